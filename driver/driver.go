@@ -1,0 +1,82 @@
+// Package driver is what a game implements to be tested by loadbot.
+//
+// A Driver brings a game's bots and, if it can, its server. Both are cores:
+// state machines that take packets and the time, and give packets and their
+// next deadline. A core owns no clock, socket, goroutine or global random
+// source, so the same code runs on the real clock and on the virtual one.
+// Its methods are called from one goroutine at a time.
+//
+// Every time is a time.Duration since the start of the run.
+package driver
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+)
+
+// Never is the deadline of a core that has nothing to do.
+const Never time.Duration = math.MaxInt64
+
+// A Driver teaches loadbot one game's protocol.
+type Driver interface {
+	// Name is the value of the profile's driver key that selects it.
+	Name() string
+	// Prepare checks the settings of one run and returns the game as they
+	// shape it. It starts nothing and sends nothing.
+	Prepare(Settings) (Game, error)
+}
+
+// Settings is what a profile says to a driver.
+type Settings struct {
+	Options Options
+	// Server applies to the game's own server. Bots that test a target must
+	// learn such things from the target.
+	Server ServerSettings
+	// Dir is the folder that paths in the profile are relative to.
+	Dir string
+}
+
+// Options is the profile's options block.
+type Options interface {
+	// Decode fills the struct that into points to, whose values on entry are
+	// the defaults. A field's `key` tag names it in the profile and its
+	// `help` tag describes it. Fields may be bool, int, float64, string,
+	// time.Duration, or slices, string-keyed maps and structs of those.
+	// Unknown keys and bad values are errors that name their place.
+	Decode(into any) error
+}
+
+// A Game makes the cores of one run. Its methods may be called from several
+// goroutines at once. It may also implement Server or Launcher.
+type Game interface {
+	Schema() play.Schema
+	// Metrics lists what the game's bots record.
+	Metrics() metric.Set
+	NewBot(BotConfig) Bot
+}
+
+// A Launcher is a Game that breaks the rule for cores because it runs other
+// programs. It works on the real clock over UDP only.
+type Launcher interface {
+	// Launch is called once, before the first bot is made. If it starts a
+	// server, it returns the server's HOST:PORT, and otherwise "".
+	Launch(context.Context, LaunchConfig) (target string, err error)
+	// Shutdown ends all that the game and its bots started. It returns what
+	// the user should know, such as the last lines of a client that died.
+	Shutdown() (notes []string)
+}
+
+// LaunchConfig is what the tester gives a Launcher.
+type LaunchConfig struct {
+	// Targets lists the profile's targets, if any.
+	Targets []string
+	// Now tells the run's time, which is 0 until the first bot starts.
+	Now func() time.Duration
+	// Recorder takes samples that belong to no bot. Unlike other recorders,
+	// it may be used from any goroutine.
+	Recorder metric.Recorder
+}
