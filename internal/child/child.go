@@ -1,0 +1,104 @@
+// Package child runs other programs so that they cannot outlive loadbot, do
+// not get the terminal's Ctrl-C, and see few of its environment variables.
+package child
+
+import (
+	"errors"
+	"os/exec"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// outputGrace bounds the wait for the output of a program that has exited,
+// whose own children may hold its pipes open.
+const outputGrace = time.Second
+
+// A Process is a running program, together with all that it starts.
+type Process struct {
+	pid  int
+	done chan struct{}
+	err  error // set before done is closed
+
+	mu    sync.Mutex
+	group *group // nil once killed, when its number may be reused
+}
+
+// Start starts cmd and takes over waiting for it. When the program exits, what
+// it started is killed. A nil cmd.Env stands for Env().
+func Start(cmd *exec.Cmd) (*Process, error) {
+	if cmd.Env == nil {
+		cmd.Env = Env()
+	}
+	cmd.WaitDelay = outputGrace
+
+	p := &Process{done: make(chan struct{})}
+	started := make(chan error)
+	go p.run(cmd, started)
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
+	// Linux kills the child when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var err error
+	if p.group, err = startGroup(cmd); err != nil {
+		started <- err
+		return
+	}
+	p.pid = cmd.Process.Pid
+	started <- nil
+
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		p.err = err
+	}
+	p.killGroup()
+	close(p.done)
+}
+
+// PID is the program's process number.
+func (p *Process) PID() int { return p.pid }
+
+// Done is closed when the program has exited and its output has been copied.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Err waits for the program and tells how it ended, as exec.Cmd.Wait does.
+func (p *Process) Err() error {
+	<-p.done
+	return p.err
+}
+
+// Stop asks the program to end, kills it after grace, and waits for it.
+func (p *Process) Stop(grace time.Duration) {
+	p.mu.Lock()
+	if p.group != nil {
+		p.group.terminate()
+	}
+	p.mu.Unlock()
+
+	select {
+	case <-p.done:
+	case <-time.After(grace):
+		p.Kill()
+	}
+}
+
+// Kill ends the program at once, even a frozen one, and waits for it.
+func (p *Process) Kill() {
+	p.killGroup()
+	<-p.done
+}
+
+func (p *Process) killGroup() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.group != nil {
+		p.group.kill()
+		p.group = nil
+	}
+}
