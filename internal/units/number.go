@@ -1,0 +1,178 @@
+// Package units reads and writes the quantities that users type: durations,
+// rates, shares, sizes and ranges.
+//
+// Every parser takes a space before the unit and refuses a bare number other
+// than 0, since its unit would be a guess. Every error quotes the text and
+// says how to mend it, so callers add only the place. What a Format function
+// writes, its parser reads back to the same value.
+package units
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	leadingNumber = regexp.MustCompile(`^[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,3})?`)
+	commaInNumber = regexp.MustCompile(`\d,\d`)
+	leadingZero   = regexp.MustCompile(`^[+-]?0[\d_]`)
+)
+
+// A quantity is a decimal number and the unit after it, both as written.
+type quantity struct {
+	number, unit string
+}
+
+// split parts a number from its unit. example shows what was expected.
+func split(text, example string) (quantity, error) {
+	text = strings.TrimSpace(text)
+	if commaInNumber.MatchString(text) {
+		return quantity{}, fmt.Errorf("%s has a comma, which could mark decimals or thousands: write %s or %s",
+			Quote(text), Quote(strings.Replace(text, ",", ".", 1)), Quote(strings.ReplaceAll(text, ",", "")))
+	}
+	number := leadingNumber.FindString(text)
+	if number == "" {
+		return quantity{}, expected(example, text)
+	}
+	q := quantity{strings.ReplaceAll(number, "_", ""), strings.TrimSpace(text[len(number):])}
+	if math.Abs(q.value()) > 1e100 {
+		return quantity{}, tooLarge(text)
+	}
+	return q, nil
+}
+
+func expected(example, text string) error {
+	if text = strings.TrimSpace(text); text == "" {
+		return errors.New("the value is empty: expected " + example)
+	}
+	return fmt.Errorf("expected %s, not %s", example, Quote(text))
+}
+
+func tooLarge(text string) error {
+	return fmt.Errorf("%s is too large", Quote(text))
+}
+
+func (q quantity) value() float64 { return q.shifted(0) }
+
+// shifted gives the number times 10^power. It moves the decimal point in the
+// text, because 7 * 0.01 is not the float64 nearest to 0.07.
+func (q quantity) shifted(power int) float64 {
+	digits, exponent, _ := strings.Cut(strings.ToLower(q.number), "e")
+	written, _ := strconv.Atoi(exponent)
+	v, _ := strconv.ParseFloat(digits+"e"+strconv.Itoa(written+power), 64)
+	return v + 0 // -0 + 0 is 0
+}
+
+func (q quantity) bare() bool { return q.unit == "" }
+
+// formatShifted writes v times 10^power with no more digits than v needs.
+func formatShifted(v float64, power int) string {
+	digits, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', -1, 64), "e")
+	written, _ := strconv.Atoi(exponent)
+	if v == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
+		return FormatFloat(v)
+	}
+	sign := ""
+	if v < 0 {
+		sign, digits = "-", digits[1:]
+	}
+	digits = strings.Replace(digits, ".", "", 1)
+	switch point := written + power + 1; {
+	case point <= 0:
+		return sign + "0." + strings.Repeat("0", -point) + digits
+	case point >= len(digits):
+		return sign + digits + strings.Repeat("0", point-len(digits))
+	default:
+		return sign + digits[:point] + "." + digits[point:]
+	}
+}
+
+// ParseFloat reads a finite decimal number that has no unit.
+func ParseFloat(text string) (float64, error) {
+	const example = "a number"
+	q, err := split(text, example)
+	if err != nil {
+		return 0, err
+	}
+	if !q.bare() {
+		return 0, expected(example+" with no unit", text)
+	}
+	return q.value(), nil
+}
+
+// FormatFloat writes v in full, with no exponent.
+func FormatFloat(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+
+// ParseInt reads a whole decimal number. It refuses a leading zero, which
+// some programs read as octal.
+func ParseInt(text string) (int, error) {
+	const example = "a whole number"
+	q, err := split(text, example)
+	if err != nil {
+		return 0, err
+	}
+	if !q.bare() || q.value() != math.Trunc(q.value()) {
+		return 0, expected(example, text)
+	}
+	if leadingZero.MatchString(q.number) && q.value() != 0 {
+		return 0, fmt.Errorf("%s has a leading zero, which could mean octal: write %s", Quote(text), FormatFloat(q.value()))
+	}
+	if n, err := strconv.Atoi(q.number); err == nil {
+		return n, nil
+	}
+	if math.Abs(q.value()) >= min(1<<53, math.MaxInt) {
+		return 0, tooLarge(text)
+	}
+	return int(q.value()), nil
+}
+
+// ParseBool reads true or false, and also yes, no, on, off, 1 and 0.
+func ParseBool(text string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, expected("true or false", text)
+}
+
+// ParseRange reads "A..B", or a single value as both ends. An end without a
+// unit borrows the other's, so "20..80ms" is "20ms..80ms".
+func ParseRange[T ~int | ~int64 | ~float64](text string, parse func(string) (T, error)) (low, high T, err error) {
+	first, second, isRange := strings.Cut(text, "..")
+	if !isRange {
+		low, err = parse(text)
+		return low, low, err
+	}
+	if strings.HasPrefix(second, ".") {
+		return 0, 0, expected("a range with two dots, such as 1..5", text)
+	}
+	if high, err = parse(second); err != nil {
+		return 0, 0, err
+	}
+	if a, errA := split(first, ""); errA == nil && a.bare() {
+		if b, errB := split(second, ""); errB == nil && !strings.ContainsAny(b.unit, "0123456789") {
+			first += b.unit
+		}
+	}
+	if low, err = parse(first); err != nil {
+		return 0, 0, err
+	}
+	if low > high {
+		return 0, 0, fmt.Errorf("the range %s runs backwards: put the smaller value first", Quote(text))
+	}
+	return low, high, nil
+}
+
+// FormatRange writes "A..B", or one value when the ends are equal.
+func FormatRange[T comparable](low, high T, format func(T) string) string {
+	if low == high {
+		return format(low)
+	}
+	return format(low) + ".." + format(high)
+}
