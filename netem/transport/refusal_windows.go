@@ -1,0 +1,8 @@
+package transport
+
+import (
+	"errors"
+	"syscall"
+)
+
+func isRefusal(err error) bool { return errors.Is(err, syscall.WSAECONNRESET) }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package transport
+
+func (n udpNetwork) NewStation() (Station, error) { return newPortableStation(n.clock), nil }
