@@ -32,7 +32,7 @@ type gcReader struct {
 
 func (g *gcReader) read() gcReading {
 	if g.samples == nil {
-		g.samples = []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/sched/pauses/total/gc:seconds"}}
+		g.samples = []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}, {Name: "/sched/pauses/stopping/gc:seconds"}}
 	}
 	for {
 		metrics.Read(g.samples)
