@@ -9,13 +9,8 @@ import (
 	"time"
 )
 
-const (
-	// datagramMax is the largest payload that UDP can carry.
-	datagramMax = 65535
-	// serverBufferBytes is asked for at a server's socket, where the usual
-	// default holds only some 256 small datagrams.
-	serverBufferBytes = 4 << 20
-)
+// datagramMax is the largest payload that UDP can carry.
+const datagramMax = 65535
 
 var loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
 
@@ -28,6 +23,8 @@ type udpNetwork struct{ clock Clock }
 func unmapped(addr netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
 }
+
+func isRefusal(err error) bool { return errors.Is(err, errRefused) }
 
 // A portableStation serves UDP sockets on any system, with a goroutine for
 // each that stamps its datagrams and leaves them for Poll.
@@ -54,11 +51,10 @@ func newPortableStation(clock Clock) *portableStation {
 }
 
 func (s *portableStation) Listen(r Receiver) (Socket, error) {
-	conn, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(loopback))
+	conn, _, err := ListenUDP(loopback.String())
 	if err != nil {
 		return nil, err
 	}
-	_ = conn.SetReadBuffer(serverBufferBytes) // a smaller buffer only loses more, which is counted
 	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn}), nil
 }
 

@@ -1,0 +1,38 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+)
+
+// serverBufferBytes is asked for at a server's socket, where the usual
+// default holds only some 256 small datagrams.
+const serverBufferBytes = 4 << 20
+
+// ListenUDP opens a server's socket at HOST:PORT with large buffers. It also
+// returns the size of the receive buffer that the system granted, or 0 where
+// the system does not tell.
+func ListenUDP(address string) (conn *net.UDPConn, bufferBytes int, err error) {
+	addr, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot listen on %s: %w", address, err)
+	}
+	conn, err = net.ListenUDP("udp", addr)
+	switch {
+	case errors.Is(err, errPortInUse):
+		return nil, 0, fmt.Errorf("cannot listen on %s: the port is in use; stop what holds it, or choose another (port 0 picks a free one)", address)
+	case errors.Is(err, os.ErrPermission):
+		return nil, 0, fmt.Errorf("cannot listen on %s: permission denied; choose a port above 1023", address)
+	case err != nil:
+		return nil, 0, fmt.Errorf("cannot listen on %s: %w", address, errors.Unwrap(err))
+	}
+	// Linux cuts a request down to its limit, and other systems refuse it.
+	for size := serverBufferBytes; size > datagramMax; size /= 2 {
+		if conn.SetReadBuffer(size) == nil && conn.SetWriteBuffer(size) == nil {
+			break
+		}
+	}
+	return conn, receiveBufferBytes(conn), nil
+}

@@ -1,8 +1,0 @@
-package transport
-
-import (
-	"errors"
-	"syscall"
-)
-
-func isRefusal(err error) bool { return errors.Is(err, syscall.WSAECONNRESET) }

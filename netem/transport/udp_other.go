@@ -1,5 +1,0 @@
-//go:build !linux
-
-package transport
-
-func (n udpNetwork) NewStation() (Station, error) { return newPortableStation(n.clock), nil }
