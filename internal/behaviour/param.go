@@ -1,0 +1,158 @@
+package behaviour
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// Type is what a parameter holds.
+type Type string
+
+// The types of parameter. Only its behaviour can judge what is inside a list
+// or a mapping.
+const (
+	TypeBool     Type = "boolean"
+	TypeInt      Type = "integer"
+	TypeNumber   Type = "number"
+	TypeText     Type = "text"
+	TypeDuration Type = "duration"
+	TypeRange    Type = "duration range"
+	TypeList     Type = "list"
+	TypeMap      Type = "mapping"
+)
+
+// durationMax is the longest run, and keeps every count of ticks within 31 bits.
+const durationMax = 7 * 24 * time.Hour
+
+// A Param describes one parameter. Default, Min and Max are spelt as in a
+// profile, and are empty where there is none.
+type Param struct {
+	Name    string   `json:"name"`
+	Type    Type     `json:"type"`
+	Help    string   `json:"description"`
+	Default string   `json:"default,omitempty"`
+	Min     string   `json:"min,omitempty"`
+	Max     string   `json:"max,omitempty"`
+	Choices []string `json:"choices,omitempty"`
+}
+
+// A Parsed holds a scalar in the field for its type. A duration is a Range
+// with equal ends.
+type Parsed struct {
+	Bool   bool
+	Int    int
+	Number float64
+	Range  play.Range
+
+	low, high float64 // what is compared with Min and Max
+}
+
+// Match returns one Value for each of params: the user's, or the default, or Null.
+func Match(params []Param, given Value) ([]Value, error) {
+	if given.Kind == Scalar || given.Kind == List {
+		return nil, errors.New("expected a mapping of names to values")
+	}
+	names := make([]string, len(params))
+	values := make([]Value, len(params))
+	for i, p := range params {
+		names[i] = p.Name
+		if p.Default != "" {
+			values[i] = Value{Kind: Scalar, Text: p.Default}
+		}
+	}
+	for _, item := range given.Items {
+		switch i := slices.Index(names, item.Key); {
+		case len(params) == 0:
+			return nil, Under(item.Key, errors.New("unknown name: this behaviour has no parameters"))
+		case i < 0:
+			return nil, Under(item.Key, errors.New("unknown name: "+units.Suggest(item.Key, names)))
+		case item.Kind != Null:
+			values[i] = item
+		}
+	}
+	return values, nil
+}
+
+// Parse checks a value that is not Null against the parameter.
+func (p Param) Parse(v Value, tick time.Duration) (Parsed, error) {
+	switch {
+	case p.Type == TypeList && v.Kind == List, p.Type == TypeMap && v.Kind == Map:
+		return Parsed{}, nil
+	case p.Type == TypeList, p.Type == TypeMap:
+		return Parsed{}, fmt.Errorf("expected a %s", p.Type)
+	case v.Kind != Scalar:
+		return Parsed{}, fmt.Errorf("expected one value (%s), not a list or mapping", p.Type)
+	case len(p.Choices) > 0 && !slices.Contains(p.Choices, v.Text):
+		return Parsed{}, fmt.Errorf("%s is not a choice: %s", units.Quote(v.Text), units.Suggest(v.Text, p.Choices))
+	}
+	parsed, err := p.Type.parse(v.Text, tick)
+	if err != nil {
+		return Parsed{}, err
+	}
+	if least, err := p.Type.parse(p.Min, tick); err == nil && parsed.low < least.low {
+		return Parsed{}, fmt.Errorf("%s is too small: the least is %s", units.Quote(v.Text), p.Min)
+	}
+	if most, err := p.Type.parse(p.Max, tick); err == nil && parsed.high > most.high {
+		return Parsed{}, fmt.Errorf("%s is too large: the most is %s", units.Quote(v.Text), p.Max)
+	}
+	return parsed, nil
+}
+
+// Validate finds the mistakes of a behaviour's author.
+func (p Param) Validate() error {
+	const anyTick = time.Second / 60
+	for _, text := range []string{p.Default, p.Min, p.Max} {
+		if _, err := p.Type.parse(text, anyTick); text != "" && err != nil {
+			return Under(p.Name, err)
+		}
+	}
+	return nil
+}
+
+func (t Type) parse(text string, tick time.Duration) (p Parsed, err error) {
+	switch t {
+	case TypeText:
+	case TypeBool:
+		p.Bool, err = units.ParseBool(text)
+	case TypeInt:
+		p.Int, err = units.ParseInt(text)
+		p.low, p.high = float64(p.Int), float64(p.Int)
+	case TypeNumber:
+		p.Number, err = units.ParseFloat(text)
+		p.low, p.high = p.Number, p.Number
+	case TypeDuration, TypeRange:
+		p.Range, err = parseRange(text, tick)
+		if err == nil && t == TypeDuration && p.Range.Low != p.Range.High {
+			err = fmt.Errorf("expected one duration, not the range %s", units.Quote(text))
+		}
+		p.low, p.high = float64(p.Range.Low.Length(tick)), float64(p.Range.High.Length(tick))
+	default:
+		err = fmt.Errorf("a %s cannot be written as %s", t, units.Quote(text))
+	}
+	return p, err
+}
+
+// parseRange reads the text with two lengths of tick, and tells from the
+// difference how much of each end was written in ticks.
+func parseRange(text string, tick time.Duration) (play.Range, error) {
+	ends := map[time.Duration]play.Duration{}
+	low, high, err := units.ParseRange(text, func(end string) (time.Duration, error) {
+		length, err := units.ParseDuration(end, tick)
+		if err != nil {
+			return 0, err
+		}
+		if length > durationMax {
+			return 0, fmt.Errorf("%s is too long: the limit is 7 days", units.Quote(end))
+		}
+		once, err1 := units.ParseDuration(end, time.Second)
+		twice, err2 := units.ParseDuration(end, 2*time.Second)
+		ends[length] = play.Duration{Time: max(0, 2*once-twice), Ticks: (twice - once).Seconds()}
+		return length, errors.Join(err1, err2)
+	})
+	return play.Range{Low: ends[low], High: ends[high]}, err
+}

@@ -1,0 +1,33 @@
+// Package builtin holds the behaviours that ship with loadbot. They are
+// written like any plugin's, use what a game's schema has, and do without the
+// rest.
+package builtin
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/plugins"
+)
+
+// All returns the built-in behaviours.
+func All() []plugins.Definition {
+	return []plugins.Definition{idle, holdKeys, strafe, sniper, skirmish, masher}
+}
+
+// horizon is how far ahead a plan reaches, so that a bot asks about three
+// times a second.
+const horizon = 330 * time.Millisecond
+
+// ticksIn returns the nearest number of ticks to d, and at least 1.
+func ticksIn(d time.Duration, view *play.View) int {
+	return max(1, int((d+view.Tick/2)/view.Tick))
+}
+
+// follow aims at an entity, or leaves the aim alone if there is none.
+func follow(e *play.Entity, errorDegrees float64) play.Aim {
+	if e == nil {
+		return play.Aim{}
+	}
+	return play.Aim{Mode: play.AtTarget, Target: e.ID, Error: errorDegrees}
+}

@@ -1,0 +1,100 @@
+package builtin
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+)
+
+// legs takes a skirmisher where it wants to be. It has no map, so it finds a
+// wall by getting nowhere, and then tries another way for a while.
+type legs struct {
+	rng        *rand.Rand
+	dimensions play.Dimensions
+	objective  int
+
+	detour      play.Vec
+	detourUntil time.Duration
+	roam        play.Vec
+	roamUntil   time.Duration
+
+	// Where and when it last checked its progress, while travelling.
+	travelling bool
+	checked    play.Vec
+	checkedAt  time.Duration
+}
+
+const (
+	// Distances in metres.
+	objectiveReach = 3
+	duelDistance   = 10
+	leastProgress  = 0.8
+
+	progressInterval = 600 * time.Millisecond
+)
+
+func (l *legs) forget() { l.travelling, l.detourUntil = false, 0 }
+
+// blocked reports whether it is getting round something.
+func (l *legs) blocked(view *play.View) bool { return view.Time < l.detourUntil }
+
+// steer returns the way to go, and how much to weave from side to side.
+func (l *legs) steer(view *play.View, foe *play.Entity) (course play.Vec, sway float64) {
+	if l.blocked(view) {
+		return l.detour, 0
+	}
+	course, arrived := l.wish(view, foe)
+	switch {
+	case arrived:
+		l.travelling = false
+		return course.Scale(0.2), 1
+	case l.stuck(view):
+		l.detour = leftOf(course, l.dimensions).Scale(either(l.rng)).Sub(course.Scale(0.3 * l.rng.Float64())).Unit()
+		l.detourUntil = view.Time + l.upTo(1500*time.Millisecond)
+		l.travelling, l.roamUntil = false, 0
+		return l.detour, 0
+	case foe != nil && l.dimensions.Y:
+		return course, 0.9
+	}
+	return course, 0.2
+}
+
+// wish heads for the objective, or else an enemy, or else anywhere.
+func (l *legs) wish(view *play.View, foe *play.Entity) (course play.Vec, arrived bool) {
+	goal, reach := view.Nearest(l.objective), float64(objectiveReach)
+	if goal == nil && foe != nil {
+		if goal = foe; l.dimensions.Y {
+			reach = duelDistance
+		}
+	}
+	if goal == nil {
+		goal, reach = view.NearestEnemy(), 0
+	}
+	if goal != nil {
+		if course = heading(view, goal.Position); course != (play.Vec{}) {
+			return course, goal.Position.Sub(view.Self.Position).Length() < reach
+		}
+	}
+	if view.Time >= l.roamUntil {
+		l.roam = heading(view, view.Self.Position.Add(anyDirection(l.rng, l.dimensions)))
+		l.roamUntil = view.Time + l.upTo(5*time.Second)
+	}
+	return l.roam, false
+}
+
+func (l *legs) stuck(view *play.View) bool {
+	if l.travelling && view.Time-l.checkedAt < progressInterval {
+		return false
+	}
+	progress := view.Self.Position.Sub(l.checked)
+	progress.Z = 0
+	stuck := l.travelling && progress.Length() < leastProgress
+	l.travelling, l.checked, l.checkedAt = true, view.Self.Position, view.Time
+	return stuck
+}
+
+// upTo draws a time from a third of most to most.
+func (l *legs) upTo(most time.Duration) time.Duration {
+	return most/3 + time.Duration(l.rng.Int64N(int64(most-most/3)))
+}
