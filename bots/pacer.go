@@ -1,0 +1,79 @@
+package bots
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+)
+
+// Feedback is what a snapshot tells a pacer about the server's input queue.
+type Feedback struct {
+	// Depth is how many inputs were left after the tick had taken its own.
+	Depth int
+	// Repeats is how many ticks have starved since the last Feedback.
+	Repeats int
+}
+
+// A Pacer steers how far a client runs ahead of the server, by dilating time.
+// The decay pacer needs only Snapshot; the adaptive one also needs Sent and
+// Arrived.
+type Pacer struct {
+	kind        driver.Pacer
+	maxDilation float64
+	decay       decayPacer
+	adaptive    adaptivePacer
+}
+
+// NewPacer returns the pacer that the client's settings name.
+func NewPacer(client driver.ClientSettings, tick time.Duration) *Pacer {
+	p := &Pacer{kind: client.Pacer, maxDilation: client.MaxDilation, decay: newDecayPacer(client)}
+	if p.kind == driver.Adaptive {
+		p.adaptive = newAdaptivePacer(client, tick)
+	}
+	return p
+}
+
+// Sent notes that a frame sent new inputs, of which seq is the oldest.
+func (p *Pacer) Sent(now time.Duration, seq int64) {
+	if p.kind == driver.Adaptive {
+		p.adaptive.sent(now, seq)
+	}
+}
+
+// Arrived notes that the input seq, taken at the given time, reached the
+// server so early for its turn, or so late if early is negative.
+func (p *Pacer) Arrived(seq int64, taken, early time.Duration) {
+	if p.kind == driver.Adaptive {
+		p.adaptive.arrived(seq, taken, early)
+	}
+}
+
+// Snapshot takes the feedback of a new snapshot.
+func (p *Pacer) Snapshot(now time.Duration, feedback Feedback) {
+	switch p.kind {
+	case driver.Decay:
+		p.decay.snapshot(now, feedback)
+	case driver.Adaptive:
+		p.adaptive.learn(now)
+	}
+}
+
+// Speed is how fast the client's time should pass; 1 is nominal.
+func (p *Pacer) Speed() float64 {
+	switch p.kind {
+	case driver.Decay:
+		return 1 + p.maxDilation*p.decay.urge
+	case driver.Adaptive:
+		return 1 + p.maxDilation*p.adaptive.urge()
+	default:
+		return 1
+	}
+}
+
+// Target is the queue depth that the pacer steers to, in inputs.
+func (p *Pacer) Target() float64 {
+	if p.kind == driver.Adaptive {
+		return p.adaptive.target
+	}
+	return p.decay.target
+}
