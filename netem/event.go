@@ -1,0 +1,162 @@
+package netem
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+const (
+	// maxEvents bounds the work for each packet, which looks at every event.
+	maxEvents = 1000
+	// maxSpans is the most spans that one event is listed as.
+	maxSpans = 1000
+	forever  = 100 * maxTime
+)
+
+// An event changes a link's conditions between from and until: all that time,
+// or for length out of each period.
+type event struct {
+	from, until    time.Duration
+	period, length time.Duration
+	// stagger, if not 0, picks the stream from which each client draws its phase.
+	stagger    uint64
+	directions [2]bool
+	changes    conditions
+	label      string
+}
+
+func (e *event) active(now time.Duration, client uint64) bool {
+	if now < e.from || now >= e.until {
+		return false
+	}
+	if e.period == 0 {
+		return true
+	}
+	since := now - e.from
+	if e.stagger != 0 {
+		since += time.Duration(uniform(client, forStagger, e.stagger) * float64(e.period))
+	}
+	return since%e.period < e.length
+}
+
+// newEvent compiles the settings of the nth event.
+func newEvent(entries []entry, n int, tick time.Duration) (event, error) {
+	e := event{until: forever, directions: [2]bool{true, true}}
+	var changes []string
+	for _, entry := range entries {
+		if err := e.set(entry, n, tick); err != nil {
+			return e, entry.fault(err)
+		}
+		if entry.key.read != nil {
+			changes = append(changes, entry.key.Name+" "+entry.value)
+		}
+	}
+	if key, err := e.check(); err != nil {
+		if at, ok := find(entries, key); ok {
+			return e, at.fault(err)
+		}
+		whole := entries[0].written
+		return e, &KeyError{Key: whole[:max(0, strings.LastIndex(whole, "."))], Err: err}
+	}
+	if e.period == 0 && e.length > 0 {
+		e.until = e.from + e.length
+	}
+	e.label = strings.Join(changes, ", ")
+	if e.directions[uplink] != e.directions[downlink] {
+		e.label = directionNames[slices.Index(e.directions[:], true)] + ": " + e.label
+	}
+	return e, nil
+}
+
+func (e *event) set(entry entry, n int, tick time.Duration) (err error) {
+	switch text := entry.value; entry.key.Name {
+	case "from":
+		e.from, err = parseTime(text, tick, maxTime)
+	case "until":
+		e.until, err = parseTime(text, tick, maxTime)
+	case "every":
+		e.period, err = parseLength(text, tick)
+	case "for":
+		e.length, err = parseLength(text, tick)
+	case "stagger":
+		var stagger bool
+		if stagger, err = units.ParseBool(text); stagger {
+			e.stagger = uint64(n) + 1
+		}
+	case "direction":
+		names := []string{"up", "down", "both"}
+		name, ok := units.Match(text, names)
+		if !ok {
+			return fmt.Errorf("unknown direction %s: %s", units.Quote(text), units.Suggest(text, names))
+		}
+		e.directions = [2]bool{uplink: name != "down", downlink: name != "up"}
+	default:
+		err = entry.key.read(&e.changes, text, tick)
+	}
+	return err
+}
+
+func parseLength(text string, tick time.Duration) (time.Duration, error) {
+	d, err := parseTime(text, tick, maxTime)
+	if err == nil && d == 0 {
+		return 0, errors.New("the time must be above 0")
+	}
+	return d, err
+}
+
+// check returns what is wrong with the event as a whole, and the key to blame.
+func (e *event) check() (key string, err error) {
+	switch {
+	case e.changes.given == 0:
+		return "", errors.New("the event changes nothing: add a setting, such as loss: 100% or extra_delay: 40ms")
+	case e.until <= e.from:
+		return "until", fmt.Errorf("the event ends before it begins: until counts from the start of the run, so make it later than %s, or write for",
+			units.FormatDuration(e.from))
+	case e.period > 0 && e.length == 0:
+		return "every", errors.New("every needs for, to say how long the event lasts each time")
+	case e.period > 0 && e.length > e.period:
+		return "for", fmt.Errorf("the event lasts longer than the %s between its beginnings: shorten for, or leave out every",
+			units.FormatDuration(e.period))
+	case e.period == 0 && e.length > 0 && e.until != forever:
+		return "for", errors.New("for and until both say when the event ends: leave one out, or add every to repeat it")
+	case e.period == 0 && e.stagger != 0:
+		return "stagger", errors.New("stagger needs every, within which each bot draws its moment")
+	}
+	return "", nil
+}
+
+// A Span is a time during which an event applies to every client.
+type Span struct {
+	From, Until time.Duration
+	// Label says what changes, as in "up: loss 100%".
+	Label string
+}
+
+// Spans lists the events of a run of the given duration, in order. An event
+// that repeats over 1,000 times is one span from first to last. Staggered
+// events are left out, as they hit each client at another time.
+func (n *Network) Spans(duration time.Duration) []Span {
+	var spans []Span
+	for _, e := range n.events {
+		end := min(e.until, duration)
+		switch {
+		case e.stagger != 0 || e.from >= end:
+		case e.period == 0:
+			spans = append(spans, Span{e.from, end, e.label})
+		case (end-e.from-1)/e.period >= maxSpans:
+			spans = append(spans, Span{e.from, end, e.label + ", every " + units.FormatDuration(e.period)})
+		default:
+			for at := e.from; at < end; at += e.period {
+				spans = append(spans, Span{at, min(at+e.length, end), e.label})
+			}
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
+	return spans
+}

@@ -1,0 +1,90 @@
+package netem
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/netem/internal/tc"
+)
+
+// Parse makes a network from one line of text. In order of precedence, that
+// is a name in the scope, a preset, a mapping such as "{rtt: 80ms}", the
+// arguments of tc's netem or a whole tc command, or the path of a recording.
+func Parse(spec string, scope Scope) (*Network, error) {
+	spec = strings.TrimSpace(spec)
+	switch {
+	case spec == "":
+		return nil, errors.New("the network is empty: name one, such as perfect or broadband")
+	case len(spec) > maxSpecBytes:
+		return nil, fmt.Errorf("the network's description is over the limit of %s", units.FormatSize(maxSpecBytes))
+	case slices.Contains(scope.Names, spec):
+		return scope.Lookup(spec)
+	}
+	for _, p := range presets {
+		if units.Fold(p.Name) == units.Fold(spec) {
+			return parseMapping(p.spec, scope)
+		}
+	}
+	info, err := os.Stat(inDir(scope.Dir, spec))
+	switch isFile := err == nil && !info.IsDir(); {
+	case isFile:
+	case strings.HasPrefix(spec, "{"):
+		return parseMapping(spec, scope)
+	case tc.IsCommand(spec):
+		return parseTC(spec, scope)
+	case strings.Contains(spec, ": "):
+		return parseMapping("{"+spec+"}", scope)
+	case !strings.ContainsAny(spec, `./\`) || strings.ContainsAny(spec, "=%"):
+		return nil, unknownNetwork(spec, scope)
+	}
+	n, err := New([]Setting{{"recording", spec}}, scope)
+	return n, withoutKey(err)
+}
+
+func parseMapping(text string, scope Scope) (*Network, error) {
+	settings, err := parseFlow(text)
+	if err != nil {
+		return nil, err
+	}
+	return New(settings, scope)
+}
+
+func parseTC(command string, scope Scope) (*Network, error) {
+	qdisc, err := tc.Parse(command)
+	if err != nil {
+		return nil, err
+	}
+	settings := make([]Setting, len(qdisc.Settings))
+	for i, s := range qdisc.Settings {
+		settings[i] = Setting(s)
+	}
+	n, err := New(settings, scope)
+	if err != nil {
+		return nil, fmt.Errorf("netem: %w", err)
+	}
+	n.notes, n.warnings = qdisc.Notes, qdisc.Warnings
+	return n, nil
+}
+
+// withoutKey strips from an error a key that the user did not write.
+func withoutKey(err error) error {
+	if keyErr, ok := errors.AsType[*KeyError](err); ok {
+		return keyErr.Err
+	}
+	return err
+}
+
+func unknownNetwork(spec string, scope Scope) error {
+	if strings.ContainsAny(spec, "=%") {
+		return fmt.Errorf(`unknown network %s: write settings as "{rtt: 80ms, loss: 1%%}" or "netem delay 40ms loss 1%%"`, units.Quote(spec))
+	}
+	names := slices.Clone(scope.Names)
+	for _, p := range presets {
+		names = append(names, p.Name)
+	}
+	return fmt.Errorf("unknown network %s: %s", units.Quote(spec), units.Suggest(spec, names))
+}

@@ -1,0 +1,92 @@
+package netem
+
+import "math"
+
+// A purpose names one of a link's random streams. A draw is a hash of the
+// seed, the purpose and the packet's number, so a link carries no generators,
+// and no setting can shift the draws of another. The values are part of every
+// saved digest: add new ones at the end.
+type purpose uint64
+
+const (
+	forDirection purpose = iota
+	forRange
+	forOffset
+	forStagger
+	forLoss
+	forLossState
+	forEventLoss
+	forEventLossState
+	forRecordedLoss
+	forDuplicate
+	forCorrupt
+	forCorruptBit
+	forReorder
+	forJitter
+	forJitterRepeat
+	forCopyJitter
+	forSlot
+	forSeed
+)
+
+// goldenGamma and scramble are the step and the finaliser of SplitMix64.
+const goldenGamma = 0x9e3779b97f4a7c15
+
+func scramble(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// hash is the nth number of the stream that a seed has for a purpose.
+func hash(seed uint64, p purpose, n uint64) uint64 {
+	stream := scramble(seed + (uint64(p)+1)*goldenGamma)
+	return scramble(stream + (n+1)*goldenGamma)
+}
+
+// uniform is hash as a number strictly between 0 and 1.
+func uniform(seed uint64, p purpose, n uint64) float64 {
+	return (float64(hash(seed, p, n)>>12) + 0.5) / (1 << 52)
+}
+
+// A distribution is the shape of jitter.
+type distribution uint8
+
+const (
+	uniformJitter distribution = iota
+	normalJitter
+	paretoJitter
+	paretoNormalJitter
+	heavyJitter
+)
+
+var distributionNames = []string{"uniform", "normal", "pareto", "paretonormal", "heavy"}
+
+const (
+	// tcTail is where the tables that tc loads end, in units of jitter.
+	tcTail = 4
+	// heavyTail bounds the heavy distribution, which passes it once in 450,000 packets.
+	heavyTail = 100
+)
+
+// quantile returns the deviation, in units of jitter, that the share u of
+// packets stay below.
+func (d distribution) quantile(u float64) float64 {
+	switch d {
+	case normalJitter:
+		return max(-tcTail, min(math.Sqrt2*math.Erfinv(2*u-1), tcTail))
+	case paretoJitter:
+		return min(pareto(u), tcTail)
+	case paretoNormalJitter:
+		return (normalJitter.quantile(u) + 3*paretoJitter.quantile(u)) / 4
+	case heavyJitter:
+		return min(pareto(u), heavyTail)
+	default:
+		return 2*u - 1
+	}
+}
+
+// pareto has shape 3, and is centred on its mean and scaled as tc's is.
+func pareto(u float64) float64 {
+	return (1/math.Cbrt(1-u) - 1.5) * 4 / 3
+}
