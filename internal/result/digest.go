@@ -1,0 +1,57 @@
+package result
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+)
+
+// digestBytes is how much of the hash is kept: plenty against accidents.
+const digestBytes = 16
+
+// digest hashes the integers behind every figure of a virtual run.
+func (r *Result) digest() string {
+	if r.Run.Clock != Virtual {
+		return ""
+	}
+	hash := sha256.New()
+	var data []byte
+	write := func(label string, f *Figures) {
+		data = f.appendIntegers(appendText(data[:0], label))
+		hash.Write(data)
+	}
+	r.eachFigures(func(place Figure, f *Figures) { write(place.selectors(), f) })
+	for i := range r.Timeline {
+		write("timeline", &r.Timeline[i].Figures)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:digestBytes])
+}
+
+// appendIntegers leaves out what is 0, so that a new metric or cause changes
+// only the digests of runs in which it occurs.
+func (f *Figures) appendIntegers(data []byte) []byte {
+	data = binary.AppendVarint(data, f.BotMicroseconds)
+	for _, name := range sortedKeys(f.Metrics) {
+		m := f.Metrics[name]
+		if m.Count == 0 {
+			continue
+		}
+		data = appendText(data, name)
+		for _, n := range []int64{m.Count, m.samples.sum, m.samples.min, m.samples.max, m.samples.clamped} {
+			data = binary.AppendVarint(data, n)
+		}
+		for _, cause := range m.CausesByCount() {
+			data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
+		}
+		if m.samples.buckets != nil {
+			for value, n := range m.samples.buckets.ForEachBucket {
+				data = binary.AppendVarint(binary.AppendVarint(data, value), n)
+			}
+		}
+	}
+	return data
+}
+
+func appendText(data []byte, text string) []byte {
+	return append(binary.AppendUvarint(data, uint64(len(text))), text...)
+}

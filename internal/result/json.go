@@ -1,0 +1,139 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// metricJSON is a Metric as it is saved. The statistics are for readers:
+// loadbot reads back the integers, and derives the rest again.
+type metricJSON struct {
+	Kind metric.Kind `json:"kind,omitempty"`
+	Unit metric.Unit `json:"unit,omitempty"`
+
+	Count  int64            `json:"count"`
+	Rate   *float64         `json:"rate,omitempty"`
+	Ratio  *float64         `json:"ratio,omitempty"`
+	Causes map[string]int64 `json:"causes,omitempty"`
+
+	Min     *float64 `json:"min,omitempty"`
+	Mean    *float64 `json:"mean,omitempty"`
+	P50     *float64 `json:"p50,omitempty"`
+	P90     *float64 `json:"p90,omitempty"`
+	P95     *float64 `json:"p95,omitempty"`
+	P99     *float64 `json:"p99,omitempty"`
+	P999    *float64 `json:"p999,omitempty"`
+	Max     *float64 `json:"max,omitempty"`
+	Clamped int64    `json:"clamped,omitempty"`
+
+	Base       string           `json:"base,omitempty"`
+	Worse      metric.Direction `json:"worse,omitempty"`
+	OpenCauses bool             `json:"open_causes,omitempty"`
+	RealClock  bool             `json:"real_clock,omitempty"`
+	Help       string           `json:"help,omitempty"`
+
+	// Sum and HDR are in steps, of which Scale make a unit.
+	Scale float64 `json:"scale,omitempty"`
+	Sum   int64   `json:"sum,omitempty"`
+	HDR   string  `json:"hdr,omitempty"`
+}
+
+// MarshalJSON writes the statistics that have samples, and what it takes to
+// merge the metric exactly.
+func (m *Metric) MarshalJSON() ([]byte, error) {
+	stat := func(s Stat) *float64 {
+		if value, ok := m.Stat(s); ok {
+			return &value
+		}
+		return nil
+	}
+	saved := metricJSON{
+		Unit: m.Unit, Count: m.Count, Rate: stat(Rate), Ratio: stat(Ratio), Causes: m.Causes,
+		Min: stat(Min), Mean: stat(Mean), P50: stat(P50), P90: stat(P90), P95: stat(P95), P99: stat(P99), P999: stat(P999),
+		Max: stat(Max), Clamped: m.samples.clamped, Sum: m.samples.sum,
+	}
+	if m.Kind == metric.Distribution {
+		saved.Scale = m.Scale()
+	}
+	if m.described {
+		saved.Kind, saved.Base, saved.Worse = m.Kind, m.Base, m.Worse
+		saved.OpenCauses, saved.RealClock, saved.Help = m.OpenCauses, m.RealClock, m.Help
+	}
+	if m.samples.buckets != nil {
+		encoded, err := m.samples.buckets.Encode()
+		if err != nil {
+			return nil, err
+		}
+		saved.HDR = string(encoded)
+	}
+	return marshal(saved)
+}
+
+// UnmarshalJSON reads a metric. Reading its Result completes it.
+func (m *Metric) UnmarshalJSON(data []byte) error {
+	var saved metricJSON
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return err
+	}
+	*m = Metric{Count: saved.Count, Causes: saved.Causes, Definition: &metric.Definition{
+		Kind: saved.Kind, Unit: saved.Unit, Whole: saved.Scale == 1, Base: saved.Base, Worse: saved.Worse,
+		OpenCauses: saved.OpenCauses, RealClock: saved.RealClock, Help: saved.Help,
+	}}
+	if !saved.OpenCauses {
+		m.Definition.Causes = sortedKeys(saved.Causes)
+	}
+	for _, n := range saved.Causes {
+		if n < 0 || n > saved.Count {
+			return errors.New("a cause has more than its counter's count, or less than 0")
+		}
+	}
+	switch {
+	case saved.Count < 0 || saved.Sum < 0 || saved.Clamped < 0:
+		return errors.New("a metric has a negative count or sum")
+	case saved.Scale == 0 || saved.Count == 0:
+		return nil
+	case saved.Min == nil || saved.Max == nil || *saved.Min < 0 || *saved.Min > *saved.Max || *saved.Max*m.Scale() > maxSteps+0.5:
+		return errors.New("a distribution lacks a sound min and max")
+	}
+	m.samples = histogram{
+		count: saved.Count, sum: saved.Sum, clamped: saved.Clamped,
+		min: int64(math.Round(*saved.Min * m.Scale())), max: int64(math.Round(*saved.Max * m.Scale())),
+	}
+	if saved.HDR == "" {
+		return nil
+	}
+	if err := m.samples.decode(saved.HDR); err != nil {
+		return fmt.Errorf("a histogram is damaged: %w", err)
+	}
+	return nil
+}
+
+// marshal is json.Marshal that leaves the < of a rule as it is.
+func marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// plainResult is a Result without its methods.
+type plainResult Result
+
+// UnmarshalJSON reads a result of this Format, and checks that it is whole.
+func (r *Result) UnmarshalJSON(data []byte) error {
+	*r = Result{}
+	if err := json.Unmarshal(data, (*plainResult)(r)); err != nil {
+		return err
+	}
+	if err := r.link(); err != nil {
+		return err
+	}
+	r.derive()
+	return nil
+}

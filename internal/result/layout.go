@@ -1,0 +1,266 @@
+package result
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// A Spec says what a run will measure, and how its figures are split.
+type Spec struct {
+	// Metrics is what the driver and the tester record. The bases of its
+	// counters, and correction_rate with corrections, need not be listed.
+	Metrics metric.Set
+	// Virtual leaves out the real-clock metrics and asks for a digest.
+	Virtual bool
+	Groups  []string
+	Phases  []Span
+	Targets []string
+	Warmup  time.Duration
+	// Duration is 0 for a run that lasts until it is stopped.
+	Duration time.Duration
+	// Tick gives a meaning to "4 ticks" in a rule.
+	Tick time.Duration
+}
+
+// A Layout is a checked Spec. It reads rules before the run, makes the run's
+// collectors, and turns them into its Result. It is safe for concurrent use.
+type Layout struct {
+	vocabulary
+	spec Spec
+	// routes is indexed by metric.ID.
+	routes []route
+	// distributions and counters are indexed by route.slot.
+	distributions, counters []Measured
+	// cuts holds the starts of the segments, and then the end of the last. No
+	// segment straddles the warm-up's end or the edge of a phase, so a sample
+	// is written to one segment and each span is a sum of segments.
+	cuts []time.Duration
+	// precision is that of the distributions whose samples are not whole.
+	precision precision
+
+	mu sync.Mutex
+	// published is indexed by Collector.index.
+	published []Progress
+}
+
+// Measured is a metric of this run, with the ID that it is recorded under.
+type Measured struct {
+	ID metric.ID
+	metric.Definition
+}
+
+// A route tells a recorder where the samples of one metric go.
+type route struct {
+	// Neither is set for a metric that the run does not measure.
+	distribution, counter bool
+	whole                 bool
+	// wholeRun marks joining and leaving, which count in the warm-up and in
+	// the drain too: a bot that failed must never go unseen.
+	wholeRun bool
+	// perTarget marks what is kept for each target.
+	perTarget bool
+	// timeline is the precision in the timeline.
+	timeline precision
+	// blame is the figure of a bot's own that the metric feeds.
+	blame blame
+	slot  uint16
+}
+
+// maxFineSheets is the most groups times segments that keep three digits. It
+// holds memory and the result's size down when there are very many.
+const maxFineSheets = 64
+
+var (
+	// charted distributions have percentiles in the timeline.
+	charted = []metric.ID{
+		metric.InputQueueDelay, metric.InputQueueDepth, metric.RTT, metric.SnapshotGap,
+		metric.TickTime, metric.TickLateness, metric.BotLateness,
+	}
+	// headline distributions are kept for each target, as all counters are.
+	headline = []metric.ID{
+		metric.InputQueueDelay, metric.InputQueueDepth, metric.CorrectionRate, metric.InputLatency, metric.RTT,
+		metric.SnapshotGap, metric.JoinTime, metric.TickTime, metric.TickLateness,
+	}
+	metricName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	standard   = metric.Standard()
+)
+
+func nameOf(id metric.ID) string { return standard[id].Name }
+
+// standardID returns the ID of the standard metric with this name.
+func standardID(name string) (metric.ID, bool) {
+	i := slices.IndexFunc(standard, func(d metric.Definition) bool { return d.Name == name })
+	return metric.ID(i), i >= 0
+}
+
+func countsBots(name string) bool {
+	_, isStandard := standardID(name)
+	return isStandard && strings.HasPrefix(name, "bots_")
+}
+
+func coversWholeRun(name string) bool { return countsBots(name) || name == nameOf(metric.JoinTime) }
+
+// NewLayout checks spec. Its errors are faults of a driver's metrics.
+func NewLayout(spec Spec) (*Layout, error) {
+	measured, err := resolve(spec.Metrics, spec.Virtual)
+	if err != nil {
+		return nil, err
+	}
+	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: fine}
+	if len(spec.Groups)*(len(l.cuts)-1) > maxFineSheets {
+		l.precision = coarse
+	}
+	l.vocabulary = vocabulary{
+		metrics: map[string]*metric.Definition{}, virtual: spec.Virtual, tick: spec.Tick,
+		groups: spec.Groups, targets: spec.Targets,
+	}
+	for _, phase := range spec.Phases {
+		l.phases = append(l.phases, phase.Name)
+	}
+	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
+	for i, m := range measured {
+		l.metrics[m.Name] = &measured[i].Definition
+		l.routes[m.ID] = l.place(m)
+		if l.routes[m.ID].perTarget {
+			l.perTarget = append(l.perTarget, m.Name)
+		}
+	}
+	return l, nil
+}
+
+// place gives m the next slot of its kind.
+func (l *Layout) place(m Measured) route {
+	r := route{whole: m.Whole, wholeRun: coversWholeRun(m.Name), blame: blames[m.ID]}
+	if m.Kind == metric.Counter {
+		r.counter, r.perTarget, r.slot = true, true, uint16(len(l.counters))
+		l.counters = append(l.counters, m)
+		return r
+	}
+	custom := m.ID >= metric.Custom(0)
+	r.distribution, r.slot = true, uint16(len(l.distributions))
+	r.perTarget = custom || slices.Contains(headline, m.ID)
+	if custom || slices.Contains(charted, m.ID) {
+		r.timeline = coarse
+	}
+	l.distributions = append(l.distributions, m)
+	return r
+}
+
+// Definitions lists what the run measures: distributions, then counters.
+func (l *Layout) Definitions() []Measured { return slices.Concat(l.distributions, l.counters) }
+
+// maxCustomMetrics bounds what a driver may add to every group, phase and point.
+const maxCustomMetrics = 256
+
+// resolve lists the metrics of set in the order of their IDs, with those that
+// they imply.
+func resolve(set metric.Set, virtual bool) ([]Measured, error) {
+	if err := checkCustom(set.Custom); err != nil {
+		return nil, err
+	}
+	wanted := make([]bool, len(standard))
+	want := func(name string) {
+		if id, ok := standardID(name); ok {
+			wanted[id] = true
+		}
+	}
+	for _, id := range set.Standard {
+		if int(id) >= len(standard) {
+			return nil, fmt.Errorf("the driver lists %d as a standard metric, and there is none with that ID", id)
+		}
+		wanted[id] = true
+	}
+	wanted[metric.CorrectionRate] = wanted[metric.Corrections]
+	var all []Measured
+	for id, d := range standard {
+		all = append(all, Measured{metric.ID(id), d})
+		if wanted[id] {
+			want(d.Base)
+		}
+	}
+	for i, d := range set.Custom {
+		all = append(all, Measured{metric.Custom(i), d})
+		want(d.Base)
+	}
+	return slices.DeleteFunc(all, func(m Measured) bool {
+		return virtual && m.RealClock || int(m.ID) < len(wanted) && !wanted[m.ID]
+	}), nil
+}
+
+func checkCustom(custom []metric.Definition) error {
+	if len(custom) > maxCustomMetrics {
+		return fmt.Errorf("the driver adds %d metrics, and the limit is %d", len(custom), maxCustomMetrics)
+	}
+	all := slices.Concat(standard, custom)
+	find := func(name string) int {
+		return slices.IndexFunc(all, func(d metric.Definition) bool { return d.Name == name })
+	}
+	for i, d := range custom {
+		problem := ""
+		switch base := find(d.Base); {
+		case !metricName.MatchString(d.Name):
+			problem = "needs a name of lower-case letters, digits and underscores"
+		case find(d.Name) != len(standard)+i:
+			problem = "has a name that another metric has"
+		case d.Kind != metric.Distribution && d.Kind != metric.Counter:
+			problem = "must be a distribution or a counter"
+		case d.Worse != "" && d.Worse != metric.Higher && d.Worse != metric.Lower:
+			problem = "must be worse when higher, when lower, or neither"
+		case d.Kind == metric.Distribution && (d.Base != "" || len(d.Causes) > 0 || d.OpenCauses):
+			problem = "is a distribution, and only a counter has a base or causes"
+		case d.Base != "" && (base < 0 || all[base].Kind != metric.Counter):
+			problem = "has the base " + units.Quote(d.Base) + ", which is not a counter"
+		default:
+			continue
+		}
+		return fmt.Errorf("the driver's metric %s %s", units.Quote(d.Name), problem)
+	}
+	return nil
+}
+
+// forever ends a run of unknown length.
+const forever time.Duration = math.MaxInt64
+
+func (s Spec) end() time.Duration {
+	if s.Duration == 0 {
+		return forever
+	}
+	return s.Duration
+}
+
+func cutsOf(spec Spec) []time.Duration {
+	cuts := []time.Duration{0, spec.Warmup, spec.end()}
+	for _, phase := range spec.Phases {
+		cuts = append(cuts, phase.From, phase.Until)
+	}
+	for i, cut := range cuts {
+		cuts[i] = min(max(cut, 0), spec.end())
+	}
+	slices.Sort(cuts)
+	return slices.Compact(cuts)
+}
+
+// segmentAt returns the segment that holds at, which must be within the run.
+func (l *Layout) segmentAt(at time.Duration) int {
+	i, exact := slices.BinarySearch(l.cuts, at)
+	if !exact {
+		i--
+	}
+	return i
+}
+
+// within reports whether the segment is part of the span.
+func (l *Layout) within(segment int, span Span) bool {
+	return span.From <= l.cuts[segment] && l.cuts[segment] < span.Until
+}
+
+// measuredSpan is what the overall figures cover.
+func (l *Layout) measuredSpan() Span { return Span{From: l.spec.Warmup, Until: l.spec.end()} }

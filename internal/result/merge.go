@@ -1,0 +1,259 @@
+package result
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// Merge joins all the shards of a run into the result that the run would have
+// had in one piece, and judges it. It leaves the shards as they are.
+func Merge(shards []*Result) (*Result, error) {
+	if err := checkShards(shards); err != nil {
+		return nil, err
+	}
+	shards = slices.SortedFunc(slices.Values(shards), func(a, b *Result) int { return a.Shard.Index - b.Shard.Index })
+	name := func(r *Result) string { return "shard " + strconv.Itoa(r.Shard.Index) }
+	whole, err := sum(shards, name)
+	if err != nil {
+		return nil, err
+	}
+	whole.Run.Command = withoutFlags(whole.Run.Command, "shard", "start-at")
+	for _, shard := range shards {
+		whole.Cost.WallSeconds = max(whole.Cost.WallSeconds, shard.Cost.WallSeconds)
+		// A shard's machine may have been overloaded though the whole looks sound.
+		if shard.Verdict == Invalid {
+			for _, reason := range shard.Reasons {
+				whole.because(Fault, "%s: %s", name(shard), reason)
+			}
+			if len(shard.Reasons) == 0 {
+				whole.because(Fault, "%s is invalid", name(shard))
+			}
+		}
+	}
+	whole.Run.CanCarry = 0
+	whole.warnOfSkew(shards)
+	return whole, whole.concludeWith(shards[0].Shard.Rules)
+}
+
+func checkShards(shards []*Result) error {
+	if len(shards) == 0 {
+		return errors.New("there are no shards to merge")
+	}
+	seen := map[int]int{}
+	for i, r := range shards {
+		switch {
+		case r.Shard == nil:
+			return fmt.Errorf("result %d of %d is a whole run, and only shards can be merged: to set two runs side by side, use `loadbot compare`", i+1, len(shards))
+		case r.Shard.Count != shards[0].Shard.Count:
+			return fmt.Errorf("shards %s and %s are from different runs: merge the shards of one run", shards[0].Shard, r.Shard)
+		case !slices.Equal(r.Shard.Rules, shards[0].Shard.Rules):
+			return fmt.Errorf("shards %s and %s have different thresholds: run every shard with the same profile and flags", shards[0].Shard, r.Shard)
+		}
+		seen[r.Shard.Index]++
+	}
+	count := shards[0].Shard.Count
+	for _, r := range shards {
+		if n := seen[r.Shard.Index]; n > 1 {
+			return fmt.Errorf("shard %s is given %d times: give each shard once", r.Shard, n)
+		}
+	}
+	if len(seen) == count {
+		return nil
+	}
+	const shown = 20
+	var missing []string
+	for i := 0; i < count && len(missing) < shown; i++ {
+		if seen[i] == 0 {
+			missing = append(missing, Shard{Index: i, Count: count}.String())
+		}
+	}
+	if more := count - len(seen) - len(missing); more > 0 {
+		missing = append(missing, fmt.Sprintf("and %d more", more))
+	}
+	if len(missing) == 1 {
+		return fmt.Errorf("shard %s is missing: give all %d results", missing[0], count)
+	}
+	return fmt.Errorf("shards %s are missing: give all %d results", strings.Join(missing, ", "), count)
+}
+
+// String writes the shard as --shard takes it.
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// warnOfSkew says when real-clock shards did not load the server together.
+func (r *Result) warnOfSkew(shards []*Result) {
+	last := slices.MaxFunc(shards, func(a, b *Result) int { return a.Run.Started.Compare(b.Run.Started) })
+	if skew := last.Run.Started.Sub(r.Run.Started); r.Run.Clock == Real && skew > time.Second {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(
+			"shard %d started %s after the first, so the shards' timelines are out of step: line them up with --start-at", last.Shard.Index, Seconds(skew)))
+	}
+}
+
+// concludeWith is conclude for rules that were saved as text.
+func (r *Result) concludeWith(texts []string) error {
+	v := r.vocabulary()
+	rules := make([]Rule, len(texts))
+	for i, text := range texts {
+		var err error
+		if rules[i], err = v.ParseRule(text); err != nil {
+			return err
+		}
+	}
+	r.conclude(rules)
+	return nil
+}
+
+// sum adds up results of one profile, which name tells apart in errors, and
+// concludes nothing. Their profiles may differ in the ignored keys.
+func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result, error) {
+	first := parts[0]
+	whole := &Result{
+		Format: Format, Version: first.Version, Profile: first.Profile, Run: first.Run,
+		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
+	}
+	whole.Run.Faults = nil
+	for _, part := range parts {
+		if difference := differ(first, part, ignored); difference != "" {
+			return nil, fmt.Errorf("%s and %s %s", name(first), name(part), difference)
+		}
+		whole.add(part)
+	}
+	whole.Events = boundEvents(whole.Events)
+	whole.Warnings = gatherRemarks(parts, name, func(r *Result) []string { return r.Warnings })
+	whole.Notes = gatherRemarks(parts, name, func(r *Result) []string { return r.Notes })
+	return whole, nil
+}
+
+func (r *Result) add(part *Result) {
+	r.Partial = r.Partial || part.Partial
+	r.Run.Elapsed = max(r.Run.Elapsed, part.Run.Elapsed)
+	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)
+	if part.Run.Started.Before(r.Run.Started) {
+		r.Run.Started = part.Run.Started
+	}
+	r.Figures.add(part.Figures)
+	addEach(r.Groups, part.Groups)
+	addEach(r.Targets, part.Targets)
+	for name, phase := range part.Phases {
+		if r.Phases[name] == nil {
+			r.Phases[name] = &Phase{From: phase.From, Until: phase.Until, Groups: map[string]*Figures{}}
+		}
+		r.Phases[name].add(phase.Figures)
+		addEach(r.Phases[name].Groups, phase.Groups)
+	}
+	// Runs of one duration have one step, but a partial one has fewer points.
+	for i, point := range part.Timeline {
+		if i == len(r.Timeline) {
+			r.Timeline = append(r.Timeline, Point{})
+		}
+		r.Timeline[i].At = max(r.Timeline[i].At, point.At)
+		r.Timeline[i].add(point.Figures)
+	}
+	r.WorstBots = append(r.WorstBots, part.WorstBots...)
+	r.Events = append(r.Events, part.Events...)
+	r.Server = addServers(r.Server, part.Server)
+	r.Cost.CPUSeconds += part.Cost.CPUSeconds
+	r.Cost.BotTicks += part.Cost.BotTicks
+	r.Cost.MaxRSSBytes = max(r.Cost.MaxRSSBytes, part.Cost.MaxRSSBytes)
+}
+
+func addEach(into, from map[string]*Figures) {
+	for name, f := range from {
+		if into[name] == nil {
+			into[name] = &Figures{}
+		}
+		into[name].add(*f)
+	}
+}
+
+// addServers adds other to s, either of which may be nil.
+func addServers(s, other *Server) *Server {
+	if other == nil {
+		return s
+	}
+	s = cmp.Or(s, &Server{})
+	for _, system := range other.Systems {
+		if i := slices.IndexFunc(s.Systems, func(s System) bool { return s.Name == system.Name }); i >= 0 {
+			s.Systems[i].Seconds += system.Seconds
+		} else {
+			s.Systems = append(s.Systems, system)
+		}
+	}
+	var total float64
+	for _, system := range s.Systems {
+		total += system.Seconds
+	}
+	for i := range s.Systems {
+		s.Systems[i].Share = s.Systems[i].Seconds / cmp.Or(total, 1)
+	}
+	s.SlowestTicks = append(s.SlowestTicks, other.SlowestTicks...)
+	slices.SortStableFunc(s.SlowestTicks, func(a, b SlowTick) int { return cmp.Compare(b.TookMs, a.TookMs) })
+	s.SlowestTicks = s.SlowestTicks[:min(len(s.SlowestTicks), maxWorst)]
+	return s
+}
+
+// gatherRemarks lists each remark once, and names the first part that made it
+// unless all did.
+func gatherRemarks(parts []*Result, name func(*Result) string, of func(*Result) []string) []string {
+	madeBy := map[string][]*Result{}
+	var remarks []string
+	for _, part := range parts {
+		for _, remark := range of(part) {
+			if madeBy[remark] == nil {
+				remarks = append(remarks, remark)
+			}
+			madeBy[remark] = append(madeBy[remark], part)
+		}
+	}
+	for i, remark := range remarks {
+		switch by := madeBy[remark]; {
+		case len(by) >= len(parts):
+		case len(by) == 1:
+			remarks[i] = fmt.Sprintf("%s: %s", name(by[0]), remark)
+		default:
+			remarks[i] = fmt.Sprintf("%s and %d more: %s", name(by[0]), len(by)-1, remark)
+		}
+	}
+	return remarks
+}
+
+// differ says why two results cannot be added up, or returns "".
+func differ(a, b *Result, ignored []string) string {
+	if a.Version != b.Version {
+		return fmt.Sprintf("are from different versions of loadbot, %s and %s: run them all with one", units.Quote(a.Version), units.Quote(b.Version))
+	}
+	const remedy = "run them all with the same profile and flags"
+	changes := slices.DeleteFunc(ProfileChanges(a, b), func(c Change) bool { return slices.Contains(ignored, c.Key) })
+	if len(changes) > 0 {
+		const shown = 5
+		var texts []string
+		for _, c := range changes[:min(len(changes), shown)] {
+			texts = append(texts, units.Printable(fmt.Sprintf("%s is %s and %s", c.Key, cmp.Or(c.Old, "unset"), cmp.Or(c.New, "unset"))))
+		}
+		if len(changes) > shown {
+			texts = append(texts, fmt.Sprintf("%d more keys differ", len(changes)-shown))
+		}
+		return fmt.Sprintf("have different profiles (%s): %s", strings.Join(texts, "; "), remedy)
+	}
+	if !sameShape(a, b) {
+		return "measured different metrics, groups, phases or times: " + remedy
+	}
+	return ""
+}
+
+func sameShape(a, b *Result) bool {
+	same := a.Run.Clock == b.Run.Clock && a.Run.Duration == b.Run.Duration && a.Run.Warmup == b.Run.Warmup &&
+		slices.Equal(a.Run.Groups, b.Run.Groups) && slices.Equal(sortedKeys(a.Phases), sortedKeys(b.Phases)) &&
+		len(a.Metrics) == len(b.Metrics)
+	for name, m := range a.Metrics {
+		other := b.Metrics[name]
+		same = same && other != nil && m.Kind == other.Kind && m.Unit == other.Unit && m.Scale() == other.Scale()
+	}
+	return same
+}

@@ -1,0 +1,197 @@
+package result
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	hdr "github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// A Metric holds the samples of one metric, for some bots over some time.
+type Metric struct {
+	*metric.Definition
+	// Count is a distribution's number of samples, or a counter's total.
+	Count int64
+	// Causes splits a counter's Count.
+	Causes map[string]int64
+
+	samples histogram
+	// botMicros and base are what a counter's rate and ratio divide by.
+	botMicros, base int64
+	// described is set on the overall metrics, whose JSON holds the definition.
+	described bool
+}
+
+// Metrics holds metrics by name.
+type Metrics map[string]*Metric
+
+// Figures is what was measured of some bots over some time.
+type Figures struct {
+	// BotMicroseconds is connected time, summed over the bots.
+	BotMicroseconds int64   `json:"bot_microseconds"`
+	Metrics         Metrics `json:"metrics"`
+}
+
+// A Stat names one number that sums up a metric.
+type Stat string
+
+// The statistics. A distribution has those up to Max; a counter has Count,
+// Rate and, with a base, Ratio.
+const (
+	Count Stat = "count"
+	Min   Stat = "min"
+	Mean  Stat = "mean"
+	P50   Stat = "p50"
+	P90   Stat = "p90"
+	P95   Stat = "p95"
+	P99   Stat = "p99"
+	P999  Stat = "p999"
+	Max   Stat = "max"
+	Rate  Stat = "rate"
+	Ratio Stat = "ratio"
+)
+
+var percentiles = map[Stat]int64{P50: 500_000, P90: 900_000, P95: 950_000, P99: 990_000, P999: 999_000}
+
+// StatsOf lists the statistics that a metric has.
+func StatsOf(d *metric.Definition) []Stat {
+	switch {
+	case d.Kind == metric.Distribution:
+		return []Stat{Count, Min, Mean, P50, P90, P95, P99, P999, Max}
+	case d.Base != "":
+		return []Stat{Count, Rate, Ratio}
+	}
+	return []Stat{Count, Rate}
+}
+
+// Stat returns a statistic, and false if there are no samples to give it.
+// The metric may be nil.
+func (m *Metric) Stat(stat Stat) (float64, bool) {
+	switch {
+	case m == nil:
+		return 0, false
+	case m.Kind == metric.Counter:
+		return m.counterStat(m.Count, stat)
+	case stat == Count:
+		return float64(m.Count), true
+	case m.Count == 0:
+		return 0, false
+	case stat == Min:
+		return m.inUnit(m.samples.min), true
+	case stat == Max:
+		return m.inUnit(m.samples.max), true
+	case stat == Mean:
+		return float64(m.samples.sum) / (float64(m.Count) * m.Scale()), true
+	}
+	share, ok := percentiles[stat]
+	if !ok {
+		return 0, false
+	}
+	return m.Percentile(float64(share) / perMillion)
+}
+
+func (m *Metric) counterStat(count int64, stat Stat) (float64, bool) {
+	switch {
+	case stat == Count:
+		return float64(count), true
+	case stat == Rate && m.botMicros > 0:
+		return float64(count) * 1e6 / float64(m.botMicros), true
+	case stat == Ratio && m.base > 0:
+		return float64(count) / float64(m.base), true
+	}
+	return 0, false
+}
+
+// Percentile returns the smallest value that at least this share of a
+// distribution's samples do not exceed. The share is from 0 to 1.
+func (m *Metric) Percentile(share float64) (float64, bool) {
+	if m == nil || m.samples.buckets == nil {
+		return 0, false
+	}
+	return m.inUnit(m.samples.percentile(int64(math.Round(share * perMillion)))), true
+}
+
+// Histogram returns a copy of a distribution's buckets, or nil if it has none.
+// Its values are the samples times Scale.
+func (m *Metric) Histogram() *hdr.PackedHistogram {
+	if m == nil || m.samples.buckets == nil {
+		return nil
+	}
+	return m.samples.buckets.Clone()
+}
+
+// Scale is how many of the histogram's steps make one of the metric's unit.
+func (m *Metric) Scale() float64 {
+	if m.Whole {
+		return 1
+	}
+	return stepsPerUnit
+}
+
+func (m *Metric) inUnit(steps int64) float64 { return float64(steps) / m.Scale() }
+
+// CausesByCount lists the causes that occurred, the commonest first.
+func (m *Metric) CausesByCount() []string {
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(m.Causes)), func(name string) bool { return m.Causes[name] == 0 })
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(m.Causes[b], m.Causes[a]), cmp.Compare(a, b)) })
+	return names
+}
+
+// Count returns the count of a metric, or 0 if it is absent.
+func (ms Metrics) Count(name string) int64 {
+	if m := ms[name]; m != nil {
+		return m.Count
+	}
+	return 0
+}
+
+// Names lists the metrics in the catalogue's order, then a driver's own by name.
+func (ms Metrics) Names() []string {
+	rank := func(name string) metric.ID {
+		if id, ok := standardID(name); ok {
+			return id
+		}
+		return metric.Custom(0)
+	}
+	return slices.SortedFunc(maps.Keys(ms), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+	})
+}
+
+// ensure returns the metric that d defines, adding it if it is absent.
+func (ms Metrics) ensure(d *metric.Definition) *Metric {
+	if ms[d.Name] == nil {
+		ms[d.Name] = &Metric{Definition: d}
+	}
+	return ms[d.Name]
+}
+
+// add merges other into f, and shares nothing with it that may change.
+func (f *Figures) add(other Figures) {
+	if f.Metrics == nil {
+		f.Metrics = Metrics{}
+	}
+	f.BotMicroseconds += other.BotMicroseconds
+	for _, from := range other.Metrics {
+		m := f.Metrics.ensure(from.Definition)
+		m.Count += from.Count
+		m.Causes = addCauses(m.Causes, from.Causes)
+		m.samples.add(&from.samples)
+	}
+}
+
+// derive gives the counters what their rates and ratios divide by. Few bots
+// start within any one phase, so the bots_ ratios take their base from
+// wholeRun, the same bots over the whole run.
+func (f *Figures) derive(wholeRun Figures) {
+	for _, m := range f.Metrics {
+		m.botMicros, m.base = f.BotMicroseconds, f.Metrics.Count(m.Base)
+		if countsBots(m.Name) {
+			m.base = wholeRun.Metrics.Count(m.Base)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package result
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// Progress is how far a run has come. Its totals count from the start, warm-up
+// included, so the difference of two tells what happened between them.
+type Progress struct {
+	Elapsed time.Duration
+	// Duration is 0 for a run of unknown length.
+	Duration time.Duration
+
+	Connected, Failed, Dropped int64
+	BotSeconds                 float64
+	// Predicts says that the run measures corrections.
+	Predicts    bool
+	Corrections int64
+
+	QueueDelay, RTT, TickTime Total
+}
+
+// A Total sums samples, in milliseconds.
+type Total struct {
+	Count int64
+	Sum   float64
+}
+
+// MeanSince returns the mean of the samples added after before, if there are any.
+func (t Total) MeanSince(before Total) (float64, bool) {
+	if t.Count <= before.Count {
+		return 0, false
+	}
+	return (t.Sum - before.Sum) / float64(t.Count-before.Count), true
+}
+
+func (t Total) plus(other Total) Total { return Total{t.Count + other.Count, t.Sum + other.Sum} }
+
+// Publish makes the collector's totals known to Layout.Progress. Its worker
+// should call it a few times a second.
+func (c *Collector) Publish(now time.Duration) {
+	p := Progress{
+		Connected: c.connected, Failed: c.count(metric.BotsFailed), Dropped: c.count(metric.BotsDropped),
+		BotSeconds:  float64(c.connected*now.Microseconds()-c.offsetMicros) / 1e6,
+		Corrections: c.count(metric.Corrections),
+		QueueDelay:  c.total(metric.InputQueueDelay), RTT: c.total(metric.RTT), TickTime: c.total(metric.TickTime),
+	}
+	c.layout.mu.Lock()
+	defer c.layout.mu.Unlock()
+	c.layout.published[c.index] = p
+}
+
+func (c *Collector) count(id metric.ID) (n int64) {
+	if route := c.routes[id]; route.counter {
+		for _, point := range c.timeline.points {
+			n += point.counts[route.slot]
+		}
+	}
+	return n
+}
+
+func (c *Collector) total(id metric.ID) (t Total) {
+	if route := c.routes[id]; route.distribution {
+		for _, point := range c.timeline.points {
+			if h := point.histograms[route.slot]; h != nil {
+				t = t.plus(Total{h.count, float64(h.sum) / stepsPerUnit})
+			}
+		}
+	}
+	return t
+}
+
+// Progress sums what the collectors last published.
+func (l *Layout) Progress(elapsed time.Duration) Progress {
+	sum := Progress{Elapsed: elapsed, Duration: l.spec.Duration, Predicts: l.routes[metric.Corrections].counter}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, p := range l.published {
+		sum.Connected += p.Connected
+		sum.Failed += p.Failed
+		sum.Dropped += p.Dropped
+		sum.BotSeconds += p.BotSeconds
+		sum.Corrections += p.Corrections
+		sum.QueueDelay = sum.QueueDelay.plus(p.QueueDelay)
+		sum.RTT = sum.RTT.plus(p.RTT)
+		sum.TickTime = sum.TickTime.plus(p.TickTime)
+	}
+	return sum
+}

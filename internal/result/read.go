@@ -1,0 +1,147 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/loadbot-project/loadbot/internal/textfile"
+)
+
+// MaxFileBytes is the size of the largest result that is read.
+const MaxFileBytes = 256 << 20
+
+// FileName is the name of the result in a folder that --out wrote.
+const FileName = "result.json"
+
+// Read reads the one result in a file, or in a folder that --out wrote.
+func Read(path string) (*Result, error) {
+	results, err := ReadAll(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(results) > 1:
+		return nil, fmt.Errorf("%s holds %d results: if they are shards, merge them with `loadbot report --json`", path, len(results))
+	}
+	return results[0], nil
+}
+
+// ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
+func ReadAll(path string) ([]*Result, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, FileName)
+	}
+	text, err := textfile.Options{Legacy: true}.Read(path, MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	return parse(text, path)
+}
+
+// Decode reads one or more results from r, which errors call name. They may
+// stand among the lines of a log, and after a prefix such as a pod's name.
+func Decode(r io.Reader, name string) ([]*Result, error) {
+	text, err := textfile.Options{Legacy: true}.Decode(r, name, MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	return parse(text, name)
+}
+
+// opening is how loadbot begins a result.
+var opening = regexp.MustCompile(`\{\s*"format"\s*:\s*\d+\s*,\s*"version"`)
+
+func parse(text []byte, name string) ([]*Result, error) {
+	// A file that another program has rewritten may have its keys in any order.
+	if json.Valid(text) {
+		r, err := parseOne(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return []*Result{r}, nil
+	}
+	var results []*Result
+	for offset := 0; ; {
+		found := opening.FindIndex(text[offset:])
+		if found == nil {
+			break
+		}
+		start := offset + found[0]
+		decoder := json.NewDecoder(bytes.NewReader(text[start:]))
+		var document json.RawMessage
+		if err := decoder.Decode(&document); err != nil {
+			return nil, syntaxError(err, text, start, name)
+		}
+		r, err := parseOne(document)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, lineAt(text, start), err)
+		}
+		results, offset = append(results, r), start+int(decoder.InputOffset())
+	}
+	if results != nil {
+		return results, nil
+	}
+	const remedy = "`loadbot run --out DIR` or `--json` writes one"
+	switch trimmed := bytes.TrimSpace(text); {
+	case len(trimmed) == 0:
+		return nil, fmt.Errorf("%s is empty, so it holds no result: %s", name, remedy)
+	case trimmed[0] == '{':
+		if err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)); err != nil {
+			return nil, syntaxError(err, text, 0, name)
+		}
+	}
+	return nil, fmt.Errorf("%s holds no loadbot result: %s", name, remedy)
+}
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
+
+// syntaxError explains the failure to read the JSON that begins at start.
+func syntaxError(err error, text []byte, start int, name string) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := lineAt(text, start+max(int(syntax.Offset)-1, 0))
+		return fmt.Errorf("%s:%d: the result is truncated or damaged (%w): fetch it again", name, line, err)
+	}
+	return fmt.Errorf("%s: the result is truncated, as it ends before its closing brace: fetch it again", name)
+}
+
+func parseOne(document []byte) (*Result, error) {
+	type present struct{}
+	var head struct {
+		Format  json.RawMessage
+		Version string
+		Metrics *present
+		// These mark the output of other commands.
+		Candidates, Changes, Steps json.RawMessage
+	}
+	var format int
+	// A foreign document may have these keys with other types, and then they stay empty.
+	_ = json.Unmarshal(document, &head)
+	_ = json.Unmarshal(head.Format, &format)
+	switch {
+	case format > Format:
+		return nil, fmt.Errorf("it is of format %d, and this loadbot reads up to format %d: install a newer one", format, Format)
+	case format == Format && head.Candidates != nil:
+		return nil, errors.New("it is the output of `loadbot tune`, not the result of a run")
+	case format == Format && head.Changes != nil:
+		return nil, errors.New("it is the output of `loadbot compare`, not the result of a run")
+	case format == Format && head.Steps != nil:
+		return nil, errors.New("it is the output of `loadbot capacity`, not the result of a run")
+	case format != Format || head.Metrics == nil:
+		return nil, errors.New(`it is JSON, but not a loadbot result, which has "format": 1 and "metrics"`)
+	}
+	var r Result
+	if err := r.UnmarshalJSON(document); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
+		}
+		return nil, fmt.Errorf("the result is damaged: %w", err)
+	}
+	return &r, nil
+}

@@ -1,0 +1,216 @@
+// Package result turns a run's samples into its Result: figures, digest and verdict.
+//
+// A Layout says what is measured and reads the rules. Each worker records
+// into a Collector of its own, and the Layout sums them at the end. A Result
+// keeps integers and histograms, from which every figure is derived, so
+// workers, shards and seeds all merge exactly and in any order.
+package result
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Format is the version of the JSON form of a Result. It changes only if an
+// older loadbot would misread a newer file.
+const Format = 1
+
+// A Result holds all that is known of a run, and all that any report needs.
+// It is safe for concurrent reading.
+type Result struct {
+	Format  int      `json:"format"`
+	Version string   `json:"version"`
+	Verdict Verdict  `json:"verdict"`
+	Reasons []Reason `json:"reasons"`
+	// Partial says that the run stopped before its duration.
+	Partial bool `json:"partial"`
+	// Warnings cast doubt on a figure, and Notes only inform.
+	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+	Run      RunInfo  `json:"run"`
+	// Shard is set if this is one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
+	// Profile is resolved, in the form that a profile file takes.
+	Profile json.RawMessage `json:"profile"`
+	// Digest hashes every simulated figure of a virtual run.
+	Digest string `json:"digest,omitempty"`
+
+	Figures
+	Groups  map[string]*Figures `json:"groups"`
+	Phases  map[string]*Phase   `json:"phases"`
+	Targets map[string]*Figures `json:"targets,omitempty"`
+
+	Thresholds   []Threshold `json:"thresholds"`
+	WorstBots    []Bot       `json:"worst_bots"`
+	WorstTargets []Target    `json:"worst_targets"`
+	Timeline     []Point     `json:"timeline"`
+	Bends        []Bend      `json:"bends,omitempty"`
+	// Events are the spans in which a link's settings differed.
+	Events []Span  `json:"events,omitempty"`
+	Server *Server `json:"server,omitempty"`
+	// Seeds is set if the result pools several runs.
+	Seeds *Seeds `json:"seeds,omitempty"`
+	Cost  Cost   `json:"cost"`
+}
+
+// RunInfo is what a verdict or a report must know of how the run went.
+type RunInfo struct {
+	Driver    string `json:"driver"`
+	Transport string `json:"transport"`
+	Seed      uint64 `json:"seed"`
+	// Bots is the profile's count, all shards included.
+	Bots int `json:"bots"`
+	// Command is the shell command that repeats the run.
+	Command string    `json:"command,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+
+	// LateFramesAllowed is the share of late frames above which the run is invalid.
+	LateFramesAllowed float64 `json:"late_frames_allowed"`
+	// LongestStall is the longest that the tester itself stood still.
+	LongestStall Seconds `json:"longest_stall,omitempty"`
+	// CanCarry estimates how many bots the machine could have kept on time.
+	CanCarry int `json:"can_carry,omitempty"`
+	// Faults each make the run invalid, as a plugin's death does.
+	Faults []string `json:"faults,omitempty"`
+
+	// The rest is filled in from the Spec and the Outcome.
+	Clock    Clock    `json:"clock"`
+	Tick     Seconds  `json:"tick"`
+	Warmup   Seconds  `json:"warmup"`
+	Duration Seconds  `json:"duration"`
+	Elapsed  Seconds  `json:"elapsed"`
+	Groups   []string `json:"groups,omitempty"`
+}
+
+// Clock names the clock that a run was on.
+type Clock string
+
+// The clocks.
+const (
+	Real    Clock = "real"
+	Virtual Clock = "virtual"
+)
+
+// A Shard is one part of a run.
+type Shard struct {
+	// Index counts from 0.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Rules are kept to be judged on the whole. Layout.Result fills them in.
+	Rules []string `json:"rules,omitempty"`
+}
+
+// A Phase is a named span, with its own figures.
+type Phase struct {
+	From  Seconds `json:"from"`
+	Until Seconds `json:"until"`
+	Figures
+	Groups map[string]*Figures `json:"groups"`
+}
+
+// Cost is what the run took of the machine.
+type Cost struct {
+	WallSeconds float64 `json:"wall_seconds"`
+	CPUSeconds  float64 `json:"cpu_seconds"`
+	MaxRSSBytes int64   `json:"max_rss_bytes"`
+	BotTicks    int64   `json:"bot_ticks"`
+}
+
+// Server tells where the ticks of a server in this process spent their time.
+type Server struct {
+	// Systems is in the order in which they run.
+	Systems []System `json:"systems,omitempty"`
+	// SlowestTicks has the slowest first.
+	SlowestTicks []SlowTick `json:"slowest_ticks,omitempty"`
+}
+
+// A System is one part of the server's tick.
+type System struct {
+	Name string `json:"name"`
+	// Seconds is its time over all ticks.
+	Seconds float64 `json:"seconds"`
+	// Share is its part of all systems' time. Layout.Result fills it in.
+	Share float64 `json:"share"`
+}
+
+// A SlowTick is one of the slowest ticks of a run.
+type SlowTick struct {
+	At     Seconds `json:"at"`
+	Match  int     `json:"match"`
+	TookMs float64 `json:"took_ms"`
+	// System took longest in this tick: SystemMs.
+	System   string  `json:"system"`
+	SystemMs float64 `json:"system_ms"`
+	// GCMs and SchedulerMs are the garbage collection and the wait for a CPU
+	// that overlapped the tick.
+	GCMs        float64 `json:"gc_ms,omitempty"`
+	SchedulerMs float64 `json:"scheduler_ms,omitempty"`
+	// Trace is the file of a flight-recorder trace, if one was saved.
+	Trace string `json:"trace,omitempty"`
+}
+
+// eachFigures visits every set of figures but the timeline's, in a fixed order.
+// Place holds only the selectors.
+func (r *Result) eachFigures(visit func(place Figure, f *Figures)) {
+	visit(Figure{}, &r.Figures)
+	for _, group := range sortedKeys(r.Groups) {
+		visit(Figure{Group: group}, r.Groups[group])
+	}
+	for _, name := range sortedKeys(r.Phases) {
+		phase := r.Phases[name]
+		visit(Figure{Phase: name}, &phase.Figures)
+		for _, group := range sortedKeys(phase.Groups) {
+			visit(Figure{Group: group, Phase: name}, phase.Groups[group])
+		}
+	}
+	for _, target := range sortedKeys(r.Targets) {
+		visit(Figure{Target: target}, r.Targets[target])
+	}
+}
+
+// figuresAt returns the figures that place selects, or nil.
+func (r *Result) figuresAt(place Figure) *Figures {
+	all, groups := &r.Figures, r.Groups
+	switch phase := r.Phases[place.Phase]; {
+	case place.Target != "":
+		return r.Targets[place.Target]
+	case phase != nil:
+		all, groups = &phase.Figures, phase.Groups
+	case place.Phase != "":
+		return nil
+	}
+	if place.Group != "" {
+		return groups[place.Group]
+	}
+	return all
+}
+
+// derive works out the rates and ratios, once the integers are all in.
+func (r *Result) derive() {
+	r.eachFigures(func(place Figure, f *Figures) {
+		place.Phase = ""
+		f.derive(*r.figuresAt(place))
+	})
+	for i := range r.Timeline {
+		r.Timeline[i].derive(r.Figures)
+	}
+	for _, m := range r.Metrics {
+		m.described = true
+	}
+}
+
+// PointStart returns when the i'th point of the timeline begins.
+func (r *Result) PointStart(i int) Seconds {
+	if i == 0 {
+		return 0
+	}
+	return r.Timeline[i-1].At
+}
+
+// Runs is how many runs the result pools: 1, unless it has Seeds.
+func (r *Result) Runs() int {
+	if r.Seeds == nil {
+		return 1
+	}
+	return len(r.Seeds.Values)
+}

@@ -1,0 +1,184 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// A vocabulary holds the names that the figures of one run may use.
+type vocabulary struct {
+	metrics                 map[string]*metric.Definition
+	groups, phases, targets []string
+	// perTarget names the metrics that are kept for each target.
+	perTarget []string
+	virtual   bool
+	tick      time.Duration
+}
+
+func (r *Result) vocabulary() *vocabulary {
+	v := &vocabulary{
+		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == Virtual, tick: time.Duration(r.Run.Tick),
+		groups: sortedKeys(r.Groups), phases: sortedKeys(r.Phases), targets: sortedKeys(r.Targets),
+	}
+	for name, m := range r.Metrics {
+		v.metrics[name] = m.Definition
+	}
+	if len(v.targets) > 0 {
+		v.perTarget = r.Targets[v.targets[0]].Metrics.Names()
+	}
+	return v
+}
+
+// ParseFigure reads a figure, and checks that the run can measure it.
+func (v *vocabulary) ParseFigure(text string) (Figure, error) {
+	f, rest, err := cutFigure(text)
+	if err == nil {
+		err = v.check(&f)
+	}
+	if err == nil && rest != "" {
+		err = fmt.Errorf("%s follows it: write %s alone", units.Quote(rest), f)
+	}
+	if err != nil {
+		return Figure{}, fmt.Errorf("figure %s: %w", units.Quote(text), err)
+	}
+	return f, nil
+}
+
+// check puts the figure's words in their proper spelling, and gives it its
+// unit and direction.
+func (v *vocabulary) check(f *Figure) error {
+	d, err := v.findMetric(f.Metric)
+	if err != nil {
+		return err
+	}
+	f.Metric, f.Worse = d.Name, d.Worse
+	if err := v.checkSelectors(f, d); err != nil {
+		return err
+	}
+	if err := checkStat(f, d); err != nil {
+		return err
+	}
+	switch f.Stat {
+	case Count:
+		if d.Kind == metric.Distribution {
+			f.Worse = ""
+		}
+	case Rate:
+		f.Unit = metric.PerSecond
+	case Ratio:
+		f.Unit = Share
+	default:
+		f.Unit = d.Unit
+	}
+	return nil
+}
+
+func (v *vocabulary) findMetric(word string) (*metric.Definition, error) {
+	names := sortedKeys(v.metrics)
+	if name, ok := match(word, names); ok {
+		return v.metrics[name], nil
+	}
+	for _, d := range standard {
+		switch {
+		case units.Fold(d.Name) != units.Fold(word):
+		case d.RealClock && v.virtual:
+			return nil, fmt.Errorf("%s is not measured on the virtual clock: use --clock real, or leave it out", d.Name)
+		default:
+			return nil, fmt.Errorf("%s is not measured in this run, with its driver and settings: leave it out", d.Name)
+		}
+	}
+	if nearest, ok := units.Nearest(word, names); ok {
+		return nil, fmt.Errorf("unknown metric %s: did you mean %q?", units.Quote(word), nearest)
+	}
+	return nil, fmt.Errorf("unknown metric %s: `loadbot list metrics` shows them all", units.Quote(word))
+}
+
+// match prefers the exact name, since users' own names may differ in case alone.
+func match(word string, known []string) (string, bool) {
+	if slices.Contains(known, word) {
+		return word, true
+	}
+	return units.Match(word, known)
+}
+
+func (v *vocabulary) checkSelectors(f *Figure, d *metric.Definition) error {
+	choose := func(kind string, value *string, known []string, none string) error {
+		if *value == "" {
+			return nil
+		}
+		name, ok := match(*value, known)
+		switch {
+		// Addresses that differ by a hyphen are different servers.
+		case ok && (kind != "target" || strings.EqualFold(name, *value)):
+			*value = name
+			return nil
+		case kind == "cause" && d.OpenCauses:
+			return nil
+		case len(known) == 0:
+			return fmt.Errorf("%s: leave out %s=", none, kind)
+		}
+		return fmt.Errorf("unknown %s %s: %s", kind, units.Quote(*value), units.Suggest(*value, known))
+	}
+	for _, err := range []error{
+		choose("group", &f.Group, v.groups, "the run has no groups"),
+		choose("phase", &f.Phase, v.phases, "the profile has no phases"),
+		choose("cause", &f.Cause, d.Causes, d.Name+" is not split by cause"),
+		choose("target", &f.Target, v.targets, "the run has no target"),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case f.Target == "":
+	case f.Group != "" || f.Phase != "":
+		return errors.New("a target's figures are not split further: select the target alone, or leave it out")
+	case !slices.Contains(v.perTarget, d.Name):
+		kept := slices.DeleteFunc(slices.Clone(v.perTarget), func(name string) bool { return v.metrics[name].Kind == metric.Counter })
+		return fmt.Errorf("%s is not kept for each target: choose %s", d.Name, units.Or(append(kept, "any counter")))
+	}
+	return nil
+}
+
+// otherSpellings holds the names that k6 and others give to our statistics.
+var otherSpellings = map[string]Stat{"avg": Mean, "average": Mean, "med": P50, "median": P50, "p99.9": P999, "p100": Max}
+
+func checkStat(f *Figure, d *metric.Definition) error {
+	typed := string(f.Stat)
+	word := strings.NewReplacer("(", "", ")", "").Replace(strings.ToLower(typed))
+	if f.Stat = Stat(word); otherSpellings[word] != "" {
+		f.Stat = otherSpellings[word]
+	}
+	var known []string
+	for _, stat := range StatsOf(d) {
+		if stat != Rate || !countsBots(d.Name) {
+			known = append(known, string(stat))
+		}
+	}
+	switch {
+	case slices.Contains(known, string(f.Stat)):
+		return nil
+	case f.Stat == Rate && countsBots(d.Name):
+		return fmt.Errorf("rate is a count per bot per second, which says nothing of bots themselves: write %s", f.inPlaceOfRate(d))
+	case typed == "":
+		return fmt.Errorf("%s needs a statistic after a dot: choose from %s", d.Name, units.Or(known))
+	case d.Name == nameOf(metric.Corrections) && percentiles[f.Stat] > 0:
+		return fmt.Errorf("corrections is a counter: for the unluckiest bots, write correction_rate.%s", f.Stat)
+	}
+	return fmt.Errorf("%s is a %s with no %s: choose from %s", d.Name, d.Kind, units.Quote(typed), units.Or(known))
+}
+
+// inPlaceOfRate returns what a user of k6, where a rate is a share, has in mind.
+func (f Figure) inPlaceOfRate(d *metric.Definition) Figure {
+	f.Stat = Ratio
+	if d.Base == "" {
+		f.Stat = Count
+	}
+	return f
+}

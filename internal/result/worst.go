@@ -1,0 +1,199 @@
+package result
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// maxWorst is the length of the lists of worst bots, targets and ticks.
+const maxWorst = 10
+
+// blame indexes the few figures that are kept for each bot. Counters add up,
+// and distributions keep their maximum.
+type blame uint8
+
+const (
+	// blameNothing takes the other metrics, which saves the recorder a branch.
+	blameNothing blame = iota
+	blameLost
+	blameMissed
+	blameDenied
+	blameQueueDelay
+	blameRTT
+	blameCount
+)
+
+var blames = map[metric.ID]blame{
+	metric.BotsFailed: blameLost, metric.BotsDropped: blameLost,
+	metric.InputsLate: blameMissed, metric.InputsLost: blameMissed,
+	metric.HitsDenied: blameDenied, metric.InputQueueDelay: blameQueueDelay, metric.RTT: blameRTT,
+}
+
+type botTally [blameCount]int64
+
+// A botSegment is what one bot's rate of corrections is made of.
+type botSegment struct{ corrections, micros int64 }
+
+func (s botSegment) rate() float64 { return float64(s.corrections) * 1e6 / float64(max(s.micros, 1)) }
+
+func (r *Recorder) sumOver(span Span) (sum botSegment) {
+	for i, segment := range r.segments {
+		if r.collector.layout.within(i, span) {
+			sum.corrections += segment.corrections
+			sum.micros += segment.micros
+		}
+	}
+	return sum
+}
+
+// A Bot is one of the bots that fared worst. A figure is nil if the run does
+// not measure it.
+type Bot struct {
+	Bot    int    `json:"bot"`
+	Group  string `json:"group"`
+	Target string `json:"target,omitempty"`
+	// Seed tells the runs of a pooled result apart.
+	Seed *uint64 `json:"seed,omitempty"`
+	// Lost counts the times that it failed to join or was dropped.
+	Lost             int64    `json:"lost"`
+	ConnectedSeconds float64  `json:"connected_seconds"`
+	Corrections      *int64   `json:"corrections,omitempty"`
+	CorrectionRate   *float64 `json:"correction_rate,omitempty"`
+	// InputsMissed counts its inputs that were late or lost.
+	InputsMissed    *int64   `json:"inputs_missed,omitempty"`
+	HitsDenied      *int64   `json:"hits_denied,omitempty"`
+	MaxQueueDelayMs *float64 `json:"max_queue_delay_ms,omitempty"`
+	MaxRTTMs        *float64 `json:"max_rtt_ms,omitempty"`
+}
+
+func (l *Layout) describeBot(r *Recorder) Bot {
+	sum := r.sumOver(l.measuredSpan())
+	bot := Bot{
+		Bot: int(r.number), Group: l.spec.Groups[r.group], Lost: r.own[blameLost], ConnectedSeconds: float64(sum.micros) / 1e6,
+	}
+	if r.target != nil {
+		bot.Target = l.spec.Targets[r.targetIndex]
+	}
+	if l.routes[metric.Corrections].counter {
+		bot.Corrections, bot.CorrectionRate = new(sum.corrections), new(sum.rate())
+	}
+	if l.routes[metric.InputsLate].counter || l.routes[metric.InputsLost].counter {
+		bot.InputsMissed = new(r.own[blameMissed])
+	}
+	if l.routes[metric.HitsDenied].counter {
+		bot.HitsDenied = new(r.own[blameDenied])
+	}
+	if l.routes[metric.InputQueueDelay].distribution {
+		bot.MaxQueueDelayMs = new(float64(r.own[blameQueueDelay]) / stepsPerUnit)
+	}
+	if l.routes[metric.RTT].distribution {
+		bot.MaxRTTMs = new(float64(r.own[blameRTT]) / stepsPerUnit)
+	}
+	return bot
+}
+
+// worstBots keeps the worst of bots. The order is total, so the worst of
+// several lists' worst are the worst of all.
+func worstBots(bots []Bot) []Bot {
+	// A bot that played for an instant is rated as if for a second.
+	rate := func(b Bot) float64 { return float64(orZero(b.Corrections)) / max(b.ConnectedSeconds, 1) }
+	slices.SortFunc(bots, func(a, b Bot) int {
+		return cmp.Or(
+			cmp.Compare(b.Lost, a.Lost),
+			cmp.Compare(rate(b), rate(a)),
+			cmp.Compare(orZero(b.InputsMissed), orZero(a.InputsMissed)),
+			cmp.Compare(orZero(b.MaxQueueDelayMs), orZero(a.MaxQueueDelayMs)),
+			cmp.Compare(orZero(b.MaxRTTMs), orZero(a.MaxRTTMs)),
+			cmp.Compare(orZero(a.Seed), orZero(b.Seed)),
+			cmp.Compare(a.Bot, b.Bot),
+		)
+	})
+	return append([]Bot{}, bots[:min(len(bots), maxWorst)]...)
+}
+
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// A Target is one of the servers that fared worst, with the figure in which
+// it stands out most from the others.
+type Target struct {
+	Target string  `json:"target"`
+	Figure string  `json:"figure"`
+	Value  float64 `json:"value"`
+	// Typical is the median of the figure over all targets.
+	Typical float64 `json:"typical"`
+	// Excess is how far Value is above Typical: at 1, by as much again plus
+	// the figure's floor of noise.
+	Excess float64 `json:"excess"`
+}
+
+// A symptom is a figure that rises when a server is sick or overloaded.
+type symptom struct {
+	id   metric.ID
+	stat Stat
+	// floor is a rise too small to mean anything, in the figure's unit.
+	floor float64
+}
+
+func (s symptom) figure() Figure { return Figure{Metric: nameOf(s.id), Stat: s.stat} }
+
+func (s symptom) in(f Figures) (float64, bool) { return f.Metrics[nameOf(s.id)].Stat(s.stat) }
+
+var symptoms = []symptom{
+	{metric.InputQueueDelay, P99, 10},
+	{metric.Corrections, Rate, 0.2},
+	{metric.InputsRepeated, Ratio, 0.01},
+	{metric.InputsLate, Ratio, 0.01},
+	{metric.RTT, P99, 10},
+	{metric.SnapshotGap, P99, 10},
+	{metric.TickTime, P99, 1},
+	{metric.TickLateness, P99, 5},
+	{metric.TickOverruns, Ratio, 0.01},
+	{metric.BotsFailed, Ratio, 0.001},
+	{metric.BotsDropped, Ratio, 0.001},
+	{metric.FramesLate, Ratio, 0.01},
+}
+
+func (r *Result) worstTargets() []Target {
+	worst := map[string]Target{}
+	for _, s := range symptoms {
+		if s.id == metric.FramesLate {
+			continue // It tells of the tester.
+		}
+		values := map[string]float64{}
+		var all []float64
+		for name, f := range r.Targets {
+			if value, ok := s.in(*f); ok {
+				values[name], all = value, append(all, value)
+			}
+		}
+		typical := median(all)
+		for name, value := range values {
+			excess := (value - typical) / (typical + s.floor)
+			if before, ok := worst[name]; !ok || excess > before.Excess {
+				worst[name] = Target{name, s.figure().String(), value, typical, excess}
+			}
+		}
+	}
+	targets := []Target{}
+	for _, name := range sortedKeys(worst) {
+		targets = append(targets, worst[name])
+	}
+	slices.SortStableFunc(targets, func(a, b Target) int { return cmp.Compare(b.Excess, a.Excess) })
+	return targets[:min(len(targets), maxWorst)]
+}
+
+// median takes the lower of two middle values, so that the worse of two
+// targets stands out.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
+}
