@@ -24,7 +24,7 @@ type Outcome struct {
 	Rules   []Rule
 	Shard   *Shard
 	Events  []Span
-	Server  *Server
+	Ticks   *TickProfile
 
 	Warnings, Notes []string
 	Cost            Cost
@@ -40,7 +40,7 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *Result {
 	r := &Result{
 		Format: Format, Version: o.Version, Partial: o.Partial, Profile: o.Profile, Run: l.describe(o.Run, elapsed),
 		Warnings: slices.Clone(o.Warnings), Notes: slices.Clone(o.Notes), Events: boundEvents(o.Events),
-		Server: addServers(nil, o.Server), Cost: o.Cost,
+		Ticks: o.Ticks, Cost: o.Cost,
 		Figures: l.blank(everything), Groups: l.blankGroups(), Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
 	if len(r.Profile) == 0 {

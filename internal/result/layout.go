@@ -15,8 +15,8 @@ import (
 
 // A Spec says what a run will measure, and how its figures are split.
 type Spec struct {
-	// Metrics is what the driver and the tester record. The bases of its
-	// counters, and correction_rate with corrections, need not be listed.
+	// Metrics is what the driver and the tester record. A counter whose base
+	// is not in it has no ratio. With corrections comes correction_rate.
 	Metrics metric.Set
 	// Virtual leaves out the real-clock metrics and asks for a digest.
 	Virtual bool
@@ -160,39 +160,33 @@ func (l *Layout) Definitions() []Measured { return slices.Concat(l.distributions
 // maxCustomMetrics bounds what a driver may add to every group, phase and point.
 const maxCustomMetrics = 256
 
-// resolve lists the metrics of set in the order of their IDs, with those that
-// they imply.
+// resolve lists the metrics of set in the order of their IDs.
 func resolve(set metric.Set, virtual bool) ([]Measured, error) {
 	if err := checkCustom(set.Custom); err != nil {
 		return nil, err
 	}
-	wanted := make([]bool, len(standard))
-	want := func(name string) {
-		if id, ok := standardID(name); ok {
-			wanted[id] = true
-		}
+	ids := slices.DeleteFunc(slices.Clone(set.Standard), func(id metric.ID) bool { return id == metric.CorrectionRate })
+	if slices.Contains(ids, metric.Corrections) {
+		ids = append(ids, metric.CorrectionRate)
 	}
-	for _, id := range set.Standard {
+	slices.Sort(ids)
+	var all []Measured
+	for _, id := range slices.Compact(ids) {
 		if int(id) >= len(standard) {
 			return nil, fmt.Errorf("the driver lists %d as a standard metric, and there is none with that ID", id)
 		}
-		wanted[id] = true
-	}
-	wanted[metric.CorrectionRate] = wanted[metric.Corrections]
-	var all []Measured
-	for id, d := range standard {
-		all = append(all, Measured{metric.ID(id), d})
-		if wanted[id] {
-			want(d.Base)
-		}
+		all = append(all, Measured{id, standard[id]})
 	}
 	for i, d := range set.Custom {
 		all = append(all, Measured{metric.Custom(i), d})
-		want(d.Base)
 	}
-	return slices.DeleteFunc(all, func(m Measured) bool {
-		return virtual && m.RealClock || int(m.ID) < len(wanted) && !wanted[m.ID]
-	}), nil
+	all = slices.DeleteFunc(all, func(m Measured) bool { return virtual && m.RealClock })
+	for i := range all {
+		if !slices.ContainsFunc(all, func(base Measured) bool { return base.Name == all[i].Base }) {
+			all[i].Base = ""
+		}
+	}
+	return all, nil
 }
 
 func checkCustom(custom []metric.Definition) error {

@@ -157,7 +157,7 @@ func (r *Result) add(part *Result) {
 	}
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
 	r.Events = append(r.Events, part.Events...)
-	r.Server = addServers(r.Server, part.Server)
+	r.Ticks = MergeTicks(r.Ticks, part.Ticks)
 	r.Cost.CPUSeconds += part.Cost.CPUSeconds
 	r.Cost.BotTicks += part.Cost.BotTicks
 	r.Cost.MaxRSSBytes = max(r.Cost.MaxRSSBytes, part.Cost.MaxRSSBytes)
@@ -170,32 +170,6 @@ func addEach(into, from map[string]*Figures) {
 		}
 		into[name].add(*f)
 	}
-}
-
-// addServers adds other to s, either of which may be nil.
-func addServers(s, other *Server) *Server {
-	if other == nil {
-		return s
-	}
-	s = cmp.Or(s, &Server{})
-	for _, system := range other.Systems {
-		if i := slices.IndexFunc(s.Systems, func(s System) bool { return s.Name == system.Name }); i >= 0 {
-			s.Systems[i].Seconds += system.Seconds
-		} else {
-			s.Systems = append(s.Systems, system)
-		}
-	}
-	var total float64
-	for _, system := range s.Systems {
-		total += system.Seconds
-	}
-	for i := range s.Systems {
-		s.Systems[i].Share = s.Systems[i].Seconds / cmp.Or(total, 1)
-	}
-	s.SlowestTicks = append(s.SlowestTicks, other.SlowestTicks...)
-	slices.SortStableFunc(s.SlowestTicks, func(a, b SlowTick) int { return cmp.Compare(b.TookMs, a.TookMs) })
-	s.SlowestTicks = s.SlowestTicks[:min(len(s.SlowestTicks), maxWorst)]
-	return s
 }
 
 // gatherRemarks lists each remark once, and names the first part that made it

@@ -46,8 +46,8 @@ type Result struct {
 	Timeline     []Point     `json:"timeline"`
 	Bends        []Bend      `json:"bends,omitempty"`
 	// Events are the spans in which a link's settings differed.
-	Events []Span  `json:"events,omitempty"`
-	Server *Server `json:"server,omitempty"`
+	Events []Span       `json:"events,omitempty"`
+	Ticks  *TickProfile `json:"ticks,omitempty"`
 	// Seeds is set if the result pools several runs.
 	Seeds *Seeds `json:"seeds,omitempty"`
 	Cost  Cost   `json:"cost"`
@@ -114,39 +114,6 @@ type Cost struct {
 	CPUSeconds  float64 `json:"cpu_seconds"`
 	MaxRSSBytes int64   `json:"max_rss_bytes"`
 	BotTicks    int64   `json:"bot_ticks"`
-}
-
-// Server tells where the ticks of a server in this process spent their time.
-type Server struct {
-	// Systems is in the order in which they run.
-	Systems []System `json:"systems,omitempty"`
-	// SlowestTicks has the slowest first.
-	SlowestTicks []SlowTick `json:"slowest_ticks,omitempty"`
-}
-
-// A System is one part of the server's tick.
-type System struct {
-	Name string `json:"name"`
-	// Seconds is its time over all ticks.
-	Seconds float64 `json:"seconds"`
-	// Share is its part of all systems' time. Layout.Result fills it in.
-	Share float64 `json:"share"`
-}
-
-// A SlowTick is one of the slowest ticks of a run.
-type SlowTick struct {
-	At     Seconds `json:"at"`
-	Match  int     `json:"match"`
-	TookMs float64 `json:"took_ms"`
-	// System took longest in this tick: SystemMs.
-	System   string  `json:"system"`
-	SystemMs float64 `json:"system_ms"`
-	// GCMs and SchedulerMs are the garbage collection and the wait for a CPU
-	// that overlapped the tick.
-	GCMs        float64 `json:"gc_ms,omitempty"`
-	SchedulerMs float64 `json:"scheduler_ms,omitempty"`
-	// Trace is the file of a flight-recorder trace, if one was saved.
-	Trace string `json:"trace,omitempty"`
 }
 
 // eachFigures visits every set of figures but the timeline's, in a fixed order.

@@ -7,7 +7,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 )
 
-// maxWorst is the length of the lists of worst bots, targets and ticks.
+// maxWorst is the length of the lists of worst bots and targets.
 const maxWorst = 10
 
 // blame indexes the few figures that are kept for each bot. Counters add up,
