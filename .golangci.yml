@@ -103,6 +103,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/behaviour
             - github.com/loadbot-project/loadbot/internal/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
@@ -112,6 +113,8 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/driver/metric
+            - github.com/loadbot-project/loadbot/internal/behaviour
             - github.com/loadbot-project/loadbot/internal/child
             - github.com/loadbot-project/loadbot/internal/units
           deny:

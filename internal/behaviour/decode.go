@@ -61,12 +61,9 @@ func paramsOf(t reflect.Type) ([]Param, error) {
 			return nil, fmt.Errorf("field %s is a %s: use bool, int, float64, string, play.Duration, play.Range, "+
 				"or a pointer, slice or struct of those", field.Name, field.Type)
 		}
-		if err := p.Validate(); err != nil {
-			return nil, err
-		}
 		params[i] = p
 	}
-	return params, nil
+	return params, validate(params)
 }
 
 // decode fills a struct from a mapping and from its own defaults.
@@ -75,7 +72,7 @@ func decode(into reflect.Value, given Value, tick time.Duration) error {
 	if err != nil {
 		return err
 	}
-	values, err := Match(params, given)
+	values, err := match(params, given)
 	if err != nil {
 		return err
 	}
@@ -99,30 +96,30 @@ func (p Param) set(into reflect.Value, v Value, tick time.Duration) error {
 	case p.Type == TypeList:
 		return p.setList(into, v, tick)
 	}
-	parsed, err := p.Parse(v, tick)
+	parsed, err := p.parse(v, tick)
 	if err != nil {
 		return err
 	}
 	switch p.Type {
 	case TypeBool:
-		into.SetBool(parsed.Bool)
+		into.SetBool(parsed.boolean)
 	case TypeInt:
-		into.SetInt(int64(parsed.Int))
+		into.SetInt(int64(parsed.integer))
 	case TypeNumber:
-		into.SetFloat(parsed.Number)
+		into.SetFloat(parsed.number)
 	case TypeText:
 		into.SetString(v.Text)
 	case TypeDuration:
-		into.Set(reflect.ValueOf(parsed.Range.Low))
+		into.Set(reflect.ValueOf(parsed.span.Low))
 	case TypeRange:
-		into.Set(reflect.ValueOf(parsed.Range))
+		into.Set(reflect.ValueOf(parsed.span))
 	}
 	return nil
 }
 
 func (p Param) setList(into reflect.Value, v Value, tick time.Duration) error {
-	v = p.AsList(v)
-	if _, err := p.Parse(v, tick); err != nil {
+	v = p.asList(v)
+	if _, err := p.parse(v, tick); err != nil {
 		return err
 	}
 	p.Type = typeOf(into.Type().Elem())
@@ -135,8 +132,8 @@ func (p Param) setList(into reflect.Value, v Value, tick time.Duration) error {
 	return nil
 }
 
-// AsList lets one word stand for a list of it, where a list is wanted.
-func (p Param) AsList(v Value) Value {
+// asList lets one word stand for a list of it, where a list is wanted.
+func (p Param) asList(v Value) Value {
 	if p.Type == TypeList && v.Kind == Scalar {
 		return Value{Kind: List, Items: []Value{v}}
 	}

@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,19 +42,19 @@ type Param struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
-// A Parsed holds a scalar in the field for its type. A duration is a Range
-// with equal ends.
-type Parsed struct {
-	Bool   bool
-	Int    int
-	Number float64
-	Range  play.Range
+// A scalar holds a value in the field for its type. A duration is a span with
+// equal ends.
+type scalar struct {
+	boolean bool
+	integer int
+	number  float64
+	span    play.Range
 
 	low, high float64 // what is compared with Min and Max
 }
 
-// Match returns one Value for each of params: the user's, or the default, or Null.
-func Match(params []Param, given Value) ([]Value, error) {
+// match returns one Value for each of params: the user's, or the default, or Null.
+func match(params []Param, given Value) ([]Value, error) {
 	if given.Kind == Scalar || given.Kind == List {
 		return nil, errors.New("expected a mapping of names to values")
 	}
@@ -78,59 +79,83 @@ func Match(params []Param, given Value) ([]Value, error) {
 	return values, nil
 }
 
-// Parse checks a value that is not Null against the parameter.
-func (p Param) Parse(v Value, tick time.Duration) (Parsed, error) {
+// parse checks a value that is not Null against the parameter.
+func (p Param) parse(v Value, tick time.Duration) (scalar, error) {
 	switch {
 	case p.Type == TypeList && v.Kind == List, p.Type == TypeMap && v.Kind == Map:
-		return Parsed{}, nil
+		return scalar{}, nil
 	case p.Type == TypeList, p.Type == TypeMap:
-		return Parsed{}, fmt.Errorf("expected a %s", p.Type)
+		return scalar{}, fmt.Errorf("expected a %s", p.Type)
 	case v.Kind != Scalar:
-		return Parsed{}, fmt.Errorf("expected one value (%s), not a list or mapping", p.Type)
+		return scalar{}, fmt.Errorf("expected one value (%s), not a list or mapping", p.Type)
 	case len(p.Choices) > 0 && !slices.Contains(p.Choices, v.Text):
-		return Parsed{}, fmt.Errorf("%s is not a choice: %s", units.Quote(v.Text), units.Suggest(v.Text, p.Choices))
+		return scalar{}, fmt.Errorf("%s is not a choice: %s", units.Quote(v.Text), units.Printable(units.Suggest(v.Text, p.Choices)))
 	}
 	parsed, err := p.Type.parse(v.Text, tick)
 	if err != nil {
-		return Parsed{}, err
+		return scalar{}, err
 	}
 	if least, err := p.Type.parse(p.Min, tick); err == nil && parsed.low < least.low {
-		return Parsed{}, fmt.Errorf("%s is too small: the least is %s", units.Quote(v.Text), p.Min)
+		return scalar{}, fmt.Errorf("%s is too small: the least is %s", units.Quote(v.Text), units.Printable(p.Min))
 	}
 	if most, err := p.Type.parse(p.Max, tick); err == nil && parsed.high > most.high {
-		return Parsed{}, fmt.Errorf("%s is too large: the most is %s", units.Quote(v.Text), p.Max)
+		return scalar{}, fmt.Errorf("%s is too large: the most is %s", units.Quote(v.Text), units.Printable(p.Max))
 	}
 	return parsed, nil
 }
 
-// Validate finds the mistakes of a behaviour's author.
-func (p Param) Validate() error {
-	const anyTick = time.Second / 60
-	for _, text := range []string{p.Default, p.Min, p.Max} {
-		if _, err := p.Type.parse(text, anyTick); text != "" && err != nil {
+// validate finds the mistakes of a behaviour's author.
+func validate(params []Param) error {
+	taken := names{}
+	for _, p := range params {
+		if err := cmp.Or(taken.claim(p.Name), p.validate()); err != nil {
 			return Under(p.Name, err)
 		}
 	}
 	return nil
 }
 
-func (t Type) parse(text string, tick time.Duration) (p Parsed, err error) {
+func (p Param) validate() error {
+	const anyTick = time.Second / 60
+	for _, text := range []string{p.Default, p.Min, p.Max} {
+		if _, err := p.Type.parse(text, anyTick); text != "" && err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// names is a set of names that users can type and terminals can show.
+type names map[string]bool
+
+func (n names) claim(name string) error {
+	switch {
+	case name == "" || name != units.Printable(name):
+		return errors.New("its name is empty or cannot be printed")
+	case n[name]:
+		return errors.New("its name is used twice")
+	}
+	n[name] = true
+	return nil
+}
+
+func (t Type) parse(text string, tick time.Duration) (p scalar, err error) {
 	switch t {
 	case TypeText:
 	case TypeBool:
-		p.Bool, err = units.ParseBool(text)
+		p.boolean, err = units.ParseBool(text)
 	case TypeInt:
-		p.Int, err = units.ParseInt(text)
-		p.low, p.high = float64(p.Int), float64(p.Int)
+		p.integer, err = units.ParseInt(text)
+		p.low, p.high = float64(p.integer), float64(p.integer)
 	case TypeNumber:
-		p.Number, err = units.ParseFloat(text)
-		p.low, p.high = p.Number, p.Number
+		p.number, err = units.ParseFloat(text)
+		p.low, p.high = p.number, p.number
 	case TypeDuration, TypeRange:
-		p.Range, err = parseRange(text, tick)
-		if err == nil && t == TypeDuration && p.Range.Low != p.Range.High {
+		p.span, err = parseRange(text, tick)
+		if err == nil && t == TypeDuration && p.span.Low != p.span.High {
 			err = fmt.Errorf("expected one duration, not the range %s", units.Quote(text))
 		}
-		p.low, p.high = float64(p.Range.Low.Length(tick)), float64(p.Range.High.Length(tick))
+		p.low, p.high = float64(p.span.Low.Length(tick)), float64(p.span.High.Length(tick))
 	default:
 		err = fmt.Errorf("a %s cannot be written as %s", t, units.Quote(text))
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 // Kind tells what shape a Value has.
@@ -54,7 +56,9 @@ type ParamError struct {
 	Err  error
 }
 
-func (e *ParamError) Error() string { return fmt.Sprintf("parameter %s: %v", e.Path, e.Err) }
+func (e *ParamError) Error() string {
+	return fmt.Sprintf("parameter %s: %v", units.Printable(e.Path), e.Err)
+}
 
 func (e *ParamError) Unwrap() error { return e.Err }
 

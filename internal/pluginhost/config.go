@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -91,9 +92,13 @@ func (b Behaviour) prepareBuiltin(cfg Config) (behaviour.Factory, error) {
 func find(name string, offered []behaviour.Description) (int, error) {
 	names := make([]string, len(offered))
 	for i, description := range offered {
-		if names[i] = description.Name; names[i] == name {
-			return i, nil
-		}
+		names[i] = description.Name
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return i, nil
+	}
+	if match, ok := units.Match(name, names); ok {
+		return slices.Index(names, match), nil
 	}
 	return 0, errors.New(units.Suggest(name, names))
 }

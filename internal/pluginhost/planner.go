@@ -1,51 +1,93 @@
 package pluginhost
 
 import (
-	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
 
-// A Planner is the driver.Planner of one life of one bot.
+// A Planner is the driver.Planner of one life of one bot. It records plans,
+// plans_late and plugin_call.
 type Planner struct {
 	host     *Host
 	source   *source
 	recorder metric.Recorder
-	local    play.Behaviour
+	local    play.Behaviour // nil if the behaviour is in a plugin
+	lane     *lane
 
-	plan  play.Plan
 	asked time.Duration
-	ready bool
+	late  bool // the open question has been counted as late
+
+	// From Ask until ready is set, these belong to the lane.
+	question *pb.Question
+	plan     play.Plan
+	callTook time.Duration // set for one planner of each call
+	ready    atomic.Bool
 }
 
 // NewPlanner gives a bot the behaviour with this index in Config.Behaviours.
-func (b *Batcher) NewPlanner(index int, seed uint64, recorder metric.Recorder) *Planner {
-	source := &b.host.sources[index]
-	return &Planner{host: b.host, source: source, recorder: recorder, local: source.factory(behaviour.Random(seed))}
+func (b *Batcher) NewPlanner(group int, seed uint64, recorder metric.Recorder) *Planner {
+	p := &Planner{host: b.host, source: &b.host.sources[group], recorder: recorder}
+	if p.source.process == nil {
+		p.local = p.source.factory(behaviour.Random(seed))
+		return p
+	}
+	p.lane = b.laneTo(p.source.process)
+	p.question = &pb.Question{Bot: b.host.lives.Add(1), Group: uint32(group), Seed: seed, View: &pb.View{}}
+	return p
 }
 
 // Ask implements driver.Planner.
 func (p *Planner) Ask(view *play.View) {
 	p.recorder.Count(metric.Plans, view.Time, 1)
-	p.asked = view.Time
+	p.asked, p.late = view.Time, false
+	p.ready.Store(false)
+	if p.local == nil {
+		behaviour.EncodeView(p.question.View, view)
+		p.lane.ask(p)
+		return
+	}
 	p.plan = play.Plan{Steps: p.plan.Steps[:0]}
 	p.local.Plan(view, &p.plan)
-	err := checkPlan(&p.plan, &p.host.cfg.Schema)
-	if p.ready = err == nil; !p.ready {
-		p.host.fail(fmt.Errorf("behaviour %s made a bad plan: %w", p.source.name, err))
+	if err := p.accept(); err != nil {
+		p.host.fail(err)
 	}
+}
+
+// accept hands the plan to the bot, if it makes sense.
+func (p *Planner) accept() error {
+	err := behaviour.CheckPlan(p.source.name, &p.plan, &p.host.cfg.Schema)
+	p.ready.Store(err == nil)
+	return err
 }
 
 // Answer implements driver.Planner.
 func (p *Planner) Answer(now time.Duration) *play.Plan {
-	if !p.ready || now < p.asked+play.PlanDelay {
+	if now < p.asked+play.PlanDelay {
 		return nil
+	}
+	if !p.ready.Load() {
+		if !p.late && p.host.cfg.RealClock {
+			p.late = true
+			p.recorder.Count(metric.PlansLate, p.asked, 1)
+		}
+		return nil
+	}
+	if p.callTook > 0 {
+		p.recorder.Observe(metric.PluginCall, p.asked, metric.Ms(p.callTook))
+		p.callTook = 0
 	}
 	return &p.plan
 }
 
-// Release ends the life.
-func (p *Planner) Release() { p.local = nil }
+// Release ends the life, so that its behaviour can be forgotten.
+func (p *Planner) Release() {
+	if p.lane != nil {
+		p.lane.release(p.question.Bot)
+		p.lane = nil
+	}
+}

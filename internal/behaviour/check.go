@@ -1,4 +1,4 @@
-package pluginhost
+package behaviour
 
 import (
 	"errors"
@@ -16,14 +16,21 @@ const (
 	aimErrorMax   = 180
 )
 
-// checkPlan names the first field that no bot could act on. An aim at an
+// CheckPlan names the first field that no bot could act on. An aim at an
 // unknown entity is no mistake: it may have left since the view.
+func CheckPlan(name string, plan *play.Plan, schema *play.Schema) error {
+	if err := checkPlan(plan, schema); err != nil {
+		return fmt.Errorf("behaviour %s made a bad plan: %w", name, err)
+	}
+	return nil
+}
+
 func checkPlan(plan *play.Plan, schema *play.Schema) error {
 	switch {
 	case len(plan.Steps) == 0:
 		return errors.New("steps is empty, and a plan needs at least one")
 	case len(plan.Steps) > stepsMax:
-		return tooManySteps(len(plan.Steps))
+		return fmt.Errorf("steps has %d entries, and the limit is %d", len(plan.Steps), stepsMax)
 	case plan.Wake>>len(schema.Events) != 0:
 		return fmt.Errorf("wake is %#b, but the game has only %d events", plan.Wake, len(schema.Events))
 	}
@@ -33,10 +40,6 @@ func checkPlan(plan *play.Plan, schema *play.Schema) error {
 		}
 	}
 	return nil
-}
-
-func tooManySteps(n int) error {
-	return fmt.Errorf("steps has %d entries, and the limit is %d", n, stepsMax)
 }
 
 func checkStep(step *play.Step, schema *play.Schema) error {

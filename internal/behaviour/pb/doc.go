@@ -1,0 +1,2 @@
+// Package pb is generated from plugins/proto by `go generate` in tools.
+package pb

@@ -1,0 +1,125 @@
+package behaviour
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
+)
+
+// A service is the plugin's side of the protocol.
+type service struct {
+	pb.UnimplementedBehaviourServiceServer
+	definitions []Definition
+	// connected is called on loadbot's first call.
+	connected func()
+
+	mu     sync.Mutex
+	groups map[uint32]*group
+	bots   map[uint64]play.Behaviour
+}
+
+type group struct {
+	name    string
+	schema  play.Schema
+	factory Factory
+}
+
+func newService(definitions []Definition, connected func()) *service {
+	return &service{
+		definitions: definitions, connected: sync.OnceFunc(connected),
+		groups: map[uint32]*group{}, bots: map[uint64]play.Behaviour{},
+	}
+}
+
+func (s *service) Describe(context.Context, *pb.DescribeRequest) (*pb.DescribeResponse, error) {
+	s.connected()
+	response := &pb.DescribeResponse{}
+	for _, d := range s.definitions {
+		response.Behaviours = append(response.Behaviours, encodeDescription(d.description))
+	}
+	return response, nil
+}
+
+func (s *service) Prepare(_ context.Context, request *pb.PrepareRequest) (_ *pb.PrepareResponse, err error) {
+	defer survivePanic(request.Behaviour, &err)
+	for _, d := range s.definitions {
+		if d.description.Name != request.Behaviour {
+			continue
+		}
+		g := &group{name: request.Behaviour, schema: decodeSchema(request.Schema)}
+		if g.factory, err = d.Prepare(g.schema, decodeMapping(request.Params), time.Duration(request.TickNs)); err != nil {
+			return refusal(err), nil
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.groups[request.Group] = g
+		return &pb.PrepareResponse{}, nil
+	}
+	return nil, fmt.Errorf("no behaviour is named %q", request.Behaviour)
+}
+
+func refusal(err error) *pb.PrepareResponse {
+	response := &pb.PrepareResponse{}
+	if blamed, ok := errors.AsType[*ParamError](err); ok {
+		response.Param, err = blamed.Path, blamed.Err
+	}
+	if response.Refusal = err.Error(); response.Refusal == "" {
+		response.Refusal = "refused without a reason"
+	}
+	return response
+}
+
+func (s *service) Plan(_ context.Context, request *pb.PlanRequest) (*pb.PlanResponse, error) {
+	response := &pb.PlanResponse{Plans: make([]*pb.Plan, len(request.Questions))}
+	var view play.View
+	var plan play.Plan
+	for i, question := range request.Questions {
+		decodeView(&view, question.View)
+		plan = play.Plan{Steps: plan.Steps[:0]}
+		if err := s.answer(question, &view, &plan); err != nil {
+			return nil, err
+		}
+		response.Plans[i] = encodePlan(question.Bot, &plan)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, bot := range request.Released {
+		delete(s.bots, bot)
+	}
+	return response, nil
+}
+
+func (s *service) answer(question *pb.Question, view *play.View, plan *play.Plan) (err error) {
+	s.mu.Lock()
+	g, bot := s.groups[question.Group], s.bots[question.Bot]
+	s.mu.Unlock()
+	if g == nil {
+		return fmt.Errorf("group %d was never prepared", question.Group)
+	}
+
+	defer survivePanic(g.name, &err)
+	if bot == nil {
+		bot = g.factory(Random(question.Seed))
+		s.mu.Lock()
+		s.bots[question.Bot] = bot
+		s.mu.Unlock()
+	}
+	bot.Plan(view, plan)
+	return CheckPlan(g.name, plan, &g.schema)
+}
+
+// survivePanic puts a panic's own words in the verdict, and its stack in the log.
+func survivePanic(name string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("behaviour %s panicked: %v", name, cause)
+		fmt.Fprintf(os.Stderr, "%v\n%s", *err, debug.Stack())
+	}
+}
