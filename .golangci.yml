@@ -71,6 +71,8 @@ linters:
             - github.com/loadbot-project/loadbot/bots/exec
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/child
+            - github.com/loadbot-project/loadbot/internal/inbox
+            - github.com/loadbot-project/loadbot/internal/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         server:
