@@ -1,0 +1,203 @@
+package exec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/child"
+)
+
+const (
+	maxLine   = 256 << 10
+	lastLines = 10
+	// maxFalseStarts bounds the work on a line that is full of braces.
+	maxFalseStarts = 8
+)
+
+// A transcript reads what one program prints. Its functions are called from
+// the goroutines that read standard output and standard error.
+type transcript struct {
+	game *game
+	// speaker names the program in notes.
+	speaker string
+	// onAwaited is called for each line that contains awaited, unless that is empty.
+	awaited   string
+	onAwaited func()
+	onSample  func(sample)
+	// onView is nil when views are not wanted.
+	onView func(*play.View)
+
+	stdout, stderr lineWriter
+	// other keeps the lines that are meant for people.
+	other child.Tail
+}
+
+func (t *transcript) attach(cmd *exec.Cmd) {
+	t.stdout.take, t.stderr.take = t.line, t.line
+	cmd.Stdout, cmd.Stderr = &t.stdout, &t.stderr
+}
+
+// finish reads the unfinished last lines of a program that has exited.
+func (t *transcript) finish() {
+	t.stdout.flush()
+	t.stderr.flush()
+}
+
+// recordKey finds the lines that were meant as records, even with the wrong quotes.
+var recordKey = regexp.MustCompile(`["'](metric|view)\\?["']\s*:`)
+
+func (t *transcript) line(line []byte) {
+	if t.awaited != "" && bytes.Contains(line, []byte(t.awaited)) {
+		t.onAwaited()
+	}
+	if !t.takeRecords(line) {
+		_, _ = t.other.Write(append(line, '\n'))
+	}
+}
+
+// takeRecords reads the records amid a line's other text, such as a logger's
+// prefix. It reports whether there were any, and all of them JSON.
+func (t *transcript) takeRecords(line []byte) (found bool) {
+	for rest := line; ; found = true {
+		key := recordKey.FindIndex(rest)
+		if key == nil {
+			return found
+		}
+		isView := rest[key[0]+1] == 'v'
+		r, after, ok := cutRecord(rest, key[0])
+		switch {
+		case !ok && isView && t.onView == nil:
+			return false
+		case !ok && len(line) == maxLine:
+			t.reject(line, &rejection{causeMalformed, fmt.Sprintf("a line may have up to %d KiB", maxLine>>10)})
+			return false
+		case !ok:
+			t.reject(line, &rejection{causeMalformed, "it is not a JSON object, on one line, with text for its metric and cause"})
+			return false
+		}
+		if problem := t.take(r); problem != nil {
+			t.reject(line, problem)
+		}
+		rest = after
+	}
+}
+
+// cutRecord finds the object that holds the key at the given index.
+func cutRecord(text []byte, key int) (r record, rest []byte, ok bool) {
+	start := key
+	for range maxFalseStarts {
+		if start = bytes.LastIndexByte(text[:start], '{'); start < 0 {
+			break
+		}
+		decoder := json.NewDecoder(bytes.NewReader(text[start:]))
+		r = record{}
+		if decoder.Decode(&r) != nil {
+			continue
+		}
+		if end := start + int(decoder.InputOffset()); end > key && (r.Metric != nil || r.View != nil) {
+			return r, text[end:], true
+		}
+	}
+	return record{}, nil, false
+}
+
+func (t *transcript) take(r record) *rejection {
+	if r.Metric != nil {
+		s, problem := t.game.catalogue.sample(r)
+		if problem == nil {
+			t.emit(s)
+		}
+		return problem
+	}
+	if t.onView != nil {
+		view, err := parseView(r.View, &t.game.schema)
+		if err != nil {
+			return &rejection{causeBadView, err.Error()}
+		}
+		t.onView(view)
+	}
+	return nil
+}
+
+func (t *transcript) emit(s sample) {
+	s.at = t.game.now()
+	t.onSample(s)
+}
+
+func (t *transcript) reject(line []byte, problem *rejection) {
+	t.emit(sample{id: samplesRejected, kind: metric.Counter, value: 1, cause: problem.cause})
+	t.game.notes.add(problem.why, fmt.Sprintf("%s printed a line that was rejected, because %s:", t.speaker, problem.why), string(line))
+}
+
+// report notes what became of the program, with its last lines.
+func (t *transcript) report(what string) {
+	lines := t.other.Lines(lastLines)
+	if len(lines) == 0 {
+		t.game.notes.add(what, fmt.Sprintf("%s: %s. It printed no message.", t.speaker, what))
+		return
+	}
+	t.game.notes.add(what, fmt.Sprintf("%s: %s. Its last lines:", t.speaker, what), lines...)
+}
+
+// A lineWriter cuts a stream into lines of up to maxLine bytes, and drops the
+// rest of longer ones.
+type lineWriter struct {
+	take func(line []byte)
+	line []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	for _, b := range p {
+		switch {
+		case b == '\n' || b == '\r':
+			w.flush()
+		case b == 0: // the other half of a character in UTF-16, which some Windows programs print
+		case len(w.line) < maxLine:
+			w.line = append(w.line, b)
+		}
+	}
+	return len(p), nil
+}
+
+func (w *lineWriter) flush() {
+	if len(w.line) > 0 {
+		w.take(w.line)
+		w.line = w.line[:0]
+	}
+}
+
+// notes keeps the first example of each of a few kinds of trouble.
+type notes struct {
+	mu           sync.Mutex
+	kinds, texts []string
+}
+
+const maxNotes = 12
+
+func (n *notes) add(kind, heading string, quoted ...string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.kinds) < maxNotes && !slices.Contains(n.kinds, kind) {
+		n.kinds, n.texts = append(n.kinds, kind), append(n.texts, heading+indented(quoted))
+	}
+}
+
+func (n *notes) all() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.texts)
+}
+
+func indented(lines []string) (text string) {
+	for _, line := range lines {
+		text += "\n    " + child.Printable(line)
+	}
+	return text
+}
