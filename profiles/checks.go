@@ -1,0 +1,148 @@
+package profiles
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+func (r *resolver) warn(pos Pos, format string, args ...any) {
+	warning := fmt.Sprintf("%s: %s", pos, fmt.Sprintf(format, args...))
+	if p := r.profile; len(p.Warnings) < maxProblems && !slices.Contains(p.Warnings, warning) {
+		p.Warnings = append(p.Warnings, warning)
+	}
+}
+
+// conflict reports that settings which are each allowed do not go together. It
+// points at the one that was changed last, and is silent if one of them has a
+// fault of its own, since its value is then only a default.
+func (r *resolver) conflict(settings []*Value, format string, args ...any) {
+	settings = slices.DeleteFunc(settings, func(v *Value) bool { return v == nil })
+	for _, v := range settings {
+		if slices.ContainsFunc(r.problems, func(p problem) bool { return p.pos == v.Pos && strings.HasSuffix(units.Fold(p.key), units.Fold(v.Key)) }) {
+			return
+		}
+	}
+	pos := Pos{Source: r.profile.Name}
+	if len(settings) > 0 {
+		pos = settings[max(0, slices.IndexFunc(settings, func(v *Value) bool { return v.overrides }))].Pos
+	}
+	r.add(pos, "", format, args...)
+}
+
+// written finds the values of top-level keys, with nil for those left out.
+func (r *resolver) written(keys ...string) []*Value {
+	values := make([]*Value, len(keys))
+	for i, key := range keys {
+		values[i] = r.root.at(key)
+	}
+	return values
+}
+
+func (r *resolver) chooseTransport() {
+	p := r.profile
+	hasTarget := len(p.Targets) > 0
+	switch p.AutoTransport = p.Transport == auto; {
+	case hasTarget && p.Clock == Virtual:
+		r.conflict(r.written("clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
+	case hasTarget && !p.AutoTransport && p.Transport != UDP:
+		r.conflict(r.written("transport", "target"), "a target is reached over udp, not %s: use the transport auto, or drop the target", p.Transport)
+	case p.Transport == UDP && p.Clock == Virtual:
+		r.conflict(r.written("transport", "clock"), "the udp transport needs the real clock: on the virtual one, use auto, direct or vnet")
+	}
+	switch {
+	case !p.AutoTransport:
+	case hasTarget:
+		p.Transport = UDP
+	case p.Clock == Virtual:
+		p.Transport = Direct
+	default:
+		p.Transport = VNet
+	}
+}
+
+// checkTogether finds the faults that no one key has alone.
+func (r *resolver) checkTogether() {
+	p := r.profile
+	if p.Warmup >= p.Duration {
+		r.conflict(r.written("warmup", "duration"), "a warmup of %s leaves nothing of a duration of %s to measure: shorten the warmup, or lengthen the run",
+			units.FormatDuration(p.Warmup), units.FormatDuration(p.Duration))
+	}
+	if seats := p.BotsPerTarget * len(p.Targets); seats > 0 && seats < p.Bots() {
+		r.conflict(append(r.written("bots_per_target", "target", "bots"), p.source.total),
+			"with bots_per_target at %d the targets hold %d bots, not %d: raise it, add targets or run fewer bots", p.BotsPerTarget, seats, p.Bots())
+	}
+	if len(p.Targets) > 0 {
+		for _, v := range r.root.at("server").items() {
+			// A variable may be meant for a server that is started beside the bots.
+			if v.overrides && !strings.HasPrefix(v.Pos.Source, variablePrefix) {
+				r.add(v.Pos, "", "a target has its own settings, so server.%s would change nothing: give it to \"loadbot serve\", or drop the target", units.Printable(v.Key))
+			}
+		}
+	}
+	own := make(map[string]*Value)
+	for _, v := range r.root.at("groups").items() {
+		own[v.Key] = v
+	}
+	for _, g := range p.Groups {
+		r.checkGroup(g, own[g.Name])
+	}
+}
+
+// checkGroup checks g, whose own block is given, or nil for the default group.
+func (r *resolver) checkGroup(g Group, own *Value) {
+	written := func(keys ...string) []*Value {
+		values := r.written(keys...)
+		for i, key := range keys {
+			if v := own.at(key); v != nil {
+				values[i] = v
+			}
+		}
+		return values
+	}
+	c, end := g.Client, r.profile.Duration
+	if c.MinBuffer > c.MaxBuffer {
+		r.conflict(written("client.min_buffer", "client.max_buffer"), "client.min_buffer (%d) is above client.max_buffer (%d): raise max_buffer too", c.MinBuffer, c.MaxBuffer)
+	}
+	switch pause := c.Pause; {
+	case pause.Every > 0 && pause.For >= pause.Every:
+		r.conflict(written("client.pause.for", "client.pause.every"), "a pause for %s every %s never ends: make \"every\" longer than \"for\"",
+			units.FormatDuration(pause.For), units.FormatDuration(pause.Every))
+	case pause.For == 0 && (pause.Every > 0 || pause.At > 0) && written("client.pause.for")[0] == nil:
+		r.conflict(written("client.pause"), "client.pause has no length: add one, such as \"for: 500ms\"")
+	}
+	if g.Rejoin && g.Stay == 0 {
+		r.warn(written("rejoin")[0].Pos, "rejoin does nothing without a stay, as the bots never leave")
+	}
+	if g.Bots > 0 && g.Join.After >= end {
+		r.warn(written("join.after")[0].Pos, "the group %s would join at %s, but the run ends at %s",
+			units.Quote(g.Name), units.FormatDuration(g.Join.After), units.FormatDuration(end))
+	} else if over := written("join.over")[0]; over != nil && g.Bots > 1 && g.Join.After+g.Join.Over > end {
+		r.warn(over.Pos, "the group %s joins until %s, but the run ends at %s, so some of its bots never start",
+			units.Quote(g.Name), units.FormatDuration(g.Join.After+g.Join.Over), units.FormatDuration(end))
+	}
+}
+
+// checkPhase only warns of a phase outside the run, so that a long profile can
+// be tried with a short --duration.
+func (r *resolver) checkPhase(phase Phase, v *Value, path string) {
+	switch p := r.profile; {
+	case phase.Until <= phase.From && v.at("until") != nil:
+		r.add(v.Pos, path, "the phase would end at %s and begin at %s: make until later than from",
+			units.FormatDuration(phase.Until), units.FormatDuration(phase.From))
+	case phase.From >= p.Duration:
+		r.warn(v.Pos, "the phase %s begins at %s, but the run ends at %s, so it will have no samples",
+			units.Quote(phase.Name), units.FormatDuration(phase.From), units.FormatDuration(p.Duration))
+	}
+}
+
+// checkUnusedBots warns of a top-level count that every group overrides.
+func (r *resolver) checkUnusedBots() {
+	p, own := r.profile, r.root.at("groups").items()
+	inherits := func(group *Value) bool { return group.at("bots") == nil }
+	if v := r.root.at("bots"); v != nil && len(own) > 0 && !slices.ContainsFunc(own, inherits) && p.defaults.Bots != p.Bots() {
+		r.warn(v.Pos, "bots is only a default for the groups, and each has its own, so %d bots will run: use --bots to scale them", p.Bots())
+	}
+}

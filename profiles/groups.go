@@ -1,0 +1,160 @@
+package profiles
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+func groups(p *Profile) codec {
+	return codec{
+		read: func(r *resolver, v *Value, path string) {
+			if len(v.Items) > maxGroups {
+				r.add(v.Items[maxGroups].Pos, path, "%d groups are above the limit of 1,000", len(v.Items))
+				return
+			}
+			r.completeDefaults()
+			r.readNamed(v, path, func(item *Value, path string) {
+				g := p.defaults
+				g.Name = item.Key
+				r.readBlock(g.fields(), item, path)
+				p.Groups = append(p.Groups, g)
+			})
+		},
+		write: func(w *writer) *Value { return w.groups(p) },
+		schema: func() *schema {
+			s := namedSchema(blockSchema(newProfile().defaults.fields()))
+			s.MaxProperties = maxGroups
+			return s
+		},
+	}
+}
+
+// behaviour is the codec of a name or a block. One that names neither a
+// behaviour nor a command adjusts the behaviour that the group would have had.
+func behaviour(b *Behaviour) codec {
+	return codec{
+		read: func(r *resolver, v *Value, path string) {
+			if v.Kind != Map || v.at("name") != nil || v.at("command") != nil {
+				*b = Behaviour{Name: b.Name}
+			}
+			b.Pos = v.Pos
+			if v.Kind != Map {
+				word(&b.Name).read(r, v, path)
+				return
+			}
+			if command := v.at("command"); command != nil {
+				b.Name, b.Dir = "", r.dirOf(command)
+			}
+			r.readBlock(b.fields(), v, path)
+			if len(b.Command) == 0 {
+				b.Dir = ""
+			}
+			if command := v.at("command"); command != nil && (len(b.Command) == 0 || b.Command[0] == "") {
+				r.add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
+			}
+		},
+		write: func(w *writer) *Value {
+			m := block(b.fields()...).write(w)
+			if len(m.Items) == 1 && b.Name != "" {
+				return m.Items[0]
+			}
+			return m
+		},
+		schema: func() *schema {
+			return &schema{AnyOf: []*schema{{Type: "string"}, blockSchema(new(Behaviour).fields())}}
+		},
+	}
+}
+
+// completeGroups makes the default group if there is no other, and gives each
+// group its final count.
+func (r *resolver) completeGroups() {
+	p := r.profile
+	r.completeDefaults()
+	if len(p.Groups) == 0 {
+		p.Groups = []Group{p.defaults}
+	}
+
+	where := r.posOf("bots")
+	if r.root.at("groups") != nil {
+		where = r.posOf("groups")
+	}
+	if asked := p.source.total; asked != nil {
+		total := p.Bots()
+		count(&total, 1, maxBotsInAll).read(r, asked, "bots")
+		r.scale(total)
+		where = asked.Pos
+	} else {
+		r.checkUnusedBots()
+	}
+	switch p.defaults.Bots = p.Bots(); {
+	case p.Bots() == 0:
+		r.add(where, "", "there are no bots: ask for 1 or more")
+	case p.Bots() > p.source.mostBots:
+		r.add(where, "", "%s bots are above the limit of %s in one process: split the run with --shard",
+			withCommas(p.Bots()), withCommas(MaxBots))
+	}
+}
+
+// completeDefaults fills in what depends on the rest of the profile.
+func (r *resolver) completeDefaults() {
+	g := &r.profile.defaults
+	if g.Behaviour.Pos == (Pos{}) {
+		g.Behaviour.Pos = Pos{Source: r.profile.Name}
+	}
+	if g.Network != nil {
+		return
+	}
+	g.NetworkName = usualNetwork(len(r.profile.Targets) > 0)
+	g.Network = r.network(scalar(g.NetworkName), "network", "")
+}
+
+// scale shares total among the groups in proportion to their sizes.
+func (r *resolver) scale(total int) {
+	groups := r.profile.Groups
+	weights := make([]int, len(groups))
+	for i, g := range groups {
+		weights[i] = g.Bots
+	}
+	for i, n := range apportion(total, weights) {
+		if n == 0 && groups[i].Bots > 0 {
+			r.warn(r.profile.source.total.Pos, "the group %s is left with no bots", units.Quote(groups[i].Name))
+		}
+		groups[i].Bots = n
+	}
+}
+
+// apportion splits total in proportion to weights, by largest remainder. While
+// there are enough to go round, no weight above 0 is left with nothing.
+func apportion(total int, weights []int) []int {
+	var sum int64
+	for _, w := range weights {
+		sum += int64(w)
+	}
+	if sum == 0 {
+		return apportion(total, slices.Repeat([]int{1}, len(weights)))
+	}
+	shares, order := make([]int, len(weights)), make([]int, len(weights))
+	left := total
+	for i, w := range weights {
+		shares[i], order[i] = int(int64(total)*int64(w)/sum), i
+		left -= shares[i]
+	}
+	remainder := func(i int) int64 { return int64(total) * int64(weights[i]) % sum }
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(remainder(b), remainder(a)) })
+	for _, i := range order[:left] {
+		shares[i]++
+	}
+	for i, w := range weights {
+		if w == 0 || shares[i] > 0 {
+			continue
+		}
+		if largest := slices.Index(shares, slices.Max(shares)); shares[largest] > 1 {
+			shares[largest]--
+			shares[i]++
+		}
+	}
+	return shares
+}

@@ -1,0 +1,186 @@
+package profiles
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/internal/textfile"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// A Request says which profile to load, and what to change in it.
+type Request struct {
+	// Name is a path, the name of a shipped profile, or "-" for Stdin. Empty
+	// is the shipped profile "default".
+	Name  string
+	Stdin io.Reader
+	// Environment lets LOADBOT_* variables beat the file.
+	Environment bool
+	// Overrides beat the variables.
+	Overrides []Override
+	// NoThresholds drops the profile's rules, and Thresholds adds others.
+	NoThresholds bool
+	Thresholds   []Threshold
+	// Shards is how many processes share the bots, if more than one.
+	Shards int
+}
+
+// A source is what a Profile was resolved from, kept to derive others.
+type source struct {
+	name, dir string
+	tree      *Value
+	// total is the count that the groups are scaled to, if one was asked for.
+	total    *Value
+	mostBots int
+	// memo holds what was read from other files, for all derived profiles.
+	memo *sync.Map
+}
+
+// remember gives what read gave when it was first called for key.
+func remember[T any](memo *sync.Map, key string, read func() (T, error)) (T, error) {
+	once, _ := memo.LoadOrStore(key, sync.OnceValues(read))
+	return once.(func() (T, error))()
+}
+
+// An InvalidError lists every fault in a profile that could be read.
+type InvalidError struct {
+	// Rest is the profile with a default in place of each fault. It serves to
+	// look for more faults, in rules for instance, and must not be run.
+	Rest     *Profile
+	problems problems
+}
+
+// Error gives the faults one a line, each with its place and remedy.
+func (e *InvalidError) Error() string { return e.problems.Error() }
+
+func (s source) profile(found problems) (*Profile, error) {
+	p, found := s.resolve(found)
+	if len(found) > 0 {
+		return nil, &InvalidError{p, found}
+	}
+	return p, nil
+}
+
+// Load reads and checks a profile. It starts nothing and sends nothing.
+func Load(request Request) (*Profile, error) {
+	doc, dir, err := request.open()
+	if err != nil {
+		return nil, err
+	}
+	s, err := doc.source(dir)
+	if err != nil {
+		return nil, err
+	}
+	s.name = cmp.Or(request.Name, defaultProfile)
+	s.mostBots = min(max(request.Shards, 1), maxBotsInAll/MaxBots) * MaxBots
+	if request.NoThresholds {
+		s.tree = s.tree.without("thresholds")
+	}
+	s = s.layer(request.Environment, request.Overrides, &doc.problems)
+	s.tree = withThresholds(s.tree, request.Thresholds)
+
+	p, err := s.profile(doc.problems)
+	if err == nil && request.Environment {
+		p.Warnings = append(p.Warnings, misspeltVariables()...)
+	}
+	return p, err
+}
+
+// Parse checks a profile that is in memory, such as the one in a saved result.
+// Its paths are relative to dir. As it may be a resolved profile, of any
+// number of shards, it may be larger than a file and have more bots.
+func Parse(data []byte, dir string) (*Profile, error) {
+	const name, limit = "profile", 16 * maxFileBytes
+	text, err := textfile.Decode(bytes.NewReader(data), name, limit)
+	if err != nil {
+		return nil, err
+	}
+	doc := &document{name: name, text: text, limit: limit}
+	s, err := doc.source(dir)
+	if err != nil {
+		return nil, err
+	}
+	return s.profile(doc.problems)
+}
+
+// With derives a profile in which each "KEY=VALUE" applies as --set does. It
+// starts again from the text, so times in ticks follow a new tick, and reads
+// no file a second time. It may be called from several goroutines at once.
+func (p *Profile) With(settings ...string) (*Profile, error) {
+	overrides := make([]Override, len(settings))
+	for i, setting := range settings {
+		var err error
+		if overrides[i], err = ParseOverride(setting, setting); err != nil {
+			return nil, err
+		}
+	}
+	var found problems
+	return p.source.layer(false, overrides, &found).profile(found)
+}
+
+func (d *document) source(dir string) (source, error) {
+	tree, err := d.parse()
+	if err != nil {
+		return source{}, errors.Join(d.problems.err(), err)
+	}
+	return source{name: d.name, dir: filepath.Clean(dir), tree: tree, mostBots: maxBotsInAll, memo: new(sync.Map)}, nil
+}
+
+// open finds the profile's text, and the folder that its paths start from.
+func (request Request) open() (doc *document, dir string, err error) {
+	doc = &document{name: request.Name, limit: maxFileBytes}
+	info, statErr := os.Stat(request.Name)
+	isFile := statErr == nil && !info.IsDir()
+	shipped, isShipped := units.Match(cmp.Or(request.Name, defaultProfile), shippedNames())
+	switch {
+	case request.Name == "-" && request.Stdin != nil:
+		doc.name = "standard input"
+		doc.text, err = textfile.Decode(request.Stdin, doc.name, maxFileBytes)
+		if err == nil && len(bytes.TrimSpace(doc.text)) == 0 {
+			err = errors.New("standard input is empty: did the command before it fail?")
+		}
+	case isShipped && !isFile:
+		doc.name, doc.text = "shipped profile "+shipped, shippedText(shipped)
+	case statErr != nil && !strings.ContainsAny(request.Name, `./\`):
+		err = unknownName(request.Name)
+	default:
+		doc.text, err = textfile.Read(request.Name, maxFileBytes)
+		// A pipe, such as /dev/stdin, has no folder of its own.
+		if isFile && info.Mode().IsRegular() && request.Name != "/dev/stdin" {
+			dir = filepath.Dir(request.Name)
+		}
+	}
+	return doc, dir, err
+}
+
+func unknownName(name string) error {
+	remedy := units.Suggest(name, shippedNames())
+	for _, extension := range []string{".yaml", ".yml", ".json", ".toml"} {
+		if _, err := os.Stat(name + extension); err == nil {
+			remedy = "did you mean " + units.Quote(name+extension) + "?"
+		}
+	}
+	return fmt.Errorf("%s is neither a file nor a shipped profile: %s", units.Quote(name), remedy)
+}
+
+func withThresholds(tree *Value, added []Threshold) *Value {
+	rules := tree.at("thresholds")
+	if len(added) == 0 || rules != nil && rules.Kind == Map {
+		return tree
+	}
+	list := &Value{Kind: List, Key: "thresholds"}
+	if list.Items = append(list.Items, rules.items()...); rules != nil && rules.Kind == Scalar {
+		list.Items = append(list.Items, rules)
+	}
+	for _, t := range added {
+		list.Items = append(list.Items, &Value{Kind: Scalar, Text: t.Rule, Pos: t.Pos})
+	}
+	return tree.withItem(tree.index("thresholds"), list)
+}

@@ -1,0 +1,259 @@
+package profiles
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+type namedNetwork struct {
+	name    string
+	network *netem.Network
+}
+
+// A networkResolver holds the profile's own networks, which may be based on
+// each other in any order.
+type networkResolver struct {
+	names   []string
+	written map[string]*Value
+	// made has a nil for each network that is still being made.
+	made map[string]*netem.Network
+}
+
+// usualNetwork names the network of a profile that names none. A target's real
+// path has a delay of its own.
+func usualNetwork(hasTarget bool) string {
+	if hasTarget {
+		return "perfect"
+	}
+	return "broadband"
+}
+
+func presetNamed(name string) (string, bool) {
+	for _, preset := range netem.Presets() {
+		if units.Fold(preset.Name) == units.Fold(name) {
+			return preset.Name, true
+		}
+	}
+	return "", false
+}
+
+func isPreset(name string) bool {
+	_, ok := presetNamed(name)
+	return ok
+}
+
+func namedNetworks(into *[]namedNetwork) codec {
+	return codec{
+		read: func(r *resolver, v *Value, path string) {
+			n := &r.networks
+			n.written, n.made = make(map[string]*Value), make(map[string]*netem.Network)
+			r.readNamed(v, path, func(item *Value, _ string) {
+				n.names, n.written[item.Key] = append(n.names, item.Key), item
+			})
+			for _, name := range n.names {
+				network, _ := r.ownNetwork(name) // a cycle is reported where it closes
+				*into = append(*into, namedNetwork{name, network})
+			}
+		},
+		write: func(w *writer) *Value {
+			return w.named(len(*into), func(i int) *Value { return w.network((*into)[i].network).as((*into)[i].name) })
+		},
+		schema: func() *schema { return namedSchema(refTo("network")()) },
+	}
+}
+
+func groupNetwork(g *Group) codec {
+	return codec{
+		read: func(r *resolver, v *Value, path string) {
+			g.Network, g.NetworkName = r.network(v, path, ""), strings.TrimSpace(v.Text)
+			if r.networks.written[g.NetworkName] == nil {
+				g.NetworkName, _ = presetNamed(g.NetworkName)
+				if r.networks.written[g.NetworkName] != nil {
+					g.NetworkName = "" // spelt so as to reach a preset whose name is taken
+				}
+			}
+		},
+		write: func(w *writer) *Value {
+			if g.NetworkName != "" {
+				return quotedScalar(g.NetworkName)
+			}
+			return w.network(g.Network)
+		},
+		schema: refTo("network"),
+	}
+}
+
+func (r *resolver) ownNetwork(name string) (*netem.Network, error) {
+	network, begun := r.networks.made[name]
+	if begun && network == nil {
+		return nil, fmt.Errorf("the network %s is based on itself, by way of this one: base one of them on another", units.Quote(name))
+	}
+	if !begun {
+		r.networks.made[name] = nil
+		network = r.network(r.networks.written[name], joinKey("networks", name), name)
+		r.networks.made[name] = network
+	}
+	return network, nil
+}
+
+// network makes the network that v describes, which is the profile's own
+// network self if that is not empty. One with faults comes out perfect.
+func (r *resolver) network(v *Value, path, self string) *netem.Network {
+	switch {
+	case r.full():
+	case v.Kind == Map:
+		return r.mappedNetwork(v, path, self)
+	case r.isScalar(v, path):
+		network, err := netem.Parse(v.Text, r.scope(v, v, self))
+		if err == nil {
+			return network
+		}
+		r.add(v.Pos, path, "%v", err)
+	}
+	return new(netem.Network)
+}
+
+// scope tells netem what the SPEC in spec, and the path in file, may refer to.
+// Either may be nil.
+func (r *resolver) scope(spec, file *Value, self string) netem.Scope {
+	scope := netem.Scope{Tick: r.tick(), Dir: r.dirOf(cmp.Or(file, spec, &Value{})), Lookup: r.ownNetwork}
+	// Offering only the name that is wanted keeps many networks in linear time.
+	switch name := strings.TrimSpace(cmp.Or(spec, &Value{}).Text); {
+	case name == self && isPreset(name):
+	case r.networks.written[name] != nil:
+		scope.Names = []string{name}
+	case !isPreset(name):
+		scope.Names = r.networks.names
+	}
+	return scope
+}
+
+// mappedNetwork makes a network from a block. As netem stops at the first
+// fault, it is asked again without that setting, to find the next.
+func (r *resolver) mappedNetwork(v *Value, path, self string) *netem.Network {
+	flat := flatNetwork{positions: map[string]Pos{"": v.Pos}}
+	for _, item := range v.Items {
+		flat.add(item.Key, item)
+	}
+	scope := r.scope(v.at("base"), v.at("recording"), self)
+	for !r.full() {
+		network, err := netem.New(flat.settings, scope)
+		if err == nil {
+			return network
+		}
+		fault, ok := errors.AsType[*netem.KeyError](err)
+		if !ok {
+			fault = &netem.KeyError{Err: err}
+		}
+		r.add(cmp.Or(flat.positions[fault.Key], v.Pos), strings.TrimSuffix(joinKey(path, fault.Key), "."), "%v", fault.Err)
+		if !flat.drop(fault.Key) {
+			break
+		}
+	}
+	return new(netem.Network)
+}
+
+// A flatNetwork is a network's block as dotted keys, which is how netem takes it.
+type flatNetwork struct {
+	settings  []netem.Setting
+	positions map[string]Pos
+}
+
+func (f *flatNetwork) add(key string, v *Value) {
+	f.positions[key] = v.Pos
+	_, isSection := units.Match(key, []string{"up", "down", "events"})
+	if len(v.Items) == 0 && (v.Kind == Scalar || !isSection) {
+		f.settings = append(f.settings, netem.Setting{Key: key, Value: v.Text})
+	}
+	for i, item := range v.Items {
+		if v.Kind == List {
+			f.add(key+"."+strconv.Itoa(i), item)
+		} else {
+			f.add(key+"."+item.Key, item)
+		}
+	}
+}
+
+// drop removes a faulty setting, or the event that it is in, and reports
+// whether what is left can be judged without it.
+func (f *flatNetwork) drop(key string) bool {
+	if _, isFoundation := units.Match(key, []string{"base", "recording"}); isFoundation {
+		return false
+	}
+	if parts := strings.Split(key, "."); len(parts) > 2 && units.Fold(parts[0]) == "events" {
+		key = parts[0] + "." + parts[1]
+	}
+	before := len(f.settings)
+	f.settings = slices.DeleteFunc(f.settings, func(s netem.Setting) bool { return s.Key == key || strings.HasPrefix(s.Key, key+".") })
+	return len(f.settings) < before
+}
+
+// network nests a network's dotted settings again.
+func (w *writer) network(n *netem.Network) *Value {
+	root := &Value{Kind: Map}
+	if n == nil {
+		return root
+	}
+	sections := map[string]*Value{"": root}
+	for _, s := range n.Settings() {
+		parts := strings.Split(s.Key, ".")
+		parent := root
+		for i, part := range parts[:len(parts)-1] {
+			key := strings.Join(parts[:i+1], ".")
+			if sections[key] == nil {
+				sections[key] = &Value{Kind: Map, Key: part}
+				if parent.Items = append(parent.Items, sections[key]); key == "events" {
+					sections[key].Kind = List
+				}
+			}
+			parent = sections[key]
+		}
+		if s.Key == "recording" {
+			s.Value = w.path(s.Value)
+		}
+		parent.Items = append(parent.Items, scalar(s.Value).as(parts[len(parts)-1]))
+	}
+	return root
+}
+
+// linkKeys lists the dotted keys of a network's block.
+func linkKeys() []string {
+	var keys []string
+	for _, key := range netem.Keys() {
+		if key.Place&netem.InNetwork != 0 && key.Name != "seed" {
+			keys = append(keys, "network."+key.Name)
+		}
+	}
+	return append(keys, "network.events")
+}
+
+// networkSchema describes a SPEC. Link values may be ranges, so it leaves
+// their form to the loader.
+func networkSchema() *schema {
+	keysIn := func(place netem.Place) *schema {
+		s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
+		for _, key := range netem.Keys() {
+			if key.Place&place != 0 {
+				s.Properties[key.Name] = described(refTo("value")(), key.Help)
+				s.Properties[key.Name].Examples = []string{key.Example}
+			}
+		}
+		return s
+	}
+	mapping := keysIn(netem.InNetwork)
+	mapping.Properties["up"] = described(keysIn(netem.InDirection), "settings from the bot to the server alone")
+	mapping.Properties["down"] = described(keysIn(netem.InDirection), "settings from the server to the bot alone")
+	mapping.Properties["events"] = described(&schema{Type: "array", Items: keysIn(netem.InEvent)}, "settings that hold for a while")
+	name := &schema{Type: "string"}
+	for _, preset := range netem.Presets() {
+		name.Examples = append(name.Examples, preset.Name)
+	}
+	return &schema{AnyOf: []*schema{name, mapping}}
+}

@@ -1,0 +1,102 @@
+package profiles
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// SchemaURL is where editors find the JSON Schema that Schema returns.
+const SchemaURL = "https://raw.githubusercontent.com/loadbot-project/loadbot/main/profiles/profile.schema.json"
+
+// A schema is the part of JSON Schema, draft 7, that profiles need.
+type schema struct {
+	Dialect           string             `json:"$schema,omitempty"`
+	ID                string             `json:"$id,omitempty"`
+	Title             string             `json:"title,omitempty"`
+	Description       string             `json:"description,omitempty"`
+	Ref               string             `json:"$ref,omitempty"`
+	Type              string             `json:"type,omitempty"`
+	Enum              []string           `json:"enum,omitempty"`
+	Pattern           string             `json:"pattern,omitempty"`
+	Minimum           *float64           `json:"minimum,omitempty"`
+	Maximum           *float64           `json:"maximum,omitempty"`
+	AllOf             []*schema          `json:"allOf,omitempty"`
+	AnyOf             []*schema          `json:"anyOf,omitempty"`
+	Items             *schema            `json:"items,omitempty"`
+	Default           *Value             `json:"default,omitempty"`
+	Examples          []string           `json:"examples,omitempty"`
+	Properties        map[string]*schema `json:"properties,omitempty"`
+	PatternProperties map[string]*schema `json:"patternProperties,omitempty"`
+	// Others is a *schema, or false where no other key is allowed.
+	Others        any                `json:"additionalProperties,omitempty"`
+	MaxProperties int                `json:"maxProperties,omitempty"`
+	Definitions   map[string]*schema `json:"definitions,omitempty"`
+}
+
+// Schema returns the JSON Schema of a profile. It describes the spellings that
+// the documentation uses; Load accepts more, such as keys in any letter case.
+func Schema() ([]byte, error) {
+	const number = `[0-9]*\.?[0-9]+ ?`
+	root := blockSchema(newProfile().fields())
+	root.Dialect, root.ID, root.Title = "http://json-schema.org/draft-07/schema#", SchemaURL, "loadbot profile"
+	root.PatternProperties = map[string]*schema{`^(x-|\$schema$)`: {}}
+	root.Definitions = map[string]*schema{
+		"duration": quantitySchema(`(` + number + `(ns|us|ms|s|m|min|h|d|days?|ticks?) ?)+`),
+		"rate":     {Type: "string", Pattern: `^` + number + `(Hz|us|ms|s|ticks?)$`},
+		"share":    quantitySchema(number + `%`),
+		"drift":    quantitySchema(`[+-]?` + number + `(ppm|%)`),
+		"words":    {AnyOf: []*schema{{Type: "string"}, {Type: "array", Items: refTo("value")()}}},
+		"value":    {AnyOf: []*schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}},
+		"network":  networkSchema(),
+	}
+
+	// A group's keys are described once, for the top level and for groups.
+	for _, name := range fieldNames(new(Group).fields()) {
+		if _, defined := root.Definitions[name]; !defined {
+			root.Definitions[name] = root.Properties[name]
+			root.Properties[name] = refTo(name)()
+			root.Properties["groups"].Others.(*schema).Properties[name] = refTo(name)()
+		}
+	}
+	text, err := json.MarshalIndent(root, "", "  ")
+	return []byte(strings.ReplaceAll(string(text), `\u003c`, "<") + "\n"), err
+}
+
+func blockSchema(fields []field) *schema {
+	w := &writer{tick: newProfile().Server.Tick, dir: "."}
+	s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
+	for _, f := range fields {
+		property := described(f.schema(), f.help)
+		if v := f.write(w); v != nil && v.Kind == Scalar && f.name != "until" {
+			property.Default = v
+		}
+		s.Properties[f.name] = property
+	}
+	return s
+}
+
+// described adds help to s. Draft 7 ignores whatever stands beside a $ref.
+func described(s *schema, help string) *schema {
+	if s.Ref != "" {
+		s = &schema{AllOf: []*schema{s}}
+	}
+	s.Description = help
+	return s
+}
+
+func namedSchema(each *schema) *schema { return &schema{Type: "object", Others: each} }
+
+func rangeSchema(kind string, low, high float64) *schema {
+	return &schema{Type: kind, Minimum: &low, Maximum: &high}
+}
+
+// quantitySchema allows text with a unit, and 0, which needs none.
+func quantitySchema(pattern string) *schema {
+	return &schema{AnyOf: []*schema{{Type: "string", Pattern: "^(0|" + pattern + ")$"}, rangeSchema("number", 0, 0)}}
+}
+
+func ofType(kind string) func() *schema { return func() *schema { return &schema{Type: kind} } }
+
+func refTo(definition string) func() *schema {
+	return func() *schema { return &schema{Ref: "#/definitions/" + definition} }
+}

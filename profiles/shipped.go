@@ -1,0 +1,44 @@
+package profiles
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+)
+
+const defaultProfile = "default"
+
+// Each shipped profile begins with a comment line that sums it up.
+//
+//go:embed *.yaml
+var shipped embed.FS
+
+// A Listing names a shipped profile and says what it is for.
+type Listing struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+}
+
+// Shipped lists the profiles that Load knows by name.
+func Shipped() []Listing {
+	var all []Listing
+	for _, name := range shippedNames() {
+		first, _, _ := strings.Cut(string(shippedText(name)), "\n")
+		all = append(all, Listing{name, strings.TrimPrefix(first, "# ")})
+	}
+	return all
+}
+
+func shippedNames() []string {
+	names, _ := fs.Glob(shipped, "*.yaml") // fails only for a bad pattern
+	for i, file := range names {
+		names[i] = strings.TrimSuffix(file, ".yaml")
+	}
+	return names
+}
+
+// shippedText takes one of shippedNames.
+func shippedText(name string) []byte {
+	text, _ := shipped.ReadFile(name + ".yaml")
+	return text
+}

@@ -1,0 +1,157 @@
+package profiles
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+func (d *document) parseYAML() (*Value, error) {
+	root := &Value{}
+	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
+	for {
+		var node yaml.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, d.explainYAML(err)
+		}
+		expander := yamlExpander{document: d, budget: d.limit}
+		next, err := expander.value(node.Content[0], 0)
+		switch {
+		case err != nil:
+			return nil, err
+		case next.Kind == Null:
+		case root.Kind != Null:
+			d.problems.add(d.atLine(node.Line), "", "a second document begins here, but a profile is one: remove the \"---\" or split the file")
+			return root, nil
+		default:
+			root = next
+		}
+	}
+}
+
+// A yamlExpander turns nodes into Values, following aliases and merge keys.
+type yamlExpander struct {
+	*document
+	// budget is the bytes left. A node costs no more than it takes to write,
+	// so only aliases can use it up.
+	budget int
+	// alias is the outermost alias being followed.
+	alias *yaml.Node
+}
+
+func (e *yamlExpander) value(node *yaml.Node, depth int) (*Value, error) {
+	v := &Value{Pos: e.atLine(node.Line)}
+	if node.Kind == yaml.AliasNode {
+		if e.alias == nil {
+			e.alias = node
+			defer func() { e.alias = nil }()
+		}
+		return e.value(node.Alias, depth)
+	}
+	if err := e.spend(node); err != nil {
+		return nil, err
+	}
+	if node.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(node.Tag, "!!") || node.Tag == "!!binary") {
+		e.problems.add(v.Pos, "", "the tag %s means nothing in a profile: remove it, or put the value in quotes", units.Quote(node.Tag))
+	}
+	switch {
+	case node.Kind == yaml.ScalarNode && node.Tag == "!!null":
+	case node.Kind == yaml.ScalarNode:
+		v.Kind, v.Text, v.quoted = Scalar, node.Value, node.Tag == "!!str"
+	case depth >= maxDepth:
+		return nil, tooDeep(v.Pos)
+	case node.Kind == yaml.MappingNode:
+		v.Kind = Map
+		return v, e.fill(v, node, depth)
+	default:
+		v.Kind = List
+		for _, child := range node.Content {
+			item, err := e.value(child, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			v.Items = append(v.Items, item)
+		}
+	}
+	return v, nil
+}
+
+func (e *yamlExpander) spend(node *yaml.Node) error {
+	if e.budget -= 1 + len(node.Value); e.budget >= 0 || e.alias == nil {
+		return nil
+	}
+	return problemAt(e.atLine(e.alias.Line), "with the alias *%s expanded, the profile is larger than the limit of %s",
+		units.Printable(e.alias.Value), units.FormatSize(int64(e.limit)))
+}
+
+// fill gives a Map its own items, and then those that its merge keys add.
+func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
+	var bases []*Value
+	for i := 0; i < len(node.Content); i += 2 {
+		key, err := e.value(node.Content[i], depth+1)
+		if err != nil {
+			return err
+		}
+		item, err := e.value(node.Content[i+1], depth+1)
+		if err != nil {
+			return err
+		}
+		switch isMerge := node.Content[i].Tag == "!!merge"; {
+		case isMerge && item.Kind == List:
+			bases = append(bases, item.Items...)
+		case isMerge:
+			bases = append(bases, item)
+		case key.Kind != Scalar:
+			e.problems.add(key.Pos, "", "expected a key, not %s: put it in quotes", key.describe())
+		default:
+			item.Key, item.Pos = key.Text, key.Pos
+			m.Items = append(m.Items, item)
+		}
+	}
+	e.dropRepeats(m)
+	e.merge(m, bases)
+	return nil
+}
+
+// merge adds the items of bases whose keys m lacks. The first base wins.
+func (e *yamlExpander) merge(m *Value, bases []*Value) {
+	if len(bases) == 0 {
+		return
+	}
+	has := make(map[string]bool)
+	for _, item := range m.Items {
+		has[item.Key] = true
+	}
+	for _, base := range bases {
+		if base.Kind != Map {
+			e.problems.add(base.Pos, "", "\"<<\" merges a block of keys, not %s", base.describe())
+			continue
+		}
+		for _, item := range base.Items {
+			if !has[item.Key] {
+				has[item.Key] = true
+				m.Items = append(m.Items, item)
+			}
+		}
+	}
+}
+
+var yamlFault = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+func (d *document) explainYAML(err error) error {
+	parts := yamlFault.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return problemAt(d.atLine(1), "%v", err)
+	}
+	line, _ := strconv.Atoi(parts[1])
+	return problemAt(d.atLine(max(line, 1)), "not valid YAML: %s", units.Printable(parts[2]))
+}

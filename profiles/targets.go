@@ -1,0 +1,98 @@
+package profiles
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/textfile"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+const maxTargetsFileBytes = 1 << 20
+
+func targets(into *[]string) codec {
+	c := words(into)
+	c.read = func(r *resolver, v *Value, path string) {
+		if v.Kind == Scalar && strings.TrimSpace(v.Text) == "" {
+			return
+		}
+		listed, opened := make(map[string]Pos), make(map[string]bool)
+		for _, item := range r.scalars(v, path) {
+			lines := []*Value{item}
+			if file, isFile := strings.CutPrefix(item.Text, "@"); isFile {
+				if file = within(r.dirOf(item), file); opened[file] {
+					r.add(item.Pos, path, "%s is listed twice: remove one", units.Quote(item.Text))
+					continue
+				}
+				lines, opened[file] = r.targetsFile(file, item, path), true
+			}
+			for _, line := range lines {
+				for text := range strings.SplitSeq(line.Text, ",") {
+					address, err := parseAddress(text)
+					if first, repeated := listed[address]; err == nil && repeated {
+						err = fmt.Errorf("%s is already listed at %s: remove one", address, first)
+					}
+					if err != nil {
+						r.add(line.Pos, path, "%v", err)
+						continue
+					}
+					listed[address] = line.Pos
+					*into = append(*into, address)
+				}
+			}
+		}
+	}
+	return c
+}
+
+// targetsFile gives the lines of a file that are not blank or comments. It is
+// read once, so that it may be a pipe.
+func (r *resolver) targetsFile(file string, from *Value, path string) []*Value {
+	text, err := remember(r.profile.source.memo, "@"+file, func() ([]byte, error) { return textfile.Read(file, maxTargetsFileBytes) })
+	if err != nil {
+		r.add(from.Pos, path, "%v", err)
+		return nil
+	}
+	var lines []*Value
+	for i, line := range strings.Split(string(text), "\n") {
+		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {
+			lines = append(lines, &Value{Kind: Scalar, Text: line, Pos: Pos{file, i + 1}})
+		}
+	}
+	if len(lines) == 0 {
+		r.add(from.Pos, path, "%s lists no targets: put one HOST:PORT on each line", units.Printable(file))
+	}
+	return lines
+}
+
+var hostName = regexp.MustCompile(`^\w[\w.-]{0,253}$`)
+
+// parseAddress checks the form of a HOST:PORT. It looks nothing up.
+func parseAddress(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if _, bare, hasScheme := strings.Cut(text, "://"); hasScheme {
+		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s", units.Quote(strings.TrimSuffix(bare, "/")))
+	}
+	host, port, err := net.SplitHostPort(text)
+	switch {
+	case text == "":
+		return "", errors.New("an address is empty: remove the stray comma or item")
+	case err != nil && strings.Count(text, ":") > 1 && !strings.Contains(text, " "):
+		return "", fmt.Errorf("%s is not HOST:PORT: an IPv6 address goes in brackets, as in \"[::1]:7777\"", units.Quote(text))
+	case err != nil || host == "":
+		return "", fmt.Errorf("expected HOST:PORT, such as 127.0.0.1:7777, not %s", units.Quote(text))
+	}
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || number == 0 {
+		return "", fmt.Errorf("the port of %s is not a number from 1 to 65535", units.Quote(text))
+	}
+	if _, err := netip.ParseAddr(host); err != nil && !hostName.MatchString(host) || units.Printable(host) != host {
+		return "", fmt.Errorf("%s is not a host name or an IP address", units.Quote(host))
+	}
+	return net.JoinHostPort(host, strconv.FormatUint(number, 10)), nil
+}
