@@ -1,0 +1,73 @@
+// Package cli is loadbot's command line.
+//
+// Each command is a file with a constructor that takes the app. The frame
+// around them owns what they share: streams, signals and exit codes.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/driver"
+)
+
+// Streams stands for a process's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// An app is what every command is given.
+type app struct {
+	drivers []driver.Driver
+	// args is the command line, without the program's name.
+	args           []string
+	stdin          io.Reader
+	stdout, stderr *stream
+
+	json, quiet, verbose bool
+	// out is the folder of --out, for the commands that have that flag.
+	out string
+
+	// saving is held while files are being replaced.
+	saving sync.Mutex
+}
+
+func newApp(args []string, streams Streams, drivers []driver.Driver) *app {
+	return &app{drivers: drivers, args: args, stdin: streams.In, stdout: newStream(streams.Out), stderr: newStream(streams.Err)}
+}
+
+// Main runs the process's command line, and returns its exit code.
+func Main(drivers []driver.Driver) int {
+	a := newApp(os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr}, drivers)
+	ctx, stop := a.watchSignals()
+	defer stop()
+	return a.execute(ctx)
+}
+
+// Run runs one command line, and returns its exit code. Cancelling ctx acts as
+// Ctrl-C does.
+func Run(ctx context.Context, args []string, streams Streams, drivers []driver.Driver) int {
+	return newApp(args, streams, drivers).execute(ctx)
+}
+
+func (a *app) execute(ctx context.Context) int {
+	root, started := newRootCommand(a)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !*started {
+		// Cobra refused the command line, perhaps before it came to --json.
+		a.json = a.json || hasJSONFlag(a.args)
+		err = badInput(usageError(cmd, err))
+	}
+	return a.finish(ctx, err)
+}
+
+// uninterrupted calls save. A second Ctrl-C waits a moment for it to return,
+// so that it leaves no file half made.
+func (a *app) uninterrupted(save func() error) error {
+	a.saving.Lock()
+	defer a.saving.Unlock()
+	return save()
+}

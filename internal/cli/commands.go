@@ -1,0 +1,18 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// commands makes every command, in the order that the help shows.
+func commands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		newCheckCommand(a),
+
+		newInitCommand(a),
+
+		newListCommand(a),
+
+		newVersionCommand(a),
+
+		newCompletionCommand(a),
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+func newListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list profiles|networks|behaviours|metrics",
+		Short: "Show what ships with loadbot",
+	}
+	onlySubcommands(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		return badInput(fmt.Errorf("say what to list: profiles, networks, behaviours or metrics"))
+	}
+	cmd.AddCommand(
+		listing("profiles", "Profiles that can be run by name", a.listProfiles),
+		listing("networks", "Networks that can be used by name", a.listNetworks),
+		listing("metrics", "Metrics that rules can name", a.listMetrics),
+	)
+	return cmd
+}
+
+func listing(plural, short string, list func() error) *cobra.Command {
+	return &cobra.Command{
+		Use:     plural,
+		Aliases: []string{strings.TrimSuffix(plural, "s")},
+		Short:   short,
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return list() },
+	}
+}
+
+// printList prints items as a JSON array, or a line each in columns.
+func printList[T any](a *app, items []T, columns func(T) []string) error {
+	if a.json {
+		return a.printJSON(items)
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, item := range items {
+		fmt.Fprintln(table, strings.Join(columns(item), "\t"))
+	}
+	return table.Flush()
+}
+
+func (a *app) listProfiles() error {
+	return printList(a, profiles.Shipped(), func(p profiles.Listing) []string { return []string{p.Name, p.Summary} })
+}
+
+func (a *app) listNetworks() error {
+	type entry struct {
+		Name    string `json:"name"`
+		Summary string `json:"summary"`
+	}
+	var entries []entry
+	for _, preset := range netem.Presets() {
+		entries = append(entries, entry{preset.Name, preset.Summary})
+	}
+	return printList(a, entries, func(e entry) []string { return []string{e.Name, e.Summary} })
+}
+
+func (a *app) listMetrics() error {
+	type entry struct {
+		Name    string           `json:"name"`
+		Kind    metric.Kind      `json:"kind"`
+		Unit    metric.Unit      `json:"unit,omitempty"`
+		Base    string           `json:"base,omitempty"`
+		Worse   metric.Direction `json:"worse,omitempty"`
+		Causes  []string         `json:"causes,omitempty"`
+		Summary string           `json:"summary"`
+	}
+	var entries []entry
+	for _, d := range metric.Standard() {
+		entries = append(entries, entry{d.Name, d.Kind, d.Unit, d.Base, d.Worse, d.Causes, d.Help})
+	}
+	return printList(a, entries, func(e entry) []string {
+		if e.Kind == metric.Counter {
+			return []string{e.Name, "counter", e.Summary}
+		}
+		return []string{e.Name, string(e.Unit), e.Summary}
+	})
+}

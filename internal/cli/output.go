@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/charmbracelet/lipgloss"
+	"golang.org/x/term"
+)
+
+// A stream is standard output or standard error. It may be written to from
+// several goroutines, and remembers a failure so that commands need not check.
+type stream struct {
+	// decorated allows colour and moving the cursor.
+	decorated bool
+
+	to      io.Writer
+	mu      sync.Mutex
+	written bool
+	err     error
+}
+
+func newStream(to io.Writer) *stream {
+	if to == nil {
+		to = io.Discard
+	}
+	file, isFile := to.(*os.File)
+	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
+	return &stream{to: to, decorated: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// Write takes a closed pipe for success: a reader such as head has what it
+// wants, and the verdict and the saved files still stand.
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = true
+	n, err := s.to.Write(p)
+	if isClosedPipe(err) {
+		return len(p), nil
+	}
+	if s.err == nil {
+		s.err = err
+	}
+	return n, err
+}
+
+func isClosedPipe(err error) bool {
+	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // on Windows
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe) ||
+		runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
+}
+
+func (s *stream) used() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.written
+}
+
+func (s *stream) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err
+}
+
+// width gives the terminal's columns, or 80 if this is not one.
+func (s *stream) width() int {
+	if file, ok := s.to.(*os.File); ok {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			return columns
+		}
+	}
+	return 80
+}
+
+// renderer makes styles that leave text plain unless the stream is decorated.
+func (s *stream) renderer() *lipgloss.Renderer {
+	if s.decorated {
+		return lipgloss.NewRenderer(s.to)
+	}
+	return lipgloss.NewRenderer(io.Discard)
+}
+
+const (
+	red    = lipgloss.Color("1")
+	yellow = lipgloss.Color("3")
+)
+
+func (s *stream) label(text string, colour lipgloss.Color) string {
+	return s.renderer().NewStyle().Bold(true).Foreground(colour).Render(text)
+}
+
+// printJSON writes the one document of --json.
+func (a *app) printJSON(document any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+// warnf writes a line that --quiet does not hide.
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "%s %s\n", a.stderr.label("warning:", yellow), fmt.Sprintf(format, args...))
+}
+
+// notef writes a line on standard error, unless --quiet was given.
+func (a *app) notef(format string, args ...any) {
+	if !a.quiet {
+		fmt.Fprintln(a.stderr, fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// keyFlags are the profile keys that have a flag of their own.
+var keyFlags = []struct{ key, usage string }{
+	{"bots", "run `N` bots, scaling the groups in proportion"},
+	{"duration", "run for this `TIME`, such as 30s"},
+	{"seed", "the `N` that decides every random draw"},
+	{"network", "every group's network `SPEC`: a name, a tc netem line or a recording"},
+	{"behaviour", "the `NAME` of every group's behaviour"},
+	{"clock", "the `CLOCK`: real, or virtual for a fast and repeatable run"},
+	{"transport", "the `TRANSPORT`: auto, vnet, direct or udp"},
+	{"driver", "the `NAME` of the protocol that the bots speak"},
+}
+
+// profileFlags holds the flags of a command that takes a profile.
+type profileFlags struct {
+	// serving drops the profile's target, since the command is the server.
+	serving bool
+	// shards is how many processes will share the bots, if more than one.
+	shards int
+
+	app                           *app
+	cmd                           *cobra.Command
+	settings, targets, thresholds []string
+	noThresholds                  bool
+}
+
+// profileFlags makes cmd take a profile and the flags that change it.
+func (a *app) profileFlags(cmd *cobra.Command) *profileFlags {
+	f := &profileFlags{app: a, cmd: cmd}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	for _, k := range keyFlags {
+		flags.String(k.key, "", k.usage)
+	}
+	flags.StringArrayVar(&f.targets, "target", nil, "test the server at `HOST:PORT`, or those in @FILE; repeatable")
+	flags.StringArrayVar(&f.settings, "set", nil, "set any profile key, as `KEY=VALUE`; repeatable")
+	flags.StringArrayVar(&f.thresholds, "threshold", nil, "add a `RULE`, such as 'rtt.p99 < 80ms'; repeatable")
+	flags.BoolVar(&f.noThresholds, "no-thresholds", false, "drop the profile's own rules")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("expected one profile, but %s follows %s: a value with spaces goes in quotes", units.Quote(args[1]), units.Quote(args[0]))
+		}
+		return nil
+	}
+	f.complete()
+	return f
+}
+
+// load reads the profile that args names, and prints its warnings.
+func (f *profileFlags) load(args []string) (*profiles.Profile, error) {
+	request, err := f.request()
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if len(args) > 0 {
+		if request.Name = args[0]; request.Name == "" {
+			return nil, badInput(fmt.Errorf("the profile's name is empty: name one, or leave it out for the default"))
+		}
+	}
+	p, err := profiles.Load(request)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	for _, warning := range p.Warnings {
+		f.app.warnf("%s", warning)
+	}
+	return p, nil
+}
+
+// request gathers the flags. One that is named for its key beats --set.
+func (f *profileFlags) request() (profiles.Request, error) {
+	request := profiles.Request{Stdin: f.app.stdin, Environment: true, NoThresholds: f.noThresholds, Shards: f.shards}
+	override := func(key, value, source string) {
+		request.Overrides = append(request.Overrides, profiles.Override{Key: key, Value: value, Source: source})
+	}
+	for _, setting := range f.settings {
+		o, err := profiles.ParseOverride(setting, asTyped("set", setting))
+		if err != nil {
+			return request, err
+		}
+		request.Overrides = append(request.Overrides, o)
+	}
+	for _, k := range keyFlags {
+		if flag := f.cmd.Flags().Lookup(k.key); flag.Changed {
+			override(k.key, flag.Value.String(), asTyped(k.key, flag.Value.String()))
+		}
+	}
+	switch {
+	case f.serving:
+		override("target", "", "serve")
+	case slices.Contains(f.targets, ""):
+		// An unset shell variable must not turn into a pass of the embedded server.
+		return request, fmt.Errorf("--target is empty: give HOST:PORT, or use --set target= for the embedded server")
+	case len(f.targets) > 0:
+		override("target", fmt.Sprintf("[%s]", strings.Join(quoteEach(f.targets), ",")), asTyped("target", strings.Join(f.targets, ",")))
+	}
+	for _, rule := range f.thresholds {
+		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: rule, Pos: profiles.Pos{Source: "--threshold"}})
+	}
+	return request, nil
+}
+
+func quoteEach(texts []string) []string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = fmt.Sprintf("%q", text)
+	}
+	return quoted
+}
+
+// asTyped shows a flag and its value in a message.
+func asTyped(flag, value string) string {
+	if value == "" || len(value) > 60 || strings.ContainsAny(value, " \t") {
+		value = units.Quote(value)
+	}
+	return "--" + flag + " " + value
+}
+
+// settingNamed finds the dotted profile key whose last part is name.
+func settingNamed(name string) string {
+	for _, key := range profiles.Keys() {
+		if units.Fold(key[strings.LastIndex(key, ".")+1:]) == units.Fold(name) || key == name {
+			return key
+		}
+	}
+	return ""
+}
+
+// complete tells shells what the argument and the flags may be.
+func (f *profileFlags) complete() {
+	var shipped, networks, drivers, keys []cobra.Completion
+	for _, p := range profiles.Shipped() {
+		shipped = append(shipped, cobra.CompletionWithDesc(p.Name, p.Summary))
+	}
+	for _, preset := range netem.Presets() {
+		networks = append(networks, cobra.CompletionWithDesc(preset.Name, preset.Summary))
+	}
+	for _, d := range f.app.drivers {
+		drivers = append(drivers, d.Name())
+	}
+	for _, key := range profiles.Keys() {
+		keys = append(keys, key+"=")
+	}
+	f.cmd.ValidArgsFunction = orFiles(shipped)
+	only := func(choices ...cobra.Completion) cobra.CompletionFunc {
+		return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	}
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"network":   orFiles(networks),
+		"clock":     only("real", "virtual"),
+		"transport": only("auto", "vnet", "direct", "udp"),
+		"driver":    only(drivers...),
+		"set":       cobra.FixedCompletions(keys, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+	} {
+		_ = f.cmd.RegisterFlagCompletionFunc(flag, complete) // fails only for an unknown flag
+	}
+}
+
+// orFiles offers the names that fit what is typed. When none does, the shell
+// offers files.
+func orFiles(names []cobra.Completion) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		misfit := func(name cobra.Completion) bool { return !strings.HasPrefix(name, typed) }
+		return slices.DeleteFunc(slices.Clone(names), misfit), cobra.ShellCompDirectiveDefault
+	}
+}

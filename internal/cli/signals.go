@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+var (
+	errInterrupted = errors.New("interrupted")
+	errTerminated  = errors.New("terminated")
+)
+
+const (
+	// echoWindow is how soon a second signal counts as an echo of the first:
+	// timeout(1) signals both its child and the child's process group.
+	echoWindow = 100 * time.Millisecond
+	// saveGrace is how long a second signal waits for files being saved.
+	saveGrace = 2 * time.Second
+)
+
+// watchSignals returns a context that ends at the first SIGINT or SIGTERM, so
+// that the command can report what it has. A second one ends the process.
+func (a *app) watchSignals() (ctx context.Context, stop func()) {
+	// Caught, SIGPIPE becomes an error from Write, and the files are still
+	// saved. Ignoring it would do the same, but children would inherit that.
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		var first time.Time
+		for received := range signals {
+			cause, code := errInterrupted, exitInterrupt
+			if received == syscall.SIGTERM {
+				cause, code = errTerminated, exitTerminated
+			}
+			if first.IsZero() {
+				first = time.Now()
+				cancel(cause)
+			} else if time.Since(first) > echoWindow {
+				a.abort(code)
+			}
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(pipes)
+		signal.Stop(signals)
+		close(signals)
+		cancel(nil)
+	}
+}
+
+// abort ends the process as soon as no file is being saved.
+func (a *app) abort(code int) {
+	time.AfterFunc(saveGrace, func() { os.Exit(code) })
+	a.saving.Lock()
+	os.Exit(code)
+}
