@@ -1,0 +1,87 @@
+// Package wire is the arena's protocol: every packet, to and from bytes.
+// docs/protocol.md specifies it.
+//
+// Each layout is written once, as a function that a coder runs in either
+// direction, so the writer and the reader cannot disagree.
+package wire
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+)
+
+const (
+	// Version changes whenever a layout or a rule of the game does.
+	Version = 1
+	// DatagramMax is the size of the largest datagram, in bytes.
+	DatagramMax = 1200
+
+	checksumBytes = 4
+	// bodyBitsMax is the room in a datagram, its first byte included.
+	bodyBitsMax = 8 * (DatagramMax - checksumBytes)
+)
+
+// Kind is a datagram's first byte.
+type Kind uint8
+
+// The kinds of datagram.
+const (
+	KindHello Kind = iota + 1
+	KindChallenge
+	KindConnect
+	KindWelcome
+	KindRefusal
+	KindInputs
+	KindSnapshot
+	KindGoodbye
+	KindFarewell
+)
+
+// A Flaw is why a datagram is ignored. It is a cause of packets_rejected.
+type Flaw string
+
+// The flaws. A datagram without one is Sound.
+const (
+	Sound     Flaw = ""
+	Oversized Flaw = "oversized"
+	// Corrupt covers truncated and foreign datagrams too: the checksum fails.
+	Corrupt    Flaw = "corrupt"
+	Malformed  Flaw = "malformed"
+	BadToken   Flaw = "bad_token"
+	BadCookie  Flaw = "bad_cookie"
+	Unexpected Flaw = "unexpected"
+	// Stale is a repeated datagram, or one that a newer one overtook.
+	Stale     Flaw = "stale"
+	FarFuture Flaw = "far_future"
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Body is what lies between a checked datagram's kind and its checksum.
+type Body []byte
+
+// Open checks a datagram's size and checksum.
+func Open(datagram []byte) (Kind, Body, Flaw) {
+	end := len(datagram) - checksumBytes
+	switch {
+	case len(datagram) > DatagramMax:
+		return 0, nil, Oversized
+	case end < 1 || crc32.Checksum(datagram[:end], castagnoli) != binary.LittleEndian.Uint32(datagram[end:]):
+		return 0, nil, Corrupt
+	}
+	return Kind(datagram[0]), datagram[1:end], Sound
+}
+
+// writer starts a datagram in buffer's storage.
+func writer(buffer []byte, kind Kind) coder { return coder{bytes: append(buffer[:0], byte(kind))} }
+
+func reader(body Body) coder { return coder{bytes: body, reading: true} }
+
+// seal ends the datagram that c has written.
+func (c *coder) seal() []byte {
+	for ; c.held > 0; c.held -= min(c.held, 8) {
+		c.bytes = append(c.bytes, byte(c.pending))
+		c.pending >>= 8
+	}
+	return binary.LittleEndian.AppendUint32(c.bytes, crc32.Checksum(c.bytes, castagnoli))
+}

@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+)
+
+// An EntitySet is a set of entities.
+type EntitySet [4]uint64
+
+// Has reports whether e is in the set.
+func (s *EntitySet) Has(e game.Entity) bool { return s[e/64]&(1<<(e%64)) != 0 }
+
+// Add puts e in the set.
+func (s *EntitySet) Add(e game.Entity) { s[e/64] |= 1 << (e % 64) }
+
+// A Frame is the world as one snapshot shows it to one client.
+type Frame struct {
+	Tick int64
+	// Poses is indexed by entity.
+	Poses []game.Pose
+	// Held lists the entities that exist, but did not fit in the snapshot.
+	Held EntitySet
+}
+
+// reference returns what the pose of e is coded against in the snapshot s.
+func (s *Snapshot) reference(e game.Entity) game.Pose {
+	var pose game.Pose
+	if s.Base != nil && !s.Base.Held.Has(e) {
+		pose = s.Base.Poses[e]
+	}
+	if e == s.Self {
+		pose.Position = s.Avatar.Position
+	}
+	return pose
+}
+
+// world codes s.World. A reader leaves the poses of held entities as they were.
+func (c *coder) world(s *Snapshot) {
+	for i := range s.World.Poses {
+		e, pose := game.Entity(i), &s.World.Poses[i]
+		switch {
+		case !c.flag(pose.Kind != game.Absent):
+			*pose = game.Pose{}
+		case c.flag(s.World.Held.Has(e)):
+			s.World.Held.Add(e)
+		default:
+			reference := s.reference(e)
+			c.pose(pose, &reference)
+		}
+	}
+}
+
+func (c *coder) pose(p, base *game.Pose) {
+	if !c.flag(*p != *base) {
+		*p = *base
+		return
+	}
+	p.Position = c.vec(p.Position, base.Position)
+	p.Drift = game.Drift{
+		X: int16(c.change(int32(p.Drift.X), int32(base.Drift.X))),
+		Y: int16(c.change(int32(p.Drift.Y), int32(base.Drift.Y))),
+		Z: int16(c.change(int32(p.Drift.Z), int32(base.Drift.Z))),
+	}
+	p.Facing = base.Facing + uint8(c.change(int32(int8(p.Facing-base.Facing)), 0))
+	if !c.flag(p.Status != base.Status) {
+		p.Status = base.Status
+		return
+	}
+	p.Kind, p.Team = game.Kind(c.bits(uint32(p.Kind), 3)), uint8(c.bits(uint32(p.Team), 2))
+	p.Life, p.Health = uint8(c.bits(uint32(p.Life), 4)), uint8(c.bits(uint32(p.Health), 8))
+	p.Alive, p.Shielded = c.flag(p.Alive), c.flag(p.Shielded)
+	c.require(p.Kind != game.Absent && p.Kind < game.KindCount)
+}
+
+// holdOver fills s.World.Held so that the world takes at most room bits. It
+// keeps as many as fit from the start of ranked.
+func (c *coder) holdOver(s *Snapshot, ranked []game.Entity, room int) {
+	// An entity takes one bit, and a second if it exists.
+	room -= len(s.World.Poses) + len(ranked)
+	for _, e := range ranked {
+		trial, reference := *c, s.reference(e)
+		trial.pose(&s.World.Poses[e], &reference)
+		if room -= trial.written() - c.written(); room < 0 {
+			s.World.Held.Add(e)
+		}
+	}
+}
