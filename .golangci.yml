@@ -95,6 +95,7 @@ linters:
           files: ["**/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/netem
+            - github.com/loadbot-project/loadbot/internal/inbox
             - github.com/loadbot-project/loadbot/internal/units
             - github.com/loadbot-project/loadbot/internal/textfile
           deny:
@@ -125,6 +126,7 @@ linters:
           list-mode: lax
           files: ["**/profiles/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/profiles
             - github.com/loadbot-project/loadbot/internal/units

@@ -52,6 +52,9 @@ type MatchConfig struct {
 // A Gatekeeper is a Server that can face strangers, and so be run by serve.
 type Gatekeeper interface {
 	NewGate(GateConfig) Gate
+	// ServerMetrics lists what the gate and the matches record. Serve adds
+	// packets, bytes and tick timing to it.
+	ServerMetrics() metric.Set
 }
 
 // A Gate answers the addresses that no match knows, and keeps nothing about them.
