@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/inbox"
 )
 
 const (
@@ -46,12 +48,12 @@ type memoryNetwork struct {
 }
 
 func (n *memoryNetwork) NewStation() (Station, error) {
-	return &memoryStation{network: n}, nil
+	return &memoryStation{network: n, inbox: inbox.Inbox[*memorySocket]{Limit: inboxBytesMax}}, nil
 }
 
 type memoryStation struct {
 	network *memoryNetwork
-	inbox   inbox[*memorySocket]
+	inbox   inbox.Inbox[*memorySocket]
 	sockets []*memorySocket
 	routers routers
 	buffer  []byte // for reading from vnet
@@ -126,7 +128,7 @@ func (s *memoryStation) Dial(to netip.AddrPort, r Receiver) (Socket, error) {
 	return socket, nil
 }
 
-func (s *memoryStation) Poll() { s.inbox.drain(s.deliver) }
+func (s *memoryStation) Poll() { s.inbox.Drain(s.deliver) }
 
 func (s *memoryStation) deliver(socket *memorySocket, at time.Duration, from netip.AddrPort, packet []byte) {
 	defer socket.queued.Add(-1)
@@ -195,7 +197,7 @@ func (s *memorySocket) post(peer *memorySocket, now time.Duration, packet []byte
 		}
 		packet = nil
 	}
-	return peer.station.inbox.put(peer, now, s.addr, packet)
+	return peer.station.inbox.Put(peer, now, s.addr, packet)
 }
 
 func (s *memorySocket) lose(at time.Duration) {

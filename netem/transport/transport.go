@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// inboxBytesMax bounds what waits for a station that has stopped polling.
+const inboxBytesMax = 64 << 20
+
 // A Clock tells the time that arrivals are stamped with. It may be called
 // from any goroutine.
 type Clock func() time.Duration

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/inbox"
 )
 
 // datagramMax is the largest payload that UDP can carry.
@@ -30,7 +32,7 @@ func isRefusal(err error) bool { return errors.Is(err, errRefused) }
 // each that stamps its datagrams and leaves them for Poll.
 type portableStation struct {
 	clock   Clock
-	inbox   inbox[*portableSocket]
+	inbox   inbox.Inbox[*portableSocket]
 	sockets map[*portableSocket]struct{}
 	readers sync.WaitGroup
 	totals  Totals
@@ -47,7 +49,11 @@ type portableSocket struct {
 }
 
 func newPortableStation(clock Clock) *portableStation {
-	return &portableStation{clock: clock, sockets: map[*portableSocket]struct{}{}}
+	return &portableStation{
+		clock:   clock,
+		inbox:   inbox.Inbox[*portableSocket]{Limit: inboxBytesMax},
+		sockets: map[*portableSocket]struct{}{},
+	}
 }
 
 func (s *portableStation) Listen(r Receiver) (Socket, error) {
@@ -72,7 +78,7 @@ func (s *portableStation) adopt(socket *portableSocket) Socket {
 	return socket
 }
 
-func (s *portableStation) Poll() { s.inbox.drain(s.deliver) }
+func (s *portableStation) Poll() { s.inbox.Drain(s.deliver) }
 
 func (s *portableStation) deliver(socket *portableSocket, at time.Duration, from netip.AddrPort, packet []byte) {
 	if socket.closed {
@@ -106,7 +112,7 @@ func (s *portableSocket) read() {
 			return
 		case err != nil: // the echo of an earlier datagram that went nowhere
 			s.refused.Store(isRefusal(err))
-		case !s.station.inbox.put(s, s.station.clock(), unmapped(from), buffer[:n]):
+		case !s.station.inbox.Put(s, s.station.clock(), unmapped(from), buffer[:n]):
 			s.overflow.Add(1)
 		}
 	}
