@@ -14,6 +14,9 @@ import (
 // datagramMax is the largest payload that UDP can carry.
 const datagramMax = 65535
 
+// ErrNoPort is in the error of a Dial for which the machine has no port left.
+var ErrNoPort = errors.New("no local port is free")
+
 var loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
 
 // UDP returns the machine's own network. Its servers listen on loopback, and

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"errors"
+	"fmt"
 	"net/netip"
 	"os"
 	"time"
@@ -51,7 +52,7 @@ func (s *epollStation) Dial(server netip.AddrPort, r Receiver) (Socket, error) {
 	return s.open(&epollSocket{station: s, receiver: r, server: server}, server, func(fd int, addr unix.Sockaddr) error {
 		err := unix.Connect(fd, addr)
 		if errors.Is(err, unix.EAGAIN) {
-			return errors.New("no local port is free: widen the sysctl net.ipv4.ip_local_port_range, or use more machines")
+			return fmt.Errorf("%w: widen the sysctl net.ipv4.ip_local_port_range, or use more machines", ErrNoPort)
 		}
 		return os.NewSyscallError("connect", err)
 	})
