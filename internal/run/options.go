@@ -1,0 +1,50 @@
+package run
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/live"
+	"github.com/loadbot-project/loadbot/internal/probe"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+const progressEvery = 200 * time.Millisecond
+
+// Options says how to run a Test. None of it changes a simulated figure, and
+// the zero value is ready to use.
+type Options struct {
+	// Version is loadbot's, for the result.
+	Version string
+	// Workers is how many cores to use. At 0, it is all of them.
+	Workers int
+	Shard   Shard
+	// StartAt is when a run on the real clock begins, once all is set up.
+	StartAt time.Time
+	// Progress is called a few times a second, from the goroutine that called Run.
+	Progress func(result.Progress)
+	Profiler *probe.Profiler
+	Live     *live.Metrics
+	// PluginLog takes what plugins print.
+	PluginLog io.Writer
+}
+
+func (o Options) workers() int {
+	if o.Workers > 0 {
+		return o.Workers
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// A SetupError is a mistake of the user's that only showed when the run was
+// set up, such as a plugin that is missing. No bot has started.
+type SetupError struct{ Err error }
+
+func (e *SetupError) Error() string { return e.Err.Error() }
+
+func (e *SetupError) Unwrap() error { return e.Err }
+
+// ErrTooManyBots is in the error of a run for which the machine has too few sockets.
+var ErrTooManyBots = errors.New("too many bots for this machine")

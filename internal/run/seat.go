@@ -1,0 +1,284 @@
+package run
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/probe"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// A stage is how far one life of a bot has come, as the tester sees it.
+type stage uint8
+
+const (
+	waiting stage = iota // made, and not yet due to start
+	joining
+	playing
+	leaving
+	resting // the life is over, but its packets are still on the link
+	gone    // there will be no other life
+)
+
+const (
+	// patience is how long past its own time-out a bot may take to give up,
+	// before the tester gives up for it. No driver can keep a run from ending.
+	patience = 5 * time.Second
+	// overdue is the reason counted for such a bot.
+	overdue = "the driver ignored its time-out"
+)
+
+// A seat is one bot's place in the run. It keeps the bot's number, link and
+// figures from one life to the next.
+type seat struct {
+	squad    *squad
+	recorder metric.Recorder
+	bot      driver.Bot // nil once the life is over
+	socket   transport.Socket
+	stage    stage
+	// now is the latest time that the bot was told. It never goes back.
+	now time.Duration
+	// due is the seat's deadline on the agenda. Once it has passed it stands
+	// until the seat is stepped, so that no packet can hide a late frame.
+	due time.Duration
+	// limit is when the tester ends the stage, if the bot has not.
+	limit time.Duration
+	// onLink counts the seat's packets in its squad's two queues.
+	onLink   int
+	entry    int // in the squad's agenda
+	up, down netem.Link
+
+	number, life int
+	groupIndex   int
+	group        *profiles.Group
+	target       *target // nil with the embedded server
+	tracer       *Tracer // nil but for the bot that is replayed
+	figures      *result.Recorder
+	planner      *pluginhost.Planner
+	// started and joined are of this life. joined is Never until it has.
+	started, joined time.Duration
+	// tick is the profile's until the bot shows what it has learnt from its server.
+	tick  time.Duration
+	woken atomic.Bool
+}
+
+// beginLife makes a bot that will start at the given time.
+func (s *seat) beginLife(start time.Duration) {
+	w := s.squad.worker
+	if start >= w.end {
+		s.retire()
+		return
+	}
+	seed := w.profile.Seed
+	s.planner = w.batcher.NewPlanner(s.groupIndex, derive(seed, forBehaviour, s.number, s.life), s.recorder)
+	config := driver.BotConfig{
+		Number:      s.number,
+		Seed:        derive(seed, forBot, s.number, s.life),
+		Start:       start,
+		JoinTimeout: s.group.Join.Timeout,
+		Client:      s.group.Client,
+		Send:        s.sendUp,
+		Planner:     (*seatPlanner)(s),
+		Recorder:    s.recorder,
+	}
+	if s.tracer != nil {
+		config.Path = s.tracer.Path
+	}
+	if w.launcher != nil {
+		config.Wake = s.wake
+	}
+	s.bot, s.joined = w.game.NewBot(config), driver.Never
+	s.stage, s.limit = waiting, start
+	s.schedule(start)
+}
+
+// step does what is due at the seat's deadline.
+func (s *seat) step(now time.Duration) {
+	if s.stage == waiting {
+		s.now, s.started = now, now
+		s.stage, s.limit = joining, now+s.group.Join.Timeout+patience
+		s.recorder.Count(metric.BotsStarted, now, 1)
+		s.trace(driver.Status{State: driver.Joining})
+	}
+	if s.bot.Deadline() <= now {
+		s.advance(now)
+	}
+	if s.bot != nil && s.limit <= now {
+		s.enforceLimit()
+	}
+	s.due = driver.Never
+	s.reschedule()
+}
+
+func (s *seat) advance(now time.Duration) {
+	s.now = max(s.now, now)
+	s.bot.Advance(s.now)
+	s.review()
+}
+
+func (s *seat) enforceLimit() {
+	s.now = max(s.now, s.limit)
+	switch s.stage {
+	case joining:
+		s.endLife(driver.Status{State: driver.Failed, Reason: overdue})
+	case playing:
+		s.leave()
+	default:
+		s.endLife(driver.Status{State: driver.Dropped, Reason: overdue})
+	}
+}
+
+func (s *seat) leave() {
+	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+patience
+	s.bot.Leave(s.now)
+	s.review()
+}
+
+// review follows the bot's status after a call. A bot that is still joining
+// when the run ends is left to get in or fail, since only that tells whether
+// its server is there.
+func (s *seat) review() {
+	status := s.bot.Status()
+	switch {
+	case status.State > driver.Playing:
+		s.endLife(status)
+	case status.State == driver.Playing && s.stage == joining:
+		s.noteJoined()
+		s.stage, s.limit = playing, s.squad.worker.end
+		if stay := s.group.Stay; stay > 0 {
+			s.limit = min(s.limit, s.now+stay)
+		}
+	}
+}
+
+func (s *seat) noteJoined() {
+	s.joined = s.now
+	s.recorder.Count(metric.BotsJoined, s.now, 1)
+	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
+	s.figures.Connect(s.now)
+	s.squad.worker.playing.Add(1)
+	raise(&s.squad.worker.anyJoined)
+	s.trace(driver.Status{State: driver.Playing})
+}
+
+func (s *seat) endLife(status driver.Status) {
+	w := s.squad.worker
+	if status.State == driver.Dropped && s.stage == joining { // it got in and out within one call
+		s.noteJoined()
+	}
+	switch status.State {
+	case driver.Failed:
+		s.recorder.CountCause(metric.BotsFailed, s.now, status.Reason, 1)
+	case driver.Dropped:
+		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
+	}
+	if status.Hint != "" {
+		w.noteHint(status)
+	}
+	if s.target != nil {
+		w.watchTarget(s, status)
+	}
+	s.trace(status)
+	s.dismiss()
+}
+
+// dismiss lets go of the bot, however far it has come.
+func (s *seat) dismiss() {
+	if s.joined != driver.Never {
+		w := s.squad.worker
+		s.figures.Disconnect(s.now)
+		w.playing.Add(-1)
+		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
+	}
+	s.planner.Release()
+	s.bot, s.planner, s.stage = nil, nil, resting
+}
+
+// reschedule puts the seat's next deadline on the agenda. A new life waits
+// for the link to clear, so that the last one's goodbye is still delivered.
+func (s *seat) reschedule() {
+	switch {
+	case s.stage == resting && s.onLink > 0:
+		s.schedule(driver.Never)
+	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never:
+		s.rejoin()
+	case s.stage == resting:
+		s.retire()
+	case s.active() && s.due > s.now:
+		s.schedule(max(min(s.bot.Deadline(), s.limit), s.now))
+	}
+}
+
+func (s *seat) schedule(due time.Duration) {
+	s.due = due
+	s.squad.agenda.set(s.entry, due)
+}
+
+func (s *seat) active() bool { return s.stage >= joining && s.stage <= leaving }
+
+// rejoin begins the next life. To a target, a new player has a new socket.
+func (s *seat) rejoin() {
+	w := s.squad.worker
+	if s.target != nil {
+		s.socket.Close()
+		if err := s.connect(); err != nil {
+			w.abort(err)
+			s.retire()
+			return
+		}
+	}
+	s.life++
+	s.beginLife(s.now + w.roster.stagger(s.number, s.life))
+}
+
+func (s *seat) retire() {
+	s.stage = gone
+	s.schedule(driver.Never)
+	s.squad.present--
+}
+
+// cutShort says goodbye at once, because the run was stopped.
+func (s *seat) cutShort(now time.Duration) {
+	switch s.stage {
+	case waiting:
+		s.dismiss()
+	case joining, playing:
+		s.now = max(s.now, now)
+		s.leave()
+	}
+	s.reschedule()
+}
+
+// wake may be called from any goroutine.
+func (s *seat) wake() {
+	s.woken.Store(true)
+	s.squad.woken.Store(true)
+}
+
+func (s *seat) trace(status driver.Status) {
+	if s.tracer != nil && s.tracer.Status != nil {
+		s.tracer.Status(s.now, status)
+	}
+}
+
+// A seatPlanner is a seat as its bot's driver.Planner.
+type seatPlanner seat
+
+func (s *seatPlanner) Ask(view *play.View) {
+	if view.Tick > 0 {
+		s.tick = view.Tick
+	}
+	profiler := s.squad.worker.profiler
+	profiler.Label(probe.Plugins)
+	s.planner.Ask(view)
+	profiler.Label(probe.Bots)
+}
+
+func (s *seatPlanner) Answer(now time.Duration) *play.Plan { return s.planner.Answer(now) }
