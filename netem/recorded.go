@@ -53,13 +53,13 @@ func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration
 		if offset, err = parseTime(pin.value, tick, maxTime); err != nil {
 			return pin.fault(err)
 		}
-		if length := n.recording.Length(); length > 0 && offset >= length {
+		if length := n.recording.Length; length > 0 && offset >= length {
 			return pin.fault(fmt.Errorf("the recording is only %s long: choose an earlier offset", recording.Round(length)))
 		}
 	}
 	for d := range n.paths {
 		p := &n.paths[d]
-		p.trips, p.capacity, p.traceLength = n.recording.RoundTrips, n.recording.Capacity[d], n.recording.Length()
+		p.trips, p.capacity, p.traceLength = n.recording.RoundTrips, n.recording.Capacity[d], n.recording.Length
 		p.offset, p.pinned = offset, pinned
 	}
 	n.applyPlainLink()
@@ -107,7 +107,7 @@ func (n *Network) recordingWarnings(duration time.Duration) []string {
 		return nil
 	}
 	warnings := n.recording.Warnings
-	if length := n.recording.Length(); duration > 0 && duration < length {
+	if length := n.recording.Length; duration > 0 && duration < length {
 		seen := "each bot meets a different part of it, and none meets all"
 		if n.paths[uplink].pinned {
 			seen = "no bot meets the rest of it"
@@ -124,4 +124,44 @@ func (n *Network) Files() []string {
 		return nil
 	}
 	return slices.Clone(n.recording.Files)
+}
+
+// A Recording is what was read from a network's files. It has either round
+// trips, and Sent is above 0, or traces.
+type Recording struct {
+	// Length is how long it lasts before it repeats, and 0 for ping's summary alone.
+	Length time.Duration
+
+	Sent, Replies, Duplicates int
+	// Min, Mean and Max are of the first reply to each probe.
+	Min, Mean, Max time.Duration
+
+	Up, Down Trace
+}
+
+// A Trace sums up a Mahimahi trace. It is zero for a direction that has none.
+type Trace struct {
+	Lines  int
+	Length time.Duration
+	// BitRate is the mean capacity, in bits a second.
+	BitRate float64
+}
+
+// Recording sums up the network's recording, and reports whether it has one.
+func (n *Network) Recording() (Recording, bool) {
+	if n.recording == nil {
+		return Recording{}, false
+	}
+	trace := func(c *recording.Capacity) Trace {
+		if c == nil {
+			return Trace{}
+		}
+		return Trace{c.Opportunities(), c.Length(), c.MeanBitRate()}
+	}
+	f := n.recording.Figures
+	return Recording{
+		Length: n.recording.Length,
+		Sent:   f.Sent, Replies: f.Replies, Duplicates: f.Duplicates, Min: f.Min, Mean: f.Mean, Max: f.Max,
+		Up: trace(n.recording.Capacity[uplink]), Down: trace(n.recording.Capacity[downlink]),
+	}, true
 }

@@ -24,6 +24,12 @@ func (r *RoundTrips) At(t time.Duration) (time.Duration, bool) {
 	return max(rtt, 0), rtt != outage
 }
 
+func (r *RoundTrips) add(start, rtt time.Duration) {
+	if len(r.rtts) == 0 || r.rtts[len(r.rtts)-1] != rtt {
+		r.starts, r.rtts = append(r.starts, start), append(r.rtts, rtt)
+	}
+}
+
 // OpportunityBytes is how much one line of a Mahimahi trace can deliver.
 const OpportunityBytes = 1500
 
@@ -54,4 +60,12 @@ func (c *Capacity) Before(t time.Duration) int64 {
 func (c *Capacity) Delivers(bytes int64) time.Duration {
 	opportunity, perLap := (bytes-1)/OpportunityBytes, int64(len(c.millis))
 	return time.Duration(opportunity/perLap)*c.Length() + time.Duration(c.millis[opportunity%perLap])*time.Millisecond
+}
+
+// Opportunities is the number of lines in the trace.
+func (c *Capacity) Opportunities() int { return len(c.millis) }
+
+// MeanBitRate is the capacity over the whole trace, in bits a second.
+func (c *Capacity) MeanBitRate() float64 {
+	return float64(len(c.millis)) * OpportunityBytes * 8 / c.Length().Seconds()
 }

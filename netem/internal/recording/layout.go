@@ -1,0 +1,292 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// The words of a column's name that say what it holds.
+var (
+	rttWords  = []string{"rtt", "ping", "latency", "delay", "lag", "roundtrip", "roundtriptime", "responsetime", "latenz", "antwortzeit", "latence", "latencia"}
+	timeWords = []string{"time", "timestamp", "datetime", "date", "elapsed", "epoch", "t", "ts", "sent", "seconds", "zeit", "zeitstempel", "temps"}
+	seqWords  = []string{"seq", "sequence", "seqno", "icmpseq"}
+)
+
+const noColumn = -1
+
+// A layout is where a table keeps what.
+type layout struct {
+	separator rune
+	// header is empty if there is none.
+	header []string
+	// data is a sample of the rows under the header.
+	data  []row
+	width int
+}
+
+func findLayout(text string, options Options) (*layout, error) {
+	separator, err := findSeparator(text, options)
+	if err != nil {
+		return nil, err
+	}
+	var top []row
+	for r := range rows(text, separator) {
+		if r.err != nil {
+			return nil, r.err
+		}
+		r.cells = slices.Clone(r.cells)
+		if top = append(top, r); len(top) == sampleLines {
+			break
+		}
+	}
+	if len(top) == 0 {
+		return nil, errors.New("the file is empty: expected ping's output, a table of round trips or a Mahimahi trace")
+	}
+	l := &layout{separator: separator, width: usualWidth(top)}
+	if !l.findData(top, options.Column) {
+		return nil, errors.New("found no round trips: expected ping's output, a table with a column of numbers, or a Mahimahi trace")
+	}
+	return l, nil
+}
+
+// usualWidth is the commonest number of cells in the rows that have numbers.
+// A title is above them, so a tie goes to the later row.
+func usualWidth(top []row) int {
+	seen, usual := map[int]int{}, 0
+	for _, r := range top {
+		if width := len(r.cells); !r.comment && slices.ContainsFunc(r.cells, isNumber) {
+			if seen[width]++; seen[width] >= seen[usual] {
+				usual = width
+			}
+		}
+	}
+	return usual
+}
+
+func (l *layout) isData(r row) bool {
+	if r.comment || len(r.cells) > l.width && l.separator == spaces {
+		return false
+	}
+	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) || len(r.cells) == 1 && marksLoss(r.cells[0])
+}
+
+// findData parts the rows from the header and whatever is above it. Titles
+// and settings may have numbers too, so of the rows of words that have data
+// under them, the header is the one that fills the most columns.
+func (l *layout) findData(top []row, column string) bool {
+	start := slices.IndexFunc(top, l.isData)
+	if start < 0 || l.width == 0 {
+		return false
+	}
+	best := 0
+	for i := 1; i < len(top); i++ {
+		names := top[i-1].cells
+		if l.width == 1 && l.separator == spaces {
+			names = []string{strings.Join(names, " ")}
+		}
+		if l.isData(top[i-1]) || !l.isData(top[i]) || l.separator == spaces && len(names) != l.width {
+			continue
+		}
+		score := 2 * len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
+		switch {
+		case slices.ContainsFunc(names, func(name string) bool { return hasWord(name, rttWords) || column != "" && isCalled(name, column) }):
+			score++
+		case i > start:
+			continue // a remark among the rows
+		}
+		if score > best && (score > 3 || l.width == 1 || len(names) >= l.width && names[0] == "") {
+			best, l.header, start = score, names, i
+		}
+	}
+	l.data = slices.DeleteFunc(top[start:], func(r row) bool { return !l.isData(r) })
+	return true
+}
+
+var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+// parseName parts a column's name, such as "roundTrip (ms)", into words and a unit.
+func parseName(name string) (words []string, unit time.Duration) {
+	name = strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if u := timeUnits[word]; u != 0 {
+			unit = u
+		} else if word != "in" {
+			words = append(words, word)
+		}
+	}
+	return words, unit
+}
+
+// isWord reports whether a name is one of the words, apart from its unit.
+func isWord(name string, known []string) bool {
+	words, _ := parseName(name)
+	return slices.Contains(known, strings.Join(words, ""))
+}
+
+func hasWord(name string, known []string) bool {
+	words, _ := parseName(name)
+	for i, word := range words {
+		if slices.Contains(known, word) || i > 0 && slices.Contains(known, words[i-1]+word) {
+			return true
+		}
+	}
+	return false
+}
+
+func isCalled(name, wanted string) bool {
+	return units.Fold(name) == units.Fold(wanted) || isWord(name, []string{units.Fold(wanted)})
+}
+
+func (l *layout) name(column int) string { return row{cells: l.header}.cell(column).text }
+
+// describe names a column for the user.
+func (l *layout) describe(column int) string {
+	if name := l.name(column); name != "" {
+		return fmt.Sprintf("%d (%s)", column+1, units.Quote(name))
+	}
+	return strconv.Itoa(column + 1)
+}
+
+func (l *layout) list(columns []int) string {
+	const most = 12
+	var names []string
+	for _, column := range columns[:min(len(columns), most)] {
+		names = append(names, l.describe(column))
+	}
+	return units.Or(names)
+}
+
+// columns lists those of the candidates that pass the test.
+func columns(candidates []int, test func(column int) bool) []int {
+	return slices.DeleteFunc(slices.Clone(candidates), func(column int) bool { return !test(column) })
+}
+
+func (l *layout) all() []int {
+	const most = 1000
+	all := make([]int, min(max(l.width, len(l.header)), most))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// holdsNumbers reports whether a column is mostly numbers and lost probes.
+func (l *layout) holdsNumbers(column int) bool {
+	fitting, empty := 0, 0
+	for _, r := range l.data {
+		if text := r.cell(column).text; text == "" {
+			empty++
+		} else if isNumber(text) || marksLoss(text) {
+			fitting++
+		}
+	}
+	return 2*fitting > len(l.data)-empty || empty == len(l.data) && isWord(l.name(column), rttWords)
+}
+
+// counts reports whether a column only rises, or only falls, as a row's number
+// or time does.
+func (l *layout) counts(column int) bool {
+	var values []float64
+	for _, r := range l.data {
+		if digits, _ := splitNumber(r.cell(column).text); digits != "" {
+			value, _ := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
+			values = append(values, value)
+		}
+	}
+	if len(values) < 2 || values[0] == values[len(values)-1] {
+		return false
+	}
+	if values[0] > values[len(values)-1] {
+		slices.Reverse(values)
+	}
+	return slices.IsSorted(values)
+}
+
+// rttColumn finds the round trips. guessed is true if only a lack of others points to them.
+func (l *layout) rttColumn(wanted string) (column int, guessed bool, err error) {
+	if wanted != "" {
+		column, err = l.namedColumn(wanted)
+		return column, false, err
+	}
+	numeric := columns(l.all(), l.holdsNumbers)
+	if len(numeric) == 0 {
+		return 0, false, errors.New("found no round trips: expected ping's output, a table with a column of numbers, or a Mahimahi trace")
+	}
+	// A counter may be called "ping" too.
+	exact := columns(numeric, func(c int) bool { return isWord(l.name(c), rttWords) })
+	found := columns(numeric, func(c int) bool { return hasWord(l.name(c), rttWords) })
+	if varying := columns(found, func(c int) bool { return !l.counts(c) }); len(varying) > 0 && len(l.data) > 3 {
+		found, exact = varying, columns(exact, func(c int) bool { return !l.counts(c) })
+	}
+	switch {
+	case len(exact) > 0:
+		found = exact
+	case len(found) > 0:
+	case l.width == 1:
+		found = numeric
+	default:
+		guessed = true
+		if found = columns(numeric, func(c int) bool { return !l.counts(c) }); len(found) == 0 {
+			return 0, false, l.inDoubt(numeric)
+		}
+	}
+	if len(found) > 1 {
+		return 0, false, l.inDoubt(found)
+	}
+	return found[0], guessed, nil
+}
+
+func (l *layout) inDoubt(candidates []int) error {
+	return fmt.Errorf("the round trips could be in column %s: name it, as in {recording: FILE, column: %d}", l.list(candidates), candidates[len(candidates)-1]+1)
+}
+
+func (l *layout) namedColumn(wanted string) (int, error) {
+	found := columns(l.all(), func(c int) bool { return l.name(c) == wanted })
+	if len(found) == 0 {
+		found = columns(l.all(), func(c int) bool { return isCalled(l.name(c), wanted) })
+	}
+	if n, err := strconv.Atoi(wanted); len(found) == 0 && err == nil && n >= 1 && n <= len(l.all()) {
+		return n - 1, nil
+	}
+	switch len(found) {
+	case 0:
+		return 0, fmt.Errorf("there is no column %s: choose from %s", units.Quote(wanted), l.list(l.all()))
+	case 1:
+		return found[0], nil
+	}
+	return 0, l.inDoubt(found)
+}
+
+// timeColumn finds the first column of dates or times, if there is one.
+func (l *layout) timeColumn(rtt int) int {
+	return first(columns(l.all(), func(c int) bool {
+		text := l.data[0].cell(c).text
+		if _, rest, ok := cutStamp(text); ok && rest == "" {
+			return c != rtt
+		}
+		digits, _ := splitNumber(text)
+		whole, _ := cutDigits(digits)
+		words, unit := parseName(l.name(c))
+		named := hasWord(l.name(c), timeWords) || len(words) == 0 && unit != 0
+		return c != rtt && digits != "" && l.counts(c) && (named || len(l.header) == 0 && len(whole) >= 10)
+	}))
+}
+
+func (l *layout) sequenceColumn(rtt int) int {
+	return first(columns(l.all(), func(c int) bool { return c != rtt && hasWord(l.name(c), seqWords) && l.counts(c) }))
+}
+
+func first(found []int) int {
+	if len(found) == 0 {
+		return noColumn
+	}
+	return found[0]
+}

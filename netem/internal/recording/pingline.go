@@ -1,0 +1,133 @@
+package recording
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Ping is translated, and a code page may have turned its words to nonsense.
+// So lines are known by their shape: numbers after "=", and punctuation.
+
+// A field is a number that follows "=" or "<".
+type field struct {
+	key   string
+	value float64
+	// spaced is true for "a = 1", as Windows writes its summary.
+	spaced bool
+	// millis is true if a unit follows, which is always milliseconds.
+	millis bool
+}
+
+func (f field) duration() time.Duration {
+	return time.Duration(min(f.value*1e6, float64(maxRTT)) + 0.5)
+}
+
+func (f field) isSequence() bool {
+	return f.key == "seq" || f.key == "icmp_seq" || f.key == "icmp_req"
+}
+
+// appendFields finds the fields of a line. A time below a bound is read as 0,
+// which is what Windows makes of "<1ms" in its own summary.
+func appendFields(fields []field, line string) []field {
+	for {
+		at := strings.IndexAny(line, "=<")
+		if at < 0 {
+			return fields
+		}
+		before, sign, after := line[:at], line[at], line[at+1:]
+		var number string
+		if number, line = cutDecimal(strings.TrimLeft(after, " ")); number == "" {
+			continue
+		}
+		key := strings.TrimRight(before, " ")
+		f := field{key: key[strings.LastIndexAny(key, " \t:,")+1:], spaced: key != before && after[0] == ' '}
+		if sign == '=' {
+			f.value, _ = strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
+		}
+		f.millis = !f.isSequence() && !strings.EqualFold(f.key, "ttl") && startsWithUnit(line)
+		fields = append(fields, f)
+	}
+}
+
+func cutDecimal(text string) (number, rest string) {
+	number, rest = cutDigits(text)
+	if number != "" && rest != "" && (rest[0] == '.' || rest[0] == ',') {
+		if fraction, after := cutDigits(rest[1:]); fraction != "" {
+			return text[:len(text)-len(after)], after
+		}
+	}
+	return number, rest
+}
+
+// startsWithUnit tells "ms", in any script, from the name of the next field.
+func startsWithUnit(text string) bool {
+	word, rest, _ := strings.Cut(strings.TrimLeft(text, " "), " ")
+	if word == "" || strings.ContainsAny(word, "=<") || strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, "<") {
+		return false
+	}
+	return strings.HasPrefix(word, "ms") || word[0] >= utf8.RuneSelf || word[0] == '?'
+}
+
+// roundTrip is the last of the fields that has a unit.
+func roundTrip(fields []field) (time.Duration, bool) {
+	for i := len(fields) - 1; i >= 0; i-- {
+		if fields[i].millis {
+			return fields[i].duration(), true
+		}
+	}
+	return unanswered, false
+}
+
+// sequence finds a Unix ping's number for the probe that a line is about.
+func sequence(line string, fields []field) (int, bool) {
+	const most = 1 << 30
+	for _, f := range fields {
+		if f.isSequence() {
+			return int(min(f.value, most)), true
+		}
+	}
+	_, after, _ := strings.Cut(line, "icmp_seq ") // a time-out on macOS
+	digits, _ := cutDigits(after)
+	return int(min(atoi(digits), most)), digits != ""
+}
+
+var (
+	address = regexp.MustCompile(`\d\.\d{1,3}\.\d{1,3}\.\d|::|(?:[[:xdigit:]]{1,4}:){4}`)
+	// unixCounts is the sent and received of "5 packets transmitted, 4 received, 20% packet loss".
+	unixCounts = regexp.MustCompile(`^\D*(\d{1,9})\D+(\d{1,9})\D.*%`)
+	unixTimes  = regexp.MustCompile(`/.*= *([\d.,]+)/([\d.,]+)/([\d.,]*\d)(?:/([\d.,]*\d))?`)
+	// colourCode is what a colouring filter or a terminal's log leaves in a line.
+	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]")
+)
+
+// isWindowsReply reports whether a line with a round trip says who sent it.
+func isWindowsReply(line string, fields []field) bool {
+	if strings.EqualFold(fields[len(fields)-1].key, "ttl") {
+		return true
+	}
+	head := line[:strings.IndexAny(line, "=<")]
+	return strings.Contains(head, ": ") && address.MatchString(head)
+}
+
+func isHeading(line string) bool {
+	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
+}
+
+// isSentence reports whether a line ends as Windows ends each report of a lost
+// probe: in a full stop, or in the two bytes of an East Asian one.
+func isSentence(line string) bool {
+	last, size := utf8.DecodeLastRuneInString(line)
+	before, _ := utf8.DecodeLastRuneInString(line[:len(line)-size])
+	switch {
+	case line[0] == '#' || strings.Contains(line, "%") && strings.Contains(line, ")"):
+		return false // a comment, or the wrapped end of the summary
+	case last == '.' || last == '。' || last == '?' && before == '?':
+		return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || r == '?' })
+	}
+	// Shift JIS, Big5 and GBK, read as Windows-1252, which has no character for 0x81.
+	return (before == '\u0081' || before == utf8.RuneError) && last == 'B' || before == '¡' && (last == 'C' || last == '£')
+}

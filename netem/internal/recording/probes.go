@@ -1,0 +1,178 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// A probe is one attempt at a round trip.
+type probe struct {
+	// rtt is unanswered if no reply came.
+	rtt time.Duration
+	// sent is when it left, on any clock, or untimed if the file does not say.
+	sent time.Duration
+}
+
+const (
+	unanswered time.Duration = -1
+	untimed    time.Duration = math.MinInt64
+
+	defaultInterval = time.Second
+	// coarseInterval is three ticks at 60 Hz: a burst that a game would feel
+	// can fall between probes that are further apart.
+	coarseInterval = 50 * time.Millisecond
+)
+
+var lostProbe = probe{rtt: unanswered, sent: untimed}
+
+// fromProbes fills in the recording from its probes, in the order they left.
+func (r *Recording) fromProbes(probes []probe, interval time.Duration) error {
+	if r.sumUp(probes); r.Figures.Replies == 0 {
+		return noReply(len(probes))
+	}
+	starts, typical, err := r.schedule(probes, interval)
+	if err != nil {
+		return err
+	}
+	r.Length = starts[len(starts)-1] + typical
+	r.RoundTrips = &RoundTrips{Length: r.Length}
+
+	// An isolated loss keeps the delay before it; before the first reply, that
+	// is the last one's, as the recording loops.
+	var held time.Duration
+	for _, p := range probes {
+		if p.rtt != unanswered {
+			held = p.rtt
+		}
+	}
+	lost := func(i int) bool { return i >= 0 && i < len(probes) && probes[i].rtt == unanswered }
+	isolated, outages := 0, 0
+	for i, p := range probes {
+		switch {
+		case !lost(i):
+			held = p.rtt
+		case !lost(i-1) && !lost(i+1):
+			isolated++
+		default:
+			if !lost(i - 1) {
+				outages++
+			}
+			r.RoundTrips.add(starts[i], outage)
+			continue
+		}
+		r.RoundTrips.add(starts[i], held)
+	}
+	share := float64(isolated) / float64(isolated+r.Figures.Replies)
+	r.RoundTrips.OneWayLoss = oneWayLoss(share)
+
+	r.note("replayed in a loop of %s, with half the round trip each way", Round(r.Length))
+	if isolated > 0 {
+		r.note("%s: %.3g%% of round trips, so %.3g%% loss each way", count(isolated, "isolated time-out"), 100*share, 100*r.RoundTrips.OneWayLoss)
+	}
+	if outages > 0 {
+		r.note("%s, from time-outs in a row", count(outages, "outage"))
+	}
+	if typical > coarseInterval {
+		r.warn("probes are %s apart, which is too coarse to show shorter bursts of loss or delay: the real network may be worse", Round(typical))
+	}
+	return nil
+}
+
+func noReply(sent int) error {
+	if sent == 0 {
+		return errors.New("ping sent nothing, so there is no reply to replay: see what it printed, and record again")
+	}
+	return fmt.Errorf("there is no reply to any of its %s, so there is no delay to replay: record a host that answers, or for a dead link, write {loss: 100%%}",
+		count(sent, "probe"))
+}
+
+// oneWayLoss is the loss in each direction that loses this share of round trips.
+func oneWayLoss(roundTrip float64) float64 { return 1 - math.Sqrt(1-roundTrip) }
+
+func (r *Recording) sumUp(probes []probe) {
+	f := &r.Figures
+	f.Sent, f.Min = len(probes), maxRTT
+	var total time.Duration
+	for _, p := range probes {
+		if p.rtt != unanswered {
+			f.Replies++
+			total += p.rtt
+			f.Min, f.Max = min(f.Min, p.rtt), max(f.Max, p.rtt)
+		}
+	}
+	f.Mean = total / time.Duration(max(f.Replies, 1))
+}
+
+// schedule returns when each probe begins to hold, from 0, and the typical
+// time between two. Probes with no time of their own, or the same time as
+// the one before, follow at that interval or at what room there is.
+func (r *Recording) schedule(probes []probe, interval time.Duration) (starts []time.Duration, typical time.Duration, err error) {
+	timed := timedProbes(probes)
+	step := func(k int) time.Duration {
+		return (probes[timed[k+1]].sent - probes[timed[k]].sent) / time.Duration(timed[k+1]-timed[k])
+	}
+	switch {
+	case len(timed) > 1:
+		steps := make([]time.Duration, len(timed)-1)
+		for k := range steps {
+			steps[k] = step(k)
+		}
+		typical = max(median(steps), time.Microsecond)
+		r.note("%s, about %s apart by their timestamps", count(len(probes), "probe"), Round(typical))
+		if interval > 0 {
+			r.warn("interval is not used, because the file has timestamps")
+		}
+	case interval > 0:
+		typical = interval
+		r.note("%s, %s apart", count(len(probes), "probe"), Round(typical))
+	default:
+		typical = defaultInterval
+		r.note("%s with no timestamps, taken to be 1s apart; if they were not, set interval", count(len(probes), "probe"))
+	}
+
+	starts = make([]time.Duration, len(probes))
+	pauses, k := 0, 0
+	for i := 1; i < len(probes); i++ {
+		starts[i] = starts[i-1] + typical
+		if k+1 < len(timed) && i > timed[k] {
+			paused := step(k) > max(30*time.Second, 20*typical)
+			starts[i] = starts[i-1] + min(typical, step(k))
+			if i == timed[k+1] {
+				if paused {
+					pauses++
+				} else {
+					starts[i] = starts[timed[k]] + probes[i].sent - probes[timed[k]].sent
+				}
+				k++
+			}
+		}
+		if starts[i] > maxLength {
+			return nil, 0, errors.New("the probes span more than a year: check their timestamps, or interval")
+		}
+	}
+	if pauses > 0 {
+		r.note("left out %s in which no probe was sent", count(pauses, "long pause"))
+	}
+	return starts, typical, nil
+}
+
+// timedProbes lists the probes whose times are known and move on.
+func timedProbes(probes []probe) []int {
+	var timed []int
+	last := untimed
+	for i, p := range probes {
+		if p.sent > last {
+			timed, last = append(timed, i), p.sent
+		}
+	}
+	return timed
+}
+
+// median sorts the values, of which there must be one at least.
+func median[T time.Duration | float64](values []T) T {
+	slices.Sort(values)
+	return values[(len(values)-1)/2]
+}

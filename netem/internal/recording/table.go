@@ -1,0 +1,303 @@
+package recording
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// totalWords begin the rows that a spreadsheet adds under its data.
+var totalWords = []string{"total", "totals", "grandtotal", "subtotal", "sum", "count", "average", "avg", "mean", "median", "min", "minimum", "max", "maximum", "stdev", "summe", "mittelwert"}
+
+// A table holds the columns that matter, each with a cell for every probe.
+type table struct {
+	*layout
+	rttAt, timeAt, seqAt int
+	rtts, times, seqs    []cell
+}
+
+func (r *Recording) parseTable(text string, options Options) error {
+	l, err := findLayout(text, options)
+	if err != nil {
+		return err
+	}
+	rtt, guessed, err := l.rttColumn(options.Column)
+	if err != nil {
+		return err
+	}
+	t := &table{layout: l, rttAt: rtt, timeAt: l.timeColumn(rtt), seqAt: l.sequenceColumn(rtt)}
+	if guessed {
+		r.warn("no column is named as round trips, so column %s is taken for them; if that is wrong, set column", l.describe(rtt))
+	}
+	if err := t.collect(r, text); err != nil {
+		return err
+	}
+	probes, err := t.readRoundTrips(r, options.Unit)
+	if err != nil {
+		return err
+	}
+	if t.timeAt != noColumn {
+		t.readTimes(r, probes, options.Interval)
+	}
+	if probes, err = t.fillGaps(r, probes); err != nil {
+		return err
+	}
+	if err := r.fromProbes(probes, options.Interval); err != nil {
+		return err
+	}
+	if r.Figures.Replies == r.Figures.Sent && t.seqAt == noColumn {
+		r.note("no row is marked as lost, so nothing is lost; if lost probes have no row, set loss")
+	}
+	return nil
+}
+
+// collect reads the rows. Words under the last round trip are a footnote, but
+// among the round trips they are an error.
+func (t *table) collect(r *Recording, text string) error {
+	var stray *cell
+	leftOut := 0
+	for row := range rows(text, t.separator) {
+		if row.err != nil {
+			return row.err
+		}
+		if row.line < t.data[0].line || row.comment || slices.Equal(row.cells, t.header) {
+			continue
+		}
+		rtt := row.cell(t.rttAt)
+		if slices.ContainsFunc(row.cells, saysTimeOut) {
+			rtt.text = ""
+		}
+		switch {
+		case t.isTotal(row):
+			leftOut++
+			continue
+		case !isNumber(rtt.text) && !marksLoss(rtt.text), t.separator == spaces && len(row.cells) > t.width && rtt.text != "":
+			stray = cmp.Or(stray, &cell{strings.Join(row.cells, " "), row.line})
+			leftOut++
+			continue
+		case rtt.text == "" && !t.namesProbe(row):
+			leftOut++
+			continue
+		case stray != nil:
+			return atLine(stray.line, "expected a round trip in column %s of %s: mend the row, or for a lost probe, write timeout", t.describe(t.rttAt), units.Quote(stray.text))
+		case len(row.cells) > max(t.width, len(t.header)) && strings.Join(row.cells[max(t.width, len(t.header)):], "") != "":
+			return atLine(row.line, "the row has %d cells and the others %d, so its round trip is in doubt: mend the row, or put its text in quotes", len(row.cells), t.width)
+		case len(t.rtts) == maxProbes:
+			return errTooManyProbes
+		}
+		t.rtts = append(t.rtts, rtt)
+		if t.timeAt != noColumn {
+			t.times = append(t.times, row.cell(t.timeAt))
+		}
+		if t.seqAt != noColumn {
+			t.seqs = append(t.seqs, row.cell(t.seqAt))
+		}
+	}
+	if leftOut > 0 {
+		r.warn("left out %s of totals or remarks", count(leftOut, "row"))
+	}
+	return nil
+}
+
+func (t *table) isTotal(r row) bool {
+	return slices.ContainsFunc(r.cells[:min(max(t.rttAt, 1), len(r.cells))], func(text string) bool {
+		return text != "" && text[0] > '9' && slices.Contains(totalWords, units.Fold(strings.TrimRight(text, ":.")))
+	})
+}
+
+// namesProbe tells the row of a lost probe from a remark, which has no number or time.
+func (t *table) namesProbe(r row) bool {
+	return slices.ContainsFunc(r.cells, func(text string) bool {
+		_, rest, stamped := cutStamp(text)
+		return isNumber(text) || saysTimeOut(text) || stamped && rest == ""
+	})
+}
+
+// usualMark is the decimal mark that goes with the table's separator.
+func (t *table) usualMark() byte {
+	if t.separator == ';' {
+		return ','
+	}
+	return '.'
+}
+
+func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error) {
+	mark, err := decimalMark(t.rtts, t.usualMark())
+	if err != nil {
+		return nil, err
+	}
+	// A negative value is a lost probe, as some tools write one.
+	values, own := make([]float64, len(t.rtts)), make([]time.Duration, len(t.rtts))
+	var bare []float64
+	for i, c := range t.rtts {
+		var digits string
+		if digits, own[i] = splitNumber(c.text); digits == "" {
+			values[i] = -1
+		} else if values[i] = parseDigits(digits, mark); math.IsNaN(values[i]) {
+			return nil, atLine(c.line, "%s does not mark decimals with %q, as the rest of its column does: write them all one way", units.Quote(c.text), mark)
+		} else if own[i] == 0 && values[i] > 0 {
+			bare = append(bare, values[i])
+		}
+	}
+	if unit, err = t.chooseUnit(r, unit, bare); err != nil {
+		return nil, err
+	}
+	probes := slices.Repeat([]probe{lostProbe}, len(values))
+	for i, value := range values {
+		rtt := value * float64(cmp.Or(own[i], unit))
+		if rtt > float64(maxRTT) {
+			return nil, atLine(t.rtts[i].line, "%s is over %s, too long for a round trip: check column and unit", units.Quote(t.rtts[i].text), Round(maxRTT))
+		}
+		if value >= 0 {
+			probes[i].rtt = time.Duration(math.Round(rtt))
+		}
+	}
+	return probes, nil
+}
+
+// chooseUnit settles the unit of the bare values, which are those above 0
+// that have none of their own.
+func (t *table) chooseUnit(r *Recording, given time.Duration, bare []float64) (time.Duration, error) {
+	_, inHeader := parseName(t.name(t.rttAt))
+	unit := cmp.Or(given, inHeader)
+	if len(bare) == 0 {
+		r.note("read as a table, with round trips in column %s", t.describe(t.rttAt))
+		return unit, nil
+	}
+	if given != 0 && inHeader != 0 && given != inHeader {
+		r.warn("the header says %s, but unit says %s, and unit is used", unitName(inHeader), unitName(given))
+	}
+	if unit == 0 {
+		typical := median(bare)
+		if other := "s"; typical < 1 || typical > 2000 {
+			if typical > 1 {
+				other = "us"
+			}
+			return 0, fmt.Errorf("the round trips have no unit, and a typical %s could be ms or %s: name it, as in {recording: FILE, unit: %[2]s}", units.FormatFloat(typical), other)
+		}
+		unit = time.Millisecond
+		r.warn("the round trips have no unit, so they are taken as ms; to say which, write {recording: FILE, unit: ms}")
+	}
+	r.note("read as a table, with round trips in column %s, in %s", t.describe(t.rttAt), unitName(unit))
+	return unit, nil
+}
+
+// readTimes gives the probes their times, and turns round a table that has
+// the newest first. Times that cannot be read leave the probes evenly spaced.
+func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) {
+	times, ok := timesOfDay(t.times)
+	if !ok {
+		times, ok = t.numericTimes(r, interval)
+	}
+	if !ok {
+		if interval == 0 {
+			r.warn("the times in column %s are not clear, so they are not used: put their unit in the header, or set interval", t.describe(t.timeAt))
+		}
+		return
+	}
+	rising := 0
+	for i := 1; i < len(times); i++ {
+		rising += cmp.Compare(times[i], times[i-1])
+	}
+	if rising < 0 {
+		slices.Reverse(times)
+		slices.Reverse(probes)
+		slices.Reverse(t.seqs)
+		r.note("the newest row is first, so the rows are replayed from the bottom")
+	}
+	var clock steadyClock
+	for i, at := range times {
+		if at != untimed {
+			probes[i].sent = clock.read(at)
+		}
+	}
+}
+
+func timesOfDay(cells []cell) ([]time.Duration, bool) {
+	times := slices.Repeat([]time.Duration{untimed}, len(cells))
+	for i, c := range cells {
+		if s, rest, ok := cutStamp(c.text); ok && rest == "" {
+			times[i] = s.at
+		} else if c.text != "" {
+			return nil, false
+		}
+	}
+	return times, true
+}
+
+func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Duration, bool) {
+	mark, err := decimalMark(t.times, t.usualMark())
+	_, unit := parseName(t.name(t.timeAt))
+	values := make([]float64, len(t.times))
+	for i, c := range t.times {
+		digits, own := splitNumber(c.text)
+		values[i], unit = parseDigits(digits, mark), cmp.Or(unit, own)
+		// A spreadsheet that writes 1.72E+12 has thrown the digits away.
+		if err != nil || math.IsNaN(values[i]) && c.text != "" || strings.Contains(digits, "E+") {
+			return nil, false
+		}
+	}
+	if len(values) < 2 {
+		return nil, false
+	}
+	if unit = cmp.Or(unit, epochUnit(values[0])); unit == 0 {
+		if step := math.Abs(values[len(values)-1]-values[0]) / float64(len(values)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
+			return nil, false
+		}
+		unit = time.Second
+		r.warn("the times in column %s have no unit, so they are taken as seconds; if they are not, set interval", t.describe(t.timeAt))
+	}
+	times := slices.Repeat([]time.Duration{untimed}, len(values))
+	for i, value := range values {
+		if since := (value - values[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
+			times[i] = time.Duration(math.Round(since))
+		}
+	}
+	return times, true
+}
+
+// epochUnit is the unit in which a number is a date from 2001 to 2128, if any.
+func epochUnit(value float64) time.Duration {
+	for unit := time.Second; unit > 0; unit /= 1000 {
+		if seconds := value * unit.Seconds(); seconds >= 1e9 && seconds < 5e9 {
+			return unit
+		}
+	}
+	return 0
+}
+
+// fillGaps adds a lost probe for each sequence number that has no row. Numbers
+// that mostly rise by more than 1 belong to a sample of the packets, not to loss.
+func (t *table) fillGaps(r *Recording, probes []probe) ([]probe, error) {
+	missing := make([]int64, len(t.seqs))
+	var total int64
+	steady := 0
+	for i := 1; i < len(t.seqs); i++ {
+		step := atoi(t.seqs[i].text) - atoi(t.seqs[i-1].text)
+		if step < 0 || step > maxProbes {
+			return probes, nil
+		}
+		missing[i] = max(step-1, 0)
+		total += missing[i]
+		if step == 1 {
+			steady++
+		}
+	}
+	if total == 0 || 2*steady < len(t.seqs)-1 {
+		return probes, nil
+	}
+	if int64(len(probes))+total > maxProbes {
+		return nil, errTooManyProbes
+	}
+	r.note("column %s skips %s, each taken as a lost probe", t.describe(t.seqAt), count(int(total), "number"))
+	var filled []probe
+	for i, p := range probes {
+		filled = append(append(filled, slices.Repeat([]probe{lostProbe}, int(missing[i]))...), p)
+	}
+	return filled, nil
+}
