@@ -1,0 +1,211 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune/stats"
+)
+
+// A study is a sweep in the making. Its candidates and runs are in step.
+type study struct {
+	*Plan
+	sweep *Sweep
+	runs  []series
+	// places holds each candidate's place in the grid: an interrupted sweep may lack some.
+	places []int
+}
+
+// Run does the sweep, calling progress after each run. When ctx ends or a run
+// cannot be done, it still gives what it has, as a partial sweep.
+func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*Sweep, error) {
+	grid := make([]int, p.Candidates())
+	for i := range grid {
+		grid[i] = i
+	}
+	seeds := p.request.Seeds
+	count := &tally{total: (len(grid) + 1) * seeds.Count, show: progress}
+	runs, err := p.measure(ctx, grid, seeds, count)
+	s := p.newStudy(runs)
+	s.markFront()
+	ranking := s.ranking()
+	if !s.sweep.Partial {
+		s.sweep.NoEffect = s.idleKeys()
+		ranking, err = s.confirm(ctx, ranking, count)
+	}
+	s.conclude(ranking)
+	return s.sweep, err
+}
+
+// newStudy judges the candidates on the seeds that all of them have met, or,
+// if there is none yet, those that have met the first.
+func (p *Plan) newStudy(runs []series) *study {
+	rounds := p.request.Seeds.Count
+	for _, r := range runs {
+		rounds = min(rounds, r.finished())
+	}
+	s := &study{Plan: p, sweep: &Sweep{
+		Format:     Format,
+		Partial:    rounds < p.request.Seeds.Count,
+		Varied:     p.request.Axes,
+		Seeds:      Seeds{p.request.Seeds.First, max(rounds, 1)},
+		Objective:  Objective{p.figures[p.objective].String(), p.request.Objective.Maximise},
+		Candidates: []*Candidate{},
+	}}
+	for _, f := range p.figures {
+		s.sweep.Columns = append(s.sweep.Columns, ColumnOf(f))
+	}
+	for _, column := range p.front {
+		s.sweep.Front = append(s.sweep.Front, p.figures[column].String())
+	}
+	for place, r := range runs {
+		if r.finished() == 0 {
+			continue
+		}
+		r = r[:s.sweep.Seeds.Count]
+		j := p.judge(place, r, s.sweep.Seeds.First)
+		s.sweep.Candidates = append(s.sweep.Candidates, &Candidate{
+			Settings: settingsAt(p.request.Axes, place), Judgement: j, Pass: j.Verdict == result.Pass,
+		})
+		s.runs, s.places = append(s.runs, r), append(s.places, place)
+	}
+	return s
+}
+
+// cost is a candidate's mean, turned so that less is better.
+func (s *study) cost(candidate, column int) float64 {
+	c := s.sweep.Candidates[candidate]
+	e, ok := c.Figures[s.sweep.Columns[column].Figure]
+	switch {
+	case !ok || c.Verdict == result.Invalid:
+		return math.NaN()
+	case column == s.objective && s.sweep.Objective.Maximise:
+		return -e.Mean
+	}
+	return e.Mean
+}
+
+func (s *study) tradeOff(candidate int) point {
+	return point{s.cost(candidate, s.front[0]), s.cost(candidate, s.front[len(s.front)-1])}
+}
+
+func (s *study) markFront() {
+	points := make([]point, len(s.runs))
+	for i := range points {
+		points[i] = s.tradeOff(i)
+	}
+	for i, onFront := range paretoFront(points) {
+		s.sweep.Candidates[i].Pareto = onFront
+	}
+}
+
+// ranking lists the passing candidates, best first. The front's figures
+// settle a dead heat, such as several with no corrections at all.
+func (s *study) ranking() []int {
+	var ranking []int
+	for i, c := range s.sweep.Candidates {
+		if c.Pass {
+			ranking = append(ranking, i)
+		}
+	}
+	slices.SortFunc(ranking, func(a, b int) int {
+		pa, pb := s.tradeOff(a), s.tradeOff(b)
+		return cmp.Or(cmp.Compare(s.cost(a, s.objective), s.cost(b, s.objective)),
+			cmp.Compare(pa.x, pb.x), cmp.Compare(pa.y, pb.y), cmp.Compare(a, b))
+	})
+	return ranking
+}
+
+// confirm runs the best candidate on fresh seeds, since the best of many has
+// usually been lucky. One that fails there gives way to the next. It returns
+// what is left of the ranking.
+func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int, error) {
+	n := s.sweep.Seeds.Count
+	fresh := Seeds{s.sweep.Seeds.First + uint64(n), n}
+	for ; len(ranking) > 0; ranking = ranking[1:] {
+		if count.total = count.done + n; count.total > MaxRuns {
+			s.sweep.Partial = true
+			break
+		}
+		c, place := s.sweep.Candidates[ranking[0]], s.places[ranking[0]]
+		runs, err := s.measure(ctx, []int{place}, fresh, count)
+		if runs[0].finished() < n {
+			s.sweep.Partial = true
+			return ranking, err
+		}
+		c.Confirmation = &Confirmation{fresh, s.judge(place, runs[0], fresh.First)}
+		if c.Pass = c.Confirmation.Verdict == result.Pass; c.Pass {
+			break
+		}
+	}
+	return ranking, nil
+}
+
+func (s *study) conclude(ranking []int) {
+	s.sweep.Verdict = result.Invalid
+	if len(ranking) > 0 {
+		s.sweep.Verdict, s.sweep.Recommended = result.Pass, s.sweep.Candidates[ranking[0]].Settings
+		s.markTies(ranking[0], ranking[1:])
+		s.sweep.Edges = s.edges()
+	} else if miss := nearestMiss(s.sweep.Candidates); miss != nil {
+		s.sweep.Verdict, s.sweep.NearestMiss = result.Fail, miss.Settings
+	}
+	if s.sweep.Partial {
+		s.sweep.Verdict = result.Invalid
+	}
+}
+
+// markTies sets each rival against the winner. The intervals hold together,
+// so the truly best is the winner or tied with it at least 95% of the time.
+func (s *study) markTies(winner int, rivals []int) {
+	best := s.runs[winner].figure(s.objective)
+	for _, rival := range rivals {
+		c := s.sweep.Candidates[rival]
+		c.Tied = true
+		if differences := stats.Differences(best, s.runs[rival].figure(s.objective)); len(differences) > 0 {
+			mean := stats.Mean(differences)
+			interval := mean.Interval(len(rivals))
+			c.Difference = new(newEstimate(mean.Mean, interval, len(differences)))
+			c.Tied = interval == nil || interval.Contains(0)
+		}
+	}
+}
+
+func (s *study) edges() []Edge {
+	var edges []Edge
+	for _, axis := range s.sweep.Varied {
+		least, greatest, ordered := extremes(axis.Values)
+		if !ordered || slices.Contains(s.sweep.NoEffect, axis.Key) {
+			continue
+		}
+		switch s.sweep.Recommended[axis.Key] {
+		case axis.Values[least]:
+			edges = append(edges, Edge{axis.Key, Lowest})
+		case axis.Values[greatest]:
+			edges = append(edges, Edge{axis.Key, Highest})
+		}
+	}
+	return edges
+}
+
+// idleKeys finds the keys that changed no figure of any run in a whole grid.
+func (s *study) idleKeys() []string {
+	same := func(a, b sample) bool { return slices.Compare(a.figures, b.figures) == 0 }
+	var keys []string
+	stride := len(s.runs)
+	for _, axis := range s.sweep.Varied {
+		stride /= len(axis.Values)
+		idle := len(axis.Values) > 1
+		for i := 0; idle && i < len(s.runs); i++ {
+			withFirstValue := i - i/stride%len(axis.Values)*stride
+			idle = slices.EqualFunc(s.runs[i], s.runs[withFirstValue], same)
+		}
+		if idle {
+			keys = append(keys, axis.Key)
+		}
+	}
+	return keys
+}
