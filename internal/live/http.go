@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/loadbot-project/loadbot/netem/transport"
 )
 
 // The paths that a Server answers.
@@ -57,7 +59,7 @@ type Pages struct {
 // A Server serves Pages over HTTP until it is closed.
 type Server struct {
 	http    *http.Server
-	address net.Addr
+	address *net.TCPAddr
 	done    chan struct{}
 }
 
@@ -65,7 +67,7 @@ type Server struct {
 func Listen(address string, pages Pages) (*Server, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, err
+		return nil, transport.ListenError(address, err)
 	}
 	s := &Server{
 		http: &http.Server{
@@ -74,7 +76,7 @@ func Listen(address string, pages Pages) (*Server, error) {
 			IdleTimeout:       idleTimeout,
 			ErrorLog:          log.New(io.Discard, "", 0),
 		},
-		address: listener.Addr(),
+		address: listener.Addr().(*net.TCPAddr),
 		done:    make(chan struct{}),
 	}
 	go func() {
@@ -86,6 +88,9 @@ func Listen(address string, pages Pages) (*Server, error) {
 
 // URL returns the address of a path on this server.
 func (s *Server) URL(path string) string { return "http://" + s.address.String() + path }
+
+// OnLoopback reports whether only this machine can reach the server.
+func (s *Server) OnLoopback() bool { return s.address.IP.IsLoopback() }
 
 // Close stops the server.
 func (s *Server) Close() {

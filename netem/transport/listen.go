@@ -17,16 +17,10 @@ const serverBufferBytes = 4 << 20
 func ListenUDP(address string) (conn *net.UDPConn, bufferBytes int, err error) {
 	addr, err := net.ResolveUDPAddr("udp", address)
 	if err != nil {
-		return nil, 0, fmt.Errorf("cannot listen on %s: %w", address, err)
+		return nil, 0, ListenError(address, err)
 	}
-	conn, err = net.ListenUDP("udp", addr)
-	switch {
-	case errors.Is(err, errPortInUse):
-		return nil, 0, fmt.Errorf("cannot listen on %s: the port is in use; stop what holds it, or choose another (port 0 picks a free one)", address)
-	case errors.Is(err, os.ErrPermission):
-		return nil, 0, fmt.Errorf("cannot listen on %s: permission denied; choose a port above 1023", address)
-	case err != nil:
-		return nil, 0, fmt.Errorf("cannot listen on %s: %w", address, errors.Unwrap(err))
+	if conn, err = net.ListenUDP("udp", addr); err != nil {
+		return nil, 0, ListenError(address, err)
 	}
 	// Linux cuts a request down to its limit, and other systems refuse it.
 	for size := serverBufferBytes; size > datagramMax; size /= 2 {
@@ -35,4 +29,18 @@ func ListenUDP(address string) (conn *net.UDPConn, bufferBytes int, err error) {
 		}
 	}
 	return conn, receiveBufferBytes(conn), nil
+}
+
+// ListenError explains why a UDP or TCP socket could not be opened at address.
+func ListenError(address string, err error) error {
+	switch {
+	case errors.Is(err, errPortInUse):
+		return fmt.Errorf("cannot listen on %s: the port is in use; stop what holds it, or choose another (port 0 picks a free one)", address)
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("cannot listen on %s: permission denied; choose a port above 1023", address)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err // without the address again
+	}
+	return fmt.Errorf("cannot listen on %s: %w", address, err)
 }
