@@ -24,6 +24,7 @@ func newListCommand(a *app) *cobra.Command {
 	cmd.AddCommand(
 		listing("profiles", "Profiles that can be run by name", a.listProfiles),
 		listing("networks", "Networks that can be used by name", a.listNetworks),
+		newListBehavioursCommand(a),
 		listing("metrics", "Metrics that rules can name", a.listMetrics),
 	)
 	return cmd

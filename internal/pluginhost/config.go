@@ -41,6 +41,7 @@ type Config struct {
 
 // Behaviour is one group's choice of behaviour.
 type Behaviour struct {
+	// Name may be empty for a plugin that offers one behaviour.
 	Name string
 	// Command starts a plugin. Without one, Name is a built-in.
 	Command []string

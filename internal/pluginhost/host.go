@@ -81,7 +81,12 @@ func (h *Host) openSource(ctx context.Context, group int) (err error) {
 		}
 		h.processes[key] = s.process
 	}
-	return s.process.prepare(ctx, group, b, h.cfg, h.patience.prepare)
+	offer, err := s.process.offer(b.Name)
+	if err != nil {
+		return at(b.Pos, err)
+	}
+	s.name = offer.Name
+	return s.process.prepare(ctx, group, offer, h.cfg, h.patience.prepare)
 }
 
 // watch notices a plugin that dies between calls.

@@ -129,20 +129,31 @@ func socketRoot() string {
 	return "/tmp"
 }
 
-// prepare sets b up as the plugin's group with this number.
-func (p *process) prepare(ctx context.Context, group int, b Behaviour, cfg Config, wait time.Duration) error {
-	i, err := find(b.Name, p.offers)
-	if err != nil {
-		return at(b.Pos, fmt.Errorf("%s has no behaviour %s: %w%s", p.name, units.Quote(b.Name), err, p.runner.output.lastWords()))
+// offer finds the named behaviour. A plugin's only one needs no name.
+func (p *process) offer(name string) (behaviour.Description, error) {
+	switch i, err := find(name, p.offers); {
+	case err == nil:
+		return p.offers[i], nil
+	case name != "":
+		return behaviour.Description{}, fmt.Errorf("%s has no behaviour %s: %w%s", p.name, units.Quote(name), err, p.runner.output.lastWords())
+	case len(p.offers) > 1:
+		return behaviour.Description{}, fmt.Errorf("%s has several behaviours, so give a name: %w", p.name, err)
 	}
-	params, err := behaviour.EncodeParams(p.offers[i].Params, b.Params, cfg.Tick)
+	return p.offers[0], nil
+}
+
+// prepare sets the offer up as the plugin's group with this number.
+func (p *process) prepare(ctx context.Context, group int, offer behaviour.Description, cfg Config, wait time.Duration) error {
+	b := cfg.Behaviours[group]
+	b.Name = offer.Name
+	params, err := behaviour.EncodeParams(offer.Params, b.Params, cfg.Tick)
 	if err != nil {
 		return b.refused(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	response, err := p.service.Prepare(ctx, &pb.PrepareRequest{
-		Group: uint32(group), Behaviour: p.offers[i].Name,
+		Group: uint32(group), Behaviour: offer.Name,
 		Schema: behaviour.EncodeSchema(cfg.Schema), Params: params, TickNs: int64(cfg.Tick),
 	})
 	switch {
@@ -204,8 +215,8 @@ func (p *process) stop(grace time.Duration) {
 }
 
 // Describe starts a plugin, asks what it offers, and ends it.
-func Describe(ctx context.Context, command []string, log io.Writer) ([]behaviour.Description, error) {
-	p, err := startProcess(ctx, Behaviour{Command: command}, log, usualPatience)
+func Describe(ctx context.Context, command, env []string, log io.Writer) ([]behaviour.Description, error) {
+	p, err := startProcess(ctx, Behaviour{Command: command, Env: env}, log, usualPatience)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -73,11 +74,16 @@ func (r *runner) ending() string {
 }
 
 func cannotStart(cmd *exec.Cmd, err error) error {
-	switch {
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, exec.ErrDot):
-		return fmt.Errorf("is missing: %[1]q is not on the PATH; for a file beside the profile, write ./%[1]s", cmd.Args[0])
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("is missing, or its interpreter is: %w (paths are relative to the profile)", err)
+	program := cmd.Args[0]
+	folder, _ := filepath.Abs(cmd.Dir)
+	notOnPath := errors.Is(err, exec.ErrNotFound) || errors.Is(err, exec.ErrDot)
+	switch missing := notOnPath || errors.Is(err, fs.ErrNotExist); {
+	case missing && strings.Contains(program, " "):
+		return fmt.Errorf("is missing: %q was taken as one program; list its arguments apart, as in [python3, my-plugin.py]", program)
+	case notOnPath:
+		return fmt.Errorf("is missing: %[1]q is not on the PATH; for a file in %[2]s, write ./%[1]s", program, folder)
+	case missing:
+		return fmt.Errorf("is missing, or its interpreter is: %w (looked for from %s)", err, folder)
 	}
 	return fmt.Errorf("cannot be run: %w; make it executable, or name its interpreter first", err)
 }

@@ -12,7 +12,7 @@ import (
 
 // All returns the built-in behaviours.
 func All() []plugins.Definition {
-	return []plugins.Definition{idle, holdKeys, strafe, sniper, skirmish, masher}
+	return []plugins.Definition{idle, holdKeys, strafe, sniper, skirmish, masher, sequence}
 }
 
 // horizon is how far ahead a plan reaches, so that a bot asks about three
