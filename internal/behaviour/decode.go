@@ -1,6 +1,7 @@
 package behaviour
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -72,16 +73,7 @@ func decode(into reflect.Value, given Value, tick time.Duration) error {
 	if err != nil {
 		return err
 	}
-	values, err := match(params, given)
-	if err != nil {
-		return err
-	}
-	for i, p := range params {
-		if err := p.set(into.Field(i), values[i], tick); err != nil {
-			return Under(p.Name, err)
-		}
-	}
-	return nil
+	return visit(params, given, func(i int, v Value) error { return params[i].set(into.Field(i), v, tick) })
 }
 
 func (p Param) set(into reflect.Value, v Value, tick time.Duration) error {
@@ -124,12 +116,15 @@ func (p Param) setList(into reflect.Value, v Value, tick time.Duration) error {
 	}
 	p.Type = typeOf(into.Type().Elem())
 	into.Set(reflect.MakeSlice(into.Type(), len(v.Items), len(v.Items)))
+	faults := make([]error, len(v.Items))
 	for i, item := range v.Items {
-		if err := p.set(into.Index(i), item, tick); err != nil {
-			return Under(strconv.Itoa(i), err)
+		if item.Kind == Null {
+			faults[i] = Under(strconv.Itoa(i), errors.New("the item is empty: fill it in or remove it"))
+		} else {
+			faults[i] = Under(strconv.Itoa(i), p.set(into.Index(i), item, tick))
 		}
 	}
-	return nil
+	return errors.Join(faults...)
 }
 
 // asList lets one word stand for a list of it, where a list is wanted.

@@ -53,10 +53,11 @@ type scalar struct {
 	low, high float64 // what is compared with Min and Max
 }
 
-// match returns one Value for each of params: the user's, or the default, or Null.
-func match(params []Param, given Value) ([]Value, error) {
+// visit calls use with a Value for each of params: the user's, or the default,
+// or Null. It returns all the faults that it and use find.
+func visit(params []Param, given Value, use func(i int, v Value) error) error {
 	if given.Kind == Scalar || given.Kind == List {
-		return nil, errors.New("expected a mapping of names to values")
+		return errors.New("expected a mapping of names to values")
 	}
 	names := make([]string, len(params))
 	values := make([]Value, len(params))
@@ -66,17 +67,21 @@ func match(params []Param, given Value) ([]Value, error) {
 			values[i] = Value{Kind: Scalar, Text: p.Default}
 		}
 	}
+	var faults []error
 	for _, item := range given.Items {
 		switch i := slices.Index(names, item.Key); {
 		case len(params) == 0:
-			return nil, Under(item.Key, errors.New("unknown name: this behaviour has no parameters"))
+			faults = append(faults, Under(item.Key, errors.New("unknown name: this behaviour has no parameters")))
 		case i < 0:
-			return nil, Under(item.Key, errors.New("unknown name: "+units.Suggest(item.Key, names)))
+			faults = append(faults, Under(item.Key, errors.New("unknown name: "+units.Suggest(item.Key, names))))
 		case item.Kind != Null:
 			values[i] = item
 		}
 	}
-	return values, nil
+	for i, v := range values {
+		faults = append(faults, Under(names[i], use(i, v)))
+	}
+	return errors.Join(faults...)
 }
 
 // parse checks a value that is not Null against the parameter.

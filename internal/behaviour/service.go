@@ -65,8 +65,10 @@ func (s *service) Prepare(_ context.Context, request *pb.PrepareRequest) (_ *pb.
 	return nil, fmt.Errorf("no behaviour is named %q", request.Behaviour)
 }
 
+// refusal tells of the first fault, which is all that the protocol has room for.
 func refusal(err error) *pb.PrepareResponse {
 	response := &pb.PrepareResponse{}
+	err = Faults(err)[0]
 	if blamed, ok := errors.AsType[*ParamError](err); ok {
 		response.Param, err = blamed.Path, blamed.Err
 	}

@@ -1,7 +1,9 @@
 package behaviour
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -62,10 +64,33 @@ func (e *ParamError) Error() string {
 
 func (e *ParamError) Unwrap() error { return e.Err }
 
-// Under puts name in front of the path that err blames.
+// Under puts name in front of the path that each of err's Faults blames.
 func Under(name string, err error) error {
-	if inner, ok := err.(*ParamError); ok { //nolint:errorlint // unwrapping would lose the wrapper's words
-		return &ParamError{Path: name + "." + inner.Path, Err: inner.Err}
+	faults := Faults(err)
+	for i, fault := range faults {
+		if inner, ok := fault.(*ParamError); ok { //nolint:errorlint // unwrapping would lose the wrapper's words
+			faults[i] = &ParamError{Path: name + "." + inner.Path, Err: inner.Err}
+		} else {
+			faults[i] = &ParamError{Path: name, Err: fault}
+		}
 	}
-	return &ParamError{Path: name, Err: err}
+	return errors.Join(faults...)
 }
+
+// Faults undoes errors.Join, however deep.
+func Faults(err error) (faults []error) {
+	if err == nil {
+		return nil
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || reflect.TypeOf(err) != joinType {
+		return []error{err}
+	}
+	for _, part := range joined.Unwrap() {
+		faults = append(faults, Faults(part)...)
+	}
+	return faults
+}
+
+// joinType tells a Join from a fmt.Errorf that wraps twice and has words of its own.
+var joinType = reflect.TypeOf(errors.Join(errors.ErrUnsupported))

@@ -67,20 +67,13 @@ func decodeDescription(b *pb.Behaviour) (Description, error) {
 // EncodeParams checks what the user gave and adds the defaults, so that a
 // plugin in any language gets typed values and parses nothing.
 func EncodeParams(params []Param, given Value, tick time.Duration) (map[string]*pb.Value, error) {
-	values, err := match(params, given)
-	if err != nil {
-		return nil, err
-	}
 	encoded := map[string]*pb.Value{}
-	for i, p := range params {
-		if values[i].Kind == Null {
-			continue
+	return encoded, visit(params, given, func(i int, v Value) (err error) {
+		if p := params[i]; v.Kind != Null {
+			encoded[p.Name], err = p.encode(p.asList(v), tick)
 		}
-		if encoded[p.Name], err = p.encode(p.asList(values[i]), tick); err != nil {
-			return nil, Under(p.Name, err)
-		}
-	}
-	return encoded, nil
+		return err
+	})
 }
 
 func (p Param) encode(v Value, tick time.Duration) (*pb.Value, error) {

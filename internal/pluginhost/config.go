@@ -3,9 +3,11 @@
 package pluginhost
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"time"
 
@@ -58,14 +60,31 @@ type Behaviour struct {
 
 // Check finds the mistakes that can be found without starting a plugin.
 func Check(cfg Config) error {
-	for _, b := range cfg.Behaviours {
-		if len(b.Command) == 0 {
-			if _, err := b.prepareBuiltin(cfg); err != nil {
-				return err
+	var faults []error
+	told := map[string]bool{}
+	for group, b := range cfg.Behaviours {
+		if len(b.Command) > 0 || cfg.firstLike(group) != group {
+			continue
+		}
+		_, err := b.prepareBuiltin(cfg)
+		for _, fault := range behaviour.Faults(err) {
+			if text := fault.Error(); !told[text] {
+				faults, told[text] = append(faults, fault), true
 			}
 		}
 	}
-	return nil
+	return errors.Join(faults...)
+}
+
+// firstLike returns the first group with the very same behaviour as this one.
+// Many groups may inherit one long script, which is then prepared only once.
+func (cfg *Config) firstLike(group int) int {
+	for i := range group {
+		if reflect.DeepEqual(&cfg.Behaviours[i], &cfg.Behaviours[group]) {
+			return i
+		}
+	}
+	return group
 }
 
 // Builtins describes the behaviours that ship.
@@ -104,15 +123,21 @@ func find(name string, offered []behaviour.Description) (int, error) {
 	return 0, errors.New(units.Suggest(name, names))
 }
 
-// refused says why the behaviour cannot be used, at the line of the culprit.
+// refused says why the behaviour cannot be used, at the line of each culprit.
 func (b Behaviour) refused(err error) error {
-	pos := b.Pos
-	if blamed, ok := errors.AsType[*behaviour.ParamError](err); ok {
-		if exact := b.Params.Locate(blamed.Path); exact != "" {
-			pos = exact
-		}
+	const faultsMax = 20
+	faults := behaviour.Faults(err)
+	if more := len(faults) - faultsMax; more > 1 {
+		faults = append(faults[:faultsMax], fmt.Errorf("%d more faults are not shown", more))
 	}
-	return at(pos, fmt.Errorf("behaviour %s: %w", units.Printable(b.Name), err))
+	for i, fault := range faults {
+		pos := b.Pos
+		if blamed, ok := errors.AsType[*behaviour.ParamError](fault); ok {
+			pos = cmp.Or(b.Params.Locate(blamed.Path), pos)
+		}
+		faults[i] = at(pos, fmt.Errorf("behaviour %s: %w", units.Printable(b.Name), fault))
+	}
+	return errors.Join(faults...)
 }
 
 func at(pos string, err error) error {

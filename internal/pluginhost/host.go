@@ -40,6 +40,7 @@ type source struct {
 	name    string
 	factory behaviour.Factory
 	process *process
+	group   uint32 // the number under which the process was prepared
 }
 
 // Open starts the plugins and prepares every behaviour. Its errors are the
@@ -66,7 +67,11 @@ func open(ctx context.Context, cfg Config, wait patience) (*Host, error) {
 
 func (h *Host) openSource(ctx context.Context, group int) (err error) {
 	b, s := h.cfg.Behaviours[group], &h.sources[group]
-	s.name = units.Printable(b.Name)
+	if first := h.cfg.firstLike(group); first != group {
+		*s = h.sources[first]
+		return nil
+	}
+	s.name, s.group = units.Printable(b.Name), uint32(group)
 	if len(b.Command) == 0 {
 		if s.factory, err = b.prepareBuiltin(h.cfg); err != nil || !b.Process {
 			return err

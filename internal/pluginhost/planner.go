@@ -37,7 +37,7 @@ func (b *Batcher) NewPlanner(group int, seed uint64, recorder metric.Recorder) *
 		return p
 	}
 	p.lane = b.laneTo(p.source.process)
-	p.question = &pb.Question{Bot: b.host.lives.Add(1), Group: uint32(group), Seed: seed, View: &pb.View{}}
+	p.question = &pb.Question{Bot: b.host.lives.Add(1), Group: p.source.group, Seed: seed, View: &pb.View{}}
 	return p
 }
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -77,23 +78,22 @@ type compiler struct{ game play.Schema }
 
 // block compiles steps, which must take time so that no loop can spin.
 func (c compiler) block(path string, steps []scriptStep) ([]node, error) {
-	nodes := make([]node, len(steps))
+	nodes, faults := make([]node, len(steps)), make([]error, len(steps))
 	takesTime := false
 	for i, step := range steps {
-		var err error
-		if nodes[i], err = c.step(fmt.Sprintf("%s.%d", path, i), step); err != nil {
-			return nil, err
-		}
-		if step.Loop != nil && step.Times == nil && i < len(steps)-1 {
-			return nil, plugins.ParamErrorf(fmt.Sprintf("%s.%d", path, i), "the loop never ends, so no later step would run: give it times")
+		place := fmt.Sprintf("%s.%d", path, i)
+		if nodes[i], faults[i] = c.step(place, step); faults[i] == nil && step.endless() && i < len(steps)-1 {
+			faults[i] = plugins.ParamErrorf(place, "the loop never ends, so no later step would run: give it times")
 		}
 		takesTime = takesTime || len(step.verbs()) > 0
 	}
-	if !takesTime {
-		return nil, plugins.ParamErrorf(path, "it needs a step that takes time, such as {hold: forward, for: 1s}")
+	if err := errors.Join(faults...); err != nil || takesTime {
+		return nodes, err
 	}
-	return nodes, nil
+	return nil, plugins.ParamErrorf(path, "it needs a step that takes time, such as {hold: forward, for: 1s}")
 }
+
+func (s scriptStep) endless() bool { return s.Loop != nil && s.Times == nil }
 
 // verbs lists the keys that decide how long a step lasts.
 func (s scriptStep) verbs() (given []string) {
@@ -159,18 +159,16 @@ func (c compiler) step(path string, s scriptStep) (n node, err error) {
 
 func (c compiler) choice(path string, options []option) (blocks [][]node, weights []float64, err error) {
 	total := 0.0
+	var faults []error
 	for i, option := range options {
 		block, err := c.block(fmt.Sprintf("%s.%d.steps", path, i), option.Steps)
-		if err != nil {
-			return nil, nil, err
-		}
 		total += option.Weight
-		blocks, weights = append(blocks, block), append(weights, total)
+		blocks, weights, faults = append(blocks, block), append(weights, total), append(faults, err)
 	}
 	if total == 0 {
-		return nil, nil, plugins.ParamErrorf(path, "it needs an option with a weight above 0")
+		faults = append(faults, plugins.ParamErrorf(path, "it needs an option with a weight above 0"))
 	}
-	return blocks, weights, nil
+	return blocks, weights, errors.Join(faults...)
 }
 
 func (c compiler) button(path, name string) (play.Buttons, error) {
