@@ -50,6 +50,7 @@ func (p *Plan) newStudy(runs []series) *study {
 	s := &study{Plan: p, sweep: &Sweep{
 		Format:     Format,
 		Partial:    rounds < p.request.Seeds.Count,
+		Warnings:   p.Warnings(),
 		Varied:     p.request.Axes,
 		Seeds:      Seeds{p.request.Seeds.First, max(rounds, 1)},
 		Objective:  Objective{p.figures[p.objective].String(), p.request.Objective.Maximise},

@@ -25,19 +25,9 @@ const (
 	correctionsFigure = "corrections.rate"
 )
 
-// A Trial is one run, checked and ready to start.
-type Trial interface {
-	ParseFigure(text string) (result.Figure, error)
-	Rules() []result.Rule
-	// Run gives a partial result when ctx ends.
-	Run(ctx context.Context) (*result.Result, error)
-}
-
 // A Request says what to sweep.
 type Request struct {
-	// Prepare makes the trial of some KEY=VALUE settings on one seed. It is
-	// called from many goroutines.
-	Prepare func(assignments []string, seed uint64) (Trial, error)
+	Prepare Preparer
 	Axes    []Axis
 	Seeds   Seeds
 	// Objective's figure is the correction rate if left empty.
@@ -57,6 +47,8 @@ type Plan struct {
 	front     []int
 	// rules is indexed by candidate, since a limit in ticks follows the tick.
 	rules [][]result.Rule
+	// warnings is indexed by candidate too.
+	warnings [][]string
 }
 
 // NewPlan checks the request and every candidate, and starts nothing.
@@ -68,8 +60,11 @@ func NewPlan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if seeds := request.Seeds; seeds.First+2*uint64(seeds.Count)-1 < seeds.First {
+		return nil, fmt.Errorf("the seeds count up from %d, and would pass the largest there is: use a smaller --seed", seeds.First)
+	}
 	request.Workers = cmp.Or(request.Workers, runtime.GOMAXPROCS(0))
-	p := &Plan{request: request, rules: make([][]result.Rule, candidates)}
+	p := &Plan{request: request, rules: make([][]result.Rule, candidates), warnings: make([][]string, candidates)}
 	first, err := p.prepare(0, request.Seeds.First)
 	if err != nil {
 		return nil, err
@@ -110,8 +105,20 @@ func (p *Plan) check(candidate int) error {
 			return fmt.Errorf("with %s: %w", p.name(candidate), err)
 		}
 	}
-	p.rules[candidate] = trial.Rules()
+	p.rules[candidate], p.warnings[candidate] = trial.Rules(), trial.Warnings()
 	return nil
+}
+
+// Warnings gives the first few that the candidates' profiles raise, once each.
+func (p *Plan) Warnings() []string {
+	const most = 8
+	var distinct []string
+	for _, warning := range slices.Concat(p.warnings...) {
+		if len(distinct) < most && !slices.Contains(distinct, warning) {
+			distinct = append(distinct, warning)
+		}
+	}
+	return distinct
 }
 
 func (p *Plan) chooseFigures(trial Trial) error {

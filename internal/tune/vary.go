@@ -144,9 +144,12 @@ func countCandidates(axes []Axis, seeds int) (int, error) {
 	for _, axis := range axes {
 		candidates *= float64(len(axis.Values))
 	}
-	if runs := (candidates + 1) * float64(seeds); runs > MaxRuns {
-		return 0, fmt.Errorf("%s candidates need at least %s runs, and %s: use fewer values or fewer --seeds",
-			result.Number(candidates), result.Number(runs), runLimit)
+	switch runs := (candidates + 1) * float64(seeds); {
+	case candidates >= MaxRuns:
+		return 0, fmt.Errorf("there are %s candidates or more, and %s: use fewer values", result.Number(candidates), runLimit)
+	case runs > MaxRuns:
+		return 0, fmt.Errorf("the sweep needs %s runs, counting those that confirm the winner, and %s: use fewer values or fewer --seeds",
+			result.Number(runs), runLimit)
 	}
 	return int(candidates), nil
 }

@@ -1,0 +1,104 @@
+// Package fakerun makes results with chosen figures, for tests that must know
+// the right answer.
+package fakerun
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// A Run is one bot playing for 100 s, so that 25 corrections are 0.25/s. The
+// counts of repeats, overruns and late frames are each out of 10,000.
+type Run struct {
+	Seed    uint64
+	Profile string
+	Rules   []string
+	// Real asks for the real clock's metrics, and Thin drops corrections.
+	Real, Thin bool
+
+	// Delay is the queue delay in ms. At 0 it has no samples.
+	Delay                                      float64
+	Corrections, Repeats, Hits, Overruns, Late int
+	Dropped, Partial                           bool
+	Fault                                      string
+}
+
+const (
+	duration = 100 * time.Second
+	base     = 10_000
+)
+
+// Layout reads the figures and rules of such a run.
+func (r Run) Layout() *result.Layout {
+	ids := []metric.ID{
+		metric.InputQueueDelay, metric.InputsRepeated, metric.PlayerTicks, metric.HitsConfirmed, metric.BotsStarted,
+		metric.BotsDropped, metric.MatchTicks, metric.TickOverruns, metric.BotFrames, metric.FramesLate,
+	}
+	if !r.Thin {
+		ids = append(ids, metric.Corrections)
+	}
+	return must(result.NewLayout(result.Spec{
+		Metrics: metric.Set{Standard: ids}, Virtual: !r.Real, Groups: []string{"default"}, Duration: duration, Tick: time.Second / 60,
+	}))
+}
+
+// ParsedRules gives Rules as the run reads them.
+func (r Run) ParsedRules() (rules []result.Rule) {
+	for _, text := range r.Rules {
+		rules = append(rules, must(r.Layout().ParseRule(text)))
+	}
+	return rules
+}
+
+// Result gives the run's result, judged by its rules.
+func (r Run) Result() *result.Result {
+	layout := r.Layout()
+	collector := layout.NewCollector()
+	bot := collector.Bot(0, 0, -1)
+	bot.Connect(0)
+	if r.Delay > 0 {
+		bot.Observe(metric.InputQueueDelay, 0, r.Delay)
+	}
+	for id, n := range map[metric.ID]int{
+		metric.BotsStarted: 1, metric.PlayerTicks: base, metric.MatchTicks: base, metric.BotFrames: base,
+		metric.Corrections: r.Corrections, metric.InputsRepeated: r.Repeats, metric.HitsConfirmed: r.Hits,
+		metric.TickOverruns: r.Overruns, metric.FramesLate: r.Late,
+	} {
+		bot.Count(id, 0, n)
+	}
+	if r.Dropped {
+		bot.CountCause(metric.BotsDropped, 0, "timeout", 1)
+	}
+	bot.Disconnect(duration)
+	outcome := result.Outcome{
+		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")), Rules: r.ParsedRules(),
+		Partial: r.Partial, Elapsed: duration / 2,
+		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1},
+	}
+	if r.Fault != "" {
+		outcome.Run.Faults = []string{r.Fault}
+	}
+	return layout.Result(outcome, collector)
+}
+
+// Pool gives the pooled result of n runs, on the seeds from first.
+func Pool(first uint64, n int, run func(i int) Run) *result.Result {
+	runs := make([]*result.Result, n)
+	for i := range runs {
+		r := run(i)
+		r.Seed = first + uint64(i)
+		runs[i] = r.Result()
+	}
+	return must(result.Pool(runs))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
