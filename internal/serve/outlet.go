@@ -1,0 +1,36 @@
+package serve
+
+import (
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// An outlet is one goroutine's way out to the socket and to the figures.
+type outlet struct {
+	socket *net.UDPConn
+	clock  func() time.Duration
+	// figures is the goroutine's own, and recorder adds the live metrics to it.
+	figures  *result.Recorder
+	recorder metric.Recorder
+}
+
+func (o *outlet) send(to netip.AddrPort, packet []byte) {
+	now := o.clock()
+	o.recorder.Count(metric.PacketsDown, now, 1)
+	o.recorder.Count(metric.BytesDown, now, len(packet))
+	if _, err := o.socket.WriteToUDPAddrPort(packet, to); err != nil {
+		o.dropped(now, 1)
+	}
+}
+
+func (o *outlet) dropped(now time.Duration, n int) {
+	o.recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, n)
+}
+
+func (o *outlet) rejected(now time.Duration, cause string) {
+	o.recorder.CountCause(metric.PacketsRejected, now, cause, 1)
+}
