@@ -77,7 +77,7 @@ func (r *resolver) checkTogether() {
 	if len(p.Targets) > 0 {
 		for _, v := range r.root.at("server").items() {
 			// A variable may be meant for a server that is started beside the bots.
-			if v.overrides && !strings.HasPrefix(v.Pos.Source, variablePrefix) {
+			if v.overrides && !v.fromVariable() {
 				r.add(v.Pos, "", "a target has its own settings, so server.%s would change nothing: give it to \"loadbot serve\", or drop the target", units.Printable(v.Key))
 			}
 		}

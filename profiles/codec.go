@@ -36,7 +36,9 @@ func single[T any](into *T, parse func(text string, tick time.Duration) (T, erro
 			if !r.isScalar(v, path) {
 				return
 			}
-			if parsed, err := parse(v.Text, r.tick()); err != nil {
+			if strings.IndexAny(v.Text, "“”‘’„") == 0 {
+				r.add(v.Pos, path, "%s is in curly quotes: use straight ones", units.Quote(v.Text))
+			} else if parsed, err := parse(v.Text, r.tick()); err != nil {
 				r.add(v.Pos, path, "%v", err)
 			} else {
 				*into = parsed

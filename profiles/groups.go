@@ -2,7 +2,9 @@ package profiles
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/internal/units"
 )
@@ -53,6 +55,7 @@ func behaviour(b *Behaviour) codec {
 			}
 			if command := v.at("command"); command != nil && (len(b.Command) == 0 || b.Command[0] == "") {
 				r.add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
+				*b = newProfile().defaults.Behaviour
 			}
 		},
 		write: func(w *writer) *Value {
@@ -68,6 +71,26 @@ func behaviour(b *Behaviour) codec {
 	}
 }
 
+// botCount allows 0, for a group that is switched off. The total is checked
+// once all groups are known.
+func botCount(into *int) codec {
+	parse := func(text string, _ time.Duration) (int, error) {
+		n, err := units.ParseInt(text)
+		switch {
+		case err != nil:
+		case n < 0:
+			err = fmt.Errorf("%d is negative: write how many bots should play, such as 240", n)
+		case n > maxBotsInAll:
+			err = fmt.Errorf("%s bots are above the limit of %s in one process, and of %s in all shards",
+				withCommas(n), withCommas(MaxBots), withCommas(maxBotsInAll))
+		}
+		return n, err
+	}
+	c := count(into, 0, maxBotsInAll)
+	c.read = single(into, parse, nil, nil).read
+	return c
+}
+
 // completeGroups makes the default group if there is no other, and gives each
 // group its final count.
 func (r *resolver) completeGroups() {
@@ -78,12 +101,12 @@ func (r *resolver) completeGroups() {
 	}
 
 	where := r.posOf("bots")
-	if r.root.at("groups") != nil {
+	if len(r.root.at("groups").items()) > 0 {
 		where = r.posOf("groups")
 	}
 	if asked := p.source.total; asked != nil {
 		total := p.Bots()
-		count(&total, 1, maxBotsInAll).read(r, asked, "bots")
+		botCount(&total).read(r, asked, "bots")
 		r.scale(total)
 		where = asked.Pos
 	} else {
@@ -92,9 +115,11 @@ func (r *resolver) completeGroups() {
 	switch p.defaults.Bots = p.Bots(); {
 	case p.Bots() == 0:
 		r.add(where, "", "there are no bots: ask for 1 or more")
+	case p.Bots() > maxBotsInAll:
+		r.add(where, "", "%s bots are above the limit of %s in all shards", withCommas(p.Bots()), withCommas(maxBotsInAll))
 	case p.Bots() > p.source.mostBots:
-		r.add(where, "", "%s bots are above the limit of %s in one process: split the run with --shard",
-			withCommas(p.Bots()), withCommas(MaxBots))
+		r.add(where, "", "%s bots are above the limit of %s in one process: split the run into %d shards or more",
+			withCommas(p.Bots()), withCommas(MaxBots), (p.Bots()+MaxBots-1)/MaxBots)
 	}
 }
 

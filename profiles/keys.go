@@ -20,7 +20,7 @@ func (p *Profile) fields() []field {
 		{"target", "HOST:PORT, a list of them, or @FILE with one a line. Empty starts the embedded server.", targets(&p.Targets)},
 		{"bots_per_target", "Above 0, fill the targets in order. At 0, spread the bots evenly.", count(&p.BotsPerTarget, 0, MaxBots)},
 		{"driver", "The protocol that the bots speak: arena, teeworlds, exec, or your own.", word(&p.Driver)},
-		{"options", "The driver's own keys.", untouched(&p.Options.block)},
+		{"options", "The driver's own keys.", p.options.codec()},
 		{"late_frames_allowed", "When more bot frames than this begin over a tick late, the run is invalid.", share(&p.LateFramesAllowed, 1)},
 		{"networks", "Networks by name, for groups to use.", namedNetworks(&p.networks)},
 	}, p.defaults.fields(), []field{
@@ -33,7 +33,7 @@ func (p *Profile) fields() []field {
 
 func (g *Group) fields() []field {
 	return []field{
-		{"bots", "How many bots.", count(&g.Bots, 0, maxBotsInAll)},
+		{"bots", "How many bots.", botCount(&g.Bots)},
 		{"behaviour", "What plays the bots: a built-in's name, or a block.", behaviour(&g.Behaviour)},
 		{"network", "A network's name, a block of link settings, a tc netem line, or the path of a recording.", groupNetwork(g)},
 		{"join", "When the bots connect.", block(

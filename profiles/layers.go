@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/viper"
@@ -54,7 +55,7 @@ func (s source) layer(environment bool, overrides []Override, found *problems) s
 		switch winner := layers.Get(key).(type) {
 		case string:
 			name := variablesOf(key)[slices.IndexFunc(variablesOf(key), func(name string) bool { return os.Getenv(name) != "" })]
-			for _, a := range (Override{key, winner, name + "=" + winner}).assignments(found) {
+			for _, a := range (Override{key + "=" + winner, name + "=" + winner}).assignments(found) {
 				s.apply(a, found)
 			}
 		case *Value:
@@ -67,6 +68,10 @@ func (s source) layer(environment bool, overrides []Override, found *problems) s
 		s.apply(a, found)
 	}
 	return s
+}
+
+func (v *Value) fromVariable() bool {
+	return v.overrides && strings.HasPrefix(v.Pos.Source, variablePrefix)
 }
 
 // variablesOf names the variable of a dotted key, in each spelling.
@@ -82,7 +87,10 @@ func optionVariables() []Override {
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(variable, "=")
 		if key, ok := strings.CutPrefix(name, optionsPrefix); ok && value != "" {
-			overrides = append(overrides, Override{"options." + strings.ToLower(key), value, name})
+			if secretName.MatchString(key) {
+				value = strconv.QuoteToASCII(value) // it is text, whatever it begins with
+			}
+			overrides = append(overrides, Override{"options." + strings.ToLower(key) + "=" + value, name})
 		}
 	}
 	return overrides

@@ -30,6 +30,10 @@ type Request struct {
 	Thresholds   []Threshold
 	// Shards is how many processes share the bots, if more than one.
 	Shards int
+	// Check, unless nil, looks for the faults that only others can find, as in
+	// rules. So that all come at once, it is called even for a profile that
+	// will be refused, with a default in place of each fault.
+	Check func(*Profile) error
 }
 
 // A source is what a Profile was resolved from, kept to derive others.
@@ -44,31 +48,21 @@ type source struct {
 }
 
 // remember gives what read gave when it was first called for key.
-func remember[T any](memo *sync.Map, key string, read func() (T, error)) (T, error) {
+func remember[T any](memo *sync.Map, key any, read func() (T, error)) (T, error) {
 	once, _ := memo.LoadOrStore(key, sync.OnceValues(read))
 	return once.(func() (T, error))()
 }
 
-// An InvalidError lists every fault in a profile that could be read.
-type InvalidError struct {
-	// Rest is the profile with a default in place of each fault. It serves to
-	// look for more faults, in rules for instance, and must not be run.
-	Rest     *Profile
-	problems problems
-}
-
-// Error gives the faults one a line, each with its place and remedy.
-func (e *InvalidError) Error() string { return e.problems.Error() }
-
 func (s source) profile(found problems) (*Profile, error) {
 	p, found := s.resolve(found)
 	if len(found) > 0 {
-		return nil, &InvalidError{p, found}
+		return nil, found
 	}
 	return p, nil
 }
 
-// Load reads and checks a profile. It starts nothing and sends nothing.
+// Load reads and checks a profile. It starts nothing and sends nothing. Its
+// error gives every fault, one a line, each with its place and remedy.
 func Load(request Request) (*Profile, error) {
 	doc, dir, err := request.open()
 	if err != nil {
@@ -84,13 +78,22 @@ func Load(request Request) (*Profile, error) {
 		s.tree = s.tree.without("thresholds")
 	}
 	s = s.layer(request.Environment, request.Overrides, &doc.problems)
+	if doc.name == shippedPrefix+defaultProfile {
+		s.tree = withoutArenaRules(s.tree)
+	}
 	s.tree = withThresholds(s.tree, request.Thresholds)
 
-	p, err := s.profile(doc.problems)
-	if err == nil && request.Environment {
+	p, found := s.resolve(doc.problems)
+	if err = found.err(); request.Check != nil && !found.full() {
+		err = errors.Join(err, request.Check(p))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if request.Environment {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)
 	}
-	return p, err
+	return p, nil
 }
 
 // Parse checks a profile that is in memory, such as the one in a saved result.
@@ -116,10 +119,7 @@ func Parse(data []byte, dir string) (*Profile, error) {
 func (p *Profile) With(settings ...string) (*Profile, error) {
 	overrides := make([]Override, len(settings))
 	for i, setting := range settings {
-		var err error
-		if overrides[i], err = ParseOverride(setting, setting); err != nil {
-			return nil, err
-		}
+		overrides[i] = Override{setting, setting}
 	}
 	var found problems
 	return p.source.layer(false, overrides, &found).profile(found)
@@ -147,7 +147,7 @@ func (request Request) open() (doc *document, dir string, err error) {
 			err = errors.New("standard input is empty: did the command before it fail?")
 		}
 	case isShipped && !isFile:
-		doc.name, doc.text = "shipped profile "+shipped, shippedText(shipped)
+		doc.name, doc.text = shippedPrefix+shipped, shippedText(shipped)
 	case statErr != nil && !strings.ContainsAny(request.Name, `./\`):
 		err = unknownName(request.Name)
 	default:

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A writer holds what codecs need to turn a Profile back into a tree.
@@ -17,18 +19,22 @@ type writer struct {
 	hasTarget bool
 	// dir is the folder that written paths are relative to.
 	dir string
+	// networks holds those already written, as many groups may share one.
+	networks map[*netem.Network]*Value
+}
+
+func newWriter(p *Profile) *writer {
+	w := &writer{tick: p.Server.Tick, hasTarget: len(p.Targets) > 0, dir: ".", networks: make(map[*netem.Network]*Value)}
+	if p.options.block != nil {
+		// Only the driver knows which of its options are paths.
+		w.dir = p.Dir
+	}
+	return w
 }
 
 // tree gives the resolved profile in the form that a file takes. Its paths
 // hold from the current folder.
-func (p *Profile) tree() *Value {
-	w := &writer{tick: p.Server.Tick, hasTarget: len(p.Targets) > 0, dir: "."}
-	if p.Options.block != nil {
-		// Only the driver knows which of its options are paths.
-		w.dir = p.Dir
-	}
-	return block(p.fields()...).write(w)
-}
+func (p *Profile) tree() *Value { return block(p.fields()...).write(newWriter(p)) }
 
 // path rewrites a path that holds from the current folder to hold from w.dir.
 func (w *writer) path(path string) string {
@@ -54,20 +60,20 @@ func (w *writer) named(n int, item func(i int) *Value) *Value {
 	return m
 }
 
-// groups writes each group in full, unless there are so many that the profile
-// might pass the size limit. Then it writes only what the top level does not.
+// groups writes each group in full, unless that might take the profile past
+// its size limit. Then it writes only what the top level does not.
 func (w *writer) groups(p *Profile) *Value {
-	const mostInFull = 100
 	defaults := block(p.defaults.fields()...).write(w)
+	inFull := len(p.Groups)*len(defaults.appendJSON(nil)) <= maxFileBytes/4
 	all := w.named(len(p.Groups), func(i int) *Value {
 		g := p.Groups[i]
 		full := block(g.fields()...).write(w).as(g.Name)
-		if len(p.Groups) <= mostInFull {
+		if inFull {
 			return full
 		}
 		return changes(full, defaults.without("bots"))
 	})
-	if len(all.Items) == 1 && equal(all.Items[0], defaults.as(defaultGroup)) {
+	if len(p.Groups) == 1 && equal(all.Items[0], defaults.as(defaultGroup)) {
 		return nil
 	}
 	return all
@@ -89,7 +95,8 @@ func changes(m, base *Value) *Value {
 }
 
 func equal(a, b *Value) bool {
-	return a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, equal)
+	shared := len(a.Items) > 0 && len(a.Items) == len(b.Items) && &a.Items[0] == &b.Items[0]
+	return a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && (shared || slices.EqualFunc(a.Items, b.Items, equal))
 }
 
 // MarshalJSON writes the resolved profile, which loads back to the same one.

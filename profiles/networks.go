@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/loadbot-project/loadbot/internal/units"
 	"github.com/loadbot-project/loadbot/netem"
@@ -24,6 +26,8 @@ type networkResolver struct {
 	written map[string]*Value
 	// made has a nil for each network that is still being made.
 	made map[string]*netem.Network
+	// built holds every network by its networkKey.
+	built sync.Map
 }
 
 // usualNetwork names the network of a profile that names none. A target's real
@@ -111,13 +115,43 @@ func (r *resolver) network(v *Value, path, self string) *netem.Network {
 	case v.Kind == Map:
 		return r.mappedNetwork(v, path, self)
 	case r.isScalar(v, path):
-		network, err := netem.Parse(v.Text, r.scope(v, v, self))
+		scope := r.scope(v, v, self)
+		network, err := r.shared(v.Text, v, scope, func() (*netem.Network, error) { return netem.Parse(v.Text, scope) })
 		if err == nil {
 			return network
 		}
 		r.add(v.Pos, path, "%v", err)
 	}
 	return new(netem.Network)
+}
+
+// A networkKey is all that a network is made from.
+type networkKey struct {
+	spec, dir string
+	tick      time.Duration
+	// base is the profile's own network that the spec refers to, if any.
+	base *netem.Network
+}
+
+// shared builds a network once, however many groups spell it. One that has a
+// recording, which is slow to read, is kept for derived profiles too.
+func (r *resolver) shared(spec string, base *Value, scope netem.Scope, build func() (*netem.Network, error)) (*netem.Network, error) {
+	key := networkKey{spec: spec, dir: scope.Dir, tick: scope.Tick}
+	if base != nil && len(scope.Names) == 1 && scope.Names[0] == strings.TrimSpace(base.Text) {
+		var err error
+		if key.base, err = r.ownNetwork(scope.Names[0]); err != nil {
+			return build() // which says where the cycle is
+		}
+	}
+	memo := r.profile.source.memo
+	if kept, ok := memo.Load(key); ok {
+		return kept.(*netem.Network), nil
+	}
+	network, err := remember(&r.networks.built, key, build)
+	if err == nil && len(network.Files()) > 0 {
+		memo.Store(key, network)
+	}
+	return network, err
 }
 
 // scope tells netem what the SPEC in spec, and the path in file, may refer to.
@@ -144,7 +178,9 @@ func (r *resolver) mappedNetwork(v *Value, path, self string) *netem.Network {
 	}
 	scope := r.scope(v.at("base"), v.at("recording"), self)
 	for !r.full() {
-		network, err := netem.New(flat.settings, scope)
+		network, err := r.shared(fmt.Sprintf("%q", flat.settings), v.at("base"), scope, func() (*netem.Network, error) {
+			return netem.New(flat.settings, scope)
+		})
 		if err == nil {
 			return network
 		}
@@ -197,10 +233,11 @@ func (f *flatNetwork) drop(key string) bool {
 
 // network nests a network's dotted settings again.
 func (w *writer) network(n *netem.Network) *Value {
-	root := &Value{Kind: Map}
-	if n == nil {
-		return root
+	if n == nil || w.networks[n] != nil {
+		return w.networks[n]
 	}
+	root := &Value{Kind: Map}
+	w.networks[n] = root
 	sections := map[string]*Value{"": root}
 	for _, s := range n.Settings() {
 		parts := strings.Split(s.Key, ".")

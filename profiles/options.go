@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,18 +13,28 @@ import (
 	"github.com/loadbot-project/loadbot/internal/units"
 )
 
-// Options is a profile's options block, which its driver decodes. The zero
-// value has no keys.
-type Options struct {
+// options is a profile's options block, which its driver decodes.
+type options struct {
 	block  *Value
 	tick   time.Duration
 	driver string
 }
 
-var _ driver.Options = Options{}
+var secretName = regexp.MustCompile(`(?i)password|secret|token`)
+
+// codec leaves out of a written profile the secrets that came from variables.
+// They were kept out of files, and results are passed around.
+func (o *options) codec() codec {
+	c := untouched(&o.block)
+	c.write = func(*writer) *Value {
+		isSecret := func(v *Value) bool { return v.fromVariable() && secretName.MatchString(v.Key) }
+		return &Value{Kind: Map, Items: slices.DeleteFunc(slices.Clone(o.block.items()), isSecret)}
+	}
+	return c
+}
 
 // Decode fills the struct that into points to, as driver.Options describes.
-func (o Options) Decode(into any) error {
+func (o options) Decode(into any) error {
 	target := reflect.ValueOf(into)
 	if target.Kind() != reflect.Pointer || target.Elem().Kind() != reflect.Struct {
 		return fmt.Errorf("options are decoded into a pointer to a struct, not %T", into)

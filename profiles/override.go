@@ -16,21 +16,11 @@ import (
 // The key bots scales the groups, and a group's other keys (network,
 // behaviour, client.KEY and so on) apply to every group.
 type Override struct {
-	// Key is dotted: "client.min_buffer", "groups.home.network".
-	Key string
-	// Value is text, or YAML if it begins with a bracket or a brace.
-	Value string
+	// Setting is KEY=VALUE. The key is dotted, as in "groups.home.network". The
+	// value is text, or YAML if it begins with a bracket, a brace or a quote.
+	Setting string
 	// Source names the override in messages: the flag as it was typed.
 	Source string
-}
-
-// ParseOverride reads a "KEY=VALUE", which messages will call source.
-func ParseOverride(setting, source string) (Override, error) {
-	key, value, ok := strings.Cut(setting, "=")
-	if key = strings.TrimSpace(key); !ok || key == "" {
-		return Override{}, problemAt(Pos{Source: source}, "expected KEY=VALUE, such as client.min_buffer=2")
-	}
-	return Override{key, value, source}, nil
 }
 
 // An assignment is an Override whose value has been read.
@@ -44,7 +34,12 @@ var ipv6Address = regexp.MustCompile(`^\[[^\]\s,]*\]:`)
 // assignments reads o's value. A block given for a block of known keys sets
 // each of its keys, and leaves the others as they are.
 func (o Override) assignments(found *problems) []assignment {
-	pos, text := Pos{Source: o.Source}, strings.TrimSpace(o.Value)
+	pos := Pos{Source: o.Source}
+	key, text, ok := strings.Cut(o.Setting, "=")
+	if key, text = strings.TrimSpace(key), strings.TrimSpace(text); !ok || key == "" {
+		found.add(pos, "", "expected KEY=VALUE, such as client.min_buffer=2")
+		return nil
+	}
 	v := scalar(text)
 	if text != "" && strings.Contains(`{["'`, text[:1]) && !ipv6Address.MatchString(text) {
 		doc := document{name: o.Source, text: []byte(text), limit: maxFileBytes}
@@ -60,7 +55,7 @@ func (o Override) assignments(found *problems) []assignment {
 			return nil
 		}
 	}
-	return spread(o.Key, overriding(v, pos))
+	return spread(key, overriding(v, pos))
 }
 
 // overriding marks a new tree as coming from the flag or variable at pos.

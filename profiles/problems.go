@@ -54,9 +54,14 @@ func (ps problems) err() error {
 	return ps
 }
 
-// Error lists the problems one a line, in the order of their lines.
+// Error lists the problems one a line: those of flags, then each file's in order.
 func (ps problems) Error() string {
-	byLine := func(a, b problem) int { return cmp.Compare(a.pos.Line, b.pos.Line) }
+	byLine := func(a, b problem) int {
+		if a.pos.Line == 0 || b.pos.Line == 0 || a.pos.Source == b.pos.Source {
+			return cmp.Compare(a.pos.Line, b.pos.Line)
+		}
+		return cmp.Compare(a.pos.Source, b.pos.Source)
+	}
 	var lines []string
 	for _, p := range slices.SortedStableFunc(slices.Values(ps), byLine) {
 		lines = append(lines, p.Error())

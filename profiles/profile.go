@@ -57,7 +57,7 @@ const (
 type Profile struct {
 	// Name is the path or shipped name that the profile was loaded by.
 	Name string
-	// Dir is the folder that paths in Options are relative to.
+	// Dir is the folder that paths in the driver's options are relative to.
 	Dir string
 
 	Seed             uint64
@@ -72,7 +72,6 @@ type Profile struct {
 
 	Driver    string
 	DriverPos Pos
-	Options   Options
 	// LateFramesAllowed is a share from 0 to 1.
 	LateFramesAllowed float64
 
@@ -87,6 +86,7 @@ type Profile struct {
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string
 
+	options  options
 	defaults Group
 	networks []namedNetwork
 	source   source
@@ -158,7 +158,7 @@ func (p *Profile) Bots() int {
 
 // Settings returns what the profile says to its driver.
 func (p *Profile) Settings() driver.Settings {
-	return driver.Settings{Options: p.Options, Server: p.Server, Dir: p.Dir}
+	return driver.Settings{Options: p.options, Server: p.Server, Dir: p.Dir}
 }
 
 // Files lists the recordings that the profile's resolved form refers to.

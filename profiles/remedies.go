@@ -20,6 +20,12 @@ var synonyms = map[string]string{
 // block at path.
 func remedyForKey(key, path string, fields []field) string {
 	names := fieldNames(fields)
+	if strings.ContainsRune(key, '\u00a0') {
+		return noBreakSpace
+	}
+	if colonWithoutSpace.MatchString(key) {
+		return yamlRemedy(key, "")
+	}
 	if outer, inner, dotted := strings.Cut(key, "."); dotted {
 		if name, ok := units.Match(outer, names); ok {
 			return fmt.Sprintf("in a file, nest it: %s: {%s: …}", name, units.Printable(inner))

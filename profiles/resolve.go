@@ -34,7 +34,7 @@ func (s source) resolve(found problems) (*Profile, problems) {
 	}
 	r.readBlock(p.fields(), s.tree, "")
 	p.DriverPos = r.posOf("driver")
-	p.Options.tick, p.Options.driver = p.Server.Tick, p.Driver
+	p.options.tick, p.options.driver = p.Server.Tick, p.Driver
 
 	r.completeGroups()
 	r.chooseTransport()
@@ -129,7 +129,6 @@ func (r *resolver) readBlock(fields []field, v *Value, path string) {
 		}
 		name, known := units.Match(item.Key, names)
 		switch i := slices.Index(names, name); {
-		case !known && path == "" && isAside(item.Key):
 		case !known:
 			r.add(item.Pos, path, "unknown key %s: %s", units.Quote(item.Key), remedyForKey(item.Key, path, fields))
 		case given[i] != nil:
@@ -144,9 +143,6 @@ func (r *resolver) readBlock(fields []field, v *Value, path string) {
 		}
 	}
 }
-
-// isAside reports whether a top-level key is there for editors or anchors.
-func isAside(key string) bool { return key == "$schema" || strings.HasPrefix(key, "x-") }
 
 // readNamed calls read for each item of a block whose keys the user chose.
 func (r *resolver) readNamed(v *Value, path string, read func(item *Value, path string)) {
@@ -163,6 +159,8 @@ func (r *resolver) readNamed(v *Value, path string, read func(item *Value, path 
 			return
 		case strings.TrimSpace(item.Key) == "":
 			r.add(item.Pos, path, "a name is empty")
+		case strings.TrimSpace(item.Key) != item.Key:
+			r.add(item.Pos, path, "the name %q begins or ends with a space: remove it", item.Key)
 		case units.Printable(item.Key) != item.Key:
 			r.add(item.Pos, path, "the name %s has a character that cannot be printed: remove it", units.Quote(item.Key))
 		default:

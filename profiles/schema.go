@@ -5,13 +5,9 @@ import (
 	"strings"
 )
 
-// SchemaURL is where editors find the JSON Schema that Schema returns.
-const SchemaURL = "https://raw.githubusercontent.com/loadbot-project/loadbot/main/profiles/profile.schema.json"
-
 // A schema is the part of JSON Schema, draft 7, that profiles need.
 type schema struct {
 	Dialect           string             `json:"$schema,omitempty"`
-	ID                string             `json:"$id,omitempty"`
 	Title             string             `json:"title,omitempty"`
 	Description       string             `json:"description,omitempty"`
 	Ref               string             `json:"$ref,omitempty"`
@@ -35,10 +31,10 @@ type schema struct {
 
 // Schema returns the JSON Schema of a profile. It describes the spellings that
 // the documentation uses; Load accepts more, such as keys in any letter case.
-func Schema() ([]byte, error) {
+func Schema() []byte {
 	const number = `[0-9]*\.?[0-9]+ ?`
 	root := blockSchema(newProfile().fields())
-	root.Dialect, root.ID, root.Title = "http://json-schema.org/draft-07/schema#", SchemaURL, "loadbot profile"
+	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "loadbot profile"
 	root.PatternProperties = map[string]*schema{`^(x-|\$schema$)`: {}}
 	root.Definitions = map[string]*schema{
 		"duration": quantitySchema(`(` + number + `(ns|us|ms|s|m|min|h|d|days?|ticks?) ?)+`),
@@ -58,12 +54,12 @@ func Schema() ([]byte, error) {
 			root.Properties["groups"].Others.(*schema).Properties[name] = refTo(name)()
 		}
 	}
-	text, err := json.MarshalIndent(root, "", "  ")
-	return []byte(strings.ReplaceAll(string(text), `\u003c`, "<") + "\n"), err
+	text, _ := json.MarshalIndent(root, "", "  ") // nothing in it can fail to encode
+	return []byte(strings.ReplaceAll(string(text), `\u003c`, "<") + "\n")
 }
 
 func blockSchema(fields []field) *schema {
-	w := &writer{tick: newProfile().Server.Tick, dir: "."}
+	w := newWriter(newProfile())
 	s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
 	for _, f := range fields {
 		property := described(f.schema(), f.help)

@@ -6,7 +6,11 @@ import (
 	"strings"
 )
 
-const defaultProfile = "default"
+const (
+	defaultProfile = "default"
+	// shippedPrefix tells a shipped profile from a file, in messages.
+	shippedPrefix = "shipped profile "
+)
 
 // Each shipped profile begins with a comment line that sums it up.
 //
@@ -41,4 +45,14 @@ func shippedNames() []string {
 func shippedText(name string) []byte {
 	text, _ := shipped.ReadFile(name + ".yaml")
 	return text
+}
+
+// withoutArenaRules drops the default profile's rules if the driver has been
+// changed, as another may not measure what they name.
+func withoutArenaRules(tree *Value) *Value {
+	driver, rules := tree.at("driver"), tree.at("thresholds")
+	if driver == nil || driver.Text == newProfile().Driver || rules == nil || rules.overrides {
+		return tree
+	}
+	return tree.without("thresholds")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -48,11 +49,17 @@ func (d *document) parse() (*Value, error) {
 		return nil, err
 	case root.Kind == Null:
 		return &Value{Kind: Map, Pos: Pos{Source: d.name}}, nil
+	case root.Kind == Scalar && colonWithoutSpace.MatchString(strings.Fields(root.Text + " .")[0]):
+		return nil, problemAt(root.Pos, "%s", yamlRemedy(strings.Fields(root.Text)[0], ""))
 	case root.Kind != Map:
 		return nil, problemAt(root.Pos, "a profile is made of keys and values, such as \"bots: 500\", but this is %s", root.describe())
 	}
+	root.Items = slices.DeleteFunc(root.Items, isAside)
 	return root, nil
 }
+
+// isAside reports whether a top-level item is there for editors or anchors.
+func isAside(item *Value) bool { return item.Key == "$schema" || strings.HasPrefix(item.Key, "x-") }
 
 func (d *document) atLine(line int) Pos { return Pos{d.name, line} }
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -106,6 +106,8 @@ func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 			return err
 		}
 		switch isMerge := node.Content[i].Tag == "!!merge"; {
+		case i > 0 && item.Kind == Null && len(m.Items) > 0 && splitByComma(node.Content[i-1], node.Content[i]):
+			m.Items[len(m.Items)-1].Text += "," + key.Text
 		case isMerge && item.Kind == List:
 			bases = append(bases, item.Items...)
 		case isMerge:
@@ -120,6 +122,15 @@ func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 	e.dropRepeats(m)
 	e.merge(m, bases)
 	return nil
+}
+
+var digitsAroundComma = regexp.MustCompile(`\d,\d[^,]*$`)
+
+// splitByComma reports whether a value and the key after it are the halves of
+// a number, as in {loss: 1,5%}. Joined again, it is refused for its comma.
+func splitByComma(value, key *yaml.Node) bool {
+	return key.Line == value.Line && key.Column == value.Column+utf8.RuneCountInString(value.Value)+1 &&
+		digitsAroundComma.MatchString(value.Value+","+key.Value)
 }
 
 // merge adds the items of bases whose keys m lacks. The first base wins.
@@ -143,15 +154,4 @@ func (e *yamlExpander) merge(m *Value, bases []*Value) {
 			}
 		}
 	}
-}
-
-var yamlFault = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-
-func (d *document) explainYAML(err error) error {
-	parts := yamlFault.FindStringSubmatch(err.Error())
-	if parts == nil {
-		return problemAt(d.atLine(1), "%v", err)
-	}
-	line, _ := strconv.Atoi(parts[1])
-	return problemAt(d.atLine(max(line, 1)), "not valid YAML: %s", units.Printable(parts[2]))
 }

@@ -21,6 +21,12 @@ func targets(into *[]string) codec {
 		if v.Kind == Scalar && strings.TrimSpace(v.Text) == "" {
 			return
 		}
+		defer func(before int) {
+			// With no target at all, the rest would be judged as for the embedded server.
+			if len(*into) == 0 && len(r.problems) > before {
+				*into = []string{"target:1"}
+			}
+		}(len(r.problems))
 		listed, opened := make(map[string]Pos), make(map[string]bool)
 		for _, item := range r.scalars(v, path) {
 			lines := []*Value{item}

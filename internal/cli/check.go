@@ -13,11 +13,13 @@ a profile. It sends nothing and starts no plugin.`,
   loadbot check storm --bots 24 > my-storm.yaml`,
 	}
 	flags := a.profileFlags(cmd)
+	cmd.Flags().IntVar(&flags.shards, "shards", 1, "allow as many bots as `N` processes can run")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		p, err := flags.load(args)
+		test, err := flags.prepare(args)
 		if err != nil {
 			return err
 		}
+		p := test.Profile()
 		if a.json {
 			return a.printJSON(p)
 		}

@@ -11,6 +11,8 @@ func commands(a *app) []*cobra.Command {
 
 		newListCommand(a),
 
+		newSchemaCommand(a),
+
 		newVersionCommand(a),
 
 		newCompletionCommand(a),

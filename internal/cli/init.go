@@ -1,28 +1,40 @@
 package cli
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/profiles"
 )
 
 //go:embed starter
 var starters embed.FS
+
+// schemaFile is what each starter points editors at. Being a file, it needs no
+// network, and describes this version of loadbot.
+const schemaFile = "loadbot.schema.json"
+
+var schemaPointer = regexp.MustCompile(`.*` + regexp.QuoteMeta(schemaFile) + `.*\n+`)
 
 func newInitCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FILE]",
 		Short: "Write a commented starter profile",
 		Long: `Init writes a starter profile to FILE, or to loadbot.yaml. A name that ends in
-.toml or .json gets that format, and "-" is standard output. It never overwrites.`,
+.toml or .json gets that format, and "-" is standard output. It never overwrites.
+
+Beside FILE it writes loadbot.schema.json, from which editors complete and check
+the keys.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := "loadbot.yaml"
@@ -46,21 +58,50 @@ func (a *app) writeStarter(path string) error {
 		return err
 	}
 	if path == "-" {
-		_, err := a.stdout.Write(text)
+		_, err := a.stdout.Write(schemaPointer.ReplaceAll(text, nil))
 		return err
 	}
-	if err := a.uninterrupted(func() error { return createFile(path, text) }); err != nil {
+	if dir, name := filepath.Split(path); name == "" || name == schemaFile {
+		return badInput(fmt.Errorf("%s cannot be a profile's name: choose one such as %s", units.Quote(path), dir+"loadbot.yaml"))
+	}
+	schema := filepath.Join(filepath.Dir(path), schemaFile)
+	if err := a.uninterrupted(func() error {
+		if err := createFile(path, text); err != nil {
+			return err
+		}
+		a.provideSchema(schema)
+		return nil
+	}); err != nil {
 		return err
 	}
 	if a.json {
-		return a.printJSON(map[string]string{"file": path})
+		return a.printJSON(map[string]string{"file": path, "schema": schema})
 	}
-	name := units.Printable(path)
-	if strings.ContainsAny(name, " &;|$'()<>") {
-		name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	fmt.Fprintf(a.stdout, "Wrote %[1]s. Next: loadbot run %[1]s\n", name)
+	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: loadbot run %[1]s\n", shellWord(path), schemaFile)
 	return nil
+}
+
+// provideSchema only warns, as the profile is of use without its schema.
+func (a *app) provideSchema(path string) {
+	schema := profiles.Schema()
+	switch present, err := os.ReadFile(path); {
+	case err != nil:
+		if err := createFile(path, schema); err != nil {
+			a.warnf("editors will not find the schema: %v", err)
+		}
+	case !bytes.Equal(present, schema):
+		a.warnf("%s is not this version's schema, and is left as it is: renew it with: loadbot schema > %[1]s", shellWord(path))
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+,=-]+$`)
+
+// shellWord writes text so that a shell takes it for one word.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(units.Printable(text), "'", `'\''`) + "'"
 }
 
 // createFile writes a new file whole, or leaves nothing behind.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -19,7 +20,7 @@ func newListCommand(a *app) *cobra.Command {
 	}
 	onlySubcommands(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		return badInput(fmt.Errorf("say what to list: profiles, networks, behaviours or metrics"))
+		return badInput(errors.New("say what to list: profiles, networks, behaviours or metrics"))
 	}
 	cmd.AddCommand(
 		listing("profiles", "Profiles that can be run by name", a.listProfiles),

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/units"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -59,18 +61,38 @@ func (a *app) profileFlags(cmd *cobra.Command) *profileFlags {
 	return f
 }
 
-// load reads the profile that args names, and prints its warnings.
+// load reads the profile that args names, and prints its warnings. A command
+// that runs bots calls prepare instead.
 func (f *profileFlags) load(args []string) (*profiles.Profile, error) {
-	request, err := f.request()
+	return f.loadChecked(args, nil)
+}
+
+// prepare loads the profile, and checks it against its driver, its behaviours
+// and the metrics too. It prints what the user should know before a run.
+func (f *profileFlags) prepare(args []string) (*run.Test, error) {
+	var test *run.Test
+	if _, err := f.loadChecked(args, func(p *profiles.Profile) (err error) {
+		test, err = run.Prepare(p, f.app.drivers)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	for _, note := range test.Notes() {
+		f.app.notef("%s", note)
+	}
+	for _, warning := range test.Warnings() {
+		f.app.warnf("%s", warning)
+	}
+	return test, nil
+}
+
+func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) error) (*profiles.Profile, error) {
+	request, err := f.request(args)
 	if err != nil {
 		return nil, badInput(err)
 	}
-	if len(args) > 0 {
-		if request.Name = args[0]; request.Name == "" {
-			return nil, badInput(fmt.Errorf("the profile's name is empty: name one, or leave it out for the default"))
-		}
-	}
-	p, err := profiles.Load(request)
+	request.Check = check
+	p, err := untilInterrupted(f.cmd.Context(), func() (*profiles.Profile, error) { return profiles.Load(request) })
 	if err != nil {
 		return nil, badInput(err)
 	}
@@ -81,31 +103,32 @@ func (f *profileFlags) load(args []string) (*profiles.Profile, error) {
 }
 
 // request gathers the flags. One that is named for its key beats --set.
-func (f *profileFlags) request() (profiles.Request, error) {
+func (f *profileFlags) request(args []string) (profiles.Request, error) {
 	request := profiles.Request{Stdin: f.app.stdin, Environment: true, NoThresholds: f.noThresholds, Shards: f.shards}
-	override := func(key, value, source string) {
-		request.Overrides = append(request.Overrides, profiles.Override{Key: key, Value: value, Source: source})
+	if len(args) > 0 {
+		if request.Name = args[0]; request.Name == "" {
+			return request, errors.New("the profile's name is empty: name one, or leave it out for the default")
+		}
+	}
+	override := func(setting, source string) {
+		request.Overrides = append(request.Overrides, profiles.Override{Setting: setting, Source: source})
 	}
 	for _, setting := range f.settings {
-		o, err := profiles.ParseOverride(setting, asTyped("set", setting))
-		if err != nil {
-			return request, err
-		}
-		request.Overrides = append(request.Overrides, o)
+		override(setting, asTyped("set", setting))
 	}
 	for _, k := range keyFlags {
 		if flag := f.cmd.Flags().Lookup(k.key); flag.Changed {
-			override(k.key, flag.Value.String(), asTyped(k.key, flag.Value.String()))
+			override(k.key+"="+flag.Value.String(), asTyped(k.key, flag.Value.String()))
 		}
 	}
 	switch {
 	case f.serving:
-		override("target", "", "serve")
+		override("target=", "serve")
 	case slices.Contains(f.targets, ""):
 		// An unset shell variable must not turn into a pass of the embedded server.
-		return request, fmt.Errorf("--target is empty: give HOST:PORT, or use --set target= for the embedded server")
+		return request, errors.New("--target is empty: give HOST:PORT, or use --set target= for the embedded server")
 	case len(f.targets) > 0:
-		override("target", fmt.Sprintf("[%s]", strings.Join(quoteEach(f.targets), ",")), asTyped("target", strings.Join(f.targets, ",")))
+		override(fmt.Sprintf("target=[%s]", strings.Join(quoteEach(f.targets), ",")), asTyped("target", strings.Join(f.targets, ",")))
 	}
 	for _, rule := range f.thresholds {
 		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: rule, Pos: profiles.Pos{Source: "--threshold"}})

@@ -30,7 +30,6 @@ It reports what the players would have felt.`,
 		Example: `  loadbot run                       240 bots against the embedded server
   loadbot run --network 4g          the same on a mobile network
   loadbot init && loadbot run loadbot.yaml`,
-		Version:       readBuild().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,7 +43,13 @@ It reports what the players would have felt.`,
 		},
 	}
 	onlySubcommands(root)
-	root.SetVersionTemplate("{{.Version}}\n")
+	version := root.Flags().Bool("version", false, "print the version and commit")
+	root.RunE = func(*cobra.Command, []string) error {
+		if *version {
+			return a.printVersion()
+		}
+		return root.Help()
+	}
 	root.SetArgs(append([]string{}, a.args...)) // nil would mean os.Args
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -56,29 +61,33 @@ It reports what the players would have felt.`,
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "no progress, notes or colour")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, such as what plugins log")
 	root.AddCommand(commands(a)...)
+	a.addHelp(root)
 	return root, started
 }
 
 // onlySubcommands makes cmd refuse a word that is not one of its commands,
 // where cobra would show the help and exit 0.
 func onlySubcommands(cmd *cobra.Command) {
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		var names []string
-		for _, sub := range cmd.Commands() {
-			if sub.IsAvailableCommand() {
-				names = append(names, sub.Name())
-			}
-		}
-		remedy := units.Suggest(args[0], names)
-		if !cmd.HasParent() && strings.Contains(args[0], ".") {
-			remedy = "did you mean " + units.Quote("loadbot run "+args[0]) + "?"
-		}
-		return fmt.Errorf("unknown command %s: %s", units.Quote(args[0]), remedy)
-	}
+	cmd.Args = unknownCommand
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}
+
+// unknownCommand refuses the first of args, if there is one.
+func unknownCommand(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, sub := range parent.Commands() {
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
+		}
+	}
+	remedy := units.Suggest(args[0], names)
+	if !parent.HasParent() && strings.Contains(args[0], ".") {
+		remedy = "did you mean " + units.Quote("loadbot run "+args[0]) + "?"
+	}
+	return fmt.Errorf("unknown command %s: %s", units.Quote(args[0]), remedy)
 }
 
 var britishWords = strings.NewReplacer("_", "-", "behavior", "behaviour", "minimize", "minimise", "maximize", "maximise", "color", "colour")
@@ -93,7 +102,9 @@ func (a *app) outFlag(cmd *cobra.Command) {
 	_ = cmd.MarkFlagDirname("out") // fails only for an unknown flag
 }
 
-func hasJSONFlag(args []string) bool { return slices.Contains(args, "--json") }
+func hasJSONFlag(args []string) bool {
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+}
 
 // usageError adds a remedy to cobra's reason for refusing a command line.
 func usageError(cmd *cobra.Command, err error) error {

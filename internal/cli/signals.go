@@ -62,3 +62,21 @@ func (a *app) abort(code int) {
 	a.saving.Lock()
 	os.Exit(code)
 }
+
+// untilInterrupted gives what read gives, unless ctx ends first. A read from a
+// terminal or a pipe cannot be cancelled, so it is left behind.
+func untilInterrupted[T any](ctx context.Context, read func() (*T, error)) (*T, error) {
+	var value *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

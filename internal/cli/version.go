@@ -70,12 +70,14 @@ func newVersionCommand(a *app) *cobra.Command {
 		Use:   "version",
 		Short: "Print the version and commit",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			if a.json {
-				return a.printJSON(readBuild())
-			}
-			_, err := fmt.Fprintln(a.stdout, readBuild())
-			return err
-		},
+		RunE:  func(*cobra.Command, []string) error { return a.printVersion() },
 	}
+}
+
+func (a *app) printVersion() error {
+	if a.json {
+		return a.printJSON(readBuild())
+	}
+	_, err := fmt.Fprintln(a.stdout, readBuild())
+	return err
 }

@@ -1,5 +1,5 @@
-# yaml-language-server: $schema=https://raw.githubusercontent.com/loadbot-project/loadbot/main/profiles/profile.schema.json
-#
+# yaml-language-server: $schema=./loadbot.schema.json
+
 # A loadbot profile. Every key is optional, and "loadbot check FILE" shows them all.
 
 bots: 240
