@@ -113,8 +113,9 @@ func (r *reader) withinBudget(now time.Duration, from netip.AddrPort, s *seat) b
 }
 
 func (r *reader) countKernelDrops() {
-	if total, known := transport.KernelDrops(r.conn); known && total != r.kernelDrops {
-		r.dropped(r.now(), int(uint32(total-r.kernelDrops))) // The kernel's count wraps at 32 bits.
-		r.kernelDrops = total
+	if total, known := transport.KernelDrops(r.conn); known {
+		fresh := uint32(total - r.kernelDrops) // The kernel's count wraps at 32 bits.
+		r.dropped(r.now(), int(fresh))
+		r.kernelDrops += int64(fresh)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net"
 	"net/netip"
 	"runtime"
@@ -21,6 +22,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/live"
 	"github.com/loadbot-project/loadbot/internal/probe"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/netem/transport"
 )
 
 // A Game is one that can be served.
@@ -37,6 +40,8 @@ type Config struct {
 	Seed       uint64
 	// Workers is how many goroutines run matches. At 0, there is one for each core.
 	Workers int
+	// BufferBytes is the size of the socket's receive buffer, or 0 if unknown.
+	BufferBytes int
 	// Profiler and Live may be nil.
 	Profiler *probe.Profiler
 	Live     *live.Metrics
@@ -146,5 +151,17 @@ func (s *Server) Run(ctx context.Context) error {
 func (s *Server) Result(outcome result.Outcome) *result.Result {
 	outcome.Elapsed, outcome.Ticks = s.elapsed, s.ticks.Report()
 	outcome.Run.Seed, outcome.Run.Started, outcome.Run.Bots = s.Seed, s.started, s.lobby.peak
+	if dropped := s.reader.kernelDrops; dropped > 0 {
+		outcome.Warnings = append(slices.Clip(outcome.Warnings), s.overflowWarning(dropped))
+	}
 	return s.layout.Result(outcome, s.collectors...)
+}
+
+func (s *Server) overflowWarning(dropped int64) string {
+	warning := fmt.Sprintf("the socket overflowed and lost %s datagrams, which clients cannot tell from the network's loss", result.Number(float64(dropped)))
+	if s.BufferBytes < transport.ServerBufferBytes {
+		warning += fmt.Sprintf("; its buffer is only %s: raise the limit with \"sysctl net.core.rmem_max=%d\"",
+			units.FormatSize(int64(s.BufferBytes)), transport.ServerBufferBytes)
+	}
+	return warning
 }

@@ -345,3 +345,29 @@ type fixedProbe struct {
 }
 
 func (p fixedProbe) End() (driver.TickTiming, bool) { return p.timing, true }
+
+func TestOverflowOfTheSocketIsCountedAndExplained(t *testing.T) {
+	const sent = 200
+	f := newFixture(t, 12, 100)
+	if _, known := transport.KernelDrops(f.conn); !known {
+		t.Skip("this system does not count a socket's drops")
+	}
+	f.BufferBytes = 4096
+	if err := f.conn.SetReadBuffer(f.BufferBytes); err != nil {
+		t.Fatal(err)
+	}
+	c := f.dial()
+	for range sent {
+		c.say("noise")
+	}
+	stop := f.start()
+	c.hear("who?")
+	r := stop()
+	read, dropped := r.Metrics["packets_up"].Count, r.Metrics["packets_dropped"].Causes["machine"]
+	if dropped == 0 || read+dropped != sent {
+		t.Errorf("%d read and %d dropped, want %d in all and some dropped", read, dropped, sent)
+	}
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "rmem_max") {
+		t.Errorf("the warnings are %q, want one with the remedy", r.Warnings)
+	}
+}

@@ -7,9 +7,9 @@ import (
 	"os"
 )
 
-// serverBufferBytes is asked for at a server's socket, where the usual
+// ServerBufferBytes is asked for at a server's socket, where the usual
 // default holds only some 256 small datagrams.
-const serverBufferBytes = 4 << 20
+const ServerBufferBytes = 4 << 20
 
 // ListenUDP opens a server's socket at HOST:PORT with large buffers. It also
 // returns the size of the receive buffer that the system granted, or 0 where
@@ -23,7 +23,7 @@ func ListenUDP(address string) (conn *net.UDPConn, bufferBytes int, err error) {
 		return nil, 0, ListenError(address, err)
 	}
 	// Linux cuts a request down to its limit, and other systems refuse it.
-	for size := serverBufferBytes; size > datagramMax; size /= 2 {
+	for size := ServerBufferBytes; size > datagramMax; size /= 2 {
 		if conn.SetReadBuffer(size) == nil && conn.SetWriteBuffer(size) == nil {
 			break
 		}

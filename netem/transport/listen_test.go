@@ -21,8 +21,8 @@ func TestListenUDP(t *testing.T) {
 		return
 	}
 
-	if granted <= 0 || granted > serverBufferBytes {
-		t.Errorf("granted %d B of %d", granted, serverBufferBytes)
+	if granted <= 0 || granted > ServerBufferBytes {
+		t.Errorf("granted %d B of %d", granted, ServerBufferBytes)
 	}
 	if n, known := KernelDrops(conn); n != 0 || !known {
 		t.Errorf("a new socket has dropped %d (known: %v)", n, known)

@@ -42,7 +42,7 @@ func (n udpNetwork) NewStation() (Station, error) {
 
 func (s *epollStation) Listen(r Receiver) (Socket, error) {
 	return s.open(&epollSocket{station: s, receiver: r}, loopback, func(fd int, addr unix.Sockaddr) error {
-		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, serverBufferBytes) // a smaller buffer only loses more, which is counted
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, ServerBufferBytes) // a smaller buffer only loses more, which is counted
 		return os.NewSyscallError("bind", unix.Bind(fd, addr))
 	})
 }
