@@ -13,6 +13,8 @@ func commands(a *app) []*cobra.Command {
 
 		newSchemaCommand(a),
 
+		newReportCommand(a),
+
 		newVersionCommand(a),
 
 		newCompletionCommand(a),

@@ -3,10 +3,8 @@ package result
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -101,21 +99,8 @@ func (r *Result) conclude(rules []Rule) {
 	r.WorstBots = worstBots(r.WorstBots)
 	r.WorstTargets = r.worstTargets()
 	r.Bends = r.bends()
-	r.warnOfClamping()
+	r.warn()
 	r.judge(rules)
-}
-
-const clampWarning = "out of range, so counted as the nearest value in it"
-
-// warnOfClamping replaces any such warnings from the parts of a merge.
-func (r *Result) warnOfClamping() {
-	r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool { return strings.Contains(warning, clampWarning) })
-	for _, name := range r.Metrics.Names() {
-		if m := r.Metrics[name]; m.samples.clamped > 0 {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s of the samples of %s fell %s (0 to %s)",
-				Number(float64(m.samples.clamped)), name, clampWarning, Quantity(m.inUnit(maxSteps), m.Unit)))
-		}
-	}
 }
 
 // A filter chooses metrics.

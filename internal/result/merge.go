@@ -24,7 +24,7 @@ func Merge(shards []*Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole.Run.Command = withoutFlags(whole.Run.Command, "shard", "start-at")
+	whole.Run.Command = WithoutFlags(whole.Run.Command, "shard", "start-at")
 	for _, shard := range shards {
 		whole.Cost.WallSeconds = max(whole.Cost.WallSeconds, shard.Cost.WallSeconds)
 		// A shard's machine may have been overloaded though the whole looks sound.

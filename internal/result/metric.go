@@ -68,6 +68,19 @@ func StatsOf(d *metric.Definition) []Stat {
 	return []Stat{Count, Rate}
 }
 
+// UnitOf returns the unit of one of a metric's statistics.
+func UnitOf(d *metric.Definition, stat Stat) metric.Unit {
+	switch stat {
+	case Count:
+		return ""
+	case Rate:
+		return metric.PerSecond
+	case Ratio:
+		return Share
+	}
+	return d.Unit
+}
+
 // Stat returns a statistic, and false if there are no samples to give it.
 // The metric may be nil.
 func (m *Metric) Stat(stat Stat) (float64, bool) {
@@ -184,14 +197,18 @@ func (f *Figures) add(other Figures) {
 	}
 }
 
-// derive gives the counters what their rates and ratios divide by. Few bots
-// start within any one phase, so the bots_ ratios take their base from
-// wholeRun, the same bots over the whole run.
 func (f *Figures) derive(wholeRun Figures) {
 	for _, m := range f.Metrics {
-		m.botMicros, m.base = f.BotMicroseconds, f.Metrics.Count(m.Base)
-		if countsBots(m.Name) {
-			m.base = wholeRun.Metrics.Count(m.Base)
-		}
+		m.derive(*f, wholeRun)
+	}
+}
+
+// derive gives a counter of f what its rate and ratio divide by. Few bots
+// start within any one phase, so the bots_ ratios take their base from
+// wholeRun, the same bots over the whole run.
+func (m *Metric) derive(f, wholeRun Figures) {
+	m.botMicros, m.base = f.BotMicroseconds, f.Metrics.Count(m.Base)
+	if countsBots(m.Name) {
+		m.base = wholeRun.Metrics.Count(m.Base)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -61,7 +60,3 @@ func (r *Result) settings() map[string]string {
 	return settings
 }
 
-// withoutFlags removes flags, and their values, from a shell command.
-func withoutFlags(command string, names ...string) string {
-	return regexp.MustCompile(` --(`+strings.Join(names, "|")+`)[ =]\S+`).ReplaceAllString(command, "")
-}

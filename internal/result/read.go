@@ -19,6 +19,14 @@ const MaxFileBytes = 256 << 20
 // FileName is the name of the result in a folder that --out wrote.
 const FileName = "result.json"
 
+// PathOf returns the path of the result in a folder, and any other path as it is.
+func PathOf(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, FileName)
+	}
+	return path
+}
+
 // Read reads the one result in a file, or in a folder that --out wrote.
 func Read(path string) (*Result, error) {
 	results, err := ReadAll(path)
@@ -33,9 +41,7 @@ func Read(path string) (*Result, error) {
 
 // ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
 func ReadAll(path string) ([]*Result, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, FileName)
-	}
+	path = PathOf(path)
 	text, err := textfile.Options{Legacy: true}.Read(path, MaxFileBytes)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,19 @@ type Point struct {
 	Figures
 }
 
+// AtPoint returns a figure, whose selectors it ignores, in the i'th point of
+// the timeline. It returns false if the point has no samples for it.
+func (r *Result) AtPoint(i int, f Figure) (float64, bool) {
+	point, overall := r.Timeline[i], r.Metrics[f.Metric]
+	m := point.Metrics[f.Metric]
+	if m == nil && overall != nil {
+		// A point leaves out what stayed at 0.
+		m = &Metric{Definition: overall.Definition}
+		m.derive(point.Figures, r.Figures)
+	}
+	return m.Stat(f.Stat)
+}
+
 // A timeline holds a collector's points, made when first written.
 type timeline struct {
 	step   time.Duration

@@ -78,6 +78,17 @@ func (t Threshold) Measured() string {
 	return beside(*t.Value, t.Limit, t.Unit)
 }
 
+// Reason says why the threshold did not pass, or nothing if it did.
+func (t Threshold) Reason() string {
+	switch {
+	case t.Value == nil:
+		return t.Rule + " had no samples to judge"
+	case !t.Pass:
+		return t.Rule + " was broken: it is " + t.Measured()
+	}
+	return ""
+}
+
 const (
 	// Above doubtfulLateFrames, or from doubtfulStall, the tester may be what broke a rule.
 	doubtfulLateFrames = 0.01
@@ -192,9 +203,9 @@ func (r *Result) judgeRules(rules []Rule) {
 		r.Thresholds = append(r.Thresholds, t)
 		switch {
 		case !ok:
-			r.because(NoSamples, "%s had no samples to judge", rule.Text)
+			r.because(NoSamples, "%s", t.Reason())
 		case !t.Pass:
-			r.because(BrokenRule, "%s was broken: it is %s", rule.Text, t.Measured())
+			r.because(BrokenRule, "%s", t.Reason())
 		}
 	}
 }

@@ -64,17 +64,8 @@ func (v *vocabulary) check(f *Figure) error {
 	if err := checkStat(f, d); err != nil {
 		return err
 	}
-	switch f.Stat {
-	case Count:
-		if d.Kind == metric.Distribution {
-			f.Worse = ""
-		}
-	case Rate:
-		f.Unit = metric.PerSecond
-	case Ratio:
-		f.Unit = Share
-	default:
-		f.Unit = d.Unit
+	if f.Unit = UnitOf(d, f.Stat); f.Stat == Count && d.Kind == metric.Distribution {
+		f.Worse = ""
 	}
 	return nil
 }

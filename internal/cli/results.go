@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/report"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// prepareOut makes sure, before any work, that --out can take the named
+// files. With no names, they are those of a run.
+func (a *app) prepareOut(names ...string) error {
+	if a.out == "" {
+		return nil
+	}
+	if len(names) == 0 {
+		names = report.Names()
+	}
+	if err := report.Prepare(a.out, names...); err != nil {
+		return badInput(fmt.Errorf("--out: %w: name another folder", err))
+	}
+	return nil
+}
+
+// save writes files to the folder of --out, if there is one.
+func (a *app) save(files ...report.File) error {
+	if a.out == "" {
+		return nil
+	}
+	return a.uninterrupted(func() error { return report.Save(a.out, files...) })
+}
+
+// present saves and prints a result, and ends the command as its verdict says.
+func (a *app) present(r *result.Result) error { return a.presentFiles(r, report.Files(r), "") }
+
+// presentFiles is present for a choice of files, and for a result that may be
+// saved at path already. It prints the result even if saving fails.
+func (a *app) presentFiles(r *result.Result, files []report.File, path string) error {
+	saveErr := a.save(files...)
+	saved := a.out != "" && saveErr == nil
+	if saved {
+		path = filepath.Join(a.out, result.FileName)
+	}
+	if err := a.printResult(r, path); err != nil && saveErr == nil {
+		return err
+	}
+	if saveErr != nil {
+		return saveErr
+	}
+	if saved {
+		a.notef("\nThe result and its reports are in %s", shellArgument(a.out))
+	}
+	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[r.Verdict])
+}
+
+func (a *app) printResult(r *result.Result, path string) error {
+	switch {
+	case a.json && r.Shard != nil:
+		// One line survives being mixed with other pods' logs.
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(r)
+	case a.json:
+		return a.printJSON(r)
+	}
+	options := report.Options{Theme: a.stdout.theme(), Verbose: a.verbose}
+	if path != "" {
+		options.SavedAs = shellPath(path)
+	}
+	_, err := io.WriteString(a.stdout, report.Summary(r, options))
+	return err
+}
+
+func (s *stream) theme() report.Theme {
+	if !s.decorated {
+		return report.Theme{}
+	}
+	return report.Theme{Renderer: s.renderer()}
+}
+
+var plainArgument = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellArgument quotes text, if need be, as one word of a POSIX shell.
+func shellArgument(text string) string {
+	if plainArgument.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// shellPath is shellArgument for a path, which must not be taken for a flag.
+func shellPath(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return shellArgument(path)
+}

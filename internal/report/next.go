@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// A step is a command worth trying, and why.
+type step struct{ purpose, command string }
+
+// nextStep chooses the command that would teach most after this result. It
+// returns the zero step if there is none.
+func nextStep(r *result.Result, savedAs string) step {
+	again := r.Run.Command
+	program, arguments, isRun := strings.Cut(again+" ", " run ")
+	if !isRun {
+		program = "loadbot"
+	}
+	// as gives the run's profile and flags to another command.
+	as := func(command string, without ...string) string {
+		return result.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
+	}
+	embedded := len(r.Targets) == 0
+	switch {
+	case r.Shard != nil:
+		return step{fmt.Sprintf("judge the run by merging its %s", plural(r.Shard.Count, "shard")), program + " report RESULT..."}
+	case isRun && r.Verdict == result.Invalid && r.Run.CanCarry > 0:
+		return step{"run as many bots as this machine can carry", fmt.Sprintf("%s --bots %d", as("run", "bots"), r.Run.CanCarry)}
+	case isRun && embedded && slowServer(r):
+		return step{"find where the tick's time goes", as("run", "cpuprofile") + " --cpuprofile cpu.pprof"}
+	case embedded && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
+		bot, command := r.WorstBots[0], program+" explain "+savedAs
+		if savedAs == "" {
+			command = as("explain", "seeds")
+		}
+		if bot.Seed != nil {
+			command = fmt.Sprintf("%s --seed %d", result.WithoutFlags(command, "seed"), *bot.Seed)
+		}
+		return step{explainPurpose(r, bot), fmt.Sprintf("%s --bot %d", command, bot.Bot)}
+	case isRun && r.Verdict == result.Pass:
+		return step{"find the most bots that still pass", as("capacity")}
+	case isRun && savedAs == "":
+		return step{"save the timeline, to see when it went wrong", again + " --out results"}
+	}
+	return step{}
+}
+
+// slowServer reports whether a rule on the server's own speed was broken.
+func slowServer(r *result.Result) bool {
+	return slices.ContainsFunc(r.Thresholds, func(t result.Threshold) bool {
+		f, err := r.ParseFigure(t.Figure)
+		return err == nil && outcomeOf(t) == result.Fail &&
+			(f.Metric == standard[metric.TickTime].Name || f.Metric == standard[metric.TickOverruns].Name)
+	})
+}
+
+func explainPurpose(r *result.Result, bot result.Bot) string {
+	purpose := "see what happened to the worst bot"
+	if r.Run.Clock == result.Real {
+		purpose = "replay the worst bot on the virtual clock"
+	}
+	var details []string
+	if len(r.Groups) > 1 {
+		details = append(details, "in "+bot.Group)
+	}
+	if bot.Corrections != nil && *bot.Corrections > 0 {
+		details = append(details, plural(int(*bot.Corrections), "correction"))
+	}
+	if details == nil {
+		return purpose
+	}
+	return purpose + " (" + strings.Join(details, ", ") + ")"
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// A section is one topic of a summary, in plain text.
+type section struct {
+	title string
+	rows  []row
+}
+
+// A row has a label, and either stats or facts.
+type row struct {
+	label string
+	// stats are a distribution's shownStats, in unit.
+	stats []string
+	unit  string
+	facts []fact
+	// share is set where the row is a part of the one above, from 0 to 1.
+	share *float64
+}
+
+// A fact is a figure between the words that explain it.
+type fact struct{ before, figure, after string }
+
+func (f fact) String() string { return f.before + f.figure + f.after }
+
+var shownStats = []result.Stat{result.Mean, result.P50, result.P90, result.P99, result.Max}
+
+var standard = metric.Standard()
+
+// An outline gathers the sections of a summary. It leaves out whatever the run
+// did not measure, so that every driver and `serve` can share it.
+type outline struct {
+	r        *result.Result
+	sections []section
+	// verbose shows every metric and every slow tick.
+	verbose bool
+	// shown holds the metrics that have a row of their own.
+	shown map[*result.Metric]bool
+}
+
+func (o *outline) begin(title string) { o.sections = append(o.sections, section{title: title}) }
+
+func (o *outline) add(r row) {
+	last := &o.sections[len(o.sections)-1]
+	last.rows = append(last.rows, r)
+}
+
+func (o *outline) metric(id metric.ID) *result.Metric { return o.r.Metrics[standard[id].Name] }
+
+func (o *outline) distributions(ids ...metric.ID) {
+	for _, id := range ids {
+		if m := o.metric(id); m != nil {
+			o.distribution(m)
+		}
+	}
+}
+
+func (o *outline) distribution(m *result.Metric) {
+	if o.shown[m] = true; m.Count == 0 {
+		o.add(row{label: m.Name, facts: []fact{{after: "no samples"}}})
+		return
+	}
+	r := row{label: m.Name, unit: string(m.Unit)}
+	for _, stat := range shownStats {
+		value, _ := m.Stat(stat)
+		r.stats = append(r.stats, result.Number(value))
+	}
+	o.add(r)
+}
+
+// facts adds a row of those facts that have a figure, if any has.
+func (o *outline) facts(label string, facts ...fact) {
+	if facts = slices.DeleteFunc(facts, func(f fact) bool { return f.figure == "" }); len(facts) > 0 {
+		o.add(row{label: label, facts: facts})
+	}
+}
+
+func (o *outline) count(id metric.ID, words string) fact {
+	return statFact(o.metric(id), result.Count, words)
+}
+
+func (o *outline) rate(id metric.ID, words string) fact {
+	return statFact(o.metric(id), result.Rate, words)
+}
+
+func (o *outline) ratio(id metric.ID, words string) fact {
+	return statFact(o.metric(id), result.Ratio, words)
+}
+
+// ifAny gives a fact that is worth its space only when the counter is above 0.
+func (o *outline) ifAny(id metric.ID, of func(metric.ID, string) fact, words string) fact {
+	if m := o.metric(id); m == nil || m.Count == 0 {
+		return fact{}
+	}
+	return of(id, words)
+}
+
+func statFact(m *result.Metric, stat result.Stat, words string) fact {
+	return fact{figure: statText(m, stat), after: words}
+}
+
+// statText writes a statistic with its unit, or nothing if it has no samples.
+func statText(m *result.Metric, stat result.Stat) string {
+	value, ok := m.Stat(stat)
+	if !ok {
+		return ""
+	}
+	return result.Quantity(value, result.UnitOf(m.Definition, stat))
+}
+
+// causes lists a counter's commonest causes.
+func (o *outline) causes(m *result.Metric) []fact {
+	if m == nil {
+		return nil
+	}
+	names, more := firstOf(m.CausesByCount(), 7, o.verbose)
+	var facts []fact
+	for _, name := range names {
+		facts = append(facts, fact{before: name + " ", figure: whole(m.Causes[name])})
+	}
+	if more > 0 {
+		facts = append(facts, fact{before: "and ", figure: whole(more), after: " more causes"})
+	}
+	return facts
+}
+
+func (o *outline) causeBars(m *result.Metric) {
+	if m == nil {
+		return
+	}
+	for _, name := range m.CausesByCount() {
+		share := float64(m.Causes[name]) / float64(m.Count)
+		o.add(row{label: indent + name, share: &share, facts: []fact{
+			{figure: result.Quantity(share, result.Share)}, {figure: whole(m.Causes[name])},
+		}})
+	}
+}
+
+// firstOf returns the first most items, or all of them, and how many are left out.
+func firstOf[T any](items []T, most int, all bool) ([]T, int) {
+	if all || len(items) <= most {
+		return items, 0
+	}
+	return items[:most], len(items) - most
+}
+
+func whole[T int | int64](n T) string { return result.Number(float64(n)) }
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%s %s", whole(n), noun)
+}

@@ -1,0 +1,185 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// sectionsOf lists the topics of a summary, from what players feel to what the run cost.
+func sectionsOf(r *result.Result, verbose bool) []section {
+	o := &outline{r: r, verbose: verbose, shown: map[*result.Metric]bool{}}
+	o.inputs()
+	o.corrections()
+	o.hits()
+	o.network()
+	o.server()
+	o.tester()
+	o.others()
+	return slices.DeleteFunc(o.sections, func(s section) bool { return len(s.rows) == 0 })
+}
+
+func (o *outline) inputs() {
+	o.begin("Inputs")
+	o.distributions(metric.InputQueueDelay, metric.InputQueueDepth, metric.InputLatency)
+	o.facts("inputs", o.count(metric.InputsSent, " sent"), o.ratio(metric.InputsRepeated, " repeated"),
+		o.ratio(metric.InputsLate, " late"), o.ratio(metric.InputsLost, " lost"),
+		o.ifAny(metric.InputsDiscarded, o.ratio, " discarded"), o.ifAny(metric.FrozenTicks, o.ratio, " of ticks frozen"))
+}
+
+func (o *outline) corrections() {
+	o.begin("Corrections")
+	if m := o.metric(metric.Corrections); m != nil && m.Count > 0 {
+		o.distributions(metric.CorrectionRate, metric.CorrectionDistance)
+	}
+	o.facts("corrections", o.rate(metric.Corrections, " a bot"), o.ratio(metric.Corrections, " of snapshots"),
+		o.count(metric.Corrections, " in all"), o.ifAny(metric.Resyncs, o.count, " resyncs"))
+	o.causeBars(o.metric(metric.Corrections))
+}
+
+func (o *outline) hits() {
+	if m := o.metric(metric.Shots); m != nil && m.Count == 0 {
+		return
+	}
+	o.begin("Hits")
+	o.facts("shots", o.count(metric.Shots, " fired"), o.count(metric.HitsPredicted, " looked like hits"),
+		o.count(metric.HitsConfirmed, " confirmed"))
+	if denied := o.ratio(metric.HitsDenied, ""); denied.figure != "" {
+		o.facts("hits_denied", append([]fact{denied}, o.causes(o.metric(metric.HitsDenied))...)...)
+	}
+}
+
+func (o *outline) network() {
+	o.begin("Network")
+	o.distributions(metric.RTT, metric.SnapshotGap)
+	dropped := o.metric(metric.PacketsDropped)
+	by := func(cause, words string) fact {
+		if dropped == nil || dropped.Causes[cause] == 0 {
+			return fact{}
+		}
+		return fact{figure: whole(dropped.Causes[cause]), after: words}
+	}
+	o.facts("packets", o.count(metric.PacketsUp, " up"), o.count(metric.PacketsDown, " down"),
+		by(metric.CauseModel, " dropped by links"), by(metric.CauseMachine, " dropped by this machine"),
+		o.ifAny(metric.PacketsRejected, o.count, " rejected"))
+	o.facts("bytes", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down, a bot"))
+}
+
+func (o *outline) bandwidth(id metric.ID, words string) fact {
+	rate, ok := o.metric(id).Stat(result.Rate)
+	if !ok {
+		return fact{}
+	}
+	return fact{figure: result.Quantity(rate/1000, "kB/s"), after: words}
+}
+
+func (o *outline) server() {
+	o.begin("Server")
+	o.distributions(metric.TickTime, metric.TickLateness)
+	o.facts("ticks", o.count(metric.MatchTicks, " run"), o.ratio(metric.TickOverruns, " overran"))
+	if o.r.Ticks != nil {
+		o.systems(o.r.Ticks.Systems)
+		o.slowTicks(o.r.Ticks.Slowest)
+	}
+}
+
+func (o *outline) tester() {
+	if o.begin("Tester"); o.r.Run.Duration == 0 {
+		o.begin("Players")
+	}
+	o.distributions(metric.BotLateness)
+	if m := o.metric(metric.PluginCall); m != nil && m.Count > 0 {
+		o.distribution(m)
+	}
+	o.facts("bots", o.count(metric.BotsJoined, " joined"), o.count(metric.BotsFailed, " failed"), o.count(metric.BotsDropped, " dropped"))
+	for _, id := range []metric.ID{metric.BotsFailed, metric.BotsDropped} {
+		o.facts(indent+standard[id].Name, o.causes(o.metric(id))...)
+	}
+	o.facts("late", o.ratio(metric.FramesLate, " of frames"), o.ratio(metric.PlansLate, " of plans"),
+		o.ifAny(metric.JournalOverflow, o.ratio, " of the journal lost"))
+	o.cost(o.r.Cost)
+}
+
+func (o *outline) cost(c result.Cost) {
+	var facts []fact
+	add := func(value float64, unit metric.Unit, words string) {
+		if value > 0 {
+			facts = append(facts, fact{figure: result.Quantity(value, unit), after: words})
+		}
+	}
+	if c.WallSeconds > 0 {
+		add(c.CPUSeconds/c.WallSeconds, "", " cores")
+	}
+	add(float64(c.MaxRSSBytes)/1e6, "MB", "")
+	if c.BotTicks > 0 {
+		add(c.CPUSeconds*1e6/float64(c.BotTicks), "µs", " a bot-tick")
+	}
+	if o.r.Run.Clock == result.Virtual && c.WallSeconds > 0 {
+		add(o.r.Run.Elapsed.Float()*float64(o.r.Runs())/c.WallSeconds, "", "× real time")
+	}
+	o.facts("cost", facts...)
+}
+
+// others shows a driver's own metrics, and when verbose all that have no row yet.
+func (o *outline) others() {
+	o.begin("Other metrics")
+	for _, name := range o.r.Metrics.Names() {
+		m := o.r.Metrics[name]
+		isStandard := slices.ContainsFunc(standard, func(d metric.Definition) bool { return d.Name == name })
+		switch {
+		case o.shown[m] || isStandard && !o.verbose:
+		case m.Kind == metric.Distribution:
+			o.distribution(m)
+		default:
+			o.facts(name, append([]fact{
+				statFact(m, result.Count, ""), statFact(m, result.Rate, " a bot"),
+				statFact(m, result.Ratio, " of "+strings.ReplaceAll(m.Base, "_", " ")),
+			}, o.causes(m)...)...)
+		}
+	}
+}
+
+// systems lists the parts of the tick, the dearest first.
+func (o *outline) systems(systems []result.SystemShare) {
+	systems = slices.Clone(systems)
+	slices.SortStableFunc(systems, func(a, b result.SystemShare) int { return cmp.Compare(b.Share, a.Share) })
+	shown, more := firstOf(systems, 6, o.verbose)
+	var facts []fact
+	for _, system := range shown {
+		facts = append(facts, fact{before: system.Name + " ", figure: result.Quantity(system.Share, result.Share)})
+	}
+	if rest := 0.0; more > 0 {
+		for _, system := range systems[len(shown):] {
+			rest += system.Share
+		}
+		facts = append(facts, fact{before: "the rest ", figure: result.Quantity(rest, result.Share)})
+	}
+	o.facts("by system", facts...)
+}
+
+func (o *outline) slowTicks(ticks []result.SlowTick) {
+	ticks, _ = firstOf(ticks, 3, o.verbose)
+	ms := func(value float64) string { return result.Quantity(value, metric.Milliseconds) }
+	label := "slowest ticks"
+	for _, tick := range ticks {
+		at := result.Seconds(tick.At * float64(time.Second))
+		facts := []fact{{figure: ms(tick.TookMs), after: fmt.Sprintf(" at %s", at)}, {before: "match ", figure: fmt.Sprint(tick.Match)}}
+		if tick.System != "" {
+			facts = append(facts, fact{before: tick.System + " ", figure: ms(tick.SystemMs)})
+		}
+		// Less than a tenth of the tick does not explain it.
+		if tick.WaitedMs != nil && *tick.WaitedMs >= tick.TookMs/10 {
+			facts = append(facts, fact{before: "off the CPU ", figure: ms(*tick.WaitedMs)})
+		}
+		if tick.GC {
+			facts = append(facts, fact{figure: "GC"})
+		}
+		o.facts(label, append(facts, fact{before: "trace ", figure: tick.Trace})...)
+		label = ""
+	}
+}

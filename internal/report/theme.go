@@ -1,0 +1,109 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// Columns is the width that terminal output keeps within.
+const Columns = 80
+
+// A Theme colours text for a terminal. The zero value leaves it plain.
+type Theme struct {
+	Renderer *lipgloss.Renderer
+}
+
+// The terminal's own palette suits both light and dark backgrounds.
+const (
+	red    = lipgloss.Color("1")
+	green  = lipgloss.Color("2")
+	yellow = lipgloss.Color("3")
+	cyan   = lipgloss.Color("6")
+)
+
+func (t Theme) paint(text string, style func(lipgloss.Style) lipgloss.Style) string {
+	if t.Renderer == nil || text == "" {
+		return text
+	}
+	return style(t.Renderer.NewStyle()).Render(text)
+}
+
+func (t Theme) bold(text string) string {
+	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Bold(true) })
+}
+
+func (t Theme) faint(text string) string {
+	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Faint(true) })
+}
+
+func (t Theme) in(colour lipgloss.Color, text string) string {
+	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Foreground(colour) })
+}
+
+// badge writes the verdict so that it stands out, in colour or without.
+func (t Theme) badge(v result.Verdict) string {
+	text := markOf(v) + " " + strings.ToUpper(string(v))
+	// Reversed, the text would otherwise touch the badge's edges.
+	badge := t.paint(" "+text+" ", func(s lipgloss.Style) lipgloss.Style { return s.Bold(true).Reverse(true).Foreground(colourOf(v)) })
+	return strings.TrimSpace(badge)
+}
+
+func markOf(v result.Verdict) string {
+	return map[result.Verdict]string{result.Pass: "✓", result.Fail: "✗", result.Invalid: "?", result.Unjudged: "•"}[v]
+}
+
+func colourOf(v result.Verdict) lipgloss.Color {
+	return map[result.Verdict]lipgloss.Color{result.Pass: green, result.Fail: red, result.Invalid: yellow, result.Unjudged: cyan}[v]
+}
+
+func width(text string) int { return ansi.StringWidth(text) }
+
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
+func padRight(text string, columns int) string { return text + spaces(columns-width(text)) }
+
+func padLeft(text string, columns int) string { return spaces(columns-width(text)) + text }
+
+// shorten cuts the middle out of text, since names and addresses may differ
+// at either end.
+func shorten(text string, columns int) string {
+	if width(text) <= columns {
+		return text
+	}
+	head := ansi.Truncate(text, columns/2, "") + "…"
+	for cut := width(text) - (columns - width(head)); ; cut++ {
+		// A wide character that straddles the cut is kept whole.
+		if tail := ansi.TruncateLeft(text, cut, ""); width(head+tail) <= columns || tail == "" {
+			return head + tail
+		}
+	}
+}
+
+// fold joins pieces into lines of at most columns. A piece is broken at its
+// spaces only if no line could hold it, and a word only if none could hold that.
+func fold(pieces []string, joint string, columns int) []string {
+	var lines []string
+	for _, piece := range pieces {
+		switch last := len(lines) - 1; {
+		case last >= 0 && width(lines[last]+joint+piece) <= columns:
+			lines[last] += joint + piece
+		case width(piece) <= columns:
+			lines = append(lines, piece)
+		case strings.Contains(piece, " "):
+			lines = append(lines, fold(strings.Split(piece, " "), " ", columns)...)
+		default:
+			lines = append(lines, strings.Split(ansi.Hardwrap(piece, columns, true), "\n")...)
+		}
+	}
+	return lines
+}
+
+// bar draws a share from 0 to 1 as its filled and its empty part.
+func (t Theme) bar(share float64, columns int) string {
+	filled := min(max(int(share*float64(columns)+0.5), 0), columns)
+	return t.in(cyan, strings.Repeat("█", filled)) + t.faint(strings.Repeat("░", columns-filled))
+}
