@@ -11,11 +11,15 @@ import (
 // behavioursOf lists each group's behaviour for the plugin host.
 func behavioursOf(p *profiles.Profile, game driver.Game) pluginhost.Config {
 	config := pluginhost.Config{Schema: game.Schema(), Tick: p.Server.Tick, RealClock: p.Clock == profiles.Real}
+	converted := map[*profiles.Value]pluginhost.Value{} // a thousand groups may share one
 	for _, g := range p.Groups {
 		b := g.Behaviour
+		if _, done := converted[b.Params]; !done {
+			converted[b.Params] = parameters(b.Params)
+		}
 		config.Behaviours = append(config.Behaviours, pluginhost.Behaviour{
 			Name: b.Name, Command: b.Command, Process: b.Process, Env: b.Env, Dir: b.Dir,
-			Params: parameters(b.Params), Pos: b.Pos.String(),
+			Params: converted[b.Params], Pos: b.Pos.String(),
 		})
 	}
 	return config

@@ -48,6 +48,7 @@ func (s *session) conclude(stopped time.Duration, meter Meter) (*result.Result, 
 	for _, w := range s.workers {
 		collectors = append(collectors, w.collector)
 		outcome.Cost.BotTicks += w.botTicks
+		outcome.Run.LongestStall = max(outcome.Run.LongestStall, result.Seconds(w.longestStall))
 		for _, q := range w.squads {
 			bots += len(q.seats)
 		}

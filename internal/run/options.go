@@ -25,6 +25,8 @@ type Options struct {
 	StartAt time.Time
 	// Progress is called a few times a second, from the goroutine that called Run.
 	Progress func(result.Progress)
+	// Warn takes a warning that should not wait for the result, which holds it too.
+	Warn     func(string)
 	Profiler *probe.Profiler
 	Live     *live.Metrics
 	// PluginLog takes what plugins print.

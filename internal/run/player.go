@@ -38,7 +38,7 @@ func (p *player) run(ctx context.Context) {
 		}
 		p.rest(began)
 	}
-	p.abandon()
+	p.abandon(began)
 }
 
 func (p *player) cutShort(now time.Duration) {
@@ -111,6 +111,7 @@ func (p *player) step(s *seat) {
 // catches up in one call, but each frame that it missed is counted, at the time
 // when it was due, or a stall would pass for a single bad sample.
 func (p *player) noteFrame(s *seat, due, now time.Duration) {
+	p.longestStall = max(p.longestStall, now-due)
 	if due >= p.end {
 		return
 	}

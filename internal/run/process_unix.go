@@ -3,8 +3,11 @@
 package run
 
 import (
+	"fmt"
 	"math"
+	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -31,9 +34,20 @@ func usage() (cpu time.Duration, peakBytes int64) {
 	if unix.Getrusage(unix.RUSAGE_SELF, &self) != nil || unix.Getrusage(unix.RUSAGE_CHILDREN, &children) != nil {
 		return 0, 0
 	}
-	peakBytes = int64(self.Maxrss) //nolint:unconvert // 32 bits on some systems
-	if runtime.GOOS != "darwin" {
-		peakBytes *= 1024
+	return time.Duration(self.Utime.Nano() + self.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano()), peakMemory(&self)
+}
+
+func peakMemory(self *unix.Rusage) (bytes int64) {
+	// Linux starts Maxrss at the peak of the parent, such as "go run", but not VmHWM.
+	if status, err := os.ReadFile("/proc/self/status"); err == nil {
+		_, peak, _ := strings.Cut(string(status), "VmHWM:")
+		if _, err := fmt.Sscan(peak, &bytes); err == nil {
+			return bytes * 1024
+		}
 	}
-	return time.Duration(self.Utime.Nano() + self.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano()), peakBytes
+	bytes = int64(self.Maxrss) //nolint:unconvert // 32 bits on some systems
+	if runtime.GOOS == "darwin" {
+		return bytes
+	}
+	return bytes * 1024
 }

@@ -132,6 +132,9 @@ func (s *session) awaitStart(ctx context.Context) {
 	if late := time.Since(at); late > startSlack {
 		s.warnf("started %v after --start-at, so its timeline is shifted by that much; choose a later time",
 			late.Round(time.Millisecond))
+		if s.options.Warn != nil {
+			s.options.Warn(s.warnings[len(s.warnings)-1])
+		}
 	}
 }
 

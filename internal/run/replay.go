@@ -64,7 +64,9 @@ func (t *Test) Replay(ctx context.Context, bot int, tracer Tracer, options Optio
 		return nil, &SetupError{err}
 	}
 	options.Shard = Shard{}
-	return test.run(ctx, options, &replay{bot, tracer})
+	s := test.newSession(options)
+	s.replay = &replay{bot, tracer}
+	return s.run(ctx, []int{t.roster.match(bot)})
 }
 
 // Place returns the group and the number of the match of one of the test's bots.

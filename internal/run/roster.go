@@ -1,13 +1,9 @@
 package run
 
 import (
-	"fmt"
 	"sort"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -47,6 +43,14 @@ func (r roster) players(match int) (first, end int) {
 	return match * size, min((match+1)*size, r.bots())
 }
 
+func (r roster) botsIn(matches []int) (bots int) {
+	for _, match := range matches {
+		first, end := r.players(match)
+		bots += end - first
+	}
+	return bots
+}
+
 // firstStart is when a bot first tries to join.
 func (r roster) firstStart(bot int) time.Duration {
 	i := r.group(bot)
@@ -82,39 +86,4 @@ func (r roster) target(bot, targets int) int {
 		return bot / each
 	}
 	return bot % targets
-}
-
-// A Shard is one part of a run, for one process. The zero Shard is the whole.
-type Shard struct {
-	// Index counts from 0.
-	Index, Count int
-}
-
-// shardsMax is far more than a run has matches to deal.
-const shardsMax = 1 << 20
-
-// ParseShard reads a shard written as I/N.
-func ParseShard(text string) (Shard, error) {
-	i, n, _ := strings.Cut(text, "/")
-	index, indexErr := strconv.Atoi(strings.TrimSpace(i))
-	count, countErr := strconv.Atoi(strings.TrimSpace(n))
-	switch {
-	case indexErr != nil || countErr != nil || index < 0 || count < 1:
-		return Shard{}, fmt.Errorf("%s is not a shard: write I/N, such as 0/3 for the first of three", units.Quote(text))
-	case count > shardsMax:
-		return Shard{}, fmt.Errorf("%d shards is past the limit of %d", count, shardsMax)
-	case index >= count:
-		return Shard{}, fmt.Errorf("there is no shard %d of %d: shards count from 0, so the last is %d/%[2]d", index, count, count-1)
-	}
-	return Shard{index, count}, nil
-}
-
-// share lists a shard's matches. They are dealt in turn, so that a ramp
-// climbs on all shards together.
-func (r roster) share(shard Shard) []int {
-	var matches []int
-	for match := shard.Index; match < r.matches(); match += max(shard.Count, 1) {
-		matches = append(matches, match)
-	}
-	return matches
 }

@@ -72,7 +72,7 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 		return nil, at(p.DriverPos, err)
 	}
 
-	errs := []error{t.checkRoom(), pluginhost.Check(t.behaviours)}
+	errs := []error{pluginhost.Check(t.behaviours)}
 	for _, threshold := range p.Thresholds {
 		rule, err := t.vocabulary.ParseRule(threshold.Rule)
 		t.rules, errs = append(t.rules, rule), append(errs, at(threshold.Pos, err))
@@ -99,15 +99,6 @@ func (t *Test) findServer() error {
 		if t.server, _ = t.game.(driver.Server); t.server == nil {
 			return fmt.Errorf("driver %s brings no server of its own: name one with --target HOST:PORT", name)
 		}
-	}
-	return nil
-}
-
-func (t *Test) checkRoom() error {
-	p := t.profile
-	if each, targets := p.BotsPerTarget, len(p.Targets); each > 0 && targets > 0 && (p.Bots()-1)/each >= targets {
-		return fmt.Errorf("%d bots do not fit: bots_per_target is %d, so the targets hold %d; add targets, or raise bots_per_target",
-			p.Bots(), each, each*targets)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 	for res := range finished {
 		runs = append(runs, res)
 		if options.Progress != nil {
-			options.Progress(result.Progress{Elapsed: time.Duration(len(runs)), Duration: time.Duration(n)})
+			options.Progress(t.seedsProgress(len(runs), n))
 		}
 	}
 	if len(runs) == 0 || err != nil && ctx.Err() == nil {
@@ -64,6 +64,12 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 	pool.Cost = meter.Cost()
 	pool.Cost.BotTicks = botTicks
 	return pool, nil
+}
+
+// seedsProgress shows the seeds as parts of one run's length.
+func (t *Test) seedsProgress(done, n int) result.Progress {
+	length := t.profile.Duration
+	return result.Progress{Elapsed: length * time.Duration(done) / time.Duration(n), Duration: length}
 }
 
 // eachSeed runs the seeds until one is partial, which makes the pool so too.

@@ -53,32 +53,32 @@ type session struct {
 }
 
 // Run runs the test. When ctx ends first, it returns the partial result and no
-// error. With an error there is still a result, if bots had started.
+// error. An error that ended the run midway comes with the figures so far.
 func (t *Test) Run(ctx context.Context, options Options) (*result.Result, error) {
-	return t.run(ctx, options, nil)
+	return t.newSession(options).run(ctx, t.roster.share(options.Shard))
 }
 
-func (t *Test) run(ctx context.Context, options Options, r *replay) (*result.Result, error) {
+func (t *Test) newSession(options Options) *session {
+	return &session{Test: t, options: options, profiler: options.Profiler, hints: map[string]string{}}
+}
+
+func (s *session) run(ctx context.Context, matches []int) (*result.Result, error) {
 	meter := StartMeter()
-	ctx, halt := context.WithCancel(ctx)
-	defer halt()
-	s := &session{Test: t, options: options, profiler: options.Profiler, replay: r, halt: halt, hints: map[string]string{}}
-	matches := t.roster.share(options.Shard)
-	if r != nil {
-		matches = []int{t.roster.match(r.bot)}
-	}
+	ctx, s.halt = context.WithCancel(ctx)
+	defer s.halt()
 
 	stopped, err := s.play(ctx, matches)
-	if closeErr := s.close(); err != nil {
+	if err := s.close(); err != nil {
+		s.warnf("could not close all sockets: %v", err)
+	}
+	if err = cmp.Or(err, s.silence()); err != nil {
 		for _, note := range s.notes { // a Launcher's, which may tell why
 			err = fmt.Errorf("%w\n%s", err, note)
 		}
 		return nil, err
-	} else if closeErr != nil {
-		s.warnf("could not close all sockets: %v", closeErr)
 	}
 	res, err := s.conclude(stopped, meter)
-	return res, cmp.Or(err, s.err, s.silence())
+	return res, cmp.Or(err, s.err)
 }
 
 // play sets the run up and plays it. It returns when it was cut short, or Never.

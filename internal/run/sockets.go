@@ -21,11 +21,7 @@ func (s *session) reserveSockets(matches []int) error {
 	if s.profile.Transport != profiles.UDP {
 		return nil
 	}
-	bots := 0
-	for _, match := range matches {
-		first, end := s.roster.players(match)
-		bots += end - first
-	}
+	bots := s.roster.botsIn(matches)
 	need := bots + spareFiles + s.options.workers()
 	if s.server != nil {
 		need += len(matches)

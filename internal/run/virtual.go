@@ -60,6 +60,8 @@ func (s *session) runVirtual(ctx context.Context, matches []int) (stopped time.D
 	bots := time.Duration(len(simulators[0].squads) * s.profile.Server.MatchSize)
 	stride := min(strideBotTicks*s.profile.Server.Tick/bots, strideMax).Truncate(play.PlanDelay)
 	stride = max(stride, play.PlanDelay)
+	// Ctrl-C cuts no stride short, so that a partial result covers all bots alike.
+	whole := context.WithoutCancel(ctx)
 	var reported time.Time
 	for now := time.Duration(0); slices.ContainsFunc(s.workers, (*worker).busy); now += stride {
 		if ctx.Err() != nil {
@@ -75,18 +77,22 @@ func (s *session) runVirtual(ctx context.Context, matches []int) (stopped time.D
 			}
 			s.options.Progress(s.layout.Progress(now))
 		}
-		var others sync.WaitGroup
-		for _, v := range simulators[1:] {
-			others.Go(func() { v.stride(ctx, now, now+stride) })
-		}
-		simulators[0].stride(ctx, now, now+stride)
-		others.Wait()
+		strideAll(whole, simulators, now, now+stride)
 	}
 	return driver.Never, nil
 }
 
+func strideAll(ctx context.Context, simulators []*simulator, from, until time.Duration) {
+	var others sync.WaitGroup
+	for _, v := range simulators[1:] {
+		others.Go(func() { v.stride(ctx, from, until) })
+	}
+	simulators[0].stride(ctx, from, until)
+	others.Wait()
+}
+
 func (v *simulator) stop(now time.Duration) {
-	v.abandon()
+	v.abandon(now)
 	for _, q := range v.squads {
 		q.match.close(now)
 	}
@@ -115,10 +121,8 @@ func (v *simulator) addMatch(number int) error {
 	return v.newSquad(number, m)
 }
 
-// stride takes all of the squads from one time to just before another. It is
-// not cut short by Ctrl-C, so that a partial result covers all bots alike.
+// stride takes all of the squads from one time to just before another.
 func (v *simulator) stride(ctx context.Context, from, until time.Duration) {
-	ctx = context.WithoutCancel(ctx)
 	for wave := range slices.Chunk(v.squads, v.waveSize) {
 		for slice := from; slice < until; slice += play.PlanDelay {
 			for _, q := range wave {

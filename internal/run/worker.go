@@ -20,6 +20,8 @@ type worker struct {
 	end      time.Duration
 	ledger   ledger
 	botTicks int64
+	// longestStall covers the warm-up and the goodbyes too, in which a stall can still drop bots.
+	longestStall time.Duration
 }
 
 func (s *session) newWorker(network transport.Network) (*worker, error) {
@@ -42,10 +44,11 @@ func (w *worker) busy() bool {
 
 // abandon lets go of the bots that a run that was cut short has left. They
 // have neither failed nor been dropped.
-func (w *worker) abandon() {
+func (w *worker) abandon(now time.Duration) {
 	for _, q := range w.squads {
 		for i := range q.seats {
 			if s := &q.seats[i]; s.bot != nil {
+				s.now = max(s.now, now)
 				s.dismiss()
 			}
 		}

@@ -1,0 +1,132 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+const briefly = "bots: 14\nduration: 600ms\njoin: {over: 100ms}\n"
+
+func TestEachTransportCarriesARealRun(t *testing.T) {
+	for _, transport := range []string{"direct", "vnet", "udp"} {
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			game := &echo{}
+			var last result.Progress
+			res := ran(t, prepared(t, game, realEcho+briefly+"network: {rtt: 40ms}\ntransport: "+transport),
+				Options{Progress: func(p result.Progress) { last = p }})
+			expectVerdict(t, res, result.Pass, "")
+			// A packet goes in the slot nearest to its time, so it may be a slot early.
+			expect(t, res, "bots_joined.count == 14", "rtt.min >= 39ms", "packets_dropped.count == 0", "bot_frames.count > 0")
+			if res.Digest != "" || last.Elapsed == 0 || game.openMatches.Load() != 0 || game.seated.Load() != 0 {
+				t.Errorf("digest %q, last progress at %v, %d matches open, %d players seated",
+					res.Digest, last.Elapsed, game.openMatches.Load(), game.seated.Load())
+			}
+		})
+	}
+}
+
+func TestAnOverloadedTesterIsInvalid(t *testing.T) {
+	t.Parallel()
+	// A tick has time for 4 such frames at most.
+	game := &echo{frame: func(int, time.Duration) { time.Sleep(4 * time.Millisecond) }}
+	res := ran(t, prepared(t, game, realEcho+briefly+"thresholds: [rtt.max < 1ms]", "late_frames_allowed=10%"), Options{})
+	expectVerdict(t, res, result.Invalid, "this machine could carry about")
+	if n := res.Run.CanCarry; n < 1 || n > 4 {
+		t.Errorf("the machine is said to carry %d bots, want 1 to 4", n)
+	}
+}
+
+func TestAStallCannotHideItself(t *testing.T) {
+	t.Parallel()
+	var once sync.Once
+	game := &echo{frame: func(_ int, now time.Duration) {
+		if now > 200*time.Millisecond {
+			once.Do(func() { time.Sleep(300 * time.Millisecond) })
+		}
+	}}
+	res := ran(t, prepared(t, game, realEcho+briefly+"network: perfect\nthresholds: [rtt.count == 0]", "duration=1s"), Options{})
+	expectVerdict(t, res, result.Invalid, "the tester may be to blame")
+	// Each of the 14 bots missed some 17 frames, and not just one.
+	expect(t, res, "bot_lateness.max > 250ms", "frames_late.count > 150")
+}
+
+func TestAStallInTheWarmupCastsDoubtToo(t *testing.T) {
+	t.Parallel()
+	var once sync.Once
+	game := &echo{frame: func(int, time.Duration) { once.Do(func() { time.Sleep(300 * time.Millisecond) }) }}
+	res := ran(t, prepared(t, game, realEcho+briefly+"warmup: 500ms"), Options{})
+	if stall := time.Duration(res.LongestStall()); stall < 250*time.Millisecond {
+		t.Errorf("the longest stall is %v, want about 300ms", stall)
+	}
+}
+
+func TestASlowTickHoldsUpNoBot(t *testing.T) {
+	t.Parallel()
+	// The tick lasts until a bot has run again, which one goroutine for both could never see.
+	frames := make(chan struct{})
+	var once sync.Once
+	game := &echo{
+		frame: func(int, time.Duration) {
+			select {
+			case frames <- struct{}{}:
+			default:
+			}
+		},
+		tick: func(time.Duration) {
+			once.Do(func() {
+				select {
+				case <-frames:
+				case <-time.After(5 * time.Second):
+					t.Error("no bot ran during the tick")
+				}
+			})
+		},
+	}
+	ran(t, prepared(t, game, realEcho+briefly), Options{Workers: 1})
+}
+
+func TestAStoppedRealRunSaysGoodbye(t *testing.T) {
+	t.Parallel()
+	ctx, stop := context.WithCancel(t.Context())
+	game := &echo{}
+	res := ranUntil(ctx, t, prepared(t, game, realEcho+briefly+"network: perfect", "duration=1h"), Options{
+		Progress: func(p result.Progress) {
+			if p.Connected == 14 {
+				stop()
+			}
+		},
+	})
+	expectVerdict(t, res, result.Invalid, "was stopped after")
+	expect(t, res, "bots_joined.count == 14", "bots_dropped.count == 0", "rtt.count > 0")
+	if n := game.seated.Load(); n != 0 || !res.Partial {
+		t.Errorf("%d players are still seated and partial is %t", n, res.Partial)
+	}
+}
+
+func TestStartAt(t *testing.T) {
+	t.Parallel()
+	test := prepared(t, &echo{}, realEcho+"bots: 1\nduration: 100ms\njoin: {over: 0s}")
+	soon := time.Now().Add(300 * time.Millisecond)
+	if started := ran(t, test, Options{StartAt: soon}).Run.Started; started.Before(soon) {
+		t.Errorf("the run started %v early", soon.Sub(started))
+	}
+
+	var warned []string
+	res := ran(t, test, Options{StartAt: time.Now().Add(-time.Minute), Warn: func(w string) { warned = append(warned, w) }})
+	if len(warned) != 1 || !strings.Contains(warned[0], "started 1m") || !slices.Contains(res.Warnings, warned[0]) {
+		t.Errorf("a late start warned %q, and the result holds %q", warned, res.Warnings)
+	}
+
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	if res := ranUntil(ctx, t, test, Options{StartAt: time.Now().Add(time.Hour)}); !res.Partial {
+		t.Error("a run that was stopped while it waited is not partial")
+	}
+}
