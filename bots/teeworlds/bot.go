@@ -102,6 +102,9 @@ func (b *bot) Advance(now time.Duration) {
 	switch {
 	case b.sayingGoodbye() && now >= b.goneAt():
 		b.status.State = driver.Left
+		if b.client.hasSpectated {
+			b.status.Reason, b.status.Hint = "some bots could only watch", "raise sv_player_slots on the server, or give it fewer bots"
+		}
 	case b.sayingGoodbye():
 		b.sayGoodbye(now)
 	case now >= b.giveUpAt():

@@ -5,8 +5,6 @@
 // of messages are those of Teeworlds, by Magnus Auvinen and its contributors.
 package wire
 
-import "bytes"
-
 // The bits of an integer's bytes. Only the first byte has a sign.
 const (
 	extendBit = 0x80
@@ -76,17 +74,6 @@ func (r *Reader) Int() int32 {
 	}
 	r.fail()
 	return 0
-}
-
-// Text reads a string, without its zero byte.
-func (r *Reader) Text() []byte {
-	text, rest, found := bytes.Cut(r.rest, []byte{0})
-	if !found {
-		r.fail()
-		return nil
-	}
-	r.rest = rest
-	return text
 }
 
 // Data reads a length and then that many bytes.
