@@ -52,7 +52,7 @@ func (a *app) reportOn(args []string, unmerged bool) error {
 	case merging && unmerged:
 		return badInput(fmt.Errorf("--no-merge renders one result, and there are %d", len(results)))
 	case merging && overwritesInput:
-		return badInput(fmt.Errorf("--out %s would replace a shard with the merged result: name another folder", shellArgument(a.out)))
+		return badInput(fmt.Errorf("--out %s would replace a shard with the merged result: name another folder", shellWord(a.out)))
 	case merging:
 		if r, err = result.Merge(results); err != nil {
 			return badInput(err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/report"
@@ -53,7 +52,7 @@ func (a *app) presentFiles(r *result.Result, files []report.File, path string) e
 		return saveErr
 	}
 	if saved {
-		a.notef("\nThe result and its reports are in %s", shellArgument(a.out))
+		a.notef("\nThe result and its reports are in %s", shellWord(a.out))
 	}
 	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[r.Verdict])
 }
@@ -83,20 +82,10 @@ func (s *stream) theme() report.Theme {
 	return report.Theme{Renderer: s.renderer()}
 }
 
-var plainArgument = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// shellArgument quotes text, if need be, as one word of a POSIX shell.
-func shellArgument(text string) string {
-	if plainArgument.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// shellPath is shellArgument for a path, which must not be taken for a flag.
+// shellPath is shellWord for a path, which must not be taken for a flag.
 func shellPath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	return shellArgument(path)
+	return shellWord(path)
 }
