@@ -5,6 +5,8 @@ import "github.com/spf13/cobra"
 // commands makes every command, in the order that the help shows.
 func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
+		newRunCommand(a),
+
 		newCheckCommand(a),
 
 		newInitCommand(a),

@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// A runCommand holds the flags of run.
+type runCommand struct {
+	*app
+	cmd       *cobra.Command
+	profile   *profileFlags
+	profiling profilingFlags
+
+	seeds          int
+	shard, startAt string
+}
+
+func newRunCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [PROFILE]",
+		Short: "Run one load test, and give a verdict",
+		Long: `Run connects a profile's bots to a server, lets them play, and judges what they
+measured by the profile's thresholds. PROFILE is a file, or one of the names that
+"loadbot list profiles" prints. Without a target, the server runs in this process.
+
+It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
+		Example: `  loadbot run
+  loadbot run mixed --clock virtual --out results
+  loadbot run --target 127.0.0.1:7777 --bots 1200 --threshold 'rtt.p99 < 80ms'`,
+	}
+	c := &runCommand{app: a, cmd: cmd, profile: a.profileFlags(cmd)}
+	a.outFlag(cmd)
+	flags := cmd.Flags()
+	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs on the virtual clock, with seeds counting up from the profile's")
+	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
+	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
+	c.profiling = a.profilingFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	return cmd
+}
+
+func (c *runCommand) given(flag string) bool { return c.cmd.Flags().Changed(flag) }
+
+func (c *runCommand) run(ctx context.Context, args []string) error {
+	options, err := c.options()
+	if err != nil {
+		return badInput(err)
+	}
+	c.profile.shards = options.Shard.Count
+	test, err := c.prepare(args)
+	if err != nil {
+		return err
+	}
+	if err := c.prepareOut(); err != nil {
+		return err
+	}
+	profiling, err := c.profiling.start(test.Profile(), test.Game())
+	if err != nil {
+		return err
+	}
+	options.Profiler, options.Live = profiling.profiler, profiling.metrics
+
+	c.announce(test, options)
+	res, runErr := c.play(ctx, test, options)
+	err = errors.Join(runError(runErr), profiling.stop())
+	if res == nil {
+		return err
+	}
+	res.Run.Command = c.commandLine()
+	verdict := c.present(res)
+	if err != nil { // it decides the exit code, whatever the verdict
+		return withExit(exitError, errors.Join(err, verdict))
+	}
+	return verdict
+}
+
+// options reads the flags that say how to run, as against what.
+func (c *runCommand) options() (options run.Options, err error) {
+	options = c.runOptions()
+	if c.given("shard") {
+		if options.Shard, err = run.ParseShard(c.shard); err != nil {
+			return options, fmt.Errorf("--shard: %w", err)
+		}
+	}
+	if c.given("start-at") {
+		if options.StartAt, err = time.Parse(time.RFC3339, c.startAt); err != nil {
+			return options, fmt.Errorf("--start-at: %s is not an RFC 3339 time: write it with its zone, such as %s",
+				units.Quote(c.startAt), time.Now().Add(time.Minute).UTC().Format(time.RFC3339))
+		}
+	}
+	for _, flag := range []string{"shard", "start-at", "metrics"} {
+		if c.given("seeds") && c.given(flag) {
+			return options, fmt.Errorf("--%s is for a single run, so it cannot go with --seeds: leave one of them out", flag)
+		}
+	}
+	return options, nil
+}
+
+func (c *runCommand) prepare(args []string) (*run.Test, error) {
+	test, err := c.profile.prepare(args)
+	if err != nil || !c.given("seeds") {
+		return test, err
+	}
+	// Seeds imply the virtual clock. Where that cannot be, CheckSeeds says why.
+	if p := test.Profile(); !c.given("clock") && p.Clock == profiles.Real && p.Transport != profiles.UDP {
+		if p, err = p.With("clock=virtual"); err != nil {
+			return nil, badInput(err)
+		}
+		if test, err = c.prepareTest(p); err != nil {
+			return nil, err
+		}
+	}
+	if err := test.CheckSeeds(c.seeds); err != nil {
+		return nil, badInput(fmt.Errorf("--seeds: %w", err))
+	}
+	return test, nil
+}
+
+// announce says what is about to happen.
+func (c *runCommand) announce(test *run.Test, options run.Options) {
+	p := test.Profile()
+	shard := options.Shard
+	if shard.Count > 0 {
+		c.notef("shard %d/%d runs %d of the %d bots", shard.Index, shard.Count, test.BotsIn(shard), p.Bots())
+	}
+	switch wait := time.Until(options.StartAt); {
+	case options.StartAt.IsZero():
+	case p.Clock == profiles.Virtual:
+		c.notef("not waiting for --start-at, since shards on the virtual clock need not run together")
+	case wait > 0:
+		c.notef("starting at %s, in %v", c.startAt, wait.Round(100*time.Millisecond))
+	}
+}
+
+func (c *runCommand) play(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {
+	progress := c.progress()
+	defer progress.Close()
+	options.Progress = progress.Update
+	options.Warn = func(warning string) { c.warnf("%s", warning) }
+	if c.given("seeds") {
+		return test.RunSeeds(ctx, c.seeds, options)
+	}
+	return test.Run(ctx, options)
+}
+
+// commandLine is the shell command that repeats this one.
+func (a *app) commandLine() string {
+	words := []string{"loadbot"}
+	for _, arg := range a.args {
+		words = append(words, shellArgument(arg))
+	}
+	return strings.Join(words, " ")
+}
