@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -24,6 +26,8 @@ type runCommand struct {
 
 	seeds          int
 	shard, startAt string
+	// defining names the flags that decide what is run.
+	defining []string
 }
 
 func newRunCommand(a *app) *cobra.Command {
@@ -40,11 +44,12 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
   loadbot run --target 127.0.0.1:7777 --bots 1200 --threshold 'rtt.p99 < 80ms'`,
 	}
 	c := &runCommand{app: a, cmd: cmd, profile: a.profileFlags(cmd)}
-	a.outFlag(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs on the virtual clock, with seeds counting up from the profile's")
 	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
+	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
+	a.outFlag(cmd)
 	c.profiling = a.profilingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
 	return cmd
@@ -77,7 +82,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res == nil {
 		return err
 	}
-	res.Run.Command = c.commandLine()
+	res.Run.Command = c.commandLine(args)
 	verdict := c.present(res)
 	if err != nil { // it decides the exit code, whatever the verdict
 		return withExit(exitError, errors.Join(err, verdict))
@@ -154,11 +159,31 @@ func (c *runCommand) play(ctx context.Context, test *run.Test, options run.Optio
 	return test.Run(ctx, options)
 }
 
-// commandLine is the shell command that repeats this one.
-func (a *app) commandLine() string {
-	words := []string{"loadbot"}
-	for _, arg := range a.args {
-		words = append(words, shellArgument(arg))
+// commandLine is the shell command that repeats the run, without the flags
+// that only say where its output goes.
+func (c *runCommand) commandLine(args []string) string {
+	words := []string{c.cmd.CommandPath()}
+	for _, profile := range args {
+		if profile != "-" {
+			profile = shellPath(profile)
+		}
+		words = append(words, profile)
 	}
+	c.cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(c.defining, flag.Name) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, repeatable := flag.Value.(pflag.SliceValue); repeatable {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if flag.NoOptDefVal == "" {
+				words = append(words, "--"+flag.Name, shellWord(value))
+			} else if value == flag.NoOptDefVal {
+				words = append(words, "--"+flag.Name)
+			}
+		}
+	})
 	return strings.Join(words, " ")
 }

@@ -21,7 +21,7 @@ func raiseFileLimit(need int) int {
 		return need // opening the sockets will tell
 	}
 	raised := unix.Rlimit{Cur: limit.Max, Max: limit.Max}
-	if uint64(limit.Cur) < uint64(need) && unix.Setrlimit(unix.RLIMIT_NOFILE, &raised) == nil {
+	if int(min(limit.Cur, math.MaxInt32)) < need && unix.Setrlimit(unix.RLIMIT_NOFILE, &raised) == nil {
 		limit = raised
 	}
 	return int(min(limit.Cur, math.MaxInt32))

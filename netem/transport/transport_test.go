@@ -31,17 +31,17 @@ var (
 	}
 )
 
-func eachNetwork(t *testing.T, test func(*testing.T, Network), kinds ...map[string]func() Network) {
-	t.Helper()
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// each makes a new network of each kind.
+func each(kinds ...map[string]func() Network) map[string]Network {
+	networks := map[string]Network{}
 	for _, kind := range kinds {
 		for name, newNetwork := range kind {
-			t.Run(name, func(t *testing.T) {
-				before := goleak.IgnoreCurrent()
-				t.Cleanup(func() { goleak.VerifyNone(t, before) })
-				test(t, newNetwork())
-			})
+			networks[name] = newNetwork()
 		}
 	}
+	return networks
 }
 
 // A mailbox is a Receiver that keeps everything.
@@ -87,70 +87,76 @@ func pollUntil(t *testing.T, station Station, done func() bool) {
 }
 
 func TestEachClientGetsItsOwnAnswer(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, network Network) {
-		servers, clients := newTestStation(t, network), newTestStation(t, network)
-		const pairs = serversPerRouter + 2
-		var requests, answers [pairs]mailbox
-		var listeners, dialled [pairs]Socket
-		for i := range pairs {
-			listeners[i] = must(servers.Listen(&requests[i]))
-			must(clients.Dial(listeners[i].Addr(), new(mailbox))) // a bystander
-			dialled[i] = must(clients.Dial(listeners[i].Addr(), &answers[i]))
-			dialled[i].Send(netip.AddrPort{}, fmt.Append(nil, "request ", i))
-		}
-		pollUntil(t, servers, func() bool { return servers.Totals().Received == pairs })
-		for i, got := range requests {
-			if !slices.Equal(got.payloads, []string{fmt.Sprint("request ", i)}) || got.from[0] != dialled[i].Addr() {
-				t.Fatalf("server %d got %q from %v, and its client is %v", i, got.payloads, got.from, dialled[i].Addr())
+	for name, network := range each(memoryNetworks, udpNetworks) {
+		t.Run(name, func(t *testing.T) {
+			servers, clients := newTestStation(t, network), newTestStation(t, network)
+			const pairs = serversPerRouter + 2
+			var requests, answers [pairs]mailbox
+			var listeners, dialled [pairs]Socket
+			for i := range pairs {
+				listeners[i] = must(servers.Listen(&requests[i]))
+				must(clients.Dial(listeners[i].Addr(), new(mailbox))) // a bystander
+				dialled[i] = must(clients.Dial(listeners[i].Addr(), &answers[i]))
+				dialled[i].Send(netip.AddrPort{}, fmt.Append(nil, "request ", i))
 			}
-			listeners[i].Send(got.from[0], fmt.Append(nil, "answer ", i))
-		}
-		pollUntil(t, clients, func() bool { return clients.Totals().Received == pairs })
-		for i, got := range answers {
-			if !slices.Equal(got.payloads, []string{fmt.Sprint("answer ", i)}) || got.from[0] != listeners[i].Addr() {
-				t.Fatalf("client %d got %q from %v", i, got.payloads, got.from)
+			pollUntil(t, servers, func() bool { return servers.Totals().Received == pairs })
+			for i, got := range requests {
+				if !slices.Equal(got.payloads, []string{fmt.Sprint("request ", i)}) || got.from[0] != dialled[i].Addr() {
+					t.Fatalf("server %d got %q from %v, and its client is %v", i, got.payloads, got.from, dialled[i].Addr())
+				}
+				listeners[i].Send(got.from[0], fmt.Append(nil, "answer ", i))
 			}
-		}
-		if got, want := clients.Totals(), (Totals{Sent: pairs, Received: pairs}); got != want {
-			t.Errorf("totals are %+v, want %+v", got, want)
-		}
-	}, memoryNetworks, udpNetworks)
+			pollUntil(t, clients, func() bool { return clients.Totals().Received == pairs })
+			for i, got := range answers {
+				if !slices.Equal(got.payloads, []string{fmt.Sprint("answer ", i)}) || got.from[0] != listeners[i].Addr() {
+					t.Fatalf("client %d got %q from %v", i, got.payloads, got.from)
+				}
+			}
+			if got, want := clients.Totals(), (Totals{Sent: pairs, Received: pairs}); got != want {
+				t.Errorf("totals are %+v, want %+v", got, want)
+			}
+		})
+	}
 }
 
 func TestPollingLateDoesNotMoveTheStamp(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, network Network) {
-		servers, clients := newTestStation(t, network), newTestStation(t, network)
-		var got mailbox
-		client := must(clients.Dial(must(servers.Listen(&got)).Addr(), new(mailbox)))
-		// The kernel takes a moment to start stamping, and a loaded machine may be slow to deliver.
-		for try := range 50 {
-			sent := testClock()
-			client.Send(netip.AddrPort{}, []byte("x"))
-			time.Sleep(40 * time.Millisecond)
-			pollUntil(t, servers, func() bool { return len(got.at) > try })
-			if (got.at[try] - sent).Abs() < 10*time.Millisecond {
-				return
+	for name, network := range each(memoryNetworks, udpNetworks) {
+		t.Run(name, func(t *testing.T) {
+			servers, clients := newTestStation(t, network), newTestStation(t, network)
+			var got mailbox
+			client := must(clients.Dial(must(servers.Listen(&got)).Addr(), new(mailbox)))
+			// The kernel takes a moment to start stamping, and a loaded machine may be slow to deliver.
+			for try := range 50 {
+				sent := testClock()
+				client.Send(netip.AddrPort{}, []byte("x"))
+				time.Sleep(40 * time.Millisecond)
+				pollUntil(t, servers, func() bool { return len(got.at) > try })
+				if (got.at[try] - sent).Abs() < 10*time.Millisecond {
+					return
+				}
 			}
-		}
-		t.Errorf("no datagram was stamped near its sending: %v", got.at)
-	}, memoryNetworks, udpNetworks)
+			t.Errorf("no datagram was stamped near its sending: %v", got.at)
+		})
+	}
 }
 
 func TestAFullSocketCountsWhatItDrops(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, network Network) {
-		servers, clients := newTestStation(t, network), newTestStation(t, network)
-		var server, sender mailbox
-		client := must(clients.Dial(must(servers.Listen(&server)).Addr(), &sender))
-		for range 2 {
-			for range socketQueueMax + 10 {
-				client.Send(netip.AddrPort{}, []byte("x"))
+	for name, network := range each(memoryNetworks) {
+		t.Run(name, func(t *testing.T) {
+			servers, clients := newTestStation(t, network), newTestStation(t, network)
+			var server, sender mailbox
+			client := must(clients.Dial(must(servers.Listen(&server)).Addr(), &sender))
+			for range 2 {
+				for range socketQueueMax + 10 {
+					client.Send(netip.AddrPort{}, []byte("x"))
+				}
+				servers.Poll()
 			}
-			servers.Poll()
-		}
-		if len(server.payloads) != 2*socketQueueMax || sender.lost != 20 {
-			t.Errorf("%d arrived and %d were lost, want %d and 20", len(server.payloads), sender.lost, 2*socketQueueMax)
-		}
-	}, memoryNetworks)
+			if len(server.payloads) != 2*socketQueueMax || sender.lost != 20 {
+				t.Errorf("%d arrived and %d were lost, want %d and 20", len(server.payloads), sender.lost, 2*socketQueueMax)
+			}
+		})
+	}
 }
 
 func TestTheKernelsDropsAreCounted(t *testing.T) {
@@ -175,34 +181,38 @@ func TestTheKernelsDropsAreCounted(t *testing.T) {
 }
 
 func TestAClosedPortRefuses(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, network Network) {
-		station := newTestStation(t, network)
-		server := must(station.Listen(new(mailbox)))
-		client := must(station.Dial(server.Addr(), new(mailbox)))
-		if client.Refused() {
-			t.Fatal("refused while the server listens")
-		}
-		server.Close()
-		pollUntil(t, station, func() bool {
-			client.Send(netip.AddrPort{}, []byte("x"))
-			return client.Refused()
+	for name, network := range each(memoryNetworks, udpNetworks) {
+		t.Run(name, func(t *testing.T) {
+			station := newTestStation(t, network)
+			server := must(station.Listen(new(mailbox)))
+			client := must(station.Dial(server.Addr(), new(mailbox)))
+			if client.Refused() {
+				t.Fatal("refused while the server listens")
+			}
+			server.Close()
+			pollUntil(t, station, func() bool {
+				client.Send(netip.AddrPort{}, []byte("x"))
+				return client.Refused()
+			})
 		})
-	}, memoryNetworks, udpNetworks)
+	}
 }
 
 func TestDialIPv6(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, network Network) {
-		server, err := net.ListenUDP("udp6", &net.UDPAddr{IP: net.IPv6loopback})
-		if err != nil {
-			t.Skipf("no IPv6 loopback: %v", err)
-		}
-		defer server.Close()
-		station := newTestStation(t, network)
-		var got mailbox
-		client := must(station.Dial(server.LocalAddr().(*net.UDPAddr).AddrPort(), &got))
-		must(server.WriteToUDPAddrPort([]byte("hello"), client.Addr()))
-		pollUntil(t, station, func() bool { return slices.Contains(got.payloads, "hello") })
-	}, udpNetworks)
+	for name, network := range each(udpNetworks) {
+		t.Run(name, func(t *testing.T) {
+			server, err := net.ListenUDP("udp6", &net.UDPAddr{IP: net.IPv6loopback})
+			if err != nil {
+				t.Skipf("no IPv6 loopback: %v", err)
+			}
+			defer server.Close()
+			station := newTestStation(t, network)
+			var got mailbox
+			client := must(station.Dial(server.LocalAddr().(*net.UDPAddr).AddrPort(), &got))
+			must(server.WriteToUDPAddrPort([]byte("hello"), client.Addr()))
+			pollUntil(t, station, func() bool { return slices.Contains(got.payloads, "hello") })
+		})
+	}
 }
 
 type sink struct{}
