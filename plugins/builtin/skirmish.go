@@ -75,15 +75,20 @@ func (s *skirmisher) Plan(view *play.View, plan *play.Plan) {
 
 	// Plans vary in length, so that bots that joined together drift apart.
 	length := ticksIn(horizon+time.Duration(s.rng.Int64N(int64(horizon/2))), view)
+	reaction := int((s.reactAt - view.Start) / view.Tick) // in ticks from the plan's start
 	for done, beat := 0, 0; done < length; beat++ {
-		ticks, turned := s.weave.take(s.rng, view.Tick, ticksIn(tap, view))
+		most := ticksIn(tap, view)
+		if foe != nil && done < reaction {
+			most = min(most, reaction-done)
+		}
+		ticks, turned := s.weave.take(s.rng, view.Tick, most)
 		if turned {
 			s.side = -s.side
 		}
 		step := play.Step{Ticks: ticks, Move: course.Add(across.Scale(s.side * sway)).Unit(), Aim: aim}
 		if foe == nil {
 			step.Buttons = s.stride(beat, tapped, held)
-		} else if view.Start+time.Duration(done)*view.Tick >= s.reactAt {
+		} else if done >= reaction {
 			step.Aim = follow(foe, s.Error)
 			step.Buttons = s.stride(beat, tapped, held) | s.trigger(beat)
 		}

@@ -1,0 +1,89 @@
+// Package behaviourtest has the games, views and parameters that tests of
+// behaviours share.
+package behaviourtest
+
+import (
+	"fmt"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
+)
+
+// Tick is the tick of every View here.
+const Tick = time.Second / 60
+
+// Shooter has all that a built-in behaviour can use.
+var Shooter = play.Schema{
+	Game: "shooter", Dimensions: play.Dimensions{X: true, Y: true, Z: true},
+	Buttons: []string{"fire", "jump", "reload", "rocket", "dash", "shield", "heal"},
+	Stats:   []string{"health", "ammo", "rocket_cooldown", "dash_cooldown", "shield_cooldown", "heal_cooldown"},
+	Events:  []string{"hurt", "died", "spawned", "enemy_seen"},
+	Kinds:   []string{"player", "objective"},
+}
+
+// Platformer is seen from the side, and numbers its buttons differently.
+var Platformer = play.Schema{
+	Game: "platformer", Dimensions: play.Dimensions{X: true, Z: true},
+	Buttons: []string{"hook", "jump", "fire"}, Kinds: []string{"player"},
+}
+
+// Bare has no names at all.
+var Bare = play.Schema{Game: "bare", Dimensions: play.Dimensions{X: true}}
+
+// The entities of View, as IDs and as indexes of View.Others.
+const (
+	Friend = iota
+	Enemy
+	Objective
+)
+
+// View returns a moment in Shooter: the bot at the origin, an enemy in sight
+// 10 m to the east, and the objective 20 m to the north.
+func View() *play.View {
+	return &play.View{
+		Start: play.PlanDelay, Tick: Tick,
+		Self: play.Entity{ID: 9, Team: 1, Alive: true, Visible: true, Stats: []float64{200, 20, 0, 0, 0, 0}},
+		Others: []play.Entity{
+			{ID: Friend, Team: 1, Position: play.Vec{X: -2}, Alive: true, Visible: true, Stats: []float64{200}},
+			{ID: Enemy, Team: 2, Position: play.Vec{X: 10}, Alive: true, Visible: true, Stats: []float64{200}},
+			{ID: Objective, Kind: 1, Position: play.Vec{Y: 20}, Alive: true, Visible: true},
+		},
+	}
+}
+
+// Params reads parameters from YAML, placing each as "params:LINE". It panics
+// if the text is not YAML.
+func Params(text string) behaviour.Value {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		panic(err)
+	}
+	if len(document.Content) == 0 {
+		return behaviour.Value{}
+	}
+	return value(document.Content[0])
+}
+
+func value(node *yaml.Node) behaviour.Value {
+	v := behaviour.Value{Pos: fmt.Sprint("params:", node.Line)}
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		v.Kind = behaviour.List
+		for _, item := range node.Content {
+			v.Items = append(v.Items, value(item))
+		}
+	case node.Kind == yaml.MappingNode:
+		v.Kind = behaviour.Map
+		for i := 0; i < len(node.Content); i += 2 {
+			item := value(node.Content[i+1])
+			item.Key = node.Content[i].Value
+			v.Items = append(v.Items, item)
+		}
+	case node.Tag != "!!null":
+		v.Kind, v.Text = behaviour.Scalar, node.Value
+	}
+	return v
+}

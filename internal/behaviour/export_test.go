@@ -1,0 +1,3 @@
+package behaviour
+
+var DecodeMapping = decodeMapping
