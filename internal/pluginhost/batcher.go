@@ -149,7 +149,10 @@ func (l *lane) call(ctx context.Context, batch []*Planner) error {
 	defer cancel()
 	began := time.Now()
 	response, err := l.process.service.Plan(ctx, &l.request)
-	if err != nil {
+	switch {
+	case isTooLarge(err):
+		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.name, blame(batch), answerBytesMax>>20)
+	case err != nil:
 		return l.process.explain(err, l.host.patience.plan)
 	}
 	l.host.calls.Add(1)

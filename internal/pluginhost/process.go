@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -174,8 +175,6 @@ func (p *process) explain(err error, deadline time.Duration) error {
 	switch status.Code(err) {
 	case codes.DeadlineExceeded:
 		return fmt.Errorf("%s hung: it did not answer within %v%s", p.name, deadline, p.runner.output.lastWords())
-	case codes.ResourceExhausted:
-		return fmt.Errorf("%s sent or was sent too much at once (are its plans' steps huge?): %s", p.name, words(err))
 	case codes.Unavailable:
 		// A dying process closes its socket a moment before it is seen to exit.
 		select {
@@ -185,6 +184,12 @@ func (p *process) explain(err error, deadline time.Duration) error {
 		}
 	}
 	return fmt.Errorf("%s failed: %s%s", p.name, words(err), p.runner.output.lastWords())
+}
+
+// isTooLarge tells an answer over our limit from a question over the plugin's,
+// which has the same code.
+func isTooLarge(err error) bool {
+	return status.Code(err) == codes.ResourceExhausted && strings.Contains(err.Error(), strconv.Itoa(answerBytesMax))
 }
 
 // death tells how a plugin ended that should still be running.
