@@ -145,7 +145,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         tester:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/arena/**", "!**/bots/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/arena/**", "!**/internal/drivers/**", "!**/bots/**", "!$test"]
           deny:
             - {pkg: github.com/loadbot-project/loadbot/bots, desc: the tester knows no game}
             - {pkg: github.com/loadbot-project/loadbot/server, desc: the tester knows no game}

@@ -29,6 +29,9 @@ func (c *ServerClock) Snapshot(now, serverTime time.Duration) { c.offset.add(ser
 // Echo notes a measured round trip.
 func (c *ServerClock) Echo(roundTrip time.Duration) { c.roundTrip.add(roundTrip) }
 
+// Reroute forgets the round trips so far, so that the next one stands alone.
+func (c *ServerClock) Reroute() { c.roundTrip.samples = 0 }
+
 // RoundTrip is the smoothed round trip.
 func (c *ServerClock) RoundTrip() time.Duration { return c.roundTrip.value }
 

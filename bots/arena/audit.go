@@ -1,0 +1,135 @@
+package arena
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/bots"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
+)
+
+// A ledger is the server's side of the player, as far as the journal has told it.
+type ledger struct {
+	// confirmed is the player after the input seq of the given epoch.
+	confirmed game.Avatar
+	seq       int64
+	epoch     uint8
+	// last is the input that the server would repeat.
+	last game.Input
+	// fired says that the last step that was replayed fired the weapon.
+	fired bool
+	// blind says that the journal had a gap, and no input has run since.
+	blind bool
+}
+
+type prediction = bots.Prediction[command, game.Avatar]
+
+// audit replays the journal from the last confirmed state. It settles the hits
+// that the journal judges, and returns why the prediction went wrong, if it did.
+func (c *client) audit(now time.Duration, snapshot *wire.Snapshot) (cause string) {
+	l := &c.ledger
+	l.blind = l.blind || c.missingTicks(snapshot) > 0 && snapshot.Epoch != 0
+	if l.blind {
+		c.forgetHits(snapshot)
+	}
+	blind := l.blind
+	// Most snapshots agree with the prediction, and need no steps.
+	replays := len(c.hits) > 0 || c.predictor.Mispredicted(snapshot.Ack, snapshot.Avatar)
+
+	for i := range snapshot.Journal {
+		record := &snapshot.Journal[i]
+		if ran := c.predictor.At(record.Seq); record.Turn == wire.Ran && ran != nil {
+			l.last, l.blind = ran.Input.Input, false
+		}
+		if replays {
+			cause = c.replay(record, cause)
+			c.settleHits(now, record)
+		}
+		l.seq, l.epoch = record.Seq, record.Epoch
+	}
+	exact := l.confirmed == snapshot.Avatar
+	l.confirmed = snapshot.Avatar
+	switch {
+	case blind:
+		// With nothing to replay, the client can only take the server's word.
+		return metric.CauseResync
+	case !exact || cause == "":
+		return metric.CauseUnexplained
+	default:
+		return cause
+	}
+}
+
+// replay applies one record to the ledger. Given why the ledger differed from
+// the prediction before, or "" if it did not, it returns the same for after.
+func (c *client) replay(record *wire.Record, cause string) string {
+	l, before := &c.ledger, record.Seq
+	if record.Turn.Steps() {
+		before--
+	}
+	switch {
+	case record.Epoch != c.pacing.epoch:
+		// The client has given these inputs up, and predicts nothing of them.
+		cause = ""
+	case l.confirmed == c.predicted(before):
+		cause = ""
+	case record.Epoch != l.epoch:
+		cause = metric.CauseResync
+	case cause == "" && before != l.seq:
+		cause = metric.CauseLostInput
+	}
+	if !record.Turn.Steps() {
+		return cause
+	}
+	from := l.confirmed
+	l.fired = c.step(c.rules, c.seat, &l.confirmed, &l.last, &record.Outside)&game.Fire != 0
+	switch expected := c.predicted(record.Seq); {
+	case l.confirmed == expected:
+		return ""
+	case cause == "":
+		return c.blame(from, expected, record)
+	default:
+		return cause
+	}
+}
+
+// predicted is the client's belief about the player after an input. For an
+// input that it has yet to make, that is its present.
+func (c *client) predicted(seq int64) game.Avatar {
+	if p := c.predictor.At(seq); p != nil {
+		return p.State
+	}
+	return *c.predictor.Present()
+}
+
+// blame finds what made one step end elsewhere than expected. It runs the step
+// as the client did, then swaps in what the server did, a part at a time.
+func (c *client) blame(from, expected game.Avatar, record *wire.Record) string {
+	input, outside := c.ledger.last, game.Outside{Tick: record.Outside.Tick}
+	departs := func() bool {
+		avatar := from
+		c.step(c.rules, c.seat, &avatar, &input, &outside)
+		return avatar != expected
+	}
+	if made := c.predictor.At(record.Seq); made != nil {
+		if input, outside = made.Input.Input, made.Input.guess(); departs() {
+			return metric.CauseUnexplained
+		}
+	} else if departs() {
+		return metric.CauseRepeatedInput
+	}
+	if outside.Fate = record.Outside.Fate; departs() {
+		return metric.CauseRespawn
+	}
+	if outside.Knockback = record.Outside.Knockback; departs() {
+		return metric.CauseKnockback
+	}
+	if input = c.ledger.last; departs() {
+		return metric.CauseRepeatedInput
+	}
+	if outside.Granted = record.Outside.Granted; departs() {
+		return metric.CauseAbility
+	}
+	return metric.CauseCollision
+}

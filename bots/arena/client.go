@@ -1,0 +1,142 @@
+package arena
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/bots"
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
+)
+
+// A client plays in one seat. This file is its frame: take inputs, predict,
+// send. snapshot.go is its other half.
+type client struct {
+	config *driver.BotConfig
+	rules  *game.Rules
+	step   stepper
+	seat   int
+	self   game.Entity
+	token  uint32
+	// extrapolates says that the server allows guessing ahead of the newest snapshot.
+	extrapolates bool
+	// stopAt is when the bot began to leave, or else driver.Never.
+	stopAt time.Duration
+
+	// These three are nil until the first snapshot.
+	accumulator *bots.Accumulator
+	predictor   *bots.Predictor[command, game.Avatar]
+	pilot       *bots.Pilot
+	pacing      pacing
+	clock       bots.ServerClock
+	// tickOfSeq is what to add to an input's number for the tick that should run it.
+	tickOfSeq int64
+
+	aim    game.Aim
+	scene  scene
+	senses senses
+	ledger ledger
+	hits   []predictedHit
+
+	inbound  inbound
+	window   []game.Input
+	datagram []byte
+}
+
+// A command is an input, and what the client made of it.
+type command struct {
+	game.Input
+	// tick and push are the latest prediction's guess at the game.Outside.
+	tick int64
+	push game.Vec
+	// acted is what the step returned.
+	acted game.Buttons
+	// firstAt is where the first prediction put the player.
+	firstAt game.Vec
+}
+
+func (c *command) guess() game.Outside { return game.Outside{Tick: c.tick, Push: c.push} }
+
+func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, now, roundTrip time.Duration) *client {
+	rules := game.NewRules(welcome.Settings)
+	c := &client{
+		config: config, rules: rules, step: step, seat: welcome.Seat, self: game.PlayerAt(welcome.Seat),
+		token: welcome.Token, extrapolates: welcome.Extrapolate, stopAt: driver.Never,
+		scene:   scene{rules: rules},
+		inbound: inbound{tick: welcome.Tick, arrived: now},
+		ledger:  ledger{confirmed: game.NewAvatar(rules, welcome.Seat)},
+	}
+	c.clock.Echo(roundTrip)
+	return c
+}
+
+// begin starts to play, on the first snapshot.
+func (c *client) begin(now time.Duration, snapshot *wire.Snapshot) {
+	// Starting anywhere makes ordinary runs cross the wrap of 16-bit numbers.
+	first := int64(uint16(c.config.Seed)) + 1
+	c.accumulator = bots.NewAccumulator(c.config.Client, c.rules.Tick, now, c.config.Seed)
+	c.predictor = bots.NewPredictor(c.config.Client, first, snapshot.Avatar, c.predict)
+	c.pilot = bots.NewPilot(*c.config, c.rules.Tick, c.look)
+	hold := 0
+	if c.config.Client.StartLead {
+		hold = c.config.Client.MinBuffer
+	}
+	c.beginEpoch(now, hold)
+}
+
+// predict is the predictor's step. Of all that acts on a player from outside,
+// only the platform and what stands in the way can be guessed.
+func (c *client) predict(seq int64, avatar *game.Avatar, command *command) {
+	command.tick, command.push = max(1, seq+c.tickOfSeq), game.Vec{}
+	if !avatar.Dead {
+		command.push = game.Repel(c.rules, c.self, avatar.Body, c.scene.newest().Poses)
+	}
+	outside := command.guess()
+	command.acted = c.step(c.rules, c.seat, avatar, &command.Input, &outside)
+}
+
+func (c *client) frame(now time.Duration) {
+	due := c.accumulator.Deadline()
+	steps, forfeited := c.accumulator.Frame(now, c.pacing.pacer.Speed())
+	if forfeited > 0 {
+		c.resync(now)
+		// The server starts afresh, so there is nothing to make up for.
+		steps = max(1, int(c.config.Client.Frame/c.rules.Tick))
+	}
+	first := c.predictor.Newest() + 1
+	for ; steps > 0 && !c.predictor.Full(); steps-- {
+		c.takeInput(now)
+	}
+	if made := c.predictor.Newest() - first + 1; made > 0 {
+		c.config.Recorder.Count(metric.InputsSent, due, int(made))
+		c.pacing.pacer.Sent(now, first)
+		c.send(now, due)
+	}
+}
+
+func (c *client) takeInput(now time.Duration) {
+	step := c.pilot.Step(now)
+	c.turnTo(now, &step.Aim)
+	prediction := c.predictor.Predict(now, command{Input: game.Input{Keys: keysOf(step), Aim: c.wobbled()}})
+	prediction.Input.firstAt = prediction.State.Position
+	if prediction.Input.acted&game.Fire != 0 {
+		c.shoot(now, prediction)
+	}
+}
+
+func (c *client) send(now, due time.Duration) {
+	first, last := c.predictor.Window()
+	c.window = c.window[:0]
+	for seq := last; seq >= first; seq-- {
+		c.window = append(c.window, c.predictor.At(seq).Input.Input)
+	}
+	header := wire.InputsHeader{
+		Token: c.token, Newest: last, Stamp: wire.StampOf(now), Ack: c.inbound.tick,
+		Epoch: c.pacing.epoch, Starting: c.pacing.starting, Start: c.pacing.start,
+	}
+	c.datagram = wire.WriteInputs(c.datagram, &header, c.window)
+	c.config.Send(c.datagram)
+	c.config.Recorder.Observe(metric.InputWindow, due, float64(header.Count))
+	c.config.Recorder.Observe(metric.InputSize, due, float64(len(c.datagram)))
+}

@@ -1,0 +1,56 @@
+package arena
+
+import (
+	"math"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+)
+
+func metres(v game.Vec) play.Vec {
+	return play.Vec{X: float64(v.X) / game.Metre, Y: float64(v.Y) / game.Metre, Z: float64(v.Z) / game.Metre}
+}
+
+func angleOf(radians float64) game.Angle {
+	return game.Angle(int64(math.Round(radians * (1 << 15 / math.Pi))))
+}
+
+// keysOf quantises a step's movement and buttons.
+func keysOf(step *play.Step) game.Keys {
+	keys := game.Keys{Buttons: game.Buttons(step.Buttons % (1 << game.ButtonCount))}
+	if move := step.Move; move.X != 0 || move.Y != 0 {
+		keys.Throttle = uint8(math.Round(game.FullThrottle * min(math.Sqrt(move.X*move.X+move.Y*move.Y), 1)))
+		keys.Heading = uint8((angleOf(math.Atan2(move.Y, move.X)) + 1<<7) >> 8)
+	}
+	return keys
+}
+
+// turnTo aims at what the client sees, never at the server's truth.
+func (c *client) turnTo(now time.Duration, aim *play.Aim) {
+	avatar := c.predictor.Present()
+	eye := game.Eye(avatar.Position)
+	var towards play.Vec
+	switch {
+	case aim.Mode == play.AtPoint:
+		towards = aim.Point.Sub(metres(eye))
+	case aim.Mode == play.AtTarget && int64(aim.Target) < int64(c.rules.Entities()):
+		target := c.scene.pose(c.scene.bracket(c.seenBy(now, c.predictor.Newest()+1)), game.Entity(aim.Target))
+		if target.Kind == game.Absent {
+			return
+		}
+		towards = metres(target.Centre().Sub(eye))
+	default:
+		return
+	}
+	// A shot leaves from where the step ends.
+	towards = towards.Sub(metres(avatar.Velocity).Scale(c.rules.Tick.Seconds()))
+	level := math.Sqrt(towards.X*towards.X + towards.Y*towards.Y)
+	c.aim = game.Aim{Yaw: angleOf(math.Atan2(towards.Y, towards.X)), Pitch: angleOf(math.Atan2(towards.Z, level))}
+}
+
+// wobbled is the aim with this tick's error of the hand.
+func (c *client) wobbled() game.Aim {
+	across, up := c.pilot.Wobble()
+	return game.Aim{Yaw: c.aim.Yaw + angleOf(across), Pitch: c.aim.Pitch + angleOf(up)}
+}

@@ -1,0 +1,118 @@
+package arena
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
+)
+
+// framesMax bounds a scene whose interpolation spans very many snapshots.
+const framesMax = 1024
+
+// A scene is the world as a client draws it, between the snapshots that it keeps.
+type scene struct {
+	rules *game.Rules
+	// frames is oldest first. It holds every snapshot that may be a delta's
+	// base, and reaches back to the moment on show.
+	frames []*wire.Frame
+	// spare is for the next snapshot to be read into.
+	spare *wire.Frame
+	drawn []game.Pose
+}
+
+func (s *scene) newest() *wire.Frame { return s.frames[len(s.frames)-1] }
+
+// at returns the frame of a tick, or nil.
+func (s *scene) at(tick int64) *wire.Frame {
+	for i := len(s.frames) - 1; i >= 0 && s.frames[i].Tick >= tick; i-- {
+		if s.frames[i].Tick == tick {
+			return s.frames[i]
+		}
+	}
+	return nil
+}
+
+// blank returns a frame to read a snapshot into, for keep.
+func (s *scene) blank() *wire.Frame {
+	if s.spare == nil {
+		s.spare = &wire.Frame{Poses: make([]game.Pose, s.rules.Entities())}
+	}
+	return s.spare
+}
+
+// keep adds the frame that blank returned. An entity that it held over stays
+// where it was last seen.
+func (s *scene) keep(onShow game.Moment) {
+	frame := s.spare
+	if frame.Held != (wire.EntitySet{}) {
+		s.holdOver(frame)
+	}
+	s.spare = nil
+	if len(s.frames) >= framesMax || len(s.frames) >= wire.BasesMax && game.MomentOf(s.frames[1].Tick) < onShow {
+		s.spare = s.frames[0]
+		s.frames = append(s.frames[:0], s.frames[1:]...)
+	}
+	s.frames = append(s.frames, frame)
+}
+
+func (s *scene) holdOver(frame *wire.Frame) {
+	for e := range frame.Poses {
+		switch {
+		case !frame.Held.Has(game.Entity(e)):
+		case len(s.frames) == 0:
+			frame.Poses[e] = game.Pose{}
+		default:
+			frame.Poses[e] = s.newest().Poses[e]
+		}
+	}
+}
+
+// A bracket is a moment and the frames on either side. After is nil when the
+// moment lies past the newest.
+type bracket struct {
+	before, after *wire.Frame
+	since         game.Moment
+}
+
+func (s *scene) bracket(moment game.Moment) (b bracket) {
+	i := len(s.frames) - 1
+	for ; i > 0 && game.MomentOf(s.frames[i].Tick) > moment; i-- {
+		b.after = s.frames[i]
+	}
+	b.before, b.since = s.frames[i], max(0, moment-game.MomentOf(s.frames[i].Tick))
+	return b
+}
+
+func (s *scene) pose(b bracket, e game.Entity) game.Pose {
+	if b.after == nil {
+		return game.Ahead(s.rules, &b.before.Poses[e], b.since)
+	}
+	return game.Between(&b.before.Poses[e], &b.after.Poses[e], b.since, game.MomentOf(b.after.Tick-b.before.Tick))
+}
+
+// poses draws the first so many entities. They are valid until the next call.
+func (s *scene) poses(moment game.Moment, count int) []game.Pose {
+	b := s.bracket(moment)
+	s.drawn = s.drawn[:0]
+	for e := range game.Entity(count) {
+		s.drawn = append(s.drawn, s.pose(b, e))
+	}
+	return s.drawn
+}
+
+// moment is the server's time that interpolation calls for.
+func (c *client) moment(now time.Duration) game.Moment {
+	return c.rules.Moments(c.clock.Arriving(now) - c.config.Client.Interpolation)
+}
+
+// seenBy is the moment on show when an input is taken. It stands still when
+// the snapshots run out, unless the server could not rewind so far.
+func (c *client) seenBy(now time.Duration, seq int64) game.Moment {
+	oldest, newest := game.MomentOf(c.scene.frames[0].Tick), game.MomentOf(c.scene.newest().Tick)
+	seen := max(oldest, min(c.moment(now), newest))
+	if c.extrapolates {
+		seen = max(seen, game.MomentOf(seq+c.tickOfSeq)-c.rules.Moments(c.rules.MaxRewind))
+	}
+	return seen
+}

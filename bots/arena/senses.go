@@ -1,0 +1,114 @@
+package arena
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
+)
+
+// senses is what a client last made of the world, for its behaviour.
+type senses struct {
+	self     game.Status
+	sawEnemy bool
+	// stats backs the Stats of a view's entities.
+	stats []float64
+}
+
+// look fills in a behaviour's view.
+func (c *client) look(view *play.View) {
+	poses := c.scene.poses(c.seenBy(view.Time, c.predictor.Newest()+1), c.rules.Entities())
+	avatar, s := c.predictor.Present(), &c.senses
+	s.stats = slices.Grow(s.stats[:0], statCount+c.rules.Seats)[:statCount]
+
+	// The bot's body is predicted, but its health waits for the server.
+	self := game.Pose{Position: avatar.Position, Status: s.self}
+	view.Self = entityOf(c.self, &self)
+	view.Self.Velocity, view.Self.Visible, view.Self.Stats = metres(avatar.Velocity), true, s.stats
+	c.ownStats(s.stats, &avatar.Gear)
+
+	view.Others, s.sawEnemy = view.Others[:0], false
+	for i := range poses {
+		e, pose := game.Entity(i), &poses[i]
+		if pose.Kind == game.Absent || e == c.self {
+			continue
+		}
+		other := entityOf(e, pose)
+		other.Visible = game.InSight(c.rules, avatar.Position, e, poses)
+		if pose.Kind == game.Player && i < c.rules.Solids() {
+			s.stats = append(s.stats, float64(pose.Health))
+			other.Stats = s.stats[len(s.stats)-1:]
+			s.sawEnemy = s.sawEnemy || other.Visible && c.isEnemy(pose)
+		}
+		view.Others = append(view.Others, other)
+	}
+}
+
+func entityOf(e game.Entity, pose *game.Pose) play.Entity {
+	return play.Entity{
+		ID: play.EntityID(e), Kind: int(max(pose.Kind, game.Player) - game.Player), Team: int(pose.Team), Alive: pose.Alive,
+		Position: metres(pose.Centre()), Velocity: metres(pose.Drift.Velocity()),
+	}
+}
+
+func (c *client) ownStats(stats []float64, gear *game.Gear) {
+	seconds := func(ticks uint16) float64 { return (time.Duration(ticks) * c.rules.Tick).Seconds() }
+	stats[statHealth], stats[statAmmo] = float64(c.senses.self.Health), float64(gear.Ammo)
+	stats[statReloading], stats[statShielded] = seconds(gear.Reloading), 0
+	if gear.Shielded() {
+		stats[statShielded] = 1
+	}
+	for i, timers := range gear.Abilities {
+		stats[statCooldowns+i] = seconds(timers.Cooldown)
+	}
+}
+
+func (c *client) isEnemy(pose *game.Pose) bool {
+	return pose.Kind == game.Player && pose.Alive && pose.Team != c.senses.self.Team
+}
+
+// notice tells the pilot what a snapshot says has happened.
+func (c *client) notice(now time.Duration, snapshot *wire.Snapshot) {
+	tell := func(kind int, other game.Entity, value uint8) {
+		c.pilot.Notice(play.Event{Kind: kind, Time: now, Other: play.EntityID(other), Value: float64(value)})
+	}
+	poses := snapshot.World.Poses
+	was, is := c.senses.self, poses[c.self].Status
+	c.senses.self = is
+	if is.Life == was.Life && is.Health < was.Health {
+		tell(eventHurt, c.self, was.Health-is.Health)
+	}
+	if was.Alive && !is.Alive {
+		tell(eventDied, c.self, 0)
+	}
+	if is.Alive && (!was.Alive || is.Life != was.Life) {
+		tell(eventSpawned, c.self, 0)
+	}
+	for i := range snapshot.Journal {
+		if verdict := &snapshot.Journal[i].Verdict; verdict.Outcome == game.Hit && int(verdict.Victim) < len(poses) {
+			tell(eventHit, verdict.Victim, 0)
+			if !poses[verdict.Victim].Alive {
+				tell(eventKilled, verdict.Victim, 0)
+			}
+		}
+	}
+	if c.pilot.Awaits(eventEnemySeen) {
+		enemy := c.enemyInSight(now)
+		if enemy != game.Nobody && !c.senses.sawEnemy {
+			tell(eventEnemySeen, enemy, 0)
+		}
+		c.senses.sawEnemy = enemy != game.Nobody
+	}
+}
+
+func (c *client) enemyInSight(now time.Duration) game.Entity {
+	poses := c.scene.poses(c.seenBy(now, c.predictor.Newest()+1), c.rules.Solids())
+	for e := range game.Entity(len(poses)) {
+		if c.isEnemy(&poses[e]) && game.InSight(c.rules, c.predictor.Present().Position, e, poses) {
+			return e
+		}
+	}
+	return game.Nobody
+}

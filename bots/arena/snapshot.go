@@ -1,0 +1,118 @@
+package arena
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
+)
+
+// inbound is the stream of snapshots.
+type inbound struct {
+	reader wire.SnapshotReader
+	// tick and arrived are of the newest snapshot, and at first of the welcome.
+	tick    int64
+	arrived time.Duration
+	// timed is a ring of the last ticks whose round trip was measured.
+	timed [8]int64
+	next  int
+}
+
+// receive takes a snapshot. It arrived before now if the client was frozen.
+func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) wire.Flaw {
+	in, reader := &c.inbound, &c.inbound.reader
+	nearTick, nearSeq := in.tick+int64((arrived-in.arrived)/c.rules.Tick), int64(0)
+	if c.predictor != nil {
+		nearSeq = c.predictor.Newest()
+	}
+	switch {
+	case !reader.ReadHeader(body, nearTick, nearSeq):
+		return wire.Malformed
+	case reader.Token != c.token:
+		return wire.BadToken
+	}
+	// Leaving out the snapshots that were overtaken would leave out the slow ones.
+	c.timeRoundTrip(arrived, &reader.SnapshotHeader)
+	if reader.Tick <= in.tick {
+		return wire.Stale
+	}
+	reader.Self, reader.Base, reader.World = c.self, nil, c.scene.blank()
+	if reader.BaseAge > 0 {
+		if reader.Base = c.scene.at(reader.Tick - int64(reader.BaseAge)); reader.Base == nil {
+			return wire.Unexpected
+		}
+	}
+	if !reader.ReadRest(in.tick) {
+		return wire.Malformed
+	}
+
+	if now < c.stopAt {
+		c.config.Recorder.Count(metric.Snapshots, now, 1)
+		c.config.Recorder.Observe(metric.SnapshotSize, now, float64(size))
+		if c.predictor != nil {
+			c.config.Recorder.Observe(metric.SnapshotGap, arrived, metric.Ms(arrived-in.arrived))
+		}
+	}
+	c.apply(now, arrived, &reader.Snapshot)
+	in.tick, in.arrived = reader.Tick, arrived
+	return wire.Sound
+}
+
+func (c *client) timeRoundTrip(arrived time.Duration, header *wire.SnapshotHeader) {
+	in := &c.inbound
+	if !header.Echoes || slices.Contains(in.timed[:], header.Tick) {
+		return
+	}
+	if in.next == 0 {
+		// The handshake's estimate may include a retry.
+		c.clock.Reroute()
+	}
+	in.timed[in.next%len(in.timed)] = header.Tick
+	in.next++
+	roundTrip := max(0, wire.StampOf(arrived).Since(header.Echo))
+	c.clock.Echo(roundTrip)
+	c.config.Recorder.Observe(metric.RTT, arrived, metric.Ms(roundTrip))
+}
+
+func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
+	c.clock.Snapshot(arrived, time.Duration(snapshot.Tick)*c.rules.Tick)
+	c.scene.keep(c.moment(now))
+	if c.predictor == nil {
+		c.begin(now, snapshot)
+	}
+	c.recordJournal(now, arrived, snapshot)
+	if now >= c.stopAt {
+		return
+	}
+	cause := c.audit(now, snapshot)
+	c.notice(now, snapshot)
+	if snapshot.Epoch == c.pacing.epoch {
+		c.tracePath(snapshot)
+		// Replay needs the mapping from inputs to ticks, so pacing comes first.
+		c.pace(now, snapshot)
+	}
+	if snapshot.Epoch == c.pacing.epoch {
+		c.reconcile(now, snapshot, cause)
+	}
+}
+
+func (c *client) reconcile(now time.Duration, snapshot *wire.Snapshot, cause string) {
+	correction, replayed := c.predictor.Reconcile(snapshot.Ack, snapshot.Avatar)
+	if !replayed || correction.Before == correction.After {
+		return
+	}
+	moved := metres(correction.After.Position.Sub(correction.Before.Position))
+	c.config.Recorder.CountCause(metric.Corrections, now, cause, 1)
+	c.config.Recorder.Observe(metric.CorrectionDistance, now, moved.Length())
+	c.config.Recorder.Observe(metric.ReplayDepth, now, float64(correction.Replayed))
+}
+
+func (c *client) tracePath(snapshot *wire.Snapshot) {
+	if c.config.Path == nil || snapshot.Ack < c.pacing.start.First {
+		return
+	}
+	if prediction := c.predictor.At(snapshot.Ack); prediction != nil {
+		c.config.Path(prediction.Taken, metres(prediction.Input.firstAt), metres(snapshot.Avatar.Position))
+	}
+}

@@ -1,0 +1,36 @@
+// Package drivers lists the drivers that ship with loadbot, and pairs the two
+// halves of the arena, which never import each other.
+package drivers
+
+import (
+	"errors"
+
+	"github.com/loadbot-project/loadbot/bots/arena"
+	"github.com/loadbot-project/loadbot/bots/exec"
+	"github.com/loadbot-project/loadbot/bots/teeworlds"
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/server"
+)
+
+// Shipped returns arena, teeworlds and exec.
+func Shipped() []driver.Driver {
+	return []driver.Driver{arenaDriver{}, teeworlds.Driver, exec.Driver}
+}
+
+type arenaDriver struct{}
+
+type arenaGame struct {
+	arena.Client
+	*server.Server
+}
+
+func (arenaDriver) Name() string { return "arena" }
+
+func (arenaDriver) Prepare(settings driver.Settings) (driver.Game, error) {
+	var noOptions struct{}
+	embedded, err := server.New(settings.Server)
+	if err = errors.Join(settings.Options.Decode(&noOptions), err); err != nil {
+		return nil, err
+	}
+	return arenaGame{Server: embedded}, nil
+}
