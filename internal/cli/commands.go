@@ -13,6 +13,10 @@ func commands(a *app) []*cobra.Command {
 
 		newListCommand(a),
 
+		newNetworkCommand(a),
+
+		newProxyCommand(a),
+
 		newSchemaCommand(a),
 
 		newReportCommand(a),

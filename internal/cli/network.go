@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/survey"
+)
+
+func newNetworkCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "network SPEC",
+		Short: "Show how a network was understood, and measure it with test packets",
+		Long: `Network shows the settings that SPEC stands for, and what test packets met in
+the model of it. SPEC is a preset, a mapping, the arguments of tc's netem or a
+whole tc line, or a recording: ping's output, a table of round trips or a
+Mahimahi trace. Nothing is sent on a real network.`,
+		Example: `  loadbot network wifi
+  loadbot network '{rtt: 80ms, jitter: 10ms, up: {loss: 3%}}'
+  loadbot network 'netem delay 50ms 10ms loss 1%'
+  loadbot network ping.txt
+  loadbot network tunnel --profile loadbot.yaml`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New(`name a network, as in "loadbot network wifi"; "loadbot list networks" shows the presets`)
+			}
+			return nil
+		},
+		ValidArgsFunction: completeNetwork(),
+	}
+	flags := a.networkFlags(cmd, "send for this `TIME`; left out, a minute, or enough for every event and all of a recording")
+	every := cmd.Flags().String("every", "1 tick", "the `TIME` between a client's test packets")
+	size := cmd.Flags().Uint16("size", 32, "the `BYTES` in a test packet's payload")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		n, duration, err := flags.load(strings.Join(args, " "))
+		if err != nil {
+			return err
+		}
+		plan := survey.Plan{Seed: flags.seed, Size: int(*size), Duration: duration, Columns: min(max(a.stdout.width()-36, 10), 60)}
+		if plan.Interval, err = flags.length("every", *every); err != nil {
+			return err
+		}
+		measured := survey.Measure(n, plan)
+		if a.json {
+			return a.printJSON(measured)
+		}
+		fmt.Fprint(a.stdout, measured.Text())
+		if !a.quiet {
+			fmt.Fprint(a.stdout, "\n", measured.Plot())
+		}
+		return nil
+	}
+	return cmd
+}

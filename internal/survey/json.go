@@ -1,0 +1,97 @@
+package survey
+
+import (
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+type document struct {
+	Format    int            `json:"format"`
+	Network   string         `json:"network"`
+	Notes     []string       `json:"notes"`
+	Warnings  []string       `json:"warnings"`
+	Test      testJSON       `json:"test"`
+	Up        linkJSON       `json:"up"`
+	Down      linkJSON       `json:"down"`
+	Recording *recordingJSON `json:"recording,omitempty"`
+}
+
+type testJSON struct {
+	Clients  int     `json:"clients"`
+	Size     int     `json:"size_bytes"`
+	Interval float64 `json:"interval_ms"`
+	Duration float64 `json:"duration_ms"`
+}
+
+type linkJSON struct {
+	Delay     *delayJSON         `json:"delay_ms"`
+	Loss      float64            `json:"loss"`
+	Causes    map[string]float64 `json:"loss_causes"`
+	MeanBurst float64            `json:"mean_burst"`
+	Duplicate float64            `json:"duplicate"`
+	Reorder   float64            `json:"reorder"`
+	Corrupt   float64            `json:"corrupt"`
+	BitRate   float64            `json:"rate_bps"`
+	Trace     *traceJSON         `json:"trace,omitempty"`
+}
+
+type delayJSON struct {
+	Min  float64 `json:"min"`
+	Mean float64 `json:"mean"`
+	P50  float64 `json:"p50"`
+	P99  float64 `json:"p99"`
+	Max  float64 `json:"max"`
+}
+
+type traceJSON struct {
+	Lines    int     `json:"lines"`
+	Duration float64 `json:"duration_ms"`
+	BitRate  float64 `json:"mean_bps"`
+}
+
+type recordingJSON struct {
+	Sent       int     `json:"sent"`
+	Replies    int     `json:"replies"`
+	Duplicates int     `json:"duplicates"`
+	Min        float64 `json:"min_ms"`
+	Mean       float64 `json:"mean_ms"`
+	Max        float64 `json:"max_ms"`
+	Duration   float64 `json:"duration_ms"`
+}
+
+// MarshalJSON writes the document of "network --json".
+func (s Survey) MarshalJSON() ([]byte, error) {
+	r, _ := s.network.Recording()
+	d := document{
+		Format: 1, Network: s.network.String(),
+		Notes: append([]string{}, s.network.Notes()...), Warnings: append([]string{}, s.warnings...),
+		Test: testJSON{s.Clients, s.Plan.Size, millis(s.Plan.Interval), millis(s.Plan.Duration)},
+		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
+	}
+	if r.Sent > 0 {
+		d.Recording = &recordingJSON{r.Sent, r.Replies, r.Duplicates, millis(r.Min), millis(r.Mean), millis(r.Max), millis(r.Length)}
+	}
+	return json.Marshal(d)
+}
+
+func (l Link) asJSON(trace netem.Trace) linkJSON {
+	j := linkJSON{
+		Loss: l.Loss, Causes: map[string]float64{}, MeanBurst: l.MeanBurst,
+		Duplicate: l.Duplicate, Reorder: l.Reorder, Corrupt: l.Corrupt, BitRate: math.Round(l.BitRate),
+	}
+	if d := l.Delay; d != nil {
+		j.Delay = &delayJSON{millis(d.Min), millis(d.Mean), millis(d.P50), millis(d.P99), millis(d.Max)}
+	}
+	for cause, share := range l.Drops {
+		j.Causes[cause.String()] = share
+	}
+	if trace.Lines > 0 {
+		j.Trace = &traceJSON{trace.Lines, millis(trace.Length), math.Round(trace.BitRate)}
+	}
+	return j
+}
+
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
