@@ -7,6 +7,8 @@ func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		newRunCommand(a),
 
+		newServeCommand(a),
+
 		newCheckCommand(a),
 
 		newInitCommand(a),

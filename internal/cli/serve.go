@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/live"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/serve"
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// loadNoteEvery is the least time between two lines about the load.
+const loadNoteEvery = 5 * time.Second
+
+// botFlags are the flags of a profile that mean nothing to a server.
+var botFlags = []string{"bots", "network", "behaviour", "clock", "transport", "target", "no-thresholds"}
+
+type serveCommand struct {
+	*app
+	cmd       *cobra.Command
+	profile   *profileFlags
+	profiling profilingFlags
+	listen    string
+}
+
+func newServeCommand(a *app) *cobra.Command {
+	c := &serveCommand{app: a, cmd: &cobra.Command{
+		Use:   "serve [PROFILE]",
+		Short: "Run the server alone, on UDP",
+		Long: `Serve runs the server that "run" embeds, for bots in other processes or on other
+machines. Of the profile it uses the driver, its options, the seed and the server
+block. Stopped, it says goodbye to its players and prints its own figures.`,
+		Example: `  loadbot serve --listen :7777 &
+  loadbot run --target 127.0.0.1:7777
+  loadbot serve --listen 0.0.0.0:7777 --set server.tick=128Hz --metrics :9100`,
+	}}
+	flags := c.cmd.Flags()
+	flags.StringVar(&c.listen, "listen", "127.0.0.1:7777", "listen at `HOST:PORT`; loopback unless a host is given, and port 0 picks a free one")
+	c.profile = a.profileFlags(c.cmd)
+	c.profile.serving = true
+	for _, name := range botFlags {
+		flags.Lookup(name).Hidden = true
+	}
+	flags.Lookup("duration").Usage = "stop after this `TIME`, rather than at a signal"
+	flags.Lookup("driver").Usage = "the `NAME` of the game to serve"
+	flags.Lookup("threshold").Usage = "judge the server's own figures by a `RULE`, such as 'tick_time.p99 < 2ms'; repeatable"
+	a.outFlag(c.cmd)
+	c.profiling = a.profilingFlags(c.cmd)
+	c.cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	return c.cmd
+}
+
+type servable interface {
+	driver.Game
+	serve.Game
+}
+
+// A service is a profile that has been checked for serving.
+type service struct {
+	profile *profiles.Profile
+	game    servable
+	address string
+	// outcome is what the result will say beside the server's figures.
+	outcome result.Outcome
+}
+
+func (c *serveCommand) run(ctx context.Context, args []string) error {
+	s, err := c.prepare(args)
+	if err != nil {
+		return badInput(err)
+	}
+	if err := c.prepareOut(); err != nil {
+		return err
+	}
+	conn, bufferBytes, err := transport.ListenUDP(s.address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	session, err := c.profiling.start(s.profile, s.game)
+	if err != nil {
+		return err
+	}
+	meter := run.StartMeter()
+	server, err := serve.New(conn, serve.Config{
+		Game: s.game, Settings: s.profile.Server, MaxPlayers: s.profile.MaxPlayers, Seed: s.profile.Seed,
+		BufferBytes: bufferBytes, Profiler: session.profiler, Live: session.metrics,
+	})
+	if err != nil {
+		session.abandon()
+		return err
+	}
+	c.announce(conn.LocalAddr())
+
+	if c.cmd.Flags().Changed("duration") {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.profile.Duration)
+		defer cancel()
+	}
+	failure := c.whileNotingLoad(ctx, server)
+	s.outcome.Cost = meter.Cost()
+	figures := server.Result(s.outcome)
+	if failure = errors.Join(failure, session.stop()); failure != nil {
+		return withExit(exitError, errors.Join(failure, c.present(figures)))
+	}
+	return c.present(figures)
+}
+
+// prepare checks all that can be checked before anything is opened.
+func (c *serveCommand) prepare(args []string) (s service, err error) {
+	if s.address, err = live.Address(c.listen); err != nil {
+		return s, fmt.Errorf("--listen: %w", err)
+	}
+	for _, name := range botFlags {
+		if c.cmd.Flags().Changed(name) {
+			c.warnf("--%s does nothing for a server: give it to \"loadbot run\"", name)
+		}
+	}
+	c.profile.noThresholds = true // A profile's rules are about what its bots feel.
+	p, err := c.profile.load(args)
+	if err != nil {
+		return s, err
+	}
+	if s.profile, err = p.With("clock=real", "transport=udp"); err != nil {
+		return s, err
+	}
+	game, err := run.PrepareGame(s.profile, c.drivers)
+	if err != nil {
+		return s, err
+	}
+	var ok bool
+	if s.game, ok = game.(servable); !ok {
+		return s, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
+			units.Printable(p.Driver))
+	}
+	s.outcome = result.Outcome{Version: readBuild().Version, Run: result.RunInfo{Driver: p.Driver, Transport: string(profiles.UDP)}}
+	if s.outcome.Rules, err = serverRules(s.game, p); err != nil {
+		return s, err
+	}
+	s.outcome.Profile, err = json.Marshal(s.profile)
+	return s, err
+}
+
+func serverRules(game servable, p *profiles.Profile) ([]result.Rule, error) {
+	layout, err := serve.Layout(game, p.Server.Tick)
+	if err != nil {
+		return nil, err
+	}
+	rules := make([]result.Rule, len(p.Thresholds))
+	var errs []error
+	for i, threshold := range p.Thresholds {
+		if rules[i], err = layout.ParseRule(threshold.Rule); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", threshold.Pos, err))
+		}
+	}
+	return rules, errors.Join(errs...)
+}
+
+// announce prints the address even with --quiet, since with port 0 a script
+// has no other way to learn it.
+func (c *serveCommand) announce(address net.Addr) {
+	to := c.stdout
+	if c.json {
+		to = c.stderr
+	}
+	fmt.Fprintf(to, "listening on %s\n", address)
+}
+
+// whileNotingLoad runs the server, with a line whenever its load has changed.
+func (c *serveCommand) whileNotingLoad(ctx context.Context, server *serve.Server) error {
+	var noting sync.WaitGroup
+	defer noting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	noting.Go(func() {
+		var noted serve.Load
+		for due := time.Tick(loadNoteEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-due:
+			}
+			if load := server.Load(); load != noted {
+				noted = load
+				c.notef("%s  players %d, matches %d", time.Now().Format(time.TimeOnly), load.Players, load.Matches)
+			}
+		}
+	})
+	return server.Run(ctx)
+}
