@@ -21,7 +21,11 @@ func (r *resolver) warn(pos Pos, format string, args ...any) {
 func (r *resolver) conflict(settings []*Value, format string, args ...any) {
 	settings = slices.DeleteFunc(settings, func(v *Value) bool { return v == nil })
 	for _, v := range settings {
-		if slices.ContainsFunc(r.problems, func(p problem) bool { return p.pos == v.Pos && strings.HasSuffix(units.Fold(p.key), units.Fold(v.Key)) }) {
+		isOwn := func(p problem) bool {
+			faulty, key := units.Fold(p.key), units.Fold(v.Key)
+			return faulty == key || p.pos == v.Pos && strings.HasSuffix(faulty, key)
+		}
+		if slices.ContainsFunc(r.problems, isOwn) {
 			return
 		}
 	}
@@ -80,6 +84,11 @@ func (r *resolver) checkTogether() {
 			if v.overrides && !v.fromVariable() {
 				r.add(v.Pos, "", "a target has its own settings, so server.%s would change nothing: give it to \"loadbot serve\", or drop the target", units.Printable(v.Key))
 			}
+		}
+	}
+	for _, name := range r.networks.names {
+		if changed := r.networks.written[name].firstOverride(); changed != nil && !r.networks.used[name] {
+			r.warn(changed.Pos, "no group plays on the network %s, so this would change nothing: give it to one, as with --network", units.Quote(name))
 		}
 	}
 	own := make(map[string]*Value)

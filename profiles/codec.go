@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -56,8 +57,8 @@ func ranged[T int | float64 | time.Duration](into *T, low, high T, parse func(st
 		switch text = strings.TrimSpace(text); {
 		case err == nil && v < low:
 			err = fmt.Errorf("%s is too small: write %s or more", text, format(low))
-		case err == nil && v > high:
-			err = fmt.Errorf("%s is above the limit of %s", text, format(high))
+		case err == nil && v > high, errors.Is(err, units.ErrTooLarge):
+			err = fmt.Errorf("%.60s is above the limit of %s", units.Printable(text), format(high))
 		}
 		return v, err
 	}
@@ -85,6 +86,10 @@ func tickCount(into *int, low, high int) codec {
 			bare.Text = number
 		}
 		read(r, &bare, path)
+	}
+	plain := c.schema
+	c.schema = func() *schema {
+		return &schema{AnyOf: []*schema{plain(), {Type: "string", Pattern: `^[0-9]+ ?ticks?$`}}}
 	}
 	return c
 }

@@ -13,7 +13,7 @@ func groups(p *Profile) codec {
 	return codec{
 		read: func(r *resolver, v *Value, path string) {
 			if len(v.Items) > maxGroups {
-				r.add(v.Items[maxGroups].Pos, path, "%d groups are above the limit of 1,000", len(v.Items))
+				r.add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", withCommas(len(v.Items)))
 				return
 			}
 			r.completeDefaults()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,10 @@ type networkResolver struct {
 	made map[string]*netem.Network
 	// built holds every network by its networkKey.
 	built sync.Map
+	// used marks the names that a group or another network refers to.
+	used map[string]bool
+	// settings counts those of all networks so far.
+	settings int
 }
 
 // usualNetwork names the network of a profile that names none. A target's real
@@ -57,7 +62,7 @@ func namedNetworks(into *[]namedNetwork) codec {
 	return codec{
 		read: func(r *resolver, v *Value, path string) {
 			n := &r.networks
-			n.written, n.made = make(map[string]*Value), make(map[string]*netem.Network)
+			n.written, n.made, n.used = make(map[string]*Value), make(map[string]*netem.Network), make(map[string]bool)
 			r.readNamed(v, path, func(item *Value, _ string) {
 				n.names, n.written[item.Key] = append(n.names, item.Key), item
 			})
@@ -110,19 +115,35 @@ func (r *resolver) ownNetwork(name string) (*netem.Network, error) {
 // network makes the network that v describes, which is the profile's own
 // network self if that is not empty. One with faults comes out perfect.
 func (r *resolver) network(v *Value, path, self string) *netem.Network {
-	switch {
-	case r.full():
-	case v.Kind == Map:
-		return r.mappedNetwork(v, path, self)
-	case r.isScalar(v, path):
-		scope := r.scope(v, v, self)
-		network, err := r.shared(v.Text, v, scope, func() (*netem.Network, error) { return netem.Parse(v.Text, scope) })
-		if err == nil {
-			return network
-		}
-		r.add(v.Pos, path, "%v", err)
+	if r.full() || r.networks.settings > maxNetworkSettings {
+		return new(netem.Network)
 	}
-	return new(netem.Network)
+	var network *netem.Network
+	if v.Kind == Map {
+		network = r.mappedNetwork(v, path, self)
+	} else if network = r.namedNetwork(v, path, self); self == "" {
+		return network
+	}
+	// Like an alias, a base lets a small file stand for a very large one.
+	before := r.networks.settings
+	if r.networks.settings += len(network.Settings()); before <= maxNetworkSettings && r.networks.settings > maxNetworkSettings {
+		r.add(v.Pos, path, "with their bases expanded, the networks have more than the limit of %s settings", withCommas(maxNetworkSettings))
+	}
+	return network
+}
+
+// namedNetwork makes a network from one line: a name, a tc command or a path.
+func (r *resolver) namedNetwork(v *Value, path, self string) *netem.Network {
+	if !r.isScalar(v, path) {
+		return new(netem.Network)
+	}
+	scope := r.scope(v, v, self)
+	network, err := r.shared(v.Text, v, scope, func() (*netem.Network, error) { return netem.Parse(v.Text, scope) })
+	if err != nil {
+		r.add(v.Pos, path, "%v", err)
+		return new(netem.Network)
+	}
+	return network
 }
 
 // A networkKey is all that a network is made from.
@@ -162,7 +183,7 @@ func (r *resolver) scope(spec, file *Value, self string) netem.Scope {
 	switch name := strings.TrimSpace(cmp.Or(spec, &Value{}).Text); {
 	case name == self && isPreset(name):
 	case r.networks.written[name] != nil:
-		scope.Names = []string{name}
+		scope.Names, r.networks.used[name] = []string{name}, true
 	case !isPreset(name):
 		scope.Names = r.networks.names
 	}
@@ -231,6 +252,9 @@ func (f *flatNetwork) drop(key string) bool {
 	return len(f.settings) < before
 }
 
+// spacedUnit matches "80 ms", so that equal profiles are written alike.
+var spacedUnit = regexp.MustCompile(`^([\d.]+)\p{Zs}+(%|[mu]?s|[kMG]?bit)$`)
+
 // network nests a network's dotted settings again.
 func (w *writer) network(n *netem.Network) *Value {
 	if n == nil || w.networks[n] != nil {
@@ -254,6 +278,8 @@ func (w *writer) network(n *netem.Network) *Value {
 		}
 		if s.Key == "recording" {
 			s.Value = w.path(s.Value)
+		} else if s.Key != "column" {
+			s.Value = spacedUnit.ReplaceAllString(s.Value, "$1$2")
 		}
 		parent.Items = append(parent.Items, scalar(s.Value).as(parts[len(parts)-1]))
 	}
@@ -269,28 +295,4 @@ func linkKeys() []string {
 		}
 	}
 	return append(keys, "network.events")
-}
-
-// networkSchema describes a SPEC. Link values may be ranges, so it leaves
-// their form to the loader.
-func networkSchema() *schema {
-	keysIn := func(place netem.Place) *schema {
-		s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
-		for _, key := range netem.Keys() {
-			if key.Place&place != 0 {
-				s.Properties[key.Name] = described(refTo("value")(), key.Help)
-				s.Properties[key.Name].Examples = []string{key.Example}
-			}
-		}
-		return s
-	}
-	mapping := keysIn(netem.InNetwork)
-	mapping.Properties["up"] = described(keysIn(netem.InDirection), "settings from the bot to the server alone")
-	mapping.Properties["down"] = described(keysIn(netem.InDirection), "settings from the server to the bot alone")
-	mapping.Properties["events"] = described(&schema{Type: "array", Items: keysIn(netem.InEvent)}, "settings that hold for a while")
-	name := &schema{Type: "string"}
-	for _, preset := range netem.Presets() {
-		name.Examples = append(name.Examples, preset.Name)
-	}
-	return &schema{AnyOf: []*schema{name, mapping}}
 }

@@ -22,13 +22,14 @@ const (
 	MaxBots = 200_000
 
 	// maxBotsInAll bounds a run over any number of shards.
-	maxBotsInAll = 100_000_000
-	maxFileBytes = 256 << 10
-	maxDepth     = 32
-	maxGroups    = 1000
-	maxDuration  = 7 * 24 * time.Hour
-	minTick      = time.Millisecond
-	maxTick      = time.Second
+	maxBotsInAll       = 100_000_000
+	maxFileBytes       = 256 << 10
+	maxDepth           = 32
+	maxGroups          = 1000
+	maxNetworkSettings = 40_000
+	maxDuration        = 7 * 24 * time.Hour
+	minTick            = time.Millisecond
+	maxTick            = time.Second
 )
 
 // Clock names the time that a run goes by.

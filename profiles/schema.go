@@ -3,6 +3,8 @@ package profiles
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A schema is the part of JSON Schema, draft 7, that profiles need.
@@ -43,8 +45,8 @@ func Schema() []byte {
 		"drift":    quantitySchema(`[+-]?` + number + `(ppm|%)`),
 		"words":    {AnyOf: []*schema{{Type: "string"}, {Type: "array", Items: refTo("value")()}}},
 		"value":    {AnyOf: []*schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}},
-		"network":  networkSchema(),
 	}
+	defineNetwork(root.Definitions)
 
 	// A group's keys are described once, for the top level and for groups.
 	for _, name := range fieldNames(new(Group).fields()) {
@@ -56,6 +58,31 @@ func Schema() []byte {
 	}
 	text, _ := json.MarshalIndent(root, "", "  ") // nothing in it can fail to encode
 	return []byte(strings.ReplaceAll(string(text), `\u003c`, "<") + "\n")
+}
+
+// defineNetwork describes a SPEC. Link values may be ranges, so it leaves
+// their form to the loader.
+func defineNetwork(definitions map[string]*schema) {
+	keysIn := func(place netem.Place) *schema {
+		s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
+		for _, key := range netem.Keys() {
+			if name := "link_" + key.Name; key.Place&place != 0 {
+				definitions[name] = &schema{Description: key.Help, Examples: []string{key.Example}}
+				s.Properties[key.Name] = refTo(name)()
+			}
+		}
+		return s
+	}
+	definitions["direction"] = keysIn(netem.InDirection)
+	mapping := keysIn(netem.InNetwork)
+	mapping.Properties["up"] = described(refTo("direction")(), "settings from the bot to the server alone")
+	mapping.Properties["down"] = described(refTo("direction")(), "settings from the server to the bot alone")
+	mapping.Properties["events"] = described(&schema{Type: "array", Items: keysIn(netem.InEvent)}, "settings that hold for a while")
+	name := &schema{Type: "string"}
+	for _, preset := range netem.Presets() {
+		name.Examples = append(name.Examples, preset.Name)
+	}
+	definitions["network"] = &schema{AnyOf: []*schema{name, mapping}}
 }
 
 func blockSchema(fields []field) *schema {

@@ -24,7 +24,7 @@ type document struct {
 }
 
 var (
-	looksLikeJSON = regexp.MustCompile(`\A\s*\{\s*"`)
+	looksLikeJSON = regexp.MustCompile(`\A\s*(\{\s*"|\{?\s*/[/*])`)
 	looksLikeTOML = regexp.MustCompile(`\A(\s*#.*\n)*\s*(\[[\w."' -]+\]|[\w."$-]+[ \t]*=)`)
 )
 

@@ -13,7 +13,12 @@ import (
 	"github.com/loadbot-project/loadbot/internal/units"
 )
 
+// yamlVersion finds the directive of YAML 1.2, which the parser refuses though
+// nothing that a profile uses has changed since 1.1.
+var yamlVersion = regexp.MustCompile(`\A((?:\s*#.*\n)*\s*%YAML +1\.)2`)
+
 func (d *document) parseYAML() (*Value, error) {
+	d.text = yamlVersion.ReplaceAll(d.text, []byte("${1}1"))
 	root := &Value{}
 	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
 	for {
@@ -96,6 +101,7 @@ func (e *yamlExpander) spend(node *yaml.Node) error {
 // fill gives a Map its own items, and then those that its merge keys add.
 func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 	var bases []*Value
+	var previous *yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
 		key, err := e.value(node.Content[i], depth+1)
 		if err != nil {
@@ -106,8 +112,11 @@ func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 			return err
 		}
 		switch isMerge := node.Content[i].Tag == "!!merge"; {
-		case i > 0 && item.Kind == Null && len(m.Items) > 0 && splitByComma(node.Content[i-1], node.Content[i]):
-			m.Items[len(m.Items)-1].Text += "," + key.Text
+		case previous != nil && item.Kind == Null && splitByComma(previous, node.Content[i]):
+			last := m.Items[len(m.Items)-1]
+			if last.Text += "," + key.Text; len(last.Text) < longestNumber {
+				previous = node.Content[i]
+			}
 		case isMerge && item.Kind == List:
 			bases = append(bases, item.Items...)
 		case isMerge:
@@ -116,13 +125,16 @@ func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 			e.problems.add(key.Pos, "", "expected a key, not %s: put it in quotes", key.describe())
 		default:
 			item.Key, item.Pos = key.Text, key.Pos
-			m.Items = append(m.Items, item)
+			m.Items, previous = append(m.Items, item), node.Content[i+1]
 		}
 	}
 	e.dropRepeats(m)
 	e.merge(m, bases)
 	return nil
 }
+
+// longestNumber bounds the joining, which takes quadratic time.
+const longestNumber = 64
 
 var digitsAroundComma = regexp.MustCompile(`\d,\d[^,]*$`)
 

@@ -17,16 +17,20 @@ import (
 
 var yamlFault = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+func splitYAMLFault(message string) (line int, reason string) {
+	parts := yamlFault.FindStringSubmatch(message)
+	line, _ = strconv.Atoi(parts[1])
+	return line, parts[2]
+}
+
 // explainYAML gives the line and the remedy for the parser's error.
 func (d *document) explainYAML(err error) error {
-	parts := yamlFault.FindStringSubmatch(err.Error())
-	reported, _ := strconv.Atoi(parts[1])
-	reason := parts[2]
+	reported, reason := splitYAMLFault(err.Error())
 	if strings.Contains(reason, "max depth") {
 		return tooDeep(d.atLine(max(reported, 1)))
 	}
 	lines := bytes.SplitAfter(bytes.TrimSuffix(d.text, []byte("\n")), []byte("\n"))
-	at := faultyLine(lines, max(reported-1, 0))
+	at := faultyLine(lines)
 	// A line that lacks its colon runs on into the next, which gets the blame.
 	if at > 0 && colonWithoutSpace.Match(lines[at-1]) {
 		at--
@@ -34,10 +38,10 @@ func (d *document) explainYAML(err error) error {
 	return problemAt(d.atLine(at+1), "not valid YAML: %s", units.Printable(yamlRemedy(string(lines[at]), reason)))
 }
 
-// faultyLine finds the index of the line, at or after first, with which the
-// text begins to fail as the whole does. The parser's own line is often that
-// of the enclosing block, and for some faults it has none.
-func faultyLine(lines [][]byte, first int) int {
+// faultyLine finds the index of the line with which the text begins to fail as
+// the whole does. The parser's own line is often that of the enclosing block,
+// and for some faults it has none.
+func faultyLine(lines [][]byte) int {
 	faultUpTo := func(last int) string {
 		// The blank line keeps the parser from taking line 0 for "no line".
 		decoder := yaml.NewDecoder(bytes.NewReader(slices.Concat([]byte("\n"), bytes.Join(lines[:last+1], nil), []byte("\n"))))
@@ -50,7 +54,10 @@ func faultyLine(lines [][]byte, first int) int {
 		}
 	}
 	end := len(lines) - 1
-	whole, low, high := faultUpTo(end), min(first, end), min(first, end)
+	whole := faultUpTo(end)
+	reported, _ := splitYAMLFault(whole)
+	low := min(max(reported-2, 0), end)
+	high := low
 	// The line is seldom far, so the search widens before it halves.
 	for step := 1; high < end && faultUpTo(high) != whole; step *= 8 {
 		low, high = high+1, min(high+step, end)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/loadbot-project/loadbot/internal/textfile"
 	"github.com/loadbot-project/loadbot/internal/units"
@@ -38,16 +39,19 @@ func targets(into *[]string) codec {
 				lines, opened[file] = r.targetsFile(file, item, path), true
 			}
 			for _, line := range lines {
+				if r.full() {
+					return
+				}
 				for text := range strings.SplitSeq(line.Text, ",") {
 					address, err := parseAddress(text)
-					if first, repeated := listed[address]; err == nil && repeated {
+					if first, repeated := listed[strings.ToLower(address)]; err == nil && repeated {
 						err = fmt.Errorf("%s is already listed at %s: remove one", address, first)
 					}
 					if err != nil {
 						r.add(line.Pos, path, "%v", err)
 						continue
 					}
-					listed[address] = line.Pos
+					listed[strings.ToLower(address)] = line.Pos
 					*into = append(*into, address)
 				}
 			}
@@ -56,8 +60,11 @@ func targets(into *[]string) codec {
 	return c
 }
 
-// targetsFile gives the lines of a file that are not blank or comments. It is
-// read once, so that it may be a pipe.
+// separatesAddresses covers what kubectl, jq and spreadsheets put between them.
+func separatesAddresses(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"'`, r) }
+
+// targetsFile gives the addresses in a file, with their lines. It is read once,
+// so that it may be a pipe.
 func (r *resolver) targetsFile(file string, from *Value, path string) []*Value {
 	text, err := remember(r.profile.source.memo, "@"+file, func() ([]byte, error) { return textfile.Read(file, maxTargetsFileBytes) })
 	if err != nil {
@@ -66,8 +73,9 @@ func (r *resolver) targetsFile(file string, from *Value, path string) []*Value {
 	}
 	var lines []*Value
 	for i, line := range strings.Split(string(text), "\n") {
-		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {
-			lines = append(lines, &Value{Kind: Scalar, Text: line, Pos: Pos{file, i + 1}})
+		line, _, _ = strings.Cut(line, "#")
+		for word := range strings.FieldsFuncSeq(line, separatesAddresses) {
+			lines = append(lines, &Value{Kind: Scalar, Text: word, Pos: Pos{file, i + 1}})
 		}
 	}
 	if len(lines) == 0 {

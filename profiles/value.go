@@ -112,6 +112,19 @@ func (v *Value) withItem(i int, item *Value) *Value {
 	return &changed
 }
 
+// firstOverride finds a part of v that came from a flag or a variable, or nil.
+func (v *Value) firstOverride() *Value {
+	if v.overrides {
+		return v
+	}
+	for _, item := range v.Items {
+		if found := item.firstOverride(); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // describe names v in a message.
 func (v *Value) describe() string {
 	switch v.Kind {

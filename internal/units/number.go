@@ -19,6 +19,7 @@ import (
 var (
 	leadingNumber = regexp.MustCompile(`^[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,3})?`)
 	commaInNumber = regexp.MustCompile(`\d,\d`)
+	thousands     = regexp.MustCompile(`^[1-9]\d{0,2}([.,]\d{3}){1,6}$`)
 	leadingZero   = regexp.MustCompile(`^[+-]?0[\d_]`)
 )
 
@@ -52,9 +53,11 @@ func expected(example, text string) error {
 	return fmt.Errorf("expected %s, not %s", example, Quote(text))
 }
 
-func tooLarge(text string) error {
-	return fmt.Errorf("%s is too large", Quote(text))
-}
+// ErrTooLarge is in the error for a number that its type cannot hold, so that
+// a caller with a limit of its own can name that.
+var ErrTooLarge = errors.New("too large")
+
+func tooLarge(text string) error { return fmt.Errorf("%s is %w", Quote(text), ErrTooLarge) }
 
 func (q quantity) value() float64 { return q.shifted(0) }
 
@@ -108,9 +111,13 @@ func ParseFloat(text string) (float64, error) {
 func FormatFloat(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
 
 // ParseInt reads a whole decimal number. It refuses a leading zero, which
-// some programs read as octal.
+// some programs read as octal, and "1.000", which many people read as 1000.
 func ParseInt(text string) (int, error) {
 	const example = "a whole number"
+	if grouped := strings.TrimSpace(text); thousands.MatchString(grouped) {
+		return 0, fmt.Errorf("%s could have decimals or thousands: write digits alone, such as %s",
+			Quote(text), strings.NewReplacer(",", "", ".", "").Replace(grouped))
+	}
 	q, err := split(text, example)
 	if err != nil {
 		return 0, err

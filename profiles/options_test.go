@@ -1,0 +1,60 @@
+package profiles
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+type testOptions struct {
+	Password string         `key:"password"`
+	Fast     bool           `key:"fast"`
+	Slots    []int          `key:"slots"`
+	Ratio    float64        `key:"ratio"`
+	Margin   time.Duration  `key:"input_margin"`
+	Weights  map[string]int `key:"weights"`
+	Lobby    struct {
+		Region string `key:"region"`
+	} `key:"lobby"`
+}
+
+func TestOptionsDecodeOverTheirDefaults(t *testing.T) {
+	t.Setenv("LOADBOT_OPTIONS_INPUT_MARGIN", "2 ticks")
+	p := mustLoad(t, "server: {tick: 10ms}\noptions: {Password: 007, fast: yes, slots: 4, weights: {EU.west: 1}}", "options.lobby.region=eu")
+	got := testOptions{Ratio: 0.5, Slots: []int{1, 2}}
+	if err := p.Settings().Options.Decode(&got); err != nil {
+		t.Fatal(err)
+	}
+	want := testOptions{Password: "007", Fast: true, Slots: []int{4}, Ratio: 0.5, Margin: 20 * ms, Weights: map[string]int{"EU.west": 1}}
+	want.Lobby.Region = "eu"
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOptionsAreCheckedAsStrictlyAsTheRest(t *testing.T) {
+	options := mustLoad(t, "options:\n  pasword:\n  input_margin: 5\n  slots: [1, x]\n  lobby: {area: eu}").Settings().Options
+	assertFaults(t, options.Decode(new(testOptions)),
+		`standard input:3: options: unknown key "pasword": did you mean "password"?`,
+		"standard input:4: options.input_margin: 5 has no unit…",
+		"standard input:5: options.slots.1: expected a whole number…",
+		`standard input:6: options.lobby: unknown key "area"…`)
+	assertFaults(t, options.Decode(new(struct{})), `standard input:3: options: unknown key "pasword": the arena driver takes no options`)
+	assertFaults(t, options.Decode(testOptions{}), "options are decoded into a pointer to a struct…")
+}
+
+func TestASecretFromAVariableIsNeverWritten(t *testing.T) {
+	const secret = `["hunter2 é\`
+	t.Setenv("LOADBOT_OPTIONS_PASSWORD", secret)
+	t.Setenv("LOADBOT_OPTIONS_FAST", "true")
+	p := mustLoad(t, "options: {password: old}")
+	var got testOptions
+	if err := p.Settings().Options.Decode(&got); err != nil || got.Password != secret {
+		t.Errorf("the driver got %q, %v", got.Password, err)
+	}
+	if text := resolved(t, p); !strings.Contains(text, "options: {fast: true}") {
+		t.Errorf("got:\n%s", text)
+	}
+}
