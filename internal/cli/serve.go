@@ -53,7 +53,7 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 	for _, name := range botFlags {
 		flags.Lookup(name).Hidden = true
 	}
-	flags.Lookup("duration").Usage = "stop after this `TIME`, rather than at a signal"
+	flags.Lookup("duration").Usage = "stop after this `TIME`; at 0, only a signal stops it"
 	flags.Lookup("driver").Usage = "the `NAME` of the game to serve"
 	flags.Lookup("threshold").Usage = "judge the server's own figures by a `RULE`, such as 'tick_time.p99 < 2ms'; repeatable"
 	a.outFlag(c.cmd)
@@ -72,6 +72,8 @@ type service struct {
 	profile *profiles.Profile
 	game    servable
 	address string
+	// length is 0 for a server that runs until a signal.
+	length time.Duration
 	// outcome is what the result will say beside the server's figures.
 	outcome result.Outcome
 }
@@ -104,9 +106,9 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 	}
 	c.announce(conn.LocalAddr())
 
-	if c.cmd.Flags().Changed("duration") {
+	if s.length > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.profile.Duration)
+		ctx, cancel = context.WithTimeout(ctx, s.length)
 		defer cancel()
 	}
 	failure := c.whileNotingLoad(ctx, server)
@@ -123,20 +125,11 @@ func (c *serveCommand) prepare(args []string) (s service, err error) {
 	if s.address, err = live.Address(c.listen); err != nil {
 		return s, fmt.Errorf("--listen: %w", err)
 	}
-	for _, name := range botFlags {
-		if c.cmd.Flags().Changed(name) {
-			c.warnf("--%s does nothing for a server: give it to \"loadbot run\"", name)
-		}
-	}
-	c.profile.noThresholds = true // A profile's rules are about what its bots feel.
-	p, err := c.profile.load(args)
-	if err != nil {
+	if s.profile, s.length, err = c.load(args); err != nil {
 		return s, err
 	}
-	if s.profile, err = p.With("clock=real", "transport=udp"); err != nil {
-		return s, err
-	}
-	game, err := run.PrepareGame(s.profile, c.drivers)
+	p := s.profile
+	game, err := run.PrepareGame(p, c.drivers)
 	if err != nil {
 		return s, err
 	}
@@ -149,8 +142,31 @@ func (c *serveCommand) prepare(args []string) (s service, err error) {
 	if s.outcome.Rules, err = serverRules(s.game, p); err != nil {
 		return s, err
 	}
-	s.outcome.Profile, err = json.Marshal(s.profile)
+	s.outcome.Profile, err = json.Marshal(p)
 	return s, err
+}
+
+// load reads the profile as a server's. Its clock, duration and rules are about
+// a run of its bots, so --duration and --threshold stand apart from them.
+func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Duration, err error) {
+	for _, name := range botFlags {
+		if c.cmd.Flags().Changed(name) {
+			c.warnf("--%s does nothing for a server: give it to \"loadbot run\"", name)
+		}
+	}
+	duration := c.cmd.Flags().Lookup("duration")
+	timed := duration.Changed
+	duration.Changed, c.profile.noThresholds = false, true
+	if p, err = c.profile.load(args); err != nil {
+		return nil, 0, err
+	}
+	if text := duration.Value.String(); timed {
+		if length, err = units.ParseDuration(text, p.Server.Tick); err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", asTyped("duration", text), err)
+		}
+	}
+	p, err = p.With("clock=real", "transport=udp")
+	return p, length, err
 }
 
 func serverRules(game servable, p *profiles.Profile) ([]result.Rule, error) {

@@ -1,0 +1,215 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot"
+)
+
+// TestMain lets the test binary stand in for loadbot, with one more driver. It
+// goes by the arguments, since loadbot starts itself as a plugin with a bare environment.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
+		loadbot.Main(hobbled{})
+	}
+	// The tests mostly wait, so more can run at once than there are cores.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+const (
+	// patience only runs out when a test is about to fail.
+	patience = time.Minute
+
+	exitInvalid, exitFail, exitTerminated = 3, 99, 143
+)
+
+// A process is a loadbot with a folder of its own. It ends with its test.
+type process struct {
+	t              *testing.T
+	cmd            *exec.Cmd
+	stdout, stderr transcript
+	ended          chan struct{}
+}
+
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+// start splits its arguments at spaces, so a rule is written without any.
+func start(t *testing.T, args ...string) *process {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	p := &process{t: t, cmd: exec.CommandContext(ctx, self, strings.Fields(strings.Join(args, " "))...), ended: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), &p.stdout, &p.stderr
+	p.cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer close(p.ended)
+		defer cancel()
+		_ = p.cmd.Wait() // wait reads the exit code
+	}()
+	t.Cleanup(func() {
+		if <-p.ended; strings.Contains(p.stderr.String(), "DATA RACE") {
+			t.Error("a process had a data race")
+		}
+		if t.Failed() {
+			t.Logf("loadbot %s\n%s%.3000s", strings.Join(p.cmd.Args[1:], " "), &p.stderr, &p.stdout)
+		}
+	})
+	return p
+}
+
+// wait wants the process to end with one of the codes.
+func (p *process) wait(codes ...int) *process {
+	p.t.Helper()
+	<-p.ended
+	if code := p.cmd.ProcessState.ExitCode(); !slices.Contains(codes, code) {
+		p.t.Fatalf("%s exited with %d, want one of %v", p.cmd.Args[1], code, codes)
+	}
+	return p
+}
+
+func (p *process) signal(signal syscall.Signal) {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// freeze stops the process for a while.
+func (p *process) freeze(length time.Duration) {
+	p.t.Helper()
+	p.signal(syscall.SIGSTOP)
+	time.Sleep(length)
+	p.signal(syscall.SIGCONT)
+}
+
+// until polls for as long as the process lives.
+func (p *process) until(what string, done func() bool) {
+	p.t.Helper()
+	for !done() {
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-p.ended:
+			if !done() {
+				p.t.Fatalf("%s ended before %s", p.cmd.Args[1], what)
+			}
+		}
+	}
+}
+
+// says waits for the process to print a pattern, and returns its last group.
+func (p *process) says(pattern string) string {
+	p.t.Helper()
+	var match []string
+	re := regexp.MustCompile(pattern)
+	p.until("it said "+pattern, func() bool {
+		match = re.FindStringSubmatch(p.stderr.String() + p.stdout.String())
+		return match != nil
+	})
+	return match[len(match)-1]
+}
+
+func (p *process) decode(into any) {
+	p.t.Helper()
+	if err := json.Unmarshal([]byte(p.stdout.String()), into); err != nil {
+		p.t.Fatalf("standard output is not one JSON document: %v", err)
+	}
+}
+
+// fetch returns a page, or nothing if there is no answer.
+func fetch(url string) string {
+	response, err := http.Get(url)
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	return string(page)
+}
+
+func (p *process) scrape() string {
+	p.t.Helper()
+	return fetch(p.says(`metrics at (\S+)\n`))
+}
+
+// live sums the series of a process with --metrics whose lines match the pattern.
+func (p *process) live(series string) (sum float64) {
+	p.t.Helper()
+	for _, match := range regexp.MustCompile(`(?m)^loadbot_`+series+`(?:{.*})? (\S+)$`).FindAllStringSubmatch(p.scrape(), -1) {
+		value, _ := strconv.ParseFloat(match[1], 64)
+		sum += value
+	}
+	return sum
+}
+
+func (p *process) reaches(series string, least float64) {
+	p.t.Helper()
+	p.until(series+" had risen", func() bool { return p.live(series) >= least })
+}
+
+// A served is a "loadbot serve" on a free port.
+type served struct {
+	*process
+	address string
+}
+
+func serve(t *testing.T, args ...string) served {
+	t.Helper()
+	p := start(t, append([]string{"serve --listen :0 --metrics :0"}, args...)...)
+	return served{p, p.says(`listening on (\S+)\n`)}
+}
+
+func (s served) stop() *process {
+	s.t.Helper()
+	s.signal(syscall.SIGTERM)
+	return s.wait(exitTerminated)
+}
+
+// unhurried keeps a busy machine from deciding a run's verdict.
+const unhurried = "--no-thresholds --set late_frames_allowed=100% --set join.over=100ms"
+
+// play runs bots against the server.
+func (s served) play(args ...string) *process {
+	s.t.Helper()
+	return start(s.t, append([]string{"run --json --target", s.address, unhurried}, args...)...)
+}
