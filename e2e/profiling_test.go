@@ -63,6 +63,19 @@ func TestTagfocusIsolatesTheTickLoop(t *testing.T) {
 	}
 }
 
+func TestGoroutinesOfLibrariesAreLabelledToo(t *testing.T) {
+	t.Parallel()
+	run := start(t, "run --bots 2 --duration 30s --pprof :0 --metrics :0", unhurried)
+	run.reaches("plans_total", 2)
+	all := parseProfile(t, []byte(fetch(run.says(`pprof at (\S+)\n`)+"goroutine")))
+	for part, library := range map[string]string{"plugins": `grpc|pluginhost\.\(\*lane\)\.courier`, "links": `vnet\.\(\*Router\)\.Start`} {
+		if labelled, total := samplesIn(tagfocus(all, "part", part), library), samplesIn(all, library); total == 0 || labelled != total {
+			t.Errorf("%d of the %d goroutines in %s have the label part=%s", labelled, total, library, part)
+		}
+	}
+	served{process: run}.stop()
+}
+
 func TestSummaryAndProfileNameTheSlowSystem(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--driver hobbled --set options.work=4ms --cpuprofile cpu.pprof")

@@ -56,6 +56,13 @@ func (p *Profiler) Label(part Part) {
 	}
 }
 
+// Unlabel undoes Label, for a goroutine that took a label only to hand it down.
+func (p *Profiler) Unlabel() {
+	if p != nil && p.parts != nil {
+		pprof.SetGoroutineLabels(context.Background())
+	}
+}
+
 // systemLabels returns the labels of each system, or nil if nobody reads them.
 func (p *Profiler) systemLabels(systems []string) []context.Context {
 	if p.parts == nil {
