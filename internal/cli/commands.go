@@ -9,6 +9,10 @@ func commands(a *app) []*cobra.Command {
 
 		newServeCommand(a),
 
+		newTuneCommand(a),
+		newCompareCommand(a),
+		newCapacityCommand(a),
+
 		newCheckCommand(a),
 
 		newInitCommand(a),

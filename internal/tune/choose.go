@@ -53,7 +53,7 @@ func (p *Plan) newStudy(runs []series) *study {
 		Warnings:   p.Warnings(),
 		Varied:     p.request.Axes,
 		Seeds:      Seeds{p.request.Seeds.First, max(rounds, 1)},
-		Objective:  Objective{p.figures[p.objective].String(), p.request.Objective.Maximise},
+		Objective:  Objective{p.figures[objective].String(), p.request.Objective.Maximise},
 		Candidates: []*Candidate{},
 	}}
 	for _, f := range p.figures {
@@ -83,7 +83,7 @@ func (s *study) cost(candidate, column int) float64 {
 	switch {
 	case !ok || c.Verdict == result.Invalid:
 		return math.NaN()
-	case column == s.objective && s.sweep.Objective.Maximise:
+	case column == objective && s.sweep.Objective.Maximise:
 		return -e.Mean
 	}
 	return e.Mean
@@ -114,7 +114,7 @@ func (s *study) ranking() []int {
 	}
 	slices.SortFunc(ranking, func(a, b int) int {
 		pa, pb := s.tradeOff(a), s.tradeOff(b)
-		return cmp.Or(cmp.Compare(s.cost(a, s.objective), s.cost(b, s.objective)),
+		return cmp.Or(cmp.Compare(s.cost(a, objective), s.cost(b, objective)),
 			cmp.Compare(pa.x, pb.x), cmp.Compare(pa.y, pb.y), cmp.Compare(a, b))
 	})
 	return ranking
@@ -162,11 +162,11 @@ func (s *study) conclude(ranking []int) {
 // markTies sets each rival against the winner. The intervals hold together,
 // so the truly best is the winner or tied with it at least 95% of the time.
 func (s *study) markTies(winner int, rivals []int) {
-	best := s.runs[winner].figure(s.objective)
+	best := s.runs[winner].figure(objective)
 	for _, rival := range rivals {
 		c := s.sweep.Candidates[rival]
 		c.Tied = true
-		if differences := stats.Differences(best, s.runs[rival].figure(s.objective)); len(differences) > 0 {
+		if differences := stats.Differences(best, s.runs[rival].figure(objective)); len(differences) > 0 {
 			mean := stats.Mean(differences)
 			interval := mean.Interval(len(rivals))
 			c.Difference = new(newEstimate(mean.Mean, interval, len(differences)))

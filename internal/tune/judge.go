@@ -20,14 +20,13 @@ func (p *Plan) judge(candidate int, runs series, firstSeed uint64) Judgement {
 		}
 	}
 
-	j.InvalidRuns = j.blame(runs, firstSeed, "were invalid", func(s sample) string { return s.invalid })
-	objective := p.figures[p.objective].String()
-	if _, ranked := j.Figures[objective]; !ranked && j.InvalidRuns == 0 {
-		j.Reasons = append(j.Reasons, objective+" had no samples to rank it by")
+	j.InvalidRuns, _ = j.blame(runs, firstSeed, "were invalid", func(s sample) string { return s.invalid })
+	if aim := p.figures[objective].String(); j.Figures[aim].Runs == 0 && j.InvalidRuns == 0 {
+		j.Reasons = append(j.Reasons, aim+" had no samples to rank it by")
 	}
 	invalid := len(j.Reasons) > 0
 
-	j.blame(runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
+	_, j.LostBots = j.blame(runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
 	for _, rule := range p.rules[candidate] {
 		j.judgeRule(rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
 	}
@@ -53,7 +52,7 @@ func estimateFigure(values []float64) Estimate {
 }
 
 // blame counts the runs that had some trouble, and makes the first a reason.
-func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble func(sample) string) (count int) {
+func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble func(sample) string) (count int, reason string) {
 	first := 0
 	for i, run := range slices.Backward(runs) {
 		if trouble(run) != "" {
@@ -61,10 +60,10 @@ func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble fu
 		}
 	}
 	if count > 0 {
-		j.Reasons = append(j.Reasons, fmt.Sprintf("%d of %d runs %s; on seed %d, %s",
-			count, len(runs), what, firstSeed+uint64(first), trouble(runs[first])))
+		reason = fmt.Sprintf("%d of %d runs %s; on seed %d, %s", count, len(runs), what, firstSeed+uint64(first), trouble(runs[first]))
+		j.Reasons = append(j.Reasons, reason)
 	}
-	return count
+	return count, reason
 }
 
 func (j *Judgement) judgeRule(rule result.Rule, values []float64) {
@@ -95,7 +94,7 @@ func (c *Candidate) Last() *Judgement {
 
 // nearestMiss finds the failed candidate that is nearest its limits, adding up
 // each miss as a share of its limit. For a limit of 0, the worst miss among
-// the candidates stands in.
+// the candidates stands in. Lost bots count as a whole miss.
 func nearestMiss(candidates []*Candidate) *Candidate {
 	failed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return c.Last().Verdict != result.Fail })
 	if len(failed) == 0 {
@@ -108,18 +107,16 @@ func nearestMiss(candidates []*Candidate) *Candidate {
 		}
 	}
 	distance := func(c *Candidate) float64 {
-		// A reason that is not a rule's is lost bots, and counts as a whole miss.
-		sum, unexplained := 0.0, len(c.Last().Reasons)
+		sum := 0.0
+		if c.Last().LostBots != "" {
+			sum++
+		}
 		for _, t := range c.Last().Thresholds {
-			if t.Pass {
-				continue
-			}
-			unexplained--
-			if scale := cmp.Or(t.Limit, worst[t.Rule]); scale > 0 {
+			if scale := cmp.Or(t.Limit, worst[t.Rule]); !t.Pass && scale > 0 {
 				sum += math.Abs(*t.Value-t.Limit) / scale
 			}
 		}
-		return sum + float64(unexplained)
+		return sum
 	}
 	return slices.MinFunc(failed, func(a, b *Candidate) int { return cmp.Compare(distance(a), distance(b)) })
 }

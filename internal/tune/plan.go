@@ -25,6 +25,9 @@ const (
 	correctionsFigure = "corrections.rate"
 )
 
+// objective is the place among a plan's figures of the one that ranks candidates.
+const objective = 0
+
 // A Request says what to sweep.
 type Request struct {
 	Prepare Preparer
@@ -41,10 +44,9 @@ type Request struct {
 // A Plan is a checked Request.
 type Plan struct {
 	request Request
-	// figures are the columns. objective and front are places among them.
-	figures   []result.Figure
-	objective int
-	front     []int
+	// figures are the columns, and front holds places among them.
+	figures []result.Figure
+	front   []int
 	// rules is indexed by candidate, since a limit in ticks follows the tick.
 	rules [][]result.Rule
 	// warnings is indexed by candidate too.
@@ -123,22 +125,22 @@ func (p *Plan) Warnings() []string {
 
 func (p *Plan) chooseFigures(trial Trial) error {
 	asked := p.request.Objective
-	objective, err := trial.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
+	aim, err := trial.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
 	switch {
 	case err != nil && asked.Figure == "":
 		return fmt.Errorf("this driver does not measure %s: choose another figure with --minimise", correctionsFigure)
 	case err != nil:
 		return err
-	case asked.Maximise && objective.Worse == metric.Higher:
-		return fmt.Errorf("more of %s is worse: use --minimise", objective)
-	case !asked.Maximise && objective.Worse == metric.Lower:
-		return fmt.Errorf("less of %s is worse: use --maximise", objective)
+	case asked.Maximise && aim.Worse == metric.Higher:
+		return fmt.Errorf("more of %s is worse: use --minimise", aim)
+	case !asked.Maximise && aim.Worse == metric.Lower:
+		return fmt.Errorf("less of %s is worse: use --maximise", aim)
 	}
-	p.objective = p.column(objective)
+	p.figures = []result.Figure{objective: aim}
 
 	// A game that lacks one side of the trade has the objective in its place.
 	for _, name := range []string{delayFigure, correctionsFigure} {
-		side := p.objective
+		side := objective
 		if f, err := trial.ParseFigure(name); err == nil {
 			side = p.column(f)
 		}

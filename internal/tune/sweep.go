@@ -6,7 +6,10 @@
 package tune
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -34,7 +37,8 @@ type Sweep struct {
 	// Seeds are those that every listed candidate met.
 	Seeds     Seeds     `json:"seeds"`
 	Objective Objective `json:"objective"`
-	Columns   []Column  `json:"columns"`
+	// Columns begin with the objective.
+	Columns []Column `json:"columns"`
 	// Front names the figures of the Pareto front: delay, then corrections.
 	Front []string `json:"front"`
 	// Candidates are in the order of the grid, whose last key moves fastest.
@@ -50,6 +54,32 @@ type Sweep struct {
 	Edges []Edge `json:"edges,omitempty"`
 	// NoEffect lists the keys whose values all gave the very same figures.
 	NoEffect []string `json:"no_effect,omitempty"`
+}
+
+// Find returns the candidate that has these settings, or nil.
+func (s *Sweep) Find(settings Settings) *Candidate {
+	if i := slices.IndexFunc(s.Candidates, func(c *Candidate) bool { return maps.Equal(c.Settings, settings) }); i >= 0 {
+		return s.Candidates[i]
+	}
+	return nil
+}
+
+// Ranked lists the candidates for a reader: the recommended one or the nearest
+// miss, then those that pass, fail and are invalid, each by the objective.
+func (s *Sweep) Ranked() []*Candidate {
+	standing := func(c *Candidate) int {
+		if maps.Equal(c.Settings, s.Recommended) || maps.Equal(c.Settings, s.NearestMiss) {
+			return -1
+		}
+		return slices.Index([]result.Verdict{result.Pass, result.Fail, result.Invalid}, c.Last().Verdict)
+	}
+	return slices.SortedStableFunc(slices.Values(s.Candidates), func(a, b *Candidate) int {
+		order := cmp.Compare(a.Figures[s.Objective.Figure].Mean, b.Figures[s.Objective.Figure].Mean)
+		if s.Objective.Maximise {
+			order = -order
+		}
+		return cmp.Or(cmp.Compare(standing(a), standing(b)), order)
+	})
 }
 
 // Seeds are consecutive.
@@ -100,6 +130,8 @@ type Judgement struct {
 	Reasons     []string            `json:"reasons"`
 	Thresholds  []Threshold         `json:"thresholds"`
 	InvalidRuns int                 `json:"invalid_runs"`
+	// LostBots repeats the reason that tells of bots which failed or dropped.
+	LostBots string `json:"lost_bots,omitempty"`
 }
 
 // A Confirmation judges a candidate on seeds that had no part in choosing it.

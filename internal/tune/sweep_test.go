@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune/internal/fakerun"
+	"github.com/loadbot-project/loadbot/internal/tune/fakerun"
 )
 
 // A model gives the run of the first varied key's value x on a seed.

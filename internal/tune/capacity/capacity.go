@@ -55,6 +55,14 @@ type Step struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 }
 
+// Runs lists the step's runs, be they one or several.
+func (s Step) Runs() []Attempt {
+	if s.Attempts == nil {
+		return []Attempt{s.Attempt}
+	}
+	return s.Attempts
+}
+
 // An Attempt is what is kept of one run.
 type Attempt struct {
 	Verdict    result.Verdict     `json:"verdict"`

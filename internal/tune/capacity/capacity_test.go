@@ -9,7 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/internal/tune/internal/fakerun"
+	"github.com/loadbot-project/loadbot/internal/tune/fakerun"
 )
 
 // A machine says how the n'th run of some count goes, from 0.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune/internal/fakerun"
+	"github.com/loadbot-project/loadbot/internal/tune/fakerun"
 )
 
 func compare(t *testing.T, old, current *result.Result, figures ...string) *Comparison {

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/report"
+	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// A tuneCommand holds the flags of tune.
+type tuneCommand struct {
+	*app
+	profile *profileFlags
+
+	vary, figures      []string
+	minimise, maximise string
+	seeds              int
+}
+
+func newTuneCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune [PROFILE] --vary KEY=A,B,...",
+		Short: "Sweep settings over many seeds, and recommend one",
+		Long: `Tune runs every combination of the --vary values on the same seeds, on the
+virtual clock and on all cores. Of those that pass the thresholds it recommends
+the one with the fewest corrections, confirms it on fresh seeds, and names the
+others that it cannot tell from it.
+
+It exits with 0 for a recommendation, and 99 if nothing passes.`,
+		Example: `  loadbot tune storm --vary client.buffer_decay=0.5,1,2,4 \
+    --vary client.max_dilation=1%..5%/2% \
+    --threshold 'input_queue_delay.mean < 60ms'
+  loadbot tune spikes --vary client.pacer=decay,adaptive \
+    --minimise inputs_repeated.ratio --figure input_latency.p99`,
+	}
+	c := &tuneCommand{app: a}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&c.vary, "vary", nil, "try each value in `KEY=A,B,C` or KEY=A..B/STEP; repeatable")
+	flags.IntVar(&c.seeds, "seeds", 20, "run each candidate on `N` seeds")
+	flags.StringVar(&c.minimise, "minimise", "", "recommend the least of this `FIGURE` (default corrections.rate)")
+	flags.StringVar(&c.maximise, "maximise", "", "recommend the most of this `FIGURE` instead")
+	flags.StringArrayVar(&c.figures, "figure", nil, "add a column for this `FIGURE`; repeatable")
+	cmd.MarkFlagsMutuallyExclusive("minimise", "maximise")
+	a.outFlag(cmd)
+	c.profile = a.profileFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	return cmd
+}
+
+func (c *tuneCommand) run(ctx context.Context, args []string) error {
+	axes, err := tune.ParseAxes(c.vary)
+	if err != nil {
+		return badInput(err)
+	}
+	base, err := c.virtualProfile(args)
+	if err != nil {
+		return err
+	}
+	options := c.runOptions()
+	plan, err := tune.NewPlan(ctx, tune.Request{
+		Prepare: tune.Over(base, c.drivers, options), Axes: axes, Seeds: tune.Seeds{First: base.Seed, Count: c.seeds},
+		Objective: tune.Objective{Figure: cmp.Or(c.maximise, c.minimise), Maximise: c.maximise != ""}, Figures: c.figures,
+	})
+	if err != nil {
+		return badInput(err)
+	}
+	if err := c.prepareOut(report.DocumentNames("tune")...); err != nil {
+		return err
+	}
+
+	progress := c.progress()
+	sweep, err := plan.Run(ctx, progress.Counter("runs"))
+	progress.Close()
+	if err != nil && len(sweep.Candidates) == 0 {
+		return runError(err)
+	}
+	sweep.Version, sweep.Name = options.Version, base.Name
+	err = errors.Join(runError(err), describeProfile(sweep, base))
+	return c.presentDocument(report.Sweep(sweep, c.verbose), err)
+}
+
+// virtualProfile moves the profile to the virtual clock, unless the user asked
+// for something that only the real one can do.
+func (c *tuneCommand) virtualProfile(args []string) (*profiles.Profile, error) {
+	const why = "tune runs on the virtual clock, so that every candidate meets the same network"
+	p, err := c.profile.load(args)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(p.Targets) > 0:
+		return nil, badInput(errors.New(why + ", and a target runs in real time: drop it, or add --set target="))
+	case p.Transport == profiles.UDP:
+		return nil, badInput(errors.New(why + ", and udp needs the real one: use --transport auto"))
+	case p.Clock == profiles.Real && c.profile.cmd.Flags().Changed("clock"):
+		return nil, badInput(errors.New(why + ": leave out --clock"))
+	}
+	if p, err = p.With("clock=virtual"); err != nil {
+		return nil, badInput(err)
+	}
+	// A fault that all candidates share should not be laid on the first.
+	_, err = c.prepareTest(p)
+	return p, err
+}
+
+// describeProfile gives a sweep its base, and the lines that turn it into the recommendation.
+func describeProfile(sweep *tune.Sweep, base *profiles.Profile) (err error) {
+	// Those of the base were printed when it was loaded.
+	sweep.Warnings = slices.DeleteFunc(sweep.Warnings, func(w string) bool { return slices.Contains(base.Warnings, w) })
+	if sweep.Profile, err = json.Marshal(base); err != nil || sweep.Recommended == nil {
+		return err
+	}
+	lines, err := base.Patch(sweep.Recommended.Assignments(sweep.Varied)...)
+	sweep.Paste = string(lines)
+	return err
+}

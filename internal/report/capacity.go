@@ -1,0 +1,109 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune/capacity"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// Capacity words the outcome of a search for the most bots.
+func Capacity(r *capacity.Report) *Document {
+	d := &Document{command: "capacity", verdict: r.Verdict, data: r, records: func() Table { return capacityRecords(r) }}
+	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b capacity.Step) int { return cmp.Compare(a.Bots, b.Bots) })
+
+	found := plural(r.MaxBots, "bot")
+	switch {
+	case r.MaxBots == 0:
+		found = "no count passed"
+	case r.Partial || r.LimitedBy != capacity.Thresholds:
+		found = "at least " + found
+	}
+	d.headline = []string{"capacity of " + r.Name + ": " + found}
+
+	var remarks []remark
+	switch {
+	case r.Partial:
+		remarks = append(remarks, judged(result.Invalid, "the search did not finish, so this is only what it had"))
+	case r.LimitedBy == capacity.Thresholds:
+		d.headline = append(d.headline, "limited by the thresholds")
+	case r.LimitedBy == capacity.Tester:
+		d.headline = append(d.headline, "the tester gave out first")
+		remarks = append(remarks, warningf("the server may carry more: give the bots a machine of their own, or several with `loadbot run --shard`"))
+	default:
+		d.headline = append(d.headline, "nothing gave out")
+		remarks = append(remarks, warningf("the search went no higher: see --max-bots"))
+	}
+	var reasons []remark
+	if i := slices.IndexFunc(steps, func(s capacity.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
+		for _, reason := range steps[i].Reasons {
+			reasons = append(reasons, judged(steps[i].Verdict, "with "+plural(steps[i].Bots, "bot")+", "+reason))
+		}
+	}
+	for _, note := range r.Notes {
+		remarks = append(remarks, notef("%s", note))
+	}
+	d.add(block{remarks: append(reasons, remarks...)})
+	d.add(stepTable(r, steps))
+	return d
+}
+
+func stepTable(r *capacity.Report, steps []capacity.Step) block {
+	b := block{table: Table{Head: []string{"Bots", "runs"}, Labels: 2}}
+	for _, column := range r.Columns {
+		b.table.Head = append(b.table.Head, column.Figure)
+	}
+	for _, step := range steps {
+		runs := ""
+		for _, a := range step.Runs() {
+			runs += markOf(a.Verdict)
+		}
+		row := []string{markOf(step.Verdict) + " " + whole(step.Bots), runs}
+		for _, column := range r.Columns {
+			cell := "no samples"
+			if value, ok := step.Figures[column.Figure]; ok {
+				cell = result.Quantity(value, column.Unit)
+			}
+			row = append(row, cell)
+		}
+		b.table.Rows = append(b.table.Rows, row)
+	}
+	for _, v := range []result.Verdict{result.Pass, result.Fail, result.Invalid} {
+		b.legend = append(b.legend, markOf(v)+" "+string(v))
+	}
+	return b
+}
+
+// Attempt tells of one run of a search, as it ends.
+func Attempt(bots int, a capacity.Attempt, theme Theme) string {
+	s := &screen{Theme: theme}
+	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(plural(bots, "bot"), len("10,000 bots")))
+	s.hang(lead, escapeEach(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
+	return strings.TrimSuffix(s.out.String(), "\n")
+}
+
+// capacityRecords has a row for every step, in the order tried.
+func capacityRecords(r *capacity.Report) Table {
+	t := Table{Head: []string{"bots", "verdict", "runs"}}
+	for _, column := range r.Columns {
+		t.Head = append(t.Head, column.Figure)
+	}
+	t.Head = append(t.Head, "reasons")
+	for _, step := range r.Steps {
+		row := []string{strconv.Itoa(step.Bots), string(step.Verdict), strconv.Itoa(len(step.Runs()))}
+		for _, column := range r.Columns {
+			cell := ""
+			if value, ok := step.Figures[column.Figure]; ok {
+				cell = exact(value)
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, append(row, strings.Join(step.Reasons, joint)))
+	}
+	return t
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune/compare"
+)
+
+// Comparison words how two results differ. Unless verbose, it lists only the
+// first of very many settings.
+func Comparison(c *compare.Comparison, verbose bool) *Document {
+	d := &Document{command: "compare", verdict: c.Verdict, data: c, records: func() Table { return comparisonRecords(c) }}
+	d.headline = []string{"from " + c.Old.Name + " to " + c.New.Name, runsOf(c), "tolerance " + result.Quantity(c.Tolerance, result.Share)}
+
+	var remarks []remark
+	for _, change := range c.Changes {
+		if r, ok := changeRemark(change); ok {
+			remarks = append(remarks, r)
+		}
+	}
+	if c.Old.Digest != "" && c.Old.Digest == c.New.Digest {
+		remarks = append(remarks, notef("the digests are the same, so every simulated figure is"))
+	}
+	for _, warning := range c.Warnings {
+		remarks = append(remarks, warningf("%s", warning))
+	}
+	d.add(block{remarks: remarks})
+	d.add(block{table: changeTable("Gated", c.Changes, true)})
+	d.add(block{table: changeTable("Not gated", c.Others, false)})
+
+	const listed = 20
+	settings, more := firstOf(c.Settings, listed, verbose)
+	b := block{table: Table{Head: []string{"Settings that differ", "old", "new"}, Labels: 3}}
+	for _, s := range settings {
+		b.table.Rows = append(b.table.Rows, []string{s.Key, cmp.Or(s.Old, "(none)"), cmp.Or(s.New, "(none)")})
+	}
+	if more > 0 {
+		b.legend = []string{whole(more) + " more with --verbose"}
+	}
+	d.add(b)
+	return d
+}
+
+func runsOf(c *compare.Comparison) string {
+	switch {
+	case c.Old.Runs != c.New.Runs:
+		return plural(c.Old.Runs, "run") + " against " + whole(c.New.Runs)
+	case c.Changes[0].Paired:
+		return plural(c.Old.Runs, "seed") + ", paired"
+	}
+	return plural(c.Old.Runs, "run") + " a side"
+}
+
+func changeRemark(c compare.Change) (r remark, ok bool) {
+	moved := c.Figure + " rose by "
+	if c.New < c.Old {
+		moved = c.Figure + " fell by "
+	}
+	moved += differenceText(c, math.Abs(c.New-c.Old))
+	switch {
+	case c.Outcome == compare.Noise:
+		return remark{tiedMark, yellow, moved + ", which may be noise"}, true
+	case c.Outcome == compare.Better:
+		return judged(result.Pass, moved+", for the better"), true
+	case c.Regression && c.Interval != nil:
+		return judged(result.Fail, moved+", beyond the tolerance and the noise"), true
+	}
+	return judged(result.Fail, moved+", beyond the tolerance"), c.Regression
+}
+
+// differenceText writes a difference as a share of the old value, unless that is 0.
+func differenceText(c compare.Change, difference float64) string {
+	if c.Old == 0 {
+		return result.Quantity(difference, c.Unit)
+	}
+	const tenthsOfPercent = 1000
+	return result.Quantity(math.Round(difference/c.Old*tenthsOfPercent)/tenthsOfPercent, result.Share)
+}
+
+func changeTable(title string, changes []compare.Change, gated bool) Table {
+	t := Table{Head: []string{title, "old", "new", "change"}}
+	noisy := slices.ContainsFunc(changes, func(c compare.Change) bool { return c.Interval != nil })
+	if noisy {
+		t.Head = append(t.Head, "95% interval")
+	}
+	for _, c := range changes {
+		signed := func(difference float64) string {
+			text := differenceText(c, difference)
+			if strings.HasPrefix(text, "-") || text == differenceText(c, 0) {
+				return text
+			}
+			return "+" + text
+		}
+		mark := markOf(result.Pass)
+		switch {
+		case !gated:
+			mark = " "
+		case c.Regression:
+			mark = markOf(result.Fail)
+		case c.Outcome == compare.Noise:
+			mark = tiedMark
+		}
+		row := []string{mark + " " + c.Figure, result.Quantity(c.Old, c.Unit), result.Quantity(c.New, c.Unit), signed(c.New - c.Old)}
+		if c.Interval != nil {
+			row = append(row, signed(c.Interval.Low)+" to "+signed(c.Interval.High))
+		} else if noisy {
+			row = append(row, "")
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func comparisonRecords(c *compare.Comparison) Table {
+	t := Table{Head: []string{"figure", "unit", "old", "new", "difference low", "difference high", "outcome", "gated", "regression"}}
+	for i, change := range slices.Concat(c.Changes, c.Others) {
+		var low, high string
+		if change.Interval != nil {
+			low, high = exact(change.Interval.Low), exact(change.Interval.High)
+		}
+		t.Rows = append(t.Rows, []string{
+			change.Figure, string(change.Unit), exact(change.Old), exact(change.New), low, high,
+			string(change.Outcome), strconv.FormatBool(i < len(c.Changes)), strconv.FormatBool(change.Regression),
+		})
+	}
+	return t
+}

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune"
+)
+
+// Sweep words a sweep's outcome. Unless verbose, it lists only the best of
+// very many candidates.
+func Sweep(s *tune.Sweep, verbose bool) *Document {
+	d := &Document{command: "tune", verdict: s.Verdict, data: s, records: func() Table { return sweepRecords(s) }}
+	aim := "least "
+	if s.Objective.Maximise {
+		aim = "most "
+	}
+	d.headline = []string{
+		"tune " + s.Name, plural(len(s.Candidates), "candidate"), plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
+	}
+	d.add(candidateTable(s, verbose))
+
+	if winner := s.Find(s.Recommended); winner != nil {
+		title := "Recommended: "
+		if s.Partial {
+			title = "Best so far: "
+		}
+		d.add(block{title: title + nameOf(s, winner), remarks: slices.Concat(
+			ruleRemarks(&winner.Judgement, s.Seeds), confirmationRemarks(s, winner), tieRemarks(s, verbose), doubts(s))})
+		d.add(block{title: "Paste into the profile", yaml: s.Paste})
+		return d
+	}
+	if miss := s.Find(s.NearestMiss); miss != nil {
+		d.add(block{title: "Nothing passes. The nearest miss: " + nameOf(s, miss), remarks: missRemarks(s, miss)})
+	}
+	d.add(block{remarks: doubts(s)})
+	return d
+}
+
+func nameOf(s *tune.Sweep, c *tune.Candidate) string {
+	return strings.Join(c.Settings.Assignments(s.Varied), " ")
+}
+
+func seedRange(seeds tune.Seeds) string {
+	if seeds.Count == 1 {
+		return fmt.Sprintf("seed %d", seeds.First)
+	}
+	return fmt.Sprintf("seeds %d to %d", seeds.First, seeds.First+uint64(seeds.Count-1))
+}
+
+func ruleRemarks(j *tune.Judgement, seeds tune.Seeds) (remarks []remark) {
+	for _, t := range j.Thresholds {
+		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), plural(seeds.Count, "seed"))
+		remarks = append(remarks, judged(outcomeOf(t.Threshold), text))
+		if t.Marginal {
+			remarks = append(remarks, warningf("that limit lies inside the 95%% interval, so other seeds might judge otherwise"))
+		}
+	}
+	return remarks
+}
+
+func confirmationRemarks(s *tune.Sweep, winner *tune.Candidate) []remark {
+	fresh := winner.Confirmation
+	if fresh == nil {
+		return []remark{warningf("not confirmed on fresh seeds")}
+	}
+	objective := s.Columns[0]
+	figure := estimateCells([]tune.Estimate{fresh.Figures[objective.Figure]}, objective.Unit)[0]
+	return []remark{judged(result.Pass, fmt.Sprintf("confirmed on fresh %s, where %s is %s", seedRange(fresh.Seeds), objective.Figure, figure))}
+}
+
+func tieRemarks(s *tune.Sweep, verbose bool) []remark {
+	const named = 5
+	rivals := slices.DeleteFunc(s.Ranked()[1:], func(c *tune.Candidate) bool { return !c.Pass })
+	tied := slices.DeleteFunc(slices.Clone(rivals), func(c *tune.Candidate) bool { return !c.Tied })
+	switch {
+	case len(rivals) == 0:
+		return nil
+	case len(tied) == 0:
+		return []remark{judged(result.Pass, "better than every other passing candidate, beyond the noise")}
+	}
+	var remarks []remark
+	tied, more := firstOf(tied, named, verbose)
+	for _, c := range tied {
+		remarks = append(remarks, remark{tiedMark, yellow, "cannot be told from " + nameOf(s, c)})
+	}
+	if more > 0 {
+		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + plural(more, "other")})
+	}
+	return remarks
+}
+
+func missRemarks(s *tune.Sweep, miss *tune.Candidate) []remark {
+	var remarks []remark
+	seeds := s.Seeds
+	if miss.Confirmation != nil {
+		seeds = miss.Confirmation.Seeds
+		remarks = append(remarks, notef("it passed at first, but not on fresh %s:", seedRange(seeds)))
+	}
+	remarks = append(remarks, ruleRemarks(miss.Last(), seeds)...)
+	if lost := miss.Last().LostBots; lost != "" {
+		remarks = append(remarks, judged(result.Fail, lost))
+	}
+	return remarks
+}
+
+// doubts lists all else that a reader should weigh.
+func doubts(s *tune.Sweep) (remarks []remark) {
+	if s.Partial {
+		remarks = append(remarks, judged(result.Invalid, "the sweep did not finish, so this is only what it had"))
+	}
+	if s.Seeds.Count == 1 && len(s.Candidates) > 0 {
+		remarks = append(remarks, warningf("one seed does not show the noise"))
+	}
+	for _, edge := range s.Edges {
+		remarks = append(remarks, warningf("%s=%s is the %s tried: a better value may lie beyond it", edge.Key, s.Recommended[edge.Key], edge.End))
+	}
+	for _, key := range s.NoEffect {
+		remarks = append(remarks, warningf("%s changed no figure of any run", key))
+	}
+	for _, trouble := range []struct {
+		what string
+		has  func(*tune.Candidate) bool
+	}{
+		{"ranked first but failed on fresh seeds", func(c *tune.Candidate) bool { return s.Recommended != nil && c.Confirmation != nil && !c.Pass }},
+		{"lost bots", func(c *tune.Candidate) bool {
+			return s.Recommended != nil && c.LostBots != "" && c.Verdict == result.Fail
+		}},
+		{"could not be judged", func(c *tune.Candidate) bool { return c.Verdict == result.Invalid }},
+	} {
+		if some := slices.DeleteFunc(s.Ranked(), func(c *tune.Candidate) bool { return !trouble.has(c) }); len(some) > 0 {
+			who := nameOf(s, some[0])
+			if len(some) > 1 {
+				who += " and " + plural(len(some)-1, "other")
+			}
+			remarks = append(remarks, warningf("%s %s: %s", who, trouble.what, some[0].Last().Reasons[0]))
+		}
+	}
+	for _, warning := range s.Warnings {
+		remarks = append(remarks, warningf("%s", warning))
+	}
+	return remarks
+}
