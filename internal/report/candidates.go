@@ -53,14 +53,14 @@ func candidateTable(s *tune.Sweep, verbose bool) block {
 	}
 	for _, key := range [][2]string{
 		{winnerMark, "best"}, {tiedMark, "too close to tell"}, {markOf(result.Pass), "passes"}, {markOf(result.Fail), "fails"},
-		{markOf(result.Invalid), "invalid"}, {paretoMark, "Pareto front"},
+		{markOf(result.Invalid), "invalid"}, {paretoMark, "Pareto front of " + strings.Join(s.Front, " and ")},
 	} {
 		if used[key[0]] {
 			legend = append(legend, key[0]+" "+key[1])
 		}
 	}
 	if s.Seeds.Count > 1 {
-		legend = append(legend, "mean ± 95% interval")
+		legend = slices.Insert(legend, 0, "mean ± 95% interval")
 	}
 	return block{table: t, legend: legend}
 }

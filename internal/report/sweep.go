@@ -28,7 +28,7 @@ func Sweep(s *tune.Sweep, verbose bool) *Document {
 			title = "Best so far: "
 		}
 		d.add(block{title: title + nameOf(s, winner), remarks: slices.Concat(
-			ruleRemarks(&winner.Judgement, s.Seeds), confirmationRemarks(s, winner), tieRemarks(s, verbose), doubts(s))})
+			ruleRemarks(&winner.Judgement, s.Seeds), tieRemarks(s, verbose), confirmationRemarks(s, winner), doubts(s))})
 		d.add(block{title: "Paste into the profile", yaml: s.Paste})
 		return d
 	}
@@ -68,7 +68,15 @@ func confirmationRemarks(s *tune.Sweep, winner *tune.Candidate) []remark {
 	}
 	objective := s.Columns[0]
 	figure := estimateCells([]tune.Estimate{fresh.Figures[objective.Figure]}, objective.Unit)[0]
-	return []remark{judged(result.Pass, fmt.Sprintf("confirmed on fresh %s, where %s is %s", seedRange(fresh.Seeds), objective.Figure, figure))}
+	remarks := []remark{judged(result.Pass, fmt.Sprintf("passed again on fresh %s: %s %s", seedRange(fresh.Seeds), objective.Figure, figure))}
+	if s.Rematch == nil {
+		return remarks
+	}
+	return append(remarks, map[tune.Standing]remark{
+		tune.Ahead:  judged(result.Pass, "on those it beat the runner-up again"),
+		tune.Level:  {tiedMark, yellow, "on those it was level with the runner-up"},
+		tune.Behind: warningf("on those the runner-up did better: use more --seeds"),
+	}[s.Rematch.Standing])
 }
 
 func tieRemarks(s *tune.Sweep, verbose bool) []remark {
@@ -115,7 +123,7 @@ func doubts(s *tune.Sweep) (remarks []remark) {
 		remarks = append(remarks, warningf("one seed does not show the noise"))
 	}
 	for _, edge := range s.Edges {
-		remarks = append(remarks, warningf("%s=%s is the %s tried: a better value may lie beyond it", edge.Key, s.Recommended[edge.Key], edge.End))
+		remarks = append(remarks, warningf("%s=%s is the %s tried: the best may lie beyond it", edge.Key, s.Recommended[edge.Key], edge.End))
 	}
 	for _, key := range s.NoEffect {
 		remarks = append(remarks, warningf("%s changed no figure of any run", key))

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune/stats"
 )
 
 // A study is a sweep in the making. Its candidates and runs are in step.
@@ -27,7 +26,8 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*Sweep,
 		grid[i] = i
 	}
 	seeds := p.request.Seeds
-	count := &tally{total: (len(grid) + 1) * seeds.Count, show: progress}
+	// The winner and the runner-up are run again.
+	count := &tally{total: (len(grid) + min(len(grid), 2)) * seeds.Count, show: progress}
 	runs, err := p.measure(ctx, grid, seeds, count)
 	s := p.newStudy(runs)
 	s.markFront()
@@ -120,31 +120,6 @@ func (s *study) ranking() []int {
 	return ranking
 }
 
-// confirm runs the best candidate on fresh seeds, since the best of many has
-// usually been lucky. One that fails there gives way to the next. It returns
-// what is left of the ranking.
-func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int, error) {
-	n := s.sweep.Seeds.Count
-	fresh := Seeds{s.sweep.Seeds.First + uint64(n), n}
-	for ; len(ranking) > 0; ranking = ranking[1:] {
-		if count.total = count.done + n; count.total > MaxRuns {
-			s.sweep.Partial = true
-			break
-		}
-		c, place := s.sweep.Candidates[ranking[0]], s.places[ranking[0]]
-		runs, err := s.measure(ctx, []int{place}, fresh, count)
-		if runs[0].finished() < n {
-			s.sweep.Partial = true
-			return ranking, err
-		}
-		c.Confirmation = &Confirmation{fresh, s.judge(place, runs[0], fresh.First)}
-		if c.Pass = c.Confirmation.Verdict == result.Pass; c.Pass {
-			break
-		}
-	}
-	return ranking, nil
-}
-
 func (s *study) conclude(ranking []int) {
 	s.sweep.Verdict = result.Invalid
 	if len(ranking) > 0 {
@@ -156,22 +131,6 @@ func (s *study) conclude(ranking []int) {
 	}
 	if s.sweep.Partial {
 		s.sweep.Verdict = result.Invalid
-	}
-}
-
-// markTies sets each rival against the winner. The intervals hold together,
-// so the truly best is the winner or tied with it at least 95% of the time.
-func (s *study) markTies(winner int, rivals []int) {
-	best := s.runs[winner].figure(objective)
-	for _, rival := range rivals {
-		c := s.sweep.Candidates[rival]
-		c.Tied = true
-		if differences := stats.Differences(best, s.runs[rival].figure(objective)); len(differences) > 0 {
-			mean := stats.Mean(differences)
-			interval := mean.Interval(len(rivals))
-			c.Difference = new(newEstimate(mean.Mean, interval, len(differences)))
-			c.Tied = interval == nil || interval.Contains(0)
-		}
 	}
 }
 

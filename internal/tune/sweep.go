@@ -48,6 +48,8 @@ type Sweep struct {
 	Recommended Settings `json:"recommended"`
 	// Paste is the recommendation as lines of a profile.
 	Paste string `json:"paste,omitempty"`
+	// Rematch is set when the recommendation had a rival that passed too.
+	Rematch *Rematch `json:"rematch,omitempty"`
 	// NearestMiss is set when nothing passes, but something could be judged.
 	NearestMiss Settings `json:"nearest_miss,omitempty"`
 	// Edges lists the recommended values that end their range.
@@ -139,6 +141,24 @@ type Confirmation struct {
 	Seeds Seeds `json:"seeds"`
 	Judgement
 }
+
+// A Rematch sets the runner-up against the winner again, on the fresh seeds.
+type Rematch struct {
+	RunnerUp Settings `json:"runner_up"`
+	// Difference is the runner-up's objective less the winner's, paired by seed.
+	Difference *Estimate `json:"difference"`
+	Standing   Standing  `json:"standing"`
+}
+
+// A Standing is how the winner fares against a rival, beyond the noise.
+type Standing string
+
+// The standings.
+const (
+	Ahead  Standing = "ahead"
+	Level  Standing = "level"
+	Behind Standing = "behind"
+)
 
 // An Estimate is a mean over runs.
 type Estimate struct {

@@ -130,6 +130,20 @@ func TestTiesAreJudgedInPairs(t *testing.T) {
 	expect(t, "difference", s.Candidates[1].Difference, &Estimate{0.105, new(0.09294), new(0.11706), 4})
 }
 
+func TestTheRunnerUpGetsARematch(t *testing.T) {
+	for want, onFreshSeeds := range map[Standing]int{Ahead: 20, Level: 10, Behind: 5} {
+		var turning model = func(x, seed int) fakerun.Run {
+			if x == 2 && seed > 4 {
+				return fakerun.Run{Corrections: onFreshSeeds}
+			}
+			return fakerun.Run{Corrections: 10 * x}
+		}
+		s := sweep(t, turning.request(t, "x=3,2,1"))
+		difference := float64(onFreshSeeds-10) / 100
+		expect(t, "rematch", s.Rematch, &Rematch{Settings{"x": "2"}, &Estimate{difference, &difference, &difference, 4}, want})
+	}
+}
+
 func TestEdgesAndIdleKeysAreNamed(t *testing.T) {
 	s := sweep(t, trade.request(t, "x=4,1,2 y=1,2"))
 	expect(t, "edges", s.Edges, []Edge{{"x", Highest}})
@@ -166,7 +180,9 @@ func TestOtherObjectives(t *testing.T) {
 	for objective, want := range map[Objective]Value{{delayFigure, false}: "1", {"hits_confirmed.count", true}: "2"} {
 		request := trade.request(t, "x=1..4")
 		request.Objective = objective
-		expect(t, objective.Figure, sweep(t, request).Recommended["x"], want)
+		s := sweep(t, request)
+		expect(t, objective.Figure, s.Recommended["x"], want)
+		expect(t, "tied", those(s, func(c *Candidate) bool { return c.Tied }), "")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/units"
@@ -70,11 +71,11 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 	if err := errors.Join(old.check(), current.check()); err != nil {
 		return nil, err
 	}
+	pair := pair{old, current}
 	c := &Comparison{
 		Format: Format, Verdict: result.Pass, Tolerance: options.Tolerance,
-		Old: old.side(), New: current.side(), Others: []Change{}, Settings: []Setting{},
+		Old: old.side(), New: current.side(), Others: []Change{}, Settings: pair.settings(),
 	}
-	pair := pair{old, current}
 	gated, err := c.chooseFigures(pair, options.Figures)
 	if err != nil {
 		return nil, err
@@ -95,9 +96,6 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 				c.Others = append(c.Others, change)
 			}
 		}
-	}
-	for _, setting := range result.ProfileChanges(old.Result, current.Result) {
-		c.Settings = append(c.Settings, Setting(setting))
 	}
 	c.warn(pair)
 	return c, nil
@@ -121,6 +119,25 @@ func (in Input) check() error {
 
 func (in Input) side() Side {
 	return Side{Name: in.Name, Version: in.Version, Verdict: in.Verdict, Digest: in.Digest, Runs: in.Runs()}
+}
+
+// settings leaves out a group's change that only follows the top level's,
+// since a resolved profile spells out every group.
+func (p pair) settings() []Setting {
+	changes := result.ProfileChanges(p.old.Result, p.current.Result)
+	isChange := map[result.Change]bool{}
+	for _, change := range changes {
+		isChange[change] = true
+	}
+	settings := []Setting{}
+	for _, change := range changes {
+		inherited := change
+		parts := strings.SplitN(change.Key, ".", 3)
+		if inherited.Key = parts[len(parts)-1]; len(parts) < 3 || parts[0] != "groups" || !isChange[inherited] {
+			settings = append(settings, Setting(change))
+		}
+	}
+	return settings
 }
 
 // chooseFigures passes over a default figure that the game does not have, but
