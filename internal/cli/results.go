@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -41,18 +42,12 @@ func (a *app) present(r *result.Result) error { return a.presentFiles(r, report.
 // saved at path already. It prints the result even if saving fails.
 func (a *app) presentFiles(r *result.Result, files []report.File, path string) error {
 	saveErr := a.save(files...)
-	saved := a.out != "" && saveErr == nil
-	if saved {
+	if a.out != "" && saveErr == nil {
 		path = filepath.Join(a.out, result.FileName)
+		a.notef("Saved the result and its reports in %s\n", shellWord(a.out))
 	}
-	if err := a.printResult(r, path); err != nil && saveErr == nil {
+	if err := cmp.Or(saveErr, a.printResult(r, path)); err != nil {
 		return err
-	}
-	if saveErr != nil {
-		return saveErr
-	}
-	if saved {
-		a.notef("\nThe result and its reports are in %s", shellWord(a.out))
 	}
 	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[r.Verdict])
 }

@@ -26,6 +26,8 @@ func nextStep(r *result.Result, savedAs string) step {
 	}
 	embedded := len(r.Targets) == 0
 	switch {
+	case r.Run.Duration == 0:
+		return step{} // A server on its own has no bots to ask about.
 	case r.Shard != nil:
 		return step{fmt.Sprintf("judge the run by merging its %s", plural(r.Shard.Count, "shard")), program + " report RESULT..."}
 	case isRun && r.Verdict == result.Invalid && r.Run.CanCarry > 0:

@@ -123,7 +123,11 @@ func (o *outline) causes(m *result.Metric) []fact {
 	names, more := firstOf(m.CausesByCount(), 7, o.verbose)
 	var facts []fact
 	for _, name := range names {
-		facts = append(facts, fact{before: name + " ", figure: whole(m.Causes[name])})
+		words := name
+		if m.OpenCauses {
+			words = `"` + name + `"`
+		}
+		facts = append(facts, fact{figure: whole(m.Causes[name]), after: " " + words})
 	}
 	if more > 0 {
 		facts = append(facts, fact{before: "and ", figure: whole(more), after: " more causes"})

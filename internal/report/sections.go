@@ -37,7 +37,7 @@ func (o *outline) corrections() {
 	if m := o.metric(metric.Corrections); m != nil && m.Count > 0 {
 		o.distributions(metric.CorrectionRate, metric.CorrectionDistance)
 	}
-	o.facts("corrections", o.rate(metric.Corrections, " a bot"), o.ratio(metric.Corrections, " of snapshots"),
+	o.facts("corrections", o.rate(metric.Corrections, " per bot"), o.ratio(metric.Corrections, " of snapshots"),
 		o.count(metric.Corrections, " in all"), o.ifAny(metric.Resyncs, o.count, " resyncs"))
 	o.causeBars(o.metric(metric.Corrections))
 }
@@ -67,7 +67,7 @@ func (o *outline) network() {
 	o.facts("packets", o.count(metric.PacketsUp, " up"), o.count(metric.PacketsDown, " down"),
 		by(metric.CauseModel, " dropped by links"), by(metric.CauseMachine, " dropped by this machine"),
 		o.ifAny(metric.PacketsRejected, o.count, " rejected"))
-	o.facts("bytes", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down, a bot"))
+	o.facts("bytes per bot", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down"))
 }
 
 func (o *outline) bandwidth(id metric.ID, words string) fact {
@@ -89,9 +89,11 @@ func (o *outline) server() {
 }
 
 func (o *outline) tester() {
-	if o.begin("Tester"); o.r.Run.Duration == 0 {
-		o.begin("Players")
+	title := "Tester"
+	if o.r.Run.Duration == 0 {
+		title = "Players" // A server on its own has no tester.
 	}
+	o.begin(title)
 	o.distributions(metric.BotLateness)
 	if m := o.metric(metric.PluginCall); m != nil && m.Count > 0 {
 		o.distribution(m)
@@ -117,7 +119,7 @@ func (o *outline) cost(c result.Cost) {
 	}
 	add(float64(c.MaxRSSBytes)/1e6, "MB", "")
 	if c.BotTicks > 0 {
-		add(c.CPUSeconds*1e6/float64(c.BotTicks), "µs", " a bot-tick")
+		add(c.CPUSeconds*1e6/float64(c.BotTicks), "µs", " per bot-tick")
 	}
 	if o.r.Run.Clock == result.Virtual && c.WallSeconds > 0 {
 		add(o.r.Run.Elapsed.Float()*float64(o.r.Runs())/c.WallSeconds, "", "× real time")
@@ -137,7 +139,7 @@ func (o *outline) others() {
 			o.distribution(m)
 		default:
 			o.facts(name, append([]fact{
-				statFact(m, result.Count, ""), statFact(m, result.Rate, " a bot"),
+				statFact(m, result.Count, ""), statFact(m, result.Rate, " per bot"),
 				statFact(m, result.Ratio, " of "+strings.ReplaceAll(m.Base, "_", " ")),
 			}, o.causes(m)...)...)
 		}
@@ -153,7 +155,8 @@ func (o *outline) systems(systems []result.SystemShare) {
 	for _, system := range shown {
 		facts = append(facts, fact{before: system.Name + " ", figure: result.Quantity(system.Share, result.Share)})
 	}
-	if rest := 0.0; more > 0 {
+	if more > 0 {
+		var rest float64
 		for _, system := range systems[len(shown):] {
 			rest += system.Share
 		}

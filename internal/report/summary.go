@@ -22,7 +22,7 @@ type Options struct {
 
 const (
 	indent = "  "
-	// labelColumns holds the longest standard metric's name and its indent.
+	// labelColumns holds any standard metric's name, indented.
 	labelColumns = 23
 	statColumns  = 9
 	barColumns   = 24
@@ -36,10 +36,8 @@ func Summary(r *result.Result, o Options) string {
 	s := &screen{Theme: o.Theme}
 	s.verdict(r)
 	s.line("")
-	headed := false
 	for _, section := range sectionsOf(r, o.Verbose) {
-		s.title(section, !headed)
-		headed = headed || section.hasStats()
+		s.title(section)
 		for _, row := range section.rows {
 			s.row(row)
 		}
@@ -152,13 +150,9 @@ func (s *screen) threshold(t result.Threshold) {
 	}
 }
 
-func (s section) hasStats() bool {
-	return slices.ContainsFunc(s.rows, func(r row) bool { return r.stats != nil })
-}
-
-func (s *screen) title(section section, first bool) {
+func (s *screen) title(section section) {
 	head := ""
-	if first && section.hasStats() {
+	if slices.ContainsFunc(section.rows, func(r row) bool { return r.stats != nil }) {
 		for _, stat := range shownStats {
 			head += padLeft(string(stat), statColumns)
 		}

@@ -117,6 +117,9 @@ func (h *histogram) store(steps, n int64) {
 
 // settle moves the pending counts into buckets.
 func (h *histogram) settle() {
+	if h.pending == nil {
+		return // Others may be reading a settled histogram.
+	}
 	for i, n := range h.pending {
 		if n != 0 {
 			h.store(h.precision.lowest(h.first+i), int64(n))

@@ -59,4 +59,3 @@ func (r *Result) settings() map[string]string {
 	}
 	return settings
 }
-

@@ -125,6 +125,8 @@ func parseOne(document []byte) (*Result, error) {
 		Metrics *present
 		// These mark the output of other commands.
 		Candidates, Changes, Steps json.RawMessage
+		Error                      string
+		ExitCode                   int `json:"exit_code"`
 	}
 	var format int
 	// A foreign document may have these keys with other types, and then they stay empty.
@@ -139,6 +141,8 @@ func parseOne(document []byte) (*Result, error) {
 		return nil, errors.New("it is the output of `loadbot compare`, not the result of a run")
 	case format == Format && head.Steps != nil:
 		return nil, errors.New("it is the output of `loadbot capacity`, not the result of a run")
+	case head.Error != "" && head.ExitCode != 0:
+		return nil, fmt.Errorf("it holds no result, since the command that wrote it failed: %s", head.Error)
 	case format != Format || head.Metrics == nil:
 		return nil, errors.New(`it is JSON, but not a loadbot result, which has "format": 1 and "metrics"`)
 	}

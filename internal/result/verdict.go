@@ -41,7 +41,7 @@ const (
 	LostBots
 	// TesterBehind is for a tester that fell behind or stalled.
 	TesterBehind
-	// NoSamples is for a rule with nothing to judge.
+	// NoSamples is for a rule with nothing to judge, or a run in which nobody played.
 	NoSamples
 	// Fault is for one of RunInfo.Faults, a journal that overflowed, or an invalid shard.
 	Fault
@@ -108,6 +108,9 @@ func (r *Result) judge(rules []Rule) {
 		r.judgeLostBots(rules)
 		r.judgeRules(rules)
 		r.doubtTester()
+		if len(rules) == 0 && len(r.Reasons) == 0 && r.BotMicroseconds == 0 {
+			r.because(NoSamples, "no bot was connected while the figures were taken: lengthen duration, or let the bots join sooner")
+		}
 	}
 	switch {
 	case r.Has(TesterBehind, NoSamples, Fault, Stopped):
@@ -140,8 +143,13 @@ func (r *Result) judgeTester() {
 	for _, fault := range r.Run.Faults {
 		r.because(Fault, "%s", fault)
 	}
-	if r.Partial && r.Run.Duration > 0 {
+	switch {
+	case !r.Partial || r.Run.Duration == 0:
+	case r.Run.Elapsed < r.Run.Duration:
 		r.because(Stopped, "the run was stopped after %s of %s", r.Run.Elapsed, r.Run.Duration)
+	default:
+		// Other shards or seeds reached the end.
+		r.because(Stopped, "a part of the run was stopped before its end")
 	}
 	if late, allowed := r.ratio(metric.FramesLate), r.Run.LateFramesAllowed; late > allowed {
 		r.because(TesterBehind, "the bots fell behind: %s of their frames began over a tick late, and late_frames_allowed is %s; %s",

@@ -1,0 +1,168 @@
+package result_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+)
+
+// small returns a run whose document is short and has every part.
+func small() resulttest.Run {
+	run := elaborate()
+	run.Bots, run.Duration, run.Groups, run.Targets = 2, 2*second, []string{"Zürich"}, []string{"a:1"}
+	run.Phases, run.Rules = []result.Span{{Name: "calm", Until: second}}, []string{"rtt.p99 < 1s"}
+	run.Metrics = metric.Set{Standard: []metric.ID{metric.RTT, metric.Corrections, metric.Snapshots}}
+	return run
+}
+
+func TestAResultIsReadBackWhole(t *testing.T) {
+	r := elaborate().Result(t)
+	wantSame(t, saved(t, r), r)
+}
+
+func TestAResultIsReadHoweverItWasSaved(t *testing.T) {
+	want := small().Result(t)
+	line := string(encode(t, want))
+	var tree map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(line), &tree); err != nil {
+		t.Fatal(err)
+	}
+	tree["added_later"] = json.RawMessage(`{"x": 1}`)
+	sorted, _ := json.Marshal(tree)
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, []byte(line), "", "\t")
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(line)
+	for name, text := range map[string]string{
+		"with a byte-order mark and CRLF": "\ufeff" + strings.ReplaceAll(indented.String(), "\n", "\r\n"),
+		"in UTF-16":                       wide,
+		"with keys sorted and added":      string(sorted),
+		"in a log":                        "starting {\n{\"level\":\"info\"}\n[pod/a/b] 2026-03-01T12:00:00Z " + line + "\n\x1b[0mdone }\n",
+		"indented in a log":               "warning: slow\n" + indented.String() + "\ndone\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := decode([]byte(text))
+			if err != nil || len(got) != 1 {
+				t.Fatalf("got %d results: %v", len(got), err)
+			}
+			wantSame(t, got[0], want)
+		})
+	}
+}
+
+func TestWhatIsNoSoundResultIsRefusedWithTheReason(t *testing.T) {
+	sound := string(encode(t, small().Result(t)))
+	with := func(pattern, replacement string) string {
+		at := regexp.MustCompile(pattern).FindStringIndex(sound)
+		return sound[:at[0]] + replacement + sound[at[1]:]
+	}
+	for text, want := range map[string]string{
+		" \n":                                    "r.json is empty",
+		"bots: 240\n":                            "r.json holds no loadbot result",
+		"\x1f\x8b\x08\x00\x00":                   "not a text file",
+		`{"metrics": {"http_reqs": {}}}`:         "not a loadbot result",
+		`{"format": "png", "metrics": []}`:       "not a loadbot result",
+		`[1, 2]`:                                 "not a loadbot result",
+		`{"format": 1, "candidates": []}`:        "output of `loadbot tune`",
+		`{"format": 1, "changes": []}`:           "output of `loadbot compare`",
+		`{"format": 1, "steps": []}`:             "output of `loadbot capacity`",
+		`{"error": "no answer", "exit_code": 1}`: "the command that wrote it failed: no answer",
+		strings.Repeat("[", 1e5):                 "holds no loadbot result",
+
+		sound[:len(sound)/2]: "the result is truncated",
+		sound + "\nlog\n" + sound[:len(sound)/2] + "\nlog\n" + sound: "r.json:",
+		with(`"format":1`, `"format":2`):                             "format 2, and this loadbot reads up to format 1: install a newer one",
+		with(`"verdict":"pass"`, `"verdict":"fine"`):                 `"fine" is not a verdict`,
+		with(`"partial":false`, `"partial":"no"`):                    "partial cannot be a JSON string",
+		with(`"clock":"virtual"`, `"clock":""`):                      "run.clock",
+		with(`"elapsed":2`, `"elapsed":1e30`):                        "out of range",
+		with(`"groups":\["Zürich"\]`, `"groups":["x"]`):              "different groups",
+		with(`"phases":\{`, `"phases":{"x":null,`):                   `the phase "x"`,
+		with(`"targets":\{`, `"targets":{"x":null,`):                 "has no figures",
+		with(`"metrics":\{`, `"metrics":{"x":null,`):                 `the metric "x"`,
+		with(`"timeline":\[\{"at":1`, `"timeline":[{"at":5`):         "out of order",
+		with(`"hdr":"HISTF....`, `"hdr":"HISTF`):                     "a histogram is damaged",
+		with(`"unit":"ms","count":`, `"unit":"ms","count":1`):        "but count is",
+		with(`,"hdr":"[^"]*"`, ``):                                   "lacks its scale or its histogram",
+		with(`"collision":\d+`, `"collision":9999`):                  "a cause has more than",
+	} {
+		_, err := decode([]byte(text))
+		wantError(t, err, want)
+	}
+}
+
+func TestNoTruncationIsTakenForAResult(t *testing.T) {
+	sound := encode(t, small().Result(t))
+	for end := 1; end < len(sound); end += 1 + end/50 {
+		_, err := decode(sound[:end])
+		wantError(t, err, "truncated")
+	}
+}
+
+func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, result.FileName)
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(path, result.MaxFileBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := result.Read(dir)
+	runtime.ReadMemStats(&after)
+	wantError(t, err, "larger than the limit of 256MiB")
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > 1<<20 {
+		t.Errorf("refusing it took %d B", taken)
+	}
+}
+
+func TestReadWantsOneResult(t *testing.T) {
+	shards, path := small().Shards(t, 2), filepath.Join(t.TempDir(), "pods.log")
+	if err := os.WriteFile(path, fmt.Appendf(nil, "%s\n%s\n", encode(t, shards[0]), encode(t, shards[1])), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := result.Read(path)
+	wantError(t, err, "holds 2 results")
+}
+
+func FuzzResult(f *testing.F) {
+	run := small()
+	whole := run.Result(f)
+	pool, err := result.Pool([]*result.Result{whole})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(encode(f, whole))
+	f.Add(encode(f, pool))
+	f.Add(encode(f, run.Shards(f, 1)[0]))
+	shards := run.Shards(f, 2)
+	f.Add(fmt.Appendf(nil, "a %s\nb\n%s", encode(f, shards[0]), encode(f, shards[1])))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		results, err := decode(data)
+		if err != nil {
+			return
+		}
+		for _, combine := range []func([]*result.Result) (*result.Result, error){result.Merge, result.Pool} {
+			if combined, err := combine(results); err == nil {
+				encode(t, combined)
+			}
+		}
+		for _, r := range results {
+			once := saved(t, r)
+			wantSame(t, saved(t, once), once)
+		}
+	})
+}
