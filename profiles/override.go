@@ -29,7 +29,7 @@ type assignment struct {
 	value *Value
 }
 
-var ipv6Address = regexp.MustCompile(`^\[[^\]\s,]*\]:`)
+var ipv6Address = regexp.MustCompile(`^\[[\da-fA-F:.]+(%[^\]]*)?\]:`)
 
 // assignments reads o's value. A block given for a block of known keys sets
 // each of its keys, and leaves the others as they are.

@@ -23,8 +23,10 @@ func TestTargetLists(t *testing.T) {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
-	if got := mustLoad(t, "", "target=[2001:db8::1]:3").Targets; !slices.Equal(got, want[2:]) {
-		t.Errorf("an IPv6 address was taken for a list: %q", got)
+	for _, setting := range []string{"target=[2001:db8::1]:3", `target=["[2001:db8::1]:3"]`} {
+		if got := mustLoad(t, "", setting).Targets; !slices.Equal(got, want[2:]) {
+			t.Errorf("%s: got %q", setting, got)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -77,16 +78,40 @@ func (a *app) listMetrics() error {
 		Base    string           `json:"base,omitempty"`
 		Worse   metric.Direction `json:"worse,omitempty"`
 		Causes  []string         `json:"causes,omitempty"`
+		Driver  string           `json:"driver,omitempty"`
 		Summary string           `json:"summary"`
 	}
 	var entries []entry
-	for _, d := range metric.Standard() {
-		entries = append(entries, entry{d.Name, d.Kind, d.Unit, d.Base, d.Worse, d.Causes, d.Help})
+	add := func(driver string, definitions []metric.Definition) {
+		for _, d := range definitions {
+			entries = append(entries, entry{d.Name, d.Kind, d.Unit, d.Base, d.Worse, d.Causes, driver, d.Help})
+		}
+	}
+	add("", metric.Standard())
+	for _, d := range a.drivers {
+		add(d.Name(), ownMetrics(d))
 	}
 	return printList(a, entries, func(e entry) []string {
+		if e.Driver != "" {
+			e.Summary += " (" + e.Driver + " only)"
+		}
 		if e.Kind == metric.Counter {
 			return []string{e.Name, "counter", e.Summary}
 		}
 		return []string{e.Name, string(e.Unit), e.Summary}
 	})
+}
+
+// ownMetrics lists what a driver adds when it is given no options. For one that
+// needs options, they are the profile's to declare.
+func ownMetrics(d driver.Driver) []metric.Definition {
+	p, err := profiles.Load(profiles.Request{})
+	if err != nil {
+		return nil
+	}
+	game, err := d.Prepare(p.Settings())
+	if err != nil {
+		return nil
+	}
+	return game.Metrics().Custom
 }

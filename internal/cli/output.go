@@ -19,9 +19,11 @@ import (
 type stream struct {
 	// decorated allows colour and moving the cursor.
 	decorated bool
+	// terminal is nil for a file or a pipe.
+	terminal *os.File
 
-	to      io.Writer
 	mu      sync.Mutex
+	to      io.Writer
 	written bool
 	err     error
 }
@@ -30,9 +32,11 @@ func newStream(to io.Writer) *stream {
 	if to == nil {
 		to = io.Discard
 	}
-	file, isFile := to.(*os.File)
-	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
-	return &stream{to: to, decorated: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	s := &stream{to: to}
+	if file, ok := to.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		s.terminal, s.decorated = file, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return s
 }
 
 // Write takes a closed pipe for success: a reader such as head has what it
@@ -71,8 +75,8 @@ func (s *stream) failure() error {
 
 // width gives the terminal's columns, or 80 if this is not one.
 func (s *stream) width() int {
-	if file, ok := s.to.(*os.File); ok {
-		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+	if s.terminal != nil {
+		if columns, _, err := term.GetSize(int(s.terminal.Fd())); err == nil && columns > 0 {
 			return columns
 		}
 	}
@@ -82,7 +86,7 @@ func (s *stream) width() int {
 // renderer makes styles that leave text plain unless the stream is decorated.
 func (s *stream) renderer() *lipgloss.Renderer {
 	if s.decorated {
-		return lipgloss.NewRenderer(s.to)
+		return lipgloss.NewRenderer(s.terminal)
 	}
 	return lipgloss.NewRenderer(io.Discard)
 }

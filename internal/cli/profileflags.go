@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/units"
-	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -164,15 +164,15 @@ func settingNamed(name string) string {
 
 // complete tells shells what the argument and the flags may be.
 func (f *profileFlags) complete() {
-	var shipped, networks, drivers, keys []cobra.Completion
+	var shipped, drivers, behaviours, keys []cobra.Completion
 	for _, p := range profiles.Shipped() {
 		shipped = append(shipped, cobra.CompletionWithDesc(p.Name, p.Summary))
 	}
-	for _, preset := range netem.Presets() {
-		networks = append(networks, cobra.CompletionWithDesc(preset.Name, preset.Summary))
-	}
 	for _, d := range f.app.drivers {
 		drivers = append(drivers, d.Name())
+	}
+	for _, b := range pluginhost.Builtins() {
+		behaviours = append(behaviours, cobra.CompletionWithDesc(b.Name, b.Help))
 	}
 	for _, key := range profiles.Keys() {
 		keys = append(keys, key+"=")
@@ -182,7 +182,8 @@ func (f *profileFlags) complete() {
 		return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	}
 	for flag, complete := range map[string]cobra.CompletionFunc{
-		"network":   orFiles(networks),
+		"network":   completeNetwork(),
+		"behaviour": only(behaviours...),
 		"clock":     only("real", "virtual"),
 		"transport": only("auto", "vnet", "direct", "udp"),
 		"driver":    only(drivers...),

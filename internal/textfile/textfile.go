@@ -32,8 +32,8 @@ func Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 
 // Options changes how text is read.
 type Options struct {
-	// Legacy reads what is not UTF-8 as Windows-1252 where it would be
-	// refused. It suits a program's output, of which only the ASCII matters.
+	// Legacy reads a line that is not UTF-8 as Windows-1252, where it would
+	// be refused. It suits a program's output, of which only the ASCII matters.
 	Legacy bool
 }
 
@@ -49,19 +49,20 @@ func (o Options) Read(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", name, cause(err))
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil {
-		if info.IsDir() {
-			return nil, fmt.Errorf("%s: this is a folder: name a file in it", name)
-		}
-		if info.Size() > limit {
-			return nil, tooLarge(name, limit)
-		}
-	}
 	return o.Decode(file, name, limit)
 }
 
 // Decode reads at most limit bytes from r, which errors call name.
 func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
+	if file, ok := r.(fs.File); ok {
+		switch info, err := file.Stat(); {
+		case err != nil: // reading will tell
+		case info.IsDir():
+			return nil, fmt.Errorf("%s: this is a folder: name a file in it", name)
+		case info.Size() > limit:
+			return nil, tooLarge(name, limit)
+		}
+	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, cause(err))
@@ -85,10 +86,26 @@ func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 		return data, nil
 	}
 	if o.Legacy {
-		return charmap.Windows1252.NewDecoder().Bytes(data)
+		return fromLegacy(data), nil
 	}
 	return nil, fmt.Errorf("%s:%d: the text is not UTF-8, and its code page would be a guess: save it as UTF-8",
 		name, lineOf(data, bytes.IndexRune(data, utf8.RuneError)))
+}
+
+// fromLegacy leaves the lines that are UTF-8 as they are, since one log may
+// hold the output of several programs.
+func fromLegacy(data []byte) []byte {
+	text := make([]byte, 0, len(data)+len(data)/8)
+	for line := range bytes.Lines(data) {
+		if utf8.Valid(line) {
+			text = append(text, line...)
+			continue
+		}
+		for _, b := range line {
+			text = utf8.AppendRune(text, charmap.Windows1252.DecodeByte(b))
+		}
+	}
+	return text
 }
 
 // wideEncoding recognises UTF-16 and UTF-32 by a byte-order mark, and UTF-16
