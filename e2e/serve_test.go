@@ -86,9 +86,10 @@ func TestServeJudgesItsOwnFigures(t *testing.T) {
 	if warnings := start(t, "serve storm --listen :0 --duration 100ms").wait(0).stderr.String(); warnings != "" {
 		t.Errorf("serve warns: %s", warnings)
 	}
-	s := serve(t, "--duration 2s --threshold bots_joined.count==0")
+	s := serve(t, "--duration 2s --set server.timeout=200ms --threshold bots_joined.count==0")
 	s.join()
-	s.wait(exitFail)
+	s.wait(exitFail).says("1 of 1 bots lost the connection: timed out")
+	s.says("✗ bots_joined.count")
 }
 
 func TestServeRefusesBadInput(t *testing.T) {

@@ -50,7 +50,7 @@ type Config struct {
 // ownMetrics are recorded here, whatever the game.
 var ownMetrics = []metric.ID{
 	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.PacketsRejected,
-	metric.TickTime, metric.TickLateness, metric.MatchTicks, metric.TickOverruns,
+	metric.TickTime, metric.TickLateness, metric.MatchTicks, metric.TickOverruns, metric.BotsStarted,
 }
 
 // Layout returns the layout of the figures that a server of the game keeps.

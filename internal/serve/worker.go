@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/inbox"
 	"github.com/loadbot-project/loadbot/internal/probe"
 )
@@ -101,6 +102,7 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 	if !to.taken {
 		to.taken = true
 		w.figures.Connect(m.clock)
+		w.recorder.Count(metric.BotsStarted, m.clock, 1) // the base of bots_dropped
 	}
 	m.core.Receive(m.clock, from, packet)
 	w.settle(m)
