@@ -112,7 +112,8 @@ func (p *Predictor[Input, State]) grow() {
 // acknowledged, or with redundancy the last few.
 func (p *Predictor[Input, State]) Window() (first, last int64) {
 	if p.redundancy > 0 {
-		first = p.newest - p.redundancy + 1
+		// A frame of many steps must not lose inputs before the link can.
+		first = min(p.newest-p.redundancy+1, p.unsent)
 	} else {
 		// An input goes out once even if its turn has passed: how late it
 		// comes tells the pacer how far behind the client is.

@@ -17,11 +17,9 @@ type player struct {
 	// joinedAfter is the last tick before the player's first.
 	joinedAfter int64
 
-	// heard is when the last datagram came, and stamp is the client's time in it.
+	// heard is when the last datagram came.
 	heard time.Duration
-	stamp wire.Stamp
-	// unechoed says that no snapshot has carried stamp back yet.
-	unechoed bool
+	echo  echo
 
 	// acked is the tick of the newest snapshot that the client has applied.
 	acked int64
@@ -35,7 +33,8 @@ type player struct {
 }
 
 func (p *player) hear(now time.Duration, header *wire.InputsHeader) {
-	p.heard, p.stamp, p.unechoed = now, header.Stamp, true
+	p.heard = now
+	p.echo.offer(now, header)
 	if header.Ack > p.acked {
 		p.acked = header.Ack
 		p.forget(header.Ack)

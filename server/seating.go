@@ -10,10 +10,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/arena/wire"
 )
 
-// goodbyeCopies makes it likely that a client hears a goodbye, which it does
-// not acknowledge.
-const goodbyeCopies = 3
-
 // connect seats the sender of a good cookie, or repeats a welcome that was lost.
 func (m *match) connect(now time.Duration, from netip.AddrPort, body wire.Body) wire.Flaw {
 	cookie, flaw := m.gate.verify(now, from, body)
@@ -104,7 +100,7 @@ func (m *match) Close(time.Duration) {
 }
 
 func (m *match) dismiss(p *player, reason wire.Reason) {
-	for range goodbyeCopies {
+	for range wire.GoodbyeCopies {
 		m.gate.reply(p.address, wire.KindGoodbye, &wire.Parting{Nonce: p.cookie.Nonce, Token: p.token, Reason: reason})
 	}
 	m.unseat(p)

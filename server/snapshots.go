@@ -66,9 +66,8 @@ func (s *snapshotter) write(now time.Duration, world *game.World, p *player) []b
 	snapshot.SnapshotHeader = wire.SnapshotHeader{
 		Token: p.token, Tick: world.Tick,
 		Epoch: p.queue.epoch, Ack: p.queue.next - 1, Slack: int32(p.queue.lastingSlack()),
-		Echoes: p.unechoed, Echo: p.stamp + wire.StampOf(max(0, now-p.heard)),
 	}
-	p.unechoed = false
+	snapshot.Echo, snapshot.Echoes = p.echo.take(now)
 	snapshot.Self, snapshot.Avatar, snapshot.Journal = game.PlayerAt(p.seat), world.Avatar(p.seat), p.journal
 	snapshot.World, snapshot.Base = &s.world, nil
 	if age := world.Tick - p.acked; p.acked > p.joinedAfter && age%s.every == 0 && age <= wire.BasesMax*s.every {

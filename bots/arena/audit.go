@@ -106,29 +106,30 @@ func (c *client) predicted(seq int64) game.Avatar {
 // blame finds what made one step end elsewhere than expected. It runs the step
 // as the client did, then swaps in what the server did, a part at a time.
 func (c *client) blame(from, expected game.Avatar, record *wire.Record) string {
-	input, outside := c.ledger.last, game.Outside{Tick: record.Outside.Tick}
+	t := &c.trial
+	t.input, t.outside = c.ledger.last, game.Outside{Tick: record.Outside.Tick}
 	departs := func() bool {
-		avatar := from
-		c.step(c.rules, c.seat, &avatar, &input, &outside)
-		return avatar != expected
+		t.avatar = from
+		c.step(c.rules, c.seat, &t.avatar, &t.input, &t.outside)
+		return t.avatar != expected
 	}
 	if made := c.predictor.At(record.Seq); made != nil {
-		if input, outside = made.Input.Input, made.Input.guess(); departs() {
+		if t.input, t.outside = made.Input.Input, made.Input.guess(); departs() {
 			return metric.CauseUnexplained
 		}
 	} else if departs() {
 		return metric.CauseRepeatedInput
 	}
-	if outside.Fate = record.Outside.Fate; departs() {
+	if t.outside.Fate = record.Outside.Fate; departs() {
 		return metric.CauseRespawn
 	}
-	if outside.Knockback = record.Outside.Knockback; departs() {
+	if t.outside.Knockback = record.Outside.Knockback; departs() {
 		return metric.CauseKnockback
 	}
-	if input = c.ledger.last; departs() {
+	if t.input = c.ledger.last; departs() {
 		return metric.CauseRepeatedInput
 	}
-	if outside.Granted = record.Outside.Granted; departs() {
+	if t.outside.Granted = record.Outside.Granted; departs() {
 		return metric.CauseAbility
 	}
 	return metric.CauseCollision

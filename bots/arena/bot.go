@@ -150,7 +150,9 @@ func (b *bot) keepLeaving(now time.Duration) {
 }
 
 func (b *bot) sayGoodbye() {
-	b.say(wire.KindGoodbye, &wire.Parting{Nonce: b.handshake.nonce, Token: b.client.token})
+	for range wire.GoodbyeCopies {
+		b.say(wire.KindGoodbye, &wire.Parting{Nonce: b.handshake.nonce, Token: b.client.token})
+	}
 }
 
 func (b *bot) say(kind wire.Kind, message wire.Message) {

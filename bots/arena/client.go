@@ -42,6 +42,14 @@ type client struct {
 	inbound  inbound
 	window   []game.Input
 	datagram []byte
+	trial    trial
+}
+
+// A trial holds the arguments of a step, which as locals would be allocated.
+type trial struct {
+	avatar  game.Avatar
+	input   game.Input
+	outside game.Outside
 }
 
 // A command is an input, and what the client made of it.
@@ -92,8 +100,8 @@ func (c *client) predict(seq int64, avatar *game.Avatar, command *command) {
 	if !avatar.Dead {
 		command.push = game.Repel(c.rules, c.self, avatar.Body, c.scene.newest().Poses)
 	}
-	outside := command.guess()
-	command.acted = c.step(c.rules, c.seat, avatar, &command.Input, &outside)
+	c.trial.outside = command.guess()
+	command.acted = c.step(c.rules, c.seat, avatar, &command.Input, &c.trial.outside)
 }
 
 func (c *client) frame(now time.Duration) {

@@ -94,6 +94,10 @@ func (w *Welcome) code(c *coder) {
 	c.require(w.Seat < s.Seats && s.Seats <= game.SeatsMax && int(s.Map) < len(game.MapNames))
 }
 
+// GoodbyeCopies is how often either side sends a goodbye at once, so that the
+// other is unlikely to be left waiting.
+const GoodbyeCopies = 3
+
 // A Parting is the body of a goodbye from either side, and of the farewell
 // with which the server answers a client's.
 type Parting struct {

@@ -22,8 +22,8 @@ type SnapshotHeader struct {
 	Ack int64
 	// Slack is how many turns early the newest input came; late is negative.
 	Slack int32
-	// Echo is the Stamp of the last datagram to come, plus the time that the
-	// server has held it. Echoes says that one came since the last snapshot.
+	// Echo is the Stamp of a datagram since the last snapshot, plus the time
+	// that the server has held it. Echoes says that there was one.
 	Echo   Stamp
 	Echoes bool
 }
