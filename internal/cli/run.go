@@ -151,7 +151,7 @@ func (c *runCommand) announce(test *run.Test, options run.Options) {
 func (c *runCommand) play(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {
 	progress := c.progress()
 	defer progress.Close()
-	options.Progress = progress.Update
+	options.Progress, options.SeedsDone = progress.Update, progress.Counter("seeds")
 	options.Warn = func(warning string) { c.warnf("%s", warning) }
 	if c.given("seeds") {
 		return test.RunSeeds(ctx, c.seeds, options)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -47,8 +46,8 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 	var runs []*result.Result
 	for res := range finished {
 		runs = append(runs, res)
-		if options.Progress != nil {
-			options.Progress(t.seedsProgress(len(runs), n))
+		if options.SeedsDone != nil {
+			options.SeedsDone(len(runs), n)
 		}
 	}
 	if len(runs) == 0 || err != nil && ctx.Err() == nil {
@@ -64,12 +63,6 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 	pool.Cost = meter.Cost()
 	pool.Cost.BotTicks = botTicks
 	return pool, nil
-}
-
-// seedsProgress shows the seeds as parts of one run's length.
-func (t *Test) seedsProgress(done, n int) result.Progress {
-	length := t.profile.Duration
-	return result.Progress{Elapsed: length * time.Duration(done) / time.Duration(n), Duration: length}
 }
 
 // eachSeed runs the seeds until one is partial, which makes the pool so too.

@@ -29,7 +29,7 @@ func TestSeedsPoolTheSingleRuns(t *testing.T) {
 
 func TestStoppedSeedsArePartial(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
-	pool, err := prepared(t, &echo{}, seedsProfile).RunSeeds(ctx, 100, Options{Progress: func(result.Progress) { stop() }})
+	pool, err := prepared(t, &echo{}, seedsProfile).RunSeeds(ctx, 100, Options{SeedsDone: func(int, int) { stop() }})
 	if err != nil {
 		t.Fatal(err)
 	}

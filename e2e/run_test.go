@@ -1,0 +1,201 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const (
+	tinyRun = "run --clock virtual --bots 12 --duration 2s --behaviour hold-keys"
+
+	exitError, exitBadInput, exitInterrupted = 1, 2, 130
+)
+
+func TestBrokenThresholdNamesTheRuleAndTheValue(t *testing.T) {
+	run := start(t, tinyRun, "--network perfect --threshold bots_joined.count>20").wait(exitFail)
+	run.says(`bots_joined.count>20 \D*12\n`)
+}
+
+func TestBadInputExitsBeforeAnythingRuns(t *testing.T) {
+	dir := t.TempDir()
+	for _, c := range []struct{ profile, flags, want string }{
+		{"seed: 2\nduraton: 5s", "", `p.yaml:2: .*"duration"`},
+		{"duration: 30", "", `p.yaml:1: .*30s`},
+		{"bots: -1", "", `p.yaml:1: .*such as 240`},
+		{"thresholds:\n  - input_queue_dely.p99 < 1s", "", `p.yaml:2: .*"input_queue_delay"`},
+		{"", "", `p.yaml: no such file: check`},
+		{"bots: 1", "--shard 3/3", `--shard: .*the last is 2/3`},
+		{"bots: 1", "--start-at 14:00", `--start-at: .*RFC 3339`},
+		{"bots: 1", "--seeds 0", `--seeds: .*from 1 to`},
+		{"bots: 1", "--seeds 2 --clock real", `--seeds: .*--clock virtual`},
+		{"bots: 1", "--seeds 2 --shard 0/2", `--shard .*--seeds`},
+	} {
+		path := filepath.Join(dir, "p.yaml")
+		must(t, os.RemoveAll(path))
+		if c.profile != "" {
+			must(t, os.WriteFile(path, []byte(c.profile), 0o666))
+		}
+		run := start(t, "run --out out", path, c.flags).wait(exitBadInput)
+		run.says(c.want)
+		if left := folder(t, run.cmd.Dir); len(left) > 0 || run.stdout.String() != "" {
+			t.Errorf("%q %s left %d files and printed %q", c.profile, c.flags, len(left), &run.stdout)
+		}
+	}
+}
+
+func TestSeedsImplyTheVirtualClock(t *testing.T) {
+	var pool struct {
+		Run   struct{ Clock, Command string }
+		Seeds struct{ Values []int }
+	}
+	start(t, "run --bots 2 --duration 2s --json --seeds 3 --out out --no-thresholds --set seed=5").wait(0).decode(&pool)
+	const again = "loadbot run --bots 2 --duration 2s --seeds 3 --no-thresholds --set seed=5"
+	if pool.Run.Clock != "virtual" || len(pool.Seeds.Values) != 3 || pool.Seeds.Values[2] != 7 || pool.Run.Command != again {
+		t.Errorf("the result says %+v", pool)
+	}
+}
+
+func TestASignalKeepsThePartialResult(t *testing.T) {
+	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitTerminated} {
+		run := start(t, "run --bots 4 --duration 1h --json --out out --metrics :0", unhurried)
+		run.reaches("bots_playing", 4)
+		run.signal(signal)
+		var printed struct{ Partial bool }
+		run.wait(code).decode(&printed)
+		if saved := run.saved(); !printed.Partial || saved.Verdict != "invalid" || saved.Metrics["bots_joined"].Count != 4 {
+			t.Errorf("after %v, partial is %t, and the saved result is %s with %v bots", signal, printed.Partial, saved.Verdict, saved.Metrics["bots_joined"].Count)
+		}
+	}
+}
+
+func TestTooFewFilesAreRaisedOrExplained(t *testing.T) {
+	const run = `exec "$0" run --transport udp --bots 24 --duration 300ms ` + unhurried
+	expectShell(t, shell(t, t.TempDir(), "ulimit -Sn 32; "+run), 0, "")
+	expectShell(t, shell(t, t.TempDir(), "ulimit -n 32; "+run), exitBadInput, "raise it with `ulimit -n ")
+}
+
+func TestAFullDiskLeavesEarlierResultsWhole(t *testing.T) {
+	dir := start(t, tinyRun, "--out out").wait(0).cmd.Dir
+	before := folder(t, filepath.Join(dir, "out"))
+	// A limit on the size of files fails a write midway, as a full disk does.
+	// The first limit is found before the run, and the second only after it.
+	expectShell(t, shell(t, dir, `ulimit -f 1; exec "$0" `+tinyRun+" --out out"), exitBadInput, "cannot write in the folder")
+	printed := expectShell(t, shell(t, dir, `ulimit -f 256; exec "$0" `+tinyRun+" --duration 1m --out out"), exitError, "result.json")
+	if !strings.Contains(printed, "input_queue_delay") {
+		t.Errorf("the figures were neither saved nor printed:\n%s", printed)
+	}
+	if !maps.Equal(before, folder(t, filepath.Join(dir, "out"))) {
+		t.Error("the earlier results have changed")
+	}
+	if _, err := os.Stat("/dev/full"); err == nil {
+		expectShell(t, shell(t, dir, `exec "$0" `+tinyRun+" --json > /dev/full"), exitError, "no space left")
+	}
+}
+
+func TestAClosedPipeKeepsTheVerdictAndTheFiles(t *testing.T) {
+	reader, writer := pipe(t)
+	reader.Close()
+	run := shell(t, t.TempDir(), `exec "$0" `+tinyRun+" --out out --threshold shots.count==7")
+	run.Stdout, run.Stderr = writer, writer
+	_ = run.Run() // the exit code tells
+	if code := run.ProcessState.ExitCode(); code != exitFail || !strings.Contains(folder(t, filepath.Join(run.Dir, "out"))["result.json"], `"fail"`) {
+		t.Errorf("the run exited with %d, want %d and a saved result", code, exitFail)
+	}
+}
+
+func TestASecondCtrlCEndsARunThatIsStuck(t *testing.T) {
+	// Nobody reads this pipe and it is full, so the run can never print its summary.
+	_, writer := pipe(t)
+	must(t, writer.SetWriteDeadline(time.Now().Add(50*time.Millisecond)))
+	_, _ = writer.Write(make([]byte, 4<<20))
+	run := &process{t: t, cmd: shell(t, t.TempDir(), `exec "$0" run --clock virtual --bots 12 --duration 100h --out out --metrics :0`), ended: make(chan struct{})}
+	run.cmd.Stdout, run.cmd.Stderr = writer, &run.stderr
+	must(t, run.cmd.Start())
+	go func() {
+		defer close(run.ended)
+		_ = run.cmd.Wait() // wait reads the exit code
+	}()
+
+	run.reaches("bots_playing", 12)
+	run.signal(syscall.SIGINT)
+	run.until("it had saved", func() bool {
+		_, err := os.Stat(filepath.Join(run.cmd.Dir, "out/result.json"))
+		return err == nil
+	})
+	time.Sleep(200 * time.Millisecond) // any sooner, it counts as the first one's echo
+	run.signal(syscall.SIGINT)
+	if saved := run.wait(exitInterrupted).saved(); saved.Metrics["bots_joined"].Count != 12 {
+		t.Errorf("the saved result has %v bots, want 12", saved.Metrics["bots_joined"].Count)
+	}
+	for name := range folder(t, filepath.Join(run.cmd.Dir, "out")) {
+		if strings.HasPrefix(name, ".") {
+			t.Errorf("%s was left half made", name)
+		}
+	}
+}
+
+// shell prepares a script in which $0 is loadbot.
+func shell(t *testing.T, dir, script string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "sh", "-c", script, self)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// expectShell runs a script, checks its exit code and its complaint, and returns its standard output.
+func expectShell(t *testing.T, cmd *exec.Cmd, code int, complaint string) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, _ := cmd.Output()
+	if got := cmd.ProcessState.ExitCode(); got != code || !strings.Contains(stderr.String(), complaint) {
+		t.Errorf("%s exited with %d, want %d and %q:\n%s%s", cmd.Args[2], got, code, complaint, &stderr, stdout)
+	}
+	return string(stdout)
+}
+
+func pipe(t *testing.T) (reader, writer *os.File) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	t.Cleanup(func() {
+		reader.Close()
+		writer.Close()
+	})
+	return reader, writer
+}
+
+// folder returns the text of each file in dir, by name.
+func folder(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		must(t, err)
+		files[entry.Name()] = string(text)
+	}
+	return files
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
