@@ -40,7 +40,7 @@ func writeMarkdown(w io.Writer, r *result.Result) error {
 
 func bullets(kind string, texts []string) (list string) {
 	for _, text := range texts {
-		list += fmt.Sprintf("- **%s:** %s\n", kind, MarkdownText(text))
+		list += fmt.Sprintf("- **%s:** %s\n", kind, strings.Join(escapeEach(strings.Split(text, "\n"), MarkdownText), "<br>"))
 	}
 	return list
 }

@@ -24,7 +24,8 @@ func nextStep(r *result.Result, savedAs string) step {
 	as := func(command string, without ...string) string {
 		return result.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
 	}
-	embedded := len(r.Targets) == 0
+	// On the real clock, only a server in this process has a tick profile.
+	embedded := r.Run.Clock == result.Virtual || r.Ticks != nil
 	switch {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.

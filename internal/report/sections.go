@@ -138,10 +138,12 @@ func (o *outline) others() {
 		case m.Kind == metric.Distribution:
 			o.distribution(m)
 		default:
-			o.facts(name, append([]fact{
-				statFact(m, result.Count, ""), statFact(m, result.Rate, " per bot"),
-				statFact(m, result.Ratio, " of "+strings.ReplaceAll(m.Base, "_", " ")),
-			}, o.causes(m)...)...)
+			rate := statFact(m, result.Rate, " per bot")
+			if isStandard && strings.HasPrefix(name, "bots_") {
+				rate = fact{}
+			}
+			ratio := statFact(m, result.Ratio, " of "+strings.ReplaceAll(m.Base, "_", " "))
+			o.facts(name, append([]fact{statFact(m, result.Count, ""), rate, ratio}, o.causes(m)...)...)
 		}
 	}
 }
@@ -150,7 +152,7 @@ func (o *outline) others() {
 func (o *outline) systems(systems []result.SystemShare) {
 	systems = slices.Clone(systems)
 	slices.SortStableFunc(systems, func(a, b result.SystemShare) int { return cmp.Compare(b.Share, a.Share) })
-	shown, more := firstOf(systems, 6, o.verbose)
+	shown, more := firstOf(systems, 5, o.verbose)
 	var facts []fact
 	for _, system := range shown {
 		facts = append(facts, fact{before: system.Name + " ", figure: result.Quantity(system.Share, result.Share)})
@@ -171,13 +173,13 @@ func (o *outline) slowTicks(ticks []result.SlowTick) {
 	label := "slowest ticks"
 	for _, tick := range ticks {
 		at := result.Seconds(tick.At * float64(time.Second))
-		facts := []fact{{figure: ms(tick.TookMs), after: fmt.Sprintf(" at %s", at)}, {before: "match ", figure: fmt.Sprint(tick.Match)}}
-		if tick.System != "" {
-			facts = append(facts, fact{before: tick.System + " ", figure: ms(tick.SystemMs)})
+		facts := []fact{{figure: ms(tick.TookMs), after: " at " + at.String()}, {before: "match ", figure: fmt.Sprint(tick.Match)}, {figure: tick.System}}
+		if o.verbose && tick.System != "" {
+			facts[2] = fact{before: tick.System + " ", figure: ms(tick.SystemMs)}
 		}
 		// Less than a tenth of the tick does not explain it.
-		if tick.WaitedMs != nil && *tick.WaitedMs >= tick.TookMs/10 {
-			facts = append(facts, fact{before: "off the CPU ", figure: ms(*tick.WaitedMs)})
+		if tick.WaitedMs != nil && *tick.WaitedMs > tick.TookMs/10 {
+			facts = append(facts, fact{figure: fmt.Sprintf("%.0f%%", 100**tick.WaitedMs/tick.TookMs), after: " off CPU"})
 		}
 		if tick.GC {
 			facts = append(facts, fact{figure: "GC"})

@@ -73,7 +73,7 @@ func headline(r *result.Result) []string {
 		parts = append(parts, plural(len(r.Targets), "target"))
 	}
 	if r.Seeds != nil {
-		return append(parts, plural(r.Runs(), "seed"))
+		return append(parts, plural(r.Runs(), "seed")+" pooled")
 	}
 	return append(parts, fmt.Sprintf("seed %d", run.Seed))
 }
@@ -120,7 +120,7 @@ func (s *screen) verdict(r *result.Result) {
 	s.hang(s.badge(r.Verdict)+"  ", escapeEach(headline(r), units.Printable))
 	remarks := func(colour lipgloss.Color, mark string, texts []string) {
 		for _, text := range texts {
-			s.hang(indent+s.in(colour, mark)+" ", []string{units.Printable(text)})
+			s.remark(s.in(colour, mark), text)
 		}
 	}
 	remarks(colourOf(r.Verdict), markOf(r.Verdict), otherReasons(r))
@@ -133,6 +133,15 @@ func (s *screen) verdict(r *result.Result) {
 	}
 	remarks(yellow, "!", r.Warnings)
 	remarks(cyan, "·", r.Notes)
+}
+
+// remark keeps the lines of text and their indents, as it may quote a program's output.
+func (s *screen) remark(mark, text string) {
+	for line := range strings.Lines(text) {
+		words := strings.TrimLeft(line, " ")
+		s.hang(indent+mark+" "+spaces(min(len(line)-len(words), labelColumns)), []string{units.Printable(strings.TrimSuffix(words, "\n"))})
+		mark = " "
+	}
 }
 
 // threshold leads the eye from the rule to its value, which ends where the statistics do.

@@ -40,6 +40,17 @@ func TestColourChangesNothingElse(t *testing.T) {
 	}
 }
 
+func TestARemarkKeepsItsLines(t *testing.T) {
+	r := fleet().Result(t)
+	r.Notes = []string{"Its last lines:\n    usage: <port>\n    \x1b[2J"}
+	if got := Summary(r, Options{}); !strings.Contains(got, "\n  · Its last lines:\n        usage: <port>\n        \\x1b[2J\n") {
+		t.Errorf("the summary is\n%s", got)
+	}
+	if got := rendered(t, r, "summary.md"); !strings.Contains(got, "Its last lines:<br>    usage: &lt;port&gt;<br>") {
+		t.Errorf("the Markdown is\n%s", got)
+	}
+}
+
 func TestVerboseShowsEveryDistributionAndGroup(t *testing.T) {
 	run := resulttest.New()
 	run.Groups, run.Bots = nil, 20
@@ -95,7 +106,7 @@ func TestTheSummaryKeepsWithinItsColumnsWhateverTheNames(t *testing.T) {
 
 func TestTheNextCommand(t *testing.T) {
 	type change = func(*result.Result)
-	targeted := func(r *result.Result) { r.Targets = map[string]*result.Figures{"a:1": {}} }
+	targeted := func(r *result.Result) { r.Ticks = nil }
 	for _, c := range []struct {
 		want, savedAs string
 		change        change
