@@ -41,8 +41,8 @@ func mustOpen(t *testing.T, cfg Config, wait patience) *Host {
 	return h
 }
 
-// WantError fails the test unless err has each of the parts.
-func WantError(t *testing.T, err error, parts ...string) {
+// wantError fails the test unless err has each of the parts.
+func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if err == nil || !strings.Contains(err.Error(), part) {
@@ -175,7 +175,7 @@ func TestAFrozenPluginIsFoundOutEvenAsTheRunEnds(t *testing.T) {
 		return err == nil || h.Err() != nil
 	})
 	h.Close()
-	WantError(t, h.Err(), "rogue hung: it did not answer within 500ms")
+	wantError(t, h.Err(), "rogue hung: it did not answer within 500ms")
 }
 
 func TestBadAnswersAreNamed(t *testing.T) {
@@ -199,7 +199,7 @@ func TestBadAnswersAreNamed(t *testing.T) {
 			batcher := h.NewBatcher()
 			p := batcher.NewPlanner(0, 1, metric.Discard{})
 			p.Ask(behaviourtest.View())
-			WantError(t, batcher.Exchange(t.Context()), c.want)
+			wantError(t, batcher.Exchange(t.Context()), c.want)
 			<-h.Failed()
 			if c.name != "two-plans" && p.Answer(time.Second) != nil {
 				t.Error("the bad plan reached the bot")
@@ -224,11 +224,11 @@ func TestAPluginThatCannotServeIsRefused(t *testing.T) {
 		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRange: 13")}, "params:2: behaviour nan: parameter maxRange: that is unlucky"},
 	} {
 		_, err := open(t.Context(), configOf(c.b), ample)
-		WantError(t, err, c.want)
+		wantError(t, err, c.want)
 	}
 
 	_, err := open(t.Context(), configOf(Behaviour{Command: shell("sleep 60")}), patience{start: 50 * time.Millisecond})
-	WantError(t, err, "is not a loadbot plugin, or starts too slowly")
+	wantError(t, err, "is not a loadbot plugin, or starts too slowly")
 }
 
 func TestCheckFindsEveryFaultOnce(t *testing.T) {
@@ -243,7 +243,7 @@ params:2: behaviour sniper: parameter error: "-1" is too small: the least is 0`
 	}
 
 	long := Behaviour{Name: "sequence", Params: behaviourtest.Params("steps:" + strings.Repeat("\n- {ability: fly}", 500))}
-	WantError(t, Check(configOf(long)), "params:21: ", "480 more faults")
+	wantError(t, Check(configOf(long)), "params:21: ", "480 more faults")
 }
 
 // FuzzHandshake holds that loadbot only ever connects within this machine.

@@ -38,16 +38,16 @@ const FloodBytes = 256 << 20
 
 // PluginDir returns a folder for plugins to run in, and fails the test if one
 // of them, or a process that it started, is left at the end.
-func PluginDir(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	t.Cleanup(func() {
+func PluginDir(tb testing.TB) string {
+	tb.Helper()
+	dir := tb.TempDir()
+	tb.Cleanup(func() {
 		alive, err := os.Open(filepath.Join(dir, "alive"))
 		if err != nil {
 			return // no rogue was started
 		}
 		defer alive.Close()
-		Eventually(t, "every plugin process has ended", func() bool {
+		Eventually(tb, "every plugin process has ended", func() bool {
 			return syscall.Flock(int(alive.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
 		})
 	})
@@ -55,11 +55,11 @@ func PluginDir(t *testing.T) string {
 }
 
 // Eventually waits for what a busy machine may take long over.
-func Eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
+func Eventually(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
 	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("it never came about that %s", what)
+			tb.Fatalf("it never came about that %s", what)
 		}
 	}
 }

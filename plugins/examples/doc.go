@@ -1,0 +1,2 @@
+// Package examples holds plugins to copy, in go and python, and their tests.
+package examples
