@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/loadbot-project/loadbot/bots/teeworlds/internal/wire"
 	"github.com/loadbot-project/loadbot/driver"
@@ -149,7 +150,7 @@ func TestEndingsHaveAReasonAndAHint(t *testing.T) {
 
 func TestAServersWordsCannotSteerTheTerminal(t *testing.T) {
 	reason, _ := explain("\x1b[2Jbye\n\xff" + strings.Repeat("!", 1000))
-	if strings.ContainsAny(reason, "\x1b\n\xff") || !strings.Contains(reason, "bye") || len(reason) > 2*maxReason {
+	if strings.ContainsAny(reason, "\x1b\n") || !utf8.ValidString(reason) || !strings.Contains(reason, "bye") || len(reason) > 2*maxReason {
 		t.Errorf("the reason is %q", reason)
 	}
 }

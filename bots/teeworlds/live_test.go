@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 )
 
 func play(t *testing.T, target string, settings ...string) drivertest.Result {

@@ -12,7 +12,7 @@ const maxReason = 128
 // hints maps a part of a server's words, in lower case, to the remedy. The
 // first that fits is taken.
 var hints = []struct{ words, hint string }{
-	{"same ip", "raise sv_max_clients_per_ip on the server"},
+	{"same ip", "raise sv_max_clients_per_ip, to 64 at most, or list more servers as targets"},
 	{"is full", "raise sv_max_clients, to 64 at most, or list more servers as targets"},
 	{"password", "set options.password to the server's password"},
 	{"too many connections", "set sv_connlimit_time 0 on the server"},

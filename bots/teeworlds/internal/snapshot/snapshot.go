@@ -24,14 +24,22 @@ const (
 // The places of fields in a Character. Health, armour and ammunition are sent
 // only to the character's own client.
 const (
-	CharacterX, CharacterY                 = 1, 2
-	CharacterVelocityX, CharacterVelocityY = 3, 4
-	CharacterHealth, CharacterArmour       = 15, 16
-	CharacterAmmunition, CharacterWeapon   = 17, 18
+	CharacterX          = 1
+	CharacterY          = 2
+	CharacterVelocityX  = 3
+	CharacterVelocityY  = 4
+	CharacterHealth     = 15
+	CharacterArmour     = 16
+	CharacterAmmunition = 17
+	CharacterWeapon     = 18
 )
 
 // The places of fields in a Damage.
-const DamageClient, DamageHealth, DamageArmour = 2, 4, 5
+const (
+	DamageClient = 2
+	DamageHealth = 4
+	DamageArmour = 5
+)
 
 // agreedSizes has the number of fields of each type whose size is not sent.
 // Type 0, and the types that came after 0.7.0, carry their size.

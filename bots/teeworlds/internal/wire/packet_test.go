@@ -66,7 +66,7 @@ func TestChunksHaveTheDescribedBytes(t *testing.T) {
 		if got, rest, ok := CutChunk(append(payload, 9)); !ok || !reflect.DeepEqual(got, c.chunk) || len(rest) != 1 {
 			t.Errorf("read as %+v with %d left, %v", got, len(rest), ok)
 		}
-		for size := range len(payload) {
+		for size := range payload {
 			if _, _, ok := CutChunk(payload[:size]); ok {
 				t.Errorf("accepted %d bytes of %d", size, len(payload))
 			}
