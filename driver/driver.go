@@ -66,8 +66,10 @@ type Launcher interface {
 	// server, it returns the server's HOST:PORT, and otherwise "".
 	Launch(context.Context, LaunchConfig) (target string, err error)
 	// Shutdown ends all that the game and its bots started. It returns what
-	// the user should know, such as the last lines of a client that died.
-	Shutdown() (notes []string)
+	// the user should know, such as the last lines of a client that died,
+	// and the names of the metrics that no program reported. A rule on one of
+	// those makes the run invalid.
+	Shutdown() (notes, unmeasured []string)
 }
 
 // LaunchConfig is what the tester gives a Launcher.

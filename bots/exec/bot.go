@@ -23,17 +23,21 @@ type bot struct {
 	// heardAt is when the server's last datagram came, if heard.
 	heard   bool
 	heardAt time.Duration
-	// leaveAt is when the bot was told to leave, and stopAt when it then told
-	// the client, which waits until the server has shown that it is still there.
-	leaveAt, stopAt time.Duration
+	// leaveAt is when the bot was told to leave. It then stops the client, once
+	// the server has shown that it is still there.
+	leaveAt  time.Duration
+	stopping bool
 
 	// view waits for the open question, if any, whose answer is due at answerAt.
 	view     *play.View
 	answerAt time.Duration
+	// pulseAt comes every tick, though the bot has nothing to do then, so that
+	// the tester sees how punctually it relays the client's datagrams.
+	pulseAt time.Duration
 }
 
 func (g *game) NewBot(config driver.BotConfig) driver.Bot {
-	return &bot{game: g, config: config, leaveAt: driver.Never, stopAt: driver.Never, answerAt: driver.Never}
+	return &bot{game: g, config: config, leaveAt: driver.Never, answerAt: driver.Never}
 }
 
 func (b *bot) Status() driver.Status { return b.status }
@@ -42,12 +46,12 @@ func (b *bot) Deadline() time.Duration {
 	if b.client == nil {
 		return b.config.Start
 	}
-	return min(b.giveUpAt(), b.answerAt)
+	return min(b.giveUpAt(), b.answerAt, b.pulseAt)
 }
 
 func (b *bot) giveUpAt() time.Duration {
 	switch {
-	case b.stopAt != driver.Never:
+	case b.stopping:
 		return driver.Never // the client is sure to end, and that wakes the bot
 	case b.status.State == driver.Playing:
 		return b.heardAt + b.config.Client.Timeout
@@ -66,8 +70,8 @@ func (b *bot) Receive(now time.Duration, packet []byte) {
 	if b.game.options.JoinedWhen == "" {
 		b.status.State = driver.Playing
 	}
-	if b.leaveAt != driver.Never && b.stopAt == driver.Never {
-		b.stopAt = now
+	if b.leaveAt != driver.Never && !b.stopping {
+		b.stopping = true
 		b.client.stop()
 	}
 }
@@ -83,6 +87,9 @@ func (b *bot) Advance(now time.Duration) {
 	if b.client == nil {
 		b.client = b.game.startClient(b.config)
 	}
+	if now >= b.pulseAt {
+		b.pulseAt = now + b.game.options.Schema.tick()
+	}
 	b.client.mailbox.collect(&b.mail)
 	b.forward(now)
 	b.plan(now)
@@ -93,7 +100,7 @@ func (b *bot) Advance(now time.Duration) {
 		}
 	}
 	switch {
-	case b.mail.ending != "" && b.stopAt != driver.Never:
+	case b.mail.ending != "" && b.stopping:
 		b.status.State = driver.Left
 	case b.mail.ending != "":
 		b.fail("client "+b.mail.ending, "a client must keep playing until it is told to end")
@@ -106,10 +113,6 @@ func (b *bot) Advance(now time.Duration) {
 func (b *bot) forward(now time.Duration) {
 	b.client.sent.Drain(func(_ struct{}, _ time.Duration, _ netip.AddrPort, datagram []byte) { b.config.Send(datagram) })
 	for _, s := range b.mail.samples {
-		if s.at >= b.stopAt {
-			// Totals printed on the way out, and output that sat in a buffer, belong to the run.
-			s.at = b.leaveAt - 1
-		}
 		s.record(b.config.Recorder)
 	}
 	if b.mail.lostDatagrams > 0 {

@@ -83,6 +83,7 @@ func newCatalogue(standard []string, custom map[string]customMetric) (*catalogue
 			c.set.Standard = append(c.set.Standard, id)
 		}
 	}
+	c.set.OwnCauses = c.set.Standard
 
 	if len(custom) > maxCustomMetrics {
 		return nil, fmt.Errorf("options.custom_metrics: there are %d, and the limit is %d", len(custom), maxCustomMetrics)

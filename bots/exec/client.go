@@ -58,7 +58,7 @@ func (g *game) startClient(config driver.BotConfig) *client {
 	}
 
 	ctx, stop := context.WithCancel(g.ctx)
-	c.stop = stop
+	c.stop, c.output.dismissed = stop, ctx
 	g.running.Go(func() {
 		defer stop()
 		how, err := c.run(ctx, config)

@@ -110,16 +110,16 @@ func (g *game) Launch(ctx context.Context, config driver.LaunchConfig) (string, 
 	return "", nil
 }
 
-func (g *game) Shutdown() []string {
+func (g *game) Shutdown() (notes, unmeasured []string) {
 	if g.cancel == nil {
-		return nil
+		return nil, nil
 	}
 	g.cancel()
 	g.running.Wait()
-	notes := g.notes.all()
-	if silent := g.catalogue.unreported(); len(silent) > 0 {
-		notes = append(notes, fmt.Sprintf("no program printed a sample of %s. To show that a counter is really 0, print it once with the value 0.",
-			strings.Join(silent, ", ")))
+	notes, unmeasured = g.notes.all(), g.catalogue.unreported()
+	if len(unmeasured) > 0 {
+		notes = append(notes, fmt.Sprintf("no program printed a sample of %s during the run. Flush each line; to show that a counter is really 0, print it once with the value 0.",
+			strings.Join(unmeasured, ", ")))
 	}
-	return notes
+	return notes, unmeasured
 }

@@ -2,12 +2,11 @@ package exec
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"regexp"
-	"slices"
-	"sync"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -27,6 +26,9 @@ type transcript struct {
 	game *game
 	// speaker names the program in notes.
 	speaker string
+	// dismissed ends when the program is told to. What it reports after that
+	// is not of the run, and would swell the rates.
+	dismissed context.Context
 	// onAwaited is called for each line that contains awaited, unless that is empty.
 	awaited   string
 	onAwaited func()
@@ -73,7 +75,7 @@ func (t *transcript) takeRecords(line []byte) (found bool) {
 		isView := rest[key[0]+1] == 'v'
 		r, after, ok := cutRecord(rest, key[0])
 		switch {
-		case !ok && isView && t.onView == nil:
+		case t.dismissed.Err() != nil, !ok && isView && t.onView == nil:
 			return false
 		case !ok && len(line) == maxLine:
 			t.reject(line, &rejection{causeMalformed, fmt.Sprintf("a line may have up to %d KiB", maxLine>>10)})
@@ -171,33 +173,4 @@ func (w *lineWriter) flush() {
 		w.take(w.line)
 		w.line = w.line[:0]
 	}
-}
-
-// notes keeps the first example of each of a few kinds of trouble.
-type notes struct {
-	mu           sync.Mutex
-	kinds, texts []string
-}
-
-const maxNotes = 12
-
-func (n *notes) add(kind, heading string, quoted ...string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if len(n.kinds) < maxNotes && !slices.Contains(n.kinds, kind) {
-		n.kinds, n.texts = append(n.kinds, kind), append(n.texts, heading+indented(quoted))
-	}
-}
-
-func (n *notes) all() []string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Clone(n.texts)
-}
-
-func indented(lines []string) (text string) {
-	for _, line := range lines {
-		text += "\n    " + child.Printable(line)
-	}
-	return text
 }

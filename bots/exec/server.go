@@ -32,7 +32,7 @@ func (g *game) launchServer(ctx context.Context, config driver.LaunchConfig) (st
 	}
 	announced := make(chan struct{})
 	output := &transcript{
-		game: g, speaker: "the server",
+		game: g, speaker: "the server", dismissed: g.ctx,
 		awaited: g.options.ReadyWhen, onAwaited: sync.OnceFunc(func() { close(announced) }),
 		onSample: func(s sample) { s.record(config.Recorder) },
 	}

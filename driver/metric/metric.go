@@ -2,7 +2,10 @@
 // bots and servers write their samples to.
 package metric
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An ID stands for a metric while a run lasts. Its number may differ between
 // releases, so store the metric's name, never its ID.
@@ -80,6 +83,19 @@ type Set struct {
 	Standard []ID
 	// Custom[i] is recorded under the ID Custom(i).
 	Custom []Definition
+	// OwnCauses lists the counters in Standard whose causes the driver names
+	// at run time, if at all, in place of the catalogue's.
+	OwnCauses []ID
+}
+
+// Definition describes a standard metric as the set measures it.
+func (s Set) Definition(id ID) Definition {
+	d := standard[id]
+	d.Causes = slices.Clone(d.Causes)
+	if slices.Contains(s.OwnCauses, id) {
+		d.Causes, d.OpenCauses = nil, d.Kind == Counter
+	}
+	return d
 }
 
 // A Recorder takes the samples of one bot or one match, from one goroutine at

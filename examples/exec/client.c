@@ -32,10 +32,11 @@ static void reconcile(int sock) {
         newest - state.sequence >= HISTORY) {
         return;
     }
-    confirmed = state.sequence;
-    struct tick *then = tick_of(confirmed);
     report("snapshots", 1, "");
-    report("input_latency", now_ms() - then->sent_ms, "");
+    while (confirmed < state.sequence) {
+        report("input_latency", now_ms() - tick_of(++confirmed)->sent_ms, "");
+    }
+    struct tick *then = tick_of(confirmed);
     if (then->predicted.x == state.value.x && then->predicted.y == state.value.y) {
         return;
     }

@@ -64,9 +64,8 @@ func (m *Metrics) Declare(set metric.Set) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	standard := metric.Standard()
 	for _, id := range set.Standard {
-		m.declare(id, standard[id])
+		m.declare(id, set.Definition(id))
 	}
 	for i, definition := range set.Custom {
 		m.declare(metric.Custom(i), definition)

@@ -175,7 +175,7 @@ func resolve(set metric.Set, virtual bool) ([]Measured, error) {
 		if int(id) >= len(standard) {
 			return nil, fmt.Errorf("the driver lists %d as a standard metric, and there is none with that ID", id)
 		}
-		all = append(all, Measured{id, standard[id]})
+		all = append(all, Measured{id, set.Definition(id)})
 	}
 	for i, d := range set.Custom {
 		all = append(all, Measured{metric.Custom(i), d})

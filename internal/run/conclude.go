@@ -95,6 +95,11 @@ func (s *session) faults() (faults []string) {
 	if s.err != nil {
 		faults = append(faults, s.err.Error())
 	}
+	for _, rule := range s.rules {
+		if slices.Contains(s.unmeasured, rule.Figure.Metric) {
+			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, rule.Figure.Metric))
+		}
+	}
 	if slices.ContainsFunc(s.workers, func(w *worker) bool { return !w.balances() }) {
 		faults = append(faults, "loadbot lost count of its packets, which is a bug in loadbot")
 	}

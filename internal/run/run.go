@@ -143,7 +143,7 @@ func (t *Test) Rules() []result.Rule { return t.rules }
 
 // Metrics lists what the driver and the tester will record.
 func (t *Test) Metrics() metric.Set {
-	set := metric.Set{Custom: t.spec.Metrics.Custom}
+	set := metric.Set{Custom: t.spec.Metrics.Custom, OwnCauses: t.spec.Metrics.OwnCauses}
 	for _, m := range t.vocabulary.Definitions() {
 		if m.ID < metric.Custom(0) && m.ID != metric.CorrectionRate {
 			set.Standard = append(set.Standard, m.ID)

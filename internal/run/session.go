@@ -50,6 +50,8 @@ type session struct {
 	hints    map[string]string // by reason
 	warnings []string
 	notes    []string
+	// unmeasured names the metrics that a Launcher's programs never reported.
+	unmeasured []string
 }
 
 // Run runs the test. When ctx ends first, it returns the partial result and no
@@ -112,7 +114,10 @@ func (s *session) play(ctx context.Context, matches []int) (stopped time.Duratio
 		return s.runVirtual(ctx, matches)
 	}
 	if s.launcher != nil {
-		defer func() { s.notes = append(s.notes, s.launcher.Shutdown()...) }()
+		defer func() {
+			notes, unmeasured := s.launcher.Shutdown()
+			s.notes, s.unmeasured = append(s.notes, notes...), unmeasured
+		}()
 	}
 	if err := s.findTargets(ctx, matches); err != nil {
 		return 0, err

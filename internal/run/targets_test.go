@@ -109,9 +109,9 @@ func (l *launchedEcho) Launch(_ context.Context, config driver.LaunchConfig) (st
 	return l.launch(config)
 }
 
-func (l *launchedEcho) Shutdown() []string {
+func (l *launchedEcho) Shutdown() (notes, unmeasured []string) {
 	l.shutDown++
-	return []string{"its last words"}
+	return []string{"its last words"}, nil
 }
 
 func TestALauncherIsLaunchedAndShutDown(t *testing.T) {

@@ -1,0 +1,55 @@
+//go:build long
+
+package exec
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/testenv"
+)
+
+func TestTheCExample(t *testing.T) {
+	compiler, dir := testenv.Program(t, "cc", "gcc", "clang"), t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../examples/exec")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"client", "server"} {
+		program := filepath.Join(dir, name)
+		if output, err := exec.Command(compiler, "-Wall", "-Wextra", "-Werror", "-o", program, program+".c").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+	}
+	// The verdict itself may be invalid on a busy machine, so the tests look at its grounds.
+	play := func(t *testing.T, passes bool, settings ...string) drivertest.Result {
+		t.Helper()
+		r := drivertest.Run(t, Driver, filepath.Join(dir, "profile.yaml"), append(settings, "duration=3s")...)
+		r.Want("bots_joined.count", 24, 24)
+		r.Want("samples_rejected.count", 0, 0)
+		if r.Has(result.BrokenRule) == passes || r.Has(result.LostBots, result.NoSamples, result.Fault) {
+			t.Errorf("the verdict is %s: %v", r.Verdict, r.Reasons)
+		}
+		return r
+	}
+
+	t.Run("a perfect network passes", func(t *testing.T) {
+		play(t, true).Want("corrections.rate", 0, 0.5)
+	})
+	t.Run("a lossy one breaks the threshold", func(t *testing.T) {
+		r := play(t, false, "network={rtt: 60ms, loss: 5%}")
+		// Of 60 inputs a second 3 are lost, and 8 in 9 of those were moves.
+		r.Want("corrections{cause=lost_input}.rate", 1.5, 4)
+		r.Want("inputs_skipped.rate", 2, 4.5)
+		r.Want("input_latency.min", 59, 200)
+	})
+	t.Run("behaviours drive the clients", func(t *testing.T) {
+		planned := []string{`options.command=[./client, "{host}", "{port}", "{seed}", --plans]`, "options.plans=true", "network={loss: 5%}"}
+		// Only a player who moves can be corrected.
+		play(t, true, append(planned, "behaviour=idle")...).Want("corrections.count", 0, 0)
+		play(t, false, append(planned, "behaviour=strafe")...)
+	})
+}

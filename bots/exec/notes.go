@@ -1,0 +1,37 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/internal/child"
+)
+
+// notes keeps the first example of each of a few kinds of trouble.
+type notes struct {
+	mu           sync.Mutex
+	kinds, texts []string
+}
+
+const maxNotes = 12
+
+func (n *notes) add(kind, heading string, quoted ...string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.kinds) < maxNotes && !slices.Contains(n.kinds, kind) {
+		n.kinds, n.texts = append(n.kinds, kind), append(n.texts, heading+indented(quoted))
+	}
+}
+
+func (n *notes) all() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.texts)
+}
+
+func indented(lines []string) (text string) {
+	for _, line := range lines {
+		text += "\n    " + child.Printable(line)
+	}
+	return text
+}
