@@ -42,7 +42,7 @@ It exits with 0 if some count passed, and 99 if even one bot fails.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.IntVar(&c.maxBots, "max-bots", 10_000, "try no more than `N` bots")
-	flags.StringVar(&c.resolution, "resolution", "5%", "stop once the limit is known to within this `SHARE`")
+	flags.StringVar(&c.resolution, "resolution", "2%", "stop once the limit is known to within this `SHARE`")
 	flags.StringArrayVar(&c.figures, "figure", nil, "add a column for this `FIGURE`; repeatable")
 	a.outFlag(cmd)
 	c.profile = a.profileFlags(cmd)

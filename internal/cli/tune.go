@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +72,7 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 		Objective: tune.Objective{Figure: cmp.Or(c.maximise, c.minimise), Maximise: c.maximise != ""}, Figures: c.figures,
 	})
 	if err != nil {
-		return badInput(err)
+		return badInput(withoutRealClock(err))
 	}
 	if err := c.prepareOut(report.DocumentNames("tune")...); err != nil {
 		return err
@@ -107,7 +109,15 @@ func (c *tuneCommand) virtualProfile(args []string) (*profiles.Profile, error) {
 	}
 	// A fault that all candidates share should not be laid on the first.
 	_, err = c.prepareTest(p)
-	return p, err
+	return p, withoutRealClock(err)
+}
+
+// withoutRealClock corrects the advice that is meant for run.
+func withoutRealClock(err error) error {
+	if err == nil || !strings.Contains(err.Error(), "--clock real") {
+		return err
+	}
+	return fmt.Errorf("%w\ntune has only the virtual clock; run and capacity have the real one", err)
 }
 
 // describeProfile gives a sweep its base, and the lines that turn it into the recommendation.

@@ -29,7 +29,7 @@ func Sweep(s *tune.Sweep, verbose bool) *Document {
 		}
 		d.add(block{title: title + nameOf(s, winner), remarks: slices.Concat(
 			ruleRemarks(&winner.Judgement, s.Seeds), tieRemarks(s, verbose), confirmationRemarks(s, winner), doubts(s))})
-		d.add(block{title: "Paste into the profile", yaml: s.Paste})
+		d.add(block{title: "Paste into the profile, keeping its other keys", yaml: s.Paste})
 		return d
 	}
 	if miss := s.Find(s.NearestMiss); miss != nil {

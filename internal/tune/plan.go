@@ -83,10 +83,13 @@ func (p *Plan) Candidates() int { return len(p.rules) }
 
 func (p *Plan) prepare(candidate int, seed uint64) (Trial, error) {
 	trial, err := p.request.Prepare(p.assignments(candidate), seed)
-	if err != nil {
-		return nil, fmt.Errorf("with %s: %w", p.name(candidate), err)
+	switch {
+	case err == nil:
+		return trial, nil
+	case strings.HasPrefix(err.Error(), p.name(candidate)):
+		return nil, fmt.Errorf("--vary %w", err)
 	}
-	return trial, nil
+	return nil, fmt.Errorf("with %s: %w", p.name(candidate), err)
 }
 
 func (p *Plan) assignments(candidate int) []string {
