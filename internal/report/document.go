@@ -148,17 +148,14 @@ func (t Table) split() []Table {
 	if len(t.Rows) == 0 {
 		return nil
 	}
-	labels := max(t.Labels, 1)
+	from := max(t.Labels, 1)
 	var parts []Table
-	for from, until := labels, 0; from < len(t.Head); from = until {
-		for until = from + 1; until < len(t.Head) && t.cut(from, until+1).fits(); until++ {
+	for next := from + 1; next < len(t.Head); next++ {
+		if !t.cut(from, next+1).fits() {
+			parts, from = append(parts, t.cut(from, next)), next
 		}
-		parts = append(parts, t.cut(from, until))
 	}
-	if parts == nil {
-		return []Table{t}
-	}
-	return parts
+	return append(parts, t.cut(from, len(t.Head)))
 }
 
 // cut keeps the labels, and the columns from one up to another.

@@ -19,17 +19,6 @@ import (
 // A model gives the run of the first varied key's value x on a seed.
 type model func(x, seed int) fakerun.Run
 
-type fakeTrial struct {
-	*result.Layout
-	run fakerun.Run
-	err error
-}
-
-func (t fakeTrial) Rules() []result.Rule { return t.run.ParsedRules() }
-func (t fakeTrial) Warnings() []string   { return []string{"mind the gap"} }
-
-func (t fakeTrial) Run(context.Context) (*result.Result, error) { return t.run.Result(), t.err }
-
 // request sweeps m on seeds 1 to 4, which leaves 5 to 8 to confirm the winner.
 func (m model) request(t *testing.T, vary string, rules ...string) Request {
 	t.Helper()
@@ -41,7 +30,7 @@ func (m model) request(t *testing.T, vary string, rules ...string) Request {
 		x, err := strconv.Atoi(strings.TrimPrefix(assignments[0], "x="))
 		run := m(x, int(seed))
 		run.Rules = rules
-		return fakeTrial{Layout: run.Layout(), run: run}, err
+		return fakerun.Trial{Fake: run}, err
 	}
 	return Request{Prepare: prepare, Axes: axes, Seeds: Seeds{1, 4}}
 }
@@ -98,7 +87,7 @@ func TestRecommendsTheBestThatPasses(t *testing.T) {
 	expect(t, "passing", those(s, func(c *Candidate) bool { return c.Pass }), "1 2 3")
 	expect(t, "front", those(s, func(c *Candidate) bool { return c.Pareto }), "1 2 3 4")
 	expect(t, "edges", s.Edges, nil)
-	expect(t, "warnings", s.Warnings, []string{"mind the gap"})
+	expect(t, "warnings", s.Warnings, []string{"the run is a fake"})
 
 	// 31 to 34 have s = 1.29099, and t(3) = 3.18245.
 	winner := s.Candidates[2]
@@ -230,8 +219,8 @@ func TestARunThatCannotBeDoneEndsTheSweep(t *testing.T) {
 	prepare := request.Prepare
 	request.Prepare = func(assignments []string, seed uint64) (Trial, error) {
 		trial, err := prepare(assignments, seed)
-		if fake := trial.(fakeTrial); seed >= 3 {
-			fake.err = broken
+		if fake := trial.(fakerun.Trial); seed >= 3 {
+			fake.Err = broken
 			return fake, err
 		}
 		return trial, err

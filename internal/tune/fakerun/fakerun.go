@@ -4,6 +4,7 @@ package fakerun
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"time"
 
@@ -32,8 +33,7 @@ const (
 	base     = 10_000
 )
 
-// Layout reads the figures and rules of such a run.
-func (r Run) Layout() *result.Layout {
+func (r Run) layout() *result.Layout {
 	ids := []metric.ID{
 		metric.InputQueueDelay, metric.InputsRepeated, metric.PlayerTicks, metric.HitsConfirmed, metric.BotsStarted,
 		metric.BotsDropped, metric.MatchTicks, metric.TickOverruns, metric.BotFrames, metric.FramesLate,
@@ -46,17 +46,16 @@ func (r Run) Layout() *result.Layout {
 	}))
 }
 
-// ParsedRules gives Rules as the run reads them.
-func (r Run) ParsedRules() (rules []result.Rule) {
+func (r Run) parsedRules() (rules []result.Rule) {
 	for _, text := range r.Rules {
-		rules = append(rules, must(r.Layout().ParseRule(text)))
+		rules = append(rules, must(r.layout().ParseRule(text)))
 	}
 	return rules
 }
 
 // Result gives the run's result, judged by its rules.
 func (r Run) Result() *result.Result {
-	layout := r.Layout()
+	layout := r.layout()
 	collector := layout.NewCollector()
 	bot := collector.Bot(0, 0, -1)
 	bot.Connect(0)
@@ -75,7 +74,7 @@ func (r Run) Result() *result.Result {
 	}
 	bot.Disconnect(duration)
 	outcome := result.Outcome{
-		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")), Rules: r.ParsedRules(),
+		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")), Rules: r.parsedRules(),
 		Partial: r.Partial, Elapsed: duration / 2,
 		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1},
 	}
@@ -95,6 +94,26 @@ func Pool(first uint64, n int, run func(i int) Run) *result.Result {
 	}
 	return must(result.Pool(runs))
 }
+
+// A Trial lets a sweep run Fake, which ends with Err.
+type Trial struct {
+	Fake Run
+	Err  error
+}
+
+// ParseFigure reads a figure of the run.
+func (t Trial) ParseFigure(text string) (result.Figure, error) {
+	return t.Fake.layout().ParseFigure(text)
+}
+
+// Rules gives the run's rules.
+func (t Trial) Rules() []result.Rule { return t.Fake.parsedRules() }
+
+// Warnings gives the same one for every trial.
+func (Trial) Warnings() []string { return []string{"the run is a fake"} }
+
+// Run gives the result at once.
+func (t Trial) Run(context.Context) (*result.Result, error) { return t.Fake.Result(), t.Err }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,0 +1,59 @@
+# Save as .github/workflows/netcode.yml. Make the baseline once, and again
+# after each deliberate change, and commit it:
+#
+#   loadbot run ci --seeds 20 --json > netcode-baseline.json
+name: netcode
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+env:
+  # Your own profile's path goes here.
+  PROFILE: ci
+  BASELINE: netcode-baseline.json
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+          cache: false
+
+      # Pin the version that made the baseline. To test your own game, install
+      # the main package that adds your driver instead.
+      - name: Install loadbot
+        run: go install github.com/loadbot-project/loadbot/cmd/loadbot@latest
+
+      - name: Judge the thresholds
+        run: loadbot run "$PROFILE" --seeds 20 --out results
+
+      # A broken threshold has already failed the job; this shows what moved.
+      - name: Compare with the baseline
+        if: ${{ !cancelled() }}
+        run: loadbot compare "$BASELINE" results/result.json --out results
+
+      - name: Write the job summary
+        if: ${{ !cancelled() }}
+        run: |
+          for page in results/compare.md results/summary.md; do
+            if [ -f "$page" ]; then
+              { cat "$page"; echo; } >> "$GITHUB_STEP_SUMMARY"
+            fi
+          done
+
+      # Its result.json is the next baseline, if the change is meant.
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: netcode-results
+          path: results
