@@ -124,7 +124,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         profiles:
           list-mode: lax
-          files: ["**/profiles/**", "!$test"]
+          files: ["${base-path}/profiles/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$

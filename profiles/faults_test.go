@@ -166,3 +166,19 @@ func TestWarnings(t *testing.T) {
 		assertFaults(t, errors.New(strings.Join(mustLoad(t, text).Warnings, "\n")), "standard input:2: …"+want+"…")
 	}
 }
+
+func TestWhatPastingLeavesBehindIsNamed(t *testing.T) {
+	for name, lines := range map[string]string{"p.yaml": "seed: 1\nbots:_5\nclock: real", "p.json": "{\n\"bots\":_5}", "p.toml": "seed = 1\nbots =_5"} {
+		assertRefusals(t, name, []refusal{
+			{strings.ReplaceAll(lines, "_", "\u00a0"), "2: the line has a no-break space…"},
+			{"```\n" + strings.ReplaceAll(lines, "_", " ") + "\n```", "1: this is a Markdown code fence…"},
+		})
+	}
+}
+
+func TestAnEmptyFileIsWarnedOf(t *testing.T) {
+	p, err := loadFile(t, "p.yaml", "\n")
+	if err != nil || len(p.Warnings) != 1 || p.Warnings[0] != "p.yaml is empty, so every key has its default" {
+		t.Errorf("got %+v, %v", p, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/units"
@@ -50,6 +51,9 @@ func behaviour(b *Behaviour) codec {
 				b.Name, b.Dir = "", r.dirOf(command)
 			}
 			r.readBlock(b.fields(), v, path)
+			if name := v.at("name"); name != nil && strings.TrimSpace(name.Text) == "" {
+				b.Params = nil // they are not meant for the behaviour that stands in
+			}
 			if len(b.Command) == 0 {
 				b.Dir = ""
 			}

@@ -90,6 +90,9 @@ func Load(request Request) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(bytes.TrimSpace(doc.text)) == 0 {
+		p.Warnings = append(p.Warnings, units.Printable(doc.name)+" is empty, so every key has its default")
+	}
 	if request.Environment {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)
 	}

@@ -46,7 +46,7 @@ var awkwardProfiles = []string{
 	"server: {tick: 7ms}\nduration: 1000 ticks\nclient: {render_rate: 144Hz}",
 	"duration: 100 ticks\nseed: 18446744073709551615",
 	"groups: {default: {bots: 3, network: lan}}",
-	"groups: {'</script><b>&\"|=1+1': {}, 'null': {bots: 0}, '<<': {}, '1': {}, 'a: b #c': {}}",
+	"groups: {'</script><b>&\"|=1+1': {}, 'null': {bots: 0}, '<<': {}, '1': {}, 'a: b #c': {}, 👨\u200d🔬: {}}",
 	"options: {a: '010', b: 010, c: 'true', d: ~, e: '', f: \"x\\ny\", g: [[], {}], h: 1.50, i: 2026-01-01}",
 	"phases: {after: {from: 1h}, all: {}}",
 	"networks: {wifi: {base: wifi, loss: 9%}}\ngroups: {own: {network: wifi}, preset: {network: WiFi}}",

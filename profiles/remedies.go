@@ -24,7 +24,7 @@ func remedyForKey(key, path string, fields []field) string {
 		return noBreakSpace
 	}
 	if colonWithoutSpace.MatchString(key) {
-		return yamlRemedy(key, "")
+		return missingSpace
 	}
 	if outer, inner, dotted := strings.Cut(key, "."); dotted {
 		if name, ok := units.Match(outer, names); ok {

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,16 +47,38 @@ func (d *document) parse() (*Value, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, d.blamePasting(err)
 	case root.Kind == Null:
 		return &Value{Kind: Map, Pos: Pos{Source: d.name}}, nil
-	case root.Kind == Scalar && colonWithoutSpace.MatchString(strings.Fields(root.Text + " .")[0]):
-		return nil, problemAt(root.Pos, "%s", yamlRemedy(strings.Fields(root.Text)[0], ""))
+	case root.Kind == Scalar && colonWithoutSpace.MatchString(firstWord(root.Text)):
+		return nil, problemAt(root.Pos, missingSpace)
 	case root.Kind != Map:
 		return nil, problemAt(root.Pos, "a profile is made of keys and values, such as \"bots: 500\", but this is %s", root.describe())
 	}
 	root.Items = slices.DeleteFunc(root.Items, isAside)
 	return root, nil
+}
+
+const noBreakSpace = "the line has a no-break space, as text copied from a page may: replace it with a plain space"
+
+// blamePasting gives a better reason for a syntax error, in any format, if its
+// line shows what copying from a page leaves behind.
+func (d *document) blamePasting(err error) error {
+	fault, ok := errors.AsType[problem](err)
+	lines := bytes.Split(d.text, []byte("\n"))
+	switch line := lines[min(max(fault.pos.Line, 1), len(lines))-1]; {
+	case !ok || !strings.HasPrefix(fault.message, "not valid"):
+	case bytes.HasPrefix(line, []byte("```")):
+		return problemAt(fault.pos, "this is a Markdown code fence: remove the lines of ```")
+	case bytes.ContainsRune(line, '\u00a0'):
+		return problemAt(fault.pos, noBreakSpace)
+	}
+	return err
+}
+
+func firstWord(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	return word
 }
 
 // isAside reports whether a top-level item is there for editors or anchors.

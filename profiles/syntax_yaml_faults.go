@@ -67,6 +67,8 @@ func faultyLine(lines [][]byte) int {
 
 var colonWithoutSpace = regexp.MustCompile(`^\s*[A-Za-z_]+:[^\s:/]+\s*$`)
 
+const missingSpace = `put a space after the colon, as in "bots: 500"`
+
 // yamlRemedies pairs what a faulty line looks like, and a part of the parser's
 // reason, with the mend. The first that fits is given.
 var yamlRemedies = []struct {
@@ -74,7 +76,6 @@ var yamlRemedies = []struct {
 	reason, remedy string
 }{
 	{regexp.MustCompile(`^[ -]*\t`), "", "the line is indented with a tab: indent with spaces"},
-	{regexp.MustCompile(`^ *\x{a0}`), "", noBreakSpace},
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})`), "", "this is the marker of a merge conflict: resolve it"},
 	{nil, "control characters", "the line has a control character: remove it"},
 	{nil, "unknown anchor", `an alias has no anchor above it: add the "&name", or put the value in quotes`},
@@ -85,15 +86,13 @@ var yamlRemedies = []struct {
 	{regexp.MustCompile(`\[[\da-fA-F:.]*:[\da-fA-F:.]*\]:\d`), "", `an IPv6 address goes in quotes, as in "[::1]:7777"`},
 	{regexp.MustCompile(`\w\{\w+=`), "expected ','", "between brackets, a rule with braces goes in quotes"},
 	{nil, "expected ','", "a bracket or brace is not closed, or a comma is missing"},
-	{colonWithoutSpace, "", `put a space after the colon, as in "bots: 500"`},
+	{colonWithoutSpace, "", missingSpace},
 	{regexp.MustCompile(`^\s*[\w.]+\s*=`), "", `write "key: value", or name the file .toml`},
 	{nil, "expected ':'", `expected "key: value"`},
 	{regexp.MustCompile(`: .*: `), "mapping values", `put one key on each line, and a value that has ": " in quotes`},
 	{nil, "mapping values", "the line is indented further than the key above it, which already has a value: line the two up"},
 	{regexp.MustCompile(`^\s*(- |[\w-]+:\s)[^"'\]}]*$`), "did not find expected", "the line's indent matches no line above it: line it up with its neighbours"},
 }
-
-const noBreakSpace = "the line has a no-break space, as text copied from a page may: replace it with a plain space"
 
 func yamlRemedy(line, reason string) string {
 	for _, r := range yamlRemedies {

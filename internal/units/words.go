@@ -41,7 +41,8 @@ func Nearest(word string, known []string) (nearest string, ok bool) {
 	if word == "" || len(word) > longest {
 		return "", false
 	}
-	best := max(1, (len(word)+1)/3) + 1
+	allowed := max(1, (utf8.RuneCountInString(word)+1)/3)
+	best := allowed + 1
 	for _, k := range known {
 		folded := Fold(k)
 		if len(folded) > 2*longest {
@@ -52,7 +53,7 @@ func Nearest(word string, known []string) (nearest string, ok bool) {
 			distance = 1
 		}
 		if min(len(word), len(folded)) >= 4 && (strings.Contains(folded, word) || strings.Contains(word, folded)) {
-			distance = min(distance, max(1, (len(word)+1)/3))
+			distance = min(distance, allowed)
 		}
 		if distance < best {
 			nearest, best, ok = k, distance, true
@@ -112,7 +113,8 @@ func Quote(text string) string {
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsGraphic(r) {
+		// Persian words and some emoji need the joiners.
+		if unicode.IsGraphic(r) || unicode.Is(unicode.Join_Control, r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))

@@ -18,7 +18,8 @@ func TestSuggest(t *testing.T) {
 	known := []string{"bots", "duration", "min_buffer"}
 	for word, want := range map[string]string{
 		"botz": `did you mean "bots"?`, "btos": `did you mean "bots"?`, "durration": `did you mean "duration"?`,
-		"buffer": `did you mean "min_buffer"?`, "zebra": "choose from bots, duration or min_buffer", "": "choose from bots, duration or min_buffer",
+		"buffer": `did you mean "min_buffer"?`, "樵濁表アシズォ": "choose from bots, duration or min_buffer",
+		"zebra": "choose from bots, duration or min_buffer", "": "choose from bots, duration or min_buffer",
 	} {
 		if got := Suggest(word, known); got != want {
 			t.Errorf("%s: got %s, want %s", word, got, want)
