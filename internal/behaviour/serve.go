@@ -41,7 +41,8 @@ func Serve(definitions []Definition) {
 		Plugins:         plugin.PluginSet{pluginName: &registrar{service: service}},
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ForceServerCodecV2(batchCodec),
+				grpc.StaticStreamWindowSize(Window), grpc.StaticConnWindowSize(Window))...)
 		},
 	})
 }
@@ -53,16 +54,16 @@ type registrar struct {
 }
 
 func (r *registrar) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
-	pb.RegisterBehaviourServiceServer(server, r.service)
+	r.service.register(server)
 	return nil
 }
 
 func (*registrar) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
-	return pb.NewBehaviourServiceClient(conn), nil
+	return &Client{pb.NewBehaviourServiceClient(conn), conn}, nil
 }
 
 // Dispense connects to a plugin that has shaken hands.
-func Dispense(client *plugin.Client) (pb.BehaviourServiceClient, error) {
+func Dispense(client *plugin.Client) (*Client, error) {
 	protocol, err := client.Client()
 	if err != nil {
 		return nil, err
@@ -71,7 +72,7 @@ func Dispense(client *plugin.Client) (pb.BehaviourServiceClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	return service.(pb.BehaviourServiceClient), nil
+	return service.(*Client), nil
 }
 
 // ClientPlugins is the host's side of go-plugin's list of services.

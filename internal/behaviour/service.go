@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
 
@@ -78,40 +79,47 @@ func refusal(err error) *pb.PrepareResponse {
 	return response
 }
 
-func (s *service) Plan(_ context.Context, request *pb.PlanRequest) (*pb.PlanResponse, error) {
-	response := &pb.PlanResponse{Plans: make([]*pb.Plan, len(request.Questions))}
-	var view play.View
-	var plan play.Plan
-	for i, question := range request.Questions {
-		decodeView(&view, question.View)
-		plan = play.Plan{Steps: plan.Steps[:0]}
-		if err := s.answer(question, &view, &plan); err != nil {
-			return nil, err
+// A desk is the memory that one call works in.
+type desk struct {
+	request, response []byte
+	view              play.View
+	plan              play.Plan
+}
+
+var desks = sync.Pool{New: func() any { return new(desk) }}
+
+func (s *service) planBatch(d *desk) error {
+	d.response = d.response[:0]
+	released, err := batch.ReadRequest(d.request, &d.view, func(asker batch.Asker) error {
+		d.plan = play.Plan{Steps: d.plan.Steps[:0]}
+		if err := s.answer(asker, &d.view, &d.plan); err != nil {
+			return err
 		}
-		response.Plans[i] = encodePlan(question.Bot, &plan)
-	}
+		d.response = batch.AppendPlan(d.response, asker.Bot, &d.plan)
+		return nil
+	})
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, bot := range request.Released {
+	for _, bot := range released {
 		delete(s.bots, bot)
 	}
-	return response, nil
+	return err
 }
 
-func (s *service) answer(question *pb.Question, view *play.View, plan *play.Plan) (err error) {
+func (s *service) answer(asker batch.Asker, view *play.View, plan *play.Plan) (err error) {
 	s.mu.Lock()
-	g, bot := s.groups[question.Group], s.bots[question.Bot]
+	g, bot := s.groups[asker.Group], s.bots[asker.Bot]
 	s.mu.Unlock()
 	if g == nil {
-		return fmt.Errorf("group %d was never prepared", question.Group)
+		return fmt.Errorf("group %d was never prepared", asker.Group)
 	}
 
 	defer survivePanic(g.name, &err)
 	if bot == nil {
-		bot = g.factory(Random(question.Seed))
+		bot = g.factory(Random(asker.Seed))
 		s.mu.Lock()
-		s.bots[question.Bot] = bot
+		s.bots[asker.Bot] = bot
 		s.mu.Unlock()
 	}
 	bot.Plan(view, plan)

@@ -55,7 +55,7 @@ func TestNonsenseMakesTheRunInvalid(t *testing.T) {
 	for trick, phrase := range map[string]string{
 		"nan-aim":     "steps[0].aim.point is (0, NaN, 0)",
 		"unknown-bot": "plans[0].bot is 123456",
-		"huge-plan":   "steps has 5000 entries, and the limit is 1024",
+		"huge-plan":   "steps is longer than the limit of 1024",
 	} {
 		t.Run(trick, func(t *testing.T) {
 			t.Parallel()

@@ -7,7 +7,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
-	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
+	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 )
 
 // A Planner is the driver.Planner of one life of one bot. It records plans,
@@ -18,12 +18,12 @@ type Planner struct {
 	recorder metric.Recorder
 	local    play.Behaviour // nil if the behaviour is in a plugin
 	lane     *lane
+	asker    batch.Asker
 
 	asked time.Duration
 	late  bool // the open question has been counted as late
 
 	// From Ask until ready is set, these belong to the lane.
-	question *pb.Question
 	plan     play.Plan
 	callTook time.Duration // set for one planner of each call
 	ready    atomic.Bool
@@ -37,7 +37,7 @@ func (b *Batcher) NewPlanner(group int, seed uint64, recorder metric.Recorder) *
 		return p
 	}
 	p.lane = b.laneTo(p.source.process)
-	p.question = &pb.Question{Bot: b.host.lives.Add(1), Group: p.source.group, Seed: seed, View: &pb.View{}}
+	p.asker = batch.Asker{Bot: b.host.lives.Add(1), Group: p.source.group, Seed: seed}
 	return p
 }
 
@@ -47,8 +47,7 @@ func (p *Planner) Ask(view *play.View) {
 	p.asked, p.late = view.Time, false
 	p.ready.Store(false)
 	if p.local == nil {
-		behaviour.EncodeView(p.question.View, view)
-		p.lane.ask(p)
+		p.lane.ask(p, view)
 		return
 	}
 	p.plan = play.Plan{Steps: p.plan.Steps[:0]}
@@ -87,7 +86,7 @@ func (p *Planner) Answer(now time.Duration) *play.Plan {
 // Release ends the life, so that its behaviour can be forgotten.
 func (p *Planner) Release() {
 	if p.lane != nil {
-		p.lane.release(p.question.Bot)
+		p.lane.release(p.asker.Bot)
 		p.lane = nil
 	}
 }

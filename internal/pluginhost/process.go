@@ -43,7 +43,7 @@ type process struct {
 	name    string
 	runner  *runner
 	client  *plugin.Client
-	service pb.BehaviourServiceClient
+	service *behaviour.Client
 	offers  []behaviour.Description
 }
 
@@ -89,6 +89,7 @@ func (p *process) connect(ctx context.Context) error {
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(answerBytesMax)), grpc.WithIdleTimeout(0),
+			grpc.WithStaticStreamWindowSize(behaviour.Window), grpc.WithStaticConnWindowSize(behaviour.Window),
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, dir string) (pluginrunner.Runner, error) {
 			socketDir = dir
