@@ -3,7 +3,9 @@ package netem
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +18,9 @@ const maxSpecBytes = 256 << 10
 // parseFlow reads a mapping that is written on a command line, such as
 // "{rtt: 80ms, up: {loss: 3%}}".
 func parseFlow(text string) ([]Setting, error) {
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil || len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode {
+	var root, rest yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	if decoder.Decode(&root) != nil || !errors.Is(decoder.Decode(&rest), io.EOF) || len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode {
 		return nil, errors.New(`the mapping is not valid YAML: write it as "{rtt: 80ms, up: {loss: 3%}}"`)
 	}
 	return flatten(nil, "", root.Content[0])
@@ -31,7 +34,7 @@ func flatten(settings []Setting, prefix string, node *yaml.Node) (_ []Setting, e
 		return nil, &KeyError{key, errors.New("expected a plain value")}
 	case node.Kind == yaml.ScalarNode && node.Value == "" && strings.Contains(key, ":"):
 		return nil, &KeyError{key, errors.New("put a space after the colon")}
-	case node.Kind == yaml.ScalarNode:
+	case node.Kind == yaml.ScalarNode, len(node.Content) == 0 && !slices.Contains([]string{"", "up", "down", "events"}, key):
 		return append(settings, Setting{key, node.Value}), nil
 	}
 	for i, child := range node.Content {

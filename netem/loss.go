@@ -21,10 +21,10 @@ func (l *Link) lose(c *conditions, state *lossState, draw, step purpose) Drop {
 		share = c.chain.loss[*state]
 	case share >= 1:
 		return Outage
-	case length*(1-share) > 1 && l.sent > 1:
+	case length > 0 && share > 0 && l.sent > 1:
 		// A Gilbert chain: a burst ends with chance 1/length, and begins as
-		// often as the share of loss demands. Independent loss already has
-		// bursts of 1/(1-share), and that is the least.
+		// often as the share of loss demands.
+		length = max(length, shortestBurst(share))
 		if *state == 0 {
 			share /= length * (1 - share)
 		} else {
@@ -43,6 +43,9 @@ func (l *Link) lose(c *conditions, state *lossState, draw, step purpose) Drop {
 	}
 	return 0
 }
+
+// shortestBurst is the mean length of bursts that have one packet between them.
+func shortestBurst(share float64) float64 { return share / (1 - share) }
 
 // A chain is a Markov model of loss, which takes a step for each packet.
 type chain struct {

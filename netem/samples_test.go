@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -19,7 +20,7 @@ func publicSamples(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join("..", "..", "shared", "recordings")
 	if _, err := os.Stat(dir); err != nil {
-		t.Skip("the public recordings are not beside the repository")
+		t.Skip("skipped: ../shared/recordings is not there, from the repository's root")
 	}
 	return dir
 }
@@ -70,12 +71,11 @@ func checkRecording(t *testing.T, path string, want map[string]float64) {
 	if strings.HasSuffix(path, ".up") {
 		trace = r.Up
 	}
-	ms := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	want["probes_sent"] = max(want["probes_sent"], want["summary_sent"])
 	for name, got := range map[string]float64{
 		"probes_sent": float64(r.Sent), "replies": float64(r.Replies), "duplicates": float64(r.Duplicates),
-		"min_rtt_ms": ms(r.Min), "mean_rtt_ms": ms(r.Mean), "max_rtt_ms": ms(r.Max),
-		"lines": float64(trace.Lines), "duration_ms": ms(trace.Length), "mean_mbit_s": trace.BitRate / 1e6,
+		"min_rtt_ms": millis(r.Min), "mean_rtt_ms": millis(r.Mean), "max_rtt_ms": millis(r.Max),
+		"lines": float64(trace.Lines), "duration_ms": millis(trace.Length), "mean_mbit_s": trace.BitRate / 1e6,
 	} {
 		if math.Abs(got-want[name]) > 0.00051 {
 			t.Errorf("%s is %v, want %v", name, got, want[name])
@@ -84,15 +84,25 @@ func checkRecording(t *testing.T, path string, want map[string]float64) {
 }
 
 func TestPublicTCLinesAreUnderstood(t *testing.T) {
-	text, err := os.ReadFile(filepath.Join(publicSamples(t), "tc-netem.txt"))
-	if err != nil {
-		t.Fatal(err)
+	const packets = 50_000
+	// What each line means by tc-netem(8): the mean delay in ms, and shares of packets.
+	meanings := []struct{ delay, loss, duplicate, corrupt float64 }{
+		{delay: 100}, {delay: 100}, {delay: 100}, {delay: 15}, {delay: 100}, {delay: 99}, {delay: 99},
+		{loss: 0.01}, {loss: 0.1}, {loss: 0.0001}, {loss: 0.71 / 11}, {delay: 50, loss: 1.0 / 11, duplicate: 0.1 / 11}, {loss: 0.01},
+		{loss: 0.25}, {delay: 99.7, loss: 0.01}, {duplicate: 0.03}, {corrupt: 0.001},
+		{delay: 10 * 7.0 / 8}, {delay: 10 * 23.0 / 24}, {delay: 50.48}, {delay: 500.096}, {delay: 15},
+		{delay: 50, loss: 0.005}, {delay: 70, loss: 0.02}, {loss: 0.65}, {delay: 75, loss: 0.003, duplicate: 0.01},
 	}
-	for line := range strings.Lines(string(text)) {
-		n, err := netem.Parse(line, netem.Scope{})
-		if err != nil || len(n.Settings()) == 0 {
-			t.Fatalf("%s gave %v, %v", line, n, err)
-		}
-		t.Log(strings.TrimSpace(line), "is", n)
+	text, err := os.ReadFile(filepath.Join(publicSamples(t), "tc-netem.txt"))
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	if err != nil || len(lines) != len(meanings) {
+		t.Fatalf("%d lines, %v", len(lines), err)
+	}
+	for i, want := range meanings {
+		s := send(uplink(t, lines[i]), packets, 32, 25*ms)
+		near(t, lines[i]+": delay", stat.Mean(s.delays(), nil), want.delay, want.delay/100)
+		near(t, lines[i]+": loss", s.share(dropped), want.loss, binomial(want.loss, packets)*math.Sqrt(1+100*want.loss))
+		near(t, lines[i]+": duplicates", s.share(func(f netem.Fate) bool { return f.Copies == 2 }), want.duplicate, binomial(want.duplicate, packets))
+		near(t, lines[i]+": corruption", s.share(func(f netem.Fate) bool { return f.Corrupt }), want.corrupt, binomial(want.corrupt, packets))
 	}
 }

@@ -66,11 +66,15 @@ func isNumber(text string) bool {
 	return digits != ""
 }
 
+var timeOutWords = []string{"timeout", "timedout", "requesttimedout", "requesttimeout", "lost", "dropped", "unreachable", "noreply", "generalfailure"}
+
 // saysTimeOut reports whether a cell says in words that its row's probe was lost.
 func saysTimeOut(text string) bool {
-	return len(text) >= 4 && len(text) < 24 && text[0] > '9' &&
-		slices.Contains([]string{"timeout", "timedout", "requesttimedout", "requesttimeout", "lost", "dropped", "unreachable", "noreply"},
-			units.Fold(strings.TrimSuffix(text, ".")))
+	if len(text) < 4 || len(text) > 40 || text[0] <= '9' {
+		return false
+	}
+	words := units.Fold(strings.TrimSuffix(text, "."))
+	return strings.HasPrefix(words, "destination") && strings.HasSuffix(words, "unreachable") || slices.Contains(timeOutWords, words)
 }
 
 // marksLoss reports whether a cell stands where a lost probe's round trip would.

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -72,7 +73,7 @@ func usualWidth(top []row) int {
 }
 
 func (l *layout) isData(r row) bool {
-	if r.comment || len(r.cells) > l.width && l.separator == spaces {
+	if r.comment || len(r.cells) > max(l.width, 1) && l.separator == spaces {
 		return false
 	}
 	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) || len(r.cells) == 1 && marksLoss(r.cells[0])
@@ -83,9 +84,10 @@ func (l *layout) isData(r row) bool {
 // under them, the header is the one that fills the most columns.
 func (l *layout) findData(top []row, column string) bool {
 	start := slices.IndexFunc(top, l.isData)
-	if start < 0 || l.width == 0 {
+	if start < 0 {
 		return false
 	}
+	l.width = cmp.Or(l.width, len(top[start].cells)) // every probe was lost
 	best := 0
 	for i := 1; i < len(top); i++ {
 		names := top[i-1].cells
@@ -115,8 +117,10 @@ var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 // parseName parts a column's name, such as "roundTrip (ms)", into words and a unit.
 func parseName(name string) (words []string, unit time.Duration) {
 	name = strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if u := timeUnits[word]; u != 0 {
+	all := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range all {
+		// Within a name, these are more often a region and a possessive.
+		if u := timeUnits[word]; u != 0 && (i == len(all)-1 || word != "us" && word != "s") {
 			unit = u
 		} else if word != "in" {
 			words = append(words, word)
@@ -210,6 +214,10 @@ func (l *layout) counts(column int) bool {
 	return slices.IsSorted(values)
 }
 
+func (l *layout) varies(column int) bool {
+	return slices.ContainsFunc(l.data, func(r row) bool { return r.cell(column).text != l.data[0].cell(column).text })
+}
+
 // rttColumn finds the round trips. guessed is true if only a lack of others points to them.
 func (l *layout) rttColumn(wanted string) (column int, guessed bool, err error) {
 	if wanted != "" {
@@ -236,6 +244,9 @@ func (l *layout) rttColumn(wanted string) (column int, guessed bool, err error) 
 		guessed = true
 		if found = columns(numeric, func(c int) bool { return !l.counts(c) }); len(found) == 0 {
 			return 0, false, l.inDoubt(numeric)
+		}
+		if varying := columns(found, l.varies); len(varying) == 1 {
+			found = varying
 		}
 	}
 	if len(found) > 1 {

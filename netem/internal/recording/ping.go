@@ -2,7 +2,6 @@ package recording
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,10 @@ type pingLog struct {
 	duplicates int
 	// unlisted counts the replies that a summary has and the lines lack.
 	unlisted int
-	summary  summary
+	// unknown counts the probes before a run's first line, if no summary tells their fate.
+	unknown int
+	// summary is of all runs, and last of the latest, until its times are read.
+	summary, last summary
 
 	clock steadyClock
 	// reports has the lines of the Unix ping that is under way, and highest
@@ -25,8 +27,15 @@ type pingLog struct {
 	reports []report
 	highest int
 	unix    bool
+	// firstNumber is that of a run's first probe, and opening is how its first line begins.
+	firstNumber int
+	opening     string
 	// inWindowsRun is true from a heading until the summary.
 	inWindowsRun bool
+	// afterSummary counts the sentences since, which were probes if the run goes on.
+	afterSummary int
+	// rows counts the lines since the last heading that could be a table's.
+	rows int
 	// headed is true once a heading has named an address.
 	headed      bool
 	afterDashes bool
@@ -38,15 +47,8 @@ type report struct {
 	probe
 }
 
-// A summary is ping's own closing figures, of the last run in the file.
-type summary struct {
-	sent, received            int
-	min, mean, max, deviation time.Duration
-	hasTimes                  bool
-}
-
 func scanPing(text string) (*pingLog, error) {
-	log := &pingLog{inWindowsRun: true}
+	log := &pingLog{inWindowsRun: true, firstNumber: 1}
 	var fields []field
 	number := 0
 	for line := range strings.Lines(text) {
@@ -85,23 +87,35 @@ func (l *pingLog) scanLine(line string, fields []field, p probe) error {
 	}
 	if afterDashes || strings.Contains(line, "transmitted") {
 		if m := unixCounts.FindStringSubmatch(line); m != nil {
-			l.recognised, l.unix = true, true
-			l.summary = summary{sent: int(atoi(m[1])), received: int(atoi(m[2]))}
-			return l.endRun(l.summary)
+			l.becomeUnix()
+			l.last = summary{sent: int(atoi(m[1])), received: int(atoi(m[2]))}
+			l.summary.sent += max(l.last.sent, l.last.received)
+			return l.endRun(l.last)
 		}
 	}
 	if strings.HasPrefix(line, "PING") && strings.Contains(line, "(") && address.MatchString(line) {
 		l.recognised = l.recognised || strings.Contains(line, "bytes")
-		return l.endRun(summary{})
+		err := l.endRun(summary{})
+		if l.headed, l.firstNumber = true, 1; strings.Contains(line, "): ") || strings.HasPrefix(line, "PING6(") {
+			l.firstNumber = 0 // BSD, macOS and BusyBox
+		}
+		return err
 	}
 	if l.unix {
-		if m := unixTimes.FindStringSubmatch(line); m != nil {
-			s := &l.summary
-			s.min, s.mean, s.max, s.deviation, s.hasTimes = millis(m[1]), millis(m[2]), millis(m[3]), millis(m[4]), true
+		if m := unixTimes.FindStringSubmatch(line); m != nil && l.last.received > 0 {
+			l.summary.addTimes(summary{received: l.last.received, min: millis(m[1]), mean: millis(m[2]), max: millis(m[3]), deviation: millis(m[4])})
+			l.last = summary{}
 		}
 		return nil
 	}
 	return l.scanWindowsLine(line, fields, p)
+}
+
+// becomeUnix forgets the sentences that were taken for Windows' time-outs.
+func (l *pingLog) becomeUnix() {
+	if !l.unix {
+		l.recognised, l.unix, l.probes = true, true, nil
+	}
 }
 
 func millis(number string) time.Duration {
@@ -112,14 +126,14 @@ func millis(number string) time.Duration {
 // report notes a line about a numbered probe.
 func (l *pingLog) report(number int, p probe, line string) error {
 	const wrap, nearby = 1 << 16, 1 << 10
-	if !l.unix {
-		l.recognised, l.unix, l.probes = true, true, nil
-	}
+	l.becomeUnix()
+	opening, _, _ := strings.Cut(line, "seq")
 	if len(l.reports) > 0 {
 		ahead := ((number-l.highest)%wrap+wrap+nearby)%wrap - nearby
 		// Numbers that start again with no header are a new run, if this is
-		// too far back to be a late reply.
-		if number <= 1 && (ahead < -16 || ahead > nearby) && !strings.Contains(line, "DUP") && p.rtt < 10*time.Second {
+		// too far back to be a late reply, or if grep has taken every header.
+		again := !l.headed && number == l.reports[0].number && opening == l.opening && l.reports[0].rtt != unanswered
+		if number <= 1 && (ahead < -16 || ahead > nearby || again && l.highest < wrap-nearby) && !strings.Contains(line, "DUP") && p.rtt < 10*time.Second {
 			if err := l.endRun(summary{}); err != nil {
 				return err
 			}
@@ -127,9 +141,10 @@ func (l *pingLog) report(number int, p probe, line string) error {
 			number = l.highest + ahead
 		}
 	}
-	if len(l.reports) == 0 || number > l.highest {
-		l.highest = number
+	if len(l.reports) == 0 {
+		l.highest, l.opening = number, opening
 	}
+	l.highest = max(l.highest, number)
 	l.reports = append(l.reports, report{number, p})
 	if len(l.probes)+l.highest-l.reports[0].number >= maxProbes {
 		return errTooManyProbes
@@ -141,7 +156,11 @@ func (l *pingLog) report(number int, p probe, line string) error {
 // line is a lost probe, and so is each further one that the summary counts.
 func (l *pingLog) endRun(s summary) error {
 	if len(l.reports) == 0 {
-		return nil
+		if s.received > 0 {
+			l.unlisted += s.received
+			return nil
+		}
+		return l.addLost(s.sent)
 	}
 	first := slices.MinFunc(l.reports, func(a, b report) int { return a.number - b.number }).number
 	run, replies := slices.Repeat([]probe{lostProbe}, l.highest-first+1), 0
@@ -155,12 +174,18 @@ func (l *pingLog) endRun(s summary) error {
 			l.duplicates++
 		}
 	}
-	l.probes, l.reports = append(l.probes, run...), l.reports[:0]
+	l.reports = l.reports[:0]
+	missing, before := max(s.sent-len(run), 0), max(first-l.firstNumber, 0)
 	if s.received > replies {
-		l.unlisted += s.received - replies
-		return nil
+		l.unlisted, missing = l.unlisted+s.received-replies, 0
+	} else if s.sent == 0 && l.headed {
+		l.unknown += before
 	}
-	return l.addLost(s.sent - len(run))
+	if err := l.addLost(min(before, missing)); err != nil {
+		return err
+	}
+	l.probes = append(l.probes, run...)
+	return l.addLost(missing - min(before, missing))
 }
 
 func (l *pingLog) addLost(n int) error {
@@ -171,42 +196,22 @@ func (l *pingLog) addLost(n int) error {
 	return nil
 }
 
-// scanWindowsLine reads a ping that numbers nothing, but has a line for each probe.
-func (l *pingLog) scanWindowsLine(line string, fields []field, p probe) error {
-	switch {
-	case len(fields) >= 2 && fields[0].spaced && fields[1].spaced:
-		l.inWindowsRun = false
-		if s := &l.summary; len(fields) == 3 && fields[2].millis {
-			s.min, s.max, s.mean, s.hasTimes = fields[0].duration(), fields[1].duration(), fields[2].duration(), true
-		} else if l.headed || l.recognised {
-			l.recognised = true
-			*s = summary{sent: int(min(fields[0].value, math.MaxInt32)), received: int(min(fields[1].value, math.MaxInt32))}
-		}
-	case p.rtt != unanswered && isWindowsReply(line, fields):
-		l.recognised, l.inWindowsRun = true, true
-		l.probes = append(l.probes, p)
-		return l.addLost(0)
-	case isHeading(line) && address.MatchString(line):
-		if !l.headed && !l.recognised {
-			l.probes = nil // a console's banner has sentences too
-		}
-		l.headed, l.inWindowsRun = true, true
-	case l.inWindowsRun && isSentence(line):
-		l.recognised = l.recognised || l.headed && len(l.probes) > 0
-		return l.addLost(1)
-	}
-	return nil
+func (l *pingLog) hasReply() bool {
+	return slices.ContainsFunc(l.probes, func(p probe) bool { return p.rtt != unanswered })
 }
+
+// certain is false if only a heading and sentences point to ping, and rows
+// follow them as they would a table's title.
+func (l *pingLog) certain() bool { return l.unix || l.hasReply() || l.summary.sent > 0 || l.rows < 2 }
 
 func (r *Recording) fromPing(log *pingLog, options Options) error {
 	if options.Column != "" || options.Unit != 0 {
 		return errors.New("this is ping's output, and column and unit are for tables: leave them out")
 	}
 	s := log.summary
-	if !slices.ContainsFunc(log.probes, func(p probe) bool { return p.rtt != unanswered }) {
+	if !log.hasReply() {
 		if s.hasTimes && s.received > 0 {
-			r.fromSummary(s)
-			return nil
+			return r.fromSummary(s)
 		}
 		return noReply(max(s.sent, len(log.probes)))
 	}
@@ -228,23 +233,11 @@ func (r *Recording) fromPing(log *pingLog, options Options) error {
 			r.note("a time-out is replayed as one interval, although Windows waits up to 4s for each")
 		}
 	}
+	if log.unknown > 0 {
+		r.warn("left out %s before the first line: with no summary, there is no telling whether they were lost or cut from the file", count(log.unknown, "probe"))
+	}
 	if log.unlisted > 0 {
 		r.warn("ping's summary counts %s more than the file has lines for: only the lines are replayed", count(log.unlisted, "probe"))
 	}
 	return nil
-}
-
-// fromSummary makes a plain link, whose jitter is what gives the summary's
-// deviation, or as much of that as keeps every round trip above its minimum.
-func (r *Recording) fromSummary(s summary) {
-	sent := max(s.sent, s.received)
-	r.Figures = Figures{Sent: sent, Replies: s.received, Min: s.min, Mean: s.mean, Max: s.max}
-	r.RoundTrips = &RoundTrips{Length: time.Second, OneWayLoss: oneWayLoss(1 - float64(s.received)/float64(sent))}
-	r.RoundTrips.add(0, s.mean)
-	r.Jitter = max(0, s.mean-s.min) / 2
-	if s.deviation > 0 {
-		r.Jitter = min(r.Jitter, time.Duration(float64(s.deviation)*math.Sqrt(1.5)))
-	}
-	r.warn("there is only ping's summary, so this is a plain link with no bursts or spikes: %s round trip, ± %s and %.3g%% loss each way; to replay them, record without -q",
-		Round(s.mean), Round(r.Jitter), 100*r.RoundTrips.OneWayLoss)
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -103,31 +102,3 @@ var (
 	// colourCode is what a colouring filter or a terminal's log leaves in a line.
 	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]")
 )
-
-// isWindowsReply reports whether a line with a round trip says who sent it.
-func isWindowsReply(line string, fields []field) bool {
-	if strings.EqualFold(fields[len(fields)-1].key, "ttl") {
-		return true
-	}
-	head := line[:strings.IndexAny(line, "=<")]
-	return strings.Contains(head, ": ") && address.MatchString(head)
-}
-
-func isHeading(line string) bool {
-	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
-}
-
-// isSentence reports whether a line ends as Windows ends each report of a lost
-// probe: in a full stop, or in the two bytes of an East Asian one.
-func isSentence(line string) bool {
-	last, size := utf8.DecodeLastRuneInString(line)
-	before, _ := utf8.DecodeLastRuneInString(line[:len(line)-size])
-	switch {
-	case line[0] == '#' || strings.Contains(line, "%") && strings.Contains(line, ")"):
-		return false // a comment, or the wrapped end of the summary
-	case last == '.' || last == '。' || last == '?' && before == '?':
-		return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || r == '?' })
-	}
-	// Shift JIS, Big5 and GBK, read as Windows-1252, which has no character for 0x81.
-	return (before == '\u0081' || before == utf8.RuneError) && last == 'B' || before == '¡' && (last == 'C' || last == '£')
-}

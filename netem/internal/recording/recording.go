@@ -89,10 +89,12 @@ func (r *Recording) parse(text string, options Options) error {
 	switch {
 	case err != nil:
 		return err
-	case log.recognised:
-		return r.fromPing(log, options)
+	case !log.recognised:
+		return r.parseTable(text, options)
+	case !log.certain() && r.parseTable(text, options) == nil:
+		return nil
 	}
-	return r.parseTable(text, options)
+	return r.fromPing(log, options)
 }
 
 func (r *Recording) note(format string, args ...any) {

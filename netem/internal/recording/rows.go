@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -52,7 +53,7 @@ var (
 	quoted = regexp.MustCompile(`"[^"]*"`)
 	// separatingComma is one that cannot be a decimal comma.
 	separatingComma = regexp.MustCompile(`(^|\D),|,(\D|$)|[,.]\d+,|,\d+[.:/-]`)
-	twoIntegers     = regexp.MustCompile(`^\d+,\d+$`)
+	twoNumbers      = regexp.MustCompile(`^[\d.]+,[\d.]+$`)
 )
 
 // findSeparator works out what parts the cells, from the lines with digits.
@@ -80,17 +81,25 @@ func findSeparator(text string, options Options) (rune, error) {
 		switch {
 		case separator != ',', share(separatingComma.MatchString) > 0.5, strings.Contains(header, ","):
 			return separator, nil
-		case header == "" && share(twoIntegers.MatchString) == 1:
-			if options.Column == "" {
-				return 0, errors.New(`the comma in "` + data[0] + `" could mark decimals or part two columns: for columns, set column; for decimals, add a first line such as "rtt (ms)"`)
-			}
+		case header != "" || share(twoNumbers.MatchString) < 1:
+		case options.Column != "" || slices.ContainsFunc(data, func(line string) bool { return !isNumber(line) }):
 			return separator, nil
+		case len(data) > 1 && slices.IsSortedFunc(data, byFirstNumber):
+			return 0, errors.New(`the comma in "` + data[0] + `" could mark decimals or part two columns: for columns, set column; for decimals, add a first line such as "rtt (ms)"`)
 		}
 	}
 	if share(func(line string) bool { return slices.Equal(splitWide(line), splitSpaces(line)) }) > 0.5 && len(splitWide(header)) > 1 {
 		return wideSpaces, nil
 	}
 	return spaces, nil
+}
+
+func byFirstNumber(a, b string) int {
+	first := func(line string) int64 {
+		digits, _ := cutDigits(line)
+		return atoi(digits)
+	}
+	return cmp.Compare(first(a), first(b))
 }
 
 // hasNumber reports whether a line has a number that is not part of a word.
@@ -168,9 +177,15 @@ var (
 
 func splitWide(line string) []string { return wideSpace.Split(strings.TrimSpace(line), -1) }
 
-// splitSpaces keeps a unit with the word before it, and a time with its date.
+// splitSpaces keeps a unit with the word before it, a time with its date,
+// and the words of a time-out together.
 func splitSpaces(line string) []string {
 	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
+	for i := max(len(words)-3, 0); i < len(words)-1; i++ {
+		if words[i][0] > '9' && saysTimeOut(strings.Join(words[i:], " ")) {
+			words = append(words[:i], strings.Join(words[i:], " "))
+		}
+	}
 	cells := words[:0]
 	for _, word := range words {
 		last := len(cells) - 1

@@ -60,7 +60,7 @@ func (r *Recording) parseTable(text string, options Options) error {
 // among the round trips they are an error.
 func (t *table) collect(r *Recording, text string) error {
 	var stray *cell
-	leftOut := 0
+	leftOut, width := 0, cmp.Or(len(t.header), t.width)
 	for row := range rows(text, t.separator) {
 		if row.err != nil {
 			return row.err
@@ -85,8 +85,9 @@ func (t *table) collect(r *Recording, text string) error {
 			continue
 		case stray != nil:
 			return atLine(stray.line, "expected a round trip in column %s of %s: mend the row, or for a lost probe, write timeout", t.describe(t.rttAt), units.Quote(stray.text))
-		case len(row.cells) > max(t.width, len(t.header)) && strings.Join(row.cells[max(t.width, len(t.header)):], "") != "":
-			return atLine(row.line, "the row has %d cells and the others %d, so its round trip is in doubt: mend the row, or put its text in quotes", len(row.cells), t.width)
+		case len(row.cells) > width && strings.Join(row.cells[width:], "") != "":
+			return atLine(row.line, "the row has %d cells and the table %s, so its round trip is in doubt: name every column, and put any cell that has a %q in quotes",
+				len(row.cells), count(width, "column"), t.separator)
 		case len(t.rtts) == maxProbes:
 			return errTooManyProbes
 		}
@@ -134,15 +135,24 @@ func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error
 	// A negative value is a lost probe, as some tools write one.
 	values, own := make([]float64, len(t.rtts)), make([]time.Duration, len(t.rtts))
 	var bare []float64
+	zeros := 0
 	for i, c := range t.rtts {
 		var digits string
 		if digits, own[i] = splitNumber(c.text); digits == "" {
 			values[i] = -1
 		} else if values[i] = parseDigits(digits, mark); math.IsNaN(values[i]) {
 			return nil, atLine(c.line, "%s does not mark decimals with %q, as the rest of its column does: write them all one way", units.Quote(c.text), mark)
+		} else if values[i] == 0 {
+			zeros++
 		} else if own[i] == 0 && values[i] > 0 {
 			bare = append(bare, values[i])
 		}
+	}
+	if mark == ',' && t.width == 1 && len(t.header) == 0 {
+		r.warn("the commas are taken to mark decimals; if they part two columns, set column")
+	}
+	if zeros > 0 && len(bare) > 0 && median(bare) > 5 {
+		r.warn("%s of 0 counted as answered; for a lost probe, write timeout", count(zeros, "round trip"))
 	}
 	if unit, err = t.chooseUnit(r, unit, bare); err != nil {
 		return nil, err
@@ -172,8 +182,11 @@ func (t *table) chooseUnit(r *Recording, given time.Duration, bare []float64) (t
 	if given != 0 && inHeader != 0 && given != inHeader {
 		r.warn("the header says %s, but unit says %s, and unit is used", unitName(inHeader), unitName(given))
 	}
+	typical := median(bare)
+	if rtt := typical * float64(inHeader); given == 0 && inHeader != 0 && (rtt < float64(100*time.Microsecond) || rtt > float64(5*time.Second)) {
+		r.warn("the header says %s, so a typical round trip is %s%[1]s; if that is wrong, set unit", unitName(unit), units.FormatFloat(typical))
+	}
 	if unit == 0 {
-		typical := median(bare)
 		if other := "s"; typical < 1 || typical > 2000 {
 			if typical > 1 {
 				other = "us"
@@ -185,90 +198,6 @@ func (t *table) chooseUnit(r *Recording, given time.Duration, bare []float64) (t
 	}
 	r.note("read as a table, with round trips in column %s, in %s", t.describe(t.rttAt), unitName(unit))
 	return unit, nil
-}
-
-// readTimes gives the probes their times, and turns round a table that has
-// the newest first. Times that cannot be read leave the probes evenly spaced.
-func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) {
-	times, ok := timesOfDay(t.times)
-	if !ok {
-		times, ok = t.numericTimes(r, interval)
-	}
-	if !ok {
-		if interval == 0 {
-			r.warn("the times in column %s are not clear, so they are not used: put their unit in the header, or set interval", t.describe(t.timeAt))
-		}
-		return
-	}
-	rising := 0
-	for i := 1; i < len(times); i++ {
-		rising += cmp.Compare(times[i], times[i-1])
-	}
-	if rising < 0 {
-		slices.Reverse(times)
-		slices.Reverse(probes)
-		slices.Reverse(t.seqs)
-		r.note("the newest row is first, so the rows are replayed from the bottom")
-	}
-	var clock steadyClock
-	for i, at := range times {
-		if at != untimed {
-			probes[i].sent = clock.read(at)
-		}
-	}
-}
-
-func timesOfDay(cells []cell) ([]time.Duration, bool) {
-	times := slices.Repeat([]time.Duration{untimed}, len(cells))
-	for i, c := range cells {
-		if s, rest, ok := cutStamp(c.text); ok && rest == "" {
-			times[i] = s.at
-		} else if c.text != "" {
-			return nil, false
-		}
-	}
-	return times, true
-}
-
-func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Duration, bool) {
-	mark, err := decimalMark(t.times, t.usualMark())
-	_, unit := parseName(t.name(t.timeAt))
-	values := make([]float64, len(t.times))
-	for i, c := range t.times {
-		digits, own := splitNumber(c.text)
-		values[i], unit = parseDigits(digits, mark), cmp.Or(unit, own)
-		// A spreadsheet that writes 1.72E+12 has thrown the digits away.
-		if err != nil || math.IsNaN(values[i]) && c.text != "" || strings.Contains(digits, "E+") {
-			return nil, false
-		}
-	}
-	if len(values) < 2 {
-		return nil, false
-	}
-	if unit = cmp.Or(unit, epochUnit(values[0])); unit == 0 {
-		if step := math.Abs(values[len(values)-1]-values[0]) / float64(len(values)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
-			return nil, false
-		}
-		unit = time.Second
-		r.warn("the times in column %s have no unit, so they are taken as seconds; if they are not, set interval", t.describe(t.timeAt))
-	}
-	times := slices.Repeat([]time.Duration{untimed}, len(values))
-	for i, value := range values {
-		if since := (value - values[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
-			times[i] = time.Duration(math.Round(since))
-		}
-	}
-	return times, true
-}
-
-// epochUnit is the unit in which a number is a date from 2001 to 2128, if any.
-func epochUnit(value float64) time.Duration {
-	for unit := time.Second; unit > 0; unit /= 1000 {
-		if seconds := value * unit.Seconds(); seconds >= 1e9 && seconds < 5e9 {
-			return unit
-		}
-	}
-	return 0
 }
 
 // fillGaps adds a lost probe for each sequence number that has no row. Numbers

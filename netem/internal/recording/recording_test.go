@@ -1,0 +1,121 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const ms = time.Millisecond
+
+// An example is a file and what must be read from it.
+type example struct {
+	text    string
+	options Options
+	// want is as digest writes it. If it is empty, says is part of the error.
+	want, says string
+}
+
+func load(tb testing.TB, name, text string, options Options) (*Recording, error) {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return Load(path, options)
+}
+
+// digest gives the counts, and then the replay as START:RTT in seconds and
+// milliseconds, with x for an outage, up to the length.
+func digest(r *Recording) string {
+	if r.RoundTrips == nil {
+		return "a trace"
+	}
+	text := fmt.Sprintf("%d/%d+%d", r.Figures.Replies, r.Figures.Sent, r.Figures.Duplicates)
+	for i, start := range r.RoundTrips.starts {
+		rtt := "x"
+		if d := r.RoundTrips.rtts[i]; d != outage {
+			rtt = fmt.Sprint(float64(d) / float64(ms))
+		}
+		text += fmt.Sprintf(" %.4g:%s", start.Seconds(), rtt)
+	}
+	return text + fmt.Sprintf(" %.4g", r.Length.Seconds())
+}
+
+func (e example) check(t *testing.T, name string) {
+	t.Helper()
+	r, err := load(t, name, e.text, e.options)
+	said := fmt.Sprint(err)
+	if err == nil {
+		if said = fmt.Sprint(r.Notes, r.Warnings); digest(r) != e.want {
+			t.Errorf("got  %s\nwant %s", digest(r), e.want)
+		}
+	} else if e.want != "" {
+		t.Fatal(err)
+	}
+	if !strings.Contains(said, e.says) {
+		t.Errorf("%q does not say %q", said, e.says)
+	}
+}
+
+func checkAll(t *testing.T, examples map[string]example) {
+	t.Helper()
+	for name, e := range examples {
+		t.Run(name, func(t *testing.T) { e.check(t, "file.txt") })
+	}
+}
+
+func TestFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.txt")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 64<<20+1)); err != nil {
+		t.Fatal(err)
+	}
+	// Had it been read, its zero bytes would be the fault.
+	if _, err := Load(path, Options{}); err == nil || !strings.Contains(err.Error(), "limit of 64MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// fuzz holds whatever is read from a text to what links rely on.
+func fuzz(f *testing.F, name string, examples map[string]example) {
+	f.Helper()
+	for _, e := range examples {
+		f.Add(e.text, e.options.Column, e.options.Unit != 0)
+	}
+	f.Fuzz(func(t *testing.T, text, column string, hasUnit bool) {
+		options := Options{Column: column}
+		if hasUnit {
+			options.Unit = ms
+		}
+		r := &Recording{Files: []string{name}}
+		if r.parse(strings.ToValidUTF8(text, "?"), options) != nil {
+			return
+		}
+		if c := r.Capacity[0]; c != nil {
+			for _, at := range []time.Duration{0, 1, c.Length(), c.Length() + 1, 5 * c.Length() / 2} {
+				if next := c.Delivers(c.Before(at) + 1); next < at || next > at+c.Length() {
+					t.Fatalf("the next opportunity after %v is at %v", at, next)
+				}
+			}
+			return
+		}
+		trips, f := r.RoundTrips, r.Figures
+		if f.Replies < 1 || f.Replies > f.Sent || f.Min < 0 || f.Min > f.Mean || f.Mean > f.Max ||
+			trips.Length <= 0 || trips.starts[0] != 0 || !(trips.OneWayLoss >= 0 && trips.OneWayLoss < 1) {
+			t.Fatalf("read %+v and %+v", f, trips)
+		}
+		for i, start := range trips.starts {
+			if rtt, answered := trips.At(start); answered && (rtt < f.Min || rtt > f.Max) || start >= trips.Length || i > 0 && start < trips.starts[i-1] {
+				t.Fatalf("step %d of %+v is out of place", i, trips)
+			}
+		}
+	})
+}
+
+func FuzzPing(f *testing.F)  { fuzz(f, "ping.txt", pings) }
+func FuzzTable(f *testing.F) { fuzz(f, "rtt.csv", tables) }
+func FuzzTrace(f *testing.F) { fuzz(f, "cell.up", traces) }

@@ -1,0 +1,93 @@
+package recording
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// readTimes gives the probes their times, and turns round a table that has
+// the newest first. Times that cannot be read leave the probes evenly spaced.
+func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) {
+	times, ok := timesOfDay(t.times)
+	if !ok {
+		times, ok = t.numericTimes(r, interval)
+	}
+	if !ok {
+		if interval == 0 {
+			r.warn("the times in column %s are not clear, so they are not used: put their unit in the header, or set interval", t.describe(t.timeAt))
+		}
+		return
+	}
+	rising := 0
+	for i := 1; i < len(times); i++ {
+		rising += cmp.Compare(times[i], times[i-1])
+	}
+	if rising < 0 {
+		slices.Reverse(times)
+		slices.Reverse(probes)
+		slices.Reverse(t.seqs)
+		r.note("the newest row is first, so the rows are replayed from the bottom")
+	}
+	var clock steadyClock
+	for i, at := range times {
+		if at != untimed {
+			probes[i].sent = clock.read(at)
+		}
+	}
+}
+
+func timesOfDay(cells []cell) ([]time.Duration, bool) {
+	times := slices.Repeat([]time.Duration{untimed}, len(cells))
+	for i, c := range cells {
+		if s, rest, ok := cutStamp(c.text); ok && rest == "" {
+			times[i] = s.at
+		} else if c.text != "" {
+			return nil, false
+		}
+	}
+	return times, true
+}
+
+func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Duration, bool) {
+	mark, err := decimalMark(t.times, t.usualMark())
+	_, unit := parseName(t.name(t.timeAt))
+	values := make([]float64, len(t.times))
+	for i, c := range t.times {
+		digits, own := splitNumber(c.text)
+		values[i], unit = parseDigits(digits, mark), cmp.Or(unit, own)
+		// A spreadsheet that writes 1.72E+12 has thrown the digits away.
+		if err != nil || math.IsNaN(values[i]) && c.text != "" || strings.Contains(digits, "E+") {
+			return nil, false
+		}
+	}
+	if len(values) < 2 {
+		return nil, false
+	}
+	if unit = cmp.Or(unit, epochUnit(values[0])); unit == 0 {
+		if step := math.Abs(values[len(values)-1]-values[0]) / float64(len(values)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
+			return nil, false
+		}
+		unit = time.Second
+		r.warn("the times in column %s have no unit, so they are taken as seconds; if they are not, set interval", t.describe(t.timeAt))
+	}
+	times := slices.Repeat([]time.Duration{untimed}, len(values))
+	for i, value := range values {
+		if since := (value - values[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
+			times[i] = time.Duration(math.Round(since))
+		}
+	}
+	return times, true
+}
+
+// epochUnit is the unit in which a number is a date from 2001 to 2128, if any.
+func epochUnit(value float64) time.Duration {
+	for unit := time.Second; unit > 0; unit /= 1000 {
+		if seconds := value * unit.Seconds(); seconds >= 1e9 && seconds < 5e9 {
+			return unit
+		}
+	}
+	return 0
+}

@@ -1,0 +1,68 @@
+package recording
+
+import (
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// scanWindowsLine reads a ping that numbers nothing, but has a line for each probe.
+func (l *pingLog) scanWindowsLine(line string, fields []field, p probe) error {
+	switch {
+	case len(fields) >= 2 && fields[0].spaced && fields[1].spaced:
+		l.inWindowsRun = false
+		if s := &l.summary; len(fields) == 3 && fields[2].millis {
+			s.min, s.max, s.mean, s.hasTimes = fields[0].duration(), fields[1].duration(), fields[2].duration(), true
+		} else if l.headed || l.recognised {
+			l.recognised = true
+			*s = summary{sent: int(min(fields[0].value, math.MaxInt32)), received: int(min(fields[1].value, math.MaxInt32))}
+		}
+	case p.rtt != unanswered && isWindowsReply(line, fields):
+		err := l.addLost(l.afterSummary)
+		l.recognised, l.inWindowsRun, l.afterSummary = true, true, 0
+		l.probes = append(l.probes, p)
+		return err
+	case isHeading(line) && address.MatchString(line):
+		if !l.headed && !l.recognised {
+			l.probes = nil // a console's banner has sentences too
+		}
+		l.headed, l.inWindowsRun, l.afterSummary, l.rows = true, true, 0, 0
+	case !isSentence(line):
+		l.rows++
+	case !l.inWindowsRun:
+		l.afterSummary++ // Ctrl-Break prints a summary, and ping goes on
+	default:
+		l.recognised = l.recognised || l.headed && len(l.probes) > 0
+		return l.addLost(1)
+	}
+	return nil
+}
+
+// isWindowsReply reports whether a line with a round trip says who sent it.
+func isWindowsReply(line string, fields []field) bool {
+	if strings.EqualFold(fields[len(fields)-1].key, "ttl") {
+		return true
+	}
+	head := line[:strings.IndexAny(line, "=<")]
+	return strings.Contains(head, ": ") && address.MatchString(head)
+}
+
+func isHeading(line string) bool {
+	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
+}
+
+// isSentence reports whether a line ends as Windows ends each report of a lost
+// probe: in a full stop, or in the two bytes of an East Asian one.
+func isSentence(line string) bool {
+	last, size := utf8.DecodeLastRuneInString(line)
+	before, _ := utf8.DecodeLastRuneInString(line[:len(line)-size])
+	switch {
+	case line[0] == '#' || strings.Contains(line, "%") && strings.Contains(line, ")"):
+		return false // a comment, or the wrapped end of the summary
+	case last == '.' || last == '。' || last == '?' && before == '?':
+		return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || r == '?' })
+	}
+	// Shift JIS, Big5 and GBK, read as Windows-1252, which has no character for 0x81.
+	return (before == '\u0081' || before == utf8.RuneError) && last == 'B' || before == '¡' && (last == 'C' || last == '£')
+}

@@ -1,0 +1,76 @@
+package netem_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// recorded writes a table of round trips, and gives a mapping that replays it.
+func recorded(tb testing.TB, rtts, settings string) string {
+	tb.Helper()
+	path := writeFile(tb, tb.TempDir(), "rtt.csv", "rtt_ms\n"+strings.ReplaceAll(rtts, " ", "\n"))
+	return fmt.Sprintf("{recording: %q, %s}", path, settings)
+}
+
+func TestRecordingIsReplayedByTimeInALoop(t *testing.T) {
+	up, down := parse(t, recorded(t, "20 60 timeout timeout 100", "interval: 200ms, offset: 200ms")).Links(1)
+	for _, link := range []*netem.Link{&up, &down} {
+		s := send(link, 200, 32, 10*ms)
+		for i, fate := range s.fates {
+			want := []time.Duration{30 * ms, -1, -1, 50 * ms, 10 * ms}[i/20%5]
+			if want < 0 && fate.Drop != netem.Outage || want > 0 && fate.Due[0] != time.Duration(i)*s.interval+want {
+				t.Fatalf("packet %d has the fate %+v, want a delay of %v", i, fate, want)
+			}
+		}
+	}
+}
+
+func TestIsolatedTimeOutsComeBackAsTheSameRoundTripLoss(t *testing.T) {
+	const packets = 100_000
+	up, down := parse(t, recorded(t, "20 20 timeout 20", "")).Links(1)
+	lost := 0.0
+	for i := range time.Duration(packets) {
+		if dropped(up.Send(i*ms, 32)) || dropped(down.Send(i*ms, 32)) {
+			lost++
+		}
+	}
+	near(t, "round trips lost", lost/packets, 0.25, binomial(0.25, packets))
+}
+
+func TestEachClientStartsAtItsOwnPointBothWays(t *testing.T) {
+	const clients = 4000
+	n, starts := parse(t, recorded(t, "2 4 6 8", "")), map[time.Duration]float64{}
+	for seed := range uint64(clients) {
+		up, down := n.Links(seed)
+		delay := up.Send(0, 32).Due[0]
+		if starts[delay]++; down.Send(0, 32).Due[0] != delay {
+			t.Fatalf("client %d is at another point each way", seed)
+		}
+	}
+	for _, delay := range []time.Duration{ms, 2 * ms, 3 * ms, 4 * ms} {
+		near(t, fmt.Sprint("share that starts at ", delay), starts[delay]/clients, 0.25, binomial(0.25, clients))
+	}
+}
+
+func TestSettingsApplyOnTopOfARecording(t *testing.T) {
+	n := parse(t, recorded(t, "20 60", "offset: 0s, rtt: 10ms"))
+	up, _ := n.Links(1)
+	if got := send(&up, 2, 32, time.Second).delays(); !slices.Equal(got, []float64{15, 35}) {
+		t.Errorf("got %v", got)
+	}
+	checkSound(t, n)
+	refused(t, recorded(t, "20 60", "offset: 2s"), "only 2s long")
+}
+
+func TestRunShorterThanItsRecordingIsWarnedOf(t *testing.T) {
+	n := parse(t, recorded(t, strings.Repeat("20 ", 100), "interval: 20ms"))
+	mentions(t, n.Warnings(time.Second), "is 2s long and the run only 1s")
+	if warnings := n.Warnings(2 * time.Second); len(warnings) > 0 {
+		t.Errorf("a whole lap of close probes warns: %v", warnings)
+	}
+}
