@@ -36,16 +36,37 @@ type cell struct {
 	line int
 }
 
+// A cellList keeps each text once, as a long column repeats few values many times.
+type cellList struct {
+	// distinct has the first cell with each text, and rows an index into it for each probe.
+	distinct []cell
+	rows     []uint32
+	index    map[string]uint32
+}
+
+func (c *cellList) add(next cell) {
+	const mostIndexed = 1 << 17
+	at, seen := c.index[next.text]
+	if !seen {
+		at, c.distinct = uint32(len(c.distinct)), append(c.distinct, next)
+		if len(c.index) < mostIndexed {
+			c.index[next.text] = at
+		}
+	}
+	c.rows = append(c.rows, at)
+}
+
 var (
-	plainNumber   = regexp.MustCompile(`^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?$`)
-	groupedNumber = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+(\.\d*)?|(\.\d{3})+(,\d*)?|([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?)$`)
+	spreadsheetError = regexp.MustCompile(`^#[A-Z/0]+[!?]$`)
+	plainNumber      = regexp.MustCompile(`^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?$`)
+	groupedNumber    = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+(\.\d*)?|(\.\d{3})+(,\d*)?|([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?)$`)
 )
 
 // splitNumber parts "12,5 ms" into its digits and its unit, which may be 0.
 // The digits are empty if the text is not a number.
 func splitNumber(text string) (digits string, unit time.Duration) {
-	if whole, rest := cutDigits(text); rest == "" {
-		return whole, 0
+	if number, rest := cutDecimal(text); rest == "" {
+		return number, 0
 	}
 	// An apostrophe in front is how a spreadsheet marks a number as text.
 	digits = strings.TrimRightFunc(strings.TrimPrefix(text, "'"), unicode.IsLetter)
@@ -59,6 +80,12 @@ func splitNumber(text string) (digits string, unit time.Duration) {
 		return "", 0
 	}
 	return digits, unit
+}
+
+// isStamp reports whether a cell is a time of day, with or without a date.
+func isStamp(text string) bool {
+	_, rest, ok := cutStamp(text)
+	return ok && rest == ""
 }
 
 func isNumber(text string) bool {
@@ -118,6 +145,11 @@ func decimalMark(cells []cell, usual byte) (byte, error) {
 // parseDigits reads what splitNumber gave. It gives NaN for a number that
 // uses the column's decimal mark to group, or another mark for decimals.
 func parseDigits(digits string, mark byte) float64 {
+	if mark == '.' {
+		if value, err := strconv.ParseFloat(digits, 64); err == nil {
+			return value
+		}
+	}
 	other := string(rune('.' + ',' - mark))
 	if strings.Contains(digits, other) && !groupedNumber.MatchString(digits) {
 		return math.NaN()

@@ -31,6 +31,8 @@ type layout struct {
 	// data is a sample of the rows under the header.
 	data  []row
 	width int
+	// firstLine is that of the first row under the header.
+	firstLine int
 }
 
 func findLayout(text string, options Options) (*layout, error) {
@@ -76,7 +78,8 @@ func (l *layout) isData(r row) bool {
 	if r.comment || len(r.cells) > max(l.width, 1) && l.separator == spaces {
 		return false
 	}
-	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) || len(r.cells) == 1 && marksLoss(r.cells[0])
+	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) ||
+		len(r.cells) == 1 && marksLoss(r.cells[0]) || len(r.cells) == l.width && slices.ContainsFunc(r.cells, isStamp)
 }
 
 // findData parts the rows from the header and whatever is above it. Titles
@@ -108,8 +111,31 @@ func (l *layout) findData(top []row, column string) bool {
 			best, l.header, start = score, names, i
 		}
 	}
+	if l.firstLine = top[start].line; start >= 2 && !slices.ContainsFunc(l.header, namesRoundTrips) {
+		l.lookHigher(top[start-2], top[start-1])
+	}
 	l.data = slices.DeleteFunc(top[start:], func(r row) bool { return !l.isData(r) })
 	return true
+}
+
+func namesRoundTrips(name string) bool { return hasWord(name, rttWords) }
+
+// lookHigher finds a header that is parted from the data by a row of units, or
+// by a first probe whose number is damaged.
+func (l *layout) lookHigher(names, between row) {
+	at := slices.IndexFunc(names.cells, namesRoundTrips)
+	if at < 0 || len(names.cells) != l.width || slices.Contains(names.cells, "") || between.comment {
+		return
+	}
+	under := between.cell(at).text
+	if words, unit := parseName(under); len(words) == 0 && unit != 0 {
+		l.header = names.cells
+		for i := range l.header {
+			l.header[i] = strings.TrimSpace(l.header[i] + " " + strings.Trim(between.cell(i).text, "-"))
+		}
+	} else if isWord(names.cells[at], rttWords) && (strings.ContainsFunc(strings.Join(between.cells, ""), unicode.IsDigit) || spreadsheetError.MatchString(under)) {
+		l.header, l.firstLine = names.cells, between.line
+	}
 }
 
 var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
@@ -279,8 +305,9 @@ func (l *layout) namedColumn(wanted string) (int, error) {
 // timeColumn finds the first column of dates or times, if there is one.
 func (l *layout) timeColumn(rtt int) int {
 	return first(columns(l.all(), func(c int) bool {
-		text := l.data[0].cell(c).text
-		if _, rest, ok := cutStamp(text); ok && rest == "" {
+		at := slices.IndexFunc(l.data, func(r row) bool { return isNumber(r.cell(c).text) || isStamp(r.cell(c).text) })
+		text := l.data[max(at, 0)].cell(c).text
+		if isStamp(text) {
 			return c != rtt
 		}
 		digits, _ := splitNumber(text)

@@ -53,6 +53,10 @@ func scanPing(text string) (*pingLog, error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
+		if strings.Trim(line, "0123456789.,;\t \n") == "" {
+			log.rows += min(len(strings.TrimSpace(line)), 1)
+			continue // which spares a large table the work below
+		}
 		if strings.Contains(line, "\x1b") {
 			line = colourCode.ReplaceAllString(line, "")
 		}

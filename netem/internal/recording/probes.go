@@ -38,7 +38,8 @@ func (r *Recording) fromProbes(probes []probe, interval time.Duration) error {
 		return err
 	}
 	r.Length = starts[len(starts)-1] + typical
-	r.RoundTrips = &RoundTrips{Length: r.Length}
+	// The steps are written over starts, never ahead of where it is read.
+	r.RoundTrips = &RoundTrips{Length: r.Length, starts: starts[:0], rtts: make([]time.Duration, 0, len(probes))}
 
 	// An isolated loss keeps the delay before it; before the first reply, that
 	// is the last one's, as the recording loops.
@@ -95,15 +96,15 @@ func oneWayLoss(roundTrip float64) float64 { return 1 - math.Sqrt(1-roundTrip) }
 func (r *Recording) sumUp(probes []probe) {
 	f := &r.Figures
 	f.Sent, f.Min = len(probes), maxRTT
-	var total time.Duration
+	var total float64
 	for _, p := range probes {
 		if p.rtt != unanswered {
 			f.Replies++
-			total += p.rtt
+			total += float64(p.rtt)
 			f.Min, f.Max = min(f.Min, p.rtt), max(f.Max, p.rtt)
 		}
 	}
-	f.Mean = total / time.Duration(max(f.Replies, 1))
+	f.Mean = min(max(time.Duration(total/float64(max(f.Replies, 1))), f.Min), f.Max)
 }
 
 // schedule returns when each probe begins to hold, from 0, and the typical

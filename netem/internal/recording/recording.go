@@ -13,7 +13,7 @@ import (
 
 const (
 	maxFileBytes = 64 << 20
-	// maxProbes bounds memory, since a short line can stand for many lost probes.
+	// maxProbes bounds memory where a short line can stand for many lost probes.
 	maxProbes = 5_000_000
 	// maxRTT is far beyond any real reply, and keeps sums from overflowing.
 	maxRTT = 20 * time.Minute

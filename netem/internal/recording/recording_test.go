@@ -119,3 +119,30 @@ func fuzz(f *testing.F, name string, examples map[string]example) {
 func FuzzPing(f *testing.F)  { fuzz(f, "ping.txt", pings) }
 func FuzzTable(f *testing.F) { fuzz(f, "rtt.csv", tables) }
 func FuzzTrace(f *testing.F) { fuzz(f, "cell.up", traces) }
+
+// The time for each byte must not grow with the file.
+func BenchmarkRead(b *testing.B) {
+	for name, line := range map[string]func(i int) string{
+		"ping": func(i int) string {
+			return fmt.Sprintf("[%d.5] %s", 1_700_000_000+i, reply(i%65536, fmt.Sprint(20+i%97)))
+		},
+		"table":  func(i int) string { return fmt.Sprintf("%d,%d.5\n", 1_700_000_000_000+50*i, 20+i*i%97) },
+		"column": func(i int) string { return fmt.Sprintf("%d.5\n", 20+i%97) },
+		"trace":  func(i int) string { return fmt.Sprintln(i) },
+	} {
+		for _, size := range []int{1 << 20, 8 << 20} {
+			b.Run(fmt.Sprintf("%s/%dMiB", name, size>>20), func(b *testing.B) {
+				var text strings.Builder
+				for i := 0; text.Len() < size; i++ {
+					text.WriteString(line(i))
+				}
+				b.SetBytes(int64(size))
+				for b.Loop() {
+					if err := (&Recording{Files: []string{name}}).parse(text.String(), Options{}); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}

@@ -120,7 +120,7 @@ func rows(text string, separator rune) iter.Seq[row] {
 				return true
 			}
 			r := row{cells: cells, line: line}
-			if first := cells[0]; strings.HasPrefix(first, "#") && !marksLoss(first) {
+			if first := cells[0]; strings.HasPrefix(first, "#") && !marksLoss(first) && !spreadsheetError.MatchString(first) {
 				r.comment, cells[0] = true, strings.TrimLeft(first, "# ")
 				if cells[0] == "" && len(cells) > 1 && (separator == spaces || separator == wideSpaces) {
 					r.cells = cells[1:]

@@ -18,7 +18,8 @@ var totalWords = []string{"total", "totals", "grandtotal", "subtotal", "sum", "c
 type table struct {
 	*layout
 	rttAt, timeAt, seqAt int
-	rtts, times, seqs    []cell
+	rtts                 cellList
+	times, seqs          []cell
 }
 
 func (r *Recording) parseTable(text string, options Options) error {
@@ -31,6 +32,7 @@ func (r *Recording) parseTable(text string, options Options) error {
 		return err
 	}
 	t := &table{layout: l, rttAt: rtt, timeAt: l.timeColumn(rtt), seqAt: l.sequenceColumn(rtt)}
+	t.rtts.index = map[string]uint32{}
 	if guessed {
 		r.warn("no column is named as round trips, so column %s is taken for them; if that is wrong, set column", l.describe(rtt))
 	}
@@ -65,7 +67,7 @@ func (t *table) collect(r *Recording, text string) error {
 		if row.err != nil {
 			return row.err
 		}
-		if row.line < t.data[0].line || row.comment || slices.Equal(row.cells, t.header) {
+		if row.line < t.firstLine || row.comment || slices.Equal(row.cells, t.header) {
 			continue
 		}
 		rtt := row.cell(t.rttAt)
@@ -88,10 +90,8 @@ func (t *table) collect(r *Recording, text string) error {
 		case len(row.cells) > width && strings.Join(row.cells[width:], "") != "":
 			return atLine(row.line, "the row has %d cells and the table %s, so its round trip is in doubt: name every column, and put any cell that has a %q in quotes",
 				len(row.cells), count(width, "column"), t.separator)
-		case len(t.rtts) == maxProbes:
-			return errTooManyProbes
 		}
-		t.rtts = append(t.rtts, rtt)
+		t.rtts.add(rtt)
 		if t.timeAt != noColumn {
 			t.times = append(t.times, row.cell(t.timeAt))
 		}
@@ -114,8 +114,7 @@ func (t *table) isTotal(r row) bool {
 // namesProbe tells the row of a lost probe from a remark, which has no number or time.
 func (t *table) namesProbe(r row) bool {
 	return slices.ContainsFunc(r.cells, func(text string) bool {
-		_, rest, stamped := cutStamp(text)
-		return isNumber(text) || saysTimeOut(text) || stamped && rest == ""
+		return isNumber(text) || saysTimeOut(text) || isStamp(text)
 	})
 }
 
@@ -128,28 +127,33 @@ func (t *table) usualMark() byte {
 }
 
 func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error) {
-	mark, err := decimalMark(t.rtts, t.usualMark())
+	cells := t.rtts.distinct
+	mark, err := decimalMark(cells, t.usualMark())
 	if err != nil {
 		return nil, err
 	}
+	if mark == ',' && t.width == 1 && len(t.header) == 0 {
+		r.warn("the commas are taken to mark decimals; if they part two columns, set column")
+	}
 	// A negative value is a lost probe, as some tools write one.
-	values, own := make([]float64, len(t.rtts)), make([]time.Duration, len(t.rtts))
-	var bare []float64
-	zeros := 0
-	for i, c := range t.rtts {
+	values, own := make([]float64, len(cells)), make([]time.Duration, len(cells))
+	for i, c := range cells {
 		var digits string
 		if digits, own[i] = splitNumber(c.text); digits == "" {
 			values[i] = -1
 		} else if values[i] = parseDigits(digits, mark); math.IsNaN(values[i]) {
 			return nil, atLine(c.line, "%s does not mark decimals with %q, as the rest of its column does: write them all one way", units.Quote(c.text), mark)
-		} else if values[i] == 0 {
-			zeros++
-		} else if own[i] == 0 && values[i] > 0 {
-			bare = append(bare, values[i])
 		}
 	}
-	if mark == ',' && t.width == 1 && len(t.header) == 0 {
-		r.warn("the commas are taken to mark decimals; if they part two columns, set column")
+	const enough = 10_000 // to tell what is typical
+	var bare []float64
+	zeros := 0
+	for _, i := range t.rtts.rows {
+		if values[i] == 0 {
+			zeros++
+		} else if own[i] == 0 && values[i] > 0 && len(bare) < enough {
+			bare = append(bare, values[i])
+		}
 	}
 	if zeros > 0 && len(bare) > 0 && median(bare) > 5 {
 		r.warn("%s of 0 counted as answered; for a lost probe, write timeout", count(zeros, "round trip"))
@@ -157,14 +161,14 @@ func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error
 	if unit, err = t.chooseUnit(r, unit, bare); err != nil {
 		return nil, err
 	}
-	probes := slices.Repeat([]probe{lostProbe}, len(values))
-	for i, value := range values {
-		rtt := value * float64(cmp.Or(own[i], unit))
+	probes := slices.Repeat([]probe{lostProbe}, len(t.rtts.rows))
+	for row, i := range t.rtts.rows {
+		rtt := values[i] * float64(cmp.Or(own[i], unit))
 		if rtt > float64(maxRTT) {
-			return nil, atLine(t.rtts[i].line, "%s is over %s, too long for a round trip: check column and unit", units.Quote(t.rtts[i].text), Round(maxRTT))
+			return nil, atLine(cells[i].line, "%s is over %s, too long for a round trip: check column and unit", units.Quote(cells[i].text), Round(maxRTT))
 		}
-		if value >= 0 {
-			probes[i].rtt = time.Duration(math.Round(rtt))
+		if values[i] >= 0 {
+			probes[row].rtt = time.Duration(math.Round(rtt))
 		}
 	}
 	return probes, nil
@@ -220,7 +224,7 @@ func (t *table) fillGaps(r *Recording, probes []probe) ([]probe, error) {
 	if total == 0 || 2*steady < len(t.seqs)-1 {
 		return probes, nil
 	}
-	if int64(len(probes))+total > maxProbes {
+	if total > maxProbes {
 		return nil, errTooManyProbes
 	}
 	r.note("column %s skips %s, each taken as a lost probe", t.describe(t.seqAt), count(int(total), "number"))

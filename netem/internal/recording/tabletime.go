@@ -23,7 +23,9 @@ func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) 
 	}
 	rising := 0
 	for i := 1; i < len(times); i++ {
-		rising += cmp.Compare(times[i], times[i-1])
+		if min(times[i], times[i-1]) != untimed {
+			rising += cmp.Compare(times[i], times[i-1])
+		}
 	}
 	if rising < 0 {
 		slices.Reverse(times)
@@ -59,15 +61,16 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 		digits, own := splitNumber(c.text)
 		values[i], unit = parseDigits(digits, mark), cmp.Or(unit, own)
 		// A spreadsheet that writes 1.72E+12 has thrown the digits away.
-		if err != nil || math.IsNaN(values[i]) && c.text != "" || strings.Contains(digits, "E+") {
+		if err != nil || math.IsNaN(values[i]) && c.text != "" || strings.Contains(digits, "E+") && values[i] >= 1e9 {
 			return nil, false
 		}
 	}
-	if len(values) < 2 {
+	known := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if len(known) < 2 {
 		return nil, false
 	}
-	if unit = cmp.Or(unit, epochUnit(values[0])); unit == 0 {
-		if step := math.Abs(values[len(values)-1]-values[0]) / float64(len(values)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
+	if unit = cmp.Or(unit, epochUnit(known[0])); unit == 0 {
+		if step := math.Abs(known[len(known)-1]-known[0]) / float64(len(known)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
 			return nil, false
 		}
 		unit = time.Second
@@ -75,7 +78,7 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 	}
 	times := slices.Repeat([]time.Duration{untimed}, len(values))
 	for i, value := range values {
-		if since := (value - values[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
+		if since := (value - known[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
 			times[i] = time.Duration(math.Round(since))
 		}
 	}
