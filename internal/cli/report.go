@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,17 +38,36 @@ RESULT is a result.json, a folder that --out wrote, a log that holds results, or
 	}
 	a.outFlag(cmd)
 	cmd.Flags().BoolVar(&unmerged, "no-merge", false, "render one shard alone, with no verdict")
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.reportOn(args, unmerged) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.reportOn(cmd.Context(), args, unmerged) }
 	return cmd
 }
 
-func (a *app) reportOn(args []string, unmerged bool) error {
-	results, err := a.readResults(args)
-	if err != nil {
-		return badInput(err)
+func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error {
+	var results []*result.Result
+	// A read from a pipe cannot be interrupted, so Ctrl-C leaves it behind.
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		results, err = a.readResults(args)
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-read:
+		if err != nil {
+			return badInput(err)
+		}
 	}
+	return a.render(results, args, unmerged)
+}
+
+// render presents the results that args name, merged if they are shards.
+func (a *app) render(results []*result.Result, args []string, unmerged bool) (err error) {
 	r, merging := results[0], len(results) > 1 || results[0].Shard != nil && !unmerged
-	overwritesInput := a.out != "" && slices.ContainsFunc(args, func(arg string) bool { return sameFile(result.PathOf(arg), filepath.Join(a.out, result.FileName)) })
+	overwritesInput := a.out != "" && slices.ContainsFunc(args, func(arg string) bool {
+		return sameFile(result.PathOf(arg), filepath.Join(a.out, result.FileName))
+	})
 	switch {
 	case merging && unmerged:
 		return badInput(fmt.Errorf("--no-merge renders one result, and there are %d", len(results)))

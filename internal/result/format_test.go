@@ -2,9 +2,14 @@ package result_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -54,5 +59,42 @@ func TestEveryKindOfResultFitsTheSchema(t *testing.T) {
 	}
 	if validate(t, bytes.Replace(encode(t, pool), []byte(`"count":`), []byte(`"count":-`), 1)) == nil {
 		t.Error("the schema takes a negative count")
+	}
+}
+
+// The files under testdata/format1 are from real runs of profile.yaml. Never
+// write them again: they stand for the results that users have kept.
+func TestResultsOfFormatOneStillOpen(t *testing.T) {
+	for _, path := range []string{"testdata/format1/result.json", "testdata/format1/shard.json"} {
+		kept, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := validate(t, kept); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+		r, err := result.Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Every statistic is worked out again from the integers and histograms.
+		var then, now map[string]any
+		if err := errors.Join(json.Unmarshal(kept, &then), json.Unmarshal(encode(t, r), &now)); err != nil {
+			t.Fatal(err)
+		}
+		// Another Go may compress a histogram to other bytes.
+		if diff := cmp.Diff(then, now, cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "hdr" })); diff != "" {
+			t.Errorf("%s is read differently:\n%s", path, diff)
+		}
+	}
+}
+
+func TestAShardOfFormatOneStillMergesToItsRunsDigest(t *testing.T) {
+	shards, err := result.ReadAll("testdata/format1/shard.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := merged(t, shards); r.Digest != "a84996d1e724a4027446ef9c8a1ec8d7" || r.Verdict != result.Fail {
+		t.Errorf("the digest is %s, and the verdict %s", r.Digest, r.Verdict)
 	}
 }

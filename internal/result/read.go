@@ -42,6 +42,15 @@ func Read(path string) (*Result, error) {
 // ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
 func ReadAll(path string) ([]*Result, error) {
 	path = PathOf(path)
+	// A shell's <(command) is a path, and yet of unknown length.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		stream, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer stream.Close()
+		return Decode(stream, path)
+	}
 	text, err := textfile.Options{Legacy: true}.Read(path, MaxFileBytes)
 	if err != nil {
 		return nil, err
@@ -52,6 +61,11 @@ func ReadAll(path string) ([]*Result, error) {
 // Decode reads one or more results from r, which errors call name. They may
 // stand among the lines of a log, and after a prefix such as a pod's name.
 func Decode(r io.Reader, name string) ([]*Result, error) {
+	r, done, err := spool(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	defer done()
 	text, err := textfile.Options{Legacy: true}.Decode(r, name, MaxFileBytes)
 	if err != nil {
 		return nil, err
@@ -121,7 +135,7 @@ func parseOne(document []byte) (*Result, error) {
 	type present struct{}
 	var head struct {
 		Format  json.RawMessage
-		Version string
+		Verdict string
 		Metrics *present
 		// These mark the output of other commands.
 		Candidates, Changes, Steps json.RawMessage
@@ -143,6 +157,8 @@ func parseOne(document []byte) (*Result, error) {
 		return nil, errors.New("it is the output of `loadbot capacity`, not the result of a run")
 	case head.Error != "" && head.ExitCode != 0:
 		return nil, fmt.Errorf("it holds no result, since the command that wrote it failed: %s", head.Error)
+	case format == 0 && head.Format != nil && head.Metrics != nil && head.Verdict != "":
+		return nil, fmt.Errorf("its format is %.20s, where loadbot writes %d: another program has rewritten its numbers, so use the original", head.Format, Format)
 	case format != Format || head.Metrics == nil:
 		return nil, errors.New(`it is JSON, but not a loadbot result, which has "format": 1 and "metrics"`)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,11 +46,12 @@ func TestAResultIsReadHoweverItWasSaved(t *testing.T) {
 	_ = json.Indent(&indented, []byte(line), "", "\t")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(line)
 	for name, text := range map[string]string{
-		"with a byte-order mark and CRLF": "\ufeff" + strings.ReplaceAll(indented.String(), "\n", "\r\n"),
-		"in UTF-16":                       wide,
-		"with keys sorted and added":      string(sorted),
-		"in a log":                        "starting {\n{\"level\":\"info\"}\n[pod/a/b] 2026-03-01T12:00:00Z " + line + "\n\x1b[0mdone }\n",
-		"indented in a log":               "warning: slow\n" + indented.String() + "\ndone\n",
+		"with a byte-order mark and CRLF":        "\ufeff" + strings.ReplaceAll(indented.String(), "\n", "\r\n"),
+		"in UTF-16":                              wide,
+		"with keys sorted and added":             string(sorted),
+		"in a log":                               "starting {\n{\"level\":\"info\"}\n[pod/a/b] 2026-03-01T12:00:00Z " + line + "\n\x1b[0mdone }\n",
+		"in a log with a line that is not UTF-8": "caf\xe9\n" + line,
+		"indented in a log":                      "warning: slow\n" + indented.String() + "\ndone\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := decode([]byte(text))
@@ -83,6 +85,7 @@ func TestWhatIsNoSoundResultIsRefusedWithTheReason(t *testing.T) {
 		sound[:len(sound)/2]: "the result is truncated",
 		sound + "\nlog\n" + sound[:len(sound)/2] + "\nlog\n" + sound: "r.json:",
 		with(`"format":1`, `"format":2`):                             "format 2, and this loadbot reads up to format 1: install a newer one",
+		with(`"format":1`, `"format":1.0`):                           "its format is 1.0, where loadbot writes 1",
 		with(`"verdict":"pass"`, `"verdict":"fine"`):                 `"fine" is not a verdict`,
 		with(`"partial":false`, `"partial":"no"`):                    "partial cannot be a JSON string",
 		with(`"clock":"virtual"`, `"clock":""`):                      "run.clock",
@@ -119,13 +122,29 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if err := os.Truncate(path, result.MaxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
+	wantRefusedWithin(t, 1<<20, func() error { _, err := result.Read(dir); return err })
+}
+
+// wantRefusedWithin wants read to name the limit, and to allocate at most so many bytes.
+func wantRefusedWithin(t *testing.T, most uint64, read func() error) {
+	t.Helper()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := result.Read(dir)
+	err := read()
 	runtime.ReadMemStats(&after)
 	wantError(t, err, "larger than the limit of 256MiB")
-	if taken := after.TotalAlloc - before.TotalAlloc; taken > 1<<20 {
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > most {
 		t.Errorf("refusing it took %d B", taken)
+	}
+}
+
+func TestALongLogIsReadAndLeavesNoFileBehind(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	sound := encode(t, small().Result(t))
+	got, err := decode(slices.Concat(sound, bytes.Repeat([]byte("\nanother program's line"), 800_000), sound))
+	if left, _ := os.ReadDir(temporary); err != nil || len(got) != 2 || len(left) > 0 {
+		t.Errorf("got %d results, and left %v: %v", len(got), left, err)
 	}
 }
 

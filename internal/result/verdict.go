@@ -165,7 +165,7 @@ func (r *Result) lighterLoad() string {
 	if r.Run.CanCarry > 0 {
 		return fmt.Sprintf("this machine could carry about %s bots", Number(float64(r.Run.CanCarry)))
 	}
-	return "run fewer bots on this machine"
+	return "run fewer bots on this machine, or use a quieter one"
 }
 
 func (r *Result) judgeLostBots(rules []Rule) {
