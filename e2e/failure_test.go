@@ -23,9 +23,9 @@ func TestNothingListeningNamesTheAddress(t *testing.T) {
 func TestKilledServerDropsTheBotsAndKeepsTheFigures(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	bots := s.play("--bots 12 --duration 3s --set client.timeout=1s --out out --metrics :0")
-	bots.reaches("bots_playing", 12)
-	bots.reaches("inputs_run_total", 100)
+	bots := s.play("--bots 12 --set client.timeout=2s --out out --metrics :0")
+	bots.reaches("bots_joined_total", 12)
+	bots.playsOn(100)
 	s.signal(syscall.SIGKILL)
 	saved := bots.wait(exitFail, exitInvalid).saved()
 	if dropped, samples := saved.Metrics["bots_dropped"].Count, saved.Metrics["input_queue_delay"].Count; dropped != 12 || samples < 100 {
@@ -69,10 +69,12 @@ func TestAnotherProtocolVersionSaysSo(t *testing.T) {
 func TestStoppedServerShowsInGapsAndLateness(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	bots := s.play("--bots 12 --duration 3s --metrics :0")
-	bots.reaches("inputs_run_total", 100)
+	bots := s.play("--bots 12 --metrics :0")
+	bots.playsOn(100)
 	s.freeze(time.Second)
-	seen := bots.wait(0, exitInvalid).result()
+	bots.playsOn(300)
+	s.stop()
+	seen := bots.wait(exitFail, exitInvalid).result()
 	for _, name := range []string{"snapshot_gap", "tick_lateness"} {
 		longest := seen.Metrics[name].Max
 		if t.Logf("%s.max: %v ms", name, longest); longest < 950 {
@@ -98,9 +100,11 @@ func TestOverloadedTesterIsInvalid(t *testing.T) {
 func TestStoppedTesterDoesNotBlameTheServer(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	bots := s.play("--bots 12 --duration 2s --threshold inputs_repeated.count<100 --metrics :0")
-	bots.reaches("inputs_run_total", 100)
+	bots := s.play("--bots 12 --threshold inputs_repeated.count<100 --metrics :0")
+	bots.playsOn(100)
 	bots.freeze(500 * time.Millisecond)
+	bots.playsOn(300)
+	s.stop()
 	bots.wait(exitInvalid).says("the tester may be to blame")
 }
 

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 
 const (
 	// patience only runs out when a test is about to fail.
-	patience = time.Minute
+	patience = 2 * time.Minute
 
 	exitInvalid, exitFail, exitTerminated = 3, 99, 143
 )
@@ -128,7 +128,7 @@ func (p *process) until(what string, done func() bool) {
 	p.t.Helper()
 	for !done() {
 		select {
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(40 * time.Millisecond):
 		case <-p.ended:
 			if !done() {
 				p.t.Fatalf("%s ended before %s", p.cmd.Args[1], what)
@@ -156,9 +156,12 @@ func (p *process) decode(into any) {
 	}
 }
 
+// Compressing each scrape would take the CPU from the processes under test.
+var plainHTTP = &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: patience}
+
 // fetch returns a page, or nothing if there is no answer.
 func fetch(url string) string {
-	response, err := http.Get(url)
+	response, err := plainHTTP.Get(url)
 	if err != nil {
 		return ""
 	}
@@ -187,6 +190,12 @@ func (p *process) reaches(series string, least float64) {
 	p.until(series+" had risen", func() bool { return p.live(series) >= least })
 }
 
+// playsOn waits for a run with --metrics to learn of so many more inputs.
+func (p *process) playsOn(inputs float64) {
+	p.t.Helper()
+	p.reaches("inputs_run_total", p.live("inputs_run_total")+inputs)
+}
+
 // A served is a "loadbot serve" on a free port.
 type served struct {
 	*process
@@ -208,8 +217,9 @@ func (s served) stop() *process {
 // unhurried keeps a busy machine from deciding a run's verdict.
 const unhurried = "--no-thresholds --set late_frames_allowed=100% --set join.over=100ms"
 
-// play runs bots against the server.
+// play runs bots against the server. Without a --duration they play until they
+// are dropped, so that a test goes by what has happened and not by the clock.
 func (s served) play(args ...string) *process {
 	s.t.Helper()
-	return start(s.t, append([]string{"run --json --target", s.address, unhurried}, args...)...)
+	return start(s.t, append([]string{"run --json --duration 1h --target", s.address, unhurried}, args...)...)
 }

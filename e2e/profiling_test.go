@@ -65,7 +65,7 @@ func TestTagfocusIsolatesTheTickLoop(t *testing.T) {
 
 func TestGoroutinesOfLibrariesAreLabelledToo(t *testing.T) {
 	t.Parallel()
-	run := start(t, "run --bots 2 --duration 30s --pprof :0 --metrics :0", unhurried)
+	run := start(t, "run --bots 2 --duration 1h --pprof :0 --metrics :0", unhurried)
 	run.reaches("plans_total", 2)
 	all := parseProfile(t, []byte(fetch(run.says(`pprof at (\S+)\n`)+"goroutine")))
 	for part, library := range map[string]string{"plugins": `grpc|pluginhost\.\(\*lane\)\.courier`, "links": `vnet\.\(\*Router\)\.Start`} {
@@ -116,7 +116,7 @@ func TestBothCommandsRecordAndServeProfiles(t *testing.T) {
 	t.Parallel()
 	const flags = "--cpuprofile cpu.pprof --memprofile mem.pprof --trace all.trace --trace-slow 1s --pprof :0 --metrics :0"
 	s := serve(t, flags)
-	bots := s.play("--bots 2 --duration 30s", flags)
+	bots := s.play("--bots 2", flags)
 	bots.says("warning: .* covers only the tester")
 	for _, p := range []*process{bots, s.process} {
 		p.reaches("inputs_run_total", 1)
@@ -139,7 +139,7 @@ func TestPromtoolAcceptsTheMetricsOfBothCommands(t *testing.T) {
 	t.Parallel()
 	promtool := testenv.Program(t, "promtool")
 	s := serve(t)
-	for _, p := range []*process{s.play("--bots 2 --duration 30s --metrics :0"), s.process} {
+	for _, p := range []*process{s.play("--bots 2 --metrics :0"), s.process} {
 		p.reaches("input_queue_delay_seconds_count", 1)
 		p.reaches("tick_time_seconds_count", 1)
 		check := exec.CommandContext(t.Context(), promtool, "check", "metrics")

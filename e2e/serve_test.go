@@ -14,7 +14,7 @@ const lossy = "--set network.rtt=40ms --set network.jitter=5ms --set network.los
 func TestBotsAgreeWithTheServer(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--json")
-	bots := s.play("--bots 24 --duration 30s --set client.timeout=1s", lossy)
+	bots := s.play("--bots 24", lossy)
 	// Ending it from the server's side leaves out only the last few ticks, which are like any others.
 	s.reaches("inputs_run_total", 3000)
 	own := s.stop().result()
@@ -50,7 +50,7 @@ func wantAgreement(t *testing.T, bots, server document, share, unseenRepeats flo
 func TestSIGTERMSaysGoodbyeAndPrintsTheFigures(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--out out")
-	bots := s.play("--bots 13 --duration 3s --metrics :0")
+	bots := s.play("--bots 13 --metrics :0")
 	bots.reaches("bots_playing", 13)
 	if matches := s.live("matches"); matches != 2 {
 		t.Errorf("13 players are in %v matches, want 2", matches)

@@ -155,22 +155,24 @@ func TestOnePlayersFloodDoesNotStarveTheOthers(t *testing.T) {
 	const bursts, burst = 500, 100
 	s := serve(t, "--json --set server.starved=wait --set server.timeout=1m")
 	flooder := s.join()
-	bots := s.play("--bots 11 --duration 2s")
-	s.reaches("players", 12)
-	packet := flooder.inputs(flooder.Token, 10)
+	bots := s.play("--bots 11 --metrics :0")
+	bots.reaches("bots_joined_total", 11)
+	packet, began := flooder.inputs(flooder.Token, 10), time.Now()
 	for range bursts {
 		for range burst {
 			flooder.send(packet)
 		}
 		time.Sleep(time.Millisecond)
 	}
-	others := bots.wait(0).result().Metrics
-	if lost := others["inputs_lost"].Count; lost > 0 || others["inputs_run"].Count == 0 {
-		t.Errorf("the others lost %v inputs and had %v run", lost, others["inputs_run"].Count)
-	}
+	bots.playsOn(300)
 	own := s.stop().result().Metrics
-	shed := own["packets_rejected"].Causes["over_budget"] + own["packets_dropped"].Count
-	if t.Logf("%v shed, %v by the machine", shed, own["packets_dropped"].Count); shed < 0.9*bursts*burst {
-		t.Errorf("only %v of %d packets were kept from the match", shed, bursts*burst)
+	others := bots.wait(exitFail, exitInvalid).result().Metrics
+	if lost, stayed := others["inputs_lost"].Count, others["bots_dropped"].Causes["server shut down"]; lost > 0 || stayed != 11 {
+		t.Errorf("the others lost %v inputs, and %v of 11 stayed to the end", lost, stayed)
+	}
+	allowed := 512 + 4*60*time.Since(began).Seconds()
+	passed := bursts*burst - own["packets_rejected"].Causes["over_budget"] - own["packets_dropped"].Count
+	if t.Logf("%v of %d packets reached the match", passed, bursts*burst); passed > allowed {
+		t.Errorf("the budget allows only %.0f", allowed)
 	}
 }
