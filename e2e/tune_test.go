@@ -123,7 +123,7 @@ func TestCapacityScalesTheGroupsAndSaysWhatLimitedIt(t *testing.T) {
 
 func TestCapacityJudgesOverrunsUnlessGivenRules(t *testing.T) {
 	t.Parallel()
-	const search = "capacity --json --max-bots 1 --duration 300ms --set behaviour.process=false"
+	const search = "capacity --json --max-bots 1 --duration 300ms --set join.over=0 --set behaviour.process=false"
 	for flags, want := range map[string]bool{"": true, "--threshold rtt.count>=0": false} {
 		if got := strings.Contains(start(t, search, flags).wait(0, exitInvalid, exitFail).stdout.String(), "tick_overruns.ratio < 1%"); got != want {
 			t.Errorf("with the flags %q, the usual rule is used: %t", flags, got)
@@ -148,6 +148,7 @@ func TestTuneCompareAndCapacityRefuseBadInput(t *testing.T) {
 		"compare - -":                                        "only one of the two",
 		"compare a b --tolerance 10":                         "write 10%",
 		"compare a b --tolerance -1%":                        "negative",
+		"capacity ramp --duration 10s":                       "bots join until 50s",
 		"capacity --max-bots 200001":                         "200,000",
 		"capacity --figure rt.p99":                           `did you mean "rtt"`,
 	} {

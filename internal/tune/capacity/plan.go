@@ -3,6 +3,7 @@ package capacity
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -21,6 +22,10 @@ var signsOfLoad = []string{"tick_time.p99", "frames_late.ratio"}
 // keeps the given figures too. Its notes qualify whatever the search finds.
 func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
 	p := test.Profile()
+	if joined := lastJoin(p); joined > p.Duration {
+		return request, nil, fmt.Errorf("bots join until %s, but a run ends at %s, so no step would carry its whole count: lengthen --duration, or shorten join.over",
+			units.FormatDuration(joined), units.FormatDuration(p.Duration))
+	}
 	request = Request{Start: p.Bots(), Ceiling: maxBots, Repeat: p.Clock == profiles.Real}
 	if seats := p.BotsPerTarget * len(p.Targets); 0 < seats && seats < maxBots {
 		request.Ceiling = seats
@@ -57,11 +62,18 @@ func caveats(test *run.Test) (notes []string) {
 		notes = append(notes, "the server shared this machine with the bots: to measure it alone, run it elsewhere and use --target")
 	}
 	// A few moments of light load hardly move a figure, but a long ramp hides the peak.
-	for _, g := range p.Groups {
-		if joined := g.Join.After + g.Join.Over; g.Bots > 0 && joined-p.Warmup > (p.Duration-p.Warmup)/4 {
-			return append(notes, fmt.Sprintf("bots were still joining until %s, so the figures flatter the full load: set warmup to leave that time out",
-				units.FormatDuration(joined)))
-		}
+	if joined := lastJoin(p); joined-p.Warmup > (p.Duration-p.Warmup)/4 {
+		notes = append(notes, fmt.Sprintf("bots were still joining until %s, so the figures flatter the full load: set warmup to leave that time out",
+			units.FormatDuration(joined)))
 	}
 	return notes
+}
+
+func lastJoin(p *profiles.Profile) (last time.Duration) {
+	for _, g := range p.Groups {
+		if g.Bots > 0 {
+			last = max(last, g.Join.After+g.Join.Over)
+		}
+	}
+	return last
 }
