@@ -5,6 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+
 import loadbot_plugin_pb2 as pb
 
 RANGE = pb.Param(name="range", type=pb.Param.TYPE_NUMBER, default="15", min="1", description="fires within, in metres")
