@@ -22,8 +22,7 @@ func TestDefaultProfilePassesAndAgreesUnderLoss(t *testing.T) {
 		if joined := bots.Metrics["bots_joined"].Count; bots.Verdict != "pass" || joined != 240 {
 			t.Errorf("%v bots joined, and the verdict is %s: %v", joined, bots.Verdict, bots.Reasons)
 		}
-		// The server repeats a bot's input for as long as its goodbye is lost.
-		wantAgreement(t, bots, own, 0.03, 1.5*240)
+		wantAgreement(t, bots, own, 0.03, 100)
 		return
 	}
 }

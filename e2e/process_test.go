@@ -115,6 +115,12 @@ func (p *process) signal(signal syscall.Signal) {
 	}
 }
 
+func (p *process) stop() *process {
+	p.t.Helper()
+	p.signal(syscall.SIGTERM)
+	return p.wait(exitTerminated)
+}
+
 // freeze stops the process for a while.
 func (p *process) freeze(length time.Duration) {
 	p.t.Helper()
@@ -206,12 +212,6 @@ func serve(t *testing.T, args ...string) served {
 	t.Helper()
 	p := start(t, append([]string{"serve --listen :0 --metrics :0"}, args...)...)
 	return served{p, p.says(`listening on (\S+)\n`)}
-}
-
-func (s served) stop() *process {
-	s.t.Helper()
-	s.signal(syscall.SIGTERM)
-	return s.wait(exitTerminated)
 }
 
 // unhurried keeps a busy machine from deciding a run's verdict.

@@ -46,8 +46,11 @@ func samplesIn(p *profile.Profile, function string) (n int64) {
 func TestTagfocusIsolatesTheTickLoop(t *testing.T) {
 	t.Parallel()
 	// Both sides are given work, so that neither can go unsampled.
-	run := start(t, "run --driver hobbled --set options.work=2ms --set options.bot_work=200us --bots 12 --duration 2s",
-		unhurried, "--cpuprofile cpu.pprof").wait(0)
+	run := start(t, "run --driver hobbled --set options.work=2ms --set options.bot_work=200us --bots 12 --duration 1h",
+		unhurried, "--cpuprofile cpu.pprof --metrics :0")
+	run.reaches("match_ticks_total", 100)
+	run.reaches("bot_frames_total", 1000)
+	run.stop()
 	all := parseProfile(t, run.file("cpu.pprof"))
 	const tickWork, botWork = `hobbledProbe\)\.Enter`, `hobbledBot\.Advance`
 	for _, focus := range []struct{ key, pattern, has, lacks string }{
@@ -73,13 +76,14 @@ func TestGoroutinesOfLibrariesAreLabelledToo(t *testing.T) {
 			t.Errorf("%d of the %d goroutines in %s have the label part=%s", labelled, total, library, part)
 		}
 	}
-	served{process: run}.stop()
+	run.stop()
 }
 
 func TestSummaryAndProfileNameTheSlowSystem(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--driver hobbled --set options.work=4ms --cpuprofile cpu.pprof")
-	s.play("--bots 4 --duration 2s").wait(0)
+	s.play("--bots 4")
+	s.reaches("match_ticks_total", 100)
 	if dearest := s.stop().says(`by system +(\w+)`); dearest != slowSystem {
 		t.Errorf("the summary puts %s first, want %s", dearest, slowSystem)
 	}
@@ -124,7 +128,7 @@ func TestBothCommandsRecordAndServeProfiles(t *testing.T) {
 		if goroutines := parseProfile(t, []byte(fetch(pprof+"goroutine"))); len(tagfocus(goroutines, "part", ".").Sample) == 0 {
 			t.Errorf("no goroutine of %s is labelled", p.cmd.Args[1])
 		}
-		served{process: p}.stop()
+		p.stop()
 		parseProfile(t, p.file("cpu.pprof"))
 		if samplesIn(parseProfile(t, p.file("mem.pprof")), ".") == 0 || !bytes.HasPrefix(p.file("all.trace"), []byte("go 1.")) {
 			t.Errorf("%s recorded no allocations, or no trace", p.cmd.Args[1])
