@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/viper"
 
@@ -87,7 +88,7 @@ func optionVariables() []Override {
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(variable, "=")
 		if key, ok := strings.CutPrefix(name, optionsPrefix); ok && value != "" {
-			if secretName.MatchString(key) {
+			if secretName.MatchString(key) && utf8.ValidString(value) {
 				value = strconv.QuoteToASCII(value) // it is text, whatever it begins with
 			}
 			overrides = append(overrides, Override{"options." + strings.ToLower(key) + "=" + value, name})

@@ -85,7 +85,7 @@ func Load(request Request) (*Profile, error) {
 
 	p, found := s.resolve(doc.problems)
 	if err = found.err(); request.Check != nil && !found.full() {
-		err = errors.Join(err, request.Check(p))
+		err = errors.Join(err, placeKeys(request.Check(p), s.tree))
 	}
 	if err != nil {
 		return nil, err

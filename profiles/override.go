@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/loadbot-project/loadbot/internal/units"
 )
@@ -38,6 +39,10 @@ func (o Override) assignments(found *problems) []assignment {
 	key, text, ok := strings.Cut(o.Setting, "=")
 	if key, text = strings.TrimSpace(key), strings.TrimSpace(text); !ok || key == "" {
 		found.add(pos, "", "expected KEY=VALUE, such as client.min_buffer=2")
+		return nil
+	}
+	if !utf8.ValidString(o.Setting) {
+		found.add(pos, "", "the text is not UTF-8: set the shell's code page to UTF-8, or put it in a profile")
 		return nil
 	}
 	v := scalar(text)

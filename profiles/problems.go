@@ -72,6 +72,35 @@ func (ps problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// A placedError is another's error, reworded to say where its keys were set.
+type placedError struct {
+	message string
+	cause   error
+}
+
+func (e placedError) Error() string { return e.message }
+
+func (e placedError) Unwrap() error { return e.cause }
+
+// placeKeys adds the place to each line of err that begins with a dotted key of
+// the tree. A driver knows its settings only by such keys.
+func placeKeys(err error, tree *Value) error {
+	if err == nil {
+		return nil
+	}
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		key, message, _ := strings.Cut(line, ": ")
+		if block, _, _ := strings.Cut(key, "."); block != "server" && block != "options" {
+			continue
+		}
+		if v := tree.at(key); v != nil {
+			lines[i] = problem{v.Pos, key, message}.Error()
+		}
+	}
+	return placedError{strings.Join(lines, "\n"), err}
+}
+
 func joinKey(path, key string) string {
 	if path == "" {
 		return key

@@ -1,0 +1,27 @@
+package profiles
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTheManualHasEveryKeyWithItsDefault(t *testing.T) {
+	manual, err := os.ReadFile("../docs/profiles.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := mustLoad(t, "")
+	p.Transport = auto
+	defaults := p.tree()
+	for _, key := range slices.Concat(leafKeys("", p.fields()), leafKeys("behaviour", new(Behaviour).fields())) {
+		row := "\n| `" + key + "` |"
+		if v := defaults.at(key); v != nil && v.Kind == Scalar && key != "client.render_rate" {
+			row += " `" + v.Text + "` |"
+		}
+		if !strings.Contains(string(manual), row) {
+			t.Errorf("no row begins %s", row)
+		}
+	}
+}
