@@ -24,5 +24,10 @@ func (a *app) presentDocument(d *report.Document, cutShort error) error {
 	if err = errors.Join(cutShort, err); err != nil {
 		return err
 	}
-	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[d.Verdict()])
+	return verdictExit(d.Verdict())
+}
+
+// verdictExit ends a command with the exit code of a verdict.
+func verdictExit(v result.Verdict) error {
+	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[v])
 }

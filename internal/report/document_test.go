@@ -81,7 +81,7 @@ func TestDocumentsSayWhatMatters(t *testing.T) {
 	}{
 		"a winner": {Sweep(sweepOf(t, "input_queue_delay.mean < 14ms", "a.b=1,22,33,4444,55555555555"), false), []string{
 			"✓ PASS", "★ ◆ 4444 9.92 ± 0.00/s 10.0 ± 2.5 ms", "Recommended: a.b=4444", "held on 3 of 3 seeds",
-			"passed again on fresh seeds 4 to 6", "beat the runner-up again", "✗ ◆ 55555555555",
+			"passed again on fresh seeds 4 to 6", "beat the runner-up", "✗ ◆ 55555555555",
 		}},
 		"a lucky one": {Sweep(sweepOf(t, "input_queue_delay.mean < 12ms", "a.b=22,33,4444"), false), []string{
 			"a.b=4444 ranked first but failed on fresh seeds", "cannot be told from a.b=33", "a.b=22 is the lowest tried",
@@ -99,7 +99,7 @@ func TestDocumentsSayWhatMatters(t *testing.T) {
 		"the server's limit": {capacityOf(t, "x", fakerun.Run{Overruns: 200}), []string{
 			"x: 6 bots · limited by the thresholds", "with 7 bots, tick_overruns.ratio < 1% was broken: it is 2%", "✗ 7 ✗✗",
 		}},
-		"the tester's limit": {capacityOf(t, "x", fakerun.Run{Late: 5000}), []string{"at least 6 bots · the tester gave out first"}},
+		"the tester's limit": {capacityOf(t, "x", fakerun.Run{Late: 500, Overruns: 200}), []string{"at least 6 bots · the tester gave out first ? with 7 bots, the tester may be"}},
 		"no limit":           {capacityOf(t, "x", fakerun.Run{}), []string{"at least 12 bots", "--max-bots"}},
 		"a broken search":    {capacityOf(t, "x", fakerun.Run{Fault: "it died"}), []string{"? INVALID", "at least 6 bots", "did not finish"}},
 	} {

@@ -73,7 +73,7 @@ func confirmationRemarks(s *tune.Sweep, winner *tune.Candidate) []remark {
 		return remarks
 	}
 	return append(remarks, map[tune.Standing]remark{
-		tune.Ahead:  judged(result.Pass, "on those it beat the runner-up again"),
+		tune.Ahead:  judged(result.Pass, "on those it beat the runner-up"),
 		tune.Level:  {tiedMark, yellow, "on those it was level with the runner-up"},
 		tune.Behind: warningf("on those the runner-up did better: use more --seeds"),
 	}[s.Rematch.Standing])

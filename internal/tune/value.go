@@ -54,11 +54,14 @@ type quantity struct {
 // maxDecimals bounds the digits on either side of a quantity's point.
 const maxDecimals = 18
 
-var quantityPattern = regexp.MustCompile(`^([-+]?(?:\d{1,18}(?:\.\d{1,18})?|\.\d{1,18})) ?([\pL%]*(?:/s)?)$`)
+var quantityPattern = regexp.MustCompile(`^([-+]?(?:\d+(?:\.\d+)?|\.\d+)) ?([A-Za-zµμ%]*(?:/s)?)$`)
 
 func parseQuantity(text string) (quantity, bool) {
 	match := quantityPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
+		return quantity{}, false
+	}
+	if whole, fraction, _ := strings.Cut(match[1], "."); max(len(whole), len(fraction)) > maxDecimals {
 		return quantity{}, false
 	}
 	amount, ok := new(big.Rat).SetString(match[1])

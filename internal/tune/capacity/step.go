@@ -45,7 +45,11 @@ func (q Request) step(ctx context.Context, bots int) (Step, error) {
 func (q Request) attemptOf(res *result.Result) Attempt {
 	a := Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds}
 	for _, reason := range res.Reasons {
-		a.Reasons = append(a.Reasons, reason.Text)
+		place := len(a.Reasons)
+		if reason.Kind == result.TesterBehind {
+			place = 0 // It outweighs all the others.
+		}
+		a.Reasons = slices.Insert(a.Reasons, place, reason.Text)
 	}
 	// Rules with no samples make a run invalid, but when that is because the
 	// server let nobody in, it is the server that failed.
