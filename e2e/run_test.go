@@ -59,8 +59,8 @@ func TestSeedsImplyTheVirtualClock(t *testing.T) {
 		Seeds struct{ Values []int }
 	}
 	start(t, "run --bots 2 --duration 2s --json --seeds 3 --out out --no-thresholds --set seed=5").wait(0).decode(&pool)
-	const again = "loadbot run --bots 2 --duration 2s --seeds 3 --no-thresholds --set seed=5"
-	if pool.Run.Clock != "virtual" || len(pool.Seeds.Values) != 3 || pool.Seeds.Values[2] != 7 || pool.Run.Command != again {
+	const again = ".test run --bots 2 --duration 2s --seeds 3 --no-thresholds --set seed=5"
+	if pool.Run.Clock != "virtual" || len(pool.Seeds.Values) != 3 || pool.Seeds.Values[2] != 7 || !strings.HasSuffix(pool.Run.Command, again) {
 		t.Errorf("the result says %+v", pool)
 	}
 }

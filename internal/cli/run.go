@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -162,7 +164,7 @@ func (c *runCommand) play(ctx context.Context, test *run.Test, options run.Optio
 // commandLine is the shell command that repeats the run, without the flags
 // that only say where its output goes.
 func (c *runCommand) commandLine(args []string) string {
-	words := []string{c.cmd.CommandPath()}
+	words := []string{programName(), "run"}
 	for _, profile := range args {
 		if profile != "-" {
 			profile = shellPath(profile)
@@ -186,4 +188,12 @@ func (c *runCommand) commandLine(args []string) string {
 		}
 	})
 	return strings.Join(words, " ")
+}
+
+// programName is "loadbot", unless this is a user's own build, which may have drivers that loadbot lacks.
+func programName() string {
+	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "loadbot" {
+		return "loadbot"
+	}
+	return shellPath(os.Args[0])
 }

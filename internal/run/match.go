@@ -27,6 +27,7 @@ type match struct {
 
 func (s *session) newMatch(number int, station transport.Station) (*match, error) {
 	m := &match{profiler: s.profiler, machine: s.shared}
+	s.profiler.Label(probe.Links)
 	var err error
 	if m.socket, err = station.Listen(m); err != nil {
 		return nil, socketError(err)
@@ -46,6 +47,7 @@ func (s *session) newMatch(number int, station transport.Station) (*match, error
 	if s.ticks != nil {
 		config.Probe = s.ticks.Probe(number)
 	}
+	s.profiler.Label(probe.Matches)
 	m.core = s.server.NewMatch(config)
 	m.deadline = m.core.Deadline()
 	return m, nil

@@ -34,7 +34,7 @@ func (p *player) run(ctx context.Context) {
 			publishAt = began + progressEvery
 		}
 		if began < p.end {
-			p.effort.busy += p.clock.now() - began
+			p.effort.notePass(began, p.clock.now())
 		}
 		p.rest(began)
 	}
@@ -116,7 +116,7 @@ func (p *player) noteFrame(s *seat, due, now time.Duration) {
 		return
 	}
 	frame := max(s.group.Client.Frame, s.tick)
-	p.effort.covered += frame
+	p.effort.current.covered += frame
 	for ; due <= now; due += frame {
 		s.recorder.Count(metric.BotFrames, due, 1)
 		s.recorder.Observe(metric.BotLateness, due, metric.Ms(now-due))
@@ -127,23 +127,4 @@ func (p *player) noteFrame(s *seat, due, now time.Duration) {
 			break
 		}
 	}
-}
-
-// An effort is what a worker's bots cost it until the run's end.
-type effort struct {
-	// busy is the time that the worker did not rest, its waits for a core included.
-	busy time.Duration
-	// covered sums the lengths of the frames that it ran, without those that were skipped.
-	covered time.Duration
-}
-
-// headroom is the share of its time that a worker can be busy and stay punctual.
-const headroom = 0.7
-
-// canCarry estimates how many bots the worker could keep on time.
-func (e effort) canCarry() float64 {
-	if e.busy == 0 {
-		return 0
-	}
-	return headroom * e.covered.Seconds() / e.busy.Seconds()
 }

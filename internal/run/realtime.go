@@ -46,6 +46,7 @@ func (s *session) runReal(ctx context.Context, matches []int) (stopped time.Dura
 	if err != nil {
 		return 0, err
 	}
+	s.profiler.Unlabel()
 	s.awaitStart(ctx)
 	s.clock.start()
 

@@ -77,7 +77,9 @@ func (s *seat) beginLife(start time.Duration) {
 		return
 	}
 	seed := w.profile.Seed
+	w.profiler.Label(probe.Plugins)
 	s.planner = w.batcher.NewPlanner(s.groupIndex, derive(seed, forBehaviour, s.number, s.life), s.recorder)
+	w.profiler.Label(probe.Bots)
 	config := driver.BotConfig{
 		Number:      s.number,
 		Seed:        derive(seed, forBot, s.number, s.life),

@@ -97,11 +97,15 @@ func (s *session) play(ctx context.Context, matches []int) (stopped time.Duratio
 		return 0, &SetupError{err}
 	}
 
+	// Goroutines inherit their pprof label, so each part is set up under its own.
+	defer s.profiler.Unlabel()
+	s.profiler.Label(probe.Plugins)
 	behaviours := s.behaviours
 	behaviours.Log = s.options.PluginLog
 	if s.plugins, err = pluginhost.Open(ctx, behaviours); err != nil {
 		return 0, &SetupError{err}
 	}
+	s.profiler.Unlabel()
 	go func() {
 		select {
 		case <-s.plugins.Failed():
@@ -126,6 +130,7 @@ func (s *session) play(ctx context.Context, matches []int) (stopped time.Duratio
 }
 
 func (s *session) newStation(network transport.Network) (transport.Station, error) {
+	s.profiler.Label(probe.Links)
 	station, err := network.NewStation()
 	if err != nil {
 		return nil, socketError(err)

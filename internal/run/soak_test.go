@@ -20,6 +20,7 @@ type audit struct {
 	driver.Game
 	lives       []weak.Pointer[auditedBot]
 	openMatches int
+	timeout     time.Duration
 	// seatedAtClose counts the players that matches still had when they closed.
 	seatedAtClose int
 }
@@ -35,6 +36,7 @@ type auditedMatch struct {
 
 func (a *audit) Prepare(settings driver.Settings) (_ driver.Game, err error) {
 	a.Game, err = a.Driver.Prepare(settings)
+	a.timeout = settings.Server.Timeout
 	return a, err
 }
 
@@ -58,6 +60,10 @@ func (m *auditedMatch) Receive(now time.Duration, from netip.AddrPort, packet []
 }
 
 func (m *auditedMatch) Close(now time.Duration) {
+	// A player whose goodbyes were all lost is no leak, if the server times it out.
+	for end := now + m.audit.timeout + time.Second; now < end; m.Advance(now) {
+		now = max(now, min(m.Deadline(), end))
+	}
 	m.audit.openMatches--
 	m.audit.seatedAtClose += len(m.seated)
 	m.Match.Close(now)

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/probe"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -54,6 +55,7 @@ func (w *worker) newSquad(number int, m *match) error {
 // connect opens the seat's socket.
 func (s *seat) connect() (err error) {
 	w := s.squad.worker
+	w.profiler.Label(probe.Links)
 	if m := s.squad.match; m != nil {
 		s.socket, err = w.station.Dial(m.socket.Addr(), s)
 		return socketError(err)

@@ -72,6 +72,7 @@ func (s *session) runVirtual(ctx context.Context, matches []int) (stopped time.D
 		}
 		if s.options.Progress != nil && now > 0 && time.Since(reported) >= progressEvery {
 			reported = time.Now()
+			s.profiler.Unlabel()
 			for _, v := range simulators {
 				v.collector.Publish(now)
 			}
