@@ -25,7 +25,7 @@ type snapshotter struct {
 	world, base wire.Frame
 	viewer      *player
 	ranked      []game.Entity
-	buffer      []byte
+	writer      wire.SnapshotWriter
 }
 
 // A sight is what one player was not shown, in a match too large for a datagram.
@@ -39,7 +39,7 @@ type sight struct {
 func newSight(rules *game.Rules) sight { return sight{heldFor: make([]uint8, rules.Entities())} }
 
 func newSnapshotter(rules *game.Rules, every int) *snapshotter {
-	s := &snapshotter{every: int64(every), buffer: make([]byte, 0, 2*wire.DatagramMax)}
+	s := &snapshotter{every: int64(every)}
 	for i := range s.poses {
 		s.poses[i] = make([]game.Pose, rules.Entities())
 	}
@@ -68,7 +68,7 @@ func (s *snapshotter) write(now time.Duration, world *game.World, p *player) []b
 		Epoch: p.queue.epoch, Ack: p.queue.next - 1, Slack: int32(p.queue.lastingSlack()),
 	}
 	snapshot.Echo, snapshot.Echoes = p.echo.take(now)
-	snapshot.Self, snapshot.Avatar, snapshot.Journal = game.PlayerAt(p.seat), world.Avatar(p.seat), p.journal
+	snapshot.Avatar, snapshot.Journal = world.Avatar(p.seat), p.journal
 	snapshot.World, snapshot.Base = &s.world, nil
 	if age := world.Tick - p.acked; p.acked > p.joinedAfter && age%s.every == 0 && age <= wire.BasesMax*s.every {
 		i := s.ringIndex(p.acked)
@@ -77,9 +77,9 @@ func (s *snapshotter) write(now time.Duration, world *game.World, p *player) []b
 	}
 
 	s.viewer, s.world.Held = p, wire.EntitySet{}
-	s.buffer = wire.WriteSnapshot(s.buffer, snapshot, s.rank)
+	datagram := s.writer.Write(snapshot, s.rank)
 	p.sight.note(s.ringIndex(world.Tick), s.world.Held)
-	return s.buffer
+	return datagram
 }
 
 func (v *sight) note(ringIndex int64, held wire.EntitySet) {
@@ -106,7 +106,7 @@ func (s *snapshotter) rank() []game.Entity {
 		}
 	}
 	remoteness := func(e game.Entity) int64 {
-		if e == s.snapshot.Self {
+		if e == game.PlayerAt(s.viewer.seat) {
 			return -1
 		}
 		apart := s.world.Poses[e].Position.Sub(s.snapshot.Avatar.Position)

@@ -37,7 +37,7 @@ func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) w
 	if reader.Tick <= in.tick {
 		return wire.Stale
 	}
-	reader.Self, reader.Base, reader.World = c.self, nil, c.scene.blank()
+	reader.Base, reader.World = nil, c.scene.blank()
 	if reader.BaseAge > 0 {
 		if reader.Base = c.scene.at(reader.Tick - int64(reader.BaseAge)); reader.Base == nil {
 			return wire.Unexpected

@@ -11,102 +11,113 @@ import (
 // the value to write and returns it, or ignores it and returns the value read.
 // A copy of a writing coder is a mark that it can be set back to.
 type coder struct {
-	// bytes is what has been written, or what is left to read.
+	// bytes is the body that is read, or the storage that is written to.
 	bytes []byte
-	// pending holds the held bits that are between the caller and bytes.
-	pending uint64
-	held    uint
+	// position counts the bits so far.
+	position uint
+	// partial holds the bits that a writer has put in its last, unfinished byte.
+	partial uint64
 	reading bool
-	// failed says that the reader ran out of bytes, or met an impossible value.
-	failed bool
+	// impossible says that the reader met a value that no writer makes.
+	impossible bool
 }
 
-// bits codes the low width bits of value; width is at most 32.
-func (c *coder) bits(value uint32, width uint) uint32 {
-	if c.reading {
-		return c.read(width)
+// wordBits is how many bits can be moved at once, from any place in a byte.
+const wordBits = 56
+
+// write appends a value that is less than 1<<width.
+func (c *coder) write(value uint64, width uint) {
+	at := c.position / 8
+	if at+8 > uint(len(c.bytes)) {
+		c.grow()
 	}
-	c.write(value&(1<<width-1), width)
-	return value
+	word := c.partial | value<<(c.position%8)
+	binary.LittleEndian.PutUint64(c.bytes[at:], word)
+	c.position += width
+	c.partial = word >> ((c.position/8 - at) * 8 % 64)
 }
 
-func (c *coder) write(value uint32, width uint) {
-	c.pending |= uint64(value) << (c.held & 31)
-	if c.held += width; c.held >= 32 {
-		c.bytes = binary.LittleEndian.AppendUint32(c.bytes, uint32(c.pending))
-		c.pending >>= 32
-		c.held -= 32
+func (c *coder) grow() { c.bytes = append(c.bytes, make([]byte, len(c.bytes)+64)...) }
+
+// peek returns at least wordBits bits. Past the end they are 0.
+func (c *coder) peek() uint64 {
+	at := c.position / 8
+	if at+8 > uint(len(c.bytes)) {
+		return c.peekAtEnd()
 	}
+	return binary.LittleEndian.Uint64(c.bytes[at:]) >> (c.position % 8)
 }
 
-func (c *coder) read(width uint) uint32 {
-	if c.held < width {
-		c.refill(width)
-	}
-	value := uint32(c.pending & (1<<(width&63) - 1))
-	c.pending >>= width & 63
-	c.held -= width
-	return value
+func (c *coder) peekAtEnd() uint64 {
+	var word [8]byte
+	copy(word[:], c.bytes[min(c.position/8, uint(len(c.bytes))):])
+	return binary.LittleEndian.Uint64(word[:]) >> (c.position % 8)
 }
 
-func (c *coder) refill(width uint) {
-	if len(c.bytes) >= 4 {
-		c.pending |= uint64(binary.LittleEndian.Uint32(c.bytes)) << c.held
-		c.bytes, c.held = c.bytes[4:], c.held+32
-		return
-	}
-	for _, b := range c.bytes {
-		c.pending |= uint64(b) << c.held
-		c.held += 8
-	}
-	c.bytes = nil
-	if c.held < width {
-		c.held, c.failed = width, true
+// append writes all that another coder has written.
+func (c *coder) append(other *coder) {
+	source := coder{bytes: other.bytes}
+	for source.position < other.position {
+		width := min(other.position-source.position, wordBits)
+		c.write(source.peek()&(1<<width-1), width)
+		source.position += width
 	}
 }
 
 // written is the length in bits of the datagram so far.
-func (c *coder) written() int { return 8*len(c.bytes) + int(c.held) }
+func (c *coder) written() int { return int(c.position) }
+
+// failed reports whether a reader has run out of bytes, or met an impossible value.
+func (c *coder) failed() bool { return c.impossible || c.position > 8*uint(len(c.bytes)) }
 
 // require fails a reader that has met an impossible value.
-func (c *coder) require(possible bool) { c.failed = c.failed || !possible }
+func (c *coder) require(possible bool) { c.impossible = c.impossible || !possible }
+
+// bits codes the low width bits of value; width is at most 32.
+func (c *coder) bits(value uint32, width uint) uint32 {
+	mask := uint64(1)<<(width%64) - 1
+	if c.reading {
+		value = uint32(c.peek() & mask)
+		c.position += width
+	} else {
+		c.write(uint64(value)&mask, width)
+	}
+	return value
+}
 
 func (c *coder) flag(set bool) bool {
-	if c.reading {
-		return c.read(1) != 0
-	}
 	var bit uint32
 	if set {
 		bit = 1
 	}
-	c.write(bit, 1)
-	return set
+	return c.bits(bit, 1) != 0
 }
 
 func (c *coder) wide(value uint64) uint64 {
 	return uint64(c.bits(uint32(value), 32)) | uint64(c.bits(uint32(value>>32), 32))<<32
 }
 
-// number codes 0 as one bit, and any other value as a set bit, three bits for
-// its count of nibbles less one, and the nibbles.
+// number codes 0 as one clear bit, and any other value as a set bit, three
+// bits for its count of nibbles less one, and the nibbles. Most of a datagram
+// is numbers of unforeseeable length, so neither direction branches on it.
 func (c *coder) number(value uint32) uint32 {
 	if c.reading {
-		if c.read(1) == 0 {
-			return 0
-		}
-		return c.read(4 * uint(c.read(3)+1))
+		word := c.peek()
+		width := uint(numberWidths[word&0xf])
+		c.position += width
+		return uint32(word & (1<<(width%64) - 1) >> 4)
 	}
-	switch nibbles := uint32(bits.Len32(value)+3) / 4; nibbles {
-	case 0:
-		c.write(0, 1)
-	case 8:
-		c.write(0xf, 4)
-		c.write(value, 32)
-	default:
-		c.write(value<<4|(nibbles-1)<<1|1, 4*uint(nibbles+1))
-	}
+	prefix := numberPrefixes[(bits.Len32(value)+3)/4]
+	c.write(uint64(value)<<4|uint64(prefix), uint(numberWidths[prefix&0xf]))
 	return value
 }
+
+var (
+	// numberPrefixes gives a number's first four bits, by its count of nibbles.
+	numberPrefixes = [9]uint8{0, 1, 3, 5, 7, 9, 11, 13, 15}
+	// numberWidths gives a number's length, by its first four bits.
+	numberWidths = [16]uint8{1, 8, 1, 12, 1, 16, 1, 20, 1, 24, 1, 28, 1, 32, 1, 36}
+)
 
 // change codes value as a signed difference from base, zigzagged into a number.
 func (c *coder) change(value, base int32) int32 {

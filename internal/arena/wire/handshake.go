@@ -123,5 +123,5 @@ func Write(buffer []byte, kind Kind, message Message) []byte {
 func Read(body Body, message Message) bool {
 	c := reader(body)
 	message.code(&c)
-	return !c.failed
+	return !c.failed()
 }

@@ -103,7 +103,7 @@ type InputsReader struct {
 func (r *InputsReader) ReadHeader(body Body, nearSeq, nearTick int64) bool {
 	r.InputsHeader, r.coder = InputsHeader{Newest: nearSeq, Ack: nearTick}, reader(body)
 	r.code(&r.coder)
-	return !r.coder.failed
+	return !r.coder.failed()
 }
 
 // ReadInputs decodes the inputs from Newest down to oldest, as far as the
@@ -112,7 +112,7 @@ func (r *InputsReader) ReadInputs(buffer []game.Input, oldest int64) ([]game.Inp
 	inputs, previous := buffer[:0], &game.Input{}
 	for i := range min(int64(r.Count), r.Newest-oldest+1) {
 		inputs = append(inputs, game.Input{})
-		if r.coder.input(&inputs[i], previous); r.coder.failed {
+		if r.coder.input(&inputs[i], previous); r.coder.failed() {
 			return inputs[:0], false
 		}
 		previous = &inputs[i]

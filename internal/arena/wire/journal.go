@@ -179,7 +179,7 @@ func (c *coder) writeJournal(h *SnapshotHeader, journal []Record) {
 func (c *coder) readJournal(h *SnapshotHeader, buffer []Record, known int64) []Record {
 	head := journalHead(h)
 	records, newer, run := buffer[:0], &head, uint32(0)
-	for newer.tickBefore() > known && !c.failed && (run > 0 || c.flag(false)) {
+	for newer.tickBefore() > known && !c.failed() && (run > 0 || c.flag(false)) {
 		records = append(records, Record{})
 		r := &records[len(records)-1]
 		if r.setBefore(newer); run > 0 {

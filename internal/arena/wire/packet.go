@@ -73,15 +73,18 @@ func Open(datagram []byte) (Kind, Body, Flaw) {
 }
 
 // writer starts a datagram in buffer's storage.
-func writer(buffer []byte, kind Kind) coder { return coder{bytes: append(buffer[:0], byte(kind))} }
+func writer(buffer []byte, kind Kind) coder {
+	c := coder{bytes: buffer[:cap(buffer)]}
+	c.write(uint64(kind), 8)
+	return c
+}
 
 func reader(body Body) coder { return coder{bytes: body, reading: true} }
 
 // seal ends the datagram that c has written.
 func (c *coder) seal() []byte {
-	for ; c.held > 0; c.held -= min(c.held, 8) {
-		c.bytes = append(c.bytes, byte(c.pending))
-		c.pending >>= 8
-	}
-	return binary.LittleEndian.AppendUint32(c.bytes, crc32.Checksum(c.bytes, castagnoli))
+	// This clears what a writer that was set back left in its last byte.
+	c.write(0, 0)
+	sealed := c.bytes[:(c.position+7)/8]
+	return binary.LittleEndian.AppendUint32(sealed, crc32.Checksum(sealed, castagnoli))
 }

@@ -40,9 +40,7 @@ func (h *SnapshotHeader) code(c *coder) {
 // A Snapshot is what the server tells one client about one tick.
 type Snapshot struct {
 	SnapshotHeader
-	// Self is the client's player, which both sides know and nobody sends.
-	Self game.Entity
-	// Avatar is that player after the input Ack.
+	// Avatar is the client's player after the input Ack.
 	Avatar game.Avatar
 	// Sparks are the cosmetic impacts since the last snapshot, coarsely.
 	Sparks []game.Vec
@@ -75,25 +73,61 @@ func (c *coder) sparks(s *Snapshot) {
 	}
 }
 
-// WriteSnapshot encodes s in buffer's storage. If the world does not fit, it
-// calls rank for the entities that exist, the most important first, and adds
-// those that it leaves out to s.World.Held.
-func WriteSnapshot(buffer []byte, s *Snapshot, rank func() []game.Entity) []byte {
-	c := writer(buffer, KindSnapshot)
+// A SnapshotWriter encodes one match's snapshots. Clients that share a base
+// share the bits of the world, so it codes those once.
+type SnapshotWriter struct {
+	buffer []byte
+	// worlds holds the world of the tick, coded against each base so far.
+	tick   int64
+	worlds []codedWorld
+}
+
+type codedWorld struct {
+	baseAge  uint32
+	baseHeld EntitySet
+	coder
+}
+
+// Write encodes s, in storage that is valid until the next call. If the world
+// does not fit, it calls rank for the entities that exist, the most important
+// first, and adds those that it leaves out to s.World.Held, which must be empty.
+func (w *SnapshotWriter) Write(s *Snapshot, rank func() []game.Entity) []byte {
+	c := writer(w.buffer, KindSnapshot)
 	s.code(&c)
 	c.avatar(&s.Avatar)
 	c.sparks(s)
 
 	const journalBitsMin, journalBitsMax, recordBits = 8 * 96, 8 * 512, 48
-	worldEnd := bodyBitsMax - min(journalBitsMin+recordBits*len(s.Journal), journalBitsMax)
-	mark := c
-	if c.world(s); c.written() > worldEnd {
-		c = mark
-		c.holdOver(s, rank(), worldEnd-c.written())
+	room := bodyBitsMax - c.written() - min(journalBitsMin+recordBits*len(s.Journal), journalBitsMax)
+	if world := w.wholeWorld(s); world.written() <= room {
+		c.append(world)
+	} else {
+		c.holdOver(s, rank(), room)
 		c.world(s)
 	}
 	c.writeJournal(&s.SnapshotHeader, s.Journal)
-	return c.seal()
+	w.buffer = c.seal()
+	return w.buffer
+}
+
+func (w *SnapshotWriter) wholeWorld(s *Snapshot) *coder {
+	if w.tick != s.Tick {
+		w.tick, w.worlds = s.Tick, w.worlds[:0]
+	}
+	var baseHeld EntitySet
+	if s.Base != nil {
+		baseHeld = s.Base.Held
+	}
+	for i := range w.worlds {
+		if world := &w.worlds[i]; world.baseAge == s.BaseAge && world.baseHeld == baseHeld {
+			return &world.coder
+		}
+	}
+	w.worlds = slices.Grow(w.worlds, 1)[:len(w.worlds)+1]
+	world := &w.worlds[len(w.worlds)-1]
+	*world = codedWorld{s.BaseAge, baseHeld, coder{bytes: world.bytes}}
+	world.world(s)
+	return &world.coder
 }
 
 // A SnapshotReader decodes a snapshot in two parts, so that the client can
@@ -108,10 +142,10 @@ type SnapshotReader struct {
 func (r *SnapshotReader) ReadHeader(body Body, nearTick, nearSeq int64) bool {
 	r.SnapshotHeader, r.coder = SnapshotHeader{Tick: nearTick, Ack: nearSeq}, reader(body)
 	r.code(&r.coder)
-	return !r.coder.failed
+	return !r.coder.failed()
 }
 
-// ReadRest decodes the rest, once Self, World and Base are set. The journal
+// ReadRest decodes the rest, once World and Base are set. The journal
 // gets only the ticks after known.
 func (r *SnapshotReader) ReadRest(known int64) bool {
 	c := &r.coder
@@ -121,5 +155,5 @@ func (r *SnapshotReader) ReadRest(known int64) bool {
 	c.world(&r.Snapshot)
 	r.Journal = c.readJournal(&r.SnapshotHeader, r.Journal, known)
 	slices.Reverse(r.Journal)
-	return !c.failed
+	return !c.failed()
 }

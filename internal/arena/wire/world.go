@@ -22,16 +22,12 @@ type Frame struct {
 	Held EntitySet
 }
 
-// reference returns what the pose of e is coded against in the snapshot s.
-func (s *Snapshot) reference(e game.Entity) game.Pose {
-	var pose game.Pose
-	if s.Base != nil && !s.Base.Held.Has(e) {
-		pose = s.Base.Poses[e]
+// reference returns what the pose of e is coded against, when f is the base.
+func (f *Frame) reference(e game.Entity) *game.Pose {
+	if f == nil || f.Held.Has(e) {
+		return &game.Pose{}
 	}
-	if e == s.Self {
-		pose.Position = s.Avatar.Position
-	}
-	return pose
+	return &f.Poses[e]
 }
 
 // world codes s.World. A reader leaves the poses of held entities as they were.
@@ -44,14 +40,13 @@ func (c *coder) world(s *Snapshot) {
 		case c.flag(s.World.Held.Has(e)):
 			s.World.Held.Add(e)
 		default:
-			reference := s.reference(e)
-			c.pose(pose, &reference)
+			c.pose(pose, s.Base.reference(e))
 		}
 	}
 }
 
 func (c *coder) pose(p, base *game.Pose) {
-	if !c.flag(*p != *base) {
+	if !c.flag(!c.reading && *p != *base) {
 		*p = *base
 		return
 	}
@@ -62,7 +57,7 @@ func (c *coder) pose(p, base *game.Pose) {
 		Z: int16(c.change(int32(p.Drift.Z), int32(base.Drift.Z))),
 	}
 	p.Facing = base.Facing + uint8(c.change(int32(int8(p.Facing-base.Facing)), 0))
-	if !c.flag(p.Status != base.Status) {
+	if !c.flag(!c.reading && p.Status != base.Status) {
 		p.Status = base.Status
 		return
 	}
@@ -78,8 +73,8 @@ func (c *coder) holdOver(s *Snapshot, ranked []game.Entity, room int) {
 	// An entity takes one bit, and a second if it exists.
 	room -= len(s.World.Poses) + len(ranked)
 	for _, e := range ranked {
-		trial, reference := *c, s.reference(e)
-		trial.pose(&s.World.Poses[e], &reference)
+		trial := *c
+		trial.pose(&s.World.Poses[e], s.Base.reference(e))
 		if room -= trial.written() - c.written(); room < 0 {
 			s.World.Held.Add(e)
 		}
