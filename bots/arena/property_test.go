@@ -1,7 +1,6 @@
 package arena
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"testing"
@@ -13,13 +12,11 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	// Defaults, which -rapid.seed and -rapid.checks override.
-	flag.Set("rapid.seed", "1")
-	flag.Set("rapid.checks", "40")
-	flag.Set("rapid.nofailfile", "true")
+	testenv.SeedProperties(40)
 	os.Exit(m.Run())
 }
 
@@ -62,7 +59,7 @@ func (h hushed) Answer(now time.Duration) *play.Plan {
 type history struct {
 	lastRan, firstTick int64
 	steps              int64
-	// underWay and settled are as of the last snapshot.
+	// The rest is as of the last snapshot.
 	underWay, unaccounted int64
 	agrees                bool
 }

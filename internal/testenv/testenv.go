@@ -1,7 +1,8 @@
-// Package testenv finds the other programs that some tests need.
+// Package testenv finds the other programs that some tests need, and seeds property tests.
 package testenv
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,4 +30,14 @@ func Missing(tb testing.TB, what string) {
 		tb.Fatalf("CI needs %s, which is not installed", what)
 	}
 	tb.Skipf("skipped: needs %s", what)
+}
+
+// SeedProperties makes rapid's checks the same on every run, and so many. Call
+// it from TestMain; -rapid.seed and -rapid.checks still override it.
+func SeedProperties(checks int) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(checks), "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
 }

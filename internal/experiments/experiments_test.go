@@ -1,0 +1,102 @@
+package main
+
+import (
+	"math"
+	"strings"
+	"testing"
+)
+
+func means(t *testing.T, of trial, seeds int, figures ...string) map[string]float64 {
+	t.Helper()
+	spreads, err := of.measure(t.Context(), seeds, figures...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	means := map[string]float64{}
+	for figure, s := range spreads {
+		means[figure] = s.mean()
+	}
+	return means
+}
+
+func within(t *testing.T, what string, got, low, high float64) {
+	t.Helper()
+	if got < low || got > high {
+		t.Errorf("%s is %.4g, want %.4g to %.4g", what, got, low, high)
+	}
+}
+
+func TestStormFindings(t *testing.T) {
+	with := func(settings ...string) map[string]float64 {
+		return means(t, storm.with(settings...), 6, repeats, corrections, depth, frozen)
+	}
+	usual, fixed, hasty := with(), with("client.pacer=fixed"), with("client.max_dilation=20%")
+	within(t, "the factor by which dilation cuts repeats", fixed[repeats]/usual[repeats], 7, 20)
+	within(t, "repeats at 20% over those at 5%", hasty[repeats]/usual[repeats], 1.3, 3)
+	within(t, "depth at 20% over that at 5%", hasty[depth]/usual[depth], 1.3, 3)
+
+	slow, fast := with("client.buffer_decay=1"), with("client.buffer_decay=4")
+	within(t, "corrections at decay 1 over those at 4", slow[corrections]/fast[corrections], 0.2, 0.8)
+	within(t, "depth at decay 1 over that at 4", slow[depth]/fast[depth], 1.2, 2)
+
+	waiting := with("server.starved=wait", "client.pacer=fixed")
+	within(t, "a waiting server's frozen ticks", waiting[frozen], 700, 1200)
+	within(t, "a waiting server's repeats and corrections", waiting[repeats]+waiting[corrections], 0, 0)
+}
+
+func TestWindowLosesNothingWhereThreeCopiesDo(t *testing.T) {
+	const lost, carried = "inputs_lost.count", "input_window.mean"
+	window := trial{profile: "window"}
+	within(t, "the inputs lost with three copies", means(t, window.with("client.redundancy=3"), 5, lost)[lost], 64, 67)
+	whole := means(t, window, 5, lost, carried)
+	within(t, "the inputs lost with the window", whole[lost], 0, 0)
+	within(t, "the inputs in a packet", whole[carried], 17.5, 19.5)
+}
+
+func TestRewindGivesThePublishedResults(t *testing.T) {
+	const shots, hits, least, most = "shots.count", "hits_confirmed.count", "rewind.min", "rewind.max"
+	const near, capped = "network={rtt: 50ms, jitter: 2.5ms}", "server.max_rewind=250ms"
+	for _, c := range []struct {
+		settings          []string
+		hits, least, most float64
+	}{
+		{nil, 16, 550, 670},
+		{[]string{capped}, 0, 249, 250},
+		{[]string{near}, 16, 140, 190},
+		{[]string{near, capped}, 16, 140, 190},
+	} {
+		m, name := means(t, trial{"rewind", c.settings}, 1, shots, hits, least, most), strings.Join(c.settings, " ")
+		within(t, name+": shots", m[shots], 16, 16)
+		within(t, name+": hits", m[hits], c.hits, c.hits)
+		within(t, name+": the least rewind", m[least], c.least, c.most)
+		within(t, name+": the most rewind", m[most], c.least, c.most)
+	}
+
+	steady := trial{"rewind", []string{capped, "groups.target.behaviour={name: strafe, params: {turn: 0}}"}}
+	within(t, "capped hits on a steady target", means(t, steady, 3, hits)[hits], 0, 0)
+	within(t, "extrapolated hits on it", means(t, steady.with("server.extrapolate=true"), 3, hits)[hits], 12, 16)
+}
+
+// pacerTableHolds checks the adaptive pacer against the default one.
+func pacerTableHolds(t *testing.T, seeds int) {
+	t.Helper()
+	for i, limit := range []struct{ repeatsTimes, repeatsPlus, depthTimes float64 }{{0.4, 0, 1.25}, {0.25, 0, 1}, {1, 1, 1.05}} {
+		d, err := pacerTrials[i].duel(t.Context(), seeds)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := pacerTrials[i].profile
+		within(t, name+": repeats", d.adaptive[repeats].mean(), 0, limit.repeatsTimes*d.decay[repeats].mean()+limit.repeatsPlus)
+		within(t, name+": depth", d.adaptive[depth].mean(), math.SmallestNonzeroFloat64, limit.depthTimes*d.decay[depth].mean())
+	}
+}
+
+func TestAdaptivePacerBeatsDecay(t *testing.T) { pacerTableHolds(t, 5) }
+
+func TestEachTableHasARowForEachTrial(t *testing.T) {
+	for rows, args := range map[int][]string{9: {"storm"}, 3: {"pacers"}, 2: {"networks", "lan", "wifi"}} {
+		if table, err := tabulate(t.Context(), args, 1); err != nil || len(table.Rows) != rows {
+			t.Errorf("%v gave %d rows and the error %v, want %d rows", args, len(table.Rows), err, rows)
+		}
+	}
+}
