@@ -14,11 +14,11 @@ const (
 	relearnEvery = 40 * time.Millisecond
 )
 
-// adaptivePacer learns the lead that inputs need, and keeps the largest that
-// it remembers. An input's need is the lead that it had less how early it
-// came, which does not depend on the pacer's own moves. So the pacer steers on
-// its present lead, not on a depth that is a round trip old, and cannot
-// overshoot.
+// adaptivePacer learns the lead that inputs need, and keeps enough for the
+// worst that it remembers. An input's need is the lead that it had less how
+// early it came, which does not depend on the pacer's own moves. So the pacer
+// steers on its present lead, not on a depth that is a round trip old, and
+// cannot overshoot.
 //
 // Leads and needs are counted from an arbitrary origin, which cancels out.
 type adaptivePacer struct {
@@ -64,8 +64,10 @@ func (a *adaptivePacer) learn(now time.Duration) {
 	a.learnt = now
 	a.sorted = append(a.sorted[:0], a.needs[:min(a.arrival, len(a.needs))]...)
 	slices.Sort(a.sorted)
-	median, largest := a.sorted[len(a.sorted)/2], a.sorted[len(a.sorted)-1]
-	buffer := max(a.minBuffer, min(largest-median, a.maxBuffer))
+	last := len(a.sorted) - 1
+	// Trouble that came twice counts in full, and a lone freak by half.
+	median, worst := a.sorted[len(a.sorted)/2], (a.sorted[last]+a.sorted[max(0, last-1)])/2
+	buffer := max(a.minBuffer, min(worst-median, a.maxBuffer))
 	a.wanted = median + buffer
 	a.target = float64(buffer) / float64(a.tick)
 }

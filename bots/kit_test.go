@@ -104,9 +104,9 @@ func TestAdaptivePacerRemembersTheLargestNeedAndThenForgetsIt(t *testing.T) {
 	if arrive(20, 20*ms); p.Speed() != 1 {
 		t.Errorf("with a tick to spare the speed is %v", p.Speed())
 	}
-	arrive(1, -44*ms)
+	arrive(2, -44*ms)
 	if arrive(100, 20*ms); p.Speed() != 1.05 || p.Target() < 3 {
-		t.Errorf("after a late input the speed is %v and the target %v", p.Speed(), p.Target())
+		t.Errorf("after two late inputs the speed is %v and the target %v", p.Speed(), p.Target())
 	}
 	if arrive(50, 20*ms); p.Speed() != 1 || p.Target() != 1 {
 		t.Errorf("long after it the speed is %v and the target %v", p.Speed(), p.Target())

@@ -74,8 +74,7 @@ func (c *client) notice(now time.Duration, snapshot *wire.Snapshot) {
 	tell := func(kind int, other game.Entity, value uint8) {
 		c.pilot.Notice(play.Event{Kind: kind, Time: now, Other: play.EntityID(other), Value: float64(value)})
 	}
-	poses := snapshot.World.Poses
-	was, is := c.senses.self, poses[c.self].Status
+	was, is := c.senses.self, snapshot.World.Poses[c.self].Status
 	c.senses.self = is
 	if is.Life == was.Life && is.Health < was.Health {
 		tell(eventHurt, c.self, was.Health-is.Health)
@@ -87,9 +86,9 @@ func (c *client) notice(now time.Duration, snapshot *wire.Snapshot) {
 		tell(eventSpawned, c.self, 0)
 	}
 	for i := range snapshot.Journal {
-		if verdict := &snapshot.Journal[i].Verdict; verdict.Outcome == game.Hit && int(verdict.Victim) < len(poses) {
+		if verdict := &snapshot.Journal[i].Verdict; verdict.Outcome == game.Hit {
 			tell(eventHit, verdict.Victim, 0)
-			if !poses[verdict.Victim].Alive {
+			if verdict.Fatal {
 				tell(eventKilled, verdict.Victim, 0)
 			}
 		}

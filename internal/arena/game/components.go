@@ -81,8 +81,9 @@ type Verdict struct {
 	// TargetAt is where the claimed target of a Missed shot stood then.
 	TargetAt Vec
 	Outcome  Outcome
-	// Victim is who was Hit.
+	// Victim is who was Hit, and Fatal says that this hit killed them.
 	Victim Entity
+	Fatal  bool
 	// Clamped says that the shooter saw a time older than MaxRewind.
 	Clamped bool
 }
@@ -104,6 +105,8 @@ type harm struct {
 	victim    Entity
 	damage    int16
 	knockback Vec
+	// verdict is that of the shot that did the harm, if one did.
+	verdict *Verdict
 }
 
 // A Spark is a cosmetic impact.

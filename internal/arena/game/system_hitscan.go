@@ -45,7 +45,7 @@ func judge(w *World, shooter Entity, command *Command) Verdict {
 	if victim := impact.Entity; isSeat(w, victim) {
 		if verdict.Outcome = outcomeFor(w, victim, then); verdict.Outcome == Hit {
 			verdict.Victim = victim
-			w.harms = append(w.harms, harm{victim: victim, damage: shotDamage})
+			w.harms = append(w.harms, harm{victim: victim, damage: shotDamage, verdict: &command.Verdict})
 		}
 	} else if claim := command.Input.Claim; claim.Made && isSeat(w, claim.Target) {
 		switch target := poseAt(w, claim.Target, then); {

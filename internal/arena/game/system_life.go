@@ -41,6 +41,9 @@ func applyDamage(w *World) {
 		if v.health = max(0, min(v.health-harm.damage, FullHealth)); v.health == 0 {
 			v.respawnIn = w.rules.respawnTime
 			w.pending[e] = Outside{Fate: Dies}
+			if harm.verdict != nil {
+				harm.verdict.Fatal = true
+			}
 		}
 	}
 	w.harms = w.harms[:0]

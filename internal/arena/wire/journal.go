@@ -144,7 +144,7 @@ func (c *coder) verdict(v *game.Verdict) {
 	v.Rewind, v.Clamped = int32(c.number(uint32(v.Rewind))), c.flag(v.Clamped)
 	switch v.Outcome {
 	case game.Hit:
-		v.Victim = game.Entity(c.bits(uint32(v.Victim), 8))
+		v.Victim, v.Fatal = game.Entity(c.bits(uint32(v.Victim), 8)), c.flag(v.Fatal)
 	case game.Missed:
 		v.TargetAt = c.vec(v.TargetAt, game.Vec{})
 	}
