@@ -92,7 +92,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         netem:
           list-mode: lax
-          files: ["**/netem/**", "!$test"]
+          files: ["${base-path}/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/netem
             - github.com/loadbot-project/loadbot/internal/inbox

@@ -41,7 +41,7 @@ func steadyTraffic(tb testing.TB, spec string) (step func()) {
 	tb.Helper()
 	link, queue, payload := uplink(tb, spec), netem.NewQueue[int](math.MaxInt), make([]byte, 32)
 	for range 1000 {
-		queue.Push(0, 0, payload)
+		queue.Put(dueAt(0), 0, payload)
 	}
 	var now time.Duration
 	step = func() {

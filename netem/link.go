@@ -29,13 +29,13 @@ type Fate struct {
 	// Copies is 0 for a dropped packet, 2 for a duplicated one, and otherwise 1.
 	Copies int
 	Drop   Drop
-	// Corrupt is true if the packet arrives with a bit flipped. See Damage.
+	// Corrupt is true if the packet arrives with a bit flipped. Queue.Put flips it.
 	Corrupt bool
 	bit     uint32
 }
 
-// Damage flips a bit of the payload, if the packet is to be corrupted.
-func (f Fate) Damage(payload []byte) {
+// damage flips a bit of the payload, if the packet is to be corrupted.
+func (f Fate) damage(payload []byte) {
 	if f.Corrupt && len(payload) > 0 {
 		bit := uint64(f.bit) % (8 * uint64(len(payload)))
 		payload[bit/8] ^= 1 << (bit % 8)

@@ -85,12 +85,14 @@ func TestDuplicatesAndCorruptionHaveTheirShares(t *testing.T) {
 }
 
 func TestCorruptionFlipsOneBitAnywhere(t *testing.T) {
-	everHit := make([]byte, 4)
+	everHit, queue := make([]byte, 4), netem.NewQueue[int](1)
 	for _, fate := range send(uplink(t, "{corrupt: 50%}"), 2000, 4, tick).fates {
-		payload, flipped := make([]byte, 4), 0
-		fate.Damage(payload)
-		fate.Damage(nil)
-		for i, b := range payload {
+		queue.Put(fate, 0, nil) // which has no bit to flip
+		queue.Pop(time.Hour)
+		queue.Put(fate, 0, make([]byte, 4))
+		packet, _ := queue.Pop(time.Hour)
+		flipped := 0
+		for i, b := range packet.Data {
 			flipped += bits.OnesCount8(b)
 			everHit[i] |= b
 		}

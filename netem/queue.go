@@ -70,18 +70,9 @@ func (q *Queue[T]) Put(fate Fate, tag T, payload []byte) int {
 		if len(q.heap) >= q.limit {
 			return i
 		}
-		fate.Damage(q.add(due, tag, payload))
+		fate.damage(q.add(due, tag, payload))
 	}
 	return fate.Copies
-}
-
-// Push adds one copy of the payload. It reports false if the queue is full.
-func (q *Queue[T]) Push(due time.Duration, tag T, payload []byte) bool {
-	if len(q.heap) >= q.limit {
-		return false
-	}
-	q.add(due, tag, payload)
-	return true
 }
 
 // Pop removes the first packet, if it is due by now.

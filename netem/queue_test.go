@@ -12,13 +12,15 @@ import (
 	"github.com/loadbot-project/loadbot/netem"
 )
 
+func dueAt(due time.Duration) netem.Fate { return netem.Fate{Due: [2]time.Duration{due}, Copies: 1} }
+
 func TestQueueAgreesWithAStableSort(t *testing.T) {
 	random, queue := rand.New(rand.NewPCG(1, 2)), netem.NewQueue[uint32](math.MaxInt)
 	var model []netem.Packet[uint32]
 	for i := range uint32(5000) {
 		now := time.Duration(i / 4)
 		due, payload := now+time.Duration(random.IntN(30)), binary.BigEndian.AppendUint32(make([]byte, random.IntN(9)), i)
-		queue.Push(due, i, payload)
+		queue.Put(dueAt(due), i, payload)
 		model = append(model, netem.Packet[uint32]{Due: due, Tag: i, Data: slices.Clone(payload)})
 		slices.SortStableFunc(model, func(a, b netem.Packet[uint32]) int { return cmp.Compare(a.Due, b.Due) })
 		clear(payload)
@@ -35,9 +37,9 @@ func TestQueueAgreesWithAStableSort(t *testing.T) {
 
 func TestPoppedDataSurvivesAReply(t *testing.T) {
 	queue := netem.NewQueue[int](2)
-	queue.Push(0, 0, []byte("ping"))
+	queue.Put(dueAt(0), 0, []byte("ping"))
 	packet, _ := queue.Pop(0)
-	if queue.Push(1, 0, []byte("pong")); string(packet.Data) != "ping" {
+	if queue.Put(dueAt(1), 0, []byte("pong")); string(packet.Data) != "ping" {
 		t.Errorf("the packet became %q", packet.Data)
 	}
 }
@@ -45,7 +47,7 @@ func TestPoppedDataSurvivesAReply(t *testing.T) {
 func TestFullQueueSaysHowManyCopiesItTook(t *testing.T) {
 	queue, twice := netem.NewQueue[int](3), uplink(t, "{duplicate: 100%}").Send(0, 0)
 	got := []int{queue.Put(twice, 0, nil), queue.Put(twice, 0, nil), queue.Put(twice, 0, nil)}
-	if !slices.Equal(got, []int{2, 1, 0}) || queue.Push(0, 0, nil) {
+	if !slices.Equal(got, []int{2, 1, 0}) || queue.Len() != 3 {
 		t.Errorf("took %v, and holds %d", got, queue.Len())
 	}
 }

@@ -56,9 +56,10 @@ func Parse(text string) (Qdisc, error) {
 	seen := map[string]bool{}
 	for len(p.words) > 0 {
 		name := p.next()
-		if name == "latency" {
+		switch name {
+		case "latency":
 			name = "delay"
-		} else if name == "drop" {
+		case "drop":
 			name = "loss"
 		}
 		read := options[name]
