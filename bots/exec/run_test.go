@@ -36,7 +36,7 @@ func runBrief(t *testing.T, settings ...string) drivertest.Result {
 func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 	r := runBrief(t,
 		script("command", `say [info] {"metric": "corrections", "value": 2, "cause": "ragdoll"}`, `warn {"metric": "frame_time", "value": 7.5}`,
-			`say {"metric": "corrections", "value": "two"}`, "join", "linger", `say {"metric": "corrections", "value": 100}`),
+			`say {"metric": "corrections", "value": "two"}`, "join", "wait"),
 		script("server", `say {"metric": "tick_time", "value": 3}`, "serve {address}"),
 		"options.metrics=[rtt, corrections, tick_time]", "options.custom_metrics.frame_time={kind: distribution, unit: ms}",
 		"network={rtt: 100ms}", "duration=2s", "thresholds=[corrections.count < 4]")
@@ -56,8 +56,8 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 	}
 }
 
-func TestARuleOnACounterThatNobodyPrintsProvesNothing(t *testing.T) {
-	r := runBrief(t, script("command", `say {"metric": "resyncs", "value": 0}`, "join", "wait"),
+func TestARuleOnACounterThatIsNotPrintedDuringTheRunProvesNothing(t *testing.T) {
+	r := runBrief(t, script("command", `say {"metric": "resyncs", "value": 0}`, "join", "linger", `say {"metric": "corrections", "value": 100}`),
 		"options.metrics=[rtt, resyncs, corrections]", "thresholds=[resyncs.count < 1, corrections.count < 1]", "duration=2s")
 	if faults := r.Run.Faults; r.Verdict != result.Invalid || len(faults) != 1 || !strings.Contains(faults[0], "no program reported corrections") {
 		t.Errorf("the verdict is %s, with the faults %q", r.Verdict, faults)

@@ -1,0 +1,3 @@
+module example.com/stroll
+
+go 1.26.0
