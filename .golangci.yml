@@ -35,7 +35,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         driver:
           list-mode: lax
-          files: ["**/driver/*.go", "!$test"]
+          files: ["**/driver/*.go", "!**/examples/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/driver/play
