@@ -173,25 +173,35 @@ func TestADayLongRunsFilesStaySmall(t *testing.T) {
 	}
 }
 
+// brief cuts a run down to one with a short document.
+func brief(run resulttest.Run) resulttest.Run {
+	run.Duration, run.Bots, run.Phases = time.Second, 2, []result.Span{{Name: "all", Until: time.Second}}
+	run.Rules, run.Warmup = []string{"rtt.max < 1ms"}, 0
+	run.Metrics.Standard = []metric.ID{metric.RTT, metric.Corrections}
+	return run
+}
+
+func renderAll(t *testing.T, results []*result.Result) {
+	t.Helper()
+	for _, r := range results {
+		if summary := Summary(r, Options{Verbose: true}); strings.Contains(summary, "\x1b") {
+			t.Errorf("the summary could steer a terminal: %q", summary)
+		}
+		for _, file := range Files(r) {
+			if err := file.Write(io.Discard); err != nil {
+				t.Errorf("%s: %v", file.Name, err)
+			}
+		}
+	}
+}
+
 // Whatever is accepted as a result can be rendered.
 func FuzzRender(f *testing.F) {
 	for _, run := range []resulttest.Run{failing(), fleet()} {
-		run.Duration, run.Bots, run.Phases = time.Second, 2, []result.Span{{Name: "all", Until: time.Second}}
-		run.Rules, run.Warmup = []string{"rtt.max < 1ms"}, 0
-		run.Metrics.Standard = []metric.ID{metric.RTT, metric.Corrections}
-		f.Add(strings.Join(strings.Fields(rendered(f, run.Result(f), result.FileName)), " "))
+		f.Add(strings.Join(strings.Fields(rendered(f, brief(run).Result(f), result.FileName)), " "))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		results, _ := result.Decode(strings.NewReader(text), "fuzz")
-		for _, r := range results {
-			if summary := Summary(r, Options{Verbose: true}); strings.Contains(summary, "\x1b") {
-				t.Errorf("the summary could steer a terminal: %q", summary)
-			}
-			for _, file := range Files(r) {
-				if err := file.Write(io.Discard); err != nil {
-					t.Errorf("%s: %v", file.Name, err)
-				}
-			}
-		}
+		renderAll(t, results)
 	})
 }

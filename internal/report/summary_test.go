@@ -58,7 +58,7 @@ func TestVerboseShowsEveryDistributionAndGroup(t *testing.T) {
 		run.Groups = append(run.Groups, fmt.Sprintf("group-%02d", i))
 	}
 	r := run.Result(t)
-	brief, verbose := Summary(r, Options{}), Summary(r, Options{Verbose: true})
+	short, verbose := Summary(r, Options{}), Summary(r, Options{Verbose: true})
 	for _, name := range append(r.Metrics.Names(), run.Groups...) {
 		if !strings.Contains(verbose, "\n  "+name+" ") {
 			t.Errorf("the verbose summary lacks %s", name)
@@ -66,12 +66,12 @@ func TestVerboseShowsEveryDistributionAndGroup(t *testing.T) {
 	}
 	// Odd bots have the worse network.
 	for i := 1; i < 20; i += 2 {
-		if !strings.Contains(brief, "\n  "+run.Groups[i]) {
+		if !strings.Contains(short, "\n  "+run.Groups[i]) {
 			t.Errorf("the summary leaves out %s, one of the worst", run.Groups[i])
 		}
 	}
-	if !strings.Contains(brief, "and 8 more") {
-		t.Errorf("the summary does not say that it leaves groups out:\n%s", brief)
+	if !strings.Contains(short, "and 8 more") {
+		t.Errorf("the summary does not say that it leaves groups out:\n%s", short)
 	}
 }
 
