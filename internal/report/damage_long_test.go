@@ -12,7 +12,11 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-var keyAndColon = regexp.MustCompile(`"\w+":\s*`)
+var (
+	keyAndColon = regexp.MustCompile(`"\w+":\s*`)
+	// derived statistics are never read back.
+	derived = regexp.MustCompile(`^"(p\d+|mean|rate|ratio)"`)
+)
 
 // A fuzzer seldom keeps so long a document well formed, so this puts odd
 // values in the place of each of its values in turn.
@@ -22,6 +26,9 @@ func TestADamagedResultIsRefusedOrRendered(t *testing.T) {
 	sound := []byte(rendered(t, run.Result(t), result.FileName))
 	var refused, accepted int
 	for _, key := range keyAndColon.FindAllIndex(sound, -1) {
+		if derived.Match(sound[key[0]:key[1]]) {
+			continue
+		}
 		var value json.RawMessage
 		must(t, json.NewDecoder(bytes.NewReader(sound[key[1]:])).Decode(&value))
 		odd := map[byte][]string{'{': {`{}`}, '[': {`[]`, `[null]`}, '"': {`""`, `"\u001b[2J"`}}[value[0]]
