@@ -5,9 +5,9 @@ import "time"
 const (
 	// headroom is the share of its time that a worker can be busy and stay punctual.
 	headroom = 0.7
-	// A stint lasts at least stintMin, and is flat out if the worker was busy for that share of it.
-	stintMin = 100 * time.Millisecond
-	flatOut  = 0.9
+	// A stint lasts at least shortestStint, and is flat out if the worker was busy for that share of it.
+	shortestStint = 100 * time.Millisecond
+	flatOut       = 0.9
 )
 
 // A stint is what a worker's bots cost it for a while.
@@ -38,7 +38,7 @@ type effort struct {
 func (e *effort) notePass(began, ended time.Duration) {
 	e.current.busy += ended - began
 	length := ended - e.currentBegan
-	if length < stintMin {
+	if length < shortestStint {
 		return
 	}
 	if e.current.busy.Seconds() >= flatOut*length.Seconds() {
