@@ -65,9 +65,13 @@ type hobbledBot struct {
 }
 
 func (b hobbledBot) Advance(now time.Duration) {
+	b.dawdle()
+	b.Bot.Advance(now)
+}
+
+func (b hobbledBot) dawdle() {
 	burn(b.BotWork)
 	time.Sleep(b.BotDelay)
-	b.Bot.Advance(now)
 }
 
 type hobbledProbe struct {

@@ -52,7 +52,7 @@ func TestTagfocusIsolatesTheTickLoop(t *testing.T) {
 	run.reaches("bot_frames_total", 1000)
 	run.stop()
 	all := parseProfile(t, run.file("cpu.pprof"))
-	const tickWork, botWork = `hobbledProbe\)\.Enter`, `hobbledBot\.Advance`
+	const tickWork, botWork = `hobbledProbe\)\.Enter`, `hobbledBot\.dawdle`
 	for _, focus := range []struct{ key, pattern, has, lacks string }{
 		{"system", ".", tickWork, `loadbot/(bots|plugins)|` + botWork},
 		{"part", "server", tickWork, `loadbot/(bots|plugins)|` + botWork},

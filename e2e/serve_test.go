@@ -78,6 +78,9 @@ func TestFullServerSaysSoAndFreesItsSeats(t *testing.T) {
 	if players, matches := s.live("players"), s.live("matches"); players != 0 || matches != 0 {
 		t.Errorf("%v players and %v matches are left", players, matches)
 	}
+	if n := s.live(rejected("no_seat")); n > 0 {
+		t.Errorf("%v copies of goodbyes were rejected", n)
+	}
 }
 
 func TestServeJudgesItsOwnFigures(t *testing.T) {

@@ -5,17 +5,20 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// An outlet is one goroutine's way out to the socket and to the figures.
+// An outlet is one goroutine's way out to the socket and to the figures, with a
+// gate of its own, since gates keep nothing that they would have to share.
 type outlet struct {
 	socket *net.UDPConn
 	clock  func() time.Duration
 	// figures is the goroutine's own, and recorder adds the live metrics to it.
 	figures  *result.Recorder
 	recorder metric.Recorder
+	gate     driver.Gate
 }
 
 func (o *outlet) send(to netip.AddrPort, packet []byte) {

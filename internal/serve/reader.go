@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/probe"
 	"github.com/loadbot-project/loadbot/netem/transport"
@@ -26,7 +25,7 @@ const (
 	failuresMax = 10_000
 )
 
-// The causes of packets_rejected that come before any game sees a packet.
+// The causes of packets_rejected that no game records.
 const (
 	causeOversized  = "oversized"
 	causeOverBudget = "over_budget"
@@ -37,8 +36,7 @@ const (
 // of its sender's match, or else to the gate.
 type reader struct {
 	*Server
-	outlet
-	gate      driver.Gate
+	*outlet
 	refill    time.Duration
 	strangers strangerBudget
 	// kernelDrops is how many of the socket's drops have been recorded.

@@ -108,7 +108,6 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 		s.lobby.workers = append(s.lobby.workers, w)
 	}
 	s.reader = reader{Server: s, outlet: s.newOutlet(), refill: refillTime(s.Settings.Tick)}
-	s.reader.gate = s.Game.NewGate(driver.GateConfig{Secret: s.secret, Send: s.reader.send, Recorder: s.reader.recorder})
 
 	s.Live.Gauge("players", "players who hold a seat", func() float64 { return float64(s.Load().Players) })
 	s.Live.Gauge("matches", "matches that have players", func() float64 { return float64(s.Load().Matches) })
@@ -117,11 +116,13 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 
 func (s *Server) now() time.Duration { return time.Since(s.started) }
 
-func (s *Server) newOutlet() outlet {
+func (s *Server) newOutlet() *outlet {
 	collector := s.layout.NewCollector()
 	s.collectors = append(s.collectors, collector)
 	figures := collector.Shared()
-	return outlet{socket: s.conn, clock: s.now, figures: figures, recorder: s.Live.Tee(figures, "")}
+	o := &outlet{socket: s.conn, clock: s.now, figures: figures, recorder: s.Live.Tee(figures, "")}
+	o.gate = s.Game.NewGate(driver.GateConfig{Secret: s.secret, Send: o.send, Recorder: o.recorder})
+	return o
 }
 
 // Load may be called from any goroutine.

@@ -36,7 +36,7 @@ type match struct {
 // A worker runs its share of the matches on one goroutine.
 type worker struct {
 	*Server
-	outlet
+	*outlet
 	// load counts its matches, and is guarded by the lobby's lock.
 	load int
 
@@ -91,7 +91,11 @@ func (w *worker) run(stop <-chan struct{}) {
 
 func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet []byte) {
 	if to.vacated {
-		w.rejected(at, causeNoSeat)
+		// Its sender is a stranger again, and most likely repeats a goodbye. Only
+		// the reader can give a seat, so one who wants that must ask once more.
+		if w.gate.Admit(w.now(), from, packet, true) {
+			w.rejected(at, causeNoSeat)
+		}
 		return
 	}
 	m := to.match
