@@ -1,3 +1,6 @@
+// Millions of packets on one goroutine: the race detector would only slow them.
+//go:build !race
+
 package netem_test
 
 import (
