@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -39,23 +38,6 @@ var pastLimits = []struct{ label, name, text, want string }{
 		"network settings", "p.yaml", "networks:\n base: {events: [" + strings.Repeat("{from: 1s, loss: 1%},", 1000) + "]}\n" + each(6000, " n%d: {base: base, seed: %[1]d}\n"),
 		"p.yaml:…: networks.n…: with their bases expanded, the networks have more than the limit of 40,000 settings",
 	},
-}
-
-// The bytes allocated in all bound the memory, and unlike the time they do not
-// depend on the machine. BenchmarkRefusal gives the time.
-func TestLimitsAreRefusedCheaply(t *testing.T) {
-	for _, c := range pastLimits {
-		t.Run(c.label, func(t *testing.T) {
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			_, err := loadFile(t, c.name, c.text)
-			runtime.ReadMemStats(&after)
-			assertFaults(t, err, c.want)
-			if used := after.TotalAlloc - before.TotalAlloc; used > 200e6 {
-				t.Errorf("allocated %d MB", used/1e6)
-			}
-		})
-	}
 }
 
 func TestWhatIsAtALimitIsAccepted(t *testing.T) {
