@@ -102,7 +102,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         plugins:
           list-mode: lax
-          files: ["**/plugins/**", "!$test"]
+          files: ["${base-path}/plugins/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play

@@ -53,6 +53,21 @@ type scalar struct {
 	low, high float64 // what is compared with Min and Max
 }
 
+// Index finds a name as it is written or else, if that leaves no doubt, in
+// another case or with other hyphens, as with every key of a profile. It
+// returns -1 if there is none.
+func Index(names []string, written string) int {
+	if i := slices.Index(names, written); i >= 0 {
+		return i
+	}
+	folded := units.Fold(written)
+	alike := func(name string) bool { return units.Fold(name) == folded }
+	if i := slices.IndexFunc(names, alike); !slices.ContainsFunc(names[i+1:], alike) {
+		return i
+	}
+	return -1
+}
+
 // visit calls use with a Value for each of params: the user's, or the default,
 // or Null. It returns all the faults that it and use find.
 func visit(params []Param, given Value, use func(i int, v Value) error) error {
@@ -68,14 +83,17 @@ func visit(params []Param, given Value, use func(i int, v Value) error) error {
 		}
 	}
 	var faults []error
+	taken := make([]bool, len(params))
 	for _, item := range given.Items {
-		switch i := slices.Index(names, item.Key); {
+		switch i := Index(names, item.Key); {
 		case len(params) == 0:
 			faults = append(faults, Under(item.Key, errors.New("unknown name: this behaviour has no parameters")))
 		case i < 0:
 			faults = append(faults, Under(item.Key, errors.New("unknown name: "+units.Suggest(item.Key, names))))
+		case taken[i]:
+			faults = append(faults, Under(item.Key, fmt.Errorf("%s is given twice: remove one", units.Quote(names[i]))))
 		case item.Kind != Null:
-			values[i] = item
+			values[i], taken[i] = item, true
 		}
 	}
 	for i, v := range values {

@@ -70,7 +70,7 @@ func TestParamsAreDecoded(t *testing.T) {
 }
 
 func TestOtherLanguagesGetTypedParams(t *testing.T) {
-	got, err := encode("{maxRange: 2.5, pause: 80ms, tags: a}")
+	got, err := encode("{max-range: 2.5, pause: 80ms, tags: a}")
 	want := map[string]*pb.Value{
 		"brave":    {Text: "true", Typed: &pb.Value_Boolean{Boolean: true}},
 		"lives":    {Text: "3", Typed: &pb.Value_Integer{Integer: 3}},
@@ -89,7 +89,8 @@ func TestOtherLanguagesGetTypedParams(t *testing.T) {
 
 var badParams = map[string]string{
 	"[1]":                  "expected a mapping",
-	"maxrange: 1":          `parameter maxrange: unknown name: did you mean "maxRange"?`,
+	"{lives: 1, Lives: 2}": `parameter Lives: "lives" is given twice`,
+	"maxRnage: 1":          `parameter maxRnage: unknown name: did you mean "maxRange"?`,
 	"lives: 0":             `parameter lives: "0" is too small: the least is 1`,
 	"lives: 10":            `parameter lives: "10" is too large: the most is 9`,
 	"lives: 2.9":           "parameter lives: ",
@@ -115,8 +116,16 @@ func TestBadParamsAreNamedInAndOutOfProcess(t *testing.T) {
 	}
 }
 
+func TestNamesThatDifferOnlyInCaseStayApart(t *testing.T) {
+	for written, want := range map[string]int{"range": 0, "Range": 1, "RANGE": -1, "max_speed": 2, "speed": -1} {
+		if got := behaviour.Index([]string{"range", "Range", "maxSpeed"}, written); got != want {
+			t.Errorf("%s is name %d, want %d", written, got, want)
+		}
+	}
+}
+
 func TestLocate(t *testing.T) {
-	params := behaviourtest.Params("lives: 1\nroute:\n- x: 1\n- y: 2\n  x: 3\na.b: 1\n")
+	params := behaviourtest.Params("lives: 1\nRoute:\n- x: 1\n- y: 2\n  x: 3\na.b: 1\n")
 	for path, want := range map[string]string{
 		"route.1.x": "params:5", "route.1.z": "params:4", "route.0": "params:3", "a.b": "params:6", "absent": "params:1",
 	} {

@@ -37,12 +37,13 @@ type Value struct {
 // Locate returns the position of the value at a dotted path, or else of the
 // last value on the way there that has one.
 func (v Value) Locate(path string) string {
+	path = units.Fold(path)
 	for i, item := range v.Items {
 		name := item.Key
 		if v.Kind == List {
 			name = strconv.Itoa(i)
 		}
-		if rest, ok := strings.CutPrefix(path+".", name+"."); ok {
+		if rest, ok := strings.CutPrefix(path+".", units.Fold(name)+"."); ok {
 			if pos := item.Locate(strings.TrimSuffix(rest, ".")); pos != "" {
 				return pos
 			}

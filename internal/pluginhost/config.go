@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -114,11 +113,8 @@ func find(name string, offered []behaviour.Description) (int, error) {
 	for i, description := range offered {
 		names[i] = description.Name
 	}
-	if i := slices.Index(names, name); i >= 0 {
+	if i := behaviour.Index(names, name); i >= 0 {
 		return i, nil
-	}
-	if match, ok := units.Match(name, names); ok {
-		return slices.Index(names, match), nil
 	}
 	return 0, errors.New(units.Suggest(name, names))
 }

@@ -220,7 +220,7 @@ func TestAPluginThatCannotServeIsRefused(t *testing.T) {
 		{Behaviour{Command: []string{"/dev/null"}}, "cannot be run"},
 		{Behaviour{Command: shell("echo '1|1|tcp|127.0.0.1:0|netrpc'")}, "is not a loadbot plugin: its handshake is"},
 		{Behaviour{Command: careless}, "has several behaviours, so give a name: choose from panic, nan or exit"},
-		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxrange: 2")}, `params:2: behaviour nan: parameter maxrange: unknown name`},
+		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRnage: 2")}, `params:2: behaviour nan: parameter maxRnage: unknown name`},
 		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRange: 13")}, "params:2: behaviour nan: parameter maxRange: that is unlucky"},
 	} {
 		_, err := open(t.Context(), configOf(c.b), ample)

@@ -36,6 +36,9 @@ const (
 	// for any plugin to heed SIGTERM.
 	shutdownGrace = 200 * time.Millisecond
 	signalGrace   = time.Second
+	// outputLag is how long after an error the plugin's output, which comes
+	// another way, may take to arrive with the traceback.
+	outputLag = 250 * time.Millisecond
 )
 
 // A process is a running plugin.
@@ -137,6 +140,7 @@ func (p *process) offer(name string) (behaviour.Description, error) {
 	case err == nil:
 		return p.offers[i], nil
 	case name != "":
+		p.stop(signalGrace) // so that all of its output is in
 		return behaviour.Description{}, fmt.Errorf("%s has no behaviour %s: %w%s", p.name, units.Quote(name), err, p.runner.output.lastWords())
 	case len(p.offers) > 1:
 		return behaviour.Description{}, fmt.Errorf("%s has several behaviours, so give a name: %w", p.name, err)
@@ -183,6 +187,8 @@ func (p *process) explain(err error, deadline time.Duration) error {
 			return p.death()
 		case <-time.After(2 * signalGrace):
 		}
+	default:
+		time.Sleep(outputLag)
 	}
 	return fmt.Errorf("%s failed: %s%s", p.name, words(err), p.runner.output.lastWords())
 }

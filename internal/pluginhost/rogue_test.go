@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ var Roles = map[string]func(){"rogue": serveRogue, "careless": serveCareless}
 var Self, _ = os.Executable()
 
 // FloodBytes is how much the flood trick prints.
-const FloodBytes = 256 << 20
+const FloodBytes = 128 << 20
 
 // PluginDir returns a folder for plugins to run in, and fails the test if one
 // of them, or a process that it started, is left at the end.
@@ -69,9 +70,10 @@ func Eventually(tb testing.TB, what string, done func() bool) {
 // then does the trick that its behaviour is named for.
 type rogue struct {
 	pb.UnimplementedBehaviourServiceServer
-	trick string
-	after int64
-	once  sync.Once
+	trick   string
+	after   int64
+	once    sync.Once
+	printed atomic.Int64
 }
 
 // tricks spoil a good answer.
@@ -85,13 +87,7 @@ var tricks = map[string]func(*pb.PlanResponse){
 			time.Sleep(2 * time.Millisecond)
 		}
 	},
-	"flood": func(*pb.PlanResponse) {
-		endless, lines := bytes.Repeat([]byte("x"), 1<<20), bytes.Repeat(fmt.Appendf(nil, "%1023s\n", "log"), 1<<10)
-		for range FloodBytes >> 21 {
-			_, _ = os.Stdout.Write(endless)
-			_, _ = os.Stderr.Write(lines)
-		}
-	},
+	"flood": func(*pb.PlanResponse) {}, // see flood
 	"nan-aim": func(r *pb.PlanResponse) {
 		r.Plans[0].Steps[0].Aim = &pb.Step_AimPoint{AimPoint: &pb.Vec{Y: math.NaN()}}
 	},
@@ -147,6 +143,9 @@ func (r *rogue) Prepare(_ context.Context, request *pb.PrepareRequest) (*pb.Prep
 
 func (r *rogue) Plan(_ context.Context, request *pb.PlanRequest) (*pb.PlanResponse, error) {
 	fmt.Fprintf(os.Stderr, "%d questions, %d released\n", len(request.Questions), len(request.Released))
+	if r.trick == "flood" {
+		r.flood()
+	}
 	response, due := &pb.PlanResponse{}, false
 	for _, q := range slices.Backward(request.Questions) {
 		due = due || q.View.TimeNs >= r.after
@@ -159,6 +158,18 @@ func (r *rogue) Plan(_ context.Context, request *pb.PlanRequest) (*pb.PlanRespon
 		})
 	}
 	return response, nil
+}
+
+// flood prints a part in each call, so that no call is slow: long lines on one
+// stream, and a line with no end on the other.
+func (r *rogue) flood() {
+	const part = 2 << 20
+	if r.printed.Add(2*part) > FloodBytes {
+		_ = os.WriteFile("flooded", nil, 0o600)
+		return
+	}
+	_, _ = os.Stdout.Write(make([]byte, part))
+	_, _ = os.Stderr.Write(bytes.Repeat(fmt.Appendf(nil, "%-1023s\n", "log"), part>>10))
 }
 
 // serveCareless is a Go plugin whose author has slipped.

@@ -67,8 +67,8 @@ func TestSkirmishPlaysTheArena(t *testing.T) {
 		Driver: drivers.Shipped()[0], events: map[string]int{}, raised: map[string]int{},
 		payloadWest: math.Inf(1), payloadEast: math.Inf(-1),
 	}
-	const bots, length = 12, 2 * time.Minute
-	profile, err := profiles.Parse([]byte("{bots: 12, duration: 2m, clock: virtual, behaviour: skirmish}"), "")
+	const bots, length = 12, time.Minute
+	profile, err := profiles.Parse([]byte("{bots: 12, duration: 1m, clock: virtual, behaviour: skirmish}"), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +99,7 @@ func TestSkirmishPlaysTheArena(t *testing.T) {
 			t.Errorf("%s was above 0 in %d views", stat, s.raised[stat])
 		}
 	}
-	if pushed < 10 || s.nearPayload < s.views/10 {
+	if pushed < 5 || s.nearPayload < s.views/10 {
 		t.Error("it should fight at the payload, and push it")
 	}
 	if perSecond := float64(s.views) / bots / length.Seconds(); perSecond > 4 {

@@ -1,7 +1,7 @@
 package builtin
 
 import (
-	"fmt"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -19,14 +19,10 @@ type sequenceParams struct {
 var sequence = plugins.Define("sequence", "follows steps written in the profile",
 	func(game play.Schema, params sequenceParams) (plugins.Factory, error) {
 		c := compiler{game}
-		script, err := c.block("steps", params.Steps)
-		if err != nil {
+		script, stepsErr := c.block("steps", params.Steps)
+		restart, restartErr := c.events("restart_on", params.Restart)
+		if err := errors.Join(stepsErr, restartErr); err != nil {
 			return nil, err
-		}
-		for i, name := range params.Restart {
-			if game.Event(name) == 0 {
-				return nil, c.lacks(fmt.Sprint("restart_on.", i), "event", name, game.Events)
-			}
 		}
 		top := frame{block: script, again: forEver}
 		if !params.Repeat {
@@ -34,7 +30,7 @@ var sequence = plugins.Define("sequence", "follows steps written in the profile"
 		}
 		return func(rng *rand.Rand) play.Behaviour {
 			return &sequencer{
-				rng: rng, dimensions: game.Dimensions, top: top, restart: game.Event(params.Restart...),
+				rng: rng, dimensions: game.Dimensions, top: top, restart: restart,
 				stagger: params.Stagger, facing: play.Vec{X: 1},
 			}
 		}, nil

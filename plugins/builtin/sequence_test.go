@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,14 @@ func TestSequenceDoesWhatIsWritten(t *testing.T) {
 		if rest := got[len(got)-1]; rest.Ticks < 180 || rest.Buttons != 0 || rest.Move != (play.Vec{}) {
 			t.Errorf("%s ends with %+v, not with a rest", steps, rest)
 		}
+	}
+}
+
+func TestSequenceTakesAnyLetterCase(t *testing.T) {
+	const params = "{Restart-On: Hurt, STEPS: [{Aim: Enemy, Hold: [Left, JUMP], For: 1s}, {Aim: Objective, Ability: Dash}]}"
+	got := newRig(t, sequence, shooter, params, 1).play(3 * time.Second)
+	if want := newRig(t, sequence, shooter, strings.ToLower(params), 1).play(3 * time.Second); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", spells(got), spells(want))
 	}
 }
 

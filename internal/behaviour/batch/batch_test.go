@@ -29,9 +29,9 @@ var (
 		Time: 3, Start: 7 * 24 * time.Hour, Tick: 5,
 		Self: play.Entity{
 			ID: 6, Kind: 7, Team: -8, Position: play.Vec{X: 9, Y: 10, Z: 11}, Velocity: play.Vec{X: 0.1, Y: minusZero},
-			Visible: true, Stats: slices.Repeat([]float64{0, 12}, 10),
+			Visible: true, Stats: slices.Repeat([]float64{0, 12}, 1100),
 		},
-		Others: slices.Repeat([]play.Entity{{Alive: true}, {Stats: []float64{13}}}, 1000),
+		Others: slices.Repeat([]play.Entity{{Alive: true}, {Stats: []float64{13}}}, 3),
 		Events: []play.Event{{Kind: 14, Time: 15, Other: 16, Value: 17}, {}},
 	}
 	fullPlan = play.Plan{Wake: 1 << 31, Steps: []play.Step{
@@ -54,7 +54,7 @@ func TestGeneratedCodeReadsOurRequests(t *testing.T) {
 			},
 			Others: slices.Repeat([]*pb.Entity{
 				{Position: &pb.Vec{}, Velocity: &pb.Vec{}, Alive: true}, {Position: &pb.Vec{}, Velocity: &pb.Vec{}, Stats: []float64{13}},
-			}, 1000),
+			}, 3),
 			Events: []*pb.Event{{Kind: 14, TimeNs: 15, Other: 16, Value: 17}, {}},
 		},
 	}}}
@@ -178,7 +178,7 @@ func fromGenerated(plan *pb.Plan) play.Plan {
 
 // FuzzRequest holds that whatever is read can be written and read again.
 func FuzzRequest(f *testing.F) {
-	f.Add(AppendReleased(AppendQuestion(nil, asker, &play.View{Self: fullView.Self, Others: fullView.Others[:2], Events: fullView.Events}), 1))
+	f.Add(AppendReleased(AppendQuestion(nil, asker, &play.View{Others: fullView.Others, Events: fullView.Events}), 1))
 	f.Fuzz(func(t *testing.T, request []byte) {
 		var first, second play.View
 		_, _ = ReadRequest(request, &first, func(from Asker) error {

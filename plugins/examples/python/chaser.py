@@ -1,6 +1,6 @@
 """A loadbot plugin. In a profile: behaviour: {command: [python3, chaser.py], name: chaser}"""
 
-import math
+import logging
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,8 +14,7 @@ bots: dict[int, random.Random] = {}
 
 
 def describe(_request: pb.DescribeRequest, _context: object) -> pb.DescribeResponse:
-    chaser = pb.Behaviour(name="chaser", description="runs at an enemy and fires", params=[RANGE])
-    return pb.DescribeResponse(behaviours=[chaser])
+    return pb.DescribeResponse(behaviours=[pb.Behaviour(name="chaser", description="hunts enemies", params=[RANGE])])
 
 
 def prepare(request: pb.PrepareRequest, _context: object) -> pb.PrepareResponse:
@@ -32,7 +31,7 @@ def chase(question: pb.Question) -> pb.Plan:
         enemy = rng.choice([e for e in enemies if e.visible] or enemies)
         step.move.x, step.move.y = enemy.position.x - me.position.x, enemy.position.y - me.position.y
         step.aim_target, step.aim_error = enemy.id, 2
-        if enemy.visible and math.hypot(step.move.x, step.move.y) < group.params["range"].number:
+        if enemy.visible and step.move.x**2 + step.move.y**2 < group.params["range"].number ** 2:
             step.buttons = 1 << list(group.schema.buttons).index("fire")
     return pb.Plan(bot=question.bot, steps=[step])
 
@@ -45,6 +44,7 @@ def plan(request: pb.PlanRequest, _context: object) -> pb.PlanResponse:
 
 
 if __name__ == "__main__":
+    logging.basicConfig()  # without it, gRPC drops the traceback of an exception
     rpc = grpc.unary_unary_rpc_method_handler
     methods = {
         "Describe": rpc(describe, pb.DescribeRequest.FromString, pb.DescribeResponse.SerializeToString),
