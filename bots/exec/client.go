@@ -47,6 +47,7 @@ type route struct {
 }
 
 func (g *game) startClient(config driver.BotConfig) *client {
+	g.anyClient.Store(true)
 	c := &client{game: g, plans: make(chan []byte, maxUnreadPlans)}
 	c.mailbox.wake, c.sent.Limit = config.Wake, readBuffer
 	c.output.game, c.output.speaker = g, fmt.Sprintf("bot %d", config.Number)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -83,6 +84,8 @@ type game struct {
 	catalogue *catalogue
 	schema    play.Schema
 	notes     notes
+	// anyClient is set once a client has been started.
+	anyClient atomic.Bool
 
 	// These are set by Launch. Ending ctx stops every program, and running
 	// counts the goroutines that look after them.
@@ -116,6 +119,9 @@ func (g *game) Shutdown() (notes, unmeasured []string) {
 	}
 	g.cancel()
 	g.running.Wait()
+	if !g.anyClient.Load() {
+		return g.notes.all(), nil
+	}
 	notes, unmeasured = g.notes.all(), g.catalogue.unreported()
 	if len(unmeasured) > 0 {
 		notes = append(notes, fmt.Sprintf("no program printed a sample of %s during the run. Flush each line; to show that a counter is really 0, print it once with the value 0.",

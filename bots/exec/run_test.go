@@ -97,14 +97,14 @@ func TestAServerThatExitsDropsItsBots(t *testing.T) {
 
 func TestAServerThatIsNeverReadyEndsTheRun(t *testing.T) {
 	for want, settings := range map[string][]string{
-		"exited before it was ready (exit status 3)\n    no licence": {script("server", "say no licence", "exit")},
+		`(?s)exited before it was ready \(exit status 3\)\n.*    no licence`: {script("server", "say no licence", "exit")},
 		`did not print "ready"`: {script("server", "wait"), "options.ready_timeout=100ms"},
 	} {
 		test, err := drivertest.Prepare(Driver, "", brief(append(settings, script("command", "wait"), "options.ready_when=ready")...)...)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := test.Run(t.Context(), run.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := test.Run(t.Context(), run.Options{}); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) || strings.Contains(err.Error(), "sample") {
 			t.Errorf("the error is %v, want %q", err, want)
 		}
 	}
