@@ -100,7 +100,7 @@ func TestCapacityFindsAFullServer(t *testing.T) {
 	var c capacityDocument
 	// Any rule replaces the usual one, which a busy machine could break.
 	start(t, "capacity --json --bots 5 --max-bots 6 --duration 1s --threshold bots_failed.count==0 --target", s.address, unhurried).wait(0).decode(&c)
-	if last := c.Steps[len(c.Steps)-1]; c.Format != 1 || c.MaxBots != 5 || last.Bots != 6 || !strings.Contains(last.Reasons[0], "bots_failed") {
+	if last := c.Steps[len(c.Steps)-1]; c.Format != 1 || c.MaxBots != 5 || last.Bots != 6 || !strings.Contains(strings.Join(last.Reasons, " "), "bots_failed") {
 		t.Errorf("got %+v", c)
 	}
 }

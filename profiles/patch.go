@@ -25,7 +25,7 @@ func (p *Profile) Patch(settings ...string) ([]byte, error) {
 		return nil, nil
 	}
 	root := patch.yamlNode()
-	inBlockStyle(root)
+	layOut(root, patch, p.source.tree)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -72,12 +72,21 @@ func added(before, after *Value) *Value {
 	return parts
 }
 
-// inBlockStyle puts each key on a line of its own, so that it can be pasted alone.
-func inBlockStyle(node *yaml.Node) {
-	if node.Kind == yaml.MappingNode {
-		node.Style = 0
-		for _, child := range node.Content {
-			inBlockStyle(child)
+// layOut puts each key of patch on a line of its own, so that it can be pasted
+// alone, and marks the blocks that must not be merged with before's.
+func layOut(node *yaml.Node, patch, before *Value) {
+	if patch.Kind != Map {
+		return
+	}
+	node.Style = 0
+	for i, item := range patch.Items {
+		var old *Value
+		if at := before.index(item.Key); at >= 0 {
+			old = before.Items[at]
 		}
+		if item.overrides && item.Kind == Map && len(old.items()) > 0 {
+			node.Content[2*i].LineComment, old = "in place of the whole block", nil
+		}
+		layOut(node.Content[2*i+1], item, old)
 	}
 }

@@ -14,6 +14,7 @@ func TestPatchSaysAllThatTheFileNeeds(t *testing.T) {
 		{"client: {min_buffer: 2}", "client.min_buffer=2", "client:\n  min_buffer: 2\n"},
 		{"network: wifi", "network.rtt=80ms", "network:\n  base: wifi\n  rtt: 80ms\n"},
 		{"network: {rtt: 9ms, loss: 1%}", "network.rtt=80ms", "network:\n  rtt: 80ms\n"},
+		{"network: {rtt: 9ms, loss: 1%}", `network={"rtt":80ms}`, "network: # in place of the whole block\n  rtt: 80ms\n"},
 		{"behaviour: hold-keys", "behaviour.params.hold=1s", "behaviour:\n  name: hold-keys\n  params:\n    hold: 1s\n"},
 		{"bots: 5", "bots=8", "bots: 8\n"},
 		{grouped, "bots=8", "groups:\n  home:\n    bots: 6\n  train:\n    bots: 2\n"},
