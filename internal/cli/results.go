@@ -49,7 +49,7 @@ func (a *app) presentFiles(r *result.Result, files []report.File, path string) e
 	if err := cmp.Or(saveErr, a.printResult(r, path)); err != nil {
 		return err
 	}
-	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[r.Verdict])
+	return verdictExit(r.Verdict)
 }
 
 func (a *app) printResult(r *result.Result, path string) error {
