@@ -12,6 +12,8 @@ const (
 	adaptiveMemory = 2200 * time.Millisecond
 	// relearnEvery bounds the cost of sorting at high snapshot rates.
 	relearnEvery = 40 * time.Millisecond
+	// patience is how many fed snapshots may pass with no word of an arrival.
+	patience = 50
 )
 
 // adaptivePacer learns the lead that inputs need, and keeps enough for the
@@ -32,6 +34,10 @@ type adaptivePacer struct {
 
 	lead, wanted time.Duration
 	target       float64
+
+	hasSent bool
+	// fedSnapshots counts those that showed the server running the client's inputs.
+	fedSnapshots int
 }
 
 func newAdaptivePacer(client driver.ClientSettings, tick time.Duration) adaptivePacer {
@@ -50,14 +56,22 @@ func (a *adaptivePacer) leadOf(seq int64, taken time.Duration) time.Duration {
 	return time.Duration(seq)*a.tick - taken
 }
 
-func (a *adaptivePacer) sent(now time.Duration, seq int64) { a.lead = a.leadOf(seq, now) }
+func (a *adaptivePacer) sent(now time.Duration, seq int64) {
+	a.lead, a.hasSent = a.leadOf(seq, now), true
+}
 
 func (a *adaptivePacer) arrived(seq int64, taken, early time.Duration) {
 	a.needs[a.arrival%len(a.needs)] = a.leadOf(seq, taken) - early
 	a.arrival++
 }
 
-func (a *adaptivePacer) learn(now time.Duration) {
+func (a *adaptivePacer) learn(now time.Duration, feedback Feedback) {
+	if a.arrival > 0 && !a.hasSent || a.arrival == 0 && a.fedSnapshots > patience {
+		panic("bots: the adaptive pacer cannot steer unless the driver calls Pacer.Sent and Pacer.Arrived")
+	}
+	if feedback.Repeats == 0 && feedback.Depth > 0 {
+		a.fedSnapshots++
+	}
 	if a.arrival == 0 || now-a.learnt < relearnEvery {
 		return
 	}

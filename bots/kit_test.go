@@ -113,6 +113,23 @@ func TestAdaptivePacerRemembersTheLargestNeedAndThenForgetsIt(t *testing.T) {
 	}
 }
 
+func TestAdaptivePacerWillNotPassForAFixedOne(t *testing.T) {
+	client := usual
+	client.Pacer = driver.Adaptive
+	p := NewPacer(client, tick)
+	for range 2 * patience {
+		p.Snapshot(0, Feedback{Repeats: 3})
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("a driver that never calls Arrived went unnoticed")
+		}
+	}()
+	for range 2 * patience {
+		p.Snapshot(0, Feedback{Depth: 1})
+	}
+}
+
 // summing predicts a sum, and has made the inputs 1 to count, numbered from 101.
 func summing(client driver.ClientSettings, count int) *Predictor[int, int] {
 	p := NewPredictor(client, 101, 0, func(_ int64, sum, input *int) { *sum += *input })

@@ -15,8 +15,8 @@ type Feedback struct {
 }
 
 // A Pacer steers how far a client runs ahead of the server, by dilating time.
-// The decay pacer needs only Snapshot; the adaptive one also needs Sent and
-// Arrived.
+// The decay pacer needs only Snapshot. The adaptive one also needs Sent and
+// Arrived, and panics without them rather than pass for a fixed pacer.
 type Pacer struct {
 	kind        driver.Pacer
 	maxDilation float64
@@ -54,7 +54,7 @@ func (p *Pacer) Snapshot(now time.Duration, feedback Feedback) {
 	case driver.Decay:
 		p.decay.snapshot(now, feedback)
 	case driver.Adaptive:
-		p.adaptive.learn(now)
+		p.adaptive.learn(now, feedback)
 	}
 }
 

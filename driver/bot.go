@@ -75,7 +75,8 @@ const (
 	Left
 )
 
-// Status is a bot's state and, if it has Failed or been Dropped, the reason.
+// Status is a bot's state and, if it has Failed or been Dropped, the reason. A
+// bot that has Left may give a Reason and Hint too, which count against nobody.
 type Status struct {
 	State State
 	// Reason is a short phrase that is counted as a cause, so it must not

@@ -134,20 +134,20 @@ func TestHiccupSettlesAtAnyUsualRoundTrip(t *testing.T) {
 }
 
 func TestOnlyGentleOrAdaptivePacersSettleAt900ms(t *testing.T) {
-	far := []string{hiccup, "network={rtt: 900ms}", "duration=60s"}
-
-	gentle := new(rig)
-	gentle.play(t, calm, append(far, "client.max_dilation=1%")...).sound()
-	gentle.settled(t, 3+45, 59, 1)
-
-	adaptive := new(rig)
-	adaptive.play(t, calm, append(far, "client.pacer=adaptive")...).sound()
-	adaptive.settled(t, 3+settling, 59, 1)
-
-	oscillating := new(rig)
-	oscillating.play(t, calm, far...).sound()
-	if _, why := oscillating.diaries[0].unsettled(3+45, 59, 1); why == "" {
-		t.Error("the default decay pacer settled, though the docs say that it oscillates")
+	for _, upset := range [][]string{
+		{"network={rtt: 900ms}", hiccup},
+		{"network={rtt: 900ms, events: [{from: 3s, direction: up, extra_delay: 50ms}]}"},
+	} {
+		for _, pacer := range []string{"client.max_dilation=1%", "client.pacer=adaptive"} {
+			r := new(rig)
+			r.play(t, calm, append(upset, pacer, "bots=2")...).sound()
+			r.settled(t, 3+settling, 19, 1)
+		}
+		oscillating := new(rig)
+		oscillating.play(t, calm, append(upset, "bots=1", "duration=120s")...).sound()
+		if _, why := oscillating.diaries[0].unsettled(100, 119, 1); why == "" {
+			t.Errorf("%v: the default decay pacer settled, though the docs say that it oscillates", upset)
+		}
 	}
 }
 

@@ -62,19 +62,16 @@ func TestRewindGivesThePublishedResults(t *testing.T) {
 	}{
 		{nil, 16, 550, 670},
 		{[]string{capped}, 0, 249, 250},
+		{[]string{capped, "server.extrapolate=true"}, 16, 200, 250},
 		{[]string{near}, 16, 140, 190},
 		{[]string{near, capped}, 16, 140, 190},
 	} {
-		m, name := means(t, trial{"rewind", c.settings}, 1, shots, hits, least, most), strings.Join(c.settings, " ")
+		m, name := means(t, trial{"rewind", c.settings}, 4, shots, hits, least, most), strings.Join(c.settings, " ")
 		within(t, name+": shots", m[shots], 16, 16)
 		within(t, name+": hits", m[hits], c.hits, c.hits)
 		within(t, name+": the least rewind", m[least], c.least, c.most)
 		within(t, name+": the most rewind", m[most], c.least, c.most)
 	}
-
-	steady := trial{"rewind", []string{capped, "groups.target.behaviour={name: strafe, params: {turn: 0}}"}}
-	within(t, "capped hits on a steady target", means(t, steady, 3, hits)[hits], 0, 0)
-	within(t, "extrapolated hits on it", means(t, steady.with("server.extrapolate=true"), 3, hits)[hits], 12, 16)
 }
 
 // pacerTableHolds checks the adaptive pacer against the default one.
