@@ -25,6 +25,9 @@ func BenchmarkPluginCost(b *testing.B) {
 					if process && c.clock == "real" {
 						b.ReportMetric(100*s.figure("plans_late.ratio"), "late-plans-%")
 					}
+					if c.clock == "real" && s.figure("frames_late.ratio") > 0.01 {
+						b.Logf("the machine was too busy for the ratio to mean much: %.0f%% of frames were late", 100*s.figure("frames_late.ratio"))
+					}
 				}
 			}
 			inside, outside := cpuSeconds[false]/botTicks[false], cpuSeconds[true]/botTicks[true]
