@@ -99,7 +99,7 @@ func TestSkirmishPlaysTheArena(t *testing.T) {
 			t.Errorf("%s was above 0 in %d views", stat, s.raised[stat])
 		}
 	}
-	if pushed < 5 || s.nearPayload < s.views/10 {
+	if pushed < 10 || s.nearPayload < s.views*2/5 {
 		t.Error("it should fight at the payload, and push it")
 	}
 	if perSecond := float64(s.views) / bots / length.Seconds(); perSecond > 4 {
