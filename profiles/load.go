@@ -30,6 +30,9 @@ type Request struct {
 	Thresholds   []Threshold
 	// Shards is how many processes share the bots, if more than one.
 	Shards int
+	// ServesTarget says that the target will be started from this profile too,
+	// so that server keys may be overridden.
+	ServesTarget bool
 	// Check, unless nil, looks for the faults that only others can find, as in
 	// rules. So that all come at once, it is called even for a profile that
 	// will be refused, with a default in place of each fault.
@@ -43,6 +46,8 @@ type source struct {
 	// total is the count that the groups are scaled to, if one was asked for.
 	total    *Value
 	mostBots int
+	// servesTarget is as in the Request.
+	servesTarget bool
 	// memo holds what was read from other files, for all derived profiles.
 	memo *sync.Map
 }
@@ -72,7 +77,7 @@ func Load(request Request) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.name = cmp.Or(request.Name, defaultProfile)
+	s.name, s.servesTarget = cmp.Or(request.Name, defaultProfile), request.ServesTarget
 	s.mostBots = min(max(request.Shards, 1), maxBotsInAll/MaxBots) * MaxBots
 	if request.NoThresholds {
 		s.tree = s.tree.without("thresholds")

@@ -21,6 +21,8 @@ type writer struct {
 	dir string
 	// networks holds those already written, as many groups may share one.
 	networks map[*netem.Network]*Value
+	// bundled holds the paths that a Bundle spells otherwise.
+	bundled map[string]string
 }
 
 func newWriter(p *Profile) *writer {
@@ -38,6 +40,9 @@ func (p *Profile) tree() *Value { return block(p.fields()...).write(newWriter(p)
 
 // path rewrites a path that holds from the current folder to hold from w.dir.
 func (w *writer) path(path string) string {
+	if name, ok := w.bundled[path]; ok {
+		return name
+	}
 	if w.dir != "." && !filepath.IsAbs(path) {
 		if relative, err := filepath.Rel(w.dir, path); err == nil {
 			path = relative
@@ -147,8 +152,10 @@ func appendJSONString(out []byte, text string) []byte {
 }
 
 // YAML writes the resolved profile, which loads back to the same one.
-func (p *Profile) YAML() ([]byte, error) {
-	root := p.tree().yamlNode()
+func (p *Profile) YAML() ([]byte, error) { return p.tree().yaml() }
+
+func (v *Value) yaml() ([]byte, error) {
+	root := v.yamlNode()
 	root.Style = 0
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

@@ -22,12 +22,13 @@ type options struct {
 
 var secretName = regexp.MustCompile(`(?i)password|secret|token`)
 
+func isSecret(option *Value) bool { return option.fromVariable() && secretName.MatchString(option.Key) }
+
 // codec leaves out of a written profile the secrets that came from variables.
 // They were kept out of files, and results are passed around.
 func (o *options) codec() codec {
 	c := untouched(&o.block)
 	c.write = func(*writer) *Value {
-		isSecret := func(v *Value) bool { return v.fromVariable() && secretName.MatchString(v.Key) }
 		return &Value{Kind: Map, Items: slices.DeleteFunc(slices.Clone(o.block.items()), isSecret)}
 	}
 	return c

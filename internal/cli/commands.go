@@ -27,6 +27,8 @@ func commands(a *app) []*cobra.Command {
 
 		newReportCommand(a),
 
+		newKubeCommand(a),
+
 		newVersionCommand(a),
 
 		newCompletionCommand(a),

@@ -32,6 +32,8 @@ type profileFlags struct {
 	serving bool
 	// shards is how many processes will share the bots, if more than one.
 	shards int
+	// ownServer is the address of a server that will start from the same profile.
+	ownServer string
 
 	app                           *app
 	cmd                           *cobra.Command
@@ -124,6 +126,9 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 	switch {
 	case f.serving:
 		override("target=", "serve")
+	case f.ownServer != "":
+		override("target="+f.ownServer, "--with-server")
+		request.ServesTarget = true
 	case slices.Contains(f.targets, ""):
 		// An unset shell variable must not turn into a pass of the embedded server.
 		return request, errors.New("--target is empty: give HOST:PORT, or use --set target= for the embedded server")
