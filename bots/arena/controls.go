@@ -35,7 +35,7 @@ func (c *client) turnTo(now time.Duration, aim *play.Aim) {
 	case aim.Mode == play.AtPoint:
 		towards = aim.Point.Sub(metres(eye))
 	case aim.Mode == play.AtTarget && int64(aim.Target) < int64(c.rules.Entities()):
-		target := c.scene.pose(c.scene.bracket(c.seenBy(now, c.predictor.Newest()+1)), game.Entity(aim.Target))
+		target := c.scene.pose(c.seenBy(now, c.predictor.Newest()+1), game.Entity(aim.Target))
 		if target.Kind == game.Absent {
 			return
 		}

@@ -84,19 +84,31 @@ func (s *scene) bracket(moment game.Moment) (b bracket) {
 	return b
 }
 
-func (s *scene) pose(b bracket, e game.Entity) game.Pose {
+// place moves a pose from b.before to where the entity e is drawn.
+func (s *scene) place(pose *game.Pose, b *bracket, e game.Entity) {
 	if b.after == nil {
-		return game.Ahead(s.rules, &b.before.Poses[e], b.since)
+		pose.Position = game.Ahead(s.rules, pose, b.since)
+	} else {
+		pose.Position = game.Between(pose, &b.after.Poses[e], b.since, game.MomentOf(b.after.Tick-b.before.Tick))
 	}
-	return game.Between(&b.before.Poses[e], &b.after.Poses[e], b.since, game.MomentOf(b.after.Tick-b.before.Tick))
+}
+
+// pose draws one entity.
+func (s *scene) pose(moment game.Moment, e game.Entity) game.Pose {
+	b := s.bracket(moment)
+	pose := b.before.Poses[e]
+	s.place(&pose, &b, e)
+	return pose
 }
 
 // poses draws the first so many entities. They are valid until the next call.
 func (s *scene) poses(moment game.Moment, count int) []game.Pose {
 	b := s.bracket(moment)
-	s.drawn = s.drawn[:0]
-	for e := range game.Entity(count) {
-		s.drawn = append(s.drawn, s.pose(b, e))
+	s.drawn = append(s.drawn[:0], b.before.Poses[:count]...)
+	for e := range s.drawn {
+		if s.drawn[e].Kind != game.Absent {
+			s.place(&s.drawn[e], &b, game.Entity(e))
+		}
 	}
 	return s.drawn
 }

@@ -52,6 +52,11 @@ func (b box) spansX(p Vec) bool   { return p.X-b.min.X > 0 && b.max.X-p.X > 0 }
 func (b box) spansY(p Vec) bool   { return p.Y-b.min.Y > 0 && b.max.Y-p.Y > 0 }
 func (b box) spansZ(p Vec) bool   { return p.Z-b.min.Z > 0 && b.max.Z-p.Z > 0 }
 
+// overlaps looks from above, and without a branch, since its answer is a toss-up.
+func (b *box) overlaps(o *box) bool {
+	return (o.max.X-b.min.X)|(b.max.X-o.min.X)|(o.max.Y-b.min.Y)|(b.max.Y-o.min.Y) >= 0
+}
+
 // including returns the least box that holds b and p.
 func (b box) including(p Vec) box {
 	below, above := p.Sub(b.min), p.Sub(b.max)

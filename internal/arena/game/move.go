@@ -70,7 +70,7 @@ func Repel(r *Rules, self Entity, body Body, poses []Pose) Vec {
 	for e := range poses[:r.Solids()] {
 		other := &poses[e]
 		apart := body.Position.Sub(other.Position)
-		if abs(apart.X) > reach || abs(apart.Y) > reach || Entity(e) == self || !other.Alive || other.Kind == Platform {
+		if max(uint32(apart.X+reach), uint32(apart.Y+reach)) > 2*reach || Entity(e) == self || !other.Alive || other.Kind == Platform {
 			continue
 		}
 		solid := shapes[other.Kind].grownBy(shapes[Player])

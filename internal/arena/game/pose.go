@@ -64,20 +64,18 @@ type Pose struct {
 // Centre is the middle of the entity's body.
 func (p Pose) Centre() Vec { return p.Position.Add(Vec{Z: shapes[p.Kind].max.Z / 2}) }
 
-// Between returns the pose that lies part/whole of the way from a to b. An
-// entity that jumped or vanished stays as it was at a.
-func Between(a, b *Pose, part, whole Moment) Pose {
-	pose := *a
-	if part > 0 && a.Kind == b.Kind && a.Life == b.Life {
-		pose.Position = a.Position.Add(b.Position.Sub(a.Position).Scale(int64(part), int64(whole)))
+// Between returns the position that lies part/whole of the way from a to b. An
+// entity that jumped or vanished stays where it was at a.
+func Between(a, b *Pose, part, whole Moment) Vec {
+	if part == 0 || a.Kind != b.Kind || a.Life != b.Life || a.Position == b.Position {
+		return a.Position
 	}
-	return pose
+	return a.Position.Add(b.Position.Sub(a.Position).Scale(int64(part), int64(whole)))
 }
 
 // Ahead returns where p will be after a while, if it keeps its velocity.
-func Ahead(r *Rules, p *Pose, while Moment) Pose {
-	pose := *p
-	pose.Position = p.Position.Add(p.Drift.Velocity().Scale(int64(while)*r.tickFraction, MomentsPerTick<<20))
-	pose.Position.Z = max(pose.Position.Z, 0)
-	return pose
+func Ahead(r *Rules, p *Pose, while Moment) Vec {
+	position := p.Position.Add(p.Drift.Velocity().Scale(int64(while)*r.tickFraction, MomentsPerTick<<20))
+	position.Z = max(position.Z, 0)
+	return position
 }

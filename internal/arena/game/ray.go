@@ -17,17 +17,24 @@ func rayBetween(from, to Vec) Ray {
 
 func (r Ray) point(distance int32) Vec { return r.Origin.Add(r.direction.Scale(int64(distance), unit)) }
 
+// margin covers the rounding of enters, in the quick tests that come before it.
+const margin = 4
+
+// bounds returns a box around the whole ray.
+func (r Ray) bounds() box {
+	b := box{r.Origin, r.Origin}.including(r.point(r.length))
+	return box{b.min.Sub(Vec{margin, margin, margin}), b.max.Add(Vec{margin, margin, margin})}
+}
+
 // passesBy is a quick test, seen from above, for a ray that surely misses b.
 func (r Ray) passesBy(b box) bool {
-	// The margin covers the rounding of enters.
-	const margin = 4
 	near, size := b.min.Sub(r.Origin), b.max.Sub(b.min)
 	halfX, halfY := int64(size.X)/2+margin, int64(size.Y)/2+margin
 	x, y := int64(near.X)+int64(size.X)/2, int64(near.Y)+int64(size.Y)/2
 	dx, dy := int64(r.direction.X), int64(r.direction.Y)
-	aside := abs(dx*y-dy*x) > halfX*abs(dy)+halfY*abs(dx)
-	behind := dx*x+dy*y < -(halfX*abs(dx) + halfY*abs(dy))
-	return aside || behind
+	aside := abs(dx*y-dy*x) - (halfX*abs(dy) + halfY*abs(dx))
+	along, depth := dx*x+dy*y, halfX*abs(dx)+halfY*abs(dy)
+	return max(aside, -along-depth) > 0
 }
 
 // enters returns how far the ray goes before it is inside b.

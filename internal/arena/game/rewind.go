@@ -9,7 +9,9 @@ func frameAt(w *World, tick int64) []Pose {
 // poseAt rewinds one entity.
 func poseAt(w *World, e Entity, then Moment) Pose {
 	tick := int64(then / MomentsPerTick)
-	return Between(&frameAt(w, tick)[e], &frameAt(w, tick+1)[e], then%MomentsPerTick, MomentsPerTick)
+	pose := frameAt(w, tick)[e]
+	pose.Position = Between(&pose, &frameAt(w, tick+1)[e], then%MomentsPerTick, MomentsPerTick)
+	return pose
 }
 
 // traceSwept is Trace in the past. It rewinds only the entities whose swept

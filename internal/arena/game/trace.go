@@ -26,11 +26,14 @@ func Trace(r *Rules, ray Ray, team uint8, poses []Pose) Impact {
 }
 
 func traceTerrain(r *Rules, ray Ray) Impact {
-	reach := ray.length
+	reach, bounds := ray.length, ray.bounds()
 	if ray.direction.Z < 0 {
 		reach = int32(min(int64(reach), int64(ray.Origin.Z)*unit/int64(-ray.direction.Z)))
 	}
 	for _, wall := range r.terrain.walls {
+		if !wall.overlaps(&bounds) {
+			continue
+		}
 		if distance, ok := ray.enters(wall); ok {
 			reach = min(reach, distance)
 		}

@@ -32,7 +32,7 @@ func (c *coder) write(value uint64, width uint) {
 		c.grow()
 	}
 	word := c.partial | value<<(c.position%8)
-	binary.LittleEndian.PutUint64(c.bytes[at:], word)
+	binary.LittleEndian.PutUint64(c.bytes[at:at+8], word)
 	c.position += width
 	c.partial = word >> ((c.position/8 - at) * 8 % 64)
 }
@@ -40,27 +40,24 @@ func (c *coder) write(value uint64, width uint) {
 func (c *coder) grow() { c.bytes = append(c.bytes, make([]byte, len(c.bytes)+64)...) }
 
 // peek returns at least wordBits bits. Past the end they are 0.
-func (c *coder) peek() uint64 {
-	at := c.position / 8
-	if at+8 > uint(len(c.bytes)) {
-		return c.peekAtEnd()
-	}
-	return binary.LittleEndian.Uint64(c.bytes[at:]) >> (c.position % 8)
-}
+func (c *coder) peek() uint64 { return peek(c.bytes, c.position) }
 
-func (c *coder) peekAtEnd() uint64 {
-	var word [8]byte
-	copy(word[:], c.bytes[min(c.position/8, uint(len(c.bytes))):])
-	return binary.LittleEndian.Uint64(word[:]) >> (c.position % 8)
+func peek(bytes []byte, position uint) (word uint64) {
+	at := position / 8
+	if at+8 <= uint(len(bytes)) {
+		return binary.LittleEndian.Uint64(bytes[at:at+8]) >> (position % 8)
+	}
+	for i := uint(len(bytes)); i > at; i-- {
+		word = word<<8 | uint64(bytes[i-1])
+	}
+	return word >> (position % 8)
 }
 
 // append writes all that another coder has written.
 func (c *coder) append(other *coder) {
-	source := coder{bytes: other.bytes}
-	for source.position < other.position {
-		width := min(other.position-source.position, wordBits)
-		c.write(source.peek()&(1<<width-1), width)
-		source.position += width
+	for done := uint(0); done < other.position; done += wordBits {
+		width := min(other.position-done, wordBits)
+		c.write(peek(other.bytes, done)&(1<<width-1), width)
 	}
 }
 
@@ -86,11 +83,17 @@ func (c *coder) bits(value uint32, width uint) uint32 {
 }
 
 func (c *coder) flag(set bool) bool {
-	var bit uint32
+	if c.reading {
+		set = c.peek()&1 != 0
+		c.position++
+		return set
+	}
+	var bit uint64
 	if set {
 		bit = 1
 	}
-	return c.bits(bit, 1) != 0
+	c.write(bit, 1)
+	return set
 }
 
 func (c *coder) wide(value uint64) uint64 {
@@ -98,18 +101,27 @@ func (c *coder) wide(value uint64) uint64 {
 }
 
 // number codes 0 as one clear bit, and any other value as a set bit, three
-// bits for its count of nibbles less one, and the nibbles. Most of a datagram
-// is numbers of unforeseeable length, so neither direction branches on it.
+// bits for its count of nibbles less one, and the nibbles.
 func (c *coder) number(value uint32) uint32 {
 	if c.reading {
-		word := c.peek()
-		width := uint(numberWidths[word&0xf])
+		value, width := unpack(c.peek())
 		c.position += width
-		return uint32(word & (1<<(width%64) - 1) >> 4)
+		return value
 	}
-	prefix := numberPrefixes[(bits.Len32(value)+3)/4]
-	c.write(uint64(value)<<4|uint64(prefix), uint(numberWidths[prefix&0xf]))
+	c.write(pack(value))
 	return value
+}
+
+// Most of a datagram is numbers of unforeseeable length, so neither pack nor
+// unpack branches on it.
+func pack(value uint32) (word uint64, width uint) {
+	prefix := numberPrefixes[(bits.Len32(value)+3)/4]
+	return uint64(value)<<4 | uint64(prefix), uint(numberWidths[prefix&0xf])
+}
+
+func unpack(word uint64) (value uint32, width uint) {
+	width = uint(numberWidths[word&0xf])
+	return uint32(word & (1<<(width%64) - 1) >> 4), width
 }
 
 var (
@@ -121,18 +133,40 @@ var (
 
 // change codes value as a signed difference from base, zigzagged into a number.
 func (c *coder) change(value, base int32) int32 {
-	difference := value - base
-	zigzag := c.number(uint32(difference<<1 ^ difference>>31))
-	return base + (int32(zigzag>>1) ^ -int32(zigzag&1))
+	return base + unzigzag(c.number(zigzag(value-base)))
 }
 
-// turn is change for an angle, which goes the short way round.
-func (c *coder) turn(value, base game.Angle) game.Angle {
-	return base + game.Angle(c.change(int32(int16(value-base)), 0))
+func zigzag(difference int32) uint32 { return uint32(difference<<1 ^ difference>>31) }
+func unzigzag(number uint32) int32   { return int32(number>>1) ^ -int32(number&1) }
+
+// differences codes each of several in place, as a change from 0. One call
+// for all is the protocol's inner loop.
+func (c *coder) differences(all []int32) {
+	if !c.reading {
+		for _, difference := range all {
+			c.write(pack(zigzag(difference)))
+		}
+		return
+	}
+	bytes, position := c.bytes, c.position
+	for i := range all {
+		number, width := unpack(peek(bytes, position))
+		all[i], position = unzigzag(number), position+width
+	}
+	c.position = position
 }
 
-func (c *coder) vec(value, base game.Vec) game.Vec {
-	return game.Vec{X: c.change(value.X, base.X), Y: c.change(value.Y, base.Y), Z: c.change(value.Z, base.Z)}
+// aim goes the short way round.
+func (c *coder) aim(value, base game.Aim) game.Aim {
+	d := [...]int32{int32(int16(value.Yaw - base.Yaw)), int32(int16(value.Pitch - base.Pitch))}
+	c.differences(d[:])
+	return game.Aim{Yaw: base.Yaw + game.Angle(d[0]), Pitch: base.Pitch + game.Angle(d[1])}
+}
+
+func (c *coder) vec(value game.Vec) game.Vec {
+	d := [...]int32{value.X, value.Y, value.Z}
+	c.differences(d[:])
+	return game.Vec{X: d[0], Y: d[1], Z: d[2]}
 }
 
 // serial codes the low 16 bits of a count that never ends. A reader takes the

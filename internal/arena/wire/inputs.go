@@ -68,7 +68,7 @@ func (c *coder) input(in, previous *game.Input) {
 	} else {
 		in.Keys = previous.Keys
 	}
-	in.Yaw, in.Pitch = c.turn(in.Yaw, previous.Yaw), c.turn(in.Pitch, previous.Pitch)
+	in.Aim = c.aim(in.Aim, previous.Aim)
 	if claim := &in.Claim; c.flag(claim.Made) {
 		*claim = game.Claim{Made: true, Seen: c.bits(claim.Seen, game.SeenBits), Target: game.Entity(c.bits(uint32(claim.Target), 8))}
 	}

@@ -130,7 +130,7 @@ func (c *coder) mishaps(m *Mishaps) {
 
 func (c *coder) outside(o *game.Outside) {
 	if c.flag(*o != game.Outside{Tick: o.Tick}) {
-		o.Push, o.Knockback = c.vec(o.Push, game.Vec{}), c.vec(o.Knockback, game.Vec{})
+		o.Push, o.Knockback = c.vec(o.Push), c.vec(o.Knockback)
 		o.Granted, o.Fate = game.Buttons(c.count(uint16(o.Granted))), game.Fate(c.bits(uint32(o.Fate), 2))
 		c.require(o.Fate <= game.Spawns)
 	}
@@ -146,7 +146,7 @@ func (c *coder) verdict(v *game.Verdict) {
 	case game.Hit:
 		v.Victim, v.Fatal = game.Entity(c.bits(uint32(v.Victim), 8)), c.flag(v.Fatal)
 	case game.Missed:
-		v.TargetAt = c.vec(v.TargetAt, game.Vec{})
+		v.TargetAt = c.vec(v.TargetAt)
 	}
 }
 

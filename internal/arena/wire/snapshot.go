@@ -51,7 +51,7 @@ type Snapshot struct {
 }
 
 func (c *coder) avatar(a *game.Avatar) {
-	a.Position, a.Velocity = c.vec(a.Position, game.Vec{}), c.vec(a.Velocity, game.Vec{})
+	a.Position, a.Velocity = c.vec(a.Position), c.vec(a.Velocity)
 	a.Grounded, a.Dead = c.flag(a.Grounded), c.flag(a.Dead)
 	a.Ammo, a.Recoil, a.Reloading = uint8(c.bits(uint32(a.Ammo), 5)), c.count(a.Recoil), c.count(a.Reloading)
 	for i, timers := range a.Abilities {
@@ -66,9 +66,9 @@ func (c *coder) sparks(s *Snapshot) {
 	count := int(c.bits(uint32(len(s.Sparks)), 3))
 	for i := range count {
 		if c.reading {
-			s.Sparks = append(s.Sparks, c.vec(game.Vec{}, game.Vec{}))
+			s.Sparks = append(s.Sparks, c.vec(game.Vec{}))
 		} else {
-			c.vec(s.Sparks[i], game.Vec{})
+			c.vec(s.Sparks[i])
 		}
 	}
 }

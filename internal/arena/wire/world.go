@@ -50,13 +50,15 @@ func (c *coder) pose(p, base *game.Pose) {
 		*p = *base
 		return
 	}
-	p.Position = c.vec(p.Position, base.Position)
-	p.Drift = game.Drift{
-		X: int16(c.change(int32(p.Drift.X), int32(base.Drift.X))),
-		Y: int16(c.change(int32(p.Drift.Y), int32(base.Drift.Y))),
-		Z: int16(c.change(int32(p.Drift.Z), int32(base.Drift.Z))),
+	moved := p.Position.Sub(base.Position)
+	d := [...]int32{
+		moved.X, moved.Y, moved.Z,
+		int32(p.Drift.X) - int32(base.Drift.X), int32(p.Drift.Y) - int32(base.Drift.Y), int32(p.Drift.Z) - int32(base.Drift.Z),
+		int32(int8(p.Facing - base.Facing)),
 	}
-	p.Facing = base.Facing + uint8(c.change(int32(int8(p.Facing-base.Facing)), 0))
+	c.differences(d[:])
+	p.Position, p.Facing = base.Position.Add(game.Vec{X: d[0], Y: d[1], Z: d[2]}), base.Facing+uint8(d[6])
+	p.Drift = game.Drift{X: base.Drift.X + int16(d[3]), Y: base.Drift.Y + int16(d[4]), Z: base.Drift.Z + int16(d[5])}
 	if !c.flag(!c.reading && p.Status != base.Status) {
 		p.Status = base.Status
 		return
