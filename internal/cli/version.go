@@ -62,7 +62,11 @@ func describeBuild(info *debug.BuildInfo, version, commit string) buildInfo {
 }
 
 func (b buildInfo) String() string {
-	return fmt.Sprintf("loadbot %s (commit %.12s, %s, %s)", b.Version, cmp.Or(b.Commit, "unknown"), b.Go, b.Platform)
+	commit := fmt.Sprintf("%.12s", cmp.Or(b.Commit, "unknown"))
+	if b.Commit == "" && b.Version != "devel" {
+		commit = "tagged " + b.Version // "go install" of a tag records no hash
+	}
+	return fmt.Sprintf("loadbot %s (commit %s, %s, %s)", b.Version, commit, b.Go, b.Platform)
 }
 
 func newVersionCommand(a *app) *cobra.Command {
