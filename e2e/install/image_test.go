@@ -51,13 +51,11 @@ func TestTheImageRunsTheDefaultProfileAndHeedsSignals(t *testing.T) {
 	}
 	wantPlayed(t, inImage("--json").wait(0), 240)
 
-	p := inImage("--json", "--bots=12", "--duration=1h", "--no-thresholds", "--metrics=:0").says("metrics at")
-	var pid int
-	until(t, "the plugin process runs", func() bool {
-		pid = findDescendant(p.Process.Pid, config.Entrypoint[0])
-		return pid != 0 && findDescendant(pid, config.Entrypoint[0]) != 0
-	})
-	p.says(" bots") // the first line of progress
+	p := inImage("--json", "--bots=12", "--duration=2m", "--no-thresholds").says("12 connected")
+	pid := findDescendant(p.Process.Pid, config.Entrypoint[0])
+	if pid == 0 || findDescendant(pid, config.Entrypoint[0]) == 0 {
+		t.Fatal("want loadbot and its plugin process under buildah")
+	}
 	if status := p.read(procFile(pid, "status")); !strings.Contains(status, "Uid:\t65532\t65532") {
 		t.Errorf("loadbot does not run as user 65532:\n%s", status)
 	}
