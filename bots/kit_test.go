@@ -200,3 +200,17 @@ func TestServerClockAveragesJitterAway(t *testing.T) {
 		t.Errorf("the estimate is out by %v", off)
 	}
 }
+
+func TestServerClockFollowsADriftingOne(t *testing.T) {
+	for _, rate := range []float64{1 - 200e-6, 1 + 200e-6} {
+		var clock ServerClock
+		local := func(server time.Duration) time.Duration { return time.Duration(float64(server) * rate) }
+		for sent := time.Duration(0); sent < time.Hour; sent += 50 * ms {
+			clock.Snapshot(local(sent+20*ms), sent)
+			clock.Echo(local(40 * ms))
+		}
+		if off := clock.Now(local(time.Hour)) - time.Hour; off.Abs() > ms {
+			t.Errorf("after an hour at a rate of %v, the estimate is out by %v", rate, off)
+		}
+	}
+}

@@ -13,9 +13,6 @@ import (
 // may leap. A route that suddenly shortens makes an honest client leap.
 const leapMax = 4 * time.Second
 
-// seenMax is how far back a queue recognises a repeated datagram.
-const seenMax = 64
-
 // A queue holds one player's inputs from their arrival to their turn. This
 // file is about their arrival, and turn.go about their turn.
 type queue struct {
@@ -34,11 +31,11 @@ type queue struct {
 	depth int
 
 	// newest numbers the newest input that has come, at newestAt, so many
-	// turns early as slack. Bit i of seen is set if a datagram ended at newest-i.
+	// turns early as slack. The inputs at which datagrams ended are in seen.
 	newest   int64
 	newestAt time.Duration
 	slack    int64
-	seen     uint64
+	seen     wire.Recent
 
 	missed missed
 	// last is the input that a repeating server reuses.
@@ -80,7 +77,7 @@ func (q *queue) check(now time.Duration, header *wire.InputsHeader) wire.Flaw {
 		return wire.FarFuture
 	case restarts && header.Start.First <= q.newest, !restarts && header.Epoch != q.epoch:
 		return wire.Stale
-	case ahead <= 0 && q.seen>>-ahead&1 != 0:
+	case q.seen.Has(header.Newest):
 		return wire.Stale
 	}
 	return wire.Sound
@@ -104,12 +101,11 @@ func (q *queue) add(now time.Duration, header *wire.InputsHeader, inputs []game.
 	if q.restartedBy(header) {
 		q.restart(header)
 	}
-	ahead := header.Newest - q.newest
-	if ahead > 0 {
-		q.newest, q.newestAt, q.seen = header.Newest, now, q.seen<<ahead
+	if header.Newest > q.newest {
+		q.newest, q.newestAt = header.Newest, now
 		q.slack = q.newest - q.next + q.hold
 	}
-	q.seen |= 1 << max(0, -ahead)
+	q.seen.Add(header.Newest)
 
 	oldest := header.Newest - int64(header.Count) + 1
 	news = q.missed.arrive(now, oldest, header.Newest)
@@ -136,7 +132,7 @@ func (q *queue) restart(header *wire.InputsHeader) {
 		clear(q.slots)
 	}
 	q.started, q.epoch = true, header.Epoch
-	q.next, q.newest, q.depth, q.seen, q.stalled = first, first-1, 0, 0, 0
+	q.next, q.newest, q.depth, q.seen, q.stalled = first, first-1, 0, wire.RecentAfter(first-1), 0
 	q.hold = max(0, min(int64(header.Start.Hold), q.capacity-1)-(header.Newest-first))
 }
 

@@ -53,7 +53,7 @@ func (m *match) inputs(now time.Duration, p *player, body wire.Body) wire.Flaw {
 	}
 	news := p.queue.add(now, header, m.decoded)
 	// An older datagram may be a replay, and its stamp a false round trip.
-	if p.queue.newest-header.Newest < seenMax {
+	if p.queue.newest-header.Newest < wire.RecentMax {
 		p.hear(now, header)
 	}
 	if !news {

@@ -72,7 +72,7 @@ func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, no
 		config: config, rules: rules, step: step, seat: welcome.Seat, self: game.PlayerAt(welcome.Seat),
 		token: welcome.Token, extrapolates: welcome.Extrapolate, stopAt: driver.Never,
 		scene:   scene{rules: rules},
-		inbound: inbound{tick: welcome.Tick, arrived: now},
+		inbound: inbound{tick: welcome.Tick, arrived: now, timed: wire.RecentAfter(welcome.Tick)},
 		ledger:  ledger{confirmed: game.NewAvatar(rules, welcome.Seat)},
 	}
 	c.clock.Echo(roundTrip)

@@ -1,7 +1,6 @@
 package arena
 
 import (
-	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -14,9 +13,10 @@ type inbound struct {
 	// tick and arrived are of the newest snapshot, and at first of the welcome.
 	tick    int64
 	arrived time.Duration
-	// timed is a ring of the last ticks whose round trip was measured.
-	timed [8]int64
-	next  int
+	// timed holds the ticks of the snapshots whose arrival has been timed, and
+	// echoed says that one of them had an echo.
+	timed  wire.Recent
+	echoed bool
 }
 
 // receive takes a snapshot. It arrived before now if the client was frozen.
@@ -31,10 +31,9 @@ func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) w
 		return wire.Malformed
 	case reader.Token != c.token:
 		return wire.BadToken
-	}
-	// Leaving out the snapshots that were overtaken would leave out the slow ones.
-	c.timeRoundTrip(arrived, &reader.SnapshotHeader)
-	if reader.Tick <= in.tick {
+	case reader.Tick <= in.tick:
+		// Leaving out the snapshots that were overtaken would leave out the slow ones.
+		c.timeArrival(arrived, &reader.SnapshotHeader)
 		return wire.Stale
 	}
 	reader.Base, reader.World = nil, c.scene.blank()
@@ -47,6 +46,7 @@ func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) w
 		return wire.Malformed
 	}
 
+	c.timeArrival(arrived, &reader.SnapshotHeader)
 	if now < c.stopAt {
 		c.config.Recorder.Count(metric.Snapshots, now, 1)
 		c.config.Recorder.Observe(metric.SnapshotSize, now, float64(size))
@@ -59,24 +59,27 @@ func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) w
 	return wire.Sound
 }
 
-func (c *client) timeRoundTrip(arrived time.Duration, header *wire.SnapshotHeader) {
+// timeArrival sets the clock by a snapshot and measures its round trip, once.
+func (c *client) timeArrival(arrived time.Duration, header *wire.SnapshotHeader) {
 	in := &c.inbound
-	if !header.Echoes || slices.Contains(in.timed[:], header.Tick) {
+	if !in.timed.Add(header.Tick) {
 		return
 	}
-	if in.next == 0 {
+	c.clock.Snapshot(arrived, time.Duration(header.Tick)*c.rules.Tick)
+	if !header.Echoes {
+		return
+	}
+	if !in.echoed {
 		// The handshake's estimate may include a retry.
 		c.clock.Reroute()
 	}
-	in.timed[in.next%len(in.timed)] = header.Tick
-	in.next++
+	in.echoed = true
 	roundTrip := max(0, wire.StampOf(arrived).Since(header.Echo))
 	c.clock.Echo(roundTrip)
 	c.config.Recorder.Observe(metric.RTT, arrived, metric.Ms(roundTrip))
 }
 
 func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
-	c.clock.Snapshot(arrived, time.Duration(snapshot.Tick)*c.rules.Tick)
 	c.scene.keep(c.moment(now))
 	if c.predictor == nil {
 		c.begin(now, snapshot)
