@@ -1,8 +1,6 @@
 package arena
 
 import (
-	"time"
-
 	"github.com/loadbot-project/loadbot/bots"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/arena/game"
@@ -27,7 +25,7 @@ type prediction = bots.Prediction[command, game.Avatar]
 
 // audit replays the journal from the last confirmed state. It settles the hits
 // that the journal judges, and returns why the prediction went wrong, if it did.
-func (c *client) audit(now time.Duration, snapshot *wire.Snapshot) (cause string) {
+func (c *client) audit(snapshot *wire.Snapshot) (cause string) {
 	l := &c.ledger
 	l.blind = l.blind || c.missingTicks(snapshot) > 0 && snapshot.Epoch != 0
 	if l.blind {
@@ -44,7 +42,7 @@ func (c *client) audit(now time.Duration, snapshot *wire.Snapshot) (cause string
 		}
 		if replays {
 			cause = c.replay(record, cause)
-			c.settleHits(now, record)
+			c.settleHits(record)
 		}
 		l.seq, l.epoch = record.Seq, record.Epoch
 	}

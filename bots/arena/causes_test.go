@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/arena/wire"
 )
 
 var schema = Client{}.Schema()
@@ -197,4 +199,40 @@ func TestPlantedErrorIsUnexplained(t *testing.T) {
 	busy := (&rig{step: crooked}).play(t, "bots: 12\nnetwork: bad")
 	all := busy.value("corrections.count")
 	busy.within("corrections{cause=unexplained}.count", 0.95*all, all)
+}
+
+// misreading stands for a server with a bug: it acts on other shots than were sent.
+func misreading(mistake func(shot *game.Input)) func(*driver.BotConfig) {
+	return func(config *driver.BotConfig) {
+		send := config.Send
+		config.Send = func(packet []byte) {
+			var reader wire.InputsReader
+			if kind, body, _ := wire.Open(packet); kind == wire.KindInputs && reader.ReadHeader(body, 0, 0) {
+				inputs, _ := reader.ReadInputs(nil, math.MinInt32)
+				for i := range inputs {
+					if inputs[i].Claim.Made {
+						mistake(&inputs[i])
+					}
+				}
+				packet = wire.WriteInputs(nil, &reader.InputsHeader, inputs)
+			}
+			send(packet)
+		}
+	}
+}
+
+func TestPlantedErrorInJudgingShotsIsUnexplained(t *testing.T) {
+	running := func(*play.View) play.Step { return play.Step{Move: play.Vec{Y: 1}} }
+	for name, mistake := range map[string]func(*game.Input){
+		"aims elsewhere":  func(shot *game.Input) { shot.Yaw += 2000 },
+		"rewinds too far": func(shot *game.Input) { shot.Claim.Seen -= 6 * game.MomentsPerTick },
+		"does not rewind": func(shot *game.Input) { shot.Claim.Seen += 30 * game.MomentsPerTick },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := &rig{scripts: map[int]script{0: firingAt(1), 1: running}, onBot: misreading(mistake)}
+			o := r.play(t, duel, "server.damage=false", "duration=4s")
+			o.within("hits_denied.count", 10, math.Inf(1))
+			o.is("hits_denied{cause=unexplained}.count", o.value("hits_denied.count"))
+		})
+	}
 }

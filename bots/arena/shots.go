@@ -11,8 +11,10 @@ import (
 
 // A predictedHit waits for the server's verdict.
 type predictedHit struct {
-	seq int64
-	aim game.Aim
+	seq   int64
+	fired time.Duration
+	aim   game.Aim
+	seen  game.Moment
 	// targetAt is where the client saw its target.
 	targetAt game.Vec
 	// extrapolated says that the target was guessed, to stay within max_rewind.
@@ -36,14 +38,14 @@ func (c *client) shoot(now time.Duration, shot *prediction) {
 	claim.Target = struck
 	c.config.Recorder.Count(metric.HitsPredicted, now, 1)
 	c.hits = append(c.hits, predictedHit{
-		seq: seq, aim: shot.Input.Aim, targetAt: poses[struck].Position,
+		seq: seq, fired: now, aim: shot.Input.Aim, seen: seen, targetAt: poses[struck].Position,
 		extrapolated: seen > game.MomentOf(c.scene.newest().Tick),
 	})
 }
 
 // settleHits judges the hits whose turn has come with a record that the ledger
-// has just replayed.
-func (c *client) settleHits(now time.Duration, record *wire.Record) {
+// has just replayed. A denial counts at the time of its shot, as its base does.
+func (c *client) settleHits(record *wire.Record) {
 	last := record.Seq
 	if record.Epoch != c.pacing.epoch {
 		// The inputs of a new epoch get another turn.
@@ -51,7 +53,7 @@ func (c *client) settleHits(now time.Duration, record *wire.Record) {
 	}
 	for len(c.hits) > 0 && c.hits[0].seq <= last {
 		if cause := c.denial(&c.hits[0], record); cause != "" {
-			c.config.Recorder.CountCause(metric.HitsDenied, now, cause, 1)
+			c.config.Recorder.CountCause(metric.HitsDenied, c.hits[0].fired, cause, 1)
 		}
 		c.hits = slices.Delete(c.hits, 0, 1)
 	}
@@ -70,6 +72,8 @@ func (c *client) denial(hit *predictedHit, record *wire.Record) string {
 		return ""
 	case record.Seq != hit.seq || record.Turn != wire.Ran:
 		return metric.CauseShotLost
+	case verdict.Outcome != game.NoShot && !c.judgedAsSeen(hit, record):
+		return metric.CauseUnexplained
 	case verdict.Outcome == game.Mitigated:
 		return metric.CauseMitigated
 	case verdict.Outcome == game.AlreadyDead, shooter.Dead:
@@ -89,4 +93,11 @@ func (c *client) denial(hit *predictedHit, record *wire.Record) string {
 		// The target did not move in a straight line between two snapshots.
 		return metric.CauseMispredicted
 	}
+}
+
+// judgedAsSeen reports whether the server went back to the moment that the
+// shooter saw, as far as max_rewind allows.
+func (c *client) judgedAsSeen(hit *predictedHit, record *wire.Record) bool {
+	lag, limit := game.MomentOf(record.Outside.Tick)-hit.seen, c.rules.Moments(c.rules.MaxRewind)
+	return game.Moment(record.Verdict.Rewind) == max(0, min(lag, limit)) && record.Verdict.Clamped == (lag > limit)
 }

@@ -88,7 +88,7 @@ func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
 	if now >= c.stopAt {
 		return
 	}
-	cause := c.audit(now, snapshot)
+	cause := c.audit(snapshot)
 	c.notice(now, snapshot)
 	if snapshot.Epoch == c.pacing.epoch {
 		c.tracePath(snapshot)
