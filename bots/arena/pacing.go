@@ -53,7 +53,7 @@ func (c *client) resync(now time.Duration) {
 func (c *client) pace(now time.Duration, snapshot *wire.Snapshot) {
 	c.pacing.starting = false
 	newest := len(snapshot.Journal) - 1
-	if newest < 0 || snapshot.Journal[newest].Turn == wire.Idle {
+	if newest < 0 || !c.steersBy(&snapshot.Journal[newest]) {
 		return
 	}
 	c.tickOfSeq = snapshot.Tick - snapshot.Ack
@@ -73,6 +73,22 @@ func (c *client) pace(now time.Duration, snapshot *wire.Snapshot) {
 	c.watchSlack(now, time.Duration(snapshot.Slack)*c.rules.Tick)
 }
 
+// steersBy reports whether a record is a turn of the present epoch, and names
+// no input that the client never made.
+func (c *client) steersBy(record *wire.Record) bool {
+	if record.Epoch != c.pacing.epoch || record.Turn == wire.Idle {
+		return false
+	}
+	return record.Turn != wire.Ran || c.madeInEpoch(record.Seq) != nil
+}
+
+func (c *client) madeInEpoch(seq int64) *prediction {
+	if seq < c.pacing.start.First {
+		return nil
+	}
+	return c.predictor.At(seq)
+}
+
 // tellArrivals tells the pacer how early or late a record's inputs came.
 func (c *client) tellArrivals(record *wire.Record) {
 	if record.Turn == wire.Ran {
@@ -84,7 +100,7 @@ func (c *client) tellArrivals(record *wire.Record) {
 }
 
 func (c *client) tellArrival(seq int64, early time.Duration) {
-	if prediction := c.predictor.At(seq); prediction != nil && seq >= c.pacing.start.First {
+	if prediction := c.madeInEpoch(seq); prediction != nil {
 		c.pacing.pacer.Arrived(seq, prediction.Taken, early)
 	}
 }

@@ -262,3 +262,9 @@ func TestSparksSpreadOverTicksButDamageDoesNot(t *testing.T) {
 		t.Errorf("%d sparks still wait", len(m.sparks.waiting))
 	}
 }
+
+func TestTheFurthestPointIsNotNear(t *testing.T) {
+	if (Vec{X: math.MinInt32, Y: math.MinInt32}).within(Metre) {
+		t.Error("a vector whose square overflows passed for a short one")
+	}
+}

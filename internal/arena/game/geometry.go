@@ -20,7 +20,8 @@ func (v Vec) Scale(num, den int64) Vec {
 
 // within reports whether v is shorter than radius.
 func (v Vec) within(radius int32) bool {
-	return abs(v.X) < radius && abs(v.Y) < radius && abs(v.Z) < radius && v.square() < int64(radius)*int64(radius)
+	r := int64(radius)
+	return abs(int64(v.X)) < r && abs(int64(v.Y)) < r && abs(int64(v.Z)) < r && v.square() < r*r
 }
 
 func (v Vec) square() int64 {
