@@ -160,3 +160,16 @@ func BenchmarkTick(b *testing.B) {
 		})
 	}
 }
+
+func TestNoTimeoutOutlastsTheNumbersOfInputs(t *testing.T) {
+	settings := usual
+	settings.Timeout = time.Hour
+	c := newBench(t, settings).join(0)
+	c.send(1, 1)
+	if c.run(silentTicksMax); len(c.players) != 1 {
+		t.Fatal("the player was dropped early")
+	}
+	if c.run(2); len(c.players) != 0 {
+		t.Error("a player kept their seat, though their next input would be taken for an old one")
+	}
+}
