@@ -85,7 +85,8 @@ func (p *Predictor[Input, State]) Full() bool { return p.newest-p.acked >= unack
 
 // Predict runs the next input and keeps it.
 func (p *Predictor[Input, State]) Predict(now time.Duration, input Input) *Prediction[Input, State] {
-	if p.newest-p.acked+ringStart/2 >= int64(len(p.ring)) {
+	// What is still to be sent must be kept too, even if its turn has passed.
+	if max(p.newest-p.acked+ringStart/2, p.newest-p.unsent+1, p.redundancy-1) >= int64(len(p.ring)) {
 		p.grow()
 	}
 	p.newest++

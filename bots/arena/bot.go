@@ -175,5 +175,9 @@ func (b *bot) parted(body wire.Body) wire.Flaw {
 	default:
 		b.status = driver.Status{State: driver.Dropped, Reason: "server shut down"}
 	}
+	if b.status.State == driver.Dropped && b.client.predictor == nil {
+		// Without a snapshot, the bot never got in.
+		b.status.State = driver.Failed
+	}
 	return wire.Sound
 }

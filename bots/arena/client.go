@@ -112,6 +112,9 @@ func (c *client) frame(now time.Duration) {
 		// The server starts afresh, so there is nothing to make up for.
 		steps = max(1, int(c.config.Client.Frame/c.rules.Tick))
 	}
+	if steps == 0 {
+		return
+	}
 	first := c.predictor.Newest() + 1
 	for ; steps > 0 && !c.predictor.Full(); steps-- {
 		c.takeInput(now)
@@ -119,8 +122,9 @@ func (c *client) frame(now time.Duration) {
 	if made := c.predictor.Newest() - first + 1; made > 0 {
 		c.config.Recorder.Count(metric.InputsSent, due, int(made))
 		c.pacing.pacer.Sent(now, first)
-		c.send(now, due)
 	}
+	// With nothing new to send, the old inputs may be what the server waits for.
+	c.send(now, due)
 }
 
 func (c *client) takeInput(now time.Duration) {
@@ -135,6 +139,9 @@ func (c *client) takeInput(now time.Duration) {
 
 func (c *client) send(now, due time.Duration) {
 	first, last := c.predictor.Window()
+	if first > last {
+		return
+	}
 	c.window = c.window[:0]
 	for seq := last; seq >= first; seq-- {
 		c.window = append(c.window, c.predictor.At(seq).Input.Input)
