@@ -99,8 +99,11 @@ func TestSkirmishPlaysTheArena(t *testing.T) {
 			t.Errorf("%s was above 0 in %d views", stat, s.raised[stat])
 		}
 	}
-	if pushed < 10 || s.nearPayload < s.views*2/5 {
+	if pushed < 10 || s.nearPayload < s.views/3 {
 		t.Error("it should fight at the payload, and push it")
+	}
+	if bumps, _ := r.Value("corrections{cause=collision}.rate"); bumps == 0 || bumps > 0.5 {
+		t.Errorf("each bot is corrected for %.2f collisions a second: it should keep its distance, mostly", bumps)
 	}
 	if perSecond := float64(s.views) / bots / length.Seconds(); perSecond > 4 {
 		t.Errorf("each bot asks for %.1f plans a second, which costs too much", perSecond)

@@ -14,6 +14,9 @@ type legs struct {
 	dimensions play.Dimensions
 	objective  int
 
+	// post is how far from the objective it stands in this life, or 0 until it has chosen.
+	post float64
+
 	detour      play.Vec
 	detourUntil time.Duration
 	roam        play.Vec
@@ -27,14 +30,18 @@ type legs struct {
 
 const (
 	// Distances in metres.
-	objectiveReach = 3
-	duelDistance   = 10
-	leastProgress  = 0.8
+	escortPost    = 3.2
+	nearestCover  = 6
+	farthestCover = 14
+	elbowRoom     = 3.5
+	closeQuarters = 3
+	duelDistance  = 10
+	leastProgress = 0.8
 
 	progressInterval = 600 * time.Millisecond
 )
 
-func (l *legs) forget() { l.travelling, l.detourUntil = false, 0 }
+func (l *legs) forget() { l.travelling, l.detourUntil, l.post = false, 0, 0 }
 
 // blocked reports whether it is getting round something.
 func (l *legs) blocked(view *play.View) bool { return view.Time < l.detourUntil }
@@ -45,26 +52,58 @@ func (l *legs) steer(view *play.View, foe *play.Entity) (course play.Vec, sway f
 		return l.detour, 0
 	}
 	course, arrived := l.wish(view, foe)
+	room := l.makeRoom(view)
 	switch {
 	case arrived:
 		l.travelling = false
-		return course.Scale(0.2), 1
+		return course.Scale(0.2).Add(room), 1
 	case l.stuck(view):
 		l.detour = leftOf(course, l.dimensions).Scale(either(l.rng)).Sub(course.Scale(0.3 * l.rng.Float64())).Unit()
 		l.detourUntil = view.Time + l.upTo(1500*time.Millisecond)
 		l.travelling, l.roamUntil = false, 0
 		return l.detour, 0
 	case foe != nil && l.dimensions.Y:
-		return course, 0.9
+		return course.Add(room), 0.9
 	}
-	return course, 0.2
+	return course.Add(room), 0.2
+}
+
+// makeRoom leans away from what is within reach, so that a team around an
+// objective does not turn into a scrum.
+func (l *legs) makeRoom(view *play.View) (away play.Vec) {
+	if l.post == 0 {
+		return away
+	}
+	for i := range view.Others {
+		other := &view.Others[i]
+		apart := view.Self.Position.Sub(other.Position)
+		if apart.Z = 0; !other.Alive || other.Kind != view.Self.Kind && other.Kind != l.objective {
+			continue
+		}
+		if distance := apart.Length(); distance < elbowRoom {
+			away = away.Add(apart.Unit().Scale(elbowRoom - distance))
+		}
+	}
+	return away
+}
+
+// choosePost has some escort the objective, and the rest cover them from a distance.
+func (l *legs) choosePost() float64 {
+	if l.rng.IntN(2) == 0 {
+		return escortPost
+	}
+	return nearestCover + l.rng.Float64()*(farthestCover-nearestCover)
 }
 
 // wish heads for the objective, or else an enemy, or else anywhere.
 func (l *legs) wish(view *play.View, foe *play.Entity) (course play.Vec, arrived bool) {
-	goal, reach := view.Nearest(l.objective), float64(objectiveReach)
+	goal := view.Nearest(l.objective)
+	if goal != nil && l.post == 0 {
+		l.post = l.choosePost()
+	}
+	reach := l.post
 	if goal == nil && foe != nil {
-		if goal = foe; l.dimensions.Y {
+		if goal, reach = foe, closeQuarters; l.dimensions.Y {
 			reach = duelDistance
 		}
 	}

@@ -10,13 +10,16 @@ import (
 )
 
 func TestSkirmishGoesToTheObjectiveAndWeavesThere(t *testing.T) {
+	escorts := 0
 	for seed := range uint64(10) {
 		r := newRig(t, skirmish, shooter, "", seed)
 		r.speed = 5.5
 		r.play(7 * time.Second)
 		ticks := r.play(5 * time.Second)
-		if off := r.scene.Others[behaviourtest.Objective].Position.Sub(r.scene.Self.Position).Length(); off > 7 {
+		if off := r.scene.Others[behaviourtest.Objective].Position.Sub(r.scene.Self.Position).Length(); off > farthestCover+2 {
 			t.Errorf("seed %d: it ended %.1f m from the objective", seed, off)
+		} else if off < nearestCover {
+			escorts++
 		}
 		reversals := 0
 		for i, step := range ticks[1:] {
@@ -27,6 +30,9 @@ func TestSkirmishGoesToTheObjectiveAndWeavesThere(t *testing.T) {
 		if reversals < 4 {
 			t.Errorf("seed %d: it turned sharply %d times in 5 s", seed, reversals)
 		}
+	}
+	if escorts < 3 || escorts > 8 {
+		t.Errorf("%d of 10 stayed by the objective: some should escort it, and some cover them", escorts)
 	}
 }
 
