@@ -95,7 +95,6 @@ linters:
           files: ["${base-path}/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/netem
-            - github.com/loadbot-project/loadbot/internal/inbox
             - github.com/loadbot-project/loadbot/internal/units
             - github.com/loadbot-project/loadbot/internal/textfile
           deny:

@@ -16,8 +16,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/live"
 	"github.com/loadbot-project/loadbot/internal/proxy"
+	"github.com/loadbot-project/loadbot/internal/transport"
 	"github.com/loadbot-project/loadbot/internal/units"
-	"github.com/loadbot-project/loadbot/netem/transport"
 )
 
 // noticeableLateness is a tick at 60 Hz.

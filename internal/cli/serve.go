@@ -16,8 +16,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/serve"
+	"github.com/loadbot-project/loadbot/internal/transport"
 	"github.com/loadbot-project/loadbot/internal/units"
-	"github.com/loadbot-project/loadbot/netem/transport"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

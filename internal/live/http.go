@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/internal/transport"
 )
 
 // The paths that a Server answers.

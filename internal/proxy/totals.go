@@ -4,7 +4,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/internal/transport"
 )
 
 // droppedByMachine is the cause of a drop that is not the network model's.

@@ -14,8 +14,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/probe"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/transport"
 	"github.com/loadbot-project/loadbot/internal/units"
-	"github.com/loadbot-project/loadbot/netem/transport"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

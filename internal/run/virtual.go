@@ -10,7 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/probe"
-	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/internal/transport"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

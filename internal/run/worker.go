@@ -6,7 +6,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/netem/transport"
+	"github.com/loadbot-project/loadbot/internal/transport"
 )
 
 // A worker is what one goroutine needs to run squads, on either clock.

@@ -22,8 +22,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/live"
 	"github.com/loadbot-project/loadbot/internal/probe"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/transport"
 	"github.com/loadbot-project/loadbot/internal/units"
-	"github.com/loadbot-project/loadbot/netem/transport"
 )
 
 // A Game is one that can be served.
