@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/tune/capacity"
 	"github.com/loadbot-project/loadbot/internal/units"
@@ -15,6 +17,7 @@ import (
 // Capacity words the outcome of a search for the most bots.
 func Capacity(r *capacity.Report) *Document {
 	d := &Document{command: "capacity", verdict: r.Verdict, data: r, records: func() Table { return capacityRecords(r) }}
+	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r) }, r.Profile
 	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b capacity.Step) int { return cmp.Compare(a.Bots, b.Bots) })
 
 	found := plural(r.MaxBots, "bot")

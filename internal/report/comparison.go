@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/tune/compare"
 )
@@ -15,6 +17,7 @@ import (
 // first of very many settings.
 func Comparison(c *compare.Comparison, verbose bool) *Document {
 	d := &Document{command: "compare", verdict: c.Verdict, data: c, records: func() Table { return comparisonRecords(c) }}
+	d.charts = func() []*chart.Chart { return page.ComparisonCharts(c) }
 	d.headline = []string{"from " + c.Old.Name + " to " + c.New.Name, runsOf(c), "tolerance " + result.Quantity(c.Tolerance, result.Share)}
 
 	var remarks []remark

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -9,12 +10,13 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 // A Document is what tune, compare or capacity has to say, worded once for
-// both the terminal and Markdown.
+// the terminal, Markdown and the web page.
 type Document struct {
 	command  string
 	verdict  result.Verdict
@@ -24,6 +26,9 @@ type Document struct {
 	// data is the JSON form, and records gives the CSV one.
 	data    any
 	records func() Table
+	// charts and profile are for the web page alone.
+	charts  func() []*chart.Chart
+	profile json.RawMessage
 }
 
 // A block is a paragraph of a Document. It shows the parts that it has, in this order.
@@ -134,6 +139,7 @@ func DocumentNames(command string) []string {
 func (d *Document) Files() []File {
 	return []File{
 		JSON(d.command+".json", d.data),
+		{d.command + ".html", func(w io.Writer) error { return d.page().Write(w) }},
 		{d.command + ".csv", func(w io.Writer) error { return d.records().CSV(w) }},
 		{d.command + ".md", func(w io.Writer) error {
 			_, err := io.WriteString(w, d.Markdown())

@@ -26,6 +26,7 @@ func Files(r *result.Result) []File {
 	}
 	return []File{
 		JSON(result.FileName, r),
+		of("report.html", writePage),
 		of("summary.md", writeMarkdown),
 		of("junit.xml", writeJUnit),
 		of("timeline.csv", writeTimeline),

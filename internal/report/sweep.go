@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/tune"
 )
@@ -13,6 +15,7 @@ import (
 // very many candidates.
 func Sweep(s *tune.Sweep, verbose bool) *Document {
 	d := &Document{command: "tune", verdict: s.Verdict, data: s, records: func() Table { return sweepRecords(s) }}
+	d.charts, d.profile = func() []*chart.Chart { return page.SweepCharts(s) }, s.Profile
 	aim := "least "
 	if s.Objective.Maximise {
 		aim = "most "

@@ -1,0 +1,157 @@
+package page
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune"
+)
+
+// SweepCharts plots a sweep's trade-off, and then what each key does to the objective.
+func SweepCharts(s *tune.Sweep) (charts []*chart.Chart) {
+	if len(s.Candidates) == 0 {
+		return nil
+	}
+	if len(s.Front) == 2 {
+		charts = append(charts, tradeOff(s, columnOf(s, s.Front[0]), columnOf(s, s.Front[1])))
+	}
+	for _, axis := range s.Varied {
+		if len(axis.Values) > 1 {
+			charts = append(charts, effect(s, axis, columnOf(s, s.Objective.Figure)))
+		}
+	}
+	return slices.DeleteFunc(charts, func(c *chart.Chart) bool { return len(c.Series) == 0 })
+}
+
+func columnOf(s *tune.Sweep, figure string) tune.Column {
+	if i := slices.IndexFunc(s.Columns, func(c tune.Column) bool { return c.Figure == figure }); i >= 0 {
+		return s.Columns[i]
+	}
+	return tune.Column{Figure: figure}
+}
+
+// A scatter gathers judged points, to draw those of each verdict alike.
+type scatter map[result.Verdict][]chart.Point
+
+func (s scatter) addTo(c *chart.Chart) {
+	for _, v := range []result.Verdict{result.Invalid, result.Fail, result.Pass} {
+		c.Add(chart.Series{Name: string(v), Colour: ColourOf(v), Style: chart.Dots, Points: s[v]})
+	}
+}
+
+// plottable lists the candidates that have both figures. Of very many, it keeps
+// the front and the best of the rest.
+func plottable(s *tune.Sweep, x, y tune.Column) (kept []*tune.Candidate) {
+	const most = 1000
+	for _, c := range s.Ranked() {
+		if c.Figures[x.Figure].Runs > 0 && c.Figures[y.Figure].Runs > 0 && (c.Pareto || len(kept) < most) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func tradeOff(s *tune.Sweep, x, y tune.Column) *chart.Chart {
+	c := &chart.Chart{Title: "The trade-off", Note: "down and to the left is better", Scatter: true, Tall: true}
+	var whiskers, front, winner []chart.Point
+	dots := scatter{}
+	for _, candidate := range plottable(s, x, y) {
+		ex, ey := candidate.Figures[x.Figure], candidate.Figures[y.Figure]
+		at, won := chart.Point{X: ex.Mean, Y: ey.Mean}, maps.Equal(candidate.Settings, s.Recommended)
+		if ex.Low != nil {
+			whiskers = append(whiskers, chart.Point{X: max(*ex.Low, 0), Y: at.Y}, chart.Point{X: *ex.High, Y: at.Y}, chart.Gap)
+		}
+		whiskers = append(whiskers, whisker(at.X, ey)...)
+		dots[candidate.Last().Verdict] = append(dots[candidate.Last().Verdict], at)
+		if candidate.Pareto {
+			front = append(front, at)
+		}
+		if won {
+			winner = append(winner, at)
+		}
+		if won || candidate.Pareto {
+			c.Labels = append(c.Labels, chart.Label{Point: at, Text: valuesOf(s, candidate), Minor: !won})
+		}
+		c.Stops = append(c.Stops, candidateStop(s, candidate, at))
+	}
+	slices.SortFunc(front, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
+	slices.SortStableFunc(c.Stops, func(a, b chart.Stop) int { return cmp.Compare(a.X, b.X) })
+	c.Add(chart.Series{Name: "95% interval", Colour: chart.Grey, Style: chart.Hairline, Points: whiskers})
+	c.Add(chart.Series{Name: "Pareto front", Colour: chart.Blue, Style: chart.Line, Points: front})
+	c.Add(chart.Series{Name: "recommended", Colour: chart.Blue, Style: chart.Halo, Points: winner})
+	dots.addTo(c)
+	for _, t := range s.Candidates[0].Thresholds {
+		if t.Figure == x.Figure || t.Figure == y.Figure {
+			level := limitOf(t.Threshold)
+			level.Upright = t.Figure == x.Figure
+			c.Levels = append(c.Levels, level)
+		}
+	}
+	xs, _ := c.Extent()
+	fitY(c, 6, y.Unit)
+	c.X = axisOf(xs, 7, x.Unit)
+	c.X.Title, c.Y.Title = withUnit(x.Figure, x.Unit), withUnit(y.Figure, y.Unit)
+	return c
+}
+
+// whisker draws an estimate's interval upright. No figure can be below 0.
+func whisker(x float64, e tune.Estimate) []chart.Point {
+	if e.Low == nil {
+		return nil
+	}
+	return []chart.Point{{X: x, Y: max(*e.Low, 0)}, {X: x, Y: *e.High}, chart.Gap}
+}
+
+func valuesOf(s *tune.Sweep, c *tune.Candidate) string {
+	var values []string
+	for _, axis := range s.Varied {
+		values = append(values, string(c.Settings[axis.Key]))
+	}
+	return strings.Join(values, ", ")
+}
+
+func candidateStop(s *tune.Sweep, c *tune.Candidate, at chart.Point) chart.Stop {
+	stop := chart.Stop{Point: at, Title: strings.Join(c.Settings.Assignments(s.Varied), " ")}
+	for _, column := range s.Columns {
+		e := c.Figures[column.Figure]
+		r := reading(column.Figure, "", e.Mean, e.Runs > 0, column.Unit)
+		if e.High != nil {
+			r.Value += " ± " + result.Quantity(*e.High-e.Mean, column.Unit)
+		}
+		stop.Readings = append(stop.Readings, r)
+	}
+	return stop
+}
+
+// effect moves one key, and holds the others where the best candidate has them.
+func effect(s *tune.Sweep, axis tune.Axis, objective tune.Column) *chart.Chart {
+	c := &chart.Chart{Title: "By " + axis.Key, Note: withUnit(objective.Figure, objective.Unit)}
+	if len(s.Varied) > 1 {
+		c.Note += ", with the other keys at their best"
+	}
+	settings, dots := maps.Clone(s.Ranked()[0].Settings), scatter{}
+	var names []string
+	var line, whiskers []chart.Point
+	for i, value := range axis.Values {
+		names, settings[axis.Key] = append(names, string(value)), value
+		candidate := s.Find(settings)
+		if candidate == nil || candidate.Figures[objective.Figure].Runs == 0 {
+			continue
+		}
+		e := candidate.Figures[objective.Figure]
+		at := chart.Point{X: float64(i), Y: e.Mean}
+		line, whiskers = append(line, at), append(whiskers, whisker(at.X, e)...)
+		dots[candidate.Last().Verdict] = append(dots[candidate.Last().Verdict], at)
+		c.Stops = append(c.Stops, candidateStop(s, candidate, at))
+	}
+	c.Add(chart.Series{Colour: chart.Grey, Style: chart.Hairline, Points: whiskers})
+	c.Add(chart.Series{Colour: chart.Grey, Style: chart.Dashed, Points: line})
+	dots.addTo(c)
+	c.X = chart.Categories(names...)
+	fitY(c, 4, objective.Unit)
+	return c
+}
