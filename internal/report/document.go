@@ -139,12 +139,12 @@ func DocumentNames(command string) []string {
 func (d *Document) Files() []File {
 	return []File{
 		JSON(d.command+".json", d.data),
-		{d.command + ".html", func(w io.Writer) error { return d.page().Write(w) }},
 		{d.command + ".csv", func(w io.Writer) error { return d.records().CSV(w) }},
 		{d.command + ".md", func(w io.Writer) error {
 			_, err := io.WriteString(w, d.Markdown())
 			return err
 		}},
+		{d.command + ".html", func(w io.Writer) error { return d.page().Write(w) }},
 	}
 }
 

@@ -131,7 +131,7 @@ func candidateStop(s *tune.Sweep, c *tune.Candidate, at chart.Point) chart.Stop 
 func effect(s *tune.Sweep, axis tune.Axis, objective tune.Column) *chart.Chart {
 	c := &chart.Chart{Title: "By " + axis.Key, Note: withUnit(objective.Figure, objective.Unit)}
 	if len(s.Varied) > 1 {
-		c.Note += ", with the other keys at their best"
+		c.Note += ", the rest held"
 	}
 	settings, dots := maps.Clone(s.Ranked()[0].Settings), scatter{}
 	var names []string
