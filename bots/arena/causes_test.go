@@ -35,14 +35,12 @@ func aimAt(seat int) play.Aim {
 	return play.Aim{Mode: play.AtTarget, Target: play.EntityID(game.PlayerAt(seat))}
 }
 
-// firingAt holds the trigger from the first second on.
-func firingAt(seat int) script {
-	return func(view *play.View) (step play.Step) {
-		if step.Aim = aimAt(seat); view.Time > time.Second {
-			step.Buttons = schema.Button("fire")
-		}
-		return step
+// firing aims at bot 1, and holds the trigger from the first second on.
+func firing(view *play.View) (step play.Step) {
+	if step.Aim = aimAt(1); view.Time > time.Second {
+		step.Buttons = schema.Button("fire")
 	}
+	return step
 }
 
 // zigzagging reverses along Y as often as it can.
@@ -110,7 +108,7 @@ func TestEachCauseOfCorrections(t *testing.T) {
 			settings: []string{"server.map=arena"}},
 		{cause: metric.CauseKnockback, scripts: map[int]script{0: atOwnFeet}},
 		{cause: metric.CauseAbility, scripts: map[int]script{0: pressing("heal")}},
-		{cause: metric.CauseRespawn, scripts: map[int]script{0: firingAt(1)}},
+		{cause: metric.CauseRespawn, scripts: map[int]script{0: firing}},
 		{cause: metric.CauseResync, scripts: map[int]script{0: shuttling(-1000, 1000)},
 			settings: []string{"client.pause={at: 3s, for: 1s}"}},
 	} {
@@ -126,7 +124,7 @@ func TestPredictedAbilitiesNeedNoCorrection(t *testing.T) {
 
 // Trouble that changed nothing must not take the blame for a later correction.
 func TestCauseIsTheDivergenceAndNotWhatHappenedLately(t *testing.T) {
-	r := &rig{scripts: map[int]script{0: firingAt(1)}}
+	r := &rig{scripts: map[int]script{0: firing}}
 	o := r.play(t, duel, "groups.second.client.redundancy=1",
 		"groups.second.network={rtt: 120ms, events: [{from: 1s, direction: up, loss: 40%}]}").sound()
 	o.within("inputs_repeated{group=second}.ratio", 0.3, 0.5)
@@ -139,7 +137,7 @@ func TestEachCauseOfDeniedHits(t *testing.T) {
 	clamped := []string{harmless, "server.max_rewind=50ms", "server.extrapolate=false"}
 	running := func(*play.View) play.Step { return play.Step{Move: play.Vec{Y: 1}} }
 	tapping := func(view *play.View) play.Step {
-		step := firingAt(1)(view)
+		step := firing(view)
 		if view.Time/(250*time.Millisecond)%2 == 0 {
 			step.Buttons = 0
 		}
@@ -150,22 +148,22 @@ func TestEachCauseOfDeniedHits(t *testing.T) {
 		{cause: metric.CauseShotLost, scripts: map[int]script{0: tapping},
 			settings: []string{harmless, lossyUplink, "client.redundancy=1"}, also: []string{metric.CauseMispredicted}},
 		// After an outage, the shooter fires on from where it thinks that it stands.
-		{cause: metric.CauseMispredicted, scripts: map[int]script{0: zigzagging(firingAt(1))}, settings: []string{
+		{cause: metric.CauseMispredicted, scripts: map[int]script{0: zigzagging(firing)}, settings: []string{
 			harmless, "client.redundancy=1", "network={rtt: 120ms, events: [{from: 1s, every: 1s, for: 300ms, direction: up, loss: 100%}]}",
 		}, also: []string{metric.CauseShotLost}},
-		{cause: metric.CauseRewindClamped, scripts: map[int]script{0: firingAt(1), 1: running}, settings: clamped},
-		{cause: metric.CauseMitigated, scripts: map[int]script{0: firingAt(1), 1: pressing("shield")}, settings: []string{harmless}},
+		{cause: metric.CauseRewindClamped, scripts: map[int]script{0: firing, 1: running}, settings: clamped},
+		{cause: metric.CauseMitigated, scripts: map[int]script{0: firing, 1: pressing("shield")}, settings: []string{harmless}},
 		// The door comes down between the time that the shooter saw and the time that is judged.
-		{cause: metric.CauseBlocked, scripts: map[int]script{0: firingAt(1), 2: shuttling(-9, -3)},
+		{cause: metric.CauseBlocked, scripts: map[int]script{0: firing, 2: shuttling(-9, -3)},
 			settings: append([]string{"server.map=arena"}, clamped...)},
-		{cause: metric.CauseAlreadyDead, scripts: map[int]script{0: firingAt(1)}},
+		{cause: metric.CauseAlreadyDead, scripts: map[int]script{0: firing}},
 	} {
 		t.Run(c.cause, func(t *testing.T) { c.check(t, metric.HitsDenied) })
 	}
 }
 
 func TestNoImpactIsPredictedOnASlowLink(t *testing.T) {
-	o := (&rig{scripts: map[int]script{0: firingAt(1)}}).play(t, duel, "network={rtt: 230ms}", "server.damage=false")
+	o := (&rig{scripts: map[int]script{0: firing}}).play(t, duel, "network={rtt: 230ms}", "server.damage=false")
 	o.is("hits_predicted.count", 0)
 	o.within("hits_confirmed.count", 50, math.Inf(1))
 }
@@ -229,7 +227,7 @@ func TestPlantedErrorInJudgingShotsIsUnexplained(t *testing.T) {
 		"does not rewind": func(shot *game.Input) { shot.Claim.Seen += 30 * game.MomentsPerTick },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := &rig{scripts: map[int]script{0: firingAt(1), 1: running}, onBot: misreading(mistake)}
+			r := &rig{scripts: map[int]script{0: firing, 1: running}, onBot: misreading(mistake)}
 			o := r.play(t, duel, "server.damage=false", "duration=4s")
 			o.within("hits_denied.count", 10, math.Inf(1))
 			o.is("hits_denied{cause=unexplained}.count", o.value("hits_denied.count"))

@@ -51,7 +51,7 @@ func TestBotThatIsTurnedOutBeforeItsFirstSnapshotNeverJoined(t *testing.T) {
 }
 
 func TestDeniedHitCountsWhenItWasFired(t *testing.T) {
-	o := (&rig{scripts: map[int]script{0: firingAt(1), 1: pressing("shield")}}).play(t, duel, "server.damage=false",
+	o := (&rig{scripts: map[int]script{0: firing, 1: pressing("shield")}}).play(t, duel, "server.damage=false",
 		"phases.dark={from: 8s, until: 10s}", "phases.after={from: 10s, until: 12s}",
 		"network={rtt: 40ms, events: [{from: 8s, until: 10s, direction: down, loss: 100%}]}").sound()
 	// The second shield goes up within the outage, and the bot hears of it afterwards.

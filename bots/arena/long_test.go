@@ -11,7 +11,7 @@ func TestSkirmishOnABadLinkIsExplainedOver50Seeds(t *testing.T) { skirmishIsExpl
 func TestClocksDriftForAnHour(t *testing.T) { driftFor(t, 3600, "200ppm") }
 
 func TestBotJoinsAServerThatHasRunForHours(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		r := new(rig)
 		r.play(t, `
 duration: 2h30m

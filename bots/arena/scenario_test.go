@@ -22,7 +22,7 @@ server: {map: open}
 const settling = 8
 
 // bothPacers runs a scenario under each pacer that dilates.
-func bothPacers(t *testing.T, scenario func(t *testing.T, pacer string)) {
+func bothPacers(t *testing.T, scenario func(t tester, pacer string)) {
 	t.Helper()
 	for _, pacer := range []string{"decay", "adaptive"} {
 		t.Run(pacer, func(t *testing.T) { scenario(t, "client.pacer="+pacer) })
@@ -30,7 +30,7 @@ func bothPacers(t *testing.T, scenario func(t *testing.T, pacer string)) {
 }
 
 // settled checks every whole second of every bot, from one second until another.
-func (r *rig) settled(t *testing.T, from, until int, minBuffer float64) {
+func (r *rig) settled(t tester, from, until int, minBuffer float64) {
 	t.Helper()
 	for _, d := range r.diaries {
 		if resyncs := d.totals[metric.Resyncs]; resyncs > 2 {
@@ -67,7 +67,7 @@ func wrappingSoon(r *rig) *rig {
 }
 
 func TestTicksNumbersAndStampsWrap(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		var tick, seq int64
 		r := wrappingSoon(&rig{wrapBot: watching(func(c *client) { tick, seq = c.inbound.tick, c.predictor.Newest() })})
 		// Stamps wrap for the third time at 12,884.9 s.
@@ -82,7 +82,7 @@ func TestTicksNumbersAndStampsWrap(t *testing.T) {
 }
 
 func TestBotRecoversFromAPause(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		for _, pause := range []time.Duration{500 * time.Millisecond, 3 * time.Second} {
 			r := new(rig)
 			o := r.play(t, calm, pacer, fmt.Sprintf("client.pause={at: %v, for: %v}", 5*time.Second-pause, pause)).sound()
@@ -93,7 +93,7 @@ func TestBotRecoversFromAPause(t *testing.T) {
 }
 
 func TestBotsRecoverFromAServerStall(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		r := &rig{stallFrom: 3 * time.Second, stallUntil: 4 * time.Second}
 		r.play(t, calm, pacer).sound().within("snapshot_gap.max", 1000, 1100)
 		r.settled(t, 4+settling, 19, 1)
@@ -101,7 +101,7 @@ func TestBotsRecoverFromAServerStall(t *testing.T) {
 }
 
 func TestSlowRendererNeverSpirals(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		r := new(rig)
 		o := r.play(t, calm, pacer, "client.render_rate=10Hz", "client.min_buffer=6").sound()
 		r.settled(t, 1+settling, 19, math.NaN())
@@ -110,7 +110,7 @@ func TestSlowRendererNeverSpirals(t *testing.T) {
 }
 
 func TestRoundTripStepsUpAndBack(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		r := new(rig)
 		o := r.play(t, calm, pacer, "duration=37s", "phases.after={from: 28s, until: 37s}", "phases.before={from: 2s, until: 4s}",
 			"network={rtt: 40ms, events: [{from: 4s, until: 20s, rtt: 300ms}]}").sound()
@@ -124,7 +124,7 @@ func TestRoundTripStepsUpAndBack(t *testing.T) {
 const hiccup = "client.pause={at: 3s, for: 50ms}"
 
 func TestHiccupSettlesAtAnyUsualRoundTrip(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		for _, network := range []string{"network=perfect", "network={rtt: 500ms}"} {
 			r := new(rig)
 			r.play(t, calm, pacer, hiccup, network).sound().within("inputs_repeated.count", 1, math.Inf(1))
@@ -154,7 +154,7 @@ func TestOnlyGentleOrAdaptivePacersSettleAt900ms(t *testing.T) {
 // driftFor runs a fast and a slow clock, and checks the bots' idea of the server's.
 func driftFor(t *testing.T, seconds int, drift string) {
 	t.Helper()
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		for _, sign := range []string{"", "-"} {
 			r := new(rig)
 			var worst, origin time.Duration
@@ -179,7 +179,7 @@ func driftFor(t *testing.T, seconds int, drift string) {
 func TestClocksDriftForMinutes(t *testing.T) { driftFor(t, 200, "200ppm") }
 
 func TestPerfectLinkNeverStarvesAtAnyPhase(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		// Frames fall at random in the tick, so each bot has another phase.
 		r := new(rig)
 		o := r.play(t, calm, pacer, "bots=96", "duration=4s", "network=perfect").sound()
@@ -209,7 +209,7 @@ func (b *inStep) Deadline() time.Duration {
 }
 
 func TestDreadfulLinkDropsNobody(t *testing.T) {
-	bothPacers(t, func(t *testing.T, pacer string) {
+	bothPacers(t, func(t tester, pacer string) {
 		o := new(rig).play(t, "bots: 12\nduration: 30s\njoin: {timeout: 20s}", pacer,
 			"network={delay: 1s, jitter: 100ms, loss: 25%, duplicate: 25%}").sound()
 		o.is("bots_joined.count", 12)

@@ -20,7 +20,7 @@ func counting(events map[string]int, then script) script {
 func TestEachEventIsToldOnce(t *testing.T) {
 	shooters, victim := map[string]int{}, map[string]int{}
 	(&rig{scripts: map[int]script{
-		0: counting(shooters, firingAt(1)), 2: counting(shooters, firingAt(1)), 1: counting(victim, pressing()),
+		0: counting(shooters, firing), 2: counting(shooters, firing), 1: counting(victim, pressing()),
 	}}).play(t, duel, "duration=3s")
 	if want := map[string]int{"spawned": 2, "hit": 10, "killed": 1}; !maps.Equal(shooters, want) {
 		t.Errorf("the shooters were told %v, want %v", shooters, want)

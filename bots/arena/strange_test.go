@@ -23,7 +23,7 @@ type mockServer struct {
 func newMockServer(pacer driver.Pacer) *mockServer {
 	m := &mockServer{bot: newBot(driver.BotConfig{
 		JoinTimeout: time.Second, Send: func([]byte) {}, Recorder: metric.Discard{},
-		Planner: &scripted{script: zigzagging(firingAt(1))},
+		Planner: &scripted{script: zigzagging(firing)},
 		Client: driver.ClientSettings{
 			Timeout: time.Minute, Pacer: pacer, MaxDilation: 0.05, MinBuffer: 1, MaxBuffer: 8, Window: 64, PredictImpactsBelow: time.Hour,
 		},
