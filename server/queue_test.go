@@ -148,3 +148,40 @@ func TestNoClientMovesFasterThanTime(t *testing.T) {
 		})
 	})
 }
+
+func TestTickThatRunsTwoInputsCountsOnce(t *testing.T) {
+	c := newBench(t, waiting()).join(0)
+	c.send(1, 1)
+	c.expect("1 f f")
+	c.send(2, 30)
+	c.expect("2+3 4+5")
+	totals := &c.counts.totals
+	if got := [3]int{totals[metric.PlayerTicks], totals[metric.InputsRun], totals[metric.FrozenTicks]}; got != [3]int{5, 5, 2} {
+		t.Errorf("ticks, inputs run and frozen ticks are %v", got)
+	}
+}
+
+func TestWaitingServerSavesUpOnly60Credits(t *testing.T) {
+	settings := waiting()
+	settings.MaxQueue = 200
+	c := newBench(t, settings).join(0)
+	c.send(1, 1)
+	c.run(150)
+	c.send(2, 200)
+	// The last credit is the tick's own.
+	if extra := len(c.turns(90)) - 90; extra != 59 {
+		t.Errorf("the server ran %d inputs beyond one a tick, want 59", extra)
+	}
+}
+
+func TestRecordSaysHowLateTheLatestInputCame(t *testing.T) {
+	c := newBench(t, usual).join(0)
+	c.send(1, 1)
+	c.expect("1 r r r")
+	c.now += 5 * time.Millisecond
+	c.send(3, 5)
+	want := wire.Mishaps{Late: 2, LatestBack: 2, LatestBy: wire.SpanOf(tick + 5*time.Millisecond)}
+	if got := c.turns(1)[0].Mishaps; got != want {
+		t.Errorf("the record says %+v, want %+v", got, want)
+	}
+}

@@ -20,10 +20,10 @@ type mockServer struct {
 	writer   wire.SnapshotWriter
 }
 
-func newMockServer(pacer driver.Pacer) *mockServer {
+func newMockServer(pacer driver.Pacer, plan script) *mockServer {
 	m := &mockServer{bot: newBot(driver.BotConfig{
 		JoinTimeout: time.Second, Send: func([]byte) {}, Recorder: metric.Discard{},
-		Planner: &scripted{script: zigzagging(firing)},
+		Planner: &scripted{script: plan},
 		Client: driver.ClientSettings{
 			Timeout: time.Minute, Pacer: pacer, MaxDilation: 0.05, MinBuffer: 1, MaxBuffer: 8, Window: 64, PredictImpactsBelow: time.Hour,
 		},
@@ -51,7 +51,7 @@ func (m *mockServer) tell(record wire.Record) {
 
 func TestInputsThatTheBotNeverMadeDoNotSteerIt(t *testing.T) {
 	for _, record := range []wire.Record{{Epoch: 1, Seq: 20_000}, {Epoch: 1, Seq: 0}, {Epoch: 7, Seq: 1}} {
-		m := newMockServer(driver.Adaptive)
+		m := newMockServer(driver.Adaptive, pressing())
 		m.snapshot.Epoch, m.snapshot.Ack = 1, record.Seq
 		record.Turn, record.Depth = wire.Ran, 1
 		for range 100 {
@@ -70,7 +70,7 @@ func TestBotOutlivesAnyWellFormedSnapshots(t *testing.T) {
 			return []int32{0, 0, 1, -1, 3000, math.MinInt32, math.MaxInt32, int32(random.Uint32())}[random.IntN(8)]
 		}
 		vec := func() game.Vec { return game.Vec{X: extreme(), Y: extreme(), Z: extreme()} }
-		m := newMockServer([]driver.Pacer{driver.Decay, driver.Adaptive}[n%2])
+		m := newMockServer([]driver.Pacer{driver.Decay, driver.Adaptive}[n%2], zigzagging(firing))
 		c, s := m.client, &m.snapshot
 		for range 300 {
 			s.Epoch, s.Ack = c.pacing.epoch+uint8(random.IntN(10)/9), c.predictor.Newest()-3+int64(random.IntN(50)/49)*int64(extreme())
