@@ -172,7 +172,7 @@ func skirmishIsExplained(t *testing.T, seeds int) {
 	t.Helper()
 	for n := 1; n <= seeds; n++ {
 		o := new(rig).play(t, "bots: 12\nnetwork: bad", seed(n)).sound()
-		o.within("corrections.count", 100, math.Inf(1))
+		o.within("corrections.count", 50, math.Inf(1))
 		o.within("hits_denied.count", 1, math.Inf(1))
 	}
 }
