@@ -26,6 +26,7 @@ func commands(a *app) []*cobra.Command {
 		newSchemaCommand(a),
 
 		newReportCommand(a),
+		newExplainCommand(a),
 
 		newKubeCommand(a),
 

@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/explain"
+	"github.com/loadbot-project/loadbot/internal/report"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/textfile"
+	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// An explainCommand holds the flags of explain.
+type explainCommand struct {
+	*app
+	cmd     *cobra.Command
+	profile *profileFlags
+
+	bot         int
+	from, until string
+	// asSaved says that no flag changed the profile of a result.
+	asSaved bool
+}
+
+func newExplainCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain [PROFILE | RESULT] --bot N",
+		Short: "Replay one bot, and tell what happened to it",
+		Long: `Explain replays one bot's match on the virtual clock, and tells in order what was
+lost, what the server repeated, and how the bot was corrected. With --out it
+draws the bot's lead, queue and path.
+
+RESULT is a result.json or its folder, whose profile is used. A run on the real
+clock gives its virtual twin: the same seed and settings, not the same events.
+A run against a target cannot be replayed.`,
+		Example: `  loadbot explain storm --bot 1 --from 5s --until 7s
+  loadbot explain results/result.json --bot 17 --out results`,
+	}
+	c := &explainCommand{app: a, cmd: cmd}
+	cmd.Flags().IntVar(&c.bot, "bot", 0, "the bot's number `N`, counted from 0; for a result, its worst bot if left out")
+	cmd.Flags().StringVar(&c.from, "from", "", "begin at this `TIME`, not at the end of the warm-up")
+	cmd.Flags().StringVar(&c.until, "until", "", "stop at this `TIME`, not at the end of the run")
+	c.profile = a.profileFlags(cmd)
+	a.outFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	return cmd
+}
+
+func (c *explainCommand) run(ctx context.Context, args []string) error {
+	saved, err := untilInterrupted(ctx, func() (*result.Result, error) { return c.readResult(args) })
+	if err != nil {
+		return badInput(err)
+	}
+	test, err := c.prepare(args, saved)
+	if err != nil {
+		return badInput(err)
+	}
+	request, err := c.request(test.Profile())
+	if err != nil {
+		return badInput(err)
+	}
+	if err := c.prepareOut(report.StoryNames()...); err != nil {
+		return err
+	}
+	progress := c.progress()
+	request.Options.Progress = progress.Update
+	story, err := explain.Tell(ctx, test, request)
+	progress.Close()
+	if err != nil {
+		return runError(err)
+	}
+	story.Twin = test.Profile().Clock == profiles.Real
+	if saved != nil {
+		story.Twin = saved.Run.Clock == result.Real
+		c.checkAgainst(saved, story)
+	}
+	return c.tell(story)
+}
+
+func (c *explainCommand) tell(story *explain.Story) error {
+	err := c.save(report.StoryFiles(story)...)
+	if c.out != "" && err == nil {
+		c.notef("Saved the story and its charts in %s\n", shellWord(c.out))
+	}
+	if c.json {
+		return errors.Join(err, c.printJSON(story))
+	}
+	_, _ = io.WriteString(c.stdout, report.Story(story, c.stdout.theme())) // the stream remembers a failure
+	return err
+}
+
+// formatKey is in every result, and is no key of a profile.
+var formatKey = regexp.MustCompile(`"format"\s*:\s*\d`)
+
+// readResult returns nil if args name a profile.
+func (c *explainCommand) readResult(args []string) (*result.Result, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	name := args[0]
+	info, statErr := os.Stat(name)
+	isShipped := slices.ContainsFunc(profiles.Shipped(), func(l profiles.Listing) bool { return l.Name == name })
+	var text []byte
+	var err error
+	switch {
+	case name == "-":
+		text, err = textfile.Decode(c.stdin, "standard input", result.MaxFileBytes)
+		c.stdin = bytes.NewReader(text)
+	case statErr != nil, info.IsDir() && isShipped, !info.IsDir() && !info.Mode().IsRegular():
+		return nil, nil //nolint:nilerr // the profile's loader says what is wrong with the name
+	case !info.IsDir():
+		text, err = textfile.Options{Legacy: true}.Read(name, result.MaxFileBytes)
+	}
+	isResult := formatKey.Match(text) && bytes.Contains(text, []byte(`"verdict"`))
+	if isFolder := name != "-" && info.IsDir(); err != nil || !isResult && !isFolder {
+		return nil, err
+	}
+	in, err := c.readOneResult(name)
+	return in.Result, err
+}
+
+// prepare lays the flags over the profile of a saved result, if there is one.
+func (c *explainCommand) prepare(args []string, saved *result.Result) (*run.Test, error) {
+	botGiven := c.cmd.Flags().Changed("bot")
+	switch {
+	case saved != nil && saved.Run.Duration == 0:
+		return nil, errors.New("this is the result of `loadbot serve`, which has no bots to replay: give that of a run")
+	case !botGiven && (saved == nil || len(saved.WorstBots) == 0):
+		return nil, errors.New("say which bot, as with --bot 0: a run's summary names the worst")
+	case saved == nil:
+		return c.profile.prepare(args)
+	}
+	request, err := c.profile.request(nil)
+	if err != nil {
+		return nil, err
+	}
+	var settings []string
+	for _, override := range request.Overrides {
+		settings = append(settings, override.Setting)
+	}
+	c.asSaved = len(settings) == 0 || len(settings) == 1 && c.cmd.Flags().Changed("seed")
+	if !botGiven {
+		worst := saved.WorstBots[0]
+		if c.bot = worst.Bot; worst.Seed != nil {
+			settings = slices.Insert(settings, 0, fmt.Sprint("seed=", *worst.Seed))
+		}
+	}
+	p, err := profiles.Parse(saved.Profile, ".")
+	if err == nil {
+		p, err = p.With(settings...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the profile in %s, whose paths start from the folder in which it was run:\n%w", units.Printable(args[0]), err)
+	}
+	return c.prepareTest(p)
+}
+
+func (c *explainCommand) request(p *profiles.Profile) (explain.Request, error) {
+	read := func(flag, text string, otherwise time.Duration) (time.Duration, error) {
+		if !c.cmd.Flags().Changed(flag) {
+			return otherwise, nil
+		}
+		at, err := units.ParseDuration(text, p.Server.Tick)
+		if err == nil && at < 0 {
+			err = errors.New("times count from the start of the run, so none is negative")
+		}
+		if err != nil {
+			return 0, fmt.Errorf("--%s: %w", flag, err)
+		}
+		return at, nil
+	}
+	until, untilErr := read("until", c.until, p.Duration)
+	start := p.Warmup
+	if until <= start {
+		start = 0
+	}
+	from, err := read("from", c.from, start)
+	if err = cmp.Or(err, untilErr); err != nil {
+		return explain.Request{}, err
+	}
+	if until = min(until, p.Duration); from >= until {
+		return explain.Request{}, fmt.Errorf("nothing lies between %s and %s: --from must come before --until, and before the run ends at %s",
+			units.FormatDuration(from), units.FormatDuration(until), units.FormatDuration(p.Duration))
+	}
+	return explain.Request{Bot: c.bot, From: from, Until: until, Verbose: c.verbose, Options: c.runOptions()}, nil
+}
+
+// checkAgainst notes where a story may not be that of the saved run.
+func (c *explainCommand) checkAgainst(saved *result.Result, s *explain.Story) {
+	note := func(format string, args ...any) { s.Notes = append(s.Notes, fmt.Sprintf(format, args...)) }
+	if saved.Version != s.Version {
+		note("the result is from loadbot %s, whose runs may differ from this version's", saved.Version)
+	}
+	if saved.Partial {
+		note("the run stopped at %s, and the replay does not", saved.Run.Elapsed)
+	}
+	if !c.asSaved || saved.Seeds == nil && s.Seed != saved.Run.Seed {
+		note("the flags change the profile, so this is not the saved run")
+		return
+	}
+	if saved.Seeds != nil {
+		note("the result pools %d seeds, and this is one of them: --seed chooses another", saved.Runs())
+	}
+	if s.Twin || saved.Partial || s.From != saved.Run.Warmup || s.Until != saved.Run.Duration {
+		return
+	}
+	for _, bot := range saved.WorstBots {
+		sameSeed := bot.Seed == nil || *bot.Seed == s.Seed
+		if bot.Bot == s.Bot && sameSeed && bot.Corrections != nil && *bot.Corrections != int64(len(s.Corrections)) {
+			note("the run counted %d corrections for this bot and the replay %d, so a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
+		}
+	}
+}

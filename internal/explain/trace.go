@@ -1,0 +1,187 @@
+package explain
+
+import (
+	"math"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+const (
+	// maxMoments bounds the charts, however long the story.
+	maxMoments = 1200
+	// silenceTicks without a snapshot, and silenceMs, are worth telling.
+	silenceTicks, silenceMs = 12, 200
+)
+
+// A trace keeps what one bot records from one time until another.
+type trace struct {
+	from, until time.Duration
+	// end is the run's, and step a moment's length.
+	end, tick, step time.Duration
+	// stop ends the replay, once a sample is stamped after stopAt.
+	stop   func()
+	stopAt time.Duration
+
+	events      []Event
+	corrections []Correction
+	moments     []Moment
+	target      swing
+}
+
+func newTrace(from, until, end, tick time.Duration) *trace {
+	t := &trace{from: from, until: until, end: end, tick: tick, step: max(tick, (until-from)/maxMoments+1), corrections: []Correction{}}
+	for at := from; at < until; at += t.step {
+		t.moments = append(t.moments, Moment{At: result.Seconds((at + min(at+t.step, until)) / 2)})
+	}
+	return t
+}
+
+func (t *trace) tracer() run.Tracer {
+	return run.Tracer{Recorder: t, Drop: t.drop, Path: t.path, Status: t.status}
+}
+
+func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
+
+func (t *trace) moment(at time.Duration) *Moment { return &t.moments[(at-t.from)/t.step] }
+
+// note keeps an event that begins within the story.
+func (t *trace) note(e Event, at, until time.Duration) {
+	if t.covers(at) {
+		e.At, e.Until = result.Seconds(at), result.Seconds(until)
+		t.events = append(t.events, e)
+	}
+}
+
+func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
+	if at > t.stopAt {
+		t.stop()
+	}
+	if !t.covers(at) {
+		return
+	}
+	switch id {
+	case metric.InputLead:
+		t.moment(at).Lead.add(value)
+	case metric.InputQueueDepth:
+		t.moment(at).Depth.add(value)
+	case metric.BufferTarget:
+		t.moment(at).Target.add(value)
+		t.events = append(t.events, t.target.follow(result.Seconds(at), value)...)
+	case metric.SnapshotGap:
+		if value >= max(silenceMs, silenceTicks*metric.Ms(t.tick)) {
+			t.note(Event{Kind: Silence, Count: 1, high: value}, max(at-time.Duration(value*float64(time.Millisecond)), t.from), at)
+		}
+	case metric.CorrectionDistance:
+		t.correctionAt(at).Metres = math.Round(value*1000) / 1000
+	case metric.ReplayDepth:
+		t.correctionAt(at).ReplayedTicks = int(value)
+	}
+}
+
+// correctionAt finds the correction that a sample describes, or else a blank.
+func (t *trace) correctionAt(at time.Duration) *Correction {
+	if last := len(t.corrections) - 1; last >= 0 && t.corrections[last].At == result.Seconds(at) {
+		return &t.corrections[last]
+	}
+	return new(Correction)
+}
+
+var kinds = map[metric.ID]Kind{
+	metric.InputsRepeated: Repeated, metric.InputsLost: InputsLost, metric.InputsDiscarded: Discarded,
+	metric.FrozenTicks: Frozen, metric.Resyncs: Resynced, metric.HitsDenied: Denied,
+}
+
+func (t *trace) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
+
+func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	switch {
+	case n <= 0 || !t.covers(at):
+	case id == metric.Corrections:
+		for range n {
+			t.corrections = append(t.corrections, Correction{At: result.Seconds(at), Cause: cause})
+		}
+	case kinds[id] != "":
+		t.note(Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
+	}
+}
+
+func (t *trace) drop(at time.Duration, direction run.Direction, why netem.Drop) {
+	kind := LostUp
+	if direction == run.Down {
+		kind = LostDown
+	}
+	cause := map[netem.Drop]string{netem.Outage: "outage", netem.Overflow: "full queue", netem.TooBig: "over the MTU"}[why]
+	t.note(Event{Kind: kind, Cause: cause, Count: 1}, at, at)
+}
+
+func (t *trace) path(at time.Duration, predicted, confirmed play.Vec) {
+	if !t.covers(at) {
+		return
+	}
+	place, m := Place{result.Seconds(at), predicted, confirmed}, t.moment(at)
+	if m.Place == nil || place.Miss() > m.Place.Miss() {
+		m.Place = &place
+	}
+}
+
+func (t *trace) status(at time.Duration, status driver.Status) {
+	what := map[driver.State]string{
+		driver.Joining: "began to join", driver.Playing: "joined", driver.Left: "left",
+		driver.Failed: "failed to join: " + status.Reason, driver.Dropped: "was dropped: " + status.Reason,
+	}[status.State]
+	// A run counts a bot that it finds to be lost only as it says goodbye.
+	if lost := status.State == driver.Failed || status.State == driver.Dropped; lost && t.until == t.end {
+		at = min(at, t.end-1)
+	}
+	t.note(Event{Kind: Status, Cause: what, Count: 1}, at, at)
+}
+
+// finish returns all events, in no order.
+func (t *trace) finish() []Event {
+	for _, c := range t.corrections {
+		at := time.Duration(c.At)
+		t.note(Event{Kind: Corrected, Cause: c.Cause, Count: 1, high: c.Metres, low: float64(c.ReplayedTicks)}, at, at)
+	}
+	return append(t.events, t.target.told()...)
+}
+
+// A swing is the pacer's target moving one way.
+type swing struct {
+	started   bool
+	at, until result.Seconds
+	from, to  float64
+}
+
+// follow takes the next target, and returns the swing that it ends, if any.
+func (s *swing) follow(at result.Seconds, target float64) (ended []Event) {
+	switch {
+	case !s.started:
+		*s = swing{true, at, at, target, target}
+	case target == s.to:
+	case s.to == s.from || (target > s.to) != (s.to > s.from) || time.Duration(at-s.until) > time.Second:
+		ended = s.told()
+		*s = swing{true, at, at, s.to, target}
+	default:
+		s.until, s.to = at, target
+	}
+	return ended
+}
+
+// told gives the swing as an event, if it came to a whole input.
+func (s *swing) told() []Event {
+	from, to := math.Round(s.from*10)/10, math.Round(s.to*10)/10
+	if math.Abs(to-from) < 0.95 {
+		return nil
+	}
+	kind := TargetRose
+	if to < from {
+		kind = TargetFell
+	}
+	return []Event{{At: s.at, Until: s.until, Kind: kind, Count: 1, low: from, high: to}}
+}
