@@ -1,0 +1,160 @@
+//go:build long && unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/tune"
+)
+
+func TestPagesInABrowser(t *testing.T) {
+	b := newBrowser(t)
+	storm := savedBy(t, "run storm")
+	runPage(b, storm)
+	stormPage(b, storm)
+	oddPage(b)
+	tunePage(b)
+	comparePage(b)
+	capacityPage(b)
+	explainPage(b, storm)
+}
+
+// savedBy runs a command, and returns the folder of its --out.
+func savedBy(t *testing.T, args ...string) string {
+	t.Helper()
+	return filepath.Join(start(t, append(args, "--out out")...).wait(0, exitFail, exitInvalid).cmd.Dir, "out")
+}
+
+// jsonIn reads a file as a user's script would, with none of the code that made the page.
+func jsonIn[T any](t *testing.T, dir, name string) (document T) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	must(t, err)
+	must(t, json.Unmarshal(data, &document))
+	return document
+}
+
+type savedFigures struct {
+	Metrics map[string]struct{ Count, Mean, P50, P90, P99, Max, Rate, Ratio float64 }
+}
+
+type savedRun struct {
+	savedFigures
+	Timeline []savedFigures
+}
+
+func runPage(b *browser, dir string) {
+	r := jsonIn[savedRun](b.t, dir, "result.json")
+	b.open(dir+"/report.html", 12)
+	delay, n := r.Metrics["input_queue_delay"], result.Number
+	b.shows(".tiles", "p99 "+n(delay.P99)+" ms", n(r.Metrics["corrections"].Rate)+"/s", n(100*r.Metrics["inputs_repeated"].Ratio)+"%")
+	for name, m := range r.Metrics {
+		if m.Max > 0 {
+			b.shows("#all-figures tr", name, strings.Join([]string{n(m.Mean), n(m.P50), n(m.P90), n(m.P99), n(m.Max)}, " "))
+		}
+	}
+	b.hover(plot("input_queue_delay"), 0.5, "p99", "all "+n(delay.P99)+" ms")
+
+	buffer := plot("Queue depth and target")
+	second := func(i int) []string {
+		return []string{fmt.Sprintf("%ds to %ds", i, i+1), "mean target " + n(r.Timeline[i].Metrics["buffer_target"].Mean) + " inputs"}
+	}
+	b.hover(buffer, 6.5/30, second(6)...)
+	b.drag(buffer, 10.0/30, 20.0/30)
+	b.hover(buffer, 0.25, second(12)...)
+	b.hover(plot("Queue delay"), 0.75, "p99 "+n(r.Timeline[17].Metrics["input_queue_delay"].P99)+" ms")
+	b.shows(".timeline .x-axis span", "12s 14s 16s 18s")
+	b.do(chromedp.MouseClickXY(b.place(".timeline button", 0.5)))
+	b.hover(buffer, 25.5/30, second(25)...)
+}
+
+// stormPage measures the target's line on the screen: it peaks under the
+// shading, and lies lower after it.
+func stormPage(b *browser, dir string) {
+	b.open(dir+"/report.html", 12)
+	heights := evaluate[struct{ Before, During, Peak, After float64 }](b, `{
+		const plot = document.querySelector(".plot"), box = plot.getBoundingClientRect(), line = plot.querySelector(".series.line.orange");
+		const shade = plot.querySelector(".shade.invalid").getBoundingClientRect(), parts = [[], [], []];
+		for (const step of line.getAttribute("d").slice(1).split("L")) {
+			const [left, top] = step.split(" ").map(Number), x = box.left + box.width * left / 100;
+			parts[(x > shade.left) + (x > shade.right)].push(box.height * (1 - top / 100));
+		}
+		const mean = part => part.reduce((a, b) => a + b) / part.length;
+		({Before: mean(parts[0]), During: mean(parts[1]), Peak: Math.max(...parts[1]), After: mean(parts[2])}) }`)
+	const visible = 15 // pixels
+	if b.t.Logf("the target's line, in pixels: %+v", heights); heights.During-max(heights.Before, heights.After) < visible || heights.Peak < 2*heights.After {
+		b.t.Errorf("the storm does not stand out: %+v", heights)
+	}
+}
+
+func oddPage(b *browser) {
+	const name = `</script><b>&"|=1+1`
+	profile := filepath.Join(b.t.TempDir(), "odd.json")
+	must(b.t, os.WriteFile(profile, fmt.Appendf(nil, `{"duration": "2s", "groups": {%q: {"bots": 2}, "plain": {"bots": 2}}}`, name), 0o600))
+	b.open(savedBy(b.t, "run", profile)+"/report.html", 12)
+	b.shows("td", name)
+	b.shows("#the-tick h3", "By system", "Slowest ticks")
+	b.hover(plot("rtt"), 0.5, name)
+}
+
+func tunePage(b *browser) {
+	dir := savedBy(b.t, "tune storm --seeds 3 --vary client.buffer_decay=1,2,4")
+	s := jsonIn[tune.Sweep](b.t, dir, "tune.json")
+	b.open(dir+"/tune.html", 2)
+	b.shows(".legend", "95% interval", "Pareto front", "recommended")
+	e := s.Find(s.Recommended).Figures["input_queue_delay.mean"]
+	b.hover(".series.halo", 0.5, "client.buffer_decay="+string(s.Recommended["client.buffer_decay"]),
+		result.Quantity(e.Mean, metric.Milliseconds)+" ± "+result.Quantity(*e.High-e.Mean, metric.Milliseconds))
+}
+
+func comparePage(b *browser) {
+	dir := savedBy(b.t, "compare", savedBy(b.t, "run storm --seeds 3"), savedBy(b.t, "run storm --seeds 3 --set client.buffer_decay=4"))
+	b.open(dir+"/compare.html", 3)
+	for _, change := range jsonIn[struct {
+		Changes []struct {
+			Figure   string
+			Unit     metric.Unit
+			Old, New float64
+		}
+	}](b.t, dir, "compare.json").Changes {
+		old, current := result.Quantity(change.Old, change.Unit), result.Quantity(change.New, change.Unit)
+		b.shows("tr", change.Figure+" "+old+" "+current)
+		b.hover(plot(change.Figure), 0.25, "old", old)
+		b.hover(plot(change.Figure), 0.75, "new", current)
+	}
+}
+
+func capacityPage(b *browser) {
+	dir := savedBy(b.t, "capacity steady --bots 2 --max-bots 8 --duration 3s --no-thresholds --threshold bots_joined.count<9 --threshold rtt.p99<2s")
+	steps := jsonIn[struct {
+		Steps []struct{ Figures map[string]float64 }
+	}](b.t, dir, "capacity.json").Steps
+	b.open(dir+"/capacity.html", 2)
+	b.hover(plot("rtt.p99"), 0.99, "8 bots · pass", result.Quantity(steps[len(steps)-1].Figures["rtt.p99"], metric.Milliseconds))
+}
+
+func explainPage(b *browser, storm string) {
+	dir := savedBy(b.t, "explain", storm)
+	story := jsonIn[struct {
+		Events      []struct{ Text string }
+		Corrections []struct{ At float64 }
+	}](b.t, dir, "explain.json")
+	b.open(dir+"/explain.html", 4)
+	b.shows(".tiles", fmt.Sprint("corrections ", len(story.Corrections)))
+	b.shows("#story td", story.Events[0].Text, story.Events[len(story.Events)-1].Text)
+	// A bot is out of place from the repeated input until the news of it comes.
+	b.hover(plot("Prediction error"), (story.Corrections[0].At-0.2)/30, "predicted to true")
+	if tip := b.texts(".tip:not([hidden]) b"); len(tip) != 1 || tip[0] == "0 m" {
+		b.t.Errorf("just before a correction, the prediction is out by %q", tip)
+	}
+}
