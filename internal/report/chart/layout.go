@@ -80,7 +80,7 @@ func (l *Layout) addLevel(level Level) {
 	words := Text{Top: l.top(level.At), Class: "level start", Text: level.Name}
 	if level.Upright {
 		from, to = Point{level.At, l.Y.Min}, Point{level.At, l.Y.Max}
-		words = Text{Left: l.left(level.At), Class: "level " + anchor(l.left(level.At)), Text: level.Name}
+		words = Text{Left: l.left(level.At), Class: "level " + anchor(l.left(level.At), level.Name), Text: level.Name}
 	}
 	words.Class += " " + string(level.Colour)
 	l.add("limit "+string(level.Colour), Line, from, to)
@@ -106,7 +106,7 @@ func (l *Layout) addLabel(label Label) {
 	// These are about a letter's size, in a chart of a desktop's width.
 	const letter, line = 0.75, 6
 	words := Text{Left: l.left(label.X), Top: l.top(label.Y), Text: label.Text}
-	words.Class = anchor(words.Left)
+	words.Class = anchor(words.Left, words.Text)
 	if label.Minor {
 		words.Class += " minor"
 		if slices.ContainsFunc(l.Words, func(other Text) bool {
@@ -119,11 +119,12 @@ func (l *Layout) addLabel(label Label) {
 }
 
 // anchor keeps words near an edge inside the chart.
-func anchor(left float64) string {
+func anchor(left float64, text string) string {
+	half := min(0.65*float64(len(text)), side/2) // even on a phone, the margins take the rest
 	switch {
-	case left < side/8:
+	case left < half:
 		return "start"
-	case left > side*7/8:
+	case left > side-half:
 		return "end"
 	}
 	return "middle"

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
@@ -50,6 +51,9 @@ type part struct {
 // partsOf splits a distribution by group, or else by phase. Of many parts it
 // keeps those with the worst tails.
 func partsOf(r *result.Result, name string) (parts []part) {
+	if len(r.Groups) > 1 && strings.HasPrefix(name, "tick_") {
+		return nil // A tick is no group's, though one bot reports it.
+	}
 	if len(r.Groups) > 1 {
 		for _, group := range r.Run.Groups {
 			parts = append(parts, part{group, r.Groups[group].Metrics[name]})
