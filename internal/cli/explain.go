@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -103,7 +104,7 @@ func (c *explainCommand) tell(story *explain.Story) error {
 }
 
 // formatKey is in every result, and is no key of a profile.
-var formatKey = regexp.MustCompile(`"format"\s*:\s*\d`)
+var formatKey = regexp.MustCompile(`"format"\s*:\s*"?\d`)
 
 // readResult returns nil if args name a profile.
 func (c *explainCommand) readResult(args []string) (*result.Result, error) {
@@ -124,7 +125,7 @@ func (c *explainCommand) readResult(args []string) (*result.Result, error) {
 	case !info.IsDir():
 		text, err = textfile.Options{Legacy: true}.Read(name, result.MaxFileBytes)
 	}
-	isResult := formatKey.Match(text) && bytes.Contains(text, []byte(`"verdict"`))
+	isResult := filepath.Base(name) == result.FileName || formatKey.Match(text) && bytes.Contains(text, []byte(`"verdict"`))
 	if isFolder := name != "-" && info.IsDir(); err != nil || !isResult && !isFolder {
 		return nil, err
 	}
