@@ -47,6 +47,7 @@ func script(option string, acts ...string) string {
 // lifetime ends a program that the driver has failed to.
 const lifetime = 30 * time.Second
 
+//nolint:unparam // the acts share one signature, and some cannot fail
 var acts = map[string]func(argument string) error{
 	"say":  func(text string) error { _, err := fmt.Println(text); return err },
 	"warn": func(text string) error { _, err := fmt.Fprintln(os.Stderr, text); return err },

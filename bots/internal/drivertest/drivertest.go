@@ -44,8 +44,9 @@ func Run(tb testing.TB, d driver.Driver, file string, settings ...string) Result
 	r, err := test.Run(tb.Context(), run.Options{})
 	if r == nil {
 		tb.Fatal(err)
+	} else {
+		tb.Logf("verdict %s %q, notes %q, error %v", r.Verdict, r.Reasons, r.Notes, err)
 	}
-	tb.Logf("verdict %s %q, notes %q, error %v", r.Verdict, r.Reasons, r.Notes, err)
 	return Result{r, tb}
 }
 
