@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/bots"
@@ -39,10 +40,12 @@ type client struct {
 	ledger ledger
 	hits   []predictedHit
 
-	inbound  inbound
-	window   []game.Input
-	datagram []byte
-	trial    trial
+	inbound inbound
+	// window holds the inputs of the last datagram, from windowLast down.
+	window     []game.Input
+	windowLast int64
+	datagram   []byte
+	trial      trial
 }
 
 // A trial holds the arguments of a step, which as locals would be allocated.
@@ -98,7 +101,7 @@ func (c *client) begin(now time.Duration, snapshot *wire.Snapshot) {
 func (c *client) predict(seq int64, avatar *game.Avatar, command *command) {
 	command.tick, command.push = max(1, seq+c.tickOfSeq), game.Vec{}
 	if !avatar.Dead {
-		command.push = game.Repel(c.rules, c.self, avatar.Body, c.scene.newest().Poses)
+		command.push = game.Repel(c.rules, game.Nobody, avatar.Body, c.scene.around(avatar.Position, c.self))
 	}
 	c.trial.outside = command.guess()
 	command.acted = c.step(c.rules, c.seat, avatar, &command.Input, &c.trial.outside)
@@ -142,10 +145,7 @@ func (c *client) send(now, due time.Duration) {
 	if first > last {
 		return
 	}
-	c.window = c.window[:0]
-	for seq := last; seq >= first; seq-- {
-		c.window = append(c.window, c.predictor.At(seq).Input.Input)
-	}
+	c.slideWindow(first, last)
 	header := wire.InputsHeader{
 		Token: c.token, Newest: last, Stamp: wire.StampOf(now), Ack: c.inbound.tick,
 		Epoch: c.pacing.epoch, Starting: c.pacing.starting, Start: c.pacing.start,
@@ -154,4 +154,19 @@ func (c *client) send(now, due time.Duration) {
 	c.config.Send(c.datagram)
 	c.config.Recorder.Observe(metric.InputWindow, due, float64(header.Count))
 	c.config.Recorder.Observe(metric.InputSize, due, float64(len(c.datagram)))
+}
+
+// slideWindow fetches only the inputs that the last datagram lacked, since the
+// predictor's ring is too spread out to stay in the processor's cache.
+func (c *client) slideWindow(first, last int64) {
+	size := int(last - first + 1)
+	fresh := int(min(last-c.windowLast, int64(size)))
+	if fresh+len(c.window) < size {
+		fresh = size
+	}
+	c.window, c.windowLast = slices.Grow(c.window, max(0, size-len(c.window)))[:size], last
+	copy(c.window[fresh:], c.window)
+	for i := range fresh {
+		c.window[i] = c.predictor.At(last - int64(i)).Input.Input
+	}
 }

@@ -19,9 +19,31 @@ type scene struct {
 	// spare is for the next snapshot to be read into.
 	spare *wire.Frame
 	drawn []game.Pose
+	// base is the newest tick that a snapshot was a delta against. No later one goes further back.
+	base int64
+
+	// near holds the solid poses of the frame nearTick that are around nearTo.
+	near     []game.Pose
+	nearTo   game.Vec
+	nearTick int64
 }
 
 func (s *scene) newest() *wire.Frame { return s.frames[len(s.frames)-1] }
+
+// around returns the newest poses of all that could touch a player at a
+// position. It is called for every step, and its answer seldom changes.
+func (s *scene) around(position game.Vec, self game.Entity) []game.Pose {
+	const stride = game.Metre
+	if frame := s.newest(); frame.Tick != s.nearTick || !position.Sub(s.nearTo).InSquare(stride) {
+		s.near, s.nearTo, s.nearTick = s.near[:0], position, frame.Tick
+		for e := range game.Entity(s.rules.Solids()) {
+			if pose := &frame.Poses[e]; pose.Position.Sub(position).InSquare(game.Reach+stride) && e != self {
+				s.near = append(s.near, *pose)
+			}
+		}
+	}
+	return s.near
+}
 
 // at returns the frame of a tick, or nil.
 func (s *scene) at(tick int64) *wire.Frame {
@@ -43,17 +65,26 @@ func (s *scene) blank() *wire.Frame {
 
 // keep adds the frame that blank returned. An entity that it held over stays
 // where it was last seen.
-func (s *scene) keep(onShow game.Moment) {
+func (s *scene) keep(baseAge uint32, onShow game.Moment) {
 	frame := s.spare
+	if baseAge > 0 {
+		s.base = frame.Tick - int64(baseAge)
+	}
 	if frame.Held != (wire.EntitySet{}) {
 		s.holdOver(frame)
 	}
 	s.spare = nil
-	if len(s.frames) >= framesMax || len(s.frames) >= wire.BasesMax && game.MomentOf(s.frames[1].Tick) < onShow {
+	if len(s.frames) >= framesMax || s.outlived(onShow) {
 		s.spare = s.frames[0]
 		s.frames = append(s.frames[:0], s.frames[1:]...)
 	}
 	s.frames = append(s.frames, frame)
+}
+
+// outlived reports whether the oldest frame is needed neither as a base nor to draw.
+func (s *scene) outlived(onShow game.Moment) bool {
+	return len(s.frames) > 1 && game.MomentOf(s.frames[1].Tick) < onShow &&
+		(len(s.frames) >= wire.BasesMax || s.frames[0].Tick < s.base)
 }
 
 func (s *scene) holdOver(frame *wire.Frame) {

@@ -80,7 +80,7 @@ func (c *client) timeArrival(arrived time.Duration, header *wire.SnapshotHeader)
 }
 
 func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
-	c.scene.keep(c.moment(now))
+	c.scene.keep(snapshot.BaseAge, c.moment(now))
 	if c.predictor == nil {
 		c.begin(now, snapshot)
 	}

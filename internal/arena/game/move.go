@@ -57,20 +57,26 @@ func confine(position, velocity *int32, bound int32) {
 	}
 }
 
+// Reach is how far along either axis a solid entity can be from a player that it touches.
+const Reach = 3 * Metre
+
+// InSquare reports whether v is at most so long along X, and along Y.
+func (v Vec) InSquare(reach int32) bool {
+	return max(uint32(v.X+reach), uint32(v.Y+reach)) <= uint32(2*reach)
+}
+
 // Repel returns the push that takes a body out of the door, the payload and
-// the players among poses. The server gives it the last tick's poses, and a
+// the players among the solid poses. The server gives it the last tick's poses, and a
 // client the newest that it has, so the two agree about whatever stands still.
 func Repel(r *Rules, self Entity, body Body, poses []Pose) Vec {
-	// Nothing that is further away on either axis can touch the body.
-	const reach = 3 * Metre
 	var push Vec
 	if !r.terrain.furnished {
 		return push
 	}
-	for e := range poses[:r.Solids()] {
+	for e := range poses {
 		other := &poses[e]
 		apart := body.Position.Sub(other.Position)
-		if max(uint32(apart.X+reach), uint32(apart.Y+reach)) > 2*reach || Entity(e) == self || !other.Alive || other.Kind == Platform {
+		if !apart.InSquare(Reach) || Entity(e) == self || !other.Alive || other.Kind == Platform {
 			continue
 		}
 		solid := shapes[other.Kind].grownBy(shapes[Player])
