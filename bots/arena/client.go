@@ -34,11 +34,12 @@ type client struct {
 	// tickOfSeq is what to add to an input's number for the tick that should run it.
 	tickOfSeq int64
 
-	aim    game.Aim
-	scene  scene
-	senses senses
-	ledger ledger
-	hits   []predictedHit
+	keyboard keyboard
+	aim      game.Aim
+	scene    scene
+	senses   senses
+	ledger   ledger
+	hits     []predictedHit
 
 	inbound inbound
 	// window holds the inputs of the last datagram, from windowLast down.
@@ -133,7 +134,7 @@ func (c *client) frame(now time.Duration) {
 func (c *client) takeInput(now time.Duration) {
 	step := c.pilot.Step(now)
 	c.turnTo(now, &step.Aim)
-	prediction := c.predictor.Predict(now, command{Input: game.Input{Keys: keysOf(step), Aim: c.wobbled()}})
+	prediction := c.predictor.Predict(now, command{Input: game.Input{Keys: c.keyboard.press(step), Aim: c.wobbled()}})
 	prediction.Input.firstAt = prediction.State.Position
 	if prediction.Input.acted&game.Fire != 0 {
 		c.shoot(now, prediction)

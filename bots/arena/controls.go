@@ -16,14 +16,22 @@ func angleOf(radians float64) game.Angle {
 	return game.Angle(int64(math.Round(radians * (1 << 15 / math.Pi))))
 }
 
-// keysOf quantises a step's movement and buttons.
-func keysOf(step *play.Step) game.Keys {
-	keys := game.Keys{Buttons: game.Buttons(step.Buttons % (1 << game.ButtonCount))}
-	if move := step.Move; move.X != 0 || move.Y != 0 {
-		keys.Throttle = uint8(math.Round(game.FullThrottle * min(math.Sqrt(move.X*move.X+move.Y*move.Y), 1)))
-		keys.Heading = uint8((angleOf(math.Atan2(move.Y, move.X)) + 1<<7) >> 8)
+// A keyboard quantises steps. It keeps the last movement, which most repeat.
+type keyboard struct {
+	x, y float64
+	keys game.Keys
+}
+
+func (k *keyboard) press(step *play.Step) game.Keys {
+	if x, y := step.Move.X, step.Move.Y; x != k.x || y != k.y {
+		*k = keyboard{x: x, y: y}
+		if x != 0 || y != 0 {
+			k.keys.Throttle = uint8(math.Round(game.FullThrottle * min(math.Sqrt(x*x+y*y), 1)))
+			k.keys.Heading = uint8((angleOf(math.Atan2(y, x)) + 1<<7) >> 8)
+		}
 	}
-	return keys
+	k.keys.Buttons = game.Buttons(step.Buttons % (1 << game.ButtonCount))
+	return k.keys
 }
 
 // turnTo aims at what the client sees, never at the server's truth.

@@ -135,10 +135,14 @@ func (s *scene) pose(moment game.Moment, e game.Entity) game.Pose {
 // poses draws the first so many entities. They are valid until the next call.
 func (s *scene) poses(moment game.Moment, count int) []game.Pose {
 	b := s.bracket(moment)
+	return s.draw(&b, count)
+}
+
+func (s *scene) draw(b *bracket, count int) []game.Pose {
 	s.drawn = append(s.drawn[:0], b.before.Poses[:count]...)
 	for e := range s.drawn {
 		if s.drawn[e].Kind != game.Absent {
-			s.place(&s.drawn[e], &b, game.Entity(e))
+			s.place(&s.drawn[e], b, game.Entity(e))
 		}
 	}
 	return s.drawn

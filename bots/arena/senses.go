@@ -11,8 +11,9 @@ import (
 
 // senses is what a client last made of the world, for its behaviour.
 type senses struct {
-	self     game.Status
-	sawEnemy bool
+	self      game.Status
+	sawEnemy  bool
+	lastEnemy game.Entity
 	// stats backs the Stats of a view's entities.
 	stats []float64
 }
@@ -36,7 +37,7 @@ func (c *client) look(view *play.View) {
 			continue
 		}
 		other := entityOf(e, pose)
-		other.Visible = game.InSight(c.rules, avatar.Position, e, poses)
+		other.Visible = game.InSight(c.rules, avatar.Position, e, pose, poses)
 		if pose.Kind == game.Player && i < c.rules.Solids() {
 			s.stats = append(s.stats, float64(pose.Health))
 			other.Stats = s.stats[len(s.stats)-1:]
@@ -102,10 +103,25 @@ func (c *client) notice(now time.Duration, snapshot *wire.Snapshot) {
 	}
 }
 
+// enemyInSight draws only what it must, since it runs on most snapshots. While
+// an enemy is in sight it does not matter which, so the last is tried first.
 func (c *client) enemyInSight(now time.Duration) game.Entity {
-	poses := c.scene.poses(c.seenBy(now, c.predictor.Newest()+1), c.rules.Solids())
-	for e := range game.Entity(len(poses)) {
-		if c.isEnemy(&poses[e]) && game.InSight(c.rules, c.predictor.Present().Position, e, poses) {
+	b, s := c.scene.bracket(c.seenBy(now, c.predictor.Newest()+1)), &c.senses
+	movers := c.scene.draw(&b, int(game.PlayerAt(0)))
+	inSight := func(e game.Entity) bool {
+		if !c.isEnemy(&b.before.Poses[e]) {
+			return false
+		}
+		enemy := b.before.Poses[e]
+		c.scene.place(&enemy, &b, e)
+		return game.InSight(c.rules, c.predictor.Present().Position, e, &enemy, movers)
+	}
+	if s.sawEnemy && inSight(s.lastEnemy) {
+		return s.lastEnemy
+	}
+	for e := range game.Entity(c.rules.Solids()) {
+		if inSight(e) {
+			s.lastEnemy = e
 			return e
 		}
 	}

@@ -57,6 +57,9 @@ func (g Gear) Shielded() bool {
 func stepAbilities(r *Rules, a *Avatar, input *Input, granted Buttons) (began Buttons, coasting bool) {
 	for i := range Abilities {
 		ability, timers, button := &Abilities[i], &a.Abilities[i], AbilityButton(i)
+		if *timers == (AbilityTimers{}) && (input.Buttons|granted)&button == 0 {
+			continue
+		}
 		*timers = AbilityTimers{countDown(timers.Cooldown), countDown(timers.Active)}
 		called := input.Buttons
 		if ability.waitsForServer {

@@ -33,6 +33,14 @@ func level(yaw Angle, length int32) Vec {
 	return Vec{X: int32(cosine(yaw) * int64(length) / unit), Y: int32(sine(yaw) * int64(length) / unit)}
 }
 
+// headings holds a direction for each Keys.Heading.
+var headings = func() (all [256]Vec) {
+	for heading := range all {
+		all[heading] = level(Angle(heading)<<8, unit)
+	}
+	return all
+}()
+
 // direction returns a vector of length unit.
 func direction(yaw, pitch Angle) Vec {
 	v := level(yaw, int32(cosine(pitch)))

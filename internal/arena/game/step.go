@@ -38,7 +38,7 @@ func steer(r *Rules, body *Body, keys Keys) {
 	var wish Vec
 	grip := int32(friction)
 	if keys.Throttle > 0 {
-		wish = level(Angle(keys.Heading)<<8, RunSpeed*int32(min(keys.Throttle, FullThrottle))/FullThrottle)
+		wish = headings[keys.Heading].Scale(RunSpeed*int64(min(keys.Throttle, FullThrottle))/FullThrottle, unit)
 		grip = acceleration
 	}
 	if !body.Grounded {

@@ -59,9 +59,9 @@ func Strikes(ray Ray, position Vec) bool {
 }
 
 // InSight reports whether a player at the given position can see the middle of
-// target, past the terrain and the movers among poses.
-func InSight(r *Rules, position Vec, target Entity, poses []Pose) bool {
-	eye, centre := Eye(position), poses[target].Centre()
+// target, past the terrain and the movers that poses begins with.
+func InSight(r *Rules, position Vec, target Entity, pose *Pose, poses []Pose) bool {
+	eye, centre := Eye(position), pose.Centre()
 	if !centre.Sub(eye).within(shotRange) {
 		return false
 	}
@@ -70,6 +70,9 @@ func InSight(r *Rules, position Vec, target Entity, poses []Pose) bool {
 	}
 	ray := rayBetween(eye, centre)
 	impact := traceTerrain(r, ray)
+	if impact.distance < ray.length && target >= firstPlayer {
+		return false
+	}
 	for mover := range firstPlayer {
 		impact = impact.orNearer(ray, 0, mover, &poses[mover])
 	}

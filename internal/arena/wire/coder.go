@@ -143,9 +143,18 @@ func unzigzag(number uint32) int32   { return int32(number>>1) ^ -int32(number&1
 // for all is the protocol's inner loop.
 func (c *coder) differences(all []int32) {
 	if !c.reading {
+		// Most are short, so several go in one write.
+		var word uint64
+		var width uint
 		for _, difference := range all {
-			c.write(pack(zigzag(difference)))
+			number, length := pack(zigzag(difference))
+			if width+length > wordBits {
+				c.write(word, width)
+				word, width = 0, 0
+			}
+			word, width = word|number<<(width%64), width+length
 		}
+		c.write(word, width)
 		return
 	}
 	bytes, position := c.bytes, c.position

@@ -106,7 +106,9 @@ func (r *Record) continues(newer *Record) bool {
 // record codes r as its changes from newer. A reader first calls setBefore.
 func (c *coder) record(r, newer *Record) {
 	r.Turn = Turn(c.bits(uint32(r.Turn), 2))
-	r.Wait, r.Depth = Span(c.change(int32(r.Wait), int32(newer.Wait))), uint16(c.change(int32(r.Depth), int32(newer.Depth)))
+	d := [...]int32{int32(r.Wait - newer.Wait), int32(r.Depth) - int32(newer.Depth)}
+	c.differences(d[:])
+	r.Wait, r.Depth = newer.Wait+Span(d[0]), newer.Depth+uint16(d[1])
 	if c.flag(r.Timing.Measured) {
 		r.Timing = Timing{Measured: true, Late: c.number(r.Timing.Late), Took: c.number(r.Timing.Took)}
 	}

@@ -33,23 +33,52 @@ func (f *Frame) reference(e game.Entity) *game.Pose {
 // world codes s.World. A reader leaves the poses of held entities as they were.
 func (c *coder) world(s *Snapshot) {
 	for i := range s.World.Poses {
-		e, pose := game.Entity(i), &s.World.Poses[i]
-		switch {
-		case !c.flag(pose.Kind != game.Absent):
+		e := game.Entity(i)
+		pose, base := &s.World.Poses[e], s.Base.reference(e)
+		switch c.presence(pose, base, s.World.Held.Has(e)) {
+		case absent:
 			*pose = game.Pose{}
-		case c.flag(s.World.Held.Has(e)):
+		case held:
 			s.World.Held.Add(e)
-		default:
-			c.pose(pose, s.Base.reference(e))
+		case same:
+			*pose = *base
+		case changed:
+			c.changedPose(pose, base)
 		}
 	}
 }
 
-func (c *coder) pose(p, base *game.Pose) {
-	if !c.flag(!c.reading && *p != *base) {
-		*p = *base
-		return
+// A presence is an entity's first flags, from the lowest bit: it exists, it is
+// held over, it has changed. They are coded together, as far as they go.
+type presence uint8
+
+const absent, held, same, changed presence = 0b0, 0b11, 0b001, 0b101
+
+var (
+	presenceOf     = [8]presence{absent, same, absent, held, absent, changed, absent, held}
+	presenceWidths = [8]uint{absent: 1, held: 2, same: 3, changed: 3}
+)
+
+func (c *coder) presence(pose, base *game.Pose, isHeld bool) (p presence) {
+	switch {
+	case c.reading:
+		p = presenceOf[c.peek()&7]
+		c.position += presenceWidths[p&7]
+		return p
+	case pose.Kind == game.Absent:
+		p = absent
+	case isHeld:
+		p = held
+	case *pose == *base:
+		p = same
+	default:
+		p = changed
 	}
+	c.write(uint64(p), presenceWidths[p])
+	return p
+}
+
+func (c *coder) changedPose(p, base *game.Pose) {
 	moved := p.Position.Sub(base.Position)
 	d := [...]int32{
 		moved.X, moved.Y, moved.Z,
@@ -75,8 +104,10 @@ func (c *coder) holdOver(s *Snapshot, ranked []game.Entity, room int) {
 	// An entity takes one bit, and a second if it exists.
 	room -= len(s.World.Poses) + len(ranked)
 	for _, e := range ranked {
-		trial := *c
-		trial.pose(&s.World.Poses[e], s.Base.reference(e))
+		trial, pose, base := *c, &s.World.Poses[e], s.Base.reference(e)
+		if trial.flag(*pose != *base) {
+			trial.changedPose(pose, base)
+		}
 		if room -= trial.written() - c.written(); room < 0 {
 			s.World.Held.Add(e)
 		}
