@@ -1,0 +1,73 @@
+//go:build unix && long
+
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// TestDocsExamplesRun runs each page's sh blocks in order, in an empty folder.
+// A block fenced with file=NAME is written there, and one with exit=N must end so.
+func TestDocsExamplesRun(t *testing.T) {
+	bin := t.TempDir()
+	checkout, _ := filepath.Abs("..")
+	if out, err := exec.Command("go", "build", "-o", bin, "../cmd/loadbot").CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, out)
+	}
+	env := append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "LOADBOT_SRC="+checkout)
+	ran := 0
+	for _, page := range readPages(t) {
+		t.Run(filepath.Base(page.path), func(t *testing.T) {
+			dir := t.TempDir()
+			for _, b := range page.blocks {
+				if name, ok := b.options["file"]; ok {
+					b.save(t, filepath.Join(dir, name))
+				} else if b.language == "sh" {
+					b.run(t, dir, env)
+					ran++
+				}
+			}
+		})
+	}
+	if ran == 0 {
+		t.Error("no example ran")
+	}
+}
+
+func (b block) save(t *testing.T, path string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(b.text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (b block) run(t *testing.T, dir string, env []string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "bash", "-e", "-c", b.text)
+	var output strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, &output, &output
+	// A block may leave a server running for the next, but not beyond its page.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+	_ = cmd.Wait() // the exit code tells
+	want, _ := strconv.Atoi(b.options["exit"])
+	if got := cmd.ProcessState.ExitCode(); got != want {
+		t.Fatalf("the block at line %d exited with %d, want %d:\n%s\n%s", b.line, got, want, b.text, &output)
+	}
+}
