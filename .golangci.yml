@@ -60,6 +60,7 @@ linters:
             - github.com/loadbot-project/loadbot/bots$
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/arena
+            - github.com/loadbot-project/loadbot/internal/prefetch
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         other-bots:
@@ -81,6 +82,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/arena
+            - github.com/loadbot-project/loadbot/internal/prefetch
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         wire:

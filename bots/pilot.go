@@ -38,7 +38,7 @@ type Pilot struct {
 	ticksLeft int
 	current   play.Step
 
-	random           rand.Rand
+	source           rand.PCG
 	wobbleKept       float64
 	wobbleX, wobbleY float64
 }
@@ -51,7 +51,7 @@ func NewPilot(config driver.BotConfig, tick time.Duration, look func(*play.View)
 	return &Pilot{
 		planner: config.Planner, look: look, tick: tick,
 		askAhead:   int(notice/float64(tick)) + 1,
-		random:     *rand.New(rand.NewPCG(config.Seed, streamWobble)),
+		source:     *rand.NewPCG(config.Seed, streamWobble),
 		wobbleKept: math.Exp(-float64(tick) / float64(wobbleSettles)),
 	}
 }
@@ -120,9 +120,9 @@ func (p *Pilot) Wobble() (across, up float64) {
 	if p.current.Aim.Error == 0 {
 		return 0, 0
 	}
-	fresh := math.Sqrt(1 - p.wobbleKept*p.wobbleKept)
-	p.wobbleX = p.wobbleX*p.wobbleKept + p.random.NormFloat64()*fresh
-	p.wobbleY = p.wobbleY*p.wobbleKept + p.random.NormFloat64()*fresh
+	random, fresh := rand.New(&p.source), math.Sqrt(1-p.wobbleKept*p.wobbleKept)
+	p.wobbleX = p.wobbleX*p.wobbleKept + random.NormFloat64()*fresh
+	p.wobbleY = p.wobbleY*p.wobbleKept + random.NormFloat64()*fresh
 	radians := p.current.Aim.Error * math.Pi / 180
 	return p.wobbleX * radians, p.wobbleY * radians
 }

@@ -205,14 +205,17 @@ func (l *Link) awaitSlot(ready time.Duration, c *conditions) time.Duration {
 
 // value is this client's value of a parameter, which may be given as a range.
 func (l *Link) value(c *conditions, p param) float64 {
-	v := &c.values[p]
-	if v.width == 0 {
-		return v.low
+	if c.values[p].width == 0 {
+		return c.values[p].low
 	}
-	return l.draw(v, p)
+	return l.draw(c, p)
 }
 
-func (l *Link) draw(v *interval, p param) float64 {
+// draw is kept apart so that value, which a packet calls many times, can be inlined.
+//
+//go:noinline
+func (l *Link) draw(c *conditions, p param) float64 {
+	v := &c.values[p]
 	return v.low + v.width*uniform(l.client, forRange, uint64(p))
 }
 

@@ -76,6 +76,7 @@ func (m *match) tick(now time.Duration) {
 	m.world.Tick++
 
 	probe.Enter(inputsSystem)
+	m.prefetchTurns()
 	m.dropSilent()
 	for _, p := range m.players {
 		p.takeTurn(now, m.world)
@@ -113,6 +114,7 @@ func (m *match) completeJournals() {
 }
 
 func (m *match) sendSnapshots(now time.Duration) {
+	m.prefetchJournals()
 	m.snapshots.capture(m.world)
 	for _, p := range m.players {
 		datagram := m.snapshots.write(now, m.world, p)

@@ -21,14 +21,16 @@ const (
 type stepper func(*game.Rules, int, *game.Avatar, *game.Input, *game.Outside) game.Buttons
 
 // A bot is a connection: it joins, hands snapshots and frames to its client, and leaves.
+// It holds its parts by value, so that the tester can prefetch it in one piece.
 type bot struct {
 	config driver.BotConfig
 	step   stepper
 	status driver.Status
 
 	handshake handshake
-	// client is nil until the server's welcome.
-	client *client
+	// seated says that the server's welcome has come, and with it the client.
+	seated bool
+	client client
 
 	// heard is when the server last sent something sound.
 	heard time.Duration
@@ -106,7 +108,7 @@ func (b *bot) reject(now time.Duration, flaw wire.Flaw) {
 }
 
 func (b *bot) snapshot(now time.Duration, body wire.Body, size int) wire.Flaw {
-	if b.client == nil {
+	if !b.seated {
 		return wire.Unexpected
 	}
 	if b.status.State == driver.Playing && !b.leaving() && (len(b.held) > 0 || b.client.accumulator.Paused(now)) {
@@ -131,7 +133,7 @@ func (b *bot) release(now time.Duration) {
 }
 
 func (b *bot) Leave(now time.Duration) {
-	if b.client == nil {
+	if !b.seated {
 		b.status = driver.Status{State: driver.Left}
 		return
 	}
@@ -165,7 +167,7 @@ func (b *bot) parted(body wire.Body) wire.Flaw {
 	switch {
 	case !wire.Read(body, &parting):
 		return wire.Malformed
-	case b.client == nil || parting.Token != b.client.token:
+	case !b.seated || parting.Token != b.client.token:
 		return wire.BadToken
 	case parting.Reason == wire.Silent:
 		b.status = driver.Status{State: driver.Dropped, Reason: "server heard nothing",
@@ -175,7 +177,7 @@ func (b *bot) parted(body wire.Body) wire.Flaw {
 	default:
 		b.status = driver.Status{State: driver.Dropped, Reason: "server shut down"}
 	}
-	if b.status.State == driver.Dropped && b.client.predictor == nil {
+	if b.status.State == driver.Dropped && !b.client.begun {
 		// Without a snapshot, the bot never got in.
 		b.status.State = driver.Failed
 	}

@@ -2,6 +2,7 @@ package arena
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/bots"
@@ -25,10 +26,11 @@ type client struct {
 	// stopAt is when the bot began to leave, or else driver.Never.
 	stopAt time.Duration
 
-	// These three are nil until the first snapshot.
-	accumulator *bots.Accumulator
-	predictor   *bots.Predictor[command, game.Avatar]
-	pilot       *bots.Pilot
+	// begun says that the first snapshot has come, and with it the next four.
+	begun       bool
+	accumulator bots.Accumulator
+	predictor   bots.Predictor[command, game.Avatar]
+	pilot       bots.Pilot
 	pacing      pacing
 	clock       bots.ServerClock
 	// tickOfSeq is what to add to an input's number for the tick that should run it.
@@ -70,9 +72,21 @@ type command struct {
 
 func (c *command) guess() game.Outside { return game.Outside{Tick: c.tick, Push: c.push} }
 
-func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, now, roundTrip time.Duration) *client {
-	rules := game.NewRules(welcome.Settings)
-	c := &client{
+// lastRules lets the bots share one copy of the rules, which then stays in the processor's cache.
+var lastRules atomic.Pointer[game.Rules]
+
+func sharedRules(settings game.Settings) *game.Rules {
+	rules := lastRules.Load()
+	if rules == nil || rules.Settings != settings {
+		rules = game.NewRules(settings)
+		lastRules.Store(rules)
+	}
+	return rules
+}
+
+func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, now, roundTrip time.Duration) client {
+	rules := sharedRules(welcome.Settings)
+	c := client{
 		config: config, rules: rules, step: step, seat: welcome.Seat, self: game.PlayerAt(welcome.Seat),
 		token: welcome.Token, extrapolates: welcome.Extrapolate, stopAt: driver.Never,
 		scene:   scene{rules: rules},
@@ -87,9 +101,10 @@ func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, no
 func (c *client) begin(now time.Duration, snapshot *wire.Snapshot) {
 	// Starting anywhere makes ordinary runs cross the wrap of 16-bit numbers.
 	first := int64(uint16(c.config.Seed)) + 1
-	c.accumulator = bots.NewAccumulator(c.config.Client, c.rules.Tick, now, c.config.Seed)
-	c.predictor = bots.NewPredictor(c.config.Client, first, snapshot.Avatar, c.predict)
-	c.pilot = bots.NewPilot(*c.config, c.rules.Tick, c.look)
+	c.accumulator = *bots.NewAccumulator(c.config.Client, c.rules.Tick, now, c.config.Seed)
+	c.predictor = *bots.NewPredictor(c.config.Client, first, snapshot.Avatar, c.predict)
+	c.pilot = *bots.NewPilot(*c.config, c.rules.Tick, c.look)
+	c.begun = true
 	hold := 0
 	if c.config.Client.StartLead {
 		hold = c.config.Client.MinBuffer

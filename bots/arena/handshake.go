@@ -33,7 +33,7 @@ func (b *bot) keepJoining(now time.Duration) {
 			Hint: "the server answered but the bot never got in; raise join.timeout, or look at the link's loss and MTU"}
 	case expired:
 		b.status = driver.Status{State: driver.Failed, Reason: driver.NoAnswer}
-	case b.client != nil:
+	case b.seated:
 		// Only the first snapshot is still to come.
 	case h.hasCookie(now):
 		b.say(wire.KindConnect, &h.cookie)
@@ -47,7 +47,7 @@ func (b *bot) answered(now time.Duration, kind wire.Kind, body wire.Body) wire.F
 	switch {
 	case kind != wire.KindChallenge && kind != wire.KindWelcome && kind != wire.KindRefusal:
 		return wire.Unexpected
-	case b.client != nil:
+	case b.seated:
 		return wire.Stale
 	case kind == wire.KindChallenge:
 		return b.challenged(now, body)
@@ -82,7 +82,7 @@ func (b *bot) welcomed(now time.Duration, body wire.Body) wire.Flaw {
 	case welcome.Nonce != b.handshake.nonce:
 		return wire.BadToken
 	}
-	b.client = newClient(&b.config, &welcome, b.step, now, now-b.handshake.cookieAt)
+	b.client, b.seated = newClient(&b.config, &welcome, b.step, now, now-b.handshake.cookieAt), true
 	return wire.Sound
 }
 

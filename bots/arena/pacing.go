@@ -21,7 +21,7 @@ const (
 // pacing is a client's lead on the server. An epoch is a stretch in which the
 // lead changes only by dilation: one begins on joining, and with each resync.
 type pacing struct {
-	pacer *bots.Pacer
+	pacer bots.Pacer
 	epoch uint8
 	start wire.Start
 	// starting is true until a snapshot shows the epoch.
@@ -34,7 +34,7 @@ type pacing struct {
 func (c *client) beginEpoch(now time.Duration, hold int) {
 	first := c.predictor.Newest() + 1
 	c.pacing = pacing{
-		pacer: bots.NewPacer(c.config.Client, c.rules.Tick),
+		pacer: *bots.NewPacer(c.config.Client, c.rules.Tick),
 		// 0 is the epoch of a player whose first input has yet to come.
 		epoch: max(c.pacing.epoch+1, 1),
 		start: wire.Start{First: first, Hold: uint16(min(hold, math.MaxUint16))}, starting: true,
@@ -66,7 +66,7 @@ func (c *client) pace(now time.Duration, snapshot *wire.Snapshot) {
 			}
 		}
 	}
-	pacer := c.pacing.pacer
+	pacer := &c.pacing.pacer
 	pacer.Snapshot(now, feedback)
 	c.config.Recorder.Observe(metric.Dilation, now, 100*math.Abs(pacer.Speed()-1))
 	c.config.Recorder.Observe(metric.BufferTarget, now, pacer.Target())

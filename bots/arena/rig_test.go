@@ -244,7 +244,7 @@ type watched struct {
 
 func (w *watched) Receive(now time.Duration, packet []byte) {
 	w.bot.Receive(now, packet)
-	if c := w.client; c != nil && c.predictor != nil && c.inbound.tick > w.tick && !w.leaving() {
+	if c := &w.client; c.begun && c.inbound.tick > w.tick && !w.leaving() {
 		w.tick = c.inbound.tick
 		w.see(c)
 	}

@@ -15,9 +15,9 @@ type scene struct {
 	rules *game.Rules
 	// frames is oldest first. It holds every snapshot that may be a delta's
 	// base, and reaches back to the moment on show.
-	frames []*wire.Frame
+	frames []wire.Frame
 	// spare is for the next snapshot to be read into.
-	spare *wire.Frame
+	spare wire.Frame
 	drawn []game.Pose
 	// base is the newest tick that a snapshot was a delta against. No later one goes further back.
 	base int64
@@ -28,7 +28,7 @@ type scene struct {
 	nearTick int64
 }
 
-func (s *scene) newest() *wire.Frame { return s.frames[len(s.frames)-1] }
+func (s *scene) newest() *wire.Frame { return &s.frames[len(s.frames)-1] }
 
 // around returns the newest poses of all that could touch a player at a
 // position. It is called for every step, and its answer seldom changes.
@@ -49,7 +49,7 @@ func (s *scene) around(position game.Vec, self game.Entity) []game.Pose {
 func (s *scene) at(tick int64) *wire.Frame {
 	for i := len(s.frames) - 1; i >= 0 && s.frames[i].Tick >= tick; i-- {
 		if s.frames[i].Tick == tick {
-			return s.frames[i]
+			return &s.frames[i]
 		}
 	}
 	return nil
@@ -57,28 +57,29 @@ func (s *scene) at(tick int64) *wire.Frame {
 
 // blank returns a frame to read a snapshot into, for keep.
 func (s *scene) blank() *wire.Frame {
-	if s.spare == nil {
-		s.spare = &wire.Frame{Poses: make([]game.Pose, s.rules.Entities())}
+	if s.spare.Poses == nil {
+		s.spare.Poses = make([]game.Pose, s.rules.Entities())
 	}
-	return s.spare
+	return &s.spare
 }
 
-// keep adds the frame that blank returned. An entity that it held over stays
+// keep adds the frame that blank returned, and returns its new place. An entity that it held over stays
 // where it was last seen.
-func (s *scene) keep(baseAge uint32, onShow game.Moment) {
+func (s *scene) keep(baseAge uint32, onShow game.Moment) *wire.Frame {
 	frame := s.spare
 	if baseAge > 0 {
 		s.base = frame.Tick - int64(baseAge)
 	}
 	if frame.Held != (wire.EntitySet{}) {
-		s.holdOver(frame)
+		s.holdOver(&frame)
 	}
-	s.spare = nil
+	s.spare = wire.Frame{}
 	if len(s.frames) >= framesMax || s.outlived(onShow) {
 		s.spare = s.frames[0]
 		s.frames = append(s.frames[:0], s.frames[1:]...)
 	}
 	s.frames = append(s.frames, frame)
+	return s.newest()
 }
 
 // outlived reports whether the oldest frame is needed neither as a base nor to draw.
@@ -109,9 +110,9 @@ type bracket struct {
 func (s *scene) bracket(moment game.Moment) (b bracket) {
 	i := len(s.frames) - 1
 	for ; i > 0 && game.MomentOf(s.frames[i].Tick) > moment; i-- {
-		b.after = s.frames[i]
+		b.after = &s.frames[i]
 	}
-	b.before, b.since = s.frames[i], max(0, moment-game.MomentOf(s.frames[i].Tick))
+	b.before, b.since = &s.frames[i], max(0, moment-game.MomentOf(s.frames[i].Tick))
 	return b
 }
 

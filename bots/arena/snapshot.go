@@ -23,7 +23,7 @@ type inbound struct {
 func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) wire.Flaw {
 	in, reader := &c.inbound, &c.inbound.reader
 	nearTick, nearSeq := in.tick+int64((arrived-in.arrived)/c.rules.Tick), int64(0)
-	if c.predictor != nil {
+	if c.begun {
 		nearSeq = c.predictor.Newest()
 	}
 	switch {
@@ -50,7 +50,7 @@ func (c *client) receive(now, arrived time.Duration, body wire.Body, size int) w
 	if now < c.stopAt {
 		c.config.Recorder.Count(metric.Snapshots, now, 1)
 		c.config.Recorder.Observe(metric.SnapshotSize, now, float64(size))
-		if c.predictor != nil {
+		if c.begun {
 			c.config.Recorder.Observe(metric.SnapshotGap, arrived, metric.Ms(arrived-in.arrived))
 		}
 	}
@@ -80,8 +80,8 @@ func (c *client) timeArrival(arrived time.Duration, header *wire.SnapshotHeader)
 }
 
 func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
-	c.scene.keep(snapshot.BaseAge, c.moment(now))
-	if c.predictor == nil {
+	snapshot.World = c.scene.keep(snapshot.BaseAge, c.moment(now))
+	if !c.begun {
 		c.begin(now, snapshot)
 	}
 	c.recordJournal(now, arrived, snapshot)

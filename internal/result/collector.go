@@ -124,13 +124,13 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 		return
 	}
 	steps, clamped := toSteps(value, route.whole)
-	r.sheet(w.segment).observe(route.slot, c.layout.precisionOf(route), steps, clamped)
-	w.point.observe(route.slot, route.timeline, steps, clamped)
+	r.sheet(w.segment).histogram(route.slot, c.layout.precisionOf(route)).record(steps, clamped)
+	w.point.histogram(route.slot, route.timeline).record(steps, clamped)
 	if !w.measured && !route.wholeRun {
 		return
 	}
 	if r.target != nil && route.perTarget {
-		r.target.observe(route.slot, coarse, steps, clamped)
+		r.target.histogram(route.slot, coarse).record(steps, clamped)
 	}
 	r.own[route.blame] = max(r.own[route.blame], steps)
 }

@@ -210,10 +210,10 @@ func (l *Layout) gatherBot(r *Result, bot *Recorder, elapsed time.Duration) {
 		enough := min(time.Second, (min(span.Until, elapsed)-span.From)/2)
 		if sum.micros > 0 && sum.micros >= enough.Microseconds() {
 			m := f.Metrics[nameOf(metric.CorrectionRate)]
-			steps, _ := toSteps(sum.rate(), false)
+			steps, clamped := toSteps(sum.rate(), false)
 			m.Count++
 			m.samples.precision = p
-			m.samples.record(steps)
+			m.samples.record(steps, clamped)
 		}
 	}
 	l.eachCover(r, int(bot.group), func(f *Figures, span Span, _ bool) { observe(f, span, l.precision) })

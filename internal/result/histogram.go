@@ -73,7 +73,10 @@ type histogram struct {
 	clamped int64
 }
 
-func (h *histogram) record(steps int64) {
+func (h *histogram) record(steps int64, clamped bool) {
+	if clamped {
+		h.clamped++
+	}
 	if h.count == 0 || steps < h.min {
 		h.min = steps
 	}

@@ -20,16 +20,11 @@ func (l *Layout) newSheet() *sheet {
 	return &sheet{histograms: make([]*histogram, len(l.distributions)), counts: make([]int64, len(l.counters))}
 }
 
-func (s *sheet) observe(slot uint16, p precision, steps int64, clamped bool) {
-	h := s.histograms[slot]
-	if h == nil {
-		h = &histogram{precision: p}
-		s.histograms[slot] = h
+func (s *sheet) histogram(slot uint16, p precision) *histogram {
+	if s.histograms[slot] == nil {
+		s.histograms[slot] = &histogram{precision: p}
 	}
-	h.record(steps)
-	if clamped {
-		h.clamped++
-	}
+	return s.histograms[slot]
 }
 
 func (s *sheet) countCause(slot uint16, cause string, n int64) {

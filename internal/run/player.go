@@ -54,7 +54,10 @@ func (p *player) cutShort(now time.Duration) {
 func (p *player) pass(lookahead time.Duration) {
 	polled := p.poll()
 	now := polled
-	for _, q := range p.squads {
+	for i, q := range p.squads {
+		if i+1 < len(p.squads) {
+			p.squads[i+1].prefetch(now)
+		}
 		if min(q.next(), q.up.Next()-lookahead) > now && !q.woken.Load() {
 			continue
 		}
@@ -64,12 +67,14 @@ func (p *player) pass(lookahead time.Duration) {
 		p.profiler.Label(probe.Bots)
 		for q.down.Next() <= now {
 			packet, _ := q.down.Pop(now)
+			packet.Tag.prefetch().PrefetchReceive()
 			packet.Tag.releaseDown(packet)
 		}
 		if q.woken.Load() {
 			p.wake(q)
 		}
 		for first := q.agenda.first(); first.at <= now; first = q.agenda.first() {
+			q.seats[first.entry].prefetch().PrefetchAdvance()
 			p.step(&q.seats[first.entry])
 		}
 		p.profiler.Label(probe.Links)

@@ -268,3 +268,17 @@ func TestTheFurthestPointIsNotNear(t *testing.T) {
 		t.Error("a vector whose square overflows passed for a short one")
 	}
 }
+
+func TestLengthIsTheRootRoundedDown(t *testing.T) {
+	sizes := []int32{0, 1, -1, 2, 3, -4, 1023, -1024, 40_000, -61_441, 2_000_000}
+	for _, x := range sizes {
+		for _, y := range sizes {
+			for _, z := range sizes {
+				v := Vec{x, y, z}
+				if got, want := v.length(), int32(math.Sqrt(float64(v.square()))); got != want {
+					t.Errorf("%v has the length %d, want %d", v, got, want)
+				}
+			}
+		}
+	}
+}

@@ -31,7 +31,9 @@ func (v Vec) square() int64 {
 // length is only for vectors of under a few kilometres, whose square fits.
 func (v Vec) length() int32 {
 	square := v.square()
-	root := int64(abs(v.X)) + int64(abs(v.Y)) + int64(abs(v.Z))
+	// Newton's method must start above the root, and this is within an eighth of it on level ground.
+	x, y := int64(abs(v.X)), int64(abs(v.Y))
+	root := max(x, y) + (min(x, y)+1)/2 + int64(abs(v.Z))
 	for root*root > square {
 		root = (root + square/root) / 2
 	}

@@ -30,11 +30,12 @@ func traceTerrain(r *Rules, ray Ray) Impact {
 	if ray.direction.Z < 0 {
 		reach = int32(min(int64(reach), int64(ray.Origin.Z)*unit/int64(-ray.direction.Z)))
 	}
-	for _, wall := range r.terrain.walls {
+	for i := range r.terrain.walls {
+		wall := &r.terrain.walls[i]
 		if !wall.overlaps(&bounds) {
 			continue
 		}
-		if distance, ok := ray.enters(wall); ok {
+		if distance, ok := ray.enters(*wall); ok {
 			reach = min(reach, distance)
 		}
 	}

@@ -74,6 +74,14 @@ func (c *coder) input(in, previous *game.Input) {
 	}
 }
 
+// writeAimOnly is input in one write, for the commonest kind: only the aim has moved.
+func (c *coder) writeAimOnly(aim, previous game.Aim) {
+	const changedButNotKeys, flagsBefore, flagsAfter = 0b01, 2, 1
+	yaw, yawWidth := pack(zigzag(int32(int16(aim.Yaw - previous.Yaw))))
+	pitch, pitchWidth := pack(zigzag(int32(int16(aim.Pitch - previous.Pitch))))
+	c.write(changedButNotKeys|(yaw|pitch<<(yawWidth%64))<<flagsBefore, flagsBefore+yawWidth+pitchWidth+flagsAfter)
+}
+
 // WriteInputs encodes inputs, which are newest first, in buffer's storage. It
 // leaves out the oldest if they do not fit, and sets header.Count.
 func WriteInputs(buffer []byte, header *InputsHeader, inputs []game.Input) []byte {
@@ -83,7 +91,12 @@ func WriteInputs(buffer []byte, header *InputsHeader, inputs []game.Input) []byt
 	header.code(&c)
 	previous := &game.Input{}
 	for i := range inputs {
-		if c.input(&inputs[i], previous); c.written() > bodyBitsMax {
+		if in := &inputs[i]; in.Keys == previous.Keys && in.Aim != previous.Aim && !in.Claim.Made {
+			c.writeAimOnly(in.Aim, previous.Aim)
+		} else {
+			c.input(in, previous)
+		}
+		if c.written() > bodyBitsMax {
 			return WriteInputs(c.bytes, header, inputs[:i])
 		}
 		previous = &inputs[i]

@@ -51,7 +51,9 @@ type Snapshot struct {
 }
 
 func (c *coder) avatar(a *game.Avatar) {
-	a.Position, a.Velocity = c.vec(a.Position), c.vec(a.Velocity)
+	d := [...]int32{a.Position.X, a.Position.Y, a.Position.Z, a.Velocity.X, a.Velocity.Y, a.Velocity.Z}
+	c.differences(d[:])
+	a.Position, a.Velocity = game.Vec{X: d[0], Y: d[1], Z: d[2]}, game.Vec{X: d[3], Y: d[4], Z: d[5]}
 	a.Grounded, a.Dead = c.flag(a.Grounded), c.flag(a.Dead)
 	a.Ammo, a.Recoil, a.Reloading = uint8(c.bits(uint32(a.Ammo), 5)), c.count(a.Recoil), c.count(a.Reloading)
 	for i, timers := range a.Abilities {
