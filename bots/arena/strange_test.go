@@ -71,7 +71,7 @@ func TestBotOutlivesAnyWellFormedSnapshots(t *testing.T) {
 		}
 		vec := func() game.Vec { return game.Vec{X: extreme(), Y: extreme(), Z: extreme()} }
 		m := newMockServer([]driver.Pacer{driver.Decay, driver.Adaptive}[n%2], zigzagging(firing))
-		c, s := m.client, &m.snapshot
+		c, s := &m.client, &m.snapshot
 		for range 300 {
 			s.Epoch, s.Ack = c.pacing.epoch+uint8(random.IntN(10)/9), c.predictor.Newest()-3+int64(random.IntN(50)/49)*int64(extreme())
 			s.Slack, s.Echoes, s.Echo = extreme(), true, wire.Stamp(extreme())
