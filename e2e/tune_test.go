@@ -78,6 +78,13 @@ func TestTuneShowsTheNearestMiss(t *testing.T) {
 		wait(exitFail).says("nearest miss: client.min_buffer=1")
 }
 
+func TestTuneRefusesGroupSizesThatATotalWouldScale(t *testing.T) {
+	t.Parallel()
+	const sweep = "tune ci --duration 2s --set warmup=0 --seeds 2 --no-thresholds --vary groups.home.bots=2,20"
+	start(t, sweep, "--bots 6").wait(2).says("groups.home.bots=2 would run as .*leave out --bots")
+	start(t, sweep).wait(0)
+}
+
 func TestCompareGatesPooledRuns(t *testing.T) {
 	t.Parallel()
 	pool := func(flags string) string {
@@ -124,7 +131,10 @@ func TestCapacityScalesTheGroupsAndSaysWhatLimitedIt(t *testing.T) {
 func TestCapacityJudgesOverrunsUnlessGivenRules(t *testing.T) {
 	t.Parallel()
 	const search = "capacity --json --max-bots 1 --duration 300ms --set join.over=0 --set behaviour.process=false"
-	for flags, want := range map[string]bool{"": true, "--threshold rtt.count>=0": false} {
+	for flags, want := range map[string]bool{
+		"": true, "default": true, "--set thresholds=[]": true, "--threshold rtt.count>=0": false,
+		"--set thresholds=rtt.count>=0": false, "--set thresholds=[rtt.count>=0]": false,
+	} {
 		if got := strings.Contains(start(t, search, flags).wait(0, exitInvalid, exitFail).stdout.String(), "tick_overruns.ratio < 1%"); got != want {
 			t.Errorf("with the flags %q, the usual rule is used: %t", flags, got)
 		}

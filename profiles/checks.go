@@ -122,9 +122,6 @@ func (r *resolver) checkGroup(g Group, own *Value) {
 	case pause.For == 0 && (pause.Every > 0 || pause.At > 0) && written("client.pause.for")[0] == nil:
 		r.conflict(written("client.pause"), "client.pause has no length: add one, such as \"for: 500ms\"")
 	}
-	if g.Rejoin && g.Stay == 0 {
-		r.warn(written("rejoin")[0].Pos, "rejoin does nothing without a stay, as the bots never leave")
-	}
 	if g.Bots > 0 && g.Join.After >= end {
 		r.warn(written("join.after")[0].Pos, "the group %s would join at %s, but the run ends at %s",
 			units.Quote(g.Name), units.FormatDuration(g.Join.After), units.FormatDuration(end))

@@ -157,7 +157,6 @@ func TestAFaultInAnAnchorIsToldOnce(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		"rejoin: true":                    "rejoin does nothing without a stay",
 		"join: {after: 1m}":               "would join at 1m, but the run ends at 20s",
 		"join: {over: 1m}":                "some of its bots never start",
 		"phases: {late: {from: 1m}}":      "will have no samples",

@@ -136,8 +136,8 @@ func (r *resolver) completeDefaults() {
 	if g.Network != nil {
 		return
 	}
-	g.NetworkName = usualNetwork(len(r.profile.Targets) > 0)
-	g.Network = r.network(scalar(g.NetworkName), "network", "")
+	g.networkName = usualNetwork(len(r.profile.Targets) > 0)
+	g.Network = r.network(scalar(g.networkName), "network", "")
 }
 
 // scale shares total among the groups in proportion to their sizes.

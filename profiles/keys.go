@@ -42,7 +42,7 @@ func (g *Group) fields() []field {
 			field{"timeout", "How long a bot tries to join before it fails.", duration(&g.Join.Timeout, time.Millisecond, maxDuration)},
 		)},
 		{"stay", "How long a bot plays before it leaves. At 0 it stays to the end.", duration(&g.Stay, 0, maxDuration)},
-		{"rejoin", "After its stay, a bot comes back as a new player.", flag(&g.Rejoin)},
+		{"rejoin", "A bot that has left or was dropped comes back as a new player.", flag(&g.Rejoin)},
 		{"client", "The bots' netcode.", block(clientFields(&g.Client)...)},
 	}
 }

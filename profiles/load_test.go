@@ -23,6 +23,7 @@ var exported = cmp.Options{
 	cmpopts.IgnoreUnexported(Profile{}, Value{}),
 	cmpopts.IgnoreFields(Profile{}, "Name"),
 	cmpopts.IgnoreFields(Group{}, "Network"),
+	cmp.AllowUnexported(Group{}),
 	cmpopts.IgnoreTypes(Pos{}),
 }
 
@@ -35,7 +36,7 @@ func TestDefaults(t *testing.T) {
 			MaxQueue: 60, Timeout: 5 * time.Second, MaxRewind: 350 * ms, Extrapolate: true, Damage: true,
 		},
 		Groups: []Group{{
-			Name: "default", Bots: 240, Behaviour: Behaviour{Name: "skirmish"}, NetworkName: "broadband",
+			Name: "default", Bots: 240, Behaviour: Behaviour{Name: "skirmish"}, networkName: "broadband",
 			Join: Join{Over: time.Second, Timeout: 8 * time.Second},
 			Client: driver.ClientSettings{
 				Timeout: 5 * time.Second, Pacer: driver.Decay, MaxDilation: 0.05, BufferDecay: 2, MinBuffer: 1, MaxBuffer: 8,
@@ -67,20 +68,20 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 			MaxQueue: 30, Timeout: 6 * time.Second, MaxRewind: 160 * ms,
 		},
 		Groups: []Group{
-			{Name: "Zürich", Bots: 180, Behaviour: Behaviour{Name: "strafe"}, NetworkName: "wifi", Join: join, Client: client},
+			{Name: "Zürich", Bots: 180, Behaviour: Behaviour{Name: "strafe"}, networkName: "wifi", Join: join, Client: client},
 			{
-				Name: "train", Bots: 60, Behaviour: Behaviour{Name: "hold-keys", Params: param("hold", "20 ticks")}, NetworkName: "tunnel",
+				Name: "train", Bots: 60, Behaviour: Behaviour{Name: "hold-keys", Params: param("hold", "20 ticks")}, networkName: "tunnel",
 				Join: Join{After: 5 * time.Second, Over: 10 * time.Second, Timeout: 3 * time.Second},
 				Stay: 30 * time.Second, Rejoin: true, Client: slow,
 			},
 			{
-				Name: "mine", Bots: 24, NetworkName: "lan", Join: join, Client: client,
+				Name: "mine", Bots: 24, networkName: "lan", Join: join, Client: client,
 				Behaviour: Behaviour{
 					Name: "camper", Command: []string{"./my-plugin", "--fast"}, Dir: "testdata",
 					Env: []string{"MY_TOKEN"}, Params: param("maxRange", "1.5"),
 				},
 			},
-			{Name: "apart", Bots: 12, Behaviour: Behaviour{Name: "skirmish", Process: true}, NetworkName: "lan", Join: join, Client: client},
+			{Name: "apart", Bots: 12, Behaviour: Behaviour{Name: "skirmish", Process: true}, networkName: "lan", Join: join, Client: client},
 		},
 		Phases:     []Phase{{"calm", 20 * time.Second, 28 * time.Second}},
 		Thresholds: []Threshold{{Rule: "input_queue_delay.p99 < 100ms"}, {Rule: "corrections{group=train,phase=calm}.rate < 0.5"}},
@@ -113,7 +114,7 @@ func TestAutoTransport(t *testing.T) {
 
 func TestTargetHasAPerfectNetworkUnlessOneIsNamed(t *testing.T) {
 	p := mustLoad(t, "target: game.test:1\ngroups: {near: {}, far: {network: 4g}}")
-	if near, far := p.Groups[0].NetworkName, p.Groups[1].NetworkName; near != "perfect" || far != "4g" {
+	if near, far := p.Groups[0].networkName, p.Groups[1].networkName; near != "perfect" || far != "4g" {
 		t.Errorf("got %s and %s", near, far)
 	}
 }

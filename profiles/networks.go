@@ -81,17 +81,17 @@ func namedNetworks(into *[]namedNetwork) codec {
 func groupNetwork(g *Group) codec {
 	return codec{
 		read: func(r *resolver, v *Value, path string) {
-			g.Network, g.NetworkName = r.network(v, path, ""), strings.TrimSpace(v.Text)
-			if r.networks.written[g.NetworkName] == nil {
-				g.NetworkName, _ = presetNamed(g.NetworkName)
-				if r.networks.written[g.NetworkName] != nil {
-					g.NetworkName = "" // spelt so as to reach a preset whose name is taken
+			g.Network, g.networkName = r.network(v, path, ""), strings.TrimSpace(v.Text)
+			if r.networks.written[g.networkName] == nil {
+				g.networkName, _ = presetNamed(g.networkName)
+				if r.networks.written[g.networkName] != nil {
+					g.networkName = "" // spelt so as to reach a preset whose name is taken
 				}
 			}
 		},
 		write: func(w *writer) *Value {
-			if g.NetworkName != "" {
-				return quotedScalar(g.NetworkName)
+			if g.networkName != "" {
+				return quotedScalar(g.networkName)
 			}
 			return w.network(g.Network)
 		},

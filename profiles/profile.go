@@ -100,12 +100,12 @@ type Group struct {
 	Bots      int
 	Behaviour Behaviour
 	Network   *netem.Network
-	// NetworkName is empty for a network that was spelt out in place.
-	NetworkName string
+	// networkName is empty for a network that was spelt out in place.
+	networkName string
 	Join        Join
 	// Stay is how long a bot plays before it leaves; at 0 it stays to the end.
 	Stay time.Duration
-	// Rejoin brings a bot that has left back as a new player.
+	// Rejoin brings a bot that has left or was dropped back as a new player.
 	Rejoin bool
 	Client driver.ClientSettings
 }

@@ -133,21 +133,37 @@ func TestHiccupSettlesAtAnyUsualRoundTrip(t *testing.T) {
 	})
 }
 
-func TestOnlyGentleOrAdaptivePacersSettleAt900ms(t *testing.T) {
-	for _, upset := range [][]string{
-		{"network={rtt: 900ms}", hiccup},
-		{"network={rtt: 900ms, events: [{from: 3s, direction: up, extra_delay: 50ms}]}"},
+// The figures are those of docs/pacers.md.
+func TestSettlingAtLongRoundTrips(t *testing.T) {
+	const (
+		never  = -1
+		slowed = "network={rtt: 900ms, events: [{from: 3s, direction: up, extra_delay: 50ms}]}"
+	)
+	secondsToSettle := func(settings ...string) (seconds int) {
+		r := new(rig)
+		r.play(t, calm, append(settings, "bots=2", "duration=120s")...).sound()
+		for _, d := range r.diaries {
+			for at, why := d.unsettled(3, 119, 1); why != ""; at, why = d.unsettled(at+1, 119, 1) {
+				seconds = max(seconds, at+1-3)
+			}
+		}
+		if seconds > 100 {
+			return never
+		}
+		return seconds
+	}
+	for pacer, want := range map[string][2]int{
+		"client.max_dilation=5%": {never, never},
+		"client.max_dilation=2%": {1, 8},
+		"client.max_dilation=1%": {1, 4},
+		"client.pacer=adaptive":  {1, 2},
 	} {
-		for _, pacer := range []string{"client.max_dilation=1%", "client.pacer=adaptive"} {
-			r := new(rig)
-			r.play(t, calm, append(upset, pacer, "bots=2")...).sound()
-			r.settled(t, 3+settling, 19, 1)
+		if got := [2]int{secondsToSettle(pacer, "network={rtt: 900ms}", hiccup), secondsToSettle(pacer, slowed)}; got != want {
+			t.Errorf("with %s, a hiccup and a slower uplink settle in %v s, want %v", pacer, got, want)
 		}
-		oscillating := new(rig)
-		oscillating.play(t, calm, append(upset, "bots=1", "duration=120s")...).sound()
-		if _, why := oscillating.diaries[0].unsettled(100, 119, 1); why == "" {
-			t.Errorf("%v: the default decay pacer settled, though the docs say that it oscillates", upset)
-		}
+	}
+	if at600, at700 := secondsToSettle("network={rtt: 600ms}", hiccup), secondsToSettle("network={rtt: 700ms}", hiccup); at600 == never || at700 != never {
+		t.Errorf("decay settles in %d s at 600 ms and in %d s at 700 ms, but should oscillate only from 700 ms", at600, at700)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -96,7 +97,11 @@ func (c *capacityCommand) prepare(args []string) (*run.Test, error) {
 		return nil, err
 	}
 	p := test.Profile()
-	chosen := len(c.profile.thresholds) > 0 || len(p.Thresholds) > 0 && len(args) > 0 && args[0] != "default"
+	usual, err := profiles.Load(profiles.Request{})
+	if err != nil {
+		return nil, err
+	}
+	chosen := slices.ContainsFunc(p.Thresholds, func(t profiles.Threshold) bool { return !slices.Contains(usual.Thresholds, t) })
 	if _, unmeasured := test.Layout().ParseRule(capacity.UsualRule); chosen || unmeasured != nil {
 		return test, nil //nolint:nilerr // Where ticks are not timed, the rule is left out.
 	}

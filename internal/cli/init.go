@@ -94,16 +94,6 @@ func (a *app) provideSchema(path string) {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+,=-]+$`)
-
-// shellWord writes text so that a shell takes it for one word.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(units.Printable(text), "'", `'\''`) + "'"
-}
-
 // createFile writes a new file whole, or leaves nothing behind.
 func createFile(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

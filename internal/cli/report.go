@@ -43,21 +43,9 @@ RESULT is a result.json, a folder that --out wrote, a log that holds results, or
 }
 
 func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error {
-	var results []*result.Result
-	// A read from a pipe cannot be interrupted, so Ctrl-C leaves it behind.
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		results, err = a.readResults(args)
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-read:
-		if err != nil {
-			return badInput(err)
-		}
+	results, err := untilInterrupted(ctx, func() ([]*result.Result, error) { return a.readResults(args) })
+	if err != nil {
+		return badInput(err)
 	}
 	return a.render(results, args, unmerged)
 }

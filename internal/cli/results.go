@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -75,12 +74,4 @@ func (s *stream) theme() report.Theme {
 		return report.Theme{}
 	}
 	return report.Theme{Renderer: s.renderer()}
-}
-
-// shellPath is shellWord for a path, which must not be taken for a flag.
-func shellPath(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	return shellWord(path)
 }

@@ -65,8 +65,8 @@ func (a *app) abort(code int) {
 
 // untilInterrupted gives what read gives, unless ctx ends first. A read from a
 // terminal or a pipe cannot be cancelled, so it is left behind.
-func untilInterrupted[T any](ctx context.Context, read func() (*T, error)) (*T, error) {
-	var value *T
+func untilInterrupted[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -77,6 +77,6 @@ func untilInterrupted[T any](ctx context.Context, read func() (*T, error)) (*T, 
 	case err := <-done:
 		return value, err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 }

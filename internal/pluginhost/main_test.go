@@ -81,11 +81,11 @@ func (s *session) has(file string) bool {
 
 func (s *session) result() *result.Result {
 	s.tb.Helper()
-	r, err := result.Read(filepath.Join(s.Dir, "out", "result.json"))
+	results, err := result.ReadAll(filepath.Join(s.Dir, "out", "result.json"))
 	if err != nil {
 		s.tb.Fatal(err)
 	}
-	return r
+	return results[0]
 }
 
 func (s *session) figure(name string) float64 {

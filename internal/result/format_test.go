@@ -73,10 +73,11 @@ func TestResultsOfFormatOneStillOpen(t *testing.T) {
 		if err := validate(t, kept); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}
-		r, err := result.Read(path)
+		results, err := result.ReadAll(path)
 		if err != nil {
 			t.Fatal(err)
 		}
+		r := results[0]
 		// Every statistic is worked out again from the integers and histograms.
 		var then, now map[string]any
 		if err := errors.Join(json.Unmarshal(kept, &then), json.Unmarshal(encode(t, r), &now)); err != nil {

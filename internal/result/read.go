@@ -27,18 +27,6 @@ func PathOf(path string) string {
 	return path
 }
 
-// Read reads the one result in a file, or in a folder that --out wrote.
-func Read(path string) (*Result, error) {
-	results, err := ReadAll(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(results) > 1:
-		return nil, fmt.Errorf("%s holds %d results: if they are shards, merge them with `loadbot report --json`", path, len(results))
-	}
-	return results[0], nil
-}
-
 // ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
 func ReadAll(path string) ([]*Result, error) {
 	path = PathOf(path)

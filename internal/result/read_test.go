@@ -122,7 +122,7 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if err := os.Truncate(path, result.MaxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	wantRefusedWithin(t, 1<<20, func() error { _, err := result.Read(dir); return err })
+	wantRefusedWithin(t, 1<<20, func() error { _, err := result.ReadAll(dir); return err })
 }
 
 // wantRefusedWithin wants read to name the limit, and to allocate at most so many bytes.
@@ -146,15 +146,6 @@ func TestALongLogIsReadAndLeavesNoFileBehind(t *testing.T) {
 	if left, _ := os.ReadDir(temporary); err != nil || len(got) != 2 || len(left) > 0 {
 		t.Errorf("got %d results, and left %v: %v", len(got), left, err)
 	}
-}
-
-func TestReadWantsOneResult(t *testing.T) {
-	shards, path := small().Shards(t, 2), filepath.Join(t.TempDir(), "pods.log")
-	if err := os.WriteFile(path, fmt.Appendf(nil, "%s\n%s\n", encode(t, shards[0]), encode(t, shards[1])), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	_, err := result.Read(path)
-	wantError(t, err, "holds 2 results")
 }
 
 func FuzzResult(f *testing.F) {

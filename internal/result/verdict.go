@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 // A Verdict is what a run proves.
@@ -108,7 +106,9 @@ func (r *Result) judge(rules []Rule) {
 		r.judgeLostBots(rules)
 		r.judgeRules(rules)
 		r.doubtTester()
-		if len(rules) == 0 && len(r.Reasons) == 0 && r.BotMicroseconds == 0 {
+		// Rules that had samples without a connected bot are about joining, which someone must have tried.
+		tried := r.Metrics.Count(nameOf(metric.BotsJoined))+r.Metrics.Count(nameOf(metric.BotsFailed)) > 0
+		if len(r.Reasons) == 0 && r.BotMicroseconds == 0 && (len(rules) == 0 || !tried) {
 			r.because(NoSamples, "no bot was connected while the figures were taken: lengthen duration, or let the bots join sooner")
 		}
 	}
@@ -166,39 +166,6 @@ func (r *Result) lighterLoad() string {
 		return fmt.Sprintf("this machine could carry about %s bots", Number(float64(r.Run.CanCarry)))
 	}
 	return "run fewer bots on this machine, or use a quieter one"
-}
-
-func (r *Result) judgeLostBots(rules []Rule) {
-	for _, loss := range []struct {
-		id   metric.ID
-		what string
-	}{{metric.BotsFailed, "failed to join"}, {metric.BotsDropped, "lost the connection"}} {
-		m := r.Metrics[nameOf(loss.id)]
-		if m == nil || m.Count == 0 || slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Figure.Metric == m.Name }) {
-			continue
-		}
-		r.because(LostBots, "%s of %s bots %s%s", Number(float64(m.Count)), Number(float64(m.base)), loss.what, commonestCauses(m))
-	}
-}
-
-// commonestCauses writes the first few causes of m, to end a sentence.
-func commonestCauses(m *Metric) string {
-	const shown = 3
-	names := m.CausesByCount()
-	switch len(names) {
-	case 0:
-		return ""
-	case 1:
-		return ": " + units.Printable(names[0])
-	}
-	var parts []string
-	for _, name := range names[:min(len(names), shown)] {
-		parts = append(parts, fmt.Sprintf("%s (%s)", units.Printable(name), Number(float64(m.Causes[name]))))
-	}
-	if len(names) > shown {
-		parts = append(parts, "and others")
-	}
-	return ": " + strings.Join(parts, ", ")
 }
 
 func (r *Result) judgeRules(rules []Rule) {

@@ -91,6 +91,29 @@ func TestARunInWhichNobodyPlayedDoesNotPass(t *testing.T) {
 	if r := run.Result(t); r.Verdict != result.Pass {
 		t.Errorf("a test of joining alone got %s for %q", r.Verdict, r.Reasons)
 	}
+	run.Rules, run.Play = []string{"bots_failed.count == 0"}, func(bot) {}
+	if r := run.Result(t); r.Verdict != result.Invalid || !r.Has(result.NoSamples) {
+		t.Errorf("a test of joining in which nobody tried got %s for %q", r.Verdict, r.Reasons)
+	}
+}
+
+func TestLostBotsThatNoRuleCountsAreWarnedOf(t *testing.T) {
+	for rules, warned := range map[string]bool{
+		"bots_dropped{cause=timeout}.count == 0":                                      true,
+		"bots_dropped{cause=kicked}.count < 5; bots_dropped{cause=kicked}.ratio <= 1": true,
+		"bots_dropped{cause=kicked}.count < 5; bots_dropped{cause=silent}.count < 5":  false,
+		"bots_dropped.count < 5": false,
+	} {
+		run := alone(func(b bot) {
+			b.CountCause(metric.BotsDropped, 0, "kicked", 1)
+			b.CountCause(metric.BotsDropped, 0, "silent", 1)
+		})
+		run.Rules = strings.Split(rules, "; ")
+		r := run.Result(t)
+		if got := strings.Contains(fmt.Sprint(r.Warnings), "lost the connection: kicked (1), silent (1)"); r.Verdict != result.Pass || got != warned {
+			t.Errorf("%s: got %s with the warnings %q", rules, r.Verdict, r.Warnings)
+		}
+	}
 }
 
 func TestAPartialRunsRatesCoverTheTimeThatItRan(t *testing.T) {

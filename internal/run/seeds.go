@@ -54,6 +54,9 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 		return nil, err
 	}
 
+	if len(runs) < n {
+		runs[0].Partial = true // A seed that is stopped while it is set up leaves no result to say so.
+	}
 	pool, err := result.Pool(runs)
 	if err != nil {
 		return nil, err

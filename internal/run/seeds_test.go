@@ -28,13 +28,16 @@ func TestSeedsPoolTheSingleRuns(t *testing.T) {
 }
 
 func TestStoppedSeedsArePartial(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	pool, err := prepared(t, &echo{}, seedsProfile).RunSeeds(ctx, 100, Options{SeedsDone: func(int, int) { stop() }})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !pool.Partial || pool.Runs() == 100 || pool.Verdict != result.Invalid {
-		t.Errorf("partial is %t after %d runs, and the verdict %s", pool.Partial, pool.Runs(), pool.Verdict)
+	// A seed that is stopped while its plugin starts gives no result at all.
+	for _, behaviour := range []string{"behaviour=idle", "behaviour={name: idle, process: true}"} {
+		ctx, stop := context.WithCancel(t.Context())
+		pool, err := prepared(t, &echo{}, seedsProfile, behaviour).RunSeeds(ctx, 100, Options{Workers: 1, SeedsDone: func(int, int) { stop() }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !pool.Partial || pool.Runs() == 100 || pool.Verdict != result.Invalid {
+			t.Errorf("%s: partial is %t after %d runs, and the verdict %s", behaviour, pool.Partial, pool.Runs(), pool.Verdict)
+		}
 	}
 }
 

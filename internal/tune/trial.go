@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/units"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -33,12 +35,31 @@ func Over(base *profiles.Profile, drivers []driver.Driver, options run.Options) 
 		if err != nil {
 			return nil, err
 		}
+		if err := checkGroupSizes(p, assignments); err != nil {
+			return nil, err
+		}
 		test, err := run.Prepare(p, drivers)
 		if err != nil {
 			return nil, err
 		}
 		return profileTrial{test, options}, nil
 	}
+}
+
+// checkGroupSizes refuses a candidate whose label would not be what it ran,
+// since a total given as bots scales the groups.
+func checkGroupSizes(p *profiles.Profile, assignments []string) error {
+	for _, assignment := range assignments {
+		key, value, _ := strings.Cut(assignment, "=")
+		for _, g := range p.Groups {
+			_, sizesIt := units.Match(key, []string{"groups." + g.Name + ".bots"})
+			if asked, err := units.ParseInt(value); sizesIt && err == nil && asked != g.Bots {
+				return fmt.Errorf("%s would run as %d bots, scaled to a total of %d: leave out --bots, or vary only bots",
+					units.Printable(assignment), g.Bots, p.Bots())
+			}
+		}
+	}
+	return nil
 }
 
 type profileTrial struct {

@@ -175,11 +175,3 @@ func ParseRange[T ~int | ~int64 | ~float64](text string, parse func(string) (T, 
 	}
 	return low, high, nil
 }
-
-// FormatRange writes "A..B", or one value when the ends are equal.
-func FormatRange[T comparable](low, high T, format func(T) string) string {
-	if low == high {
-		return format(low)
-	}
-	return format(low) + ".." + format(high)
-}

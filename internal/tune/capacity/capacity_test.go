@@ -134,6 +134,7 @@ func TestASearchThatIsCutShortKeepsItsSteps(t *testing.T) {
 		at40  func(n int) (fakerun.Run, error)
 	}{
 		{ErrInvalid, []int{10, 20, 40}, func(int) (fakerun.Run, error) { return fakerun.Run{Fault: "the plugin died"}, nil }},
+		{ErrInvalid, []int{10, 20, 40}, func(int) (fakerun.Run, error) { return fakerun.Run{Fault: "packets went missing", Overruns: 5000}, nil }},
 		{gone, []int{10, 20, 40}, func(n int) (fakerun.Run, error) { return fakerun.Run{Dropped: true}, []error{nil, gone}[n] }},
 		{context.Canceled, []int{10, 20}, func(int) (fakerun.Run, error) { cancel(); return fakerun.Run{Partial: true}, nil }},
 	} {

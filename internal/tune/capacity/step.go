@@ -52,8 +52,9 @@ func (q Request) attemptOf(res *result.Result) Attempt {
 		a.Reasons = slices.Insert(a.Reasons, place, reason.Text)
 	}
 	// Rules with no samples make a run invalid, but when that is because the
-	// server let nobody in, it is the server that failed.
-	if !res.Has(result.TesterBehind) && res.Has(result.BrokenRule, result.LostBots) && !res.Partial {
+	// server let nobody in, it is the server that failed. So it is when a
+	// journal overflowed, which hides only the worst samples.
+	if !res.Has(result.TesterBehind) && res.Has(result.BrokenRule, result.LostBots) && !broke(res) {
 		a.Verdict = result.Fail
 	}
 	for _, f := range q.Figures {
@@ -64,10 +65,13 @@ func (q Request) attemptOf(res *result.Result) Attempt {
 	return a
 }
 
+// broke reports whether a run went wrong in a way that spoils even its failures.
+func broke(res *result.Result) bool { return res.Partial || len(res.Run.Faults) > 0 }
+
 // unrelatedToLoad finds why a run is invalid, unless fewer bots could cure it.
 func unrelatedToLoad(res *result.Result) (reason string, found bool) {
 	overloaded := res.Has(result.TesterBehind, result.BrokenRule, result.LostBots)
-	if res.Verdict != result.Invalid || overloaded && !res.Partial {
+	if res.Verdict != result.Invalid || overloaded && !broke(res) {
 		return "", false
 	}
 	return res.Reasons[0].Text, true

@@ -26,7 +26,7 @@ type Change struct {
 	// Allowed is the largest difference that is tolerated, in Unit.
 	Allowed float64 `json:"allowed"`
 	// Interval bounds New - Old. Those of all gated figures hold together 95%
-	// of the time. It is nil for two single runs.
+	// of the time. It is nil when there are too few runs to show the noise.
 	Interval *stats.Interval `json:"interval"`
 	Paired   bool            `json:"paired"`
 	// OldRuns and NewRuns hold the figure of each run that had samples, by seed.
@@ -102,6 +102,9 @@ func (p pair) change(f result.Figure, family int, tolerance float64) (Change, er
 	return c, nil
 }
 
+// seedsToShowNoise is 3, since the interval of two runs is so wide that it would excuse any change.
+const seedsToShowNoise = 3
+
 // measure pairs the runs if they met the same seeds and all have samples.
 func measure(before, after []float64, sameSeeds bool, family int) Change {
 	runs := len(before)
@@ -114,7 +117,9 @@ func measure(before, after []float64, sameSeeds bool, family int) Change {
 	if c.Paired {
 		difference = stats.Mean(stats.Differences(before, after))
 	}
-	c.Interval = difference.Interval(family)
+	if max(len(before), len(after)) >= seedsToShowNoise {
+		c.Interval = difference.Interval(family)
+	}
 	return c
 }
 

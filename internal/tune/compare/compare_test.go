@@ -65,6 +65,13 @@ func TestTheSameSeedsArePaired(t *testing.T) {
 	}
 }
 
+func TestTwoSeedsAreTooFewToExcuseAChange(t *testing.T) {
+	got := compare(t, corrections(1, 0, 0), corrections(1, 100, 900))
+	if got.Verdict != result.Fail || !strings.Contains(got.Warnings[0], "tolerance alone") {
+		t.Errorf("got %s with %+v and %q", got.Verdict, got.Changes[0], got.Warnings)
+	}
+}
+
 func TestASteadyChangeWithinTheTolerancePasses(t *testing.T) {
 	c := compare(t, corrections(1, 100, 200, 300), corrections(1, 105, 205, 305)).Changes[0]
 	if c.Outcome != Tolerated || c.Interval.Contains(0) {

@@ -1,0 +1,65 @@
+package result
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/units"
+)
+
+// judgeLostBots fails a run that lost bots, unless a rule names that counter.
+func (r *Result) judgeLostBots(rules []Rule) {
+	for _, loss := range []struct {
+		id   metric.ID
+		what string
+	}{{metric.BotsFailed, "failed to join"}, {metric.BotsDropped, "lost the connection"}} {
+		m := r.Metrics[nameOf(loss.id)]
+		if m == nil || m.Count == 0 {
+			continue
+		}
+		lost := fmt.Sprintf("%s of %s bots %s%s", Number(float64(m.Count)), Number(float64(m.base)), loss.what, commonestCauses(m))
+		switch counted, named := r.countedBy(rules, m); {
+		case !named:
+			r.because(LostBots, "%s", lost)
+		case counted < float64(m.Count):
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s; %s: add %s.count == 0 to allow none", lost, unjudgedLossWarning, m.Name))
+		}
+	}
+}
+
+// countedBy adds up what the rules on a counter select of it. Selections may
+// overlap, so a sum that falls short proves that some are left out.
+func (r *Result) countedBy(rules []Rule, m *Metric) (sum float64, named bool) {
+	selections := map[Figure]bool{}
+	for _, rule := range rules {
+		if f := rule.Figure; f.Metric == m.Name {
+			selections[Figure{Metric: f.Metric, Group: f.Group, Phase: f.Phase, Cause: f.Cause, Target: f.Target, Stat: Count}] = true
+		}
+	}
+	for f := range selections {
+		count, _ := r.Lookup(f)
+		sum += count
+	}
+	return sum, len(selections) > 0
+}
+
+// commonestCauses writes the first few causes of m, to end a sentence.
+func commonestCauses(m *Metric) string {
+	const shown = 3
+	names := m.CausesByCount()
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return ": " + units.Printable(names[0])
+	}
+	var parts []string
+	for _, name := range names[:min(len(names), shown)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", units.Printable(name), Number(float64(m.Causes[name]))))
+	}
+	if len(names) > shown {
+		parts = append(parts, "and others")
+	}
+	return ": " + strings.Join(parts, ", ")
+}
