@@ -16,6 +16,7 @@ import (
 
 // TestDocsExamplesRun runs each page's sh blocks in order, in an empty folder.
 // A block fenced with file=NAME is written there, and one with exit=N must end so.
+// One with from=sh quotes what the last sh block printed, but for lines with an ellipsis.
 func TestDocsExamplesRun(t *testing.T) {
 	bin := t.TempDir()
 	checkout, _ := filepath.Abs("..")
@@ -26,13 +27,15 @@ func TestDocsExamplesRun(t *testing.T) {
 	ran := 0
 	for _, page := range readPages(t) {
 		t.Run(filepath.Base(page.path), func(t *testing.T) {
-			dir := t.TempDir()
+			dir, printed := t.TempDir(), ""
 			for _, b := range page.blocks {
 				if name, ok := b.options["file"]; ok {
 					b.save(t, filepath.Join(dir, name))
 				} else if b.language == "sh" {
-					b.run(t, dir, env)
+					printed = b.run(t, dir, env)
 					ran++
+				} else if b.options["from"] == "sh" {
+					b.quotes(t, printed)
 				}
 			}
 		})
@@ -52,7 +55,7 @@ func (b block) save(t *testing.T, path string) {
 	}
 }
 
-func (b block) run(t *testing.T, dir string, env []string) {
+func (b block) run(t *testing.T, dir string, env []string) (printed string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
@@ -69,5 +72,16 @@ func (b block) run(t *testing.T, dir string, env []string) {
 	want, _ := strconv.Atoi(b.options["exit"])
 	if got := cmd.ProcessState.ExitCode(); got != want {
 		t.Fatalf("the block at line %d exited with %d, want %d:\n%s\n%s", b.line, got, want, b.text, &output)
+	}
+	return output.String()
+}
+
+func (b block) quotes(t *testing.T, printed string) {
+	t.Helper()
+	for line := range strings.Lines(b.text) {
+		if !strings.Contains(line, "…") && !strings.Contains(printed, line) {
+			t.Errorf("the block at line %d has\n%swhich was not printed:\n%s", b.line, line, printed)
+			return
+		}
 	}
 }
