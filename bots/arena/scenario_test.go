@@ -150,6 +150,7 @@ func TestSettlingAtLongRoundTrips(t *testing.T) {
 		if seconds > 100 {
 			return never
 		}
+		r.settled(t, 3+seconds, 119, 1)
 		return seconds
 	}
 	for pacer, want := range map[string][2]int{

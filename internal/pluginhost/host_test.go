@@ -200,6 +200,7 @@ func TestBadAnswersAreNamed(t *testing.T) {
 			p := batcher.NewPlanner(0, 1, metric.Discard{})
 			p.Ask(behaviourtest.View())
 			wantError(t, batcher.Exchange(t.Context()), c.want)
+			<-h.Failed()
 			if c.name != "two-plans" && p.Answer(time.Second) != nil {
 				t.Error("the bad plan reached the bot")
 			}
