@@ -17,10 +17,10 @@ import (
 // Capacity words the outcome of a search for the most bots.
 func Capacity(r *capacity.Report) *Document {
 	d := &Document{command: "capacity", verdict: r.Verdict, data: r, records: func() Table { return capacityRecords(r) }}
-	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r) }, r.Profile
 	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b capacity.Step) int { return cmp.Compare(a.Bots, b.Bots) })
+	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r, steps) }, r.Profile
 
-	found := plural(r.MaxBots, "bot")
+	found := result.Plural(r.MaxBots, "bot")
 	switch {
 	case r.MaxBots == 0:
 		found = "no count passed"
@@ -45,7 +45,7 @@ func Capacity(r *capacity.Report) *Document {
 	var reasons []remark
 	if i := slices.IndexFunc(steps, func(s capacity.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
 		for _, reason := range steps[i].Reasons {
-			reasons = append(reasons, judged(steps[i].Verdict, "with "+plural(steps[i].Bots, "bot")+", "+reason))
+			reasons = append(reasons, judged(steps[i].Verdict, "with "+result.Plural(steps[i].Bots, "bot")+", "+reason))
 		}
 	}
 	for _, note := range r.Notes {
@@ -85,7 +85,7 @@ func stepTable(r *capacity.Report, steps []capacity.Step) block {
 // Attempt tells of one run of a search, as it ends.
 func Attempt(bots int, a capacity.Attempt, theme Theme) string {
 	s := &screen{Theme: theme}
-	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(plural(bots, "bot"), len("10,000 bots")))
+	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(result.Plural(bots, "bot"), len("10,000 bots")))
 	s.hang(lead, escapeEach(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
 	return strings.TrimSuffix(s.out.String(), "\n")
 }

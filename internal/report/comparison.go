@@ -52,11 +52,11 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 func runsOf(c *compare.Comparison) string {
 	switch {
 	case c.Old.Runs != c.New.Runs:
-		return plural(c.Old.Runs, "run") + " against " + whole(c.New.Runs)
+		return result.Plural(c.Old.Runs, "run") + " against " + whole(c.New.Runs)
 	case c.Changes[0].Paired:
-		return plural(c.Old.Runs, "seed") + ", paired"
+		return result.Plural(c.Old.Runs, "seed") + ", paired"
 	}
-	return plural(c.Old.Runs, "run") + " a side"
+	return result.Plural(c.Old.Runs, "run") + " a side"
 }
 
 func changeRemark(c compare.Change) (r remark, ok bool) {

@@ -30,7 +30,7 @@ func nextStep(r *result.Result, savedAs string) step {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.
 	case r.Shard != nil:
-		return step{fmt.Sprintf("judge the run by merging its %s", plural(r.Shard.Count, "shard")), program + " report RESULT..."}
+		return step{fmt.Sprintf("judge the run by merging its %s", result.Plural(r.Shard.Count, "shard")), program + " report RESULT..."}
 	case isRun && r.Verdict == result.Invalid && r.Run.CanCarry > 0:
 		return step{"run as many bots as this machine can carry", fmt.Sprintf("%s --bots %d", as("run", "bots"), r.Run.CanCarry)}
 	case isRun && embedded && slowServer(r):
@@ -71,7 +71,7 @@ func explainPurpose(r *result.Result, bot result.Bot) string {
 		details = append(details, "in "+bot.Group)
 	}
 	if bot.Corrections != nil && *bot.Corrections > 0 {
-		details = append(details, plural(int(*bot.Corrections), "correction"))
+		details = append(details, result.Plural(int(*bot.Corrections), "correction"))
 	}
 	if details == nil {
 		return purpose

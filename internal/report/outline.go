@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -156,10 +155,3 @@ func firstOf[T any](items []T, most int, all bool) ([]T, int) {
 }
 
 func whole[T int | int64](n T) string { return result.Number(float64(n)) }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%s %s", whole(n), noun)
-}

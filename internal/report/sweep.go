@@ -21,7 +21,7 @@ func Sweep(s *tune.Sweep, verbose bool) *Document {
 		aim = "most "
 	}
 	d.headline = []string{
-		"tune " + s.Name, plural(len(s.Candidates), "candidate"), plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
+		"tune " + s.Name, result.Plural(len(s.Candidates), "candidate"), result.Plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
 	}
 	d.add(candidateTable(s, verbose))
 
@@ -55,7 +55,7 @@ func seedRange(seeds tune.Seeds) string {
 
 func ruleRemarks(j *tune.Judgement, seeds tune.Seeds) (remarks []remark) {
 	for _, t := range j.Thresholds {
-		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), plural(seeds.Count, "seed"))
+		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), result.Plural(seeds.Count, "seed"))
 		remarks = append(remarks, judged(outcomeOf(t.Threshold), text))
 		if t.Marginal {
 			remarks = append(remarks, warningf("that limit lies inside the 95%% interval, so other seeds might judge otherwise"))
@@ -98,7 +98,7 @@ func tieRemarks(s *tune.Sweep, verbose bool) []remark {
 		remarks = append(remarks, remark{tiedMark, yellow, "cannot be told from " + nameOf(s, c)})
 	}
 	if more > 0 {
-		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + plural(more, "other")})
+		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + result.Plural(more, "other")})
 	}
 	return remarks
 }
@@ -144,7 +144,7 @@ func doubts(s *tune.Sweep) (remarks []remark) {
 		if some := slices.DeleteFunc(s.Ranked(), func(c *tune.Candidate) bool { return !trouble.has(c) }); len(some) > 0 {
 			who := nameOf(s, some[0])
 			if len(some) > 1 {
-				who += " and " + plural(len(some)-1, "other")
+				who += " and " + result.Plural(len(some)-1, "other")
 			}
 			remarks = append(remarks, warningf("%s %s: %s", who, trouble.what, some[0].Last().Reasons[0]))
 		}

@@ -97,10 +97,11 @@ func (r *Result) warnOfSkew(shards []*Result) {
 
 // concludeWith is conclude for rules that were saved as text.
 func (r *Result) concludeWith(texts []string) error {
+	v := r.vocabulary()
 	rules := make([]Rule, len(texts))
 	for i, text := range texts {
 		var err error
-		if rules[i], err = r.ParseRule(text); err != nil {
+		if rules[i], err = v.ParseRule(text); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,14 @@ import (
 // Quantity writes a value with its unit for a reader: "41.7 ms", "0.52%", "12,480".
 func Quantity(value float64, unit metric.Unit) string { return quantity(value, unit, readerDigits) }
 
+// Plural writes a count of things: "1 bot", "1,200 bots".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(float64(n)) + " " + noun
+}
+
 // Number writes a value to three significant digits, or whole if it is larger.
 func Number(value float64) string { return number(value, readerDigits) }
 

@@ -67,14 +67,14 @@ func (p *player) pass(lookahead time.Duration) {
 		p.profiler.Label(probe.Bots)
 		for q.down.Next() <= now {
 			packet, _ := q.down.Pop(now)
-			packet.Tag.prefetch().PrefetchReceive()
+			packet.Tag.prefetch(prefetcher.PrefetchReceive)
 			packet.Tag.releaseDown(packet)
 		}
 		if q.woken.Load() {
 			p.wake(q)
 		}
 		for first := q.agenda.first(); first.at <= now; first = q.agenda.first() {
-			q.seats[first.entry].prefetch().PrefetchAdvance()
+			q.seats[first.entry].prefetch(prefetcher.PrefetchAdvance)
 			p.step(&q.seats[first.entry])
 		}
 		p.profiler.Label(probe.Links)

@@ -3,7 +3,6 @@ package run
 import (
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/prefetch"
 )
 
@@ -15,30 +14,20 @@ type prefetcher interface {
 	PrefetchReceive()
 }
 
-type noPrefetch struct{}
-
-func (noPrefetch) Prefetch()        {}
-func (noPrefetch) PrefetchAdvance() {}
-func (noPrefetch) PrefetchReceive() {}
-
-func prefetcherOf(bot driver.Bot) prefetcher {
-	if p, ok := bot.(prefetcher); ok {
-		return p
-	}
-	return noPrefetch{}
-}
-
 // prefetch asks for the first seat that is due.
 func (q *squad) prefetch(now time.Duration) {
 	if first := q.agenda.first(); first.at <= now {
-		q.seats[first.entry].prefetch()
+		q.seats[first.entry].prefetch(nil)
 	}
 }
 
-// prefetch asks for the seat and its bot, and returns the bot to ask for more.
-func (s *seat) prefetch() prefetcher {
+// prefetch asks for the seat and its bot, and then for more, unless that is nil.
+func (s *seat) prefetch(more func(prefetcher)) {
 	prefetch.Value(s)
-	s.memory.Prefetch()
 	prefetch.Value(s.figures)
-	return s.memory
+	if bot, ok := s.bot.(prefetcher); ok {
+		if bot.Prefetch(); more != nil {
+			more(bot)
+		}
+	}
 }

@@ -41,7 +41,6 @@ type seat struct {
 	squad    *squad
 	recorder metric.Recorder
 	bot      driver.Bot // nil once the life is over
-	memory   prefetcher // the bot, or else noPrefetch
 	socket   transport.Socket
 	stage    stage
 	// now is the latest time that the bot was told. It never goes back.
@@ -98,7 +97,6 @@ func (s *seat) beginLife(start time.Duration) {
 		config.Wake = s.wake
 	}
 	s.bot, s.joined = w.game.NewBot(config), driver.Never
-	s.memory = prefetcherOf(s.bot)
 	s.stage, s.limit = waiting, start
 	s.schedule(start)
 }
@@ -202,7 +200,7 @@ func (s *seat) dismiss() {
 		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
 	}
 	s.planner.Release()
-	s.bot, s.memory, s.planner, s.stage = nil, noPrefetch{}, nil, resting
+	s.bot, s.planner, s.stage = nil, nil, resting
 }
 
 // reschedule puts the seat's next deadline on the agenda. A new life waits

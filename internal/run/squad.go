@@ -39,7 +39,7 @@ func (w *worker) newSquad(number int, m *match) error {
 	for i := range q.seats {
 		s := &q.seats[i]
 		s.squad, s.entry, s.number, s.tick = q, i, first+i, w.profile.Server.Tick
-		s.groupIndex, s.memory = w.roster.group(s.number), noPrefetch{}
+		s.groupIndex = w.roster.group(s.number)
 		s.group = &w.profile.Groups[s.groupIndex]
 		s.up, s.down = s.group.Network.Links(derive(w.profile.Seed, forLink, s.number, 0))
 		if err := s.connect(); err != nil {

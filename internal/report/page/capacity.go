@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
@@ -10,9 +9,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/tune/capacity"
 )
 
-// CapacityCharts plots each figure of a search against the number of bots.
-func CapacityCharts(r *capacity.Report) (charts []*chart.Chart) {
-	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b capacity.Step) int { return cmp.Compare(a.Bots, b.Bots) })
+// CapacityCharts plots each figure of a search against the number of bots, by which steps is sorted.
+func CapacityCharts(r *capacity.Report, steps []capacity.Step) (charts []*chart.Chart) {
 	for _, column := range r.Columns {
 		if c := loadChart(steps, column, r.MaxBots); len(c.Series) > 0 {
 			charts = append(charts, c)
