@@ -43,7 +43,7 @@ linters:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         leaves:
           list-mode: lax
-          files: ["**/driver/metric/*.go", "**/driver/play/*.go", "**/internal/arena/game/*.go", "!$test"]
+          files: ["**/driver/metric/*.go", "**/driver/play/*.go", "**/internal/games/arena/game/*.go", "!$test"]
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         kit:
@@ -59,8 +59,8 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/bots$
             - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/arena
-            - github.com/loadbot-project/loadbot/internal/prefetch
+            - github.com/loadbot-project/loadbot/internal/games/arena
+            - github.com/loadbot-project/loadbot/internal/base/prefetch
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         other-bots:
@@ -71,9 +71,9 @@ linters:
             - github.com/loadbot-project/loadbot/bots/teeworlds
             - github.com/loadbot-project/loadbot/bots/exec
             - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/child
-            - github.com/loadbot-project/loadbot/internal/inbox
-            - github.com/loadbot-project/loadbot/internal/units
+            - github.com/loadbot-project/loadbot/internal/base/child
+            - github.com/loadbot-project/loadbot/internal/base/inbox
+            - github.com/loadbot-project/loadbot/internal/base/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         server:
@@ -81,15 +81,15 @@ linters:
           files: ["${base-path}/server/*.go", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/arena
-            - github.com/loadbot-project/loadbot/internal/prefetch
+            - github.com/loadbot-project/loadbot/internal/games/arena
+            - github.com/loadbot-project/loadbot/internal/base/prefetch
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         wire:
           list-mode: lax
-          files: ["**/internal/arena/wire/*.go", "!$test"]
+          files: ["**/internal/games/arena/wire/*.go", "!$test"]
           allow:
-            - github.com/loadbot-project/loadbot/internal/arena/game
+            - github.com/loadbot-project/loadbot/internal/games/arena/game
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         netem:
@@ -97,8 +97,8 @@ linters:
           files: ["${base-path}/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/netem
-            - github.com/loadbot-project/loadbot/internal/units
-            - github.com/loadbot-project/loadbot/internal/textfile
+            - github.com/loadbot-project/loadbot/internal/base/units
+            - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         plugins:
@@ -108,19 +108,19 @@ linters:
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/behaviour
-            - github.com/loadbot-project/loadbot/internal/units
+            - github.com/loadbot-project/loadbot/internal/base/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         pluginhost:
           list-mode: lax
-          files: ["**/internal/pluginhost/*.go", "!$test"]
+          files: ["**/internal/behaviour/pluginhost/*.go", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/behaviour
-            - github.com/loadbot-project/loadbot/internal/child
-            - github.com/loadbot-project/loadbot/internal/units
+            - github.com/loadbot-project/loadbot/internal/base/child
+            - github.com/loadbot-project/loadbot/internal/base/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         profiles:
@@ -130,8 +130,8 @@ linters:
             - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/profiles
-            - github.com/loadbot-project/loadbot/internal/units
-            - github.com/loadbot-project/loadbot/internal/textfile
+            - github.com/loadbot-project/loadbot/internal/base/units
+            - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         result:
@@ -140,14 +140,14 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/result
-            - github.com/loadbot-project/loadbot/internal/units
-            - github.com/loadbot-project/loadbot/internal/textfile
+            - github.com/loadbot-project/loadbot/internal/base/units
+            - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         tester:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/arena/**", "!**/internal/drivers/**", "!**/bots/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/games/**", "!**/bots/**", "!$test"]
           deny:
             - {pkg: github.com/loadbot-project/loadbot/bots, desc: the tester knows no game}
             - {pkg: github.com/loadbot-project/loadbot/server, desc: the tester knows no game}
-            - {pkg: github.com/loadbot-project/loadbot/internal/arena, desc: the tester knows no game}
+            - {pkg: github.com/loadbot-project/loadbot/internal/games/arena, desc: the tester knows no game}

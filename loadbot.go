@@ -12,7 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/cli"
-	"github.com/loadbot-project/loadbot/internal/drivers"
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
 )
 
 // Main runs the process's command line and exits. A profile's driver key may

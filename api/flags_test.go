@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/cli"
-	"github.com/loadbot-project/loadbot/internal/drivers"
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
 )
 
 // A command is what --help prints with --json.

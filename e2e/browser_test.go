@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // A browser is one tab of a headless Chromium, which notes what no page should do.

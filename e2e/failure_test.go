@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 func TestNothingListeningNamesTheAddress(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 func TestPagesInABrowser(t *testing.T) {

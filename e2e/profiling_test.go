@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 func parseProfile(t *testing.T, data []byte) *profile.Profile {

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // A client speaks the arena's protocol by hand, to a server that the test started.

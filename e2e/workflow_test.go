@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 const workflowPath = "../examples/github-actions/netcode.yml"

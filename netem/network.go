@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 

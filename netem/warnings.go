@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // Warnings says where a run of the given duration will differ from what the

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/internal/textfile"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // leavesTheFolder matches what might name a file outside the test's own folder.

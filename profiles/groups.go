@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 func groups(p *Profile) codec {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loadbot-project/loadbot/internal/textfile"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A Request says which profile to load, and what to change in it.

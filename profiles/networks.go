@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/netem"
 )
 

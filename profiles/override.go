@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // An Override sets one key from outside the profile.

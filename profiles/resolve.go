@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 var errNoValue = errors.New("the value is missing: give one, or remove the key to get its default")

@@ -9,7 +9,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A document is a profile's text on its way to becoming a tree.

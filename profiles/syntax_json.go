@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // jsonExtras matches strings, so as to step over them, and what editors allow

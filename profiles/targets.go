@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/loadbot-project/loadbot/internal/textfile"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const maxTargetsFileBytes = 1 << 20

@@ -3,7 +3,7 @@ package server
 import (
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // An echo is the client's stamp that the next snapshot carries back. It is

@@ -6,9 +6,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/tally"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/tally"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // catchUpMax is the most time that a stalled match makes up for.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 const (

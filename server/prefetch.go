@@ -1,6 +1,6 @@
 package server
 
-import "github.com/loadbot-project/loadbot/internal/prefetch"
+import "github.com/loadbot-project/loadbot/internal/base/prefetch"
 
 // prefetchTurns asks for the players, and then for what their turns will touch.
 func (m *match) prefetchTurns() {

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // leapMax is how much further than twice the passing of time a client's inputs

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 func (m *match) Receive(now time.Duration, from netip.AddrPort, packet []byte) {

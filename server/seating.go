@@ -7,7 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // silentTicksMax cuts a longer timeout short. After more, the 16 bits of a

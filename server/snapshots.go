@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // framesKept covers the present snapshot and every base that it may have.

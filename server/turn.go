@@ -3,8 +3,8 @@ package server
 import (
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // The rules of a waiting server.

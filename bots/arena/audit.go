@@ -3,8 +3,8 @@ package arena
 import (
 	"github.com/loadbot-project/loadbot/bots"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // A ledger is the server's side of the player, as far as the journal has told it.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
 )
 
 func metres(v game.Vec) play.Vec {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // cookieKept is well within the time for which the server honours a cookie.

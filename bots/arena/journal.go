@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/tally"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/tally"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // recordJournal records what the server did since the last snapshot. Each

@@ -6,7 +6,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // A client resyncs when its inputs come too late, or too early beyond its

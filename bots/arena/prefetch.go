@@ -1,6 +1,6 @@
 package arena
 
-import "github.com/loadbot-project/loadbot/internal/prefetch"
+import "github.com/loadbot-project/loadbot/internal/base/prefetch"
 
 // The tester calls these on the real clock, a little before it needs the bot.
 

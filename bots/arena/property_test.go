@@ -11,8 +11,8 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 func TestMain(m *testing.M) {

@@ -3,8 +3,8 @@ package arena
 import (
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // framesMax bounds a scene whose interpolation spans very many snapshots.

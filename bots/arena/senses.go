@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/arena/game"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // senses is what a client last made of the world, for its behaviour.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/arena/wire"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 // inbound is the stream of snapshots.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const maxCustomMetrics = 100

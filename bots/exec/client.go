@@ -13,8 +13,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/child"
-	"github.com/loadbot-project/loadbot/internal/inbox"
+	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/base/inbox"
 )
 
 const (

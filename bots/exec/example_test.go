@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/testenv"
 )
 
 func TestTheCExample(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/loadbot-project/loadbot/internal/child"
+	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
 // notes keeps the first example of each of a few kinds of trouble.

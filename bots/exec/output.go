@@ -10,7 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/child"
+	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
 const (

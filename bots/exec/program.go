@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loadbot-project/loadbot/internal/child"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A placeholder is a value that a program is given, both in its arguments and

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // maxNames is the most that a set of buttons or events can hold.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/child"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const (

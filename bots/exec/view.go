@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/child"
+	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
 // vector is x, y and z. A client may leave z out.

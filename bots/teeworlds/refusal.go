@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const maxReason = 128

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/child"
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // A server is a real game server, on loopback and unknown to the master servers.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 const (
@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 }
 
 var buildHere = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "run", "-C", checkout, "./internal/release", "-platforms", "linux/"+runtime.GOARCH, "-out", scratch).CombinedOutput()
+	return exec.Command("go", "run", "-C", checkout, "./internal/dev/release", "-platforms", "linux/"+runtime.GOARCH, "-out", scratch).CombinedOutput()
 })
 
 // dist gives a folder with the release archive of this machine, if not of all.

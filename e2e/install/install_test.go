@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/internal/testenv"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 type build struct{ Version, Commit string }

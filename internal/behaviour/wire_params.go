@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
-	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 // wireTypes is indexed by pb.Param_Type.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
-	"github.com/loadbot-project/loadbot/internal/pluginhost"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 )
 
 func newListBehavioursCommand(a *app) *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/internal/tune/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/capacity"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

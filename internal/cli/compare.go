@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report"
-	"github.com/loadbot-project/loadbot/internal/tune/compare"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
 
 func newCompareCommand(a *app) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loadbot-project/loadbot/internal/survey"
+	"github.com/loadbot-project/loadbot/internal/path/survey"
 )
 
 func newNetworkCommand(a *app) *cobra.Command {

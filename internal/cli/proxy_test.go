@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/cli"
-	"github.com/loadbot-project/loadbot/internal/proxy"
+	"github.com/loadbot-project/loadbot/internal/path/proxy"
 )
 
 // startProxy runs the command, and returns its address and a function that

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/live"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/host/serve"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/internal/serve"
-	"github.com/loadbot-project/loadbot/internal/transport"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/run/live"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/report"
-	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

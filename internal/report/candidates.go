@@ -10,7 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune/compare"
+	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
 
 // Comparison words how two results differ. Unless verbose, it lists only the

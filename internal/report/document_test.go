@@ -11,10 +11,10 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
-	"github.com/loadbot-project/loadbot/internal/tune/capacity"
-	"github.com/loadbot-project/loadbot/internal/tune/compare"
-	"github.com/loadbot-project/loadbot/internal/tune/fakerun"
+	"github.com/loadbot-project/loadbot/internal/trial/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/compare"
+	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 // sweepOf sweeps fake runs, in which a longer list of settings buys fewer corrections with more delay.

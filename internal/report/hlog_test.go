@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/testenv"
 )
 
 func TestJavaFindsTheSamePercentilesInTheLog(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 var emoji = map[result.Verdict]string{result.Pass: "✅", result.Fail: "❌", result.Invalid: "⚠️", result.Unjudged: "ℹ️"}

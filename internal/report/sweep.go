@@ -8,7 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 // Sweep words a sweep's outcome. Unless verbose, it lists only the best of

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A Table holds plain text, which each way of writing it escapes.

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A Figure names one number of a result: METRIC{group=G,phase=P,cause=C,target=T}.STAT.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // link gives each metric of a result that was read its name and definition,

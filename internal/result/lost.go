@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // judgeLostBots fails a run that lost bots, unless a rule names that counter.

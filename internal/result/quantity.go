@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // Quantity writes a value with its unit for a reader: "41.7 ms", "0.52%", "12,480".

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/loadbot-project/loadbot/internal/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/textfile"
 )
 
 // MaxFileBytes is the size of the largest result that is read.

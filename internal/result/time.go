@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // Seconds is a time.Duration that JSON holds as a number of seconds.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A vocabulary holds the names that the figures of one run may use.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/probe"
-	"github.com/loadbot-project/loadbot/internal/transport"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 // A match is one match of the embedded server, behind a socket of its own.

@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/live"
-	"github.com/loadbot-project/loadbot/internal/probe"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run/live"
 )
 
 const progressEvery = 200 * time.Millisecond

@@ -3,7 +3,7 @@ package run
 import (
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/prefetch"
+	"github.com/loadbot-project/loadbot/internal/base/prefetch"
 )
 
 // A prefetcher is a bot that can ask for its memory before a call needs it.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/probe"
-	"github.com/loadbot-project/loadbot/internal/transport"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/pluginhost"
-	"github.com/loadbot-project/loadbot/internal/probe"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/transport"
-	"github.com/loadbot-project/loadbot/internal/units"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

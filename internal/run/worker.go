@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/transport"
 )
 
 // A worker is what one goroutine needs to run squads, on either clock.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/cli"
-	"github.com/loadbot-project/loadbot/internal/drivers"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/testenv"
 )
 
 func read(t *testing.T, path string) []byte {

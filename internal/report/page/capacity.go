@@ -5,8 +5,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
-	"github.com/loadbot-project/loadbot/internal/tune/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 // CapacityCharts plots each figure of a search against the number of bots, by which steps is sorted.

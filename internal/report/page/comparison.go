@@ -5,7 +5,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
-	"github.com/loadbot-project/loadbot/internal/tune/compare"
+	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
 
 // ComparisonCharts plots each figure from old to new, with every run.

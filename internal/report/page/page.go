@@ -13,9 +13,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/units"
 )
 
 // A Page holds plain text, which Write escapes.

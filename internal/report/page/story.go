@@ -5,8 +5,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/explain"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/run/explain"
 )
 
 // A gauge reads one value of a story's moments.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 // SweepCharts plots a sweep's trade-off, and then what each key does to the objective.

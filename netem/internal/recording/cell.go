@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 var timeUnits = map[string]time.Duration{

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // The words of a column's name that say what it holds.

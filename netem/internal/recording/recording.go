@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/textfile"
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const (

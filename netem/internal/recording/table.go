@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // totalWords begin the rows that a spreadsheet adds under its data.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/units"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // The endings of the two traces of a pair, in the order of Recording.Capacity.

@@ -1,0 +1,172 @@
+package pluginhost
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
+)
+
+const (
+	// gather is how long, on the real clock, a question waits for others to
+	// share its call. It leaves most of play.PlanDelay for the answer.
+	gather = 15 * time.Millisecond
+	// batchMax keeps a call well under gRPC's usual limit of 4 MiB.
+	batchMax = 128
+)
+
+// A lane carries one batcher's questions to one plugin, a call at a time.
+type lane struct {
+	host    *Host
+	process *process
+	stirred chan struct{}
+
+	mu      sync.Mutex // never held during a call
+	waiting post
+
+	// These belong to whoever is exchanging.
+	sending  post
+	open     map[uint64]*Planner
+	response []byte
+	plan     play.Plan
+}
+
+// A post is what has gathered since the last exchange. A life adds at most
+// one question and one release to it.
+type post struct {
+	askers    []*Planner
+	questions []byte
+	ends      []int // where each asker's question ends
+	released  []uint64
+}
+
+func (l *lane) ask(p *Planner, view *play.View) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := &l.waiting
+	w.questions = batch.AppendQuestion(w.questions, p.asker, view)
+	w.askers, w.ends = append(w.askers, p), append(w.ends, len(w.questions))
+	l.stir()
+}
+
+func (l *lane) release(bot uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting.released = append(l.waiting.released, bot)
+	l.stir()
+}
+
+// stir wakes the courier for the first entry of a batch. The lock is held.
+func (l *lane) stir() {
+	if len(l.waiting.askers)+len(l.waiting.released) == 1 {
+		select {
+		case l.stirred <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// courier makes the calls on the real clock, so that no bot waits for one.
+func (l *lane) courier() {
+	for l.host.Err() == nil {
+		select {
+		case <-l.stirred:
+		case <-l.host.closing:
+			return
+		}
+		select {
+		case <-time.After(gather):
+		case <-l.host.closing:
+			return
+		}
+		l.exchange(l.host.calling)
+	}
+}
+
+// exchange sends all that is waiting. What goes wrong fails the host.
+func (l *lane) exchange(ctx context.Context) {
+	s := &l.sending
+	l.mu.Lock()
+	*s, l.waiting = l.waiting, post{s.askers[:0], s.questions[:0], s.ends[:0], s.released[:0]}
+	l.mu.Unlock()
+	defer clear(s.askers)
+
+	// A life may end with a question open, so releases go in the last call.
+	for _, bot := range s.released {
+		s.questions = batch.AppendReleased(s.questions, bot)
+	}
+	for first, start := 0, 0; start < len(s.questions) && l.host.Err() == nil && ctx.Err() == nil; first += batchMax {
+		askers, end := s.askers[first:], len(s.questions)
+		if len(askers) > batchMax {
+			askers, end = askers[:batchMax], s.ends[first+batchMax-1]
+		}
+		if err := l.call(ctx, askers, s.questions[start:end]); err != nil && ctx.Err() == nil {
+			l.host.fail(err)
+		}
+		start = end
+	}
+}
+
+func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, l.host.patience.plan)
+	defer cancel()
+	began := time.Now()
+	switch err := l.process.service.PlanBatch(ctx, request, &l.response); {
+	case isTooLarge(err):
+		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.name, blame(askers), answerBytesMax>>20)
+	case err != nil:
+		return l.process.explain(err, l.host.patience.plan)
+	}
+	l.host.calls.Add(1)
+	if len(askers) > 0 && l.host.cfg.RealClock {
+		askers[0].callTook = time.Since(began)
+	}
+	if err := l.deliver(askers); err != nil {
+		return fmt.Errorf("%s failed: %w", l.process.name, err)
+	}
+	return nil
+}
+
+// deliver hands each plan of the response to its bot.
+func (l *lane) deliver(askers []*Planner) error {
+	clear(l.open)
+	for _, p := range askers {
+		l.open[p.asker.Bot] = p
+	}
+	answered := 0
+	err := batch.ReadResponse(l.response, &l.plan, func(bot uint64) error {
+		p := l.open[bot]
+		if p == nil {
+			return fmt.Errorf("%splans[%d].bot is %d, which did not ask or has been answered", blame(askers), answered, bot)
+		}
+		delete(l.open, bot)
+		answered++
+		p.plan, l.plan = l.plan, p.plan
+		return p.accept()
+	})
+	if err != nil || answered == len(askers) {
+		return err
+	}
+	skipped := askers[slices.IndexFunc(askers, func(p *Planner) bool { return l.open[p.asker.Bot] != nil })]
+	return fmt.Errorf("behaviour %s made no plan for a bot: plans has %d entries for %d questions",
+		skipped.source.name, answered, len(askers))
+}
+
+// blame names the behaviours that a batch was meant for.
+func blame(askers []*Planner) string {
+	var names []string
+	for _, p := range askers {
+		if !slices.Contains(names, p.source.name) {
+			names = append(names, p.source.name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "behaviour " + units.Or(names) + " made a bad plan: "
+}

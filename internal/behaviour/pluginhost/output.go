@@ -1,0 +1,103 @@
+package pluginhost
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/internal/base/child"
+)
+
+const (
+	// lineBytesMax is where a line with no end is cut.
+	lineBytesMax = 4096
+	// tailLines is how much of a plugin's output goes with an error.
+	tailLines = 10
+)
+
+var handshakePattern = regexp.MustCompile(`^\d+\|\d+\|\w+\|`)
+
+// An output takes all that one plugin prints, in bounded memory.
+type output struct {
+	name string
+	tail *child.Tail
+	// handshake gets the first line of standard output that looks like one.
+	handshake chan string
+
+	mu  sync.Mutex
+	log io.Writer // nil unless the user wants to see it
+}
+
+func newOutput(name string, log io.Writer) *output {
+	return &output{name: name, tail: child.NewTail(), handshake: make(chan string, 1), log: log}
+}
+
+func (o *output) stderr() *lineWriter { return &lineWriter{line: o.keep} }
+
+func (o *output) stdout() *lineWriter {
+	shaken := false
+	return &lineWriter{line: func(line []byte) {
+		if shaken || !handshakePattern.Match(line) {
+			o.keep(line)
+			return
+		}
+		shaken = true
+		o.handshake <- strings.TrimSpace(string(line))
+	}}
+}
+
+func (o *output) keep(line []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_, _ = o.tail.Write(line)
+	if o.log != nil {
+		fmt.Fprintf(o.log, "%s: %s\n", o.name, child.Printable(string(bytes.TrimRight(line, "\r\n"))))
+	}
+}
+
+// lastWords returns the end of the output, to follow a message. A Go program
+// that dies says why above its stacks, so then it starts from there.
+func (o *output) lastWords() string {
+	lines := o.tail.Lines(1000)
+	if len(lines) == 0 {
+		return ""
+	}
+	first := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+	})
+	if first < 0 {
+		first = max(0, len(lines)-tailLines)
+	}
+	return "\nits output ends:\n  " + strings.Join(lines[first:min(len(lines), first+tailLines)], "\n  ")
+}
+
+// A lineWriter passes on each line, with its end.
+type lineWriter struct {
+	line    func([]byte)
+	partial []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		w.partial = append(w.partial, piece...)
+		if piece[len(piece)-1] == '\n' || len(w.partial) >= lineBytesMax {
+			w.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (w *lineWriter) flush() {
+	if len(w.partial) == 0 {
+		return
+	}
+	if w.partial[len(w.partial)-1] != '\n' {
+		w.partial = append(w.partial, '\n')
+	}
+	w.line(w.partial)
+	w.partial = w.partial[:0]
+}

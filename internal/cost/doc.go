@@ -1,5 +1,0 @@
-// Package cost holds only benchmarks. They set what a whole bot costs beside
-// the floor, a bare program that carries the same traffic and does nothing else:
-//
-//	go test -run '^$' -bench . ./internal/cost
-package cost

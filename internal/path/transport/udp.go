@@ -1,0 +1,153 @@
+package transport
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/inbox"
+)
+
+// datagramMax is the largest payload that UDP can carry.
+const datagramMax = 65535
+
+// ErrNoPort is in the error of a Dial for which the machine has no port left.
+var ErrNoPort = errors.New("no local port is free")
+
+var loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
+
+// UDP returns the machine's own network. Its servers listen on loopback, and
+// its clients dial any IPv4 or IPv6 address.
+func UDP(clock Clock) Network { return udpNetwork{clock} }
+
+type udpNetwork struct{ clock Clock }
+
+func unmapped(addr netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
+}
+
+func isRefusal(err error) bool { return errors.Is(err, errRefused) }
+
+// A portableStation serves UDP sockets on any system, with a goroutine for
+// each that stamps its datagrams and leaves them for Poll.
+type portableStation struct {
+	clock   Clock
+	inbox   inbox.Inbox[*portableSocket]
+	sockets map[*portableSocket]struct{}
+	readers sync.WaitGroup
+	totals  Totals
+}
+
+type portableSocket struct {
+	station  *portableStation
+	receiver Receiver
+	conn     *net.UDPConn
+	isClient bool
+	closed   bool
+	refused  atomic.Bool
+	overflow atomic.Int64 // datagrams that found the inbox full, not yet reported
+}
+
+func newPortableStation(clock Clock) *portableStation {
+	return &portableStation{
+		clock:   clock,
+		inbox:   inbox.Inbox[*portableSocket]{Limit: inboxBytesMax},
+		sockets: map[*portableSocket]struct{}{},
+	}
+}
+
+func (s *portableStation) Listen(r Receiver) (Socket, error) {
+	conn, _, err := ListenUDP(loopback.String())
+	if err != nil {
+		return nil, err
+	}
+	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn}), nil
+}
+
+func (s *portableStation) Dial(server netip.AddrPort, r Receiver) (Socket, error) {
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(server))
+	if err != nil {
+		return nil, err
+	}
+	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn, isClient: true}), nil
+}
+
+func (s *portableStation) adopt(socket *portableSocket) Socket {
+	s.sockets[socket] = struct{}{}
+	s.readers.Go(socket.read)
+	return socket
+}
+
+func (s *portableStation) Poll() { s.inbox.Drain(s.deliver) }
+
+func (s *portableStation) deliver(socket *portableSocket, at time.Duration, from netip.AddrPort, packet []byte) {
+	if socket.closed {
+		return
+	}
+	if n := socket.overflow.Swap(0); n > 0 {
+		s.totals.Lost += n
+		socket.receiver.Lost(at, int(n))
+	}
+	s.totals.Received++
+	socket.receiver.Receive(at, from, packet)
+}
+
+func (s *portableStation) Totals() Totals { return s.totals }
+
+func (s *portableStation) Close() error {
+	var errs []error
+	for socket := range s.sockets {
+		errs = append(errs, socket.Close())
+	}
+	s.readers.Wait()
+	return errors.Join(errs...)
+}
+
+func (s *portableSocket) read() {
+	buffer := make([]byte, datagramMax)
+	for {
+		n, from, err := s.conn.ReadFromUDPAddrPort(buffer)
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil: // the echo of an earlier datagram that went nowhere
+			s.refused.Store(isRefusal(err))
+		case !s.station.inbox.Put(s, s.station.clock(), unmapped(from), buffer[:n]):
+			s.overflow.Add(1)
+		}
+	}
+}
+
+func (s *portableSocket) Send(to netip.AddrPort, packet []byte) {
+	s.station.totals.Sent++
+	var err error
+	if s.isClient {
+		_, err = s.conn.Write(packet)
+	} else {
+		_, err = s.conn.WriteToUDPAddrPort(packet, to)
+	}
+	if isRefusal(err) {
+		s.refused.Store(true)
+	} else if err != nil {
+		s.station.totals.Lost++
+		s.receiver.Lost(s.station.clock(), 1)
+	}
+}
+
+func (s *portableSocket) Refused() bool { return s.refused.Load() }
+
+func (s *portableSocket) Addr() netip.AddrPort {
+	return unmapped(s.conn.LocalAddr().(*net.UDPAddr).AddrPort())
+}
+
+func (s *portableSocket) Close() error {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	delete(s.station.sockets, s)
+	return s.conn.Close()
+}

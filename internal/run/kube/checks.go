@@ -1,0 +1,164 @@
+package kube
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+const (
+	// configMapBytesMax bounds the sum of a ConfigMap's values.
+	configMapBytesMax = 1 << 20
+	// appliedBytesMax is the limit on annotations, less room for the rest of the
+	// ConfigMap. A plain "kubectl apply" keeps a copy of each object in one.
+	appliedBytesMax = 255 << 10
+)
+
+func (p *Plan) checkTargets(test *run.Test) error {
+	profile := test.Profile()
+	if p.WithServer {
+		if _, serves := test.Game().(driver.Gatekeeper); !serves {
+			return fmt.Errorf("--with-server: driver %s brings no server that can run alone: deploy the game's own, and name it with --target", profile.Driver)
+		}
+		if profile.Bots() > profile.MaxPlayers {
+			p.warn("the server admits %d of the %d bots: raise that with --set server.max_players=%[2]d", profile.MaxPlayers, profile.Bots())
+		}
+	}
+	for _, target := range profile.Targets {
+		host, _, _ := net.SplitHostPort(target) // the profile has checked it
+		if ip := net.ParseIP(host); ip.IsLoopback() || ip.IsUnspecified() || strings.EqualFold(host, "localhost") {
+			return fmt.Errorf("in a pod, the target %s is the pod itself: give an address that the cluster can reach, or use --with-server", target)
+		}
+	}
+	return nil
+}
+
+// checkPrograms says what the image must hold. Only the profile and its
+// recordings travel with the manifests.
+func (p *Plan) checkPrograms(test *run.Test) error {
+	profile := test.Profile()
+	for _, g := range profile.Groups {
+		b := g.Behaviour
+		if g.Bots == 0 || len(b.Command) == 0 {
+			continue
+		}
+		if err := p.checkCommand(b.Command, b.Dir, slices.Contains(p.bundle.Folders, b.Dir)); err != nil {
+			return fmt.Errorf("%s: %w", b.Pos, err)
+		}
+		p.checkVariables(b.Env)
+	}
+	if _, launches := test.Game().(driver.Launcher); !launches {
+		return nil
+	}
+	var written struct{ Options launchOptions }
+	if err := yaml.Unmarshal(p.bundle.Files[profiles.BundledProfile], &written); err != nil {
+		return err
+	}
+	options := written.Options
+	p.checkVariables(options.Env)
+	for _, command := range []words{options.Command, options.Server} {
+		if err := p.checkCommand(command, profile.Dir, false); err != nil {
+			return fmt.Errorf("options: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkCommand checks a command that runs in dir, which is either a folder of
+// the image or one that stays behind.
+func (p *Plan) checkCommand(command []string, dir string, dirInImage bool) error {
+	for i, word := range command {
+		if dirInImage || path.IsAbs(word) {
+			continue
+		}
+		info, err := os.Stat(filepath.Join(dir, word))
+		if i == 0 && strings.ContainsAny(word, `/\`) || i > 0 && err == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a path on this machine, which pods will not have: copy the file into the image, and give its absolute path there", units.Quote(word))
+		}
+	}
+	if len(command) > 0 {
+		p.warn("the image must be able to run %s: loadbot's own image holds nothing but loadbot", units.Quote(strings.Join(command, " ")))
+	}
+	return nil
+}
+
+// checkVariables takes the entries of an env key, which are NAME or NAME=VALUE.
+func (p *Plan) checkVariables(entries []string) {
+	for _, entry := range entries {
+		if p.Secret == "" && !strings.Contains(entry, "=") {
+			p.warn("pods do not get this machine's variable %s: set it in the image, or in a Secret that --secret names", units.Printable(entry))
+		}
+	}
+}
+
+// launchOptions are the options by which the exec driver names its programs.
+type launchOptions struct{ Command, Server, Env words }
+
+// words is a list of scalars, or one that stands alone.
+type words []string
+
+func (w *words) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*w = words{node.Value}
+	}
+	for _, item := range node.Content {
+		*w = append(*w, item.Value)
+	}
+	return nil
+}
+
+func (p *Plan) checkSecrets() error {
+	if p.Secret != "" || len(p.bundle.Secrets) == 0 {
+		return nil
+	}
+	var literals string
+	for _, name := range p.bundle.Secrets {
+		literals += fmt.Sprintf(` --from-literal=%[1]s="$%[1]s"`, name)
+	}
+	return fmt.Errorf("%s must reach the pods, and manifests hold no secrets. Make a Secret, and add --secret %s:\n%s create secret generic %[2]s%[4]s",
+		strings.Join(p.bundle.Secrets, " and "), p.Name, p.Kubectl(), literals)
+}
+
+func (p *Plan) checkFiles() error {
+	files := p.bundle.Files
+	total := 0
+	for _, data := range files {
+		total += len(data)
+	}
+	if total > configMapBytesMax {
+		largest := slices.MaxFunc(slices.Sorted(maps.Keys(files)), func(a, b string) int { return cmp.Compare(len(files[a]), len(files[b])) })
+		return fmt.Errorf("the profile and its files have %d bytes, and a ConfigMap holds at most 1 MiB: cut %s, which has %d, to the part that matters",
+			total, units.Printable(cmp.Or(p.bundle.Sources[largest], largest)), len(files[largest]))
+	}
+	text, binary := p.files()
+	// This is the form of kubectl's copy, escapes and all.
+	if copied, _ := json.Marshal([]map[string]string{text, binary}); len(copied) > appliedBytesMax {
+		p.warn(`the ConfigMap is too large for a plain "kubectl apply": use "kubectl apply --server-side -f -"`)
+	}
+	return nil
+}
+
+func (p *Plan) checkTiming(test *run.Test) {
+	profile := test.Profile()
+	switch {
+	case profile.Clock == profiles.Virtual, !p.StartAt.IsZero():
+	case p.WithServer:
+		p.warn("bots that start before the server will fail to join: give all pods time to start, as with --start-at 2m")
+	case p.Shards > 1 && len(profile.Targets) > 0:
+		p.warn("each shard starts when its pod does, so their loads may not overlap: line them up, as with --start-at 2m")
+	}
+}

@@ -1,0 +1,79 @@
+package capacity
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// UsualRule judges a search for which the user gave none. Bots that fail or
+// drop need no rule, since they fail any run.
+const UsualRule = "tick_overruns.ratio < 1%"
+
+// signsOfLoad are shown where a run measures them: the server's, then the tester's.
+var signsOfLoad = []string{"tick_time.p99", "frames_late.ratio"}
+
+// Plan fills in what a test decides of a Request, which goes up to maxBots and
+// keeps the given figures too. Its notes qualify whatever the search finds.
+func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
+	p := test.Profile()
+	if joined := lastJoin(p); joined > p.Duration {
+		return request, nil, fmt.Errorf("bots join until %s, but a run ends at %s, so no step would carry its whole count: lengthen --duration, or shorten join.over",
+			units.FormatDuration(joined), units.FormatDuration(p.Duration))
+	}
+	request = Request{Start: p.Bots(), Ceiling: maxBots, Repeat: p.Clock == profiles.Real}
+	if seats := p.BotsPerTarget * len(p.Targets); 0 < seats && seats < maxBots {
+		request.Ceiling = seats
+		notes = append(notes, fmt.Sprintf("with this bots_per_target, the targets hold %s bots at most", result.Number(float64(seats))))
+	}
+
+	keep := func(f result.Figure) {
+		if !slices.Contains(request.Figures, f) {
+			request.Figures = append(request.Figures, f)
+		}
+	}
+	for _, rule := range test.Rules() {
+		keep(rule.Figure)
+	}
+	for i, text := range slices.Concat(figures, signsOfLoad) {
+		if f, err := test.Layout().ParseFigure(text); err == nil {
+			keep(f)
+		} else if i < len(figures) {
+			return request, nil, err
+		}
+	}
+	return request, append(notes, caveats(test)...), nil
+}
+
+func caveats(test *run.Test) (notes []string) {
+	p := test.Profile()
+	if len(test.Rules()) == 0 {
+		notes = append(notes, "with no thresholds, a count fails only if a bot fails or drops: add a rule with --threshold")
+	}
+	switch {
+	case p.Clock == profiles.Virtual:
+		notes = append(notes, "the virtual clock waits for a slow server, so this says nothing of its speed")
+	case len(p.Targets) == 0:
+		notes = append(notes, "the server shared this machine with the bots: to measure it alone, run it elsewhere and use --target")
+	}
+	// A few moments of light load hardly move a figure, but a long ramp hides the peak.
+	if joined := lastJoin(p); joined-p.Warmup > (p.Duration-p.Warmup)/4 {
+		notes = append(notes, fmt.Sprintf("bots were still joining until %s, so the figures flatter the full load: set warmup to leave that time out",
+			units.FormatDuration(joined)))
+	}
+	return notes
+}
+
+func lastJoin(p *profiles.Profile) (last time.Duration) {
+	for _, g := range p.Groups {
+		if g.Bots > 0 {
+			last = max(last, g.Join.After+g.Join.Over)
+		}
+	}
+	return last
+}

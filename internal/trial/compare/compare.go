@@ -1,0 +1,189 @@
+// Package compare sets two results side by side, and finds the regressions:
+// changes for the worse that are too large to tolerate and too steady to be noise.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// Format is the version of the JSON form of a Comparison.
+const Format = 1
+
+var (
+	gatedByDefault = []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"}
+	shownBeside    = []string{"input_queue_delay.p99", "input_latency.p99", "hits_denied.ratio", "tick_time.p99"}
+)
+
+// A Comparison holds all that any report of two results needs.
+type Comparison struct {
+	Format  int            `json:"format"`
+	Verdict result.Verdict `json:"verdict"`
+	// Tolerance is a share of the old value.
+	Tolerance float64 `json:"tolerance"`
+	Old       Side    `json:"old"`
+	New       Side    `json:"new"`
+	// Changes are the figures that decide the verdict.
+	Changes []Change `json:"changes"`
+	// Others are shown beside them, and are never a regression.
+	Others   []Change  `json:"others"`
+	Settings []Setting `json:"settings"`
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// A Side describes one of the two results.
+type Side struct {
+	Name    string         `json:"name"`
+	Version string         `json:"version"`
+	Verdict result.Verdict `json:"verdict"`
+	Digest  string         `json:"digest,omitempty"`
+	Runs    int            `json:"runs"`
+}
+
+// A Setting is a key in which the profiles differ. A value is empty where the
+// key is absent.
+type Setting struct {
+	Key string `json:"key"`
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+// An Input is a result, and what to call it.
+type Input struct {
+	Name string
+	*result.Result
+}
+
+// Options say what counts as a regression.
+type Options struct {
+	// Figures replaces the default ones.
+	Figures   []string
+	Tolerance float64
+}
+
+// Results compares two results. Any error is a fault of the input.
+func Results(old, current Input, options Options) (*Comparison, error) {
+	if err := errors.Join(old.check(), current.check()); err != nil {
+		return nil, err
+	}
+	pair := pair{old, current}
+	c := &Comparison{
+		Format: Format, Verdict: result.Pass, Tolerance: options.Tolerance,
+		Old: old.side(), New: current.side(), Others: []Change{}, Settings: pair.settings(),
+	}
+	gated, err := c.chooseFigures(pair, options.Figures)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range gated {
+		change, err := pair.change(f, len(gated), options.Tolerance)
+		if err != nil {
+			return nil, err
+		}
+		if change.Regression = change.Outcome == Worse; change.Regression {
+			c.Verdict = result.Fail
+		}
+		c.Changes = append(c.Changes, change)
+	}
+	for _, name := range slices.Concat(gatedByDefault, shownBeside) {
+		if f, err := pair.parseFigure(name); err == nil && !slices.Contains(gated, f) {
+			if change, err := pair.change(f, len(gated), options.Tolerance); err == nil {
+				c.Others = append(c.Others, change)
+			}
+		}
+	}
+	c.warn(pair)
+	return c, nil
+}
+
+func (in Input) check() error {
+	switch {
+	case in.Partial:
+		return fmt.Errorf("%s is partial, as its run was stopped early: run it again to the end", in.Name)
+	case in.Shard != nil && in.Shard.Count > 1:
+		return fmt.Errorf("%s is one shard of %d: merge them all with `loadbot report` first", in.Name, in.Shard.Count)
+	case in.Verdict == result.Invalid:
+		why := ""
+		if len(in.Reasons) > 0 {
+			why = " (" + units.Printable(in.Reasons[0].Text) + ")"
+		}
+		return fmt.Errorf("%s is invalid, so it proves nothing%s: mend that and run it again", in.Name, why)
+	}
+	return nil
+}
+
+func (in Input) side() Side {
+	return Side{Name: in.Name, Version: in.Version, Verdict: in.Verdict, Digest: in.Digest, Runs: in.Runs()}
+}
+
+// settings leaves out a group's change that only follows the top level's,
+// since a resolved profile spells out every group.
+func (p pair) settings() []Setting {
+	changes := result.ProfileChanges(p.old.Result, p.current.Result)
+	isChange := map[result.Change]bool{}
+	for _, change := range changes {
+		isChange[change] = true
+	}
+	settings := []Setting{}
+	for _, change := range changes {
+		inherited := change
+		parts := strings.SplitN(change.Key, ".", 3)
+		if inherited.Key = parts[len(parts)-1]; len(parts) < 3 || parts[0] != "groups" || !isChange[inherited] {
+			settings = append(settings, Setting(change))
+		}
+	}
+	return settings
+}
+
+// chooseFigures passes over a default figure that the game does not have, but
+// never one that only one result has lost.
+func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
+	if len(asked) == 0 {
+		for _, name := range gatedByDefault {
+			_, oldErr := p.old.ParseFigure(name)
+			_, newErr := p.current.ParseFigure(name)
+			if oldErr != nil && newErr != nil {
+				c.Warnings = append(c.Warnings, "neither result measures "+name+", so it is not gated")
+			} else {
+				asked = append(asked, name)
+			}
+		}
+	}
+	if len(asked) == 0 {
+		return nil, fmt.Errorf("neither result measures %s: choose what to compare with --figure", units.Or(gatedByDefault))
+	}
+	var figures []result.Figure
+	for _, text := range asked {
+		f, err := p.parseFigure(text)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(figures, f) {
+			figures = append(figures, f)
+		}
+	}
+	return figures, nil
+}
+
+func (c *Comparison) warn(p pair) {
+	warn := func(format string, args ...any) { c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...)) }
+	if runs := min(c.Old.Runs, c.New.Runs); max(c.Old.Runs, c.New.Runs) < seedsToShowNoise {
+		warn("one or two seeds do not show the noise, so the tolerance alone decides; `loadbot run --seeds 20` shows it")
+	} else if slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Outcome == Noise }) {
+		warn("a change beyond the tolerance may be only noise: more than %d seeds a side would tell", runs)
+	}
+	if p.old.Run.Clock != p.current.Run.Clock {
+		warn("the old result is from the %s clock, and the new one from the %s clock", p.old.Run.Clock, p.current.Run.Clock)
+	}
+	if c.Old.Version != c.New.Version {
+		warn("the old result is from loadbot %s, and the new one from %s", c.Old.Version, c.New.Version)
+	}
+	if c.New.Verdict == result.Fail {
+		warn("the new run's own verdict is fail, which this comparison does not judge")
+	}
+}

@@ -1,0 +1,122 @@
+package tune
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/stats"
+)
+
+// judge sums up a candidate's runs, which began at firstSeed. A rule is judged
+// on the mean, but one invalid run, or one that lost bots, decides for all.
+func (p *Plan) judge(candidate int, runs series, firstSeed uint64) Judgement {
+	j := Judgement{Figures: map[string]Estimate{}, Reasons: []string{}, Thresholds: []Threshold{}}
+	for column, f := range p.figures {
+		if values := stats.Known(runs.figure(column)); len(values) > 0 {
+			j.Figures[f.String()] = estimateFigure(values)
+		}
+	}
+
+	j.InvalidRuns, _ = j.blame(runs, firstSeed, "were invalid", func(s sample) string { return s.invalid })
+	if aim := p.figures[objective].String(); j.Figures[aim].Runs == 0 && j.InvalidRuns == 0 {
+		j.Reasons = append(j.Reasons, aim+" had no samples to rank it by")
+	}
+	invalid := len(j.Reasons) > 0
+
+	_, j.LostBots = j.blame(runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
+	for _, rule := range p.rules[candidate] {
+		j.judgeRule(rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
+	}
+	switch {
+	case invalid:
+		j.Verdict = result.Invalid
+	case len(j.Reasons) > 0:
+		j.Verdict = result.Fail
+	default:
+		j.Verdict = result.Pass
+	}
+	return j
+}
+
+func estimateFigure(values []float64) Estimate {
+	mean := stats.Mean(values)
+	interval := mean.Interval(1)
+	if interval != nil {
+		// No figure is negative, so neither is its true mean.
+		interval.Low = max(interval.Low, 0)
+	}
+	return newEstimate(mean.Mean, interval, len(values))
+}
+
+// blame counts the runs that had some trouble, and makes the first a reason.
+func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble func(sample) string) (count int, reason string) {
+	first := 0
+	for i, run := range slices.Backward(runs) {
+		if trouble(run) != "" {
+			first, count = i, count+1
+		}
+	}
+	if count > 0 {
+		reason = fmt.Sprintf("%d of %d runs %s; on seed %d, %s", count, len(runs), what, firstSeed+uint64(first), trouble(runs[first]))
+		j.Reasons = append(j.Reasons, reason)
+	}
+	return count, reason
+}
+
+func (j *Judgement) judgeRule(rule result.Rule, values []float64) {
+	t := Threshold{Threshold: result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}}
+	for _, value := range values {
+		if rule.Holds(value) {
+			t.HeldOn++
+		}
+	}
+	// With no samples the runs are invalid, and have said so.
+	if e, ok := j.Figures[t.Figure]; ok {
+		t.Value, t.Pass = &e.Mean, rule.Holds(e.Mean)
+		t.Marginal = e.Low != nil && *e.Low < rule.Limit && rule.Limit < *e.High
+		if !t.Pass {
+			j.Reasons = append(j.Reasons, fmt.Sprintf("%s was broken: its mean is %s", rule.Text, t.Measured()))
+		}
+	}
+	j.Thresholds = append(j.Thresholds, t)
+}
+
+// Last is the judgement that decided whether the candidate passes.
+func (c *Candidate) Last() *Judgement {
+	if c.Confirmation != nil {
+		return &c.Confirmation.Judgement
+	}
+	return &c.Judgement
+}
+
+// nearestMiss finds the failed candidate that is nearest its limits, adding up
+// each miss as a share of its limit. For a limit of 0, the worst miss among
+// the candidates stands in. Lost bots count as a whole miss.
+func nearestMiss(candidates []*Candidate) *Candidate {
+	failed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return c.Last().Verdict != result.Fail })
+	if len(failed) == 0 {
+		return nil
+	}
+	worst := map[string]float64{}
+	for _, c := range failed {
+		for _, t := range c.Last().Thresholds {
+			worst[t.Rule] = max(worst[t.Rule], *t.Value)
+		}
+	}
+	distance := func(c *Candidate) float64 {
+		sum := 0.0
+		if c.Last().LostBots != "" {
+			sum++
+		}
+		for _, t := range c.Last().Thresholds {
+			if scale := cmp.Or(t.Limit, worst[t.Rule]); !t.Pass && scale > 0 {
+				sum += math.Abs(*t.Value-t.Limit) / scale
+			}
+		}
+		return sum
+	}
+	return slices.MinFunc(failed, func(a, b *Candidate) int { return cmp.Compare(distance(a), distance(b)) })
+}

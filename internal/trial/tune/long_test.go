@@ -1,0 +1,91 @@
+//go:build long
+
+package tune_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial/compare"
+)
+
+func TestSlowDecayCorrectsLessAndQueuesMore(t *testing.T) {
+	s := sweepDecay(t, storm(t), 50)
+	slow, fast := s.Candidates[0].Figures, s.Candidates[1].Figures
+	const corrections, delay = "corrections.rate", "input_queue_delay.mean"
+	for _, figure := range []string{corrections, delay} {
+		t.Logf("%s: %.4g to %.4g at decay 1, and %.4g to %.4g at decay 4",
+			figure, *slow[figure].Low, *slow[figure].High, *fast[figure].Low, *fast[figure].High)
+	}
+	if *slow[corrections].High >= *fast[corrections].Low || *slow[delay].Low <= *fast[delay].High {
+		t.Error("the intervals overlap, or are the wrong way round")
+	}
+}
+
+func TestCompareRaisesFewFalseAlarmsAndMissesNothing(t *testing.T) {
+	const seeds, side, resamplings = 200, 20, 1000
+	pool := func(decay string) *result.Result {
+		test, err := run.Prepare(storm(t, "client.buffer_decay="+decay), drivers.Shipped())
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, err := test.RunSeeds(t.Context(), seeds, run.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	slow, fast := pool("1"), pool("4")
+
+	for _, c := range []struct {
+		name         string
+		old, current *result.Result
+		sameSeeds    bool
+		tolerance    float64
+		least, most  int
+	}{
+		{"no change at decay 1", slow, slow, false, 0.1, 0, 50},
+		{"no change at decay 4", fast, fast, false, 0.1, 0, 50},
+		// With no tolerance, nothing but the intervals holds the alarms back.
+		{"no change and no tolerance", slow, slow, false, 0, 0, 50},
+		{"decay 1 to 4 on other seeds", slow, fast, false, 0.1, 990, resamplings},
+		{"decay 1 to 4 on the same seeds", slow, fast, true, 0.1, 990, resamplings},
+	} {
+		random, alarms := rand.New(rand.NewPCG(1, 2)), 0
+		for range resamplings {
+			order := random.Perm(seeds)
+			before, after := order[:side], order[side:2*side]
+			if c.sameSeeds {
+				after = before
+			}
+			comparison, err := compare.Results(someRuns(c.old, before), someRuns(c.current, after), compare.Options{Tolerance: c.tolerance})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if comparison.Verdict == result.Fail {
+				alarms++
+			}
+		}
+		t.Logf("%s: %d alarms in %d", c.name, alarms, resamplings)
+		if alarms < c.least || alarms > c.most {
+			t.Errorf("%s: want %d to %d alarms", c.name, c.least, c.most)
+		}
+	}
+}
+
+// someRuns gives what compare would read in a pool of only these runs.
+func someRuns(pool *result.Result, runs []int) compare.Input {
+	part := *pool
+	part.Seeds = &result.Seeds{Figures: map[string][]*float64{}}
+	for _, i := range slices.Sorted(slices.Values(runs)) {
+		part.Seeds.Values = append(part.Seeds.Values, pool.Seeds.Values[i])
+		for _, figure := range []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"} {
+			part.Seeds.Figures[figure] = append(part.Seeds.Figures[figure], pool.Seeds.Figures[figure][i])
+		}
+	}
+	return compare.Input{Result: &part}
+}

@@ -1,0 +1,248 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
+)
+
+// A model gives the run of the first varied key's value x on a seed.
+type model func(x, seed int) fakerun.Run
+
+// request sweeps m on seeds 1 to 4, which leaves 5 to 8 to confirm the winner.
+func (m model) request(t *testing.T, vary string, rules ...string) Request {
+	t.Helper()
+	axes, err := ParseAxes(strings.Fields(vary))
+	if err != nil {
+		t.Fatal(err)
+	}
+	prepare := func(assignments []string, seed uint64) (Trial, error) {
+		x, err := strconv.Atoi(strings.TrimPrefix(assignments[0], "x="))
+		run := m(x, int(seed))
+		run.Rules = rules
+		return fakerun.Trial{Fake: run}, err
+	}
+	return Request{Prepare: prepare, Axes: axes, Seeds: Seeds{1, 4}}
+}
+
+func plan(t *testing.T, request Request) *Plan {
+	t.Helper()
+	p, err := NewPlan(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func sweep(t *testing.T, request Request) *Sweep {
+	t.Helper()
+	s, err := plan(t, request).Run(t.Context(), func(int, int) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// those lists the x of each candidate that has some property.
+func those(s *Sweep, has func(*Candidate) bool) string {
+	var xs []string
+	for _, c := range s.Candidates {
+		if has(c) {
+			xs = append(xs, string(c.Settings["x"]))
+		}
+	}
+	return strings.Join(xs, " ")
+}
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	near := cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-4 })
+	if diff := cmp.Diff(want, got, near); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// trade buys fewer corrections with more delay, but for x = 5, which is worse at both.
+var trade model = func(x, seed int) fakerun.Run {
+	if x == 5 {
+		return fakerun.Run{Delay: 100, Corrections: 200}
+	}
+	return fakerun.Run{Delay: float64(10*x + seed), Corrections: 100 - 20*x + seed, Hits: x % 3}
+}
+
+func TestRecommendsTheBestThatPasses(t *testing.T) {
+	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 40ms"))
+	expect(t, "verdict", s.Verdict, result.Pass)
+	expect(t, "recommended", s.Recommended, Settings{"x": "3"})
+	expect(t, "passing", those(s, func(c *Candidate) bool { return c.Pass }), "1 2 3")
+	expect(t, "front", those(s, func(c *Candidate) bool { return c.Pareto }), "1 2 3 4")
+	expect(t, "edges", s.Edges, nil)
+	expect(t, "warnings", s.Warnings, []string{"the run is a fake"})
+
+	// 31 to 34 have s = 1.29099, and t(3) = 3.18245.
+	winner := s.Candidates[2]
+	expect(t, "delay", winner.Figures[delayFigure], Estimate{32.5, new(30.44574), new(34.55426), 4})
+	expect(t, "fresh seeds", winner.Confirmation.Seeds, Seeds{5, 4})
+	expect(t, "delay on them", winner.Confirmation.Figures[delayFigure].Mean, 36.5)
+}
+
+func TestAWinnerThatWasLuckyGivesWay(t *testing.T) {
+	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 34ms"))
+	lucky := s.Candidates[2]
+	expect(t, "recommended", s.Recommended, Settings{"x": "2"})
+	expect(t, "the lucky one's verdicts", []result.Verdict{lucky.Verdict, lucky.Confirmation.Verdict}, []result.Verdict{result.Pass, result.Fail})
+	expect(t, "passing", those(s, func(c *Candidate) bool { return c.Pass }), "1 2")
+	expect(t, "seeds that held", lucky.Thresholds[0].HeldOn, 3)
+	expect(t, "marginal", those(s, func(c *Candidate) bool { return c.Thresholds[0].Marginal }), "3")
+}
+
+func TestTiesAreJudgedInPairs(t *testing.T) {
+	// The weather swamps all three. 2 is always a little worse than 1, and 3 only sometimes.
+	var weather model = func(x, seed int) fakerun.Run {
+		extra := [][]int{1: {0, 0}, 2: {10, 11}, 3: {-30, 60}}[x][seed%2]
+		return fakerun.Run{Delay: 1, Corrections: 1000*seed + extra}
+	}
+	s := sweep(t, weather.request(t, "x=1..3"))
+	expect(t, "recommended", s.Recommended, Settings{"x": "1"})
+	expect(t, "tied", those(s, func(c *Candidate) bool { return c.Tied }), "3")
+	// The standard error is 0.0028868, and two rivals make t(3) = 4.17653.
+	expect(t, "difference", s.Candidates[1].Difference, &Estimate{0.105, new(0.09294), new(0.11706), 4})
+}
+
+func TestTheRunnerUpGetsARematch(t *testing.T) {
+	for want, onFreshSeeds := range map[Standing]int{Ahead: 20, Level: 10, Behind: 5} {
+		var turning model = func(x, seed int) fakerun.Run {
+			if x == 2 && seed > 4 {
+				return fakerun.Run{Corrections: onFreshSeeds}
+			}
+			return fakerun.Run{Corrections: 10 * x}
+		}
+		s := sweep(t, turning.request(t, "x=3,2,1"))
+		difference := float64(onFreshSeeds-10) / 100
+		expect(t, "rematch", s.Rematch, &Rematch{Settings{"x": "2"}, &Estimate{difference, &difference, &difference, 4}, want})
+	}
+}
+
+func TestEdgesAndIdleKeysAreNamed(t *testing.T) {
+	s := sweep(t, trade.request(t, "x=4,1,2 y=1,2"))
+	expect(t, "edges", s.Edges, []Edge{{"x", Highest}})
+	expect(t, "no effect", s.NoEffect, []string{"y"})
+	s = sweep(t, trade.request(t, "x=4,5"))
+	expect(t, "edges", s.Edges, []Edge{{"x", Lowest}})
+}
+
+func TestNothingPassesShowsTheNearestMiss(t *testing.T) {
+	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 30ms", "corrections.rate < 0.4"))
+	expect(t, "verdict", s.Verdict, result.Fail)
+	expect(t, "recommended", s.Recommended, nil)
+	expect(t, "nearest miss", s.NearestMiss, Settings{"x": "3"})
+}
+
+func TestOneBadRunRulesACandidateOut(t *testing.T) {
+	var flaky model = func(x, seed int) fakerun.Run {
+		run := trade(x, seed)
+		run.Dropped = x == 3 && seed == 2
+		if x == 4 && seed == 3 {
+			run.Fault = "the plugin died"
+		}
+		return run
+	}
+	s := sweep(t, flaky.request(t, "x=1..4"))
+	expect(t, "recommended", s.Recommended, Settings{"x": "2"})
+	expect(t, "lost", s.Candidates[2].Reasons, []string{"1 of 4 runs lost bots; on seed 2, 1 of 1 bots lost the connection: timeout"})
+	expect(t, "invalid", s.Candidates[3].Reasons, []string{"1 of 4 runs were invalid; on seed 3, the plugin died"})
+	expect(t, "front", those(s, func(c *Candidate) bool { return c.Pareto }), "1 2 3")
+	expect(t, "verdict with nothing sound", sweep(t, flaky.request(t, "x=4")).Verdict, result.Invalid)
+}
+
+func TestOtherObjectives(t *testing.T) {
+	for objective, want := range map[Objective]Value{{delayFigure, false}: "1", {"hits_confirmed.count", true}: "2"} {
+		request := trade.request(t, "x=1..4")
+		request.Objective = objective
+		s := sweep(t, request)
+		expect(t, objective.Figure, s.Recommended["x"], want)
+		expect(t, "tied", those(s, func(c *Candidate) bool { return c.Tied }), "")
+	}
+}
+
+func TestBadRequestsAreRefusedBeforeAnyRun(t *testing.T) {
+	var thin model = func(int, int) fakerun.Run { return fakerun.Run{Thin: true} }
+	for want, spoil := range map[string]func(*Request){
+		"--seeds must be 1 or more": func(r *Request) { r.Seeds.Count = 0 },
+		"needs 100,002 runs":        func(r *Request) { r.Seeds.Count = 33_334 },
+		"a smaller --seed":          func(r *Request) { r.Seeds.First = math.MaxUint64 - 6 },
+		"use --maximise":            func(r *Request) { r.Objective.Figure = "hits_confirmed.count" },
+		"use --minimise":            func(r *Request) { r.Objective.Maximise = true },
+		`did you mean "corrections`: func(r *Request) { r.Figures = []string{"corections.rate"} },
+		"with x=two":                func(r *Request) { r.Axes[0].Values[1] = "two" },
+		"does not measure":          func(r *Request) { *r = thin.request(t, "x=1") },
+	} {
+		request := trade.request(t, "x=1,2")
+		spoil(&request)
+		if _, err := NewPlan(t.Context(), request); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want it to say %q", err, want)
+		}
+	}
+}
+
+func TestAnInterruptedSweepKeepsTheSeedsThatAllMet(t *testing.T) {
+	for _, c := range []struct{ after, candidates, seeds int }{{2, 2, 1}, {8, 3, 2}, {13, 3, 4}} {
+		request := trade.request(t, "x=1..3")
+		request.Workers = 1
+		ctx, cancel := context.WithCancel(t.Context())
+		s, err := plan(t, request).Run(ctx, func(done, _ int) {
+			if done == c.after {
+				cancel()
+			}
+		})
+		cancel()
+		if err != nil || !s.Partial || s.Verdict != result.Invalid || len(s.Candidates) != c.candidates || s.Seeds.Count != c.seeds {
+			t.Fatalf("after %d runs: got %+v, %v", c.after, s, err)
+		}
+		expect(t, "mean", s.Candidates[0].Figures[delayFigure].Mean, 10+float64(1+c.seeds)/2)
+		expect(t, "confirmed", those(s, func(c *Candidate) bool { return c.Confirmation != nil }), "")
+	}
+}
+
+func TestARunThatCannotBeDoneEndsTheSweep(t *testing.T) {
+	request, broken := trade.request(t, "x=1..3"), errors.New("no such plugin")
+	prepare := request.Prepare
+	request.Prepare = func(assignments []string, seed uint64) (Trial, error) {
+		trial, err := prepare(assignments, seed)
+		if fake := trial.(fakerun.Trial); seed >= 3 {
+			fake.Err = broken
+			return fake, err
+		}
+		return trial, err
+	}
+	s, err := plan(t, request).Run(t.Context(), func(int, int) {})
+	if !errors.Is(err, broken) || !strings.Contains(err.Error(), "x=1 and seed 3") || !s.Partial || s.Seeds.Count != 2 {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestParetoFrontMatchesItsDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		points := make([]point, 1+random.IntN(12))
+		for i := range points {
+			points[i] = point{float64(random.IntN(5)), float64(random.IntN(5))}
+		}
+		for i, onFront := range paretoFront(points) {
+			p := points[i]
+			if beaten := slices.ContainsFunc(points, func(q point) bool { return q != p && q.x <= p.x && q.y <= p.y }); beaten == onFront {
+				t.Fatalf("%v among %v: on the front is %t", p, points, onFront)
+			}
+		}
+	}
+}
