@@ -92,4 +92,6 @@ const (
 	NoAnswer = "no answer"
 	// TimedOut is why a bot was Dropped when the server fell silent.
 	TimedOut = "timed out"
+	// TargetNotAllowed is why a bot Failed that was sent where Run.Allows forbids.
+	TargetNotAllowed = "target not allowed"
 )

@@ -38,6 +38,27 @@ type Settings struct {
 	Server ServerSettings
 	// Dir is the folder that paths in the profile are relative to.
 	Dir string
+	// Run is nil where the settings are made by hand, as in a test.
+	Run *Run
+}
+
+// Run tells a driver who will play, and where they may go.
+type Run struct {
+	// Groups are in the profile's order, and bots are numbered through them.
+	Groups []Group
+	// Allows reports whether a bot may go to a HOST:PORT that it learns while
+	// it runs. One that may not has Failed, with the reason TargetNotAllowed.
+	Allows func(address string) bool
+}
+
+// A Group is a number of bots that are set up alike.
+type Group struct {
+	Name string
+	// Bots counts those of all shards.
+	Bots int
+	// Options is the group's own options over the profile's, key by key. It is
+	// nil if the group has none of its own.
+	Options Options
 }
 
 // Options is the profile's options block.

@@ -54,7 +54,7 @@ func (p *Profile) Bundle() (Bundle, error) {
 			b.Folders = append(b.Folders, dir)
 		}
 	}
-	for _, option := range p.options.block.items() {
+	for _, option := range p.options.items() {
 		if isSecret(option) {
 			b.Secrets = append(b.Secrets, option.Pos.Source)
 		}

@@ -21,13 +21,13 @@ func groups(p *Profile) codec {
 			r.readNamed(v, path, func(item *Value, path string) {
 				g := p.defaults
 				g.Name = item.Key
-				r.readBlock(g.fields(), item, path)
+				r.readBlock(g.ownFields(), item, path)
 				p.Groups = append(p.Groups, g)
 			})
 		},
 		write: func(w *writer) *Value { return w.groups(p) },
 		schema: func() *schema {
-			s := namedSchema(blockSchema(newProfile().defaults.fields()))
+			s := namedSchema(blockSchema(newProfile().defaults.ownFields()))
 			s.MaxProperties = maxGroups
 			return s
 		},

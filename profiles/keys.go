@@ -19,8 +19,9 @@ func (p *Profile) fields() []field {
 		{"transport", "auto is vnet on the real clock, direct on the virtual one, and udp with a target.", choice(&p.Transport, auto, VNet, Direct, UDP)},
 		{"target", "HOST:PORT, a list of them, or @FILE with one a line. Empty starts the embedded server.", targets(&p.Targets)},
 		{"bots_per_target", "Above 0, fill the targets in order. At 0, spread the bots evenly.", count(&p.BotsPerTarget, 0, MaxBots)},
+		{"allow_targets", "Further hosts and ranges that a matchmaker, a redirect or a client may send bots to.", allowedTargets(&p.AllowTargets).onlyIf(len(p.AllowTargets) > 0)},
 		{"driver", "The protocol that the bots speak: arena, teeworlds, exec, or your own.", word(&p.Driver)},
-		{"options", "The driver's own keys.", p.options.codec()},
+		{"options", "The driver's own keys.", optionsBlock(&p.options)},
 		{"late_frames_allowed", "When more bot frames than this begin over a tick late, the run is invalid.", share(&p.LateFramesAllowed, 1)},
 		{"networks", "Networks by name, for groups to use.", namedNetworks(&p.networks)},
 	}, p.defaults.fields(), []field{
@@ -45,6 +46,12 @@ func (g *Group) fields() []field {
 		{"rejoin", "A bot that has left or was dropped comes back as a new player.", flag(&g.Rejoin)},
 		{"client", "The bots' netcode.", block(clientFields(&g.Client)...)},
 	}
+}
+
+// ownFields adds the key that a group does not inherit from the top level, but
+// lays over it.
+func (g *Group) ownFields() []field {
+	return append(g.fields(), field{"options", "The driver's own keys, over the profile's.", optionsBlock(&g.options).onlyIf(g.options != nil)})
 }
 
 // maxInputs bounds every count of inputs: over 15 s of them at 60 Hz.

@@ -62,7 +62,7 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 	}
 	want := &Profile{
 		Dir: "testdata", Seed: 7, Duration: 40 * time.Second, Warmup: 2 * time.Second, Clock: Virtual, Transport: VNet,
-		BotsPerTarget: 64, Driver: "mine", LateFramesAllowed: 0.025, MaxPlayers: 500,
+		BotsPerTarget: 64, AllowTargets: []string{"10.0.0.0/8"}, Driver: "mine", LateFramesAllowed: 0.025, MaxPlayers: 500,
 		Server: driver.ServerSettings{
 			Tick: 16 * ms, SnapshotEvery: 2, MatchSize: 6, Map: "open", Starved: driver.Wait,
 			MaxQueue: 30, Timeout: 6 * time.Second, MaxRewind: 160 * ms,

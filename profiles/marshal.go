@@ -27,7 +27,7 @@ type writer struct {
 
 func newWriter(p *Profile) *writer {
 	w := &writer{tick: p.Server.Tick, hasTarget: len(p.Targets) > 0, dir: ".", networks: make(map[*netem.Network]*Value)}
-	if p.options.block != nil {
+	if p.options != nil || slices.ContainsFunc(p.Groups, func(g Group) bool { return g.options != nil }) {
 		// Only the driver knows which of its options are paths.
 		w.dir = p.Dir
 	}
@@ -72,7 +72,7 @@ func (w *writer) groups(p *Profile) *Value {
 	inFull := len(p.Groups)*len(defaults.appendJSON(nil)) <= maxFileBytes/4
 	all := w.named(len(p.Groups), func(i int) *Value {
 		g := p.Groups[i]
-		full := block(g.fields()...).write(w).as(g.Name)
+		full := block(g.ownFields()...).write(w).as(g.Name)
 		if inFull {
 			return full
 		}

@@ -15,21 +15,32 @@ import (
 
 // options is a profile's options block, which its driver decodes.
 type options struct {
-	block  *Value
-	tick   time.Duration
-	driver string
+	block   *Value
+	path    string
+	profile *Profile
+}
+
+// forDriver describes the run to its driver.
+func (p *Profile) forDriver() *driver.Run {
+	run := &driver.Run{Allows: p.Allows, Groups: make([]driver.Group, len(p.Groups))}
+	for i, g := range p.Groups {
+		if run.Groups[i] = (driver.Group{Name: g.Name, Bots: g.Bots}); g.options != nil {
+			run.Groups[i].Options = options{g.options.over(p.options), "groups." + g.Name + ".options", p}
+		}
+	}
+	return run
 }
 
 var secretName = regexp.MustCompile(`(?i)password|secret|token`)
 
 func isSecret(option *Value) bool { return option.fromVariable() && secretName.MatchString(option.Key) }
 
-// codec leaves out of a written profile the secrets that came from variables.
+// optionsBlock leaves out of a written profile the secrets that came from variables.
 // They were kept out of files, and results are passed around.
-func (o *options) codec() codec {
-	c := untouched(&o.block)
+func optionsBlock(into **Value) codec {
+	c := untouched(into)
 	c.write = func(*writer) *Value {
-		return &Value{Kind: Map, Items: slices.DeleteFunc(slices.Clone(o.block.items()), isSecret)}
+		return &Value{Kind: Map, Items: slices.DeleteFunc(slices.Clone((*into).items()), isSecret)}
 	}
 	return c
 }
@@ -43,12 +54,12 @@ func (o options) Decode(into any) error {
 	if o.block == nil {
 		return nil
 	}
-	r := &resolver{profile: &Profile{Server: driver.ServerSettings{Tick: o.tick}}}
+	r := &resolver{profile: o.profile}
 	if len(optionFields(target.Elem())) == 0 {
 		first := o.block.Items[0]
-		r.add(first.Pos, "options", "unknown key %s: the %s driver takes no options", units.Quote(first.Key), units.Printable(o.driver))
+		r.add(first.Pos, o.path, "unknown key %s: the %s driver takes no options", units.Quote(first.Key), units.Printable(o.profile.Driver))
 	} else {
-		readOption(target.Elem(), r, o.block, "options")
+		readOption(target.Elem(), r, o.block, o.path)
 	}
 	return r.err()
 }

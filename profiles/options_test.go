@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -56,5 +57,31 @@ func TestASecretFromAVariableIsNeverWritten(t *testing.T) {
 	}
 	if text := resolved(t, p); !strings.Contains(text, "options: {fast: true}") {
 		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestAGroupsOptionsLieOverTheProfiles(t *testing.T) {
+	const text = "options: {fast: true, slots: [1, 2], weights: {a: 1, b: 1}}\ngroups:\n  old: {bots: 2}\n  new: {bots: 3, options: {slots: 9, weights: {b: 2}}}"
+	loaded := mustLoad(t, text, "options.weights.c=3")
+	for _, p := range []*Profile{loaded, mustLoad(t, resolved(t, loaded))} {
+		groups := p.Settings().Run.Groups
+		var got testOptions
+		if err := groups[1].Options.Decode(&got); err != nil || groups[0].Options != nil || groups[1].Bots != 3 {
+			t.Fatalf("got %+v, %v", groups, err)
+		}
+		if diff := cmp.Diff(testOptions{Fast: true, Slots: []int{9}, Weights: map[string]int{"a": 1, "b": 2, "c": 3}}, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestChangesLeaveOutDefaultsThatAFileSpellsOut(t *testing.T) {
+	p := mustLoad(t, "client: {window: 64, min_buffer: 2}\ngroups:\n  a: {behaviour: idle}\n  b: {}", "client.pacer=decay")
+	const want = "[{client.pacer --set client.pacer=decay} {client.min_buffer standard input:2} {behaviour standard input:4}]"
+	if got := fmt.Sprint(p.Changes()); got != want {
+		t.Errorf("got %s", got)
+	}
+	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).Changes(); got != nil {
+		t.Errorf("a resolved profile has %v", got)
 	}
 }

@@ -99,7 +99,7 @@ func (s *source) apply(a assignment, found *problems) {
 	}
 	e := edit{root: s.tree, value: a.value}
 	tree := e.set(s.tree, nil, path)
-	if _, forAll := units.Match(path[0], fieldNames(new(Group).fields())); forAll && tree.at("groups") != nil {
+	if _, forAll := units.Match(path[0], fieldNames(new(Group).ownFields())); forAll && tree.at("groups") != nil {
 		groups := *tree.at("groups")
 		groups.Items = slices.Clone(groups.Items)
 		for i, group := range groups.Items {
@@ -207,7 +207,7 @@ func (e *edit) find(node *Value, trail, path []string) (index, used int) {
 			return i, used
 		}
 	}
-	keepsCase := slices.Contains(trail, "params") || len(trail) > 1 && is(trail[:1], "options")
+	keepsCase := slices.Contains(trail, "params") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
 	if i := node.index(path[0]); i >= 0 && !keepsCase {
 		return i, 1
 	}

@@ -9,6 +9,7 @@
 package profiles
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -70,6 +71,8 @@ type Profile struct {
 	// Targets holds each HOST:PORT. It is empty for the embedded server.
 	Targets       []string
 	BotsPerTarget int
+	// AllowTargets holds the further hosts and ranges that Allows accepts.
+	AllowTargets []string
 
 	Driver    string
 	DriverPos Pos
@@ -87,7 +90,8 @@ type Profile struct {
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string
 
-	options  options
+	options  *Value
+	run      *driver.Run
 	defaults Group
 	networks []namedNetwork
 	source   source
@@ -108,6 +112,8 @@ type Group struct {
 	// Rejoin brings a bot that has left or was dropped back as a new player.
 	Rejoin bool
 	Client driver.ClientSettings
+	// options holds only what the group itself says.
+	options *Value
 }
 
 // Join says when a group's bots connect.
@@ -159,7 +165,7 @@ func (p *Profile) Bots() int {
 
 // Settings returns what the profile says to its driver.
 func (p *Profile) Settings() driver.Settings {
-	return driver.Settings{Options: p.options, Server: p.Server, Dir: p.Dir}
+	return driver.Settings{Options: options{p.options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
 }
 
 // Files lists the recordings that the profile's resolved form refers to.
@@ -218,4 +224,30 @@ func newProfile() *Profile {
 			},
 		},
 	}
+}
+
+// A Change is a key that a profile, a variable or a flag sets.
+type Change struct {
+	// Key is dotted, as at the top level, even if it is a group's.
+	Key string
+	Pos Pos
+}
+
+// Changes lists where behaviour and the client keys are set. It leaves out a
+// default that a file spells out, as a resolved profile does with all of them.
+func (p *Profile) Changes() []Change {
+	var changes []Change
+	w := newWriter(p)
+	defaults := block(newProfile().defaults.fields()...).write(w)
+	keys := leafKeys("client", clientFields(new(driver.ClientSettings)))
+	for _, g := range p.Groups {
+		own, resolved := p.source.tree.at("groups").item(g.Name), block(g.fields()...).write(w)
+		for _, key := range append(keys, "behaviour") {
+			v, now, usual := cmp.Or(own.at(key), p.source.tree.at(key)), resolved.at(key), defaults.at(key)
+			if v != nil && (v.overrides || usual == nil || !equal(now, usual)) && !slices.Contains(changes, Change{key, v.Pos}) {
+				changes = append(changes, Change{key, v.Pos})
+			}
+		}
+	}
+	return changes
 }

@@ -34,11 +34,11 @@ func (s source) resolve(found problems) (*Profile, problems) {
 	}
 	r.readBlock(p.fields(), s.tree, "")
 	p.DriverPos = r.posOf("driver")
-	p.options.tick, p.options.driver = p.Server.Tick, p.Driver
 
 	r.completeGroups()
 	r.chooseTransport()
 	r.checkTogether()
+	p.run = p.forDriver()
 	return p, r.problems
 }
 

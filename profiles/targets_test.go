@@ -56,3 +56,18 @@ func TestAnEmptyTargetListIsRefused(t *testing.T) {
 		assertFaults(t, err, "standard input:2: target: an address is empty…")
 	}
 }
+
+func TestAllows(t *testing.T) {
+	p := mustLoad(t, "target: Game.test:1\nallow_targets: [10.0.0.0/8, '*.eu.test', 'fd00::1']")
+	for address, want := range map[string]bool{
+		"127.0.0.9:1": true, "[::1]:1": true, "localhost:1": true, "game.test:9": true, "10.2.3.4:1": true, "[::ffff:10.0.0.1]:1": true,
+		"a.b.EU.test:1": true, "[fd00::1]:1": true, "game.test": true,
+		"11.0.0.1:1": false, "eu.test:1": false, "aeu.test:1": false, "game.test.other.test:1": false, "0.0.0.0:1": false, ":1": false, "": false,
+	} {
+		if got := p.Allows(address); got != want {
+			t.Errorf("%q: got %v", address, got)
+		}
+	}
+	_, err := loadText("allow_targets: [a.test:7777]")
+	assertFaults(t, err, "standard input:2: allow_targets: expected a host with no port…")
+}

@@ -88,6 +88,31 @@ func (v *Value) index(key string) int {
 	return slices.IndexFunc(v.items(), func(item *Value) bool { return units.Fold(item.Key) == folded })
 }
 
+// item finds a Map's item by its key in any spelling, or gives nil.
+func (v *Value) item(key string) *Value {
+	if i := v.index(key); i >= 0 {
+		return v.Items[i]
+	}
+	return nil
+}
+
+// over lays v on base: blocks merge key by key, and all else replaces.
+func (v *Value) over(base *Value) *Value {
+	if base == nil || base.Kind != Map || v.Kind != Map {
+		return v
+	}
+	merged := *v
+	merged.Items = slices.Clone(base.Items)
+	for _, item := range v.Items {
+		if i := base.index(item.Key); i >= 0 && merged.Items[i] == base.Items[i] {
+			merged.Items[i] = item.over(base.Items[i])
+		} else {
+			merged.Items = append(merged.Items, item)
+		}
+	}
+	return &merged
+}
+
 // at follows a dotted key down from v, and gives nil if it leads nowhere.
 func (v *Value) at(dotted string) *Value {
 	for key := range strings.SplitSeq(dotted, ".") {

@@ -5,6 +5,7 @@ warmup: 2s
 clock: virtual
 transport: vnet
 bots_per_target: 64
+allow_targets: [10.0.0.0/8]
 driver: mine
 options: {region: eu, slots: [1, 2]}
 late_frames_allowed: 2.5%

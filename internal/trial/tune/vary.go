@@ -55,7 +55,7 @@ func sameKey(a, b string) bool {
 		return false
 	}
 	for i := range partsA {
-		named := i > 0 && slices.Contains([]string{"groups", "networks", "phases", "params"}, units.Fold(partsA[i-1]))
+		named := i > 0 && slices.Contains([]string{"groups", "networks", "phases", "params", "vars"}, units.Fold(partsA[i-1]))
 		if partsA[i] != partsB[i] && (named || units.Fold(partsA[i]) != units.Fold(partsB[i])) {
 			return false
 		}
