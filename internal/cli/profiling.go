@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/run/live"
@@ -66,16 +65,13 @@ type profiling struct {
 
 // start does what the flags ask, for a process that is about to play or serve
 // the game. Its errors have their exit codes. Without one, stop must follow.
-func (f profilingFlags) start(p *profiles.Profile, game driver.Game) (_ *profiling, err error) {
+func (f profilingFlags) start(p *profiles.Profile, hosts bool) (_ *profiling, err error) {
 	session := &profiling{app: f.app}
 	defer func() {
 		if err != nil {
 			session.abandon()
 		}
 	}()
-	_, hosts := game.(driver.Server)
-	hosts = hosts && len(p.Targets) == 0
-
 	if err := f.openFiles(session); err != nil {
 		return nil, badInput(err)
 	}

@@ -20,7 +20,7 @@ func startProfiling(t *testing.T, flags string, clock profiles.Clock) (*profilin
 	if err := cmd.ParseFlags(strings.Fields(flags)); err != nil {
 		t.Fatal(err)
 	}
-	return f.start(&profiles.Profile{Clock: clock}, nil)
+	return f.start(&profiles.Profile{Clock: clock}, false)
 }
 
 func TestProfilingThatCannotStartLeavesEarlierFiles(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -72,7 +73,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	profiling, err := c.profiling.start(test.Profile(), test.Game())
+	profiling, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer conn.Close()
-	session, err := c.profiling.start(s.profile, s.game)
+	session, err := c.profiling.start(s.profile, true)
 	if err != nil {
 		return err
 	}

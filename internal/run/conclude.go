@@ -3,14 +3,11 @@ package run
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -18,46 +15,38 @@ import (
 const machineDropsTolerated = 0.001
 
 // conclude makes the result, once everything has stopped.
-func (s *session) conclude(stopped time.Duration, meter Meter) (*result.Result, error) {
-	p := s.profile
+func (s *session) conclude(meter Meter) (*result.Result, error) {
+	t, p, played := s.test, s.test.profile, s.played
 	profile, err := json.Marshal(p)
 	if err != nil {
 		return nil, fmt.Errorf("write the profile into the result: %w", err)
 	}
-	s.accountForMachine(min(stopped, p.Duration))
+	s.warnOf(played)
 	outcome := result.Outcome{
-		Version: s.options.Version, Profile: profile, Rules: s.rules,
-		Elapsed: stopped, Partial: stopped != driver.Never,
+		Version: s.options.Version, Profile: profile, Rules: t.rules,
+		Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
-			LateFramesAllowed: p.LateFramesAllowed, Faults: s.faults(),
+			LateFramesAllowed: p.LateFramesAllowed, Faults: s.faults(played), LongestStall: result.Seconds(played.LongestStall),
 		},
-		Events:   s.events(),
+		Events:   t.events(),
 		Ticks:    s.ticks.Report(),
-		Warnings: slices.Concat(p.Warnings, s.Warnings(), s.warnings, s.silentTargets()),
-		Notes:    slices.Concat(s.Notes(), slices.Sorted(maps.Values(s.hints)), s.notes),
+		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
+		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
 		Cost:     meter.Cost(),
 	}
-	if epoch := s.clock.epoch.Load(); epoch != nil {
+	outcome.Cost.BotTicks = played.BotTicks
+	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = *epoch
 	}
 	if shard := s.options.Shard; shard.Count > 0 {
 		outcome.Shard = &result.Shard{Index: shard.Index, Count: shard.Count}
 	}
-	collectors, bots := []*result.Collector{s.shared.finish()}, 0
-	for _, w := range s.workers {
-		collectors = append(collectors, w.collector)
-		outcome.Cost.BotTicks += w.botTicks
-		outcome.Run.LongestStall = max(outcome.Run.LongestStall, result.Seconds(w.longestStall))
-		for _, q := range w.squads {
-			bots += len(q.seats)
-		}
-	}
 	// A machine that had time for all of its bots was kept from them by something else.
-	if s.canCarry > 0 && s.canCarry < float64(bots) {
-		outcome.Run.CanCarry = roughly(s.canCarry)
+	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
+		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
-	return s.layout.Result(outcome, collectors...), nil
+	return s.layout.Result(outcome, append([]*result.Collector{s.shared.finish()}, played.Collectors...)...), nil
 }
 
 // roughly rounds down to two significant digits, and to at least 1.
@@ -66,49 +55,40 @@ func roughly(x float64) int {
 	return max(int(math.Floor(x/unit)*unit), 1)
 }
 
-// accountForMachine counts the datagrams that vanished between the bots and
-// the embedded server, and warns when the machine dropped many.
-func (s *session) accountForMachine(end time.Duration) {
-	var sum transport.Totals
-	for _, station := range s.stations {
-		t := station.Totals()
-		sum = transport.Totals{Sent: sum.Sent + t.Sent, Received: sum.Received + t.Received, Lost: sum.Lost + t.Lost}
+func (s *session) warnOf(played engine.Outcome) {
+	if played.CloseErr != nil {
+		s.warnf("could not close all sockets: %v", played.CloseErr)
 	}
-	if vanished := sum.Sent - sum.Received - sum.Lost; s.server != nil && vanished > 0 {
-		s.shared.CountCause(metric.PacketsDropped, end-1, metric.CauseMachine, int(vanished))
-		sum.Lost += vanished
-	}
-	for _, w := range s.workers {
-		sum.Lost += w.ledger.machineDrops
-	}
-	if float64(sum.Lost) > machineDropsTolerated*float64(sum.Sent) {
+	if float64(played.MachineDrops) > machineDropsTolerated*float64(played.Sent) {
 		s.warnf("this machine dropped %s datagrams, which the bots could not tell from the network's loss",
-			result.Number(float64(sum.Lost)))
+			result.Number(float64(played.MachineDrops)))
+	}
+	if err := s.targets.Silence(); err != nil {
+		s.warnf("%v", err)
 	}
 }
 
 // faults lists what makes the run invalid, beside the lateness that its samples show.
-func (s *session) faults() (faults []string) {
-	if err := s.plugins.Err(); err != nil {
-		faults = append(faults, err.Error())
+func (s *session) faults(played engine.Outcome) (faults []string) {
+	for _, err := range []error{s.plugins.Err(), played.Err} {
+		if err != nil {
+			faults = append(faults, err.Error())
+		}
 	}
-	if s.err != nil {
-		faults = append(faults, s.err.Error())
-	}
-	for _, rule := range s.rules {
-		if slices.Contains(s.unmeasured, rule.Figure.Metric) {
+	for _, rule := range s.test.rules {
+		if slices.Contains(s.findings.Unmeasured, rule.Figure.Metric) {
 			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, rule.Figure.Metric))
 		}
 	}
-	if slices.ContainsFunc(s.workers, func(w *worker) bool { return !w.balances() }) {
+	if played.Unbalanced {
 		faults = append(faults, "loadbot lost count of its packets, which is a bug in loadbot")
 	}
 	return faults
 }
 
-func (s *session) events() (events []result.Span) {
-	for _, network := range s.networks() {
-		for _, span := range network.Spans(s.profile.Duration) {
+func (t *Test) events() (events []result.Span) {
+	for _, network := range t.networks() {
+		for _, span := range network.Spans(t.profile.Duration) {
 			events = append(events, result.Span{Name: span.Label, From: span.From, Until: span.Until})
 		}
 	}

@@ -76,15 +76,15 @@ func TestOneSeedGivesOneDigest(t *testing.T) {
 		runtime.GOMAXPROCS(c.cores)
 		before := vnetAllocations()
 		s := prepared(t, arena(), crowd, c.setting).newSession(Options{})
-		res, err := s.run(t.Context(), s.roster.share(Shard{}))
+		res, err := s.run(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
 		if res.Digest != first.Digest || simulated(t, res) != simulated(t, first) {
 			t.Errorf("%+v has the digest %s or other figures, want %s", c, res.Digest, first.Digest)
 		}
-		if vnet, child := vnetAllocations() > before, s.plugins.Calls() > 0; len(s.workers) != c.cores || vnet != c.vnet || child != c.child {
-			t.Errorf("%+v had %d workers; vnet carried packets: %t; a child answered: %t", c, len(s.workers), vnet, child)
+		if vnet, child := vnetAllocations() > before, s.plugins.Calls() > 0; len(s.played.Collectors) != c.cores || vnet != c.vnet || child != c.child {
+			t.Errorf("%+v had %d workers; vnet carried packets: %t; a child answered: %t", c, len(s.played.Collectors), vnet, child)
 		}
 	}
 	for _, setting := range []string{"seed=2", "client.min_buffer=2"} {

@@ -1,17 +1,15 @@
 package run
 
 import (
-	"errors"
 	"io"
 	"runtime"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run/live"
 )
-
-const progressEvery = 200 * time.Millisecond
 
 // Options says how to run a Test. None of it changes a simulated figure, and
 // the zero value is ready to use.
@@ -51,4 +49,4 @@ func (e *SetupError) Error() string { return e.Err.Error() }
 func (e *SetupError) Unwrap() error { return e.Err }
 
 // ErrTooManyBots is in the error of a run for which the machine has too few sockets.
-var ErrTooManyBots = errors.New("too many bots for this machine")
+var ErrTooManyBots = path.ErrTooManyBots

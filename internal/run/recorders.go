@@ -5,43 +5,9 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
-
-// startRecording gives the seat its recorder, for all of its lives.
-func (s *seat) startRecording() {
-	w := s.squad.worker
-	targetIndex := -1
-	if targets := len(w.profile.Targets); targets > 0 {
-		targetIndex = w.roster.target(s.number, targets)
-	}
-	s.figures = w.collector.Bot(s.number, s.groupIndex, targetIndex)
-	s.recorder = w.options.Live.Tee(s.figures, s.group.Name)
-	if r := w.replay; r != nil && r.bot == s.number {
-		s.tracer = &r.tracer
-		if r.tracer.Recorder != nil {
-			s.recorder = tee{s.recorder, r.tracer.Recorder}
-		}
-	}
-}
-
-// A tee writes each sample to two recorders.
-type tee [2]metric.Recorder
-
-func (t tee) Observe(id metric.ID, at time.Duration, value float64) {
-	t[0].Observe(id, at, value)
-	t[1].Observe(id, at, value)
-}
-
-func (t tee) Count(id metric.ID, at time.Duration, n int) {
-	t[0].Count(id, at, n)
-	t[1].Count(id, at, n)
-}
-
-func (t tee) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	t[0].CountCause(id, at, cause, n)
-	t[1].CountCause(id, at, cause, n)
-}
 
 // A sharedRecorder takes the samples that belong to no bot, from any goroutine.
 type sharedRecorder struct {
@@ -53,7 +19,7 @@ type sharedRecorder struct {
 func (s *session) newSharedRecorder() *sharedRecorder {
 	collector := s.layout.NewCollector()
 	r := &sharedRecorder{collector: collector, next: collector.Shared()}
-	if s.launcher != nil || s.server != nil {
+	if s.test.needs != (participant.Needs{}) {
 		r.next = s.options.Live.Tee(r.next, "")
 	}
 	return r

@@ -7,6 +7,8 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -39,9 +41,10 @@ groups:
 		samples := counts{end: test.profile.Duration, sums: map[metric.ID]float64{}}
 		var drops [2]float64
 		var paths, lives float64
-		res, err := test.Replay(t.Context(), 17, Tracer{
+		res, err := test.Replay(t.Context(), engine.Tracer{
+			Bot:      17,
 			Recorder: samples,
-			Drop: func(at time.Duration, direction Direction, _ netem.Drop) {
+			Drop: func(at time.Duration, direction path.Direction, _ netem.Drop) {
 				if at < samples.end {
 					drops[direction]++
 				}
@@ -58,13 +61,13 @@ groups:
 		}
 		for name, got := range map[string]float64{
 			"snapshots": samples.sums[metric.Snapshots], "shots": samples.sums[metric.Shots],
-			"packets_dropped": drops[Up] + drops[Down], "bots_joined": lives,
+			"packets_dropped": drops[path.Up] + drops[path.Down], "bots_joined": lives,
 		} {
 			if want := value(t, whole, name+"{group=it}.count"); got != want || got == 0 {
 				t.Errorf("%s clock: the replay shows %v %s, and the run counted %v", clock, got, name, want)
 			}
 		}
-		if drops[Up] == 0 || drops[Down] == 0 || paths < samples.sums[metric.Snapshots] {
+		if drops[path.Up] == 0 || drops[path.Down] == 0 || paths < samples.sums[metric.Snapshots] {
 			t.Errorf("%s clock: the replay shows the drops %v and %v points of the path", clock, drops, paths)
 		}
 		if others := value(t, res, "bots_joined.count") - lives; others != 11 {
@@ -74,8 +77,8 @@ groups:
 }
 
 func TestWhatCannotBeReplayed(t *testing.T) {
-	_, err := prepared(t, &echo{}, virtualEcho+"bots: 12").Replay(t.Context(), 12, Tracer{}, Options{})
+	_, err := prepared(t, &echo{}, virtualEcho+"bots: 12").Replay(t.Context(), engine.Tracer{Bot: 12}, Options{})
 	expectError(t, err, "there is no bot 12", "0 to 11")
-	_, err = prepared(t, &echo{}, realEcho+"target: 127.0.0.1:1").Replay(t.Context(), 0, Tracer{}, Options{})
-	expectError(t, err, "against a target cannot be replayed")
+	_, err = prepared(t, &echo{}, realEcho+"target: 127.0.0.1:1").Replay(t.Context(), engine.Tracer{}, Options{})
+	expectError(t, err, "cannot be replayed", "a target")
 }

@@ -1,11 +1,7 @@
-// Package run wires a profile together and drives its cores on a clock.
+// Package run checks a profile, wires its parts to the engine, and makes the result.
 //
-// Prepare checks a profile and returns a Test, each Run of which is a session.
-// A session deals squads, the bots of one match each, to its workers. In a
-// squad, a seat follows one bot from life to life and carries its packets
-// through its links. The clocks share all of that and differ only in the loop:
-// a simulator jumps from event to event and runs the matches too, while on the
-// real clock a player wakes each millisecond and a host runs the matches.
+// Prepare returns a Test, each Run of which is a session: it starts a list of
+// services, has the engine play, stops them, and concludes.
 package run
 
 import (
@@ -17,6 +13,8 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -26,12 +24,11 @@ import (
 // behaviours and the metrics that it can measure.
 type Test struct {
 	profile *profiles.Profile
-	roster  roster
-	game    driver.Game
-	// server is nil unless the run hosts the game's matches.
-	server driver.Server
-	// launcher is nil unless the game is one.
-	launcher   driver.Launcher
+	roster  engine.Roster
+	// driverGame is the game as its driver made it.
+	driverGame driver.Game
+	game       participant.Game
+	needs      participant.Needs
 	behaviours pluginhost.Config
 	spec       result.Spec
 	vocabulary *result.Layout
@@ -61,10 +58,11 @@ func PrepareGame(p *profiles.Profile, drivers []driver.Driver) (driver.Game, err
 }
 
 func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
-	t := &Test{profile: &p, roster: newRoster(&p), game: game}
-	if err := t.findServer(); err != nil {
-		return nil, at(p.DriverPos, err)
+	t := &Test{profile: &p, driverGame: game, game: participant.Of(game)}
+	if err := t.resolveNeeds(); err != nil {
+		return nil, at(p.DriverPos, fmt.Errorf("driver %s %w", units.Printable(p.Driver), err))
 	}
+	t.roster = newRoster(&p, t.needs)
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
 	var err error
@@ -83,30 +81,10 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	return t, nil
 }
 
-// findServer settles whom the bots will play against.
-func (t *Test) findServer() error {
-	p := t.profile
-	name := units.Printable(p.Driver)
-	if t.launcher, _ = t.game.(driver.Launcher); t.launcher != nil {
-		switch {
-		case p.Clock == profiles.Virtual:
-			return fmt.Errorf("driver %s runs other programs, so it needs the real clock: use --clock real", name)
-		case p.Transport != profiles.UDP && !p.AutoTransport:
-			return fmt.Errorf("driver %s runs other programs, which cannot use the transport %s: use --transport udp", name, p.Transport)
-		}
-		p.Transport = profiles.UDP
-	} else if len(p.Targets) == 0 {
-		if t.server, _ = t.game.(driver.Server); t.server == nil {
-			return fmt.Errorf("driver %s brings no server of its own: name one with --target HOST:PORT", name)
-		}
-	}
-	return nil
-}
-
 func (t *Test) newSpec() result.Spec {
 	p := t.profile
 	spec := result.Spec{
-		Metrics: t.game.Metrics(), Virtual: p.Clock == profiles.Virtual, Targets: p.Targets,
+		Metrics: t.game.Metrics(), Virtual: p.Clock == profiles.Virtual, Targets: t.serverNames(),
 		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick,
 	}
 	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
@@ -133,7 +111,15 @@ var testerMetrics = []metric.ID{
 func (t *Test) Profile() *profiles.Profile { return t.profile }
 
 // Game returns the driver's game.
-func (t *Test) Game() driver.Game { return t.game }
+func (t *Test) Game() driver.Game { return t.driverGame }
+
+// Needs tells what the game takes of this run.
+func (t *Test) Needs() participant.Needs { return t.needs }
+
+// BotsIn counts the bots that a shard runs.
+func (t *Test) BotsIn(shard Shard) int {
+	return t.roster.BotsIn(t.roster.Share(shard.Index, shard.Count))
+}
 
 // Layout knows what the run measures, and reads figures and rules by that.
 func (t *Test) Layout() *result.Layout { return t.vocabulary }

@@ -19,7 +19,7 @@ func (t *Test) CheckSeeds(n int) error {
 	switch {
 	case n < 1 || n > seedsMax:
 		return fmt.Errorf("%d is out of range: pool from 1 to %d seeds", n, seedsMax)
-	case t.server == nil:
+	case t.CheckVirtual() != nil:
 		return errors.New("seeds are pooled on the virtual clock, which needs the driver's own server and no target")
 	case t.profile.Clock != profiles.Virtual:
 		return errors.New("seeds are pooled on the virtual clock: add --clock virtual")
@@ -77,7 +77,7 @@ func (t *Test) eachSeed(ctx context.Context, n, atOnce int, options Options, fin
 		runs.Go(func() error {
 			seeded := *t.profile
 			seeded.Seed += uint64(i)
-			test, err := prepare(seeded, t.game)
+			test, err := prepare(seeded, t.driverGame)
 			if err != nil {
 				return err
 			}

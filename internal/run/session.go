@@ -3,176 +3,146 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// hintsMax bounds the drivers' hints, whose reasons may be a server's own words.
-const hintsMax = 8
+// startSlack is how far past Options.StartAt a run may begin without remark.
+const startSlack = 100 * time.Millisecond
 
-// A session is one run of a Test: what its workers share.
+var transports = map[profiles.Transport]func(transport.Clock) transport.Network{
+	profiles.Direct: transport.Direct, profiles.VNet: transport.VNet, profiles.UDP: transport.UDP,
+}
+
+// A session is one run of a Test.
 type session struct {
-	*Test
-	options  Options
-	profiler *probe.Profiler
-	replay   *replay // nil for an ordinary run
-	clock    stopwatch
-	// halt cuts the run short.
-	halt context.CancelFunc
+	test    *Test
+	options Options
+	matches []int
+	tracer  *engine.Tracer // nil but in a replay
+	// halt cuts the run short. A cause that is a fault makes it invalid.
+	halt context.CancelCauseFunc
 
+	clock   engine.Stopwatch
 	layout  *result.Layout
 	shared  *sharedRecorder
+	targets path.Targets
+
+	// The services set the rest.
 	plugins *pluginhost.Host
-	ticks   *probe.Ticks // nil unless matches are timed
-	targets []*target
-
-	workers  []*worker
-	stations []transport.Station
-	canCarry float64
-
-	playing   atomic.Int64
-	anyJoined atomic.Bool
-
-	mu       sync.Mutex
-	err      error             // the first that ended the run
-	hints    map[string]string // by reason
-	warnings []string
-	notes    []string
-	// unmeasured names the metrics that a Launcher's programs never reported.
-	unmeasured []string
+	// addresses has each server's HOST:PORT, and servers where that is. Both are
+	// by the roster's numbers, and empty for a server that only other shards use.
+	addresses []string
+	servers   []*path.Target
+	ticks     *probe.Ticks // nil unless matches are timed
+	played    engine.Outcome
+	findings  participant.Findings
+	warnings  []string
 }
+
+// A fault is why a service or the game ended the run.
+type fault struct{ error }
 
 // Run runs the test. When ctx ends first, it returns the partial result and no
 // error. An error that ended the run midway comes with the figures so far.
 func (t *Test) Run(ctx context.Context, options Options) (*result.Result, error) {
-	return t.newSession(options).run(ctx, t.roster.share(options.Shard))
+	return t.newSession(options).run(ctx)
 }
 
 func (t *Test) newSession(options Options) *session {
-	return &session{Test: t, options: options, profiler: options.Profiler, hints: map[string]string{}}
+	s := &session{test: t, options: options, matches: t.roster.Share(options.Shard.Index, options.Shard.Count)}
+	s.targets.Allows = t.profile.Allows
+	return s
 }
 
-func (s *session) run(ctx context.Context, matches []int) (*result.Result, error) {
+func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	meter := StartMeter()
-	ctx, s.halt = context.WithCancel(ctx)
-	defer s.halt()
-
-	stopped, err := s.play(ctx, matches)
-	if err := s.close(); err != nil {
-		s.warnf("could not close all sockets: %v", err)
+	ctx, s.halt = context.WithCancelCause(ctx)
+	defer s.halt(nil)
+	if s.layout, err = result.NewLayout(s.test.spec); err != nil {
+		return nil, err
 	}
-	if err = cmp.Or(err, s.silence()); err != nil {
-		for _, note := range s.notes { // a Launcher's, which may tell why
+	s.options.Live.Declare(s.test.Metrics())
+	s.shared = s.newSharedRecorder()
+
+	s.played, err = s.play(ctx)
+	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() {
+		err = s.targets.Silence()
+	}
+	if err != nil {
+		for _, note := range s.findings.Notes { // which may tell why
 			err = fmt.Errorf("%w\n%s", err, note)
 		}
 		return nil, err
 	}
-	res, err := s.conclude(stopped, meter)
-	return res, cmp.Or(err, s.err)
+	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
+		s.played.Err = cmp.Or(s.played.Err, f.error)
+	}
+	res, err := s.conclude(meter)
+	return res, cmp.Or(err, s.played.Err)
 }
 
-// play sets the run up and plays it. It returns when it was cut short, or Never.
-func (s *session) play(ctx context.Context, matches []int) (stopped time.Duration, err error) {
-	if s.layout, err = result.NewLayout(s.spec); err != nil {
-		return 0, err
-	}
-	if live := s.options.Live; live != nil {
-		live.Declare(s.Metrics())
-		live.Gauge("bots_playing", "bots that are connected now", func() float64 { return float64(s.playing.Load()) })
-	}
-	s.shared = s.newSharedRecorder()
-	if err := s.reserveSockets(matches); err != nil {
-		return 0, &SetupError{err}
-	}
-
-	// Goroutines inherit their pprof label, so each part is set up under its own.
-	defer s.profiler.Unlabel()
-	s.profiler.Label(probe.Plugins)
-	behaviours := s.behaviours
-	behaviours.Log = s.options.PluginLog
-	if s.plugins, err = pluginhost.Open(ctx, behaviours); err != nil {
-		return 0, &SetupError{err}
-	}
-	s.profiler.Unlabel()
-	go func() {
-		select {
-		case <-s.plugins.Failed():
-			s.halt()
-		case <-ctx.Done():
+// play starts the services, runs the engine, and stops the services in reverse.
+func (s *session) play(ctx context.Context) (engine.Outcome, error) {
+	defer s.options.Profiler.Unlabel()
+	for _, start := range s.services() {
+		stop, err := start(ctx)
+		if stop != nil {
+			defer stop()
 		}
-	}()
-
-	if s.profile.Clock == profiles.Virtual {
-		return s.runVirtual(ctx, matches)
+		if err != nil {
+			return engine.Outcome{}, &SetupError{err}
+		}
 	}
-	if s.launcher != nil {
-		defer func() {
-			notes, unmeasured := s.launcher.Shutdown()
-			s.notes, s.unmeasured = append(s.notes, notes...), unmeasured
-		}()
-	}
-	if err := s.findTargets(ctx, matches); err != nil {
-		return 0, err
-	}
-	return s.runReal(ctx, matches)
+	e := engine.New(s.engineConfig())
+	s.options.Live.Gauge("bots_playing", "bots that are connected now", func() float64 { return float64(e.Playing()) })
+	return e.Run(ctx)
 }
 
-func (s *session) newStation(network transport.Network) (transport.Station, error) {
-	s.profiler.Label(probe.Links)
-	station, err := network.NewStation()
-	if err != nil {
-		return nil, socketError(err)
+func (s *session) engineConfig() engine.Config {
+	t, o := s.test, s.options
+	config := engine.Config{
+		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
+		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
+		Virtual: t.spec.Virtual, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
+		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
-	s.stations = append(s.stations, station)
-	return station, nil
+	if o.Progress != nil {
+		config.Progress = func(now time.Duration) {
+			s.shared.publish(now)
+			o.Progress(s.layout.Progress(now))
+		}
+	}
+	return config
 }
 
-func (s *session) close() error {
-	if s.plugins != nil {
-		s.plugins.Close()
+func (s *session) awaitStart(ctx context.Context) {
+	at := s.options.StartAt
+	if at.IsZero() {
+		return
 	}
-	var errs []error
-	for _, station := range slices.Backward(s.stations) {
-		errs = append(errs, station.Close())
+	select {
+	case <-time.After(time.Until(at)):
+	case <-ctx.Done():
 	}
-	return errors.Join(errs...)
-}
-
-// abort cuts the run short with an error. It may be called from any goroutine.
-func (s *session) abort(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.err = cmp.Or(s.err, err)
-	s.halt()
-}
-
-func (s *session) noteHint(status driver.Status) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, known := s.hints[status.Reason]; !known && len(s.hints) < hintsMax {
-		s.hints[status.Reason] = units.Printable(status.Reason + ": " + status.Hint)
+	if late := time.Since(at); late > startSlack {
+		s.warnf("started %v after --start-at, so its timeline is shifted by that much; choose a later time",
+			late.Round(time.Millisecond))
+		if s.options.Warn != nil {
+			s.options.Warn(s.warnings[len(s.warnings)-1])
+		}
 	}
 }
 
 func (s *session) warnf(format string, args ...any) {
 	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
-}
-
-// raise sets a flag that many goroutines read, without writing to it each time.
-func raise(flag *atomic.Bool) {
-	if !flag.Load() {
-		flag.Store(true)
-	}
 }

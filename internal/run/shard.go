@@ -32,16 +32,3 @@ func ParseShard(text string) (Shard, error) {
 	}
 	return Shard{index, count}, nil
 }
-
-// share lists a shard's matches. They are dealt in turn, so that a ramp
-// climbs on all shards together.
-func (r roster) share(shard Shard) []int {
-	var matches []int
-	for match := shard.Index; match < r.matches(); match += max(shard.Count, 1) {
-		matches = append(matches, match)
-	}
-	return matches
-}
-
-// BotsIn counts the bots that a shard runs.
-func (t *Test) BotsIn(shard Shard) int { return t.roster.botsIn(t.roster.share(shard)) }

@@ -94,20 +94,15 @@ groups:
   tunnel: {bots: 3, network: {rtt: 50ms, events: [{from: 5s, until: 11s, loss: 100%}]}}
 thresholds: [bots_dropped.count == 3]
 `).newSession(Options{Workers: 1})
-	res, err := s.run(t.Context(), s.roster.share(Shard{}))
+	res, err := s.run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	expectVerdict(t, res, result.Pass, "")
 	expect(t, res, "bots_joined.count > 150", "bots_joined{group=tunnel}.count == 6", "corrections{cause=unexplained}.count == 0")
-	if held := game.held(); held != 0 || game.seatedAtClose != 0 || game.openMatches != 0 || s.playing.Load() != 0 {
-		t.Errorf("%d of %d bots are still held, %d players kept their seats, %d matches are open and %d bots count as playing",
-			held, len(game.lives), game.seatedAtClose, game.openMatches, s.playing.Load())
-	}
-	for _, q := range s.workers[0].squads {
-		if !q.seats[0].socket.Refused() || q.up.Len()+q.down.Len() > 0 {
-			t.Error("a match's socket is still open, or its links still hold packets")
-		}
+	if held := game.held(); held != 0 || game.seatedAtClose != 0 || game.openMatches != 0 {
+		t.Errorf("%d of %d bots are still held, %d players kept their seats and %d matches are open",
+			held, len(game.lives), game.seatedAtClose, game.openMatches)
 	}
 }
 

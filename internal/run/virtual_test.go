@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -31,21 +32,16 @@ func TestEveryPacketIsAccountedFor(t *testing.T) {
 	for _, transport := range []string{"direct", "vnet"} {
 		s := prepared(t, &echo{}, virtualEcho+"bots: 12\nduration: 3s\nnetwork: {rtt: 80ms, jitter: 30ms, loss: 10%, duplicate: 10%}",
 			"transport="+transport).newSession(Options{})
-		res, err := s.run(t.Context(), []int{0})
+		res, err := s.run(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
 		expectVerdict(t, res, result.Pass, "")
-		w := s.workers[0]
-		if l := w.ledger; l.duplicated == 0 || l.modelDrops == 0 || !l.balances(0) {
-			t.Errorf("over %s the ledger is %+v, want duplicates, drops and nothing left on a link", transport, l)
+		if played := s.played; played.Sent == 0 || played.MachineDrops != 0 {
+			t.Errorf("over %s, %d of %d datagrams vanished", transport, played.MachineDrops, played.Sent)
 		}
-		if totals := w.station.Totals(); totals.Sent == 0 || totals.Sent != totals.Received {
-			t.Errorf("over %s the totals are %+v, want all received", transport, totals)
-		}
-		w.ledger.delivered--
-		if len(s.faults()) != 1 {
-			t.Errorf("a packet that vanished gives the faults %q, want one", s.faults())
+		if faults := s.faults(engine.Outcome{Unbalanced: true}); len(faults) != 1 {
+			t.Errorf("a packet that vanished gives the faults %q, want one", faults)
 		}
 	}
 }
@@ -86,22 +82,6 @@ groups:
 	}
 }
 
-func TestACrowdIsSpreadOverTheTick(t *testing.T) {
-	r := newRoster(load(t, "bots: 1200\njoin: {over: 0s}\nserver: {tick: 16ms}"))
-	var bots, matches [4]int
-	for bot := range r.bots() {
-		bots[r.firstStart(bot)/(4*time.Millisecond)]++
-	}
-	for match := range r.matches() {
-		matches[r.firstTick(match)/(4*time.Millisecond)]++
-	}
-	for i := range bots {
-		if bots[i] < 250 || matches[i] < 23 {
-			t.Fatalf("the quarters of a tick start %v bots and %v matches, want them even", bots, matches)
-		}
-	}
-}
-
 func TestLostBotsFailTheRun(t *testing.T) {
 	const profile = virtualEcho + "bots: 3\nduration: 4s\n"
 	for name, c := range map[string]struct {
@@ -110,8 +90,8 @@ func TestLostBotsFailTheRun(t *testing.T) {
 	}{
 		"never in":             {&echo{}, "{loss: 100%}", "3 of 3 bots failed to join: no answer"},
 		"in the last second":   {&echo{}, "{events: [{from: 3500ms, loss: 100%}]}", "3 of 3 bots lost the connection: timed out"},
-		"no join time-out":     {&echo{stubborn: true}, "{loss: 100%}", "failed to join: " + overdue},
-		"no farewell time-out": {&echo{stubborn: true}, "{events: [{from: 2s, loss: 100%}]}", "lost the connection: " + overdue},
+		"no join time-out":     {&echo{stubborn: true}, "{loss: 100%}", "failed to join: the driver ignored its time-out"},
+		"no farewell time-out": {&echo{stubborn: true}, "{events: [{from: 2s, loss: 100%}]}", "lost the connection: the driver ignored its time-out"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expectVerdict(t, ran(t, prepared(t, c.game, profile+"network: "+c.network), Options{}), result.Fail, c.reason)

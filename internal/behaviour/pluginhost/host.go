@@ -103,6 +103,9 @@ func (h *Host) watch(p *process) {
 	}
 }
 
+// HasProcesses reports whether any behaviour is served by another process.
+func (h *Host) HasProcesses() bool { return len(h.processes) > 0 }
+
 // Failed is closed when a behaviour has died, hung or answered with nonsense,
 // after which the run proves nothing.
 func (h *Host) Failed() <-chan struct{} { return h.failed }

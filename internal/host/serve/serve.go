@@ -103,9 +103,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 
 	s.lobby = lobby{matchSize: s.Settings.MatchSize, maxPlayers: s.MaxPlayers, seats: map[netip.AddrPort]*seat{}}
 	for range cmp.Or(s.Workers, runtime.GOMAXPROCS(0)) {
-		w := &worker{Server: s, outlet: s.newOutlet(), wake: make(chan struct{}, 1)}
-		w.inbox.Limit = inboxBytes
-		s.lobby.workers = append(s.lobby.workers, w)
+		s.lobby.workers = append(s.lobby.workers, s.newWorker())
 	}
 	s.reader = reader{Server: s, outlet: s.newOutlet(), refill: refillTime(s.Settings.Tick)}
 
@@ -134,7 +132,7 @@ func (s *Server) Run(ctx context.Context) error {
 	stop := make(chan struct{})
 	var running sync.WaitGroup
 	for _, w := range s.lobby.workers {
-		running.Go(func() { w.run(stop) })
+		running.Go(func() { w.host.Run(stop) })
 	}
 	// The reader has a goroutine of its own to keep its pprof label off the caller's.
 	var err error

@@ -221,7 +221,7 @@ func unplugged(t *testing.T, matchSize, maxPlayers int) fixture {
 
 func (f fixture) finish() *result.Result {
 	for _, w := range f.lobby.workers {
-		w.closeMatches()
+		w.host.Close()
 	}
 	return f.Result(result.Outcome{})
 }
@@ -300,8 +300,8 @@ func TestChurnLeavesNoSeatOrMatchBehind(t *testing.T) {
 		f.reader.route(now, address(n), []byte("leave"))
 	}
 	for _, w := range f.lobby.workers {
-		if w.inbox.Drain(w.deliver); len(w.schedule) > 0 || w.load != 0 {
-			t.Errorf("a worker is left with %d matches and a load of %d", len(w.schedule), w.load)
+		if w.inbox.Drain(w.deliver); w.host.Len() > 0 || w.load != 0 {
+			t.Errorf("a worker is left with %d matches and a load of %d", w.host.Len(), w.load)
 		}
 	}
 	f.wantLoad(0, 0)

@@ -1,8 +1,6 @@
 package serve
 
 import (
-	"container/heap"
-	"math"
 	"math/rand/v2"
 	"net/netip"
 	"time"
@@ -10,7 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
-	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/host"
 )
 
 // inboxBytes bounds the packets that wait for one worker.
@@ -23,14 +21,8 @@ type match struct {
 	// players is guarded by the lobby's lock.
 	players int
 
-	// The rest belongs to the worker, which makes core at the first packet.
-	core     driver.Match
-	deadline time.Duration
-	// clock is the latest time that core was told, which never goes back.
-	clock time.Duration
-	// place is the match's index in the worker's schedule.
-	place int
-	empty bool
+	// core belongs to the worker, which makes it at the first packet.
+	core *host.Match
 }
 
 // A worker runs its share of the matches on one goroutine.
@@ -40,9 +32,16 @@ type worker struct {
 	// load counts its matches, and is guarded by the lobby's lock.
 	load int
 
-	inbox    inbox.Inbox[*seat]
-	wake     chan struct{}
-	schedule schedule
+	inbox inbox.Inbox[*seat]
+	wake  chan struct{}
+	host  host.Host
+}
+
+func (s *Server) newWorker() *worker {
+	w := &worker{Server: s, outlet: s.newOutlet(), wake: make(chan struct{}, 1)}
+	w.inbox.Limit = inboxBytes
+	w.host = host.Host{Now: s.now, Poll: func() { w.inbox.Drain(w.deliver) }, Wake: w.wake, Profiler: s.Profiler}
+	return w
 }
 
 // post passes a packet to the worker, from another goroutine. It reports false
@@ -58,37 +57,6 @@ func (w *worker) post(to *seat, at time.Duration, from netip.AddrPort, packet []
 	return true
 }
 
-// run works until stop is closed, and then closes its matches. Packets go
-// before each tick, so that no tick misses an input that had arrived.
-func (w *worker) run(stop <-chan struct{}) {
-	w.Profiler.Label(probe.Matches)
-	defer w.closeMatches()
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for {
-		select {
-		case <-stop:
-			return
-		default:
-		}
-		w.inbox.Drain(w.deliver)
-		now, next := w.now(), w.schedule.next()
-		if next <= now {
-			m := w.schedule[0]
-			m.clock = now
-			m.core.Advance(now)
-			w.settle(m)
-			continue
-		}
-		timer.Reset(next - now)
-		select {
-		case <-timer.C:
-		case <-w.wake:
-		case <-stop:
-		}
-	}
-}
-
 func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet []byte) {
 	if to.vacated {
 		// Its sender is a stranger again, and most likely repeats a goodbye. Only
@@ -102,18 +70,16 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 	if m.core == nil {
 		w.open(m)
 	}
-	m.clock = max(m.clock, at)
 	if !to.taken {
-		to.taken = true
-		w.figures.Connect(m.clock)
-		w.recorder.Count(metric.BotsStarted, m.clock, 1) // the base of bots_dropped
+		to.taken, at = true, max(at, m.core.Now())
+		w.figures.Connect(at)
+		w.recorder.Count(metric.BotsStarted, at, 1) // the base of bots_dropped
 	}
-	m.core.Receive(m.clock, from, packet)
-	w.settle(m)
+	m.core.Receive(at, from, packet)
 }
 
 func (w *worker) open(m *match) {
-	m.core = w.Game.NewMatch(driver.MatchConfig{
+	m.core = host.NewMatch(w.Game.NewMatch(driver.MatchConfig{
 		Seed:     rand.NewPCG(w.Seed, uint64(m.number)).Uint64(),
 		Start:    firstTick(m.number, w.now(), w.Settings.Tick),
 		Secret:   w.secret,
@@ -121,76 +87,24 @@ func (w *worker) open(m *match) {
 		Vacate:   func(addr netip.AddrPort) { w.vacate(m, addr) },
 		Probe:    &recordingProbe{Probe: w.ticks.Probe(m.number), recorder: w.recorder, tick: w.Settings.Tick},
 		Recorder: w.recorder,
-	})
-	heap.Push(&w.schedule, m)
+	}))
+	w.host.Add(m.core)
 }
 
-// firstTick returns the next time at a match's own phase of the tick. Steps of
-// the golden ratio keep the phases evenly spread, however many there come to be.
+// firstTick returns the next time at a match's own phase of the tick.
 func firstTick(number int, now, tick time.Duration) time.Duration {
-	_, fraction := math.Modf(float64(number) * (math.Phi - 1))
-	phase := time.Duration(fraction * float64(tick))
-	return now + (phase-now%tick+tick)%tick
+	return now + (host.Phase(number, tick)-now%tick+tick)%tick
 }
 
 func (w *worker) vacate(m *match, addr netip.AddrPort) {
-	if s, empty := w.lobby.vacate(m, addr); s != nil {
-		s.vacated, m.empty = true, empty
-		if s.taken {
-			w.figures.Disconnect(m.clock)
-		}
+	s, empty := w.lobby.vacate(m, addr)
+	if s == nil {
+		return
 	}
-}
-
-// settle follows each call of a match.
-func (w *worker) settle(m *match) {
-	if m.empty {
-		heap.Remove(&w.schedule, m.place)
-		m.core.Close(m.clock)
-	} else if deadline := m.core.Deadline(); deadline != m.deadline {
-		m.deadline = deadline
-		heap.Fix(&w.schedule, m.place)
+	if s.vacated = true; s.taken {
+		w.figures.Disconnect(m.core.Now())
 	}
-}
-
-// closeMatches comes after the reader has stopped, so that nobody who was
-// admitted goes without a goodbye.
-func (w *worker) closeMatches() {
-	w.inbox.Drain(w.deliver)
-	for _, m := range w.schedule {
-		m.clock = w.now()
-		m.core.Close(m.clock)
+	if empty {
+		m.core.End()
 	}
-}
-
-// A schedule is a heap of matches, with the earliest deadline first.
-type schedule []*match
-
-func (s schedule) next() time.Duration {
-	if len(s) == 0 {
-		return driver.Never
-	}
-	return s[0].deadline
-}
-
-func (s schedule) Len() int           { return len(s) }
-func (s schedule) Less(i, j int) bool { return s[i].deadline < s[j].deadline }
-
-func (s schedule) Swap(i, j int) {
-	s[i], s[j] = s[j], s[i]
-	s[i].place, s[j].place = i, j
-}
-
-func (s *schedule) Push(x any) {
-	m := x.(*match)
-	m.place = len(*s)
-	*s = append(*s, m)
-}
-
-func (s *schedule) Pop() any {
-	last := len(*s) - 1
-	m := (*s)[last]
-	(*s)[last] = nil
-	*s = (*s)[:last]
-	return m
 }

@@ -51,6 +51,8 @@ func (n *memoryNetwork) NewStation() (Station, error) {
 	return &memoryStation{network: n, inbox: inbox.Inbox[*memorySocket]{Limit: inboxBytesMax}}, nil
 }
 
+func (n *memoryNetwork) Immediate() bool { return !n.overVNet }
+
 type memoryStation struct {
 	network *memoryNetwork
 	inbox   inbox.Inbox[*memorySocket]

@@ -22,6 +22,8 @@ type Clock func() time.Duration
 // A Network makes stations whose sockets can reach each other.
 type Network interface {
 	NewStation() (Station, error)
+	// Immediate reports whether a datagram between sockets of one station arrives without a Poll.
+	Immediate() bool
 }
 
 // A Station is a set of sockets. It and its sockets must be used from one

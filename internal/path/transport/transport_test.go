@@ -16,7 +16,7 @@ var testEpoch = time.Now()
 
 func testClock() time.Duration { return time.Since(testEpoch) }
 
-type portableNetwork struct{}
+type portableNetwork struct{ udpNetwork }
 
 func (portableNetwork) NewStation() (Station, error) { return newPortableStation(testClock), nil }
 
@@ -27,7 +27,7 @@ var (
 	}
 	udpNetworks = map[string]func() Network{
 		"udp":          func() Network { return UDP(testClock) },
-		"portable udp": func() Network { return portableNetwork{} },
+		"portable udp": func() Network { return portableNetwork{udpNetwork{}} },
 	}
 )
 

@@ -25,6 +25,8 @@ func UDP(clock Clock) Network { return udpNetwork{clock} }
 
 type udpNetwork struct{ clock Clock }
 
+func (udpNetwork) Immediate() bool { return false }
+
 func unmapped(addr netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
 }

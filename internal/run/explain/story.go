@@ -99,7 +99,7 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*Story, error) {
 		t.stopAt = max(t.stopAt, q.Until+2*group.Client.Timeout)
 	}
 	t.stop = enough
-	replayed, err := test.Replay(replaying, q.Bot, t.tracer(), q.Options)
+	replayed, err := test.Replay(replaying, t.tracer(q.Bot), q.Options)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -91,8 +92,8 @@ func TestLikeEventsAreJoined(t *testing.T) {
 	tr := newTrace(0, 9*time.Second, 9*time.Second, tick)
 	tr.stopAt = time.Hour
 	for i := range time.Duration(4) {
-		tr.drop(5020*ms+i*tick, run.Up, netem.Outage)
-		tr.drop(time.Second+i*700*ms, run.Down, netem.Lost)
+		tr.drop(5020*ms+i*tick, path.Up, netem.Outage)
+		tr.drop(time.Second+i*700*ms, path.Down, netem.Lost)
 	}
 	tr.CountCause(metric.Corrections, 5270*ms, metric.CauseRepeatedInput, 1)
 	tr.Observe(metric.CorrectionDistance, 5270*ms, 0.31)

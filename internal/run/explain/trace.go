@@ -7,8 +7,9 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -42,8 +43,8 @@ func newTrace(from, until, end, tick time.Duration) *trace {
 	return t
 }
 
-func (t *trace) tracer() run.Tracer {
-	return run.Tracer{Recorder: t, Drop: t.drop, Path: t.path, Status: t.status}
+func (t *trace) tracer(bot int) engine.Tracer {
+	return engine.Tracer{Bot: bot, Recorder: t, Drop: t.drop, Path: t.path, Status: t.status}
 }
 
 func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
@@ -111,9 +112,9 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 	}
 }
 
-func (t *trace) drop(at time.Duration, direction run.Direction, why netem.Drop) {
+func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop) {
 	kind := LostUp
-	if direction == run.Down {
+	if direction == path.Down {
 		kind = LostDown
 	}
 	cause := map[netem.Drop]string{netem.Outage: "outage", netem.Overflow: "full queue", netem.TooBig: "over the MTU"}[why]

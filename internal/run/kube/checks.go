@@ -61,7 +61,7 @@ func (p *Plan) checkPrograms(test *run.Test) error {
 		}
 		p.checkVariables(b.Env)
 	}
-	if _, launches := test.Game().(driver.Launcher); !launches {
+	if !test.Needs().Programs {
 		return nil
 	}
 	var written struct{ Options launchOptions }

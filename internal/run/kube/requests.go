@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -42,7 +41,7 @@ func (p *Plan) size(test *run.Test) {
 	p.Shard = Requests{cmp.Or(p.CPU, usual.CPU), cmp.Or(p.Memory, usual.Memory)}
 	p.Server = requestsFor(profile.Bots(), profile.Server.Tick)
 
-	if _, launches := test.Game().(driver.Launcher); launches && (p.CPU == "" || p.Memory == "") {
+	if test.Needs().Programs && (p.CPU == "" || p.Memory == "") {
 		p.warn("the requests leave out the programs that driver %s starts: give --cpu and --memory for %d clients", profile.Driver, p.Bots)
 	}
 	if test.BotsIn(run.Shard{Index: p.Shards - 1, Count: p.Shards}) == 0 {

@@ -1,39 +1,40 @@
-package run
+package engine
 
 import (
 	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 // A worker is what one goroutine needs to run squads, on either clock.
 type worker struct {
-	*session
+	engine    *Engine
+	profiler  *probe.Profiler
 	station   transport.Station
 	batcher   *pluginhost.Batcher
 	collector *result.Collector
 	squads    []*squad
-	// end is when the bots leave: the profile's duration, unless the run is cut short.
-	end      time.Duration
-	ledger   ledger
-	botTicks int64
-	// longestStall covers the warm-up and the goodbyes too, in which a stall can still drop bots.
+	// end is when the bots leave: the roster's duration, unless the run is cut short.
+	end          time.Duration
+	botTicks     int64
 	longestStall time.Duration
 }
 
-func (s *session) newWorker(network transport.Network) (*worker, error) {
-	station, err := s.newStation(network)
+func (e *Engine) newWorker(network transport.Network) (*worker, error) {
+	station, err := e.newStation(network)
 	if err != nil {
 		return nil, err
 	}
+	c := &e.config
 	w := &worker{
-		session: s, station: station, batcher: s.plugins.NewBatcher(), collector: s.layout.NewCollector(),
-		end: s.profile.Duration,
+		engine: e, profiler: c.Profiler, station: station,
+		batcher: c.Plugins.NewBatcher(), collector: c.Layout.NewCollector(), end: c.Duration,
 	}
-	s.workers = append(s.workers, w)
+	e.workers = append(e.workers, w)
 	return w, nil
 }
 
@@ -53,13 +54,4 @@ func (w *worker) abandon(now time.Duration) {
 			}
 		}
 	}
-}
-
-// balances reports whether every packet that was offered to a link is accounted for.
-func (w *worker) balances() bool {
-	onLinks := 0
-	for _, q := range w.squads {
-		onLinks += q.up.Len() + q.down.Len()
-	}
-	return w.ledger.balances(onLinks)
 }

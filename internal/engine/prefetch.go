@@ -1,4 +1,4 @@
-package run
+package engine
 
 import (
 	"time"
@@ -16,7 +16,7 @@ type prefetcher interface {
 
 // prefetch asks for the first seat that is due.
 func (q *squad) prefetch(now time.Duration) {
-	if first := q.agenda.first(); first.at <= now {
+	if first := q.timers.first(); first.at <= now {
 		q.seats[first.entry].prefetch(nil)
 	}
 }

@@ -1,4 +1,4 @@
-package run
+package engine
 
 import (
 	"math/rand/v2"
@@ -9,10 +9,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 )
 
-func TestAgendaAgreesWithAScan(t *testing.T) {
+func TestTheTimerQueueAgreesWithAScan(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, entries := range []int{1, 2, 3, 12, 16, 17, 64} {
-		a, deadlines := newAgenda(entries), slices.Repeat([]time.Duration{driver.Never}, entries)
+		a, deadlines := newTimerQueue(entries), slices.Repeat([]time.Duration{driver.Never}, entries)
 		for range 2000 {
 			entry, at := random.IntN(entries), time.Duration(random.IntN(8)) // few values, so many ties
 			if at == 0 {
@@ -21,7 +21,7 @@ func TestAgendaAgreesWithAScan(t *testing.T) {
 			a.set(entry, at)
 			deadlines[entry] = at
 			earliest := slices.Min(deadlines)
-			if got, want := a.first(), (appointment{earliest, slices.Index(deadlines, earliest)}); got != want {
+			if got, want := a.first(), (timer{earliest, slices.Index(deadlines, earliest)}); got != want {
 				t.Fatalf("the first of %v is %+v, want %+v", deadlines, got, want)
 			}
 		}

@@ -1,4 +1,4 @@
-package run
+package engine
 
 import (
 	"sync/atomic"
@@ -8,11 +8,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A stage is how far one life of a bot has come, as the tester sees it.
@@ -28,9 +27,9 @@ const (
 )
 
 const (
-	// patience is how long past its own time-out a bot may take to give up,
+	// timeoutGrace is how long past its own time-out a bot may take to give up,
 	// before the tester gives up for it. No driver can keep a run from ending.
-	patience = 5 * time.Second
+	timeoutGrace = 5 * time.Second
 	// overdue is the reason counted for such a bot.
 	overdue = "the driver ignored its time-out"
 )
@@ -41,25 +40,22 @@ type seat struct {
 	squad    *squad
 	recorder metric.Recorder
 	bot      driver.Bot // nil once the life is over
-	socket   transport.Socket
 	stage    stage
 	// now is the latest time that the bot was told. It never goes back.
 	now time.Duration
-	// due is the seat's deadline on the agenda. Once it has passed it stands
+	// due is the seat's deadline in the squad's timers. Once it has passed it stands
 	// until the seat is stepped, so that no packet can hide a late frame.
 	due time.Duration
 	// limit is when the tester ends the stage, if the bot has not.
 	limit time.Duration
-	// onLink counts the seat's packets in its squad's two queues.
-	onLink   int
-	entry    int // in the squad's agenda
-	up, down netem.Link
+	entry int // in the squad
+	path  path.Path
 
 	number, life int
 	groupIndex   int
-	group        *profiles.Group
-	target       *target // nil with the embedded server
-	tracer       *Tracer // nil but for the bot that is replayed
+	group        *Group
+	server       *path.Target // nil if the bot leads its own path
+	tracer       *Tracer      // nil but for the bot that is replayed
 	figures      *result.Recorder
 	planner      *pluginhost.Planner
 	// started and joined are of this life. joined is Never until it has.
@@ -69,43 +65,46 @@ type seat struct {
 	woken atomic.Bool
 }
 
-// beginLife makes a bot that will start at the given time.
-func (s *seat) beginLife(start time.Duration) {
-	w := s.squad.worker
+// beginLife opens the path and makes a bot that will start at the given time.
+func (s *seat) beginLife(start time.Duration) error {
+	w, c := s.squad.worker, &s.squad.worker.engine.config
 	if start >= w.end {
 		s.retire()
-		return
+		return nil
 	}
-	seed := w.profile.Seed
+	w.profiler.Label(probe.Links)
+	if s.server == nil {
+		s.path.Close()
+	} else if err := s.path.Open(s.now, s.server); err != nil {
+		return err
+	}
 	w.profiler.Label(probe.Plugins)
-	s.planner = w.batcher.NewPlanner(s.groupIndex, derive(seed, forBehaviour, s.number, s.life), s.recorder)
+	s.planner = w.batcher.NewPlanner(s.groupIndex, derive(c.Seed, forBehaviour, s.number, s.life), s.recorder)
 	w.profiler.Label(probe.Bots)
 	config := driver.BotConfig{
 		Number:      s.number,
-		Seed:        derive(seed, forBot, s.number, s.life),
+		Seed:        derive(c.Seed, forBot, s.number, s.life),
 		Start:       start,
-		JoinTimeout: s.group.Join.Timeout,
+		JoinTimeout: s.group.JoinTimeout,
 		Client:      s.group.Client,
-		Send:        s.sendUp,
+		Send:        s.send,
 		Planner:     (*seatPlanner)(s),
 		Recorder:    s.recorder,
 	}
 	if s.tracer != nil {
 		config.Path = s.tracer.Path
 	}
-	if w.launcher != nil {
-		config.Wake = s.wake
-	}
-	s.bot, s.joined = w.game.NewBot(config), driver.Never
-	s.stage, s.limit = waiting, start
+	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Number: s.life, Path: &s.path, Wake: s.wake})
+	s.stage, s.limit, s.joined = waiting, start, driver.Never
 	s.schedule(start)
+	return nil
 }
 
 // step does what is due at the seat's deadline.
 func (s *seat) step(now time.Duration) {
 	if s.stage == waiting {
-		s.now, s.started = now, now
-		s.stage, s.limit = joining, now+s.group.Join.Timeout+patience
+		s.now, s.started, s.path.Receiving = now, now, true
+		s.stage, s.limit = joining, now+s.group.JoinTimeout+timeoutGrace
 		s.recorder.Count(metric.BotsStarted, now, 1)
 		s.trace(driver.Status{State: driver.Joining})
 	}
@@ -125,6 +124,25 @@ func (s *seat) advance(now time.Duration) {
 	s.review()
 }
 
+// send is the bot's Send.
+func (s *seat) send(packet []byte) {
+	profiler := s.squad.worker.profiler
+	profiler.Label(probe.Links)
+	s.path.Send(s.now, packet)
+	profiler.Label(probe.Bots)
+}
+
+// receive gives the bot a packet that has crossed the down link. The bot is
+// told when it was due, so that the tester's own lateness is not taken for the network's.
+func (s *seat) receive(due time.Duration, packet []byte) {
+	s.now = max(s.now, due)
+	if s.bot != nil {
+		s.bot.Receive(s.now, packet)
+		s.review()
+	}
+	s.reschedule()
+}
+
 func (s *seat) enforceLimit() {
 	s.now = max(s.now, s.limit)
 	switch s.stage {
@@ -138,7 +156,7 @@ func (s *seat) enforceLimit() {
 }
 
 func (s *seat) leave() {
-	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+patience
+	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+timeoutGrace
 	s.bot.Leave(s.now)
 	s.review()
 }
@@ -165,13 +183,14 @@ func (s *seat) noteJoined() {
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
-	s.squad.worker.playing.Add(1)
-	raise(&s.squad.worker.anyJoined)
+	if e := s.squad.worker.engine; e.playing.Add(1) == 1 {
+		e.anyJoined.Store(true)
+	}
 	s.trace(driver.Status{State: driver.Playing})
 }
 
 func (s *seat) endLife(status driver.Status) {
-	w := s.squad.worker
+	e := s.squad.worker.engine
 	if status.State == driver.Dropped && s.stage == joining { // it got in and out within one call
 		s.noteJoined()
 	}
@@ -182,10 +201,10 @@ func (s *seat) endLife(status driver.Status) {
 		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
 	}
 	if status.Hint != "" {
-		w.noteHint(status)
+		e.noteHint(status)
 	}
-	if s.target != nil {
-		w.watchTarget(s, status)
+	if status.State == driver.Failed && e.config.Targets.NoteFailure(&s.path) && !e.anyJoined.Load() {
+		e.halt() // rather than sit out a long ramp
 	}
 	s.trace(status)
 	s.dismiss()
@@ -196,18 +215,19 @@ func (s *seat) dismiss() {
 	if s.joined != driver.Never {
 		w := s.squad.worker
 		s.figures.Disconnect(s.now)
-		w.playing.Add(-1)
+		w.engine.playing.Add(-1)
 		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
 	}
 	s.planner.Release()
 	s.bot, s.planner, s.stage = nil, nil, resting
+	s.path.Receiving = false
 }
 
-// reschedule puts the seat's next deadline on the agenda. A new life waits
+// reschedule puts the seat's next deadline in the squad's timers. A new life waits
 // for the link to clear, so that the last one's goodbye is still delivered.
 func (s *seat) reschedule() {
 	switch {
-	case s.stage == resting && s.onLink > 0:
+	case s.stage == resting && !s.path.Idle():
 		s.schedule(driver.Never)
 	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never:
 		s.rejoin()
@@ -220,24 +240,18 @@ func (s *seat) reschedule() {
 
 func (s *seat) schedule(due time.Duration) {
 	s.due = due
-	s.squad.agenda.set(s.entry, due)
+	s.squad.timers.set(s.entry, due)
 }
 
 func (s *seat) active() bool { return s.stage >= joining && s.stage <= leaving }
 
-// rejoin begins the next life. To a target, a new player has a new socket.
 func (s *seat) rejoin() {
-	w := s.squad.worker
-	if s.target != nil {
-		s.socket.Close()
-		if err := s.connect(); err != nil {
-			w.abort(err)
-			s.retire()
-			return
-		}
-	}
+	e := s.squad.worker.engine
 	s.life++
-	s.beginLife(s.now + w.roster.stagger(s.number, s.life))
+	if err := s.beginLife(s.now + e.config.stagger(s.number, s.life)); err != nil {
+		e.abort(err)
+		s.retire()
+	}
 }
 
 func (s *seat) retire() {

@@ -1,0 +1,156 @@
+// Package engine lives out the bots' lives, on the real clock or the virtual one.
+//
+// It deals squads, the bots of one match each, to its workers. In a squad, a
+// seat follows one bot from life to life. The clocks share all of that and
+// differ only in the loop: a virtualWorker jumps from event to event and runs
+// the matches too, while a realtimeWorker wakes each millisecond and leaves
+// the matches to a host.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+const (
+	progressEvery = 200 * time.Millisecond
+	// hintsMax bounds the drivers' hints, whose reasons may be a server's own words.
+	hintsMax = 8
+)
+
+// Config is all that the engine knows of a run.
+type Config struct {
+	Roster
+	// Matches numbers those to play: all of the roster's, or a shard's.
+	Matches []int
+	Driver  string
+	Game    participant.Game
+	Plugins *pluginhost.Host
+	// Hosted says that the engine runs the game's matches. Otherwise Servers, by
+	// the roster's numbers, are where the bots' paths lead, if anywhere.
+	Hosted  bool
+	Servers []*path.Target
+	Targets *path.Targets
+
+	Virtual bool
+	// Clock is started when the bots are, on the real clock.
+	Clock     *Stopwatch
+	Transport func(transport.Clock) transport.Network
+	Workers   int
+	// Ready, unless nil, may hold back a run on the real clock once all is set up.
+	Ready func(context.Context)
+
+	Layout *result.Layout
+	// Observe may wrap the recorder of a bot, which is in the named group.
+	Observe func(recorder metric.Recorder, group string) metric.Recorder
+	// Shared takes the samples that belong to no bot, from any goroutine.
+	Shared metric.Recorder
+	// Progress, unless nil, is called on Run's goroutine when the collectors have published theirs.
+	Progress func(now time.Duration)
+	Profiler *probe.Profiler
+	Ticks    *probe.Ticks // nil unless matches are timed
+	Tracer   *Tracer
+}
+
+// A Tracer watches one bot, through all of its lives. Any field may be nil.
+type Tracer struct {
+	Bot int
+	// Recorder takes all of the bot's samples. A result counts only those
+	// stamped from the warm-up's end until just before the duration, and
+	// joining and leaving at any time.
+	Recorder metric.Recorder
+	// Drop takes each packet that the bot's link dropped, and when it was sent.
+	Drop func(at time.Duration, direction path.Direction, why netem.Drop)
+	// Path is the bot's driver.BotConfig.Path.
+	Path func(at time.Duration, predicted, confirmed play.Vec)
+	// Status takes each change of the bot's state. A life begins with Joining.
+	Status func(at time.Duration, status driver.Status)
+}
+
+// An Engine plays one run.
+type Engine struct {
+	config Config
+	// halt cuts the run short.
+	halt     context.CancelFunc
+	workers  []*worker
+	stations []transport.Station
+	canCarry float64
+
+	playing   atomic.Int64
+	anyJoined atomic.Bool
+
+	mu    sync.Mutex
+	err   error             // the first that ended the run
+	hints map[string]string // by reason
+}
+
+// New returns an engine that has opened nothing yet.
+func New(config Config) *Engine { return &Engine{config: config, hints: map[string]string{}} }
+
+// Playing counts the bots that are connected now. It may be called from any goroutine.
+func (e *Engine) Playing() int { return int(e.playing.Load()) }
+
+// Run plays until the bots are gone, or ctx ends. Its error says that the run
+// could not be set up.
+func (e *Engine) Run(ctx context.Context) (Outcome, error) {
+	ctx, e.halt = context.WithCancel(ctx)
+	defer e.halt()
+	play := e.runRealtime
+	if e.config.Virtual {
+		play = e.runVirtual
+	}
+	stopped, err := play(ctx)
+	var errs []error
+	for _, station := range slices.Backward(e.stations) {
+		errs = append(errs, station.Close())
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := e.outcome(stopped)
+	outcome.CloseErr = errors.Join(errs...)
+	return outcome, nil
+}
+
+func (e *Engine) newStation(network transport.Network) (transport.Station, error) {
+	e.config.Profiler.Label(probe.Links)
+	station, err := network.NewStation()
+	if err != nil {
+		return nil, path.SocketError(err)
+	}
+	e.stations = append(e.stations, station)
+	return station, nil
+}
+
+// abort cuts the run short with an error.
+func (e *Engine) abort(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.err = cmp.Or(e.err, err)
+	e.halt()
+}
+
+func (e *Engine) noteHint(status driver.Status) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if _, known := e.hints[status.Reason]; !known && len(e.hints) < hintsMax {
+		e.hints[status.Reason] = units.Printable(status.Reason + ": " + status.Hint)
+	}
+}

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// An Outcome is what the engine knows once everything has stopped.
+type Outcome struct {
+	// Stopped is when the run was cut short, or Never, and Err is why, if the engine did that.
+	Stopped time.Duration
+	Err     error
+	// CloseErr tells of sockets that could not be closed.
+	CloseErr   error
+	Collectors []*result.Collector
+	// Hints are the drivers' advice on the ways that their bots ended.
+	Hints     []string
+	AnyJoined bool
+	BotTicks  int64
+	// LongestStall covers the warm-up and the goodbyes too, in which a stall can still drop bots.
+	LongestStall time.Duration
+	// CanCarry estimates how many bots this machine would keep on time, or is 0.
+	CanCarry float64
+	// Sent counts the datagrams of all sockets, and MachineDrops those that this machine lost.
+	Sent, MachineDrops int64
+	// Unbalanced says that a packet on a link is not accounted for.
+	Unbalanced bool
+}
+
+func (e *Engine) outcome(stopped time.Duration) Outcome {
+	o := Outcome{
+		Stopped: stopped, Err: e.err, Hints: slices.Sorted(maps.Values(e.hints)),
+		AnyJoined: e.anyJoined.Load(), CanCarry: e.canCarry,
+	}
+	var received int64
+	for _, station := range e.stations {
+		t := station.Totals()
+		o.Sent, received, o.MachineDrops = o.Sent+t.Sent, received+t.Received, o.MachineDrops+t.Lost
+	}
+	// With both ends here, datagrams that vanished without a word can be counted too.
+	if vanished := o.Sent - received - o.MachineDrops; e.config.Hosted && vanished > 0 {
+		e.config.Shared.CountCause(metric.PacketsDropped, min(stopped, e.config.Duration)-1, metric.CauseMachine, int(vanished))
+		o.MachineDrops += vanished
+	}
+	for _, w := range e.workers {
+		o.Collectors = append(o.Collectors, w.collector)
+		o.BotTicks += w.botTicks
+		o.LongestStall = max(o.LongestStall, w.longestStall)
+		for _, q := range w.squads {
+			o.MachineDrops += q.paths.Overflow()
+			o.Unbalanced = o.Unbalanced || !q.paths.Balances()
+		}
+	}
+	return o
+}

@@ -1,0 +1,92 @@
+package participant
+
+import (
+	"context"
+	"errors"
+
+	"github.com/loadbot-project/loadbot/driver"
+)
+
+// Of finds out what a driver's game can do.
+func Of(game driver.Game) Game {
+	switch g := game.(type) {
+	case Game:
+		return g
+	case driver.Launcher:
+		return launcher{Cores{game}, g}
+	}
+	return Cores{game}
+}
+
+// Cores is a game that keeps the rules of package driver.
+type Cores struct{ driver.Game }
+
+// Check hosts the game's own server, unless there is a target.
+func (c Cores) Check(shape Shape) (Needs, error) {
+	if len(shape.Targets) > 0 {
+		return Needs{}, nil
+	}
+	if _, ok := c.Game.(driver.Server); !ok {
+		return Needs{}, errors.New("brings no server of its own: name one with --target HOST:PORT")
+	}
+	return Needs{Servers: Hosted}, nil
+}
+
+// Start has nothing to start.
+func (Cores) Start(context.Context, Run) ([]string, error) { return nil, nil }
+
+// NewParticipant makes a bot.
+func (c Cores) NewParticipant(config driver.BotConfig, _ Life) driver.Bot { return c.NewBot(config) }
+
+// Host makes a match.
+func (c Cores) Host(_ int, config driver.MatchConfig) (driver.Match, error) {
+	return c.Game.(driver.Server).NewMatch(config), nil
+}
+
+// Systems names the parts of a tick, if the game does.
+func (c Cores) Systems() []string {
+	if profiled, ok := c.Game.(driver.Profiled); ok {
+		return profiled.Systems()
+	}
+	return nil
+}
+
+// Stop has nothing to stop.
+func (Cores) Stop() Findings { return Findings{} }
+
+// launchedFiles is what a bot's own program takes: a socket to it, its pipes and its process.
+const launchedFiles = 5
+
+type launcher struct {
+	Cores
+	driver.Launcher
+}
+
+func (launcher) Check(shape Shape) (Needs, error) {
+	if shape.Virtual {
+		return Needs{}, errors.New("runs other programs, so it needs the real clock: use --clock real")
+	}
+	needs := Needs{Programs: true, UDP: true, FilesPerBot: launchedFiles}
+	if len(shape.Targets) == 0 {
+		needs.Servers = Started
+	}
+	return needs, nil
+}
+
+func (l launcher) Start(ctx context.Context, run Run) ([]string, error) {
+	address, err := l.Launch(ctx, driver.LaunchConfig{Targets: run.Targets, Now: run.Now, Recorder: run.Recorder})
+	if address == "" {
+		return nil, err
+	}
+	return []string{address}, err
+}
+
+func (l launcher) NewParticipant(config driver.BotConfig, life Life) driver.Bot {
+	config.Wake = life.Wake
+	return l.NewBot(config)
+}
+
+func (l launcher) Stop() Findings {
+	notes, unmeasured := l.Shutdown()
+	return Findings{Notes: notes, Unmeasured: unmeasured}
+}

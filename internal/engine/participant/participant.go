@@ -1,0 +1,110 @@
+// Package participant is a game as the engine sees it, whether its bots are
+// cores, goroutines or programs. Each is a driver.Bot: a thing with a deadline,
+// which the engine wakes and carries packets for.
+//
+// Our own drivers that need more than package driver offers implement Game.
+// Of adapts all others, so that nobody else asks which kind a game is.
+package participant
+
+import (
+	"context"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path"
+)
+
+// A Game makes the participants of one run.
+type Game interface {
+	driver.Game
+	// Check tells what a run of this shape takes, or why it cannot be done. The
+	// error reads on from "driver NAME". Check starts nothing.
+	Check(Shape) (Needs, error)
+	// Start comes before the first participant is made. If Needs.Servers is
+	// Started, it returns the HOST:PORT of each of Run.Servers.
+	Start(context.Context, Run) (addresses []string, err error)
+	// NewParticipant takes the place of NewBot.
+	NewParticipant(driver.BotConfig, Life) driver.Bot
+	// Host makes the match with this number, if Needs.Servers is Hosted.
+	Host(number int, config driver.MatchConfig) (driver.Match, error)
+	// Systems names the parts of a hosted match's tick, if it has any.
+	Systems() []string
+	// Stop ends all that Start and the participants began, even if Start failed.
+	Stop() Findings
+}
+
+// Shape is what a profile asks of a game.
+type Shape struct {
+	Virtual bool
+	// Targets lists the profile's, if any.
+	Targets []string
+	Bots    int
+}
+
+// Servers says whom the bots play against.
+type Servers uint8
+
+// The kinds of server.
+const (
+	// Elsewhere is the profile's targets or, without any, wherever each bot leads its own path.
+	Elsewhere Servers = iota
+	// Hosted servers are matches, which the engine drives.
+	Hosted
+	// Started servers are the game's to start and stop, and have addresses of their own.
+	Started
+)
+
+// Needs is what a game needs of a run.
+type Needs struct {
+	Servers Servers
+	// BotsPerServer, above 0, makes a fleet of Started servers.
+	BotsPerServer int
+	// MatchSize, above 0, is how many bots share a worker, a shard and a Hosted
+	// server, in place of server.match_size.
+	MatchSize int
+	// Programs says that the game runs other programs, which a container image
+	// must hold, and whose cost loadbot cannot foresee.
+	Programs bool
+	// UDP says that only the machine's own network will do.
+	UDP bool
+	// FilesPerBot is what a bot holds open beside its path's socket.
+	FilesPerBot int
+}
+
+// Run is what a game is given to start.
+type Run struct {
+	Shape
+	// Servers numbers the Started servers that this shard's bots play on.
+	Servers []int
+	// Now tells the real clock's time, which is 0 until the first bot starts.
+	Now func() time.Duration
+	// Recorder takes samples that belong to no bot, from any goroutine.
+	Recorder metric.Recorder
+	// Find looks up a server that a client has named, if the profile allows it.
+	// It may block, and be called from any goroutine.
+	Find func(ctx context.Context, name string) (*path.Target, error)
+	// Abort ends the run and makes it invalid, from any goroutine.
+	Abort func(error)
+}
+
+// Life is what a participant has beside its driver.BotConfig.
+type Life struct {
+	// Group is the name of the bot's, and Number counts its lives from 0.
+	Group  string
+	Number int
+	// Path may be used within the bot's own methods.
+	Path *path.Path
+	// Wake has Advance called as soon as possible. On the real clock it may be
+	// called from any goroutine, and on the virtual one from the methods of the
+	// bot's match and of its other bots.
+	Wake func()
+}
+
+// Findings is what a game has to say at the end.
+type Findings struct {
+	// Notes tell the user such things as the last lines of a client that died.
+	Notes []string
+	// Unmeasured names the metrics that nobody reported. A rule on one makes the run invalid.
+	Unmeasured []string
+}

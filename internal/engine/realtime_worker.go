@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+)
+
+// A realtimeWorker is a worker on the real clock.
+type realtimeWorker struct {
+	*worker
+	clock *Stopwatch
+	// stopped is when the run was cut short, or Never.
+	stopped time.Duration
+	effort  effort
+}
+
+func (w *realtimeWorker) run(ctx context.Context) {
+	var began, publishAt time.Duration
+	deadline := driver.Never
+	for w.busy() && began < deadline {
+		period := w.clock.Now() - began
+		began += period
+		if deadline == driver.Never && ctx.Err() != nil {
+			w.cutShort(began)
+			deadline = began + drainPeriod
+		}
+		// A packet that is due before the middle of the next slot is nearer to this one.
+		w.pass(min(period, 2*slot) / 2)
+		if w.engine.config.Progress != nil && began >= publishAt {
+			w.collector.Publish(began)
+			publishAt = began + progressEvery
+		}
+		now := w.clock.Now()
+		if began < w.end {
+			w.effort.notePass(began, now)
+		}
+		if spare := began + slot - now; spare > 0 {
+			time.Sleep(spare)
+		} else {
+			runtime.Gosched() // A worker with no time to spare still lets the others run.
+		}
+	}
+	w.abandon(began)
+}
+
+func (w *realtimeWorker) cutShort(now time.Duration) {
+	w.end, w.stopped = min(w.end, now), now
+	for _, q := range w.squads {
+		for i := range q.seats {
+			q.seats[i].cutShort(now)
+		}
+	}
+}
+
+// pass does what has come due, and sends the packets that will be within the lookahead.
+func (w *realtimeWorker) pass(lookahead time.Duration) {
+	polled := w.poll()
+	now := polled
+	for i, q := range w.squads {
+		if i+1 < len(w.squads) {
+			w.squads[i+1].prefetch(now)
+		}
+		if min(q.next(), q.paths.NextUp()-lookahead) > now && !q.woken.Load() {
+			continue
+		}
+		if now = w.clock.Now(); now-polled > slot {
+			polled = w.poll()
+		}
+		w.profiler.Label(probe.Bots)
+		for due := q.paths.NextDown(); due <= now; due = q.paths.NextDown() {
+			entry, packet := q.paths.PopDown()
+			q.seats[entry].prefetch(prefetcher.PrefetchReceive)
+			q.seats[entry].receive(due, packet)
+		}
+		if q.woken.Load() {
+			q.wake(w.clock.Now)
+		}
+		for first := q.timers.first(); first.at <= now; first = q.timers.first() {
+			q.seats[first.entry].prefetch(prefetcher.PrefetchAdvance)
+			w.step(&q.seats[first.entry])
+		}
+		w.profiler.Label(probe.Links)
+		for horizon := w.clock.Now() + lookahead; q.paths.NextUp() <= horizon; {
+			q.releaseUp()
+		}
+	}
+}
+
+func (w *realtimeWorker) poll() (began time.Duration) {
+	w.profiler.Label(probe.Links)
+	began = w.clock.Now()
+	w.station.Poll()
+	return began
+}
+
+// step runs a seat, at most once a pass however far behind its bot is.
+func (w *realtimeWorker) step(s *seat) {
+	now := w.clock.Now()
+	w.noteFrame(s, s.due, now)
+	s.step(now)
+	if s.active() && s.due <= now {
+		s.schedule(now + 1)
+	}
+}
+
+// noteFrame records how late a frame began. A playing bot that is very late
+// catches up in one call, but each frame that it missed is counted, at the time
+// when it was due, or a stall would pass for a single bad sample.
+func (w *realtimeWorker) noteFrame(s *seat, due, now time.Duration) {
+	w.longestStall = max(w.longestStall, now-due)
+	if due >= w.end {
+		return
+	}
+	frame := max(s.group.Client.Frame, s.tick)
+	w.effort.current.covered += frame
+	for ; due <= now; due += frame {
+		s.recorder.Count(metric.BotFrames, due, 1)
+		s.recorder.Observe(metric.BotLateness, due, metric.Ms(now-due))
+		if now-due > s.tick {
+			s.recorder.Count(metric.FramesLate, due, 1)
+		}
+		if s.stage != playing {
+			break
+		}
+	}
+}

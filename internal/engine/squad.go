@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path"
+)
+
+// A squad is the bots of one match, with the packets on their links. Squads
+// share nothing, so the order in which they run changes no figure.
+type squad struct {
+	worker *worker
+	paths  path.Bundle
+	timers timerQueue // of the seats
+	seats  []seat
+	// present counts the seats that are not gone.
+	present int
+	// match is nil unless it is hosted. On the real clock, it is another goroutine's.
+	match *match
+	// woken says that a seat may be woken.
+	woken atomic.Bool
+}
+
+// newSquad seats the players of a match and makes their first lives.
+func (w *worker) newSquad(number int, m *match) error {
+	c := &w.engine.config
+	first, end := c.Players(number)
+	size := end - first
+	q := &squad{
+		worker: w, paths: path.NewBundle(w.station, size), timers: newTimerQueue(size),
+		seats: make([]seat, size), present: size, match: m,
+	}
+	for i := range q.seats {
+		s := &q.seats[i]
+		s.squad, s.entry, s.number, s.tick = q, i, first+i, c.Tick
+		s.groupIndex = c.GroupOf(s.number)
+		s.group = &c.Groups[s.groupIndex]
+		server := -1
+		if m != nil {
+			s.server = m.target
+		} else if len(c.Servers) > 0 {
+			server = c.ServerOf(s.number, len(c.Servers))
+			s.server = c.Servers[server]
+		}
+		s.figures = w.collector.Bot(s.number, s.groupIndex, server)
+		s.recorder = c.Observe(s.figures, s.group.Name)
+		if t := c.Tracer; t != nil && t.Bot == s.number {
+			if s.tracer = t; t.Recorder != nil {
+				s.recorder = tee{s.recorder, t.Recorder}
+			}
+		}
+		w.profiler.Label(probe.Links)
+		s.path = q.paths.NewPath(i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
+		if s.tracer != nil {
+			s.path.OnDrop = s.tracer.Drop
+		}
+		if err := s.beginLife(c.firstStart(s.number)); err != nil {
+			return err
+		}
+	}
+	w.squads = append(w.squads, q)
+	return nil
+}
+
+// next is when the squad's bots or links next have something to do.
+func (q *squad) next() time.Duration {
+	return min(q.paths.NextUp(), q.paths.NextDown(), q.timers.first().at)
+}
+
+// releaseUp sends the first packet that has crossed an up link.
+func (q *squad) releaseUp() {
+	due := q.paths.NextUp()
+	if s := &q.seats[q.paths.PopUp()]; s.stage == resting {
+		s.now = max(s.now, due)
+		s.reschedule()
+	}
+}
+
+// wake advances the bots that have asked for it.
+func (q *squad) wake(now func() time.Duration) {
+	q.woken.Store(false)
+	for i := range q.seats {
+		if s := &q.seats[i]; s.woken.Swap(false) && s.active() {
+			s.advance(now())
+			s.reschedule()
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+)
+
+// The virtual clock moves in strides, after each of which the workers meet to
+// report progress and see whether to stop. Within a stride, a worker takes one
+// wave of squads at a time to its end, while they are in the processor's cache.
+// A wave moves in slices of play.PlanDelay, between which its plans are fetched.
+// None of these sizes changes a figure.
+const (
+	strideMax = time.Second
+	// strideBotTicks bounds a worker's stride, so that a huge run still answers Ctrl-C.
+	strideBotTicks = 400_000
+	// pluginWaveBots makes calls to a plugin process worth their fixed cost.
+	pluginWaveBots = 600
+	// instantEventsMax is how many events for each bot may share one instant
+	// before the driver counts as stuck.
+	instantEventsMax = 100_000
+)
+
+// A virtualWorker is a worker on the virtual clock. It runs the matches too.
+type virtualWorker struct {
+	*worker
+	now time.Duration
+	// waveSize is in squads.
+	waveSize int
+	// polled says that packets wait to be polled, where direct ones arrive at once.
+	polled bool
+}
+
+// runVirtual plays the matches, and returns when it was cut short, or Never.
+func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err error) {
+	c := &e.config
+	if len(c.Matches) == 0 {
+		return driver.Never, nil
+	}
+	workers := make([]*virtualWorker, min(c.Workers, len(c.Matches)))
+	for i := range workers {
+		if workers[i], err = e.newVirtualWorker(); err != nil {
+			return 0, err
+		}
+	}
+	for i, number := range c.Matches {
+		if err := workers[i%len(workers)].addMatch(number); err != nil {
+			return 0, err
+		}
+	}
+
+	bots := time.Duration(len(workers[0].squads) * c.MatchSize)
+	stride := min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay)
+	stride = max(stride, play.PlanDelay)
+	// Ctrl-C cuts no stride short, so that a partial result covers all bots alike.
+	whole := context.WithoutCancel(ctx)
+	var reported time.Time
+	for now := time.Duration(0); slices.ContainsFunc(e.workers, (*worker).busy); now += stride {
+		if ctx.Err() != nil {
+			for _, v := range workers {
+				v.stop(now)
+			}
+			return now, nil
+		}
+		if c.Progress != nil && now > 0 && time.Since(reported) >= progressEvery {
+			reported = time.Now()
+			c.Profiler.Unlabel()
+			for _, v := range workers {
+				v.collector.Publish(now)
+			}
+			c.Progress(now)
+		}
+		strideAll(whole, workers, now, now+stride)
+	}
+	return driver.Never, nil
+}
+
+func strideAll(ctx context.Context, workers []*virtualWorker, from, until time.Duration) {
+	var others sync.WaitGroup
+	for _, v := range workers[1:] {
+		others.Go(func() { v.stride(ctx, from, until) })
+	}
+	workers[0].stride(ctx, from, until)
+	others.Wait()
+}
+
+func (e *Engine) newVirtualWorker() (v *virtualWorker, err error) {
+	c := &e.config
+	v = &virtualWorker{waveSize: 1}
+	if c.Plugins.HasProcesses() {
+		v.waveSize = max(pluginWaveBots/c.MatchSize, 1)
+	}
+	network := c.Transport(v.clock)
+	v.polled = !network.Immediate()
+	v.worker, err = e.newWorker(network)
+	return v, err
+}
+
+func (v *virtualWorker) clock() time.Duration { return v.now }
+
+func (v *virtualWorker) addMatch(number int) error {
+	m, err := v.engine.newMatch(number, v.station)
+	if err != nil {
+		return err
+	}
+	return v.newSquad(number, m)
+}
+
+func (v *virtualWorker) stop(now time.Duration) {
+	v.abandon(now)
+	for _, q := range v.squads {
+		q.match.Close(now)
+	}
+	v.flush()
+}
+
+// stride takes all of the squads from one time to just before another.
+func (v *virtualWorker) stride(ctx context.Context, from, until time.Duration) {
+	for wave := range slices.Chunk(v.squads, v.waveSize) {
+		for slice := from; slice < until; slice += play.PlanDelay {
+			for _, q := range wave {
+				if err := v.simulate(q, slice, slice+play.PlanDelay); err != nil {
+					v.engine.abort(err)
+					return
+				}
+			}
+			v.profiler.Label(probe.Plugins)
+			if err := v.batcher.Exchange(ctx); err != nil {
+				v.engine.halt()
+				return
+			}
+		}
+	}
+}
+
+// simulate runs a squad's events from one time to just before another. Of
+// simultaneous ones, bots that were woken go first; then packets, up before
+// down and as they were sent; then bots, by number; then the match.
+func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
+	v.now = from
+	for atOnce := 0; q.present > 0; atOnce++ {
+		next, woken := min(q.next(), q.match.Deadline()), q.woken.Load()
+		switch {
+		case woken || next <= v.now:
+			if atOnce > instantEventsMax*len(q.seats) {
+				return fmt.Errorf("driver %s is stuck at %v: after Advance, a bot's or match's Deadline must move on", v.engine.config.Driver, v.now)
+			}
+		case next >= until:
+			return nil
+		default:
+			v.now, atOnce = next, 0
+		}
+
+		if woken {
+			v.profiler.Label(probe.Bots)
+			q.wake(v.clock)
+		} else if q.paths.NextUp() <= v.now {
+			v.profiler.Label(probe.Links)
+			q.releaseUp()
+		} else if due := q.paths.NextDown(); due <= v.now {
+			v.profiler.Label(probe.Bots)
+			entry, packet := q.paths.PopDown()
+			q.seats[entry].receive(due, packet)
+		} else if first := q.timers.first(); first.at <= v.now {
+			v.profiler.Label(probe.Bots)
+			q.seats[first.entry].step(v.now)
+		} else {
+			v.profiler.Label(probe.Matches)
+			q.match.Advance(v.now)
+		}
+		if v.polled {
+			v.flush()
+		}
+	}
+	q.match.Close(v.now)
+	v.flush()
+	return nil
+}
+
+// flush delivers what has been sent, and the answers to it.
+func (v *virtualWorker) flush() {
+	v.profiler.Label(probe.Links)
+	for t := v.station.Totals(); t.Sent > t.Received+t.Lost; t = v.station.Totals() {
+		v.station.Poll()
+	}
+}

@@ -1,0 +1,154 @@
+// Package path is a bot's way to its server: its two links, the packets on
+// them, and a socket that is opened for each life.
+//
+// Both links are at the bot's end of the transport:
+//
+//	bot ──Send──▶ up link ──PopUp──▶ socket ──▶ server
+//	bot ◀──PopDown── down link ◀──Receive── socket ◀── server
+package path
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// heldMax bounds the packets that wait for a path to be led somewhere.
+const heldMax = 256
+
+// Direction is one way along a path.
+type Direction uint8
+
+// The directions.
+const (
+	// Up is from the bot to the server.
+	Up Direction = iota
+	Down
+)
+
+// A Path belongs to one bot, for all of its lives, and to its worker's goroutine.
+type Path struct {
+	bundle   *Bundle
+	recorder metric.Recorder
+	socket   transport.Socket // nil until the path is led to a target
+	target   *Target
+	// index is the path's place in its bundle.
+	index int
+	// inFlight counts its packets in the bundle's two queues.
+	inFlight int
+	// Receiving is false while there is no bot to take what the server sends.
+	Receiving bool
+	up, down  netem.Link
+
+	held [][]byte
+	// OnDrop, unless nil, takes each packet that a link dropped, and when it was sent.
+	OnDrop func(at time.Duration, direction Direction, why netem.Drop)
+}
+
+// Open leads the path to a target, from a new socket, as a new player has. What
+// the bot has sent while the path led nowhere sets out now.
+func (p *Path) Open(now time.Duration, target *Target) error {
+	if target == p.target && target.hosted {
+		return nil // A match has no seat to spare for an address that it has yet to time out.
+	}
+	p.closeSocket()
+	socket, err := p.bundle.station.Dial(target.addr, (*receiver)(p))
+	if err != nil {
+		return target.dialError(err)
+	}
+	p.socket, p.target = socket, target
+	for _, packet := range p.held {
+		p.offer(Up, now, packet)
+	}
+	p.held = nil
+	return nil
+}
+
+// Close makes the path lead nowhere, until it is opened again.
+func (p *Path) Close() {
+	p.closeSocket()
+	p.held = nil
+}
+
+func (p *Path) closeSocket() {
+	if p.socket != nil {
+		p.socket.Close()
+		p.socket, p.target = nil, nil
+	}
+}
+
+// Target returns where the path leads, or nil.
+func (p *Path) Target() *Target { return p.target }
+
+// Addr is where the server sees the bot, unless a NAT lies between them. It is
+// not valid while the path leads nowhere.
+func (p *Path) Addr() netip.AddrPort {
+	if p.socket == nil {
+		return netip.AddrPort{}
+	}
+	return p.socket.Addr()
+}
+
+// Idle reports whether no packet is on either link.
+func (p *Path) Idle() bool { return p.inFlight == 0 }
+
+// Send puts a datagram on the up link, and keeps no reference to it.
+func (p *Path) Send(now time.Duration, packet []byte) {
+	p.recorder.Count(metric.PacketsUp, now, 1)
+	p.recorder.Count(metric.BytesUp, now, len(packet))
+	switch {
+	case p.socket != nil:
+		p.offer(Up, now, packet)
+	case len(p.held) < heldMax:
+		p.held = append(p.held, slices.Clone(packet))
+	default:
+		p.lose(now, 1)
+	}
+}
+
+// A receiver is a path as its socket sees it.
+type receiver Path
+
+func (r *receiver) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
+	p := (*Path)(r)
+	p.target.answered.raise()
+	if p.Receiving {
+		p.recorder.Count(metric.PacketsDown, at, 1)
+		p.recorder.Count(metric.BytesDown, at, len(packet))
+		p.offer(Down, at, packet)
+	}
+}
+
+func (r *receiver) Lost(at time.Duration, n int) { (*Path)(r).lose(at, n) }
+
+func (p *Path) lose(at time.Duration, n int) {
+	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
+}
+
+func (p *Path) offer(direction Direction, at time.Duration, packet []byte) {
+	link, queue, ledger := &p.up, p.bundle.up, &p.bundle.ledger
+	if direction == Down {
+		link, queue = &p.down, p.bundle.down
+	}
+	ledger.offered++
+	fate := link.Send(at, len(packet))
+	if fate.Copies == 0 {
+		ledger.modelDrops++
+		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)
+		if p.OnDrop != nil {
+			p.OnDrop(at, direction, fate.Drop)
+		}
+		return
+	}
+	ledger.duplicated += int64(fate.Copies - 1)
+	queued := queue.Put(fate, p, packet)
+	p.inFlight += queued
+	if refused := fate.Copies - queued; refused > 0 {
+		ledger.machineDrops += int64(refused)
+		p.lose(at, refused)
+	}
+}

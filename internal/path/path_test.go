@@ -1,0 +1,126 @@
+package path
+
+import (
+	"errors"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// A rig is one path to a server that echoes, on a virtual clock.
+type rig struct {
+	now     time.Duration
+	bundle  Bundle
+	path    Path
+	socket  transport.Socket
+	senders map[netip.AddrPort]int
+	echoes  int
+}
+
+func newRig(t *testing.T, spec string) *rig {
+	t.Helper()
+	r := &rig{senders: map[netip.AddrPort]int{}}
+	network, err := netem.Parse(spec, netem.Scope{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	station, err := transport.Direct(func() time.Duration { return r.now }).NewStation()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.socket, err = station.Listen(r); err != nil {
+		t.Fatal(err)
+	}
+	r.bundle = NewBundle(station, 1)
+	r.path = r.bundle.NewPath(0, network, 1, metric.Discard{})
+	r.path.Receiving = true
+	return r
+}
+
+func (r *rig) Lost(time.Duration, int) {}
+
+func (r *rig) Receive(_ time.Duration, from netip.AddrPort, packet []byte) {
+	r.senders[from]++
+	r.socket.Send(from, packet)
+}
+
+func (r *rig) open(t *testing.T, target *Target) {
+	t.Helper()
+	if err := r.path.Open(r.now, target); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (r *rig) send(packets int) {
+	for range packets {
+		r.path.Send(r.now, []byte("ping"))
+	}
+}
+
+func (r *rig) drain() {
+	for b := &r.bundle; min(b.NextUp(), b.NextDown()) != driver.Never; {
+		if r.now = min(b.NextUp(), b.NextDown()); r.now == b.NextUp() {
+			b.PopUp()
+		} else {
+			b.PopDown()
+			r.echoes++
+		}
+	}
+}
+
+func TestTheLedgerMissesNoPacket(t *testing.T) {
+	r := newRig(t, "{rtt: 80ms, loss: 10%, duplicate: 10%}")
+	r.open(t, Hosted(r.socket.Addr()))
+	r.send(linkPacketsMax + 1000)
+	if !r.bundle.Balances() || r.bundle.Overflow() == 0 {
+		t.Errorf("with a full link the ledger is %+v", r.bundle.ledger)
+	}
+	r.drain()
+	if l := r.bundle.ledger; l.duplicated == 0 || l.modelDrops == 0 || !r.bundle.Balances() || !r.path.Idle() {
+		t.Errorf("the ledger is %+v, want duplicates, drops and nothing left on a link", l)
+	}
+	if r.bundle.ledger.delivered--; r.bundle.Balances() {
+		t.Error("a packet vanished, and the ledger still balances")
+	}
+}
+
+func TestPacketsWaitForAnAddress(t *testing.T) {
+	r := newRig(t, "{rtt: 80ms}")
+	r.send(heldMax + 5)
+	r.now = time.Second
+	r.open(t, &Target{addr: r.socket.Addr()})
+	if r.drain(); r.echoes != heldMax || r.now != time.Second+80*time.Millisecond || r.senders[r.path.Addr()] != heldMax {
+		t.Errorf("%d packets came back by %v, want %d a round trip after the path was opened", r.echoes, r.now, heldMax)
+	}
+}
+
+func TestOnlyAHostedMatchSeesOneAddressForAllLives(t *testing.T) {
+	for hosted, want := range map[bool]int{true: 1, false: 3} {
+		r := newRig(t, "perfect")
+		target := &Target{addr: r.socket.Addr(), hosted: hosted}
+		for range 3 {
+			r.open(t, target)
+			r.send(1)
+			r.drain()
+		}
+		if len(r.senders) != want {
+			t.Errorf("hosted %t: three lives came from %d addresses, want %d", hosted, len(r.senders), want)
+		}
+	}
+}
+
+func TestFindKeepsToWhatIsAllowed(t *testing.T) {
+	targets := Targets{Allows: func(name string) bool { return name == "127.0.0.1:7" }}
+	if _, err := targets.Find(t.Context(), "127.0.0.1:9"); !errors.Is(err, ErrNotAllowed) {
+		t.Errorf("a server that is not allowed gives the error %v", err)
+	}
+	first, err := targets.Find(t.Context(), "127.0.0.1:7")
+	if again, _ := targets.Find(t.Context(), "127.0.0.1:7"); err != nil || again != first {
+		t.Errorf("one name gave the targets %p and %p, and the error %v", first, again, err)
+	}
+}
