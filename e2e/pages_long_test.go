@@ -14,7 +14,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 func TestPagesInABrowser(t *testing.T) {
@@ -109,7 +109,7 @@ func oddPage(b *browser) {
 
 func tunePage(b *browser) {
 	dir := savedBy(b.t, "tune storm --seeds 3 --vary client.buffer_decay=1,2,4")
-	s := jsonIn[tune.Sweep](b.t, dir, "tune.json")
+	s := jsonIn[finding.Sweep](b.t, dir, "tune.json")
 	b.open(dir+"/tune.html", 2)
 	b.shows(".legend", "95% interval", "Pareto front", "recommended")
 	e := s.Find(s.Recommended).Figures["input_queue_delay.mean"]

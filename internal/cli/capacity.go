@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -73,7 +74,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 	p := test.Profile()
 	request.Resolution = resolution
 	request.Run = func(ctx context.Context, bots int) (*result.Result, error) { return c.runWith(ctx, p, bots) }
-	request.Finished = func(bots int, a capacity.Attempt) { c.notef("%s", report.Attempt(bots, a, c.stderr.theme())) }
+	request.Finished = func(bots int, a finding.Attempt) { c.notef("%s", report.Attempt(bots, a, c.stderr.theme())) }
 
 	found, err := capacity.Find(ctx, request)
 	switch {
@@ -102,10 +103,10 @@ func (c *capacityCommand) prepare(args []string) (*run.Test, error) {
 		return nil, err
 	}
 	chosen := slices.ContainsFunc(p.Thresholds, func(t profiles.Threshold) bool { return !slices.Contains(usual.Thresholds, t) })
-	if _, unmeasured := test.Layout().ParseRule(capacity.UsualRule); chosen || unmeasured != nil {
+	if _, unmeasured := test.Layout().ParseRule(finding.UsualRule); chosen || unmeasured != nil {
 		return test, nil //nolint:nilerr // Where ticks are not timed, the rule is left out.
 	}
-	if p, err = p.With(fmt.Sprintf("thresholds.%d=%s", len(p.Thresholds), capacity.UsualRule)); err != nil {
+	if p, err = p.With(fmt.Sprintf("thresholds.%d=%s", len(p.Thresholds), finding.UsualRule)); err != nil {
 		return nil, badInput(err)
 	}
 	return c.prepareTest(p)

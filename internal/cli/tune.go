@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/report"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -68,8 +69,8 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 	}
 	options := c.runOptions()
 	plan, err := tune.NewPlan(ctx, tune.Request{
-		Prepare: tune.Over(base, c.drivers, options), Axes: axes, Seeds: tune.Seeds{First: base.Seed, Count: c.seeds},
-		Objective: tune.Objective{Figure: cmp.Or(c.maximise, c.minimise), Maximise: c.maximise != ""}, Figures: c.figures,
+		Prepare: tune.Over(base, c.drivers, options), Axes: axes, Seeds: finding.Seeds{First: base.Seed, Count: c.seeds},
+		Objective: finding.Objective{Figure: cmp.Or(c.maximise, c.minimise), Maximise: c.maximise != ""}, Figures: c.figures,
 	})
 	if err != nil {
 		return badInput(withoutRealClock(err))
@@ -121,7 +122,7 @@ func withoutRealClock(err error) error {
 }
 
 // describeProfile gives a sweep its base, and the lines that turn it into the recommendation.
-func describeProfile(sweep *tune.Sweep, base *profiles.Profile) (err error) {
+func describeProfile(sweep *finding.Sweep, base *profiles.Profile) (err error) {
 	// Those of the base were printed when it was loaded.
 	sweep.Warnings = slices.DeleteFunc(sweep.Warnings, func(w string) bool { return slices.Contains(base.Warnings, w) })
 	if sweep.Profile, err = json.Marshal(base); err != nil || sweep.Recommended == nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // candidateTable lists a sweep's candidates, the best first.
-func candidateTable(s *tune.Sweep, verbose bool) block {
+func candidateTable(s *finding.Sweep, verbose bool) block {
 	const listed = 30
 	candidates, more := firstOf(s.Ranked(), listed, verbose)
 	t := Table{Head: append([]string{""}, shortKeys(s.Varied)...), Labels: 1 + len(s.Varied)}
@@ -33,7 +33,7 @@ func candidateTable(s *tune.Sweep, verbose bool) block {
 		t.Rows = append(t.Rows, append([]string{marks}, valuesOf(s, c)...))
 	}
 	for _, column := range s.Columns {
-		estimates := make([]tune.Estimate, len(candidates))
+		estimates := make([]finding.Estimate, len(candidates))
 		for i, c := range candidates {
 			estimates[i] = c.Figures[column.Figure]
 		}
@@ -65,7 +65,7 @@ func candidateTable(s *tune.Sweep, verbose bool) block {
 	return block{table: t, legend: legend}
 }
 
-func markOfCandidate(s *tune.Sweep, c *tune.Candidate) string {
+func markOfCandidate(s *finding.Sweep, c *finding.Candidate) string {
 	switch {
 	case maps.Equal(c.Settings, s.Recommended):
 		return winnerMark
@@ -75,7 +75,7 @@ func markOfCandidate(s *tune.Sweep, c *tune.Candidate) string {
 	return markOf(c.Last().Verdict)
 }
 
-func valuesOf(s *tune.Sweep, c *tune.Candidate) (values []string) {
+func valuesOf(s *finding.Sweep, c *finding.Candidate) (values []string) {
 	for _, axis := range s.Varied {
 		values = append(values, string(c.Settings[axis.Key]))
 	}
@@ -83,13 +83,13 @@ func valuesOf(s *tune.Sweep, c *tune.Candidate) (values []string) {
 }
 
 // shortKeys names each key by as few of its last parts as tell it from the others.
-func shortKeys(axes []tune.Axis) []string {
+func shortKeys(axes []finding.Axis) []string {
 	names := make([]string, len(axes))
 	for i, axis := range axes {
 		parts := strings.Split(axis.Key, ".")
 		for from := range slices.Backward(parts) {
 			names[i] = strings.Join(parts[from:], ".")
-			shared := func(other tune.Axis) bool {
+			shared := func(other finding.Axis) bool {
 				return other.Key != axis.Key && strings.HasSuffix("."+other.Key, "."+names[i])
 			}
 			if !slices.ContainsFunc(axes, shared) {
@@ -110,7 +110,7 @@ func withOneColumnOfValues(t Table) Table {
 }
 
 // estimateCells writes a column of "41.7 ± 0.3 ms", with the points in line.
-func estimateCells(estimates []tune.Estimate, unit metric.Unit) []string {
+func estimateCells(estimates []finding.Estimate, unit metric.Unit) []string {
 	scale, suffix := 1.0, strings.TrimPrefix(result.Quantity(0, unit), "0")
 	if unit == result.Share {
 		scale = 100
@@ -150,7 +150,7 @@ func estimateCells(estimates []tune.Estimate, unit metric.Unit) []string {
 }
 
 // sweepRecords has a row for every candidate, in the order of the grid.
-func sweepRecords(s *tune.Sweep) Table {
+func sweepRecords(s *finding.Sweep) Table {
 	var t Table
 	for _, axis := range s.Varied {
 		t.Head = append(t.Head, axis.Key)

@@ -11,20 +11,20 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/capacity"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // Capacity words the outcome of a search for the most bots.
-func Capacity(r *capacity.Report) *Document {
+func Capacity(r *finding.Capacity) *Document {
 	d := &Document{command: "capacity", verdict: r.Verdict, data: r, records: func() Table { return capacityRecords(r) }}
-	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b capacity.Step) int { return cmp.Compare(a.Bots, b.Bots) })
+	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b finding.Step) int { return cmp.Compare(a.Bots, b.Bots) })
 	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r, steps) }, r.Profile
 
 	found := result.Plural(r.MaxBots, "bot")
 	switch {
 	case r.MaxBots == 0:
 		found = "no count passed"
-	case r.Partial || r.LimitedBy != capacity.Thresholds:
+	case r.Partial || r.LimitedBy != finding.ByThresholds:
 		found = "at least " + found
 	}
 	d.headline = []string{"capacity of " + r.Name + ": " + found}
@@ -33,9 +33,9 @@ func Capacity(r *capacity.Report) *Document {
 	switch {
 	case r.Partial:
 		remarks = append(remarks, judged(result.Invalid, "the search did not finish, so this is only what it had"))
-	case r.LimitedBy == capacity.Thresholds:
+	case r.LimitedBy == finding.ByThresholds:
 		d.headline = append(d.headline, "limited by the thresholds")
-	case r.LimitedBy == capacity.Tester:
+	case r.LimitedBy == finding.ByTester:
 		d.headline = append(d.headline, "the tester gave out first")
 		remarks = append(remarks, warningf("the server may carry more: give the bots a machine of their own, or several with `loadbot run --shard`"))
 	default:
@@ -43,7 +43,7 @@ func Capacity(r *capacity.Report) *Document {
 		remarks = append(remarks, warningf("the search went no higher: see --max-bots"))
 	}
 	var reasons []remark
-	if i := slices.IndexFunc(steps, func(s capacity.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
+	if i := slices.IndexFunc(steps, func(s finding.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
 		for _, reason := range steps[i].Reasons {
 			reasons = append(reasons, judged(steps[i].Verdict, "with "+result.Plural(steps[i].Bots, "bot")+", "+reason))
 		}
@@ -56,7 +56,7 @@ func Capacity(r *capacity.Report) *Document {
 	return d
 }
 
-func stepTable(r *capacity.Report, steps []capacity.Step) block {
+func stepTable(r *finding.Capacity, steps []finding.Step) block {
 	b := block{table: Table{Head: []string{"Bots", "runs"}, Labels: 2}}
 	for _, column := range r.Columns {
 		b.table.Head = append(b.table.Head, column.Figure)
@@ -83,7 +83,7 @@ func stepTable(r *capacity.Report, steps []capacity.Step) block {
 }
 
 // Attempt tells of one run of a search, as it ends.
-func Attempt(bots int, a capacity.Attempt, theme Theme) string {
+func Attempt(bots int, a finding.Attempt, theme Theme) string {
 	s := &screen{Theme: theme}
 	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(result.Plural(bots, "bot"), len("10,000 bots")))
 	s.hang(lead, escapeEach(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
@@ -91,7 +91,7 @@ func Attempt(bots int, a capacity.Attempt, theme Theme) string {
 }
 
 // capacityRecords has a row for every step, in the order tried.
-func capacityRecords(r *capacity.Report) Table {
+func capacityRecords(r *finding.Capacity) Table {
 	t := Table{Head: []string{"bots", "verdict", "runs"}}
 	for _, column := range r.Columns {
 		t.Head = append(t.Head, column.Figure)

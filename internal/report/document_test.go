@@ -14,11 +14,12 @@ import (
 	"github.com/loadbot-project/loadbot/internal/trial/capacity"
 	"github.com/loadbot-project/loadbot/internal/trial/compare"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
 )
 
 // sweepOf sweeps fake runs, in which a longer list of settings buys fewer corrections with more delay.
-func sweepOf(t *testing.T, rule string, vary ...string) *tune.Sweep {
+func sweepOf(t *testing.T, rule string, vary ...string) *finding.Sweep {
 	t.Helper()
 	axes, err := tune.ParseAxes(vary)
 	if err != nil {
@@ -29,7 +30,7 @@ func sweepOf(t *testing.T, rule string, vary ...string) *tune.Sweep {
 		return fakerun.Trial{Fake: fakerun.Run{Delay: float64(n + int(seed)), Corrections: 1000 - n, Rules: []string{rule}}}, nil
 	}
 	plan, err := tune.NewPlan(t.Context(), tune.Request{
-		Prepare: prepare, Axes: axes, Seeds: tune.Seeds{First: 1, Count: 3},
+		Prepare: prepare, Axes: axes, Seeds: finding.Seeds{First: 1, Count: 3},
 		Figures: []string{"inputs_repeated.ratio", "input_queue_delay.p99", "input_queue_delay.max"},
 	})
 	if err != nil {
@@ -60,13 +61,13 @@ func comparisonOf(t *testing.T, name string) *Document {
 func capacityOf(t *testing.T, name string, over fakerun.Run) *Document {
 	t.Helper()
 	r, _ := capacity.Find(t.Context(), capacity.Request{
-		Start: 3, Ceiling: 12, Repeat: true, Finished: func(int, capacity.Attempt) {},
+		Start: 3, Ceiling: 12, Repeat: true, Finished: func(int, finding.Attempt) {},
 		Run: func(_ context.Context, bots int) (*result.Result, error) {
 			run := over
 			if bots <= 6 {
 				run = fakerun.Run{}
 			}
-			run.Real, run.Rules = true, []string{capacity.UsualRule}
+			run.Real, run.Rules = true, []string{finding.UsualRule}
 			return run.Result(), nil
 		},
 	})
@@ -144,7 +145,7 @@ func TestDocumentsKeepUsersTextAsTextAndWithinTheColumns(t *testing.T) {
 }
 
 func TestEstimatesLineUpAndKeepSmallValues(t *testing.T) {
-	estimates := []tune.Estimate{{Mean: 0.25, High: new(0.375), Runs: 2}, {Mean: 0.00031, High: new(0.0004), Runs: 2}, {Mean: 0.1, Runs: 1}, {}}
+	estimates := []finding.Estimate{{Mean: 0.25, High: new(0.375), Runs: 2}, {Mean: 0.00031, High: new(0.0004), Runs: 2}, {Mean: 0.1, Runs: 1}, {}}
 	for unit, want := range map[metric.Unit]string{
 		result.Share:  "25.000 ± 12.500%|0.031 ±  0.009%|10.000%|no samples",
 		metric.Metres: "0.25000 ± 0.12500 m|0.00031 ± 0.00009 m|0.10000 m|no samples",

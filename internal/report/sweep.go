@@ -8,12 +8,12 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // Sweep words a sweep's outcome. Unless verbose, it lists only the best of
 // very many candidates.
-func Sweep(s *tune.Sweep, verbose bool) *Document {
+func Sweep(s *finding.Sweep, verbose bool) *Document {
 	d := &Document{command: "tune", verdict: s.Verdict, data: s, records: func() Table { return sweepRecords(s) }}
 	d.charts, d.profile = func() []*chart.Chart { return page.SweepCharts(s) }, s.Profile
 	aim := "least "
@@ -42,18 +42,18 @@ func Sweep(s *tune.Sweep, verbose bool) *Document {
 	return d
 }
 
-func nameOf(s *tune.Sweep, c *tune.Candidate) string {
+func nameOf(s *finding.Sweep, c *finding.Candidate) string {
 	return strings.Join(c.Settings.Assignments(s.Varied), " ")
 }
 
-func seedRange(seeds tune.Seeds) string {
+func seedRange(seeds finding.Seeds) string {
 	if seeds.Count == 1 {
 		return fmt.Sprintf("seed %d", seeds.First)
 	}
 	return fmt.Sprintf("seeds %d to %d", seeds.First, seeds.First+uint64(seeds.Count-1))
 }
 
-func ruleRemarks(j *tune.Judgement, seeds tune.Seeds) (remarks []remark) {
+func ruleRemarks(j *finding.Judgement, seeds finding.Seeds) (remarks []remark) {
 	for _, t := range j.Thresholds {
 		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), result.Plural(seeds.Count, "seed"))
 		remarks = append(remarks, judged(outcomeOf(t.Threshold), text))
@@ -64,28 +64,28 @@ func ruleRemarks(j *tune.Judgement, seeds tune.Seeds) (remarks []remark) {
 	return remarks
 }
 
-func confirmationRemarks(s *tune.Sweep, winner *tune.Candidate) []remark {
+func confirmationRemarks(s *finding.Sweep, winner *finding.Candidate) []remark {
 	fresh := winner.Confirmation
 	if fresh == nil {
 		return []remark{warningf("not confirmed on fresh seeds")}
 	}
 	objective := s.Columns[0]
-	figure := estimateCells([]tune.Estimate{fresh.Figures[objective.Figure]}, objective.Unit)[0]
+	figure := estimateCells([]finding.Estimate{fresh.Figures[objective.Figure]}, objective.Unit)[0]
 	remarks := []remark{judged(result.Pass, fmt.Sprintf("passed again on fresh %s: %s %s", seedRange(fresh.Seeds), objective.Figure, figure))}
 	if s.Rematch == nil {
 		return remarks
 	}
-	return append(remarks, map[tune.Standing]remark{
-		tune.Ahead:  judged(result.Pass, "on those it beat the runner-up"),
-		tune.Level:  {tiedMark, yellow, "on those it was level with the runner-up"},
-		tune.Behind: warningf("on those the runner-up did better: use more --seeds"),
+	return append(remarks, map[finding.Standing]remark{
+		finding.Ahead:  judged(result.Pass, "on those it beat the runner-up"),
+		finding.Level:  {tiedMark, yellow, "on those it was level with the runner-up"},
+		finding.Behind: warningf("on those the runner-up did better: use more --seeds"),
 	}[s.Rematch.Standing])
 }
 
-func tieRemarks(s *tune.Sweep, verbose bool) []remark {
+func tieRemarks(s *finding.Sweep, verbose bool) []remark {
 	const named = 5
-	rivals := slices.DeleteFunc(s.Ranked()[1:], func(c *tune.Candidate) bool { return !c.Pass })
-	tied := slices.DeleteFunc(slices.Clone(rivals), func(c *tune.Candidate) bool { return !c.Tied })
+	rivals := slices.DeleteFunc(s.Ranked()[1:], func(c *finding.Candidate) bool { return !c.Pass })
+	tied := slices.DeleteFunc(slices.Clone(rivals), func(c *finding.Candidate) bool { return !c.Tied })
 	switch {
 	case len(rivals) == 0:
 		return nil
@@ -103,7 +103,7 @@ func tieRemarks(s *tune.Sweep, verbose bool) []remark {
 	return remarks
 }
 
-func missRemarks(s *tune.Sweep, miss *tune.Candidate) []remark {
+func missRemarks(s *finding.Sweep, miss *finding.Candidate) []remark {
 	var remarks []remark
 	seeds := s.Seeds
 	if miss.Confirmation != nil {
@@ -118,7 +118,7 @@ func missRemarks(s *tune.Sweep, miss *tune.Candidate) []remark {
 }
 
 // doubts lists all else that a reader should weigh.
-func doubts(s *tune.Sweep) (remarks []remark) {
+func doubts(s *finding.Sweep) (remarks []remark) {
 	if s.Partial {
 		remarks = append(remarks, judged(result.Invalid, "the sweep did not finish, so this is only what it had"))
 	}
@@ -133,15 +133,15 @@ func doubts(s *tune.Sweep) (remarks []remark) {
 	}
 	for _, trouble := range []struct {
 		what string
-		has  func(*tune.Candidate) bool
+		has  func(*finding.Candidate) bool
 	}{
-		{"ranked first but failed on fresh seeds", func(c *tune.Candidate) bool { return s.Recommended != nil && c.Confirmation != nil && !c.Pass }},
-		{"lost bots", func(c *tune.Candidate) bool {
+		{"ranked first but failed on fresh seeds", func(c *finding.Candidate) bool { return s.Recommended != nil && c.Confirmation != nil && !c.Pass }},
+		{"lost bots", func(c *finding.Candidate) bool {
 			return s.Recommended != nil && c.LostBots != "" && c.Verdict == result.Fail
 		}},
-		{"could not be judged", func(c *tune.Candidate) bool { return c.Verdict == result.Invalid }},
+		{"could not be judged", func(c *finding.Candidate) bool { return c.Verdict == result.Invalid }},
 	} {
-		if some := slices.DeleteFunc(s.Ranked(), func(c *tune.Candidate) bool { return !trouble.has(c) }); len(some) > 0 {
+		if some := slices.DeleteFunc(s.Ranked(), func(c *finding.Candidate) bool { return !trouble.has(c) }); len(some) > 0 {
 			who := nameOf(s, some[0])
 			if len(some) > 1 {
 				who += " and " + result.Plural(len(some)-1, "other")

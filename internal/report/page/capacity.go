@@ -5,12 +5,11 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/capacity"
-	"github.com/loadbot-project/loadbot/internal/trial/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // CapacityCharts plots each figure of a search against the number of bots, by which steps is sorted.
-func CapacityCharts(r *capacity.Report, steps []capacity.Step) (charts []*chart.Chart) {
+func CapacityCharts(r *finding.Capacity, steps []finding.Step) (charts []*chart.Chart) {
 	for _, column := range r.Columns {
 		if c := loadChart(steps, column, r.MaxBots); len(c.Series) > 0 {
 			charts = append(charts, c)
@@ -19,7 +18,7 @@ func CapacityCharts(r *capacity.Report, steps []capacity.Step) (charts []*chart.
 	return charts
 }
 
-func loadChart(steps []capacity.Step, column tune.Column, most int) *chart.Chart {
+func loadChart(steps []finding.Step, column finding.Column, most int) *chart.Chart {
 	c := &chart.Chart{Title: column.Figure, Note: unitWords(column.Unit)}
 	var line, repeats []chart.Point
 	dots := scatter{}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/tune"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // SweepCharts plots a sweep's trade-off, and then what each key does to the objective.
-func SweepCharts(s *tune.Sweep) (charts []*chart.Chart) {
+func SweepCharts(s *finding.Sweep) (charts []*chart.Chart) {
 	if len(s.Candidates) == 0 {
 		return nil
 	}
@@ -27,11 +27,11 @@ func SweepCharts(s *tune.Sweep) (charts []*chart.Chart) {
 	return slices.DeleteFunc(charts, func(c *chart.Chart) bool { return len(c.Series) == 0 })
 }
 
-func columnOf(s *tune.Sweep, figure string) tune.Column {
-	if i := slices.IndexFunc(s.Columns, func(c tune.Column) bool { return c.Figure == figure }); i >= 0 {
+func columnOf(s *finding.Sweep, figure string) finding.Column {
+	if i := slices.IndexFunc(s.Columns, func(c finding.Column) bool { return c.Figure == figure }); i >= 0 {
 		return s.Columns[i]
 	}
-	return tune.Column{Figure: figure}
+	return finding.Column{Figure: figure}
 }
 
 // A scatter gathers judged points, to draw those of each verdict alike.
@@ -45,7 +45,7 @@ func (s scatter) addTo(c *chart.Chart) {
 
 // plottable lists the candidates that have both figures. Of very many, it keeps
 // the front and the best of the rest.
-func plottable(s *tune.Sweep, x, y tune.Column) (kept []*tune.Candidate) {
+func plottable(s *finding.Sweep, x, y finding.Column) (kept []*finding.Candidate) {
 	const most = 1000
 	for _, c := range s.Ranked() {
 		if c.Figures[x.Figure].Runs > 0 && c.Figures[y.Figure].Runs > 0 && (c.Pareto || len(kept) < most) {
@@ -55,7 +55,7 @@ func plottable(s *tune.Sweep, x, y tune.Column) (kept []*tune.Candidate) {
 	return kept
 }
 
-func tradeOff(s *tune.Sweep, x, y tune.Column) *chart.Chart {
+func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
 	c := &chart.Chart{Title: "The trade-off", Note: "down and to the left is better", Scatter: true, Tall: true}
 	var whiskers, front, winner []chart.Point
 	dots := scatter{}
@@ -99,14 +99,14 @@ func tradeOff(s *tune.Sweep, x, y tune.Column) *chart.Chart {
 }
 
 // whisker draws an estimate's interval upright. No figure can be below 0.
-func whisker(x float64, e tune.Estimate) []chart.Point {
+func whisker(x float64, e finding.Estimate) []chart.Point {
 	if e.Low == nil {
 		return nil
 	}
 	return []chart.Point{{X: x, Y: max(*e.Low, 0)}, {X: x, Y: *e.High}, chart.Gap}
 }
 
-func valuesOf(s *tune.Sweep, c *tune.Candidate) string {
+func valuesOf(s *finding.Sweep, c *finding.Candidate) string {
 	var values []string
 	for _, axis := range s.Varied {
 		values = append(values, string(c.Settings[axis.Key]))
@@ -114,7 +114,7 @@ func valuesOf(s *tune.Sweep, c *tune.Candidate) string {
 	return strings.Join(values, ", ")
 }
 
-func candidateStop(s *tune.Sweep, c *tune.Candidate, at chart.Point) chart.Stop {
+func candidateStop(s *finding.Sweep, c *finding.Candidate, at chart.Point) chart.Stop {
 	stop := chart.Stop{Point: at, Title: strings.Join(c.Settings.Assignments(s.Varied), " ")}
 	for _, column := range s.Columns {
 		e := c.Figures[column.Figure]
@@ -128,7 +128,7 @@ func candidateStop(s *tune.Sweep, c *tune.Candidate, at chart.Point) chart.Stop 
 }
 
 // effect moves one key, and holds the others where the best candidate has them.
-func effect(s *tune.Sweep, axis tune.Axis, objective tune.Column) *chart.Chart {
+func effect(s *finding.Sweep, axis finding.Axis, objective finding.Column) *chart.Chart {
 	c := &chart.Chart{Title: "By " + axis.Key, Note: withUnit(objective.Figure, objective.Unit)}
 	if len(s.Varied) > 1 {
 		c.Note += ", the rest held"

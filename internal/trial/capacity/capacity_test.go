@@ -10,15 +10,16 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // A machine says how the n'th run of some count goes, from 0.
 type machine func(bots, n int) (fakerun.Run, error)
 
-func (m machine) find(ctx context.Context, start, ceiling int, resolution float64) (*Report, error) {
+func (m machine) find(ctx context.Context, start, ceiling int, resolution float64) (*finding.Capacity, error) {
 	tries := map[int]int{}
 	return Find(ctx, Request{
-		Start: start, Ceiling: ceiling, Resolution: resolution, Repeat: true, Finished: func(int, Attempt) {},
+		Start: start, Ceiling: ceiling, Resolution: resolution, Repeat: true, Finished: func(int, finding.Attempt) {},
 		Run: func(_ context.Context, bots int) (*result.Result, error) {
 			r, err := m(bots, tries[bots])
 			tries[bots]++
@@ -41,7 +42,7 @@ func limited(server, tester int) machine {
 	}
 }
 
-func counts(r *Report) (bots []int) {
+func counts(r *finding.Capacity) (bots []int) {
 	for _, step := range r.Steps {
 		bots = append(bots, step.Bots)
 	}
@@ -78,17 +79,17 @@ func TestSaysWhatGaveOut(t *testing.T) {
 	for name, c := range map[string]struct {
 		machine machine
 		most    int
-		limit   Limit
+		limit   finding.Limit
 		verdict result.Verdict
 	}{
-		"the server":           {limited(20, 30), 20, Thresholds, result.Pass},
-		"the tester":           {limited(30, 20), 20, Tester, result.Pass},
-		"neither":              {limited(99, 99), 50, MaxBots, result.Pass},
-		"the server, at once":  {limited(0, 99), 0, Thresholds, result.Fail},
-		"the tester, at once":  {limited(99, 0), 0, Tester, result.Invalid},
-		"dropped bots":         {above(20, fakerun.Run{Dropped: true}, nil), 20, Thresholds, result.Pass},
-		"so that none sampled": {above(20, unsampled, nil), 20, Thresholds, result.Pass},
-		"the sockets":          {above(20, fakerun.Run{}, fmt.Errorf("%w: no ports", run.ErrTooManyBots)), 20, Tester, result.Pass},
+		"the server":           {limited(20, 30), 20, finding.ByThresholds, result.Pass},
+		"the tester":           {limited(30, 20), 20, finding.ByTester, result.Pass},
+		"neither":              {limited(99, 99), 50, finding.ByMaxBots, result.Pass},
+		"the server, at once":  {limited(0, 99), 0, finding.ByThresholds, result.Fail},
+		"the tester, at once":  {limited(99, 0), 0, finding.ByTester, result.Invalid},
+		"dropped bots":         {above(20, fakerun.Run{Dropped: true}, nil), 20, finding.ByThresholds, result.Pass},
+		"so that none sampled": {above(20, unsampled, nil), 20, finding.ByThresholds, result.Pass},
+		"the sockets":          {above(20, fakerun.Run{}, fmt.Errorf("%w: no ports", run.ErrTooManyBots)), 20, finding.ByTester, result.Pass},
 	} {
 		r, err := c.machine.find(t.Context(), 8, 50, 0)
 		if err != nil || r.MaxBots != c.most || r.LimitedBy != c.limit || r.Verdict != c.verdict {

@@ -11,10 +11,6 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// UsualRule judges a search for which the user gave none. Bots that fail or
-// drop need no rule, since they fail any run.
-const UsualRule = "tick_overruns.ratio < 1%"
-
 // signsOfLoad are shown where a run measures them: the server's, then the tester's.
 var signsOfLoad = []string{"tick_time.p99", "frames_late.ratio"}
 

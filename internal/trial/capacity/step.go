@@ -8,19 +8,20 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // step runs one count. If that leaves doubt, it takes the best of three. With
 // an error it still gives the last run that ended, which may tell why.
-func (q Request) step(ctx context.Context, bots int) (Step, error) {
-	step := Step{Bots: bots}
+func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
+	step := finding.Step{Bots: bots}
 	for {
 		res, err := q.Run(ctx, bots)
 		switch {
 		case ctx.Err() != nil:
 			return step, ctx.Err()
 		case errors.Is(err, run.ErrTooManyBots):
-			step.Attempt = Attempt{Verdict: result.Invalid, Reasons: []string{err.Error()}, Figures: map[string]float64{}, Thresholds: []result.Threshold{}}
+			step.Attempt = finding.Attempt{Verdict: result.Invalid, Reasons: []string{err.Error()}, Figures: map[string]float64{}, Thresholds: []result.Threshold{}}
 			q.Finished(bots, step.Attempt)
 			return step, nil
 		case err != nil:
@@ -42,8 +43,8 @@ func (q Request) step(ctx context.Context, bots int) (Step, error) {
 	}
 }
 
-func (q Request) attemptOf(res *result.Result) Attempt {
-	a := Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds}
+func (q Request) attemptOf(res *result.Result) finding.Attempt {
+	a := finding.Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds}
 	for _, reason := range res.Reasons {
 		place := len(a.Reasons)
 		if reason.Kind == result.TesterBehind {
@@ -85,7 +86,7 @@ const (
 	narrowFailure = 5
 )
 
-func inDoubt(a Attempt) bool {
+func inDoubt(a finding.Attempt) bool {
 	// A limit of 0 is on things that must not happen, and is never narrow.
 	within := func(t result.Threshold, factor float64) bool {
 		return t.Value != nil && t.Limit > 0 && *t.Value < t.Limit*factor && t.Limit < *t.Value*factor
@@ -102,10 +103,10 @@ func inDoubt(a Attempt) bool {
 
 // majority finds the last attempt whose verdict came twice. Three different
 // verdicts prove nothing, so the invalid one stands.
-func majority(attempts []Attempt) (decider Attempt, decided bool) {
+func majority(attempts []finding.Attempt) (decider finding.Attempt, decided bool) {
 	earlier, last := attempts[:len(attempts)-1], attempts[len(attempts)-1]
-	find := func(among []Attempt, v result.Verdict) int {
-		return slices.IndexFunc(among, func(a Attempt) bool { return a.Verdict == v })
+	find := func(among []finding.Attempt, v result.Verdict) int {
+		return slices.IndexFunc(among, func(a finding.Attempt) bool { return a.Verdict == v })
 	}
 	switch {
 	case find(earlier, last.Verdict) >= 0:
@@ -113,5 +114,5 @@ func majority(attempts []Attempt) (decider Attempt, decided bool) {
 	case len(attempts) == 3:
 		return attempts[find(attempts, result.Invalid)], true
 	}
-	return Attempt{}, false
+	return finding.Attempt{}, false
 }

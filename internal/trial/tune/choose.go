@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // A study is a sweep in the making. Its candidates and runs are in step.
 type study struct {
 	*Plan
-	sweep *Sweep
+	sweep *finding.Sweep
 	runs  []series
 	// places holds each candidate's place in the grid: an interrupted sweep may lack some.
 	places []int
@@ -20,7 +21,7 @@ type study struct {
 
 // Run does the sweep, calling progress after each run. When ctx ends or a run
 // cannot be done, it still gives what it has, as a partial sweep.
-func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*Sweep, error) {
+func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*finding.Sweep, error) {
 	grid := make([]int, p.Candidates())
 	for i := range grid {
 		grid[i] = i
@@ -47,17 +48,17 @@ func (p *Plan) newStudy(runs []series) *study {
 	for _, r := range runs {
 		rounds = min(rounds, r.finished())
 	}
-	s := &study{Plan: p, sweep: &Sweep{
-		Format:     Format,
+	s := &study{Plan: p, sweep: &finding.Sweep{
+		Format:     finding.Format,
 		Partial:    rounds < p.request.Seeds.Count,
 		Warnings:   p.Warnings(),
 		Varied:     p.request.Axes,
-		Seeds:      Seeds{p.request.Seeds.First, max(rounds, 1)},
-		Objective:  Objective{p.figures[objective].String(), p.request.Objective.Maximise},
-		Candidates: []*Candidate{},
+		Seeds:      finding.Seeds{First: p.request.Seeds.First, Count: max(rounds, 1)},
+		Objective:  finding.Objective{Figure: p.figures[objective].String(), Maximise: p.request.Objective.Maximise},
+		Candidates: []*finding.Candidate{},
 	}}
 	for _, f := range p.figures {
-		s.sweep.Columns = append(s.sweep.Columns, ColumnOf(f))
+		s.sweep.Columns = append(s.sweep.Columns, finding.ColumnOf(f))
 	}
 	for _, column := range p.front {
 		s.sweep.Front = append(s.sweep.Front, p.figures[column].String())
@@ -68,7 +69,7 @@ func (p *Plan) newStudy(runs []series) *study {
 		}
 		r = r[:s.sweep.Seeds.Count]
 		j := p.judge(place, r, s.sweep.Seeds.First)
-		s.sweep.Candidates = append(s.sweep.Candidates, &Candidate{
+		s.sweep.Candidates = append(s.sweep.Candidates, &finding.Candidate{
 			Settings: settingsAt(p.request.Axes, place), Judgement: j, Pass: j.Verdict == result.Pass,
 		})
 		s.runs, s.places = append(s.runs, r), append(s.places, place)
@@ -134,8 +135,8 @@ func (s *study) conclude(ranking []int) {
 	}
 }
 
-func (s *study) edges() []Edge {
-	var edges []Edge
+func (s *study) edges() []finding.Edge {
+	var edges []finding.Edge
 	for _, axis := range s.sweep.Varied {
 		least, greatest, ordered := extremes(axis.Values)
 		if !ordered || slices.Contains(s.sweep.NoEffect, axis.Key) {
@@ -143,9 +144,9 @@ func (s *study) edges() []Edge {
 		}
 		switch s.sweep.Recommended[axis.Key] {
 		case axis.Values[least]:
-			edges = append(edges, Edge{axis.Key, Lowest})
+			edges = append(edges, finding.Edge{Key: axis.Key, End: finding.Lowest})
 		case axis.Values[greatest]:
-			edges = append(edges, Edge{axis.Key, Highest})
+			edges = append(edges, finding.Edge{Key: axis.Key, End: finding.Highest})
 		}
 	}
 	return edges

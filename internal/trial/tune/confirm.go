@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
 // freshSeeds follow those on which the candidates were ranked.
-func (s *study) freshSeeds() Seeds {
+func (s *study) freshSeeds() finding.Seeds {
 	seeds := s.sweep.Seeds
-	return Seeds{seeds.First + uint64(seeds.Count), seeds.Count}
+	return finding.Seeds{First: seeds.First + uint64(seeds.Count), Count: seeds.Count}
 }
 
 // confirm runs the best candidate on fresh seeds, since the best of many has
@@ -30,7 +31,7 @@ func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int
 			return ranking, err
 		}
 		c := s.sweep.Candidates[ranking[0]]
-		c.Confirmation = &Confirmation{fresh, s.judge(s.places[ranking[0]], runs, fresh.First)}
+		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(s.places[ranking[0]], runs, fresh.First)}
 		if c.Pass = c.Confirmation.Verdict == result.Pass; !c.Pass {
 			continue
 		}
@@ -57,7 +58,7 @@ func (s *study) rematch(ctx context.Context, winner series, runnerUp int, count 
 	rival, err := s.rerun(ctx, runnerUp, count)
 	if rival != nil {
 		difference, standing := s.duel(winner, rival, 1)
-		s.sweep.Rematch = &Rematch{s.sweep.Candidates[runnerUp].Settings, difference, standing}
+		s.sweep.Rematch = &finding.Rematch{RunnerUp: s.sweep.Candidates[runnerUp].Settings, Difference: difference, Standing: standing}
 	}
 	return err
 }
@@ -68,24 +69,24 @@ func (s *study) markTies(winner int, rivals []int) {
 	for _, rival := range rivals {
 		difference, standing := s.duel(s.runs[winner], s.runs[rival], len(rivals))
 		c := s.sweep.Candidates[rival]
-		c.Difference, c.Tied = difference, standing != Ahead
+		c.Difference, c.Tied = difference, standing != finding.Ahead
 	}
 }
 
 // duel pairs two candidates' objectives by seed, as one of a family of that many duels.
-func (s *study) duel(winner, rival series, family int) (*Estimate, Standing) {
+func (s *study) duel(winner, rival series, family int) (*finding.Estimate, finding.Standing) {
 	differences := stats.Differences(winner.figure(objective), rival.figure(objective))
 	if len(differences) == 0 {
-		return nil, Level
+		return nil, finding.Level
 	}
 	mean := stats.Mean(differences)
 	interval := mean.Interval(family)
 	difference := new(newEstimate(mean.Mean, interval, len(differences)))
 	switch {
 	case interval == nil || interval.Contains(0):
-		return difference, Level
+		return difference, finding.Level
 	case (mean.Mean < 0) == s.sweep.Objective.Maximise:
-		return difference, Ahead
+		return difference, finding.Ahead
 	}
-	return difference, Behind
+	return difference, finding.Behind
 }

@@ -7,28 +7,29 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
 // judge sums up a candidate's runs, which began at firstSeed. A rule is judged
 // on the mean, but one invalid run, or one that lost bots, decides for all.
-func (p *Plan) judge(candidate int, runs series, firstSeed uint64) Judgement {
-	j := Judgement{Figures: map[string]Estimate{}, Reasons: []string{}, Thresholds: []Threshold{}}
+func (p *Plan) judge(candidate int, runs series, firstSeed uint64) finding.Judgement {
+	j := finding.Judgement{Figures: map[string]finding.Estimate{}, Reasons: []string{}, Thresholds: []finding.Threshold{}}
 	for column, f := range p.figures {
 		if values := stats.Known(runs.figure(column)); len(values) > 0 {
 			j.Figures[f.String()] = estimateFigure(values)
 		}
 	}
 
-	j.InvalidRuns, _ = j.blame(runs, firstSeed, "were invalid", func(s sample) string { return s.invalid })
+	j.InvalidRuns, _ = blame(&j, runs, firstSeed, "were invalid", func(s sample) string { return s.invalid })
 	if aim := p.figures[objective].String(); j.Figures[aim].Runs == 0 && j.InvalidRuns == 0 {
 		j.Reasons = append(j.Reasons, aim+" had no samples to rank it by")
 	}
 	invalid := len(j.Reasons) > 0
 
-	_, j.LostBots = j.blame(runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
+	_, j.LostBots = blame(&j, runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
 	for _, rule := range p.rules[candidate] {
-		j.judgeRule(rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
+		judgeRule(&j, rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
 	}
 	switch {
 	case invalid:
@@ -41,7 +42,7 @@ func (p *Plan) judge(candidate int, runs series, firstSeed uint64) Judgement {
 	return j
 }
 
-func estimateFigure(values []float64) Estimate {
+func estimateFigure(values []float64) finding.Estimate {
 	mean := stats.Mean(values)
 	interval := mean.Interval(1)
 	if interval != nil {
@@ -52,7 +53,7 @@ func estimateFigure(values []float64) Estimate {
 }
 
 // blame counts the runs that had some trouble, and makes the first a reason.
-func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble func(sample) string) (count int, reason string) {
+func blame(j *finding.Judgement, runs series, firstSeed uint64, what string, trouble func(sample) string) (count int, reason string) {
 	first := 0
 	for i, run := range slices.Backward(runs) {
 		if trouble(run) != "" {
@@ -66,8 +67,8 @@ func (j *Judgement) blame(runs series, firstSeed uint64, what string, trouble fu
 	return count, reason
 }
 
-func (j *Judgement) judgeRule(rule result.Rule, values []float64) {
-	t := Threshold{Threshold: result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}}
+func judgeRule(j *finding.Judgement, rule result.Rule, values []float64) {
+	t := finding.Threshold{Threshold: result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}}
 	for _, value := range values {
 		if rule.Holds(value) {
 			t.HeldOn++
@@ -84,19 +85,19 @@ func (j *Judgement) judgeRule(rule result.Rule, values []float64) {
 	j.Thresholds = append(j.Thresholds, t)
 }
 
-// Last is the judgement that decided whether the candidate passes.
-func (c *Candidate) Last() *Judgement {
-	if c.Confirmation != nil {
-		return &c.Confirmation.Judgement
+func newEstimate(mean float64, interval *stats.Interval, runs int) finding.Estimate {
+	e := finding.Estimate{Mean: mean, Runs: runs}
+	if interval != nil {
+		e.Low, e.High = &interval.Low, &interval.High
 	}
-	return &c.Judgement
+	return e
 }
 
 // nearestMiss finds the failed candidate that is nearest its limits, adding up
 // each miss as a share of its limit. For a limit of 0, the worst miss among
 // the candidates stands in. Lost bots count as a whole miss.
-func nearestMiss(candidates []*Candidate) *Candidate {
-	failed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return c.Last().Verdict != result.Fail })
+func nearestMiss(candidates []*finding.Candidate) *finding.Candidate {
+	failed := slices.DeleteFunc(slices.Clone(candidates), func(c *finding.Candidate) bool { return c.Last().Verdict != result.Fail })
 	if len(failed) == 0 {
 		return nil
 	}
@@ -106,7 +107,7 @@ func nearestMiss(candidates []*Candidate) *Candidate {
 			worst[t.Rule] = max(worst[t.Rule], *t.Value)
 		}
 	}
-	distance := func(c *Candidate) float64 {
+	distance := func(c *finding.Candidate) float64 {
 		sum := 0.0
 		if c.Last().LostBots != "" {
 			sum++
@@ -118,5 +119,5 @@ func nearestMiss(candidates []*Candidate) *Candidate {
 		}
 		return sum
 	}
-	return slices.MinFunc(failed, func(a, b *Candidate) int { return cmp.Compare(distance(a), distance(b)) })
+	return slices.MinFunc(failed, func(a, b *finding.Candidate) int { return cmp.Compare(distance(a), distance(b)) })
 }

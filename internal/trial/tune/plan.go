@@ -1,3 +1,8 @@
+// Package tune tries a grid of settings on the same seeds, and recommends one.
+//
+// A sweep keeps a few numbers from each run, in a place fixed by candidate and
+// seed, and reasons about them only once the runs are over. So it needs little
+// memory, and its outcome does not depend on how many cores ran it.
 package tune
 
 import (
@@ -12,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // MaxRuns is the most runs in one sweep, those on fresh seeds included.
@@ -31,10 +37,10 @@ const objective = 0
 // A Request says what to sweep.
 type Request struct {
 	Prepare Preparer
-	Axes    []Axis
-	Seeds   Seeds
+	Axes    []finding.Axis
+	Seeds   finding.Seeds
 	// Objective's figure is the correction rate if left empty.
-	Objective Objective
+	Objective finding.Objective
 	// Figures are further columns.
 	Figures []string
 	// Workers is how many runs go on at once; 0 uses every core.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // A sample is all that is kept of one run.
@@ -56,7 +57,7 @@ func (t *tally) add() {
 
 // measure runs the candidates on the seeds. It goes seed by seed, so that
 // what an interrupted sweep has done is still a fair comparison.
-func (p *Plan) measure(ctx context.Context, candidates []int, seeds Seeds, progress *tally) ([]series, error) {
+func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seeds, progress *tally) ([]series, error) {
 	all := make([]series, len(candidates))
 	for i := range all {
 		all[i] = make(series, seeds.Count)

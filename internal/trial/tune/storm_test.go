@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -25,12 +26,12 @@ func storm(tb testing.TB, settings ...string) *profiles.Profile {
 }
 
 // sweepDecay tries a buffer_decay of 1 and of 4.
-func sweepDecay(tb testing.TB, p *profiles.Profile, seeds int) *tune.Sweep {
+func sweepDecay(tb testing.TB, p *profiles.Profile, seeds int) *finding.Sweep {
 	tb.Helper()
 	plan, err := tune.NewPlan(tb.Context(), tune.Request{
 		Prepare: tune.Over(p, drivers.Shipped(), run.Options{}),
-		Axes:    []tune.Axis{{Key: "client.buffer_decay", Values: []tune.Value{"1", "4"}}},
-		Seeds:   tune.Seeds{First: 1, Count: seeds},
+		Axes:    []finding.Axis{{Key: "client.buffer_decay", Values: []finding.Value{"1", "4"}}},
+		Seeds:   finding.Seeds{First: 1, Count: seeds},
 	})
 	if err != nil {
 		tb.Fatal(err)

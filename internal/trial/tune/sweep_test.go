@@ -14,6 +14,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // A model gives the run of the first varied key's value x on a seed.
@@ -32,7 +33,7 @@ func (m model) request(t *testing.T, vary string, rules ...string) Request {
 		run.Rules = rules
 		return fakerun.Trial{Fake: run}, err
 	}
-	return Request{Prepare: prepare, Axes: axes, Seeds: Seeds{1, 4}}
+	return Request{Prepare: prepare, Axes: axes, Seeds: finding.Seeds{First: 1, Count: 4}}
 }
 
 func plan(t *testing.T, request Request) *Plan {
@@ -44,7 +45,7 @@ func plan(t *testing.T, request Request) *Plan {
 	return p
 }
 
-func sweep(t *testing.T, request Request) *Sweep {
+func sweep(t *testing.T, request Request) *finding.Sweep {
 	t.Helper()
 	s, err := plan(t, request).Run(t.Context(), func(int, int) {})
 	if err != nil {
@@ -54,7 +55,7 @@ func sweep(t *testing.T, request Request) *Sweep {
 }
 
 // those lists the x of each candidate that has some property.
-func those(s *Sweep, has func(*Candidate) bool) string {
+func those(s *finding.Sweep, has func(*finding.Candidate) bool) string {
 	var xs []string
 	for _, c := range s.Candidates {
 		if has(c) {
@@ -72,6 +73,10 @@ func expect[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+func ofFour(mean, low, high float64) *finding.Estimate {
+	return &finding.Estimate{Mean: mean, Low: &low, High: &high, Runs: 4}
+}
+
 // trade buys fewer corrections with more delay, but for x = 5, which is worse at both.
 var trade model = func(x, seed int) fakerun.Run {
 	if x == 5 {
@@ -83,27 +88,27 @@ var trade model = func(x, seed int) fakerun.Run {
 func TestRecommendsTheBestThatPasses(t *testing.T) {
 	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 40ms"))
 	expect(t, "verdict", s.Verdict, result.Pass)
-	expect(t, "recommended", s.Recommended, Settings{"x": "3"})
-	expect(t, "passing", those(s, func(c *Candidate) bool { return c.Pass }), "1 2 3")
-	expect(t, "front", those(s, func(c *Candidate) bool { return c.Pareto }), "1 2 3 4")
+	expect(t, "recommended", s.Recommended, finding.Settings{"x": "3"})
+	expect(t, "passing", those(s, func(c *finding.Candidate) bool { return c.Pass }), "1 2 3")
+	expect(t, "front", those(s, func(c *finding.Candidate) bool { return c.Pareto }), "1 2 3 4")
 	expect(t, "edges", s.Edges, nil)
 	expect(t, "warnings", s.Warnings, []string{"the run is a fake"})
 
 	// 31 to 34 have s = 1.29099, and t(3) = 3.18245.
 	winner := s.Candidates[2]
-	expect(t, "delay", winner.Figures[delayFigure], Estimate{32.5, new(30.44574), new(34.55426), 4})
-	expect(t, "fresh seeds", winner.Confirmation.Seeds, Seeds{5, 4})
+	expect(t, "delay", winner.Figures[delayFigure], *ofFour(32.5, 30.44574, 34.55426))
+	expect(t, "fresh seeds", winner.Confirmation.Seeds, finding.Seeds{First: 5, Count: 4})
 	expect(t, "delay on them", winner.Confirmation.Figures[delayFigure].Mean, 36.5)
 }
 
 func TestAWinnerThatWasLuckyGivesWay(t *testing.T) {
 	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 34ms"))
 	lucky := s.Candidates[2]
-	expect(t, "recommended", s.Recommended, Settings{"x": "2"})
+	expect(t, "recommended", s.Recommended, finding.Settings{"x": "2"})
 	expect(t, "the lucky one's verdicts", []result.Verdict{lucky.Verdict, lucky.Confirmation.Verdict}, []result.Verdict{result.Pass, result.Fail})
-	expect(t, "passing", those(s, func(c *Candidate) bool { return c.Pass }), "1 2")
+	expect(t, "passing", those(s, func(c *finding.Candidate) bool { return c.Pass }), "1 2")
 	expect(t, "seeds that held", lucky.Thresholds[0].HeldOn, 3)
-	expect(t, "marginal", those(s, func(c *Candidate) bool { return c.Thresholds[0].Marginal }), "3")
+	expect(t, "marginal", those(s, func(c *finding.Candidate) bool { return c.Thresholds[0].Marginal }), "3")
 }
 
 func TestTiesAreJudgedInPairs(t *testing.T) {
@@ -113,14 +118,14 @@ func TestTiesAreJudgedInPairs(t *testing.T) {
 		return fakerun.Run{Delay: 1, Corrections: 1000*seed + extra}
 	}
 	s := sweep(t, weather.request(t, "x=1..3"))
-	expect(t, "recommended", s.Recommended, Settings{"x": "1"})
-	expect(t, "tied", those(s, func(c *Candidate) bool { return c.Tied }), "3")
+	expect(t, "recommended", s.Recommended, finding.Settings{"x": "1"})
+	expect(t, "tied", those(s, func(c *finding.Candidate) bool { return c.Tied }), "3")
 	// The standard error is 0.0028868, and two rivals make t(3) = 4.17653.
-	expect(t, "difference", s.Candidates[1].Difference, &Estimate{0.105, new(0.09294), new(0.11706), 4})
+	expect(t, "difference", s.Candidates[1].Difference, ofFour(0.105, 0.09294, 0.11706))
 }
 
 func TestTheRunnerUpGetsARematch(t *testing.T) {
-	for want, onFreshSeeds := range map[Standing]int{Ahead: 20, Level: 10, Behind: 5} {
+	for want, onFreshSeeds := range map[finding.Standing]int{finding.Ahead: 20, finding.Level: 10, finding.Behind: 5} {
 		var turning model = func(x, seed int) fakerun.Run {
 			if x == 2 && seed > 4 {
 				return fakerun.Run{Corrections: onFreshSeeds}
@@ -129,23 +134,23 @@ func TestTheRunnerUpGetsARematch(t *testing.T) {
 		}
 		s := sweep(t, turning.request(t, "x=3,2,1"))
 		difference := float64(onFreshSeeds-10) / 100
-		expect(t, "rematch", s.Rematch, &Rematch{Settings{"x": "2"}, &Estimate{difference, &difference, &difference, 4}, want})
+		expect(t, "rematch", s.Rematch, &finding.Rematch{RunnerUp: finding.Settings{"x": "2"}, Difference: ofFour(difference, difference, difference), Standing: want})
 	}
 }
 
 func TestEdgesAndIdleKeysAreNamed(t *testing.T) {
 	s := sweep(t, trade.request(t, "x=4,1,2 y=1,2"))
-	expect(t, "edges", s.Edges, []Edge{{"x", Highest}})
+	expect(t, "edges", s.Edges, []finding.Edge{{Key: "x", End: finding.Highest}})
 	expect(t, "no effect", s.NoEffect, []string{"y"})
 	s = sweep(t, trade.request(t, "x=4,5"))
-	expect(t, "edges", s.Edges, []Edge{{"x", Lowest}})
+	expect(t, "edges", s.Edges, []finding.Edge{{Key: "x", End: finding.Lowest}})
 }
 
 func TestNothingPassesShowsTheNearestMiss(t *testing.T) {
 	s := sweep(t, trade.request(t, "x=1..5", "input_queue_delay.mean < 30ms", "corrections.rate < 0.4"))
 	expect(t, "verdict", s.Verdict, result.Fail)
 	expect(t, "recommended", s.Recommended, nil)
-	expect(t, "nearest miss", s.NearestMiss, Settings{"x": "3"})
+	expect(t, "nearest miss", s.NearestMiss, finding.Settings{"x": "3"})
 }
 
 func TestOneBadRunRulesACandidateOut(t *testing.T) {
@@ -158,20 +163,20 @@ func TestOneBadRunRulesACandidateOut(t *testing.T) {
 		return run
 	}
 	s := sweep(t, flaky.request(t, "x=1..4"))
-	expect(t, "recommended", s.Recommended, Settings{"x": "2"})
+	expect(t, "recommended", s.Recommended, finding.Settings{"x": "2"})
 	expect(t, "lost", s.Candidates[2].Reasons, []string{"1 of 4 runs lost bots; on seed 2, 1 of 1 bots lost the connection: timeout"})
 	expect(t, "invalid", s.Candidates[3].Reasons, []string{"1 of 4 runs were invalid; on seed 3, the plugin died"})
-	expect(t, "front", those(s, func(c *Candidate) bool { return c.Pareto }), "1 2 3")
+	expect(t, "front", those(s, func(c *finding.Candidate) bool { return c.Pareto }), "1 2 3")
 	expect(t, "verdict with nothing sound", sweep(t, flaky.request(t, "x=4")).Verdict, result.Invalid)
 }
 
 func TestOtherObjectives(t *testing.T) {
-	for objective, want := range map[Objective]Value{{delayFigure, false}: "1", {"hits_confirmed.count", true}: "2"} {
+	for objective, want := range map[finding.Objective]finding.Value{{Figure: delayFigure}: "1", {Figure: "hits_confirmed.count", Maximise: true}: "2"} {
 		request := trade.request(t, "x=1..4")
 		request.Objective = objective
 		s := sweep(t, request)
 		expect(t, objective.Figure, s.Recommended["x"], want)
-		expect(t, "tied", those(s, func(c *Candidate) bool { return c.Tied }), "")
+		expect(t, "tied", those(s, func(c *finding.Candidate) bool { return c.Tied }), "")
 	}
 }
 
@@ -210,7 +215,7 @@ func TestAnInterruptedSweepKeepsTheSeedsThatAllMet(t *testing.T) {
 			t.Fatalf("after %d runs: got %+v, %v", c.after, s, err)
 		}
 		expect(t, "mean", s.Candidates[0].Figures[delayFigure].Mean, 10+float64(1+c.seeds)/2)
-		expect(t, "confirmed", those(s, func(c *Candidate) bool { return c.Confirmation != nil }), "")
+		expect(t, "confirmed", those(s, func(c *finding.Candidate) bool { return c.Confirmation != nil }), "")
 	}
 }
 

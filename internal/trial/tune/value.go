@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -9,34 +8,11 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-// A Value is a setting as it would follow "--set KEY=".
-type Value string
-
-// Settings gives each varied key its value.
-type Settings map[string]Value
-
-// MarshalJSON writes numbers and booleans as such, as a profile would.
-func (v Value) MarshalJSON() ([]byte, error) {
-	q, numeric := parseQuantity(string(v))
-	if v == "true" || v == "false" || numeric && q.unit == "" && json.Valid([]byte(v)) {
-		return []byte(v), nil
-	}
-	return json.Marshal(string(v))
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(v))
-	}
-	*v = Value(data)
-	return nil
-}
-
 // identity is equal for two spellings of one amount, such as 1s and 1000ms.
-func (v Value) identity() string {
+func identity(v finding.Value) string {
 	if q, ok := parseQuantity(string(v)); ok {
 		q = q.normal()
 		return q.amount.RatString() + " " + q.unit
@@ -94,23 +70,23 @@ func unitSize(unit string) (size *big.Rat, base string) {
 	return big.NewRat(1, 1), strings.TrimSuffix(strings.ToLower(unit), "s")
 }
 
-func (q quantity) value() Value {
+func (q quantity) value() finding.Value {
 	digits := strings.TrimSuffix(strings.TrimRight(q.amount.FloatString(maxDecimals), "0"), ".")
 	if strings.HasPrefix(q.unit, "tick") {
 		digits += " "
 	}
-	return Value(digits + q.unit)
+	return finding.Value(digits + q.unit)
 }
 
 var errTooManyValues = errors.New("there are too many values, as " + runLimit + ": use a larger step")
 
 // expand turns A..B/STEP into its values, and leaves any other item as it is.
 // In a list, "20ms..80ms" is one value: a range from which each bot draws.
-func expand(item string, alone bool) ([]Value, error) {
+func expand(item string, alone bool) ([]finding.Value, error) {
 	fromText, rest, isRange := strings.Cut(item, "..")
 	from, numeric := parseQuantity(fromText)
 	if !isRange || !numeric {
-		return []Value{Value(item)}, nil
+		return []finding.Value{finding.Value(item)}, nil
 	}
 	// The slash of a unit such as Mbit/s does not begin the step.
 	const perSecond = "\x00"
@@ -128,10 +104,10 @@ func expand(item string, alone bool) ([]Value, error) {
 	case alone:
 		return nil, fmt.Errorf("the range needs a step: write %s/STEP", item)
 	}
-	return []Value{Value(item)}, nil
+	return []finding.Value{finding.Value(item)}, nil
 }
 
-func walk(from, to, step quantity) ([]Value, error) {
+func walk(from, to, step quantity) ([]finding.Value, error) {
 	if err := shareUnit(&step, &from, &to); err != nil {
 		return nil, err
 	}
@@ -145,7 +121,7 @@ func walk(from, to, step quantity) ([]Value, error) {
 	if steps.Quo(steps, step.amount).Cmp(big.NewRat(MaxRuns, 1)) >= 0 {
 		return nil, errTooManyValues
 	}
-	var values []Value
+	var values []finding.Value
 	for ; from.amount.Cmp(to.amount) <= 0; from.amount.Add(from.amount, step.amount) {
 		values = append(values, from.value())
 	}
@@ -189,7 +165,7 @@ func shareUnit(quantities ...*quantity) error {
 
 // extremes gives the places of an axis's least and greatest values. It fails
 // for values that have no order, such as names.
-func extremes(values []Value) (least, greatest int, ok bool) {
+func extremes(values []finding.Value) (least, greatest int, ok bool) {
 	amounts := make([]*big.Rat, len(values))
 	kinds := map[string]bool{}
 	for i, value := range values {

@@ -8,13 +8,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
-
-// An Axis is one profile key and the values that a sweep tries for it.
-type Axis struct {
-	Key    string  `json:"key"`
-	Values []Value `json:"values"`
-}
 
 // fixedKeys are the keys that a sweep must hold still, with the remedy.
 var fixedKeys = map[string]string{
@@ -26,14 +21,14 @@ var fixedKeys = map[string]string{
 
 // ParseAxes reads the values of --vary, each KEY=A,B,… where any item may be
 // a range A..B/STEP.
-func ParseAxes(flags []string) ([]Axis, error) {
+func ParseAxes(flags []string) ([]finding.Axis, error) {
 	if len(flags) == 0 {
 		return nil, errors.New("nothing to tune: name a key and its values, as in --vary client.buffer_decay=1,2,4")
 	}
-	var axes []Axis
+	var axes []finding.Axis
 	for _, flag := range flags {
 		axis, err := parseAxis(flag)
-		if err == nil && slices.ContainsFunc(axes, func(a Axis) bool { return sameKey(a.Key, axis.Key) }) {
+		if err == nil && slices.ContainsFunc(axes, func(a finding.Axis) bool { return sameKey(a.Key, axis.Key) }) {
 			err = errors.New("this key is varied twice; put all its values in one list")
 		}
 		if err != nil {
@@ -63,9 +58,9 @@ func sameKey(a, b string) bool {
 	return true
 }
 
-func parseAxis(flag string) (Axis, error) {
+func parseAxis(flag string) (finding.Axis, error) {
 	key, list, found := strings.Cut(flag, "=")
-	axis := Axis{Key: strings.TrimSpace(key)}
+	axis := finding.Axis{Key: strings.TrimSpace(key)}
 	if !found || axis.Key == "" {
 		return axis, errors.New("write KEY=A,B,C or KEY=A..B/STEP")
 	}
@@ -87,11 +82,11 @@ func parseAxis(flag string) (Axis, error) {
 			return axis, errTooManyValues
 		}
 		for _, value := range values {
-			identity := value.identity()
-			if seen[identity] {
+			amount := identity(value)
+			if seen[amount] {
 				return axis, fmt.Errorf("%s is listed twice (a comma separates values; write a half as 0.5)", units.Quote(string(value)))
 			}
-			seen[identity] = true
+			seen[amount] = true
 		}
 		axis.Values = append(axis.Values, values...)
 	}
@@ -139,7 +134,7 @@ func splitList(list string) ([]string, error) {
 
 // countCandidates refuses a grid that would take more than MaxRuns, before
 // any of it is built. The winner is run twice, to confirm it.
-func countCandidates(axes []Axis, seeds int) (int, error) {
+func countCandidates(axes []finding.Axis, seeds int) (int, error) {
 	candidates := 1.0
 	for _, axis := range axes {
 		candidates *= float64(len(axis.Values))
@@ -155,8 +150,8 @@ func countCandidates(axes []Axis, seeds int) (int, error) {
 }
 
 // settingsAt gives the i'th point of the grid. The last axis moves fastest.
-func settingsAt(axes []Axis, i int) Settings {
-	settings := make(Settings, len(axes))
+func settingsAt(axes []finding.Axis, i int) finding.Settings {
+	settings := make(finding.Settings, len(axes))
 	for _, axis := range slices.Backward(axes) {
 		settings[axis.Key] = axis.Values[i%len(axis.Values)]
 		i /= len(axis.Values)

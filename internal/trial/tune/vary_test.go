@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-var goodLists = map[string][]Value{
+var goodLists = map[string][]finding.Value{
 	"0.5,1, 2 ,4":                  {"0.5", "1", "2", "4"},
 	"0.1..0.3/0.1":                 {"0.1", "0.2", "0.3"},
 	"1..4":                         {"1", "2", "3", "4"},
@@ -76,12 +77,12 @@ func TestNamesThatDifferInCaseAreDifferentKeys(t *testing.T) {
 }
 
 func TestSettingsKeepTheirTypesInJSON(t *testing.T) {
-	settings := Settings{"a": "0.5", "b": "5%", "c": "true", "d": ".5", "e": "null"}
+	settings := finding.Settings{"a": "0.5", "b": "5%", "c": "true", "d": ".5", "e": "null"}
 	data, err := json.Marshal(settings)
 	if want := `{"a":0.5,"b":"5%","c":true,"d":".5","e":"null"}`; err != nil || string(data) != want {
 		t.Fatalf("got %s, %v; want %s", data, err, want)
 	}
-	var back Settings
+	var back finding.Settings
 	if err := json.Unmarshal(data, &back); err != nil || !cmp.Equal(settings, back) {
 		t.Errorf("read back %v, %v", back, err)
 	}

@@ -1,9 +1,4 @@
-// Package tune tries a grid of settings on the same seeds, and recommends one.
-//
-// A sweep keeps a few numbers from each run, in a place fixed by candidate and
-// seed, and reasons about them only once the runs are over. So it needs little
-// memory, and its outcome does not depend on how many cores ran it.
-package tune
+package finding
 
 import (
 	"cmp"
@@ -11,13 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
-
-// Format is the version of the JSON form of a Sweep.
-const Format = 1
 
 // A Sweep holds all that a sweep found, and all that any report of it needs.
 type Sweep struct {
@@ -96,16 +86,6 @@ type Objective struct {
 	Maximise bool   `json:"maximise"`
 }
 
-// A Column describes a figure that a table shows.
-type Column struct {
-	Figure string           `json:"figure"`
-	Unit   metric.Unit      `json:"unit,omitempty"`
-	Worse  metric.Direction `json:"worse,omitempty"`
-}
-
-// ColumnOf describes f.
-func ColumnOf(f result.Figure) Column { return Column{f.String(), f.Unit, f.Worse} }
-
 // A Candidate is one point of the grid.
 type Candidate struct {
 	Settings Settings `json:"settings"`
@@ -122,6 +102,14 @@ type Candidate struct {
 	Tied       bool      `json:"tied"`
 	// Confirmation is set for each candidate that was run on fresh seeds.
 	Confirmation *Confirmation `json:"confirmation,omitempty"`
+}
+
+// Last is the judgement that decided whether the candidate passes.
+func (c *Candidate) Last() *Judgement {
+	if c.Confirmation != nil {
+		return &c.Confirmation.Judgement
+	}
+	return &c.Judgement
 }
 
 // A Judgement sums up one candidate's runs.
@@ -170,14 +158,6 @@ type Estimate struct {
 	Runs int `json:"runs"`
 }
 
-func newEstimate(mean float64, interval *stats.Interval, runs int) Estimate {
-	e := Estimate{Mean: mean, Runs: runs}
-	if interval != nil {
-		e.Low, e.High = &interval.Low, &interval.High
-	}
-	return e
-}
-
 // A Threshold is a rule, judged on the mean of its figure over the seeds.
 type Threshold struct {
 	result.Threshold
@@ -202,6 +182,12 @@ const (
 	Lowest  End = "lowest"
 	Highest End = "highest"
 )
+
+// An Axis is one profile key and the values that a sweep tries for it.
+type Axis struct {
+	Key    string  `json:"key"`
+	Values []Value `json:"values"`
+}
 
 // Assignments writes settings as KEY=VALUE, in the order of axes.
 func (s Settings) Assignments(axes []Axis) []string {
