@@ -97,6 +97,7 @@ linters:
           files: ["${base-path}/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/netem
+            - github.com/loadbot-project/loadbot/internal/base/splitmix
             - github.com/loadbot-project/loadbot/internal/base/units
             - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:

@@ -1,6 +1,10 @@
 package netem
 
-import "math"
+import (
+	"math"
+
+	"github.com/loadbot-project/loadbot/internal/base/splitmix"
+)
 
 // A purpose names one of a link's random streams. A draw is a hash of the
 // seed, the purpose and the packet's number, so a link carries no generators,
@@ -29,19 +33,9 @@ const (
 	forSeed
 )
 
-// goldenGamma and scramble are the step and the finaliser of SplitMix64.
-const goldenGamma = 0x9e3779b97f4a7c15
-
-func scramble(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
-
 // hash is the nth number of the stream that a seed has for a purpose.
 func hash(seed uint64, p purpose, n uint64) uint64 {
-	stream := scramble(seed + (uint64(p)+1)*goldenGamma)
-	return scramble(stream + (n+1)*goldenGamma)
+	return splitmix.Nth(splitmix.Nth(seed, uint64(p)), n)
 }
 
 // uniform is hash as a number strictly between 0 and 1.

@@ -11,3 +11,6 @@ func Mix(x uint64) uint64 {
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
+
+// Nth is number n, from 0, of the stream that starts at seed.
+func Nth(seed, n uint64) uint64 { return Mix(seed + n*Golden) }
