@@ -141,6 +141,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/internal/base/shell
             - github.com/loadbot-project/loadbot/internal/base/units
             - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -56,7 +57,7 @@ type savedRun struct {
 func runPage(b *browser, dir string) {
 	r := jsonIn[savedRun](b.t, dir, "result.json")
 	b.open(dir+"/report.html", 12)
-	delay, n := r.Metrics["input_queue_delay"], result.Number
+	delay, n := r.Metrics["input_queue_delay"], units.Number
 	b.shows(".tiles", "p99 "+n(delay.P99)+" ms", n(r.Metrics["corrections"].Rate)+"/s", n(100*r.Metrics["inputs_repeated"].Ratio)+"%")
 	for name, m := range r.Metrics {
 		if m.Max > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/games/arena/game"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 	"github.com/loadbot-project/loadbot/server"
@@ -107,7 +108,7 @@ type outcome struct {
 
 func (o outcome) value(figure string) float64 {
 	o.t.Helper()
-	value, err := o.Value(figure)
+	value, err := rule.Value(o.Result, figure)
 	if err != nil {
 		o.t.Fatalf("%s: %v", o.settings, err)
 	}

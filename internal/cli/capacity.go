@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -58,7 +59,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.maxBots < 1 || c.maxBots > profiles.MaxBots {
-		return badInput(fmt.Errorf("--max-bots must be from 1 to %s, the limit for one process", result.Number(profiles.MaxBots)))
+		return badInput(fmt.Errorf("--max-bots must be from 1 to %s, the limit for one process", units.Number(profiles.MaxBots)))
 	}
 	test, err := c.prepare(args)
 	if err != nil {

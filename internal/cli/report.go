@@ -13,6 +13,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func newReportCommand(a *app) *cobra.Command {
@@ -62,7 +63,7 @@ func (a *app) render(results []*result.Result, args []string, unmerged bool) (er
 	case merging && overwritesInput:
 		return badInput(fmt.Errorf("--out %s would replace a shard with the merged result: name another folder", shellWord(a.out)))
 	case merging:
-		if r, err = result.Merge(results); err != nil {
+		if r, err = result.Merge(results, rule.Judge); err != nil {
 			return badInput(err)
 		}
 	}

@@ -97,7 +97,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 func (c *runCommand) options() (options run.Options, err error) {
 	options = c.runOptions()
 	if c.given("shard") {
-		if options.Shard, err = run.ParseShard(c.shard); err != nil {
+		if options.Shard, err = result.ParseShard(c.shard); err != nil {
 			return options, fmt.Errorf("--shard: %w", err)
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/live"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -74,8 +76,9 @@ type service struct {
 	address string
 	// length is 0 for a server that runs until a signal.
 	length time.Duration
+	rules  []rule.Rule
 	// outcome is what the result will say beside the server's figures.
-	outcome result.Outcome
+	outcome record.Outcome
 }
 
 func (c *serveCommand) run(ctx context.Context, args []string) error {
@@ -98,7 +101,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 	meter := run.StartMeter()
 	server, err := serve.New(conn, serve.Config{
 		Game: s.game, Settings: s.profile.Server, MaxPlayers: s.profile.MaxPlayers, Seed: s.profile.Seed,
-		BufferBytes: bufferBytes, Profiler: session.profiler, Live: session.metrics,
+		BufferBytes: bufferBytes, Rules: s.rules, Profiler: session.profiler, Live: session.metrics,
 	})
 	if err != nil {
 		session.abandon()
@@ -138,8 +141,8 @@ func (c *serveCommand) prepare(args []string) (s service, err error) {
 		return s, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
 			units.Printable(p.Driver))
 	}
-	s.outcome = result.Outcome{Version: readBuild().Version, Run: result.RunInfo{Driver: p.Driver, Transport: string(profiles.UDP)}}
-	if s.outcome.Rules, err = serverRules(s.game, p); err != nil {
+	s.outcome = record.Outcome{Version: readBuild().Version, Run: result.RunInfo{Driver: p.Driver, Transport: string(profiles.UDP)}}
+	if s.rules, err = serverRules(s.game, p); err != nil {
 		return s, err
 	}
 	s.outcome.Profile, err = json.Marshal(p)
@@ -169,12 +172,12 @@ func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Dur
 	return p, length, err
 }
 
-func serverRules(game servable, p *profiles.Profile) ([]result.Rule, error) {
+func serverRules(game servable, p *profiles.Profile) ([]rule.Rule, error) {
 	layout, err := serve.Layout(game, p.Server.Tick)
 	if err != nil {
 		return nil, err
 	}
-	rules := make([]result.Rule, len(p.Thresholds))
+	rules := make([]rule.Rule, len(p.Thresholds))
 	var errs []error
 	for i, threshold := range p.Thresholds {
 		if rules[i], err = layout.ParseRule(threshold.Rule); err != nil {

@@ -25,7 +25,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -57,7 +57,7 @@ type Config struct {
 	// Ready, unless nil, may hold back a run on the real clock once all is set up.
 	Ready func(context.Context)
 
-	Layout *result.Layout
+	Layout *record.Layout
 	// Observe may wrap the recorder of a bot, which is in the named group.
 	Observe func(recorder metric.Recorder, group string) metric.Recorder
 	// Shared takes the samples that belong to no bot, from any goroutine.

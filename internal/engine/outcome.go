@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // An Outcome is what the engine knows once everything has stopped.
@@ -16,7 +16,7 @@ type Outcome struct {
 	Err     error
 	// CloseErr tells of sockets that could not be closed.
 	CloseErr   error
-	Collectors []*result.Collector
+	Collectors []*record.Collector
 	// Hints are the drivers' advice on the ways that their bots ended.
 	Hints     []string
 	AnyJoined bool

@@ -11,7 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // A stage is how far one life of a bot has come, as the tester sees it.
@@ -56,7 +56,7 @@ type seat struct {
 	group        *Group
 	server       *path.Target // nil if the bot leads its own path
 	tracer       *Tracer      // nil but for the bot that is replayed
-	figures      *result.Recorder
+	figures      *record.Recorder
 	planner      *pluginhost.Planner
 	// started and joined are of this life. joined is Never until it has.
 	started, joined time.Duration

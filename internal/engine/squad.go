@@ -6,6 +6,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // A squad is the bots of one match, with the packets on their links. Squads
@@ -48,7 +49,7 @@ func (w *worker) newSquad(number int, m *match) error {
 		s.recorder = c.Observe(s.figures, s.group.Name)
 		if t := c.Tracer; t != nil && t.Bot == s.number {
 			if s.tracer = t; t.Recorder != nil {
-				s.recorder = tee{s.recorder, t.Recorder}
+				s.recorder = record.Tee{s.recorder, t.Recorder}
 			}
 		}
 		w.profiler.Label(probe.Links)

@@ -7,7 +7,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // A worker is what one goroutine needs to run squads, on either clock.
@@ -16,7 +16,7 @@ type worker struct {
 	profiler  *probe.Profiler
 	station   transport.Station
 	batcher   *pluginhost.Batcher
-	collector *result.Collector
+	collector *record.Collector
 	squads    []*squad
 	// end is when the bots leave: the roster's duration, unless the run is cut short.
 	end          time.Duration

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // A column is a figure by which groups and phases are set side by side.
@@ -122,6 +123,6 @@ func bendTable(r *result.Result) Table {
 
 // writerOf returns what writes a figure's values with their unit.
 func writerOf(r *result.Result, figure string) func(float64) string {
-	f, _ := r.ParseFigure(figure) // One that a later version added is written without a unit.
+	f, _ := rule.For(r).ParseFigure(figure) // One that a later version added is written without a unit.
 	return func(value float64) string { return result.Quantity(value, f.Unit) }
 }

@@ -20,7 +20,7 @@ func Capacity(r *finding.Capacity) *Document {
 	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b finding.Step) int { return cmp.Compare(a.Bots, b.Bots) })
 	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r, steps) }, r.Profile
 
-	found := result.Plural(r.MaxBots, "bot")
+	found := units.Plural(r.MaxBots, "bot")
 	switch {
 	case r.MaxBots == 0:
 		found = "no count passed"
@@ -45,7 +45,7 @@ func Capacity(r *finding.Capacity) *Document {
 	var reasons []remark
 	if i := slices.IndexFunc(steps, func(s finding.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
 		for _, reason := range steps[i].Reasons {
-			reasons = append(reasons, judged(steps[i].Verdict, "with "+result.Plural(steps[i].Bots, "bot")+", "+reason))
+			reasons = append(reasons, judged(steps[i].Verdict, "with "+units.Plural(steps[i].Bots, "bot")+", "+reason))
 		}
 	}
 	for _, note := range r.Notes {
@@ -85,7 +85,7 @@ func stepTable(r *finding.Capacity, steps []finding.Step) block {
 // Attempt tells of one run of a search, as it ends.
 func Attempt(bots int, a finding.Attempt, theme Theme) string {
 	s := &screen{Theme: theme}
-	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(result.Plural(bots, "bot"), len("10,000 bots")))
+	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(units.Plural(bots, "bot"), len("10,000 bots")))
 	s.hang(lead, escapeEach(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
 	return strings.TrimSuffix(s.out.String(), "\n")
 }

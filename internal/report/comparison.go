@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -52,11 +53,11 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 func runsOf(c *compare.Comparison) string {
 	switch {
 	case c.Old.Runs != c.New.Runs:
-		return result.Plural(c.Old.Runs, "run") + " against " + whole(c.New.Runs)
+		return units.Plural(c.Old.Runs, "run") + " against " + whole(c.New.Runs)
 	case c.Changes[0].Paired:
-		return result.Plural(c.Old.Runs, "seed") + ", paired"
+		return units.Plural(c.Old.Runs, "seed") + ", paired"
 	}
-	return result.Plural(c.Old.Runs, "run") + " a side"
+	return units.Plural(c.Old.Runs, "run") + " a side"
 }
 
 func changeRemark(c compare.Change) (r remark, ok bool) {

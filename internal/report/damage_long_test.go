@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 var (
@@ -22,7 +23,7 @@ var (
 // values in the place of each of its values in turn.
 func TestADamagedResultIsRefusedOrRendered(t *testing.T) {
 	run := brief(failing())
-	run.Groups, run.Shard = []string{"only"}, &result.Shard{Count: 1}
+	run.Groups, run.Shard = []string{"only"}, result.Shard{Count: 1}
 	sound := []byte(rendered(t, run.Result(t), result.FileName))
 	var refused, accepted int
 	for _, key := range keyAndColon.FindAllIndex(sound, -1) {
@@ -42,7 +43,7 @@ func TestADamagedResultIsRefusedOrRendered(t *testing.T) {
 				continue
 			}
 			accepted++
-			if whole, err := result.Merge(results); err == nil {
+			if whole, err := result.Merge(results, rule.Judge); err == nil {
 				results = append(results, whole)
 			}
 			if renderAll(t, results); t.Failed() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -56,9 +57,9 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 	for want, change := range map[string]func(*resulttest.Run){
 		"2 tests, 0 failures, 0 errors, 0 skipped": func(*resulttest.Run) {},
 		"2 tests, 0 failures, 2 errors, 0 skipped": func(r *resulttest.Run) { r.Rules = []string{"rewind.max < 1s"} },
-		"1 tests, 0 failures, 0 errors, 1 skipped": func(r *resulttest.Run) { r.Shard = &result.Shard{Count: 2} },
+		"1 tests, 0 failures, 0 errors, 1 skipped": func(r *resulttest.Run) { r.Shard = result.Shard{Count: 2} },
 		"2 tests, 0 failures, 1 errors, 0 skipped": func(r *resulttest.Run) {
-			r.Edit = func(o *result.Outcome) { o.Run.Faults = []string{"the plugin died\x00"} }
+			r.Edit = func(o *record.Outcome) { o.Run.Faults = []string{"the plugin died\x00"} }
 		},
 		"2 tests, 1 failures, 0 errors, 0 skipped": func(r *resulttest.Run) {
 			r.Play = func(b resulttest.Bot) { resulttest.Typical(b); b.Count(metric.BotsDropped, 0, 1) }

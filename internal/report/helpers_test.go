@@ -16,6 +16,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -71,7 +72,7 @@ func failing() resulttest.Run {
 	run.Virtual, run.Warmup = false, time.Second
 	run.Phases = []result.Span{{Name: "storm", From: 2 * time.Second, Until: 5 * time.Second}, {Name: "calm", From: 5 * time.Second, Until: 10 * time.Second}}
 	run.Rules = []string{"corrections.rate < 0.5", "input_queue_delay{group=train}.p99 < 60ms"}
-	run.Edit = func(o *result.Outcome) {
+	run.Edit = func(o *record.Outcome) {
 		o.Run.Transport = "vnet"
 		o.Warnings = []string{"this machine dropped 412 datagrams, which the bots could not tell from the network's loss"}
 		o.Ticks = result.MergeTicks(&result.TickProfile{
@@ -98,7 +99,7 @@ func fleet() resulttest.Run {
 		Standard: []metric.ID{metric.RTT, metric.SnapshotGap, metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped},
 		Custom:   []metric.Definition{{Name: "time_left_when_an_input_came", Kind: metric.Distribution, Unit: "ms"}, {Name: "deaths", Kind: metric.Counter}},
 	}
-	run.Edit = func(o *result.Outcome) {
+	run.Edit = func(o *record.Outcome) {
 		o.Run.Driver, o.Run.Transport, o.Run.Command = "teeworlds", "udp", "loadbot run fleet.yaml"
 	}
 	run.Play = func(b resulttest.Bot) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 const (
@@ -37,7 +38,7 @@ type Live struct {
 
 	mu sync.Mutex
 	// mark is the progress at the last sample, and printed the time of the last plain line.
-	mark    result.Progress
+	mark    record.Progress
 	printed time.Time
 	// history holds each gauge's samples, one a column, with NaN for none.
 	history [len(gauges)][]float64
@@ -57,20 +58,20 @@ func NewLive(out io.Writer, terminal *Terminal) *Live {
 type gauge struct {
 	label   string
 	unit    metric.Unit
-	between func(before, now result.Progress) (float64, bool)
+	between func(before, now record.Progress) (float64, bool)
 }
 
 var gauges = [...]gauge{
-	{"queue delay", metric.Milliseconds, func(a, b result.Progress) (float64, bool) { return b.QueueDelay.MeanSince(a.QueueDelay) }},
-	{"corrections", metric.PerSecond, func(a, b result.Progress) (float64, bool) {
+	{"queue delay", metric.Milliseconds, func(a, b record.Progress) (float64, bool) { return b.QueueDelay.MeanSince(a.QueueDelay) }},
+	{"corrections", metric.PerSecond, func(a, b record.Progress) (float64, bool) {
 		return float64(b.Corrections-a.Corrections) / (b.BotSeconds - a.BotSeconds), b.Predicts && b.BotSeconds > a.BotSeconds
 	}},
-	{"rtt", metric.Milliseconds, func(a, b result.Progress) (float64, bool) { return b.RTT.MeanSince(a.RTT) }},
-	{"tick time", metric.Milliseconds, func(a, b result.Progress) (float64, bool) { return b.TickTime.MeanSince(a.TickTime) }},
+	{"rtt", metric.Milliseconds, func(a, b record.Progress) (float64, bool) { return b.RTT.MeanSince(a.RTT) }},
+	{"tick time", metric.Milliseconds, func(a, b record.Progress) (float64, bool) { return b.TickTime.MeanSince(a.TickTime) }},
 }
 
 // Update shows p. Call it a few times a second.
-func (l *Live) Update(p result.Progress) {
+func (l *Live) Update(p record.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
@@ -102,7 +103,7 @@ func (l *Live) Close() {
 	l.closed = true
 }
 
-func (l *Live) printLine(p result.Progress) {
+func (l *Live) printLine(p record.Progress) {
 	parts := []string{clockOf(p), botsOf(p)}
 	for _, g := range gauges {
 		if value, ok := g.between(l.mark, p); ok {
@@ -113,14 +114,14 @@ func (l *Live) printLine(p result.Progress) {
 	l.mark, l.printed = p, time.Now()
 }
 
-func clockOf(p result.Progress) string {
+func clockOf(p record.Progress) string {
 	if p.Duration == 0 {
 		return result.Seconds(p.Elapsed.Truncate(time.Second)).String()
 	}
 	return fmt.Sprintf("%s of %s", result.Seconds(min(max(p.Elapsed, 0), p.Duration).Truncate(time.Second)), result.Seconds(p.Duration))
 }
 
-func botsOf(p result.Progress) string {
+func botsOf(p record.Progress) string {
 	text := whole(p.Connected) + " connected"
 	if p.Failed > 0 {
 		text += ", " + whole(p.Failed) + " failed"
@@ -133,7 +134,7 @@ func botsOf(p result.Progress) string {
 
 // sample adds the columns that the run has passed, so that the sparklines keep
 // pace with the bar. In a run of unknown length they scroll.
-func (l *Live) sample(p result.Progress) {
+func (l *Live) sample(p record.Progress) {
 	column := func(at time.Duration) int { return int(at / time.Second) }
 	if p.Duration > 0 {
 		column = func(at time.Duration) int { return int(min(at, p.Duration) * chartColumns / p.Duration) }
@@ -155,7 +156,7 @@ func (l *Live) sample(p result.Progress) {
 	l.mark = p
 }
 
-func (l *Live) draw(p result.Progress) {
+func (l *Live) draw(p record.Progress) {
 	theme := l.terminal.Theme
 	var lines []string
 	line := func(label, chart, text string) {

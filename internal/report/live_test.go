@@ -9,13 +9,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // play shows 20 s of a run, up to until, whose queue delay goes from 10 to 40 ms at 10 s.
 func play(live *Live, duration, until time.Duration) {
 	const step = 250 * time.Millisecond
-	p := result.Progress{Duration: duration, Connected: 240, Predicts: true}
+	p := record.Progress{Duration: duration, Connected: 240, Predicts: true}
 	for p.Elapsed < until {
 		time.Sleep(step)
 		p.QueueDelay.Count++

@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // A step is a command worth trying, and why.
@@ -22,7 +25,7 @@ func nextStep(r *result.Result, savedAs string) step {
 	}
 	// as gives the run's profile and flags to another command.
 	as := func(command string, without ...string) string {
-		return result.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
+		return shell.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
 	}
 	// On the real clock, only a server in this process has a tick profile.
 	embedded := r.Run.Clock == result.Virtual || r.Ticks != nil
@@ -30,7 +33,7 @@ func nextStep(r *result.Result, savedAs string) step {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.
 	case r.Shard != nil:
-		return step{fmt.Sprintf("judge the run by merging its %s", result.Plural(r.Shard.Count, "shard")), program + " report RESULT..."}
+		return step{fmt.Sprintf("judge the run by merging its %s", units.Plural(r.Shard.Count, "shard")), program + " report RESULT..."}
 	case isRun && r.Verdict == result.Invalid && r.Run.CanCarry > 0:
 		return step{"run as many bots as this machine can carry", fmt.Sprintf("%s --bots %d", as("run", "bots"), r.Run.CanCarry)}
 	case isRun && embedded && slowServer(r):
@@ -41,7 +44,7 @@ func nextStep(r *result.Result, savedAs string) step {
 			command = as("explain", "seeds")
 		}
 		if bot.Seed != nil {
-			command = fmt.Sprintf("%s --seed %d", result.WithoutFlags(command, "seed"), *bot.Seed)
+			command = fmt.Sprintf("%s --seed %d", shell.WithoutFlags(command, "seed"), *bot.Seed)
 		}
 		return step{explainPurpose(r, bot), fmt.Sprintf("%s --bot %d", command, bot.Bot)}
 	case isRun && r.Verdict == result.Pass:
@@ -55,7 +58,7 @@ func nextStep(r *result.Result, savedAs string) step {
 // slowServer reports whether a rule on the server's own speed was broken.
 func slowServer(r *result.Result) bool {
 	return slices.ContainsFunc(r.Thresholds, func(t result.Threshold) bool {
-		f, err := r.ParseFigure(t.Figure)
+		f, err := rule.For(r).ParseFigure(t.Figure)
 		return err == nil && outcomeOf(t) == result.Fail &&
 			(f.Metric == standard[metric.TickTime].Name || f.Metric == standard[metric.TickOverruns].Name)
 	})
@@ -71,7 +74,7 @@ func explainPurpose(r *result.Result, bot result.Bot) string {
 		details = append(details, "in "+bot.Group)
 	}
 	if bot.Corrections != nil && *bot.Corrections > 0 {
-		details = append(details, result.Plural(int(*bot.Corrections), "correction"))
+		details = append(details, units.Plural(int(*bot.Corrections), "correction"))
 	}
 	if details == nil {
 		return purpose

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -69,7 +70,7 @@ func (o *outline) distribution(m *result.Metric) {
 	r := row{label: m.Name, unit: string(m.Unit)}
 	for _, stat := range shownStats {
 		value, _ := m.Stat(stat)
-		r.stats = append(r.stats, result.Number(value))
+		r.stats = append(r.stats, units.Number(value))
 	}
 	o.add(r)
 }
@@ -154,4 +155,4 @@ func firstOf[T any](items []T, most int, all bool) ([]T, int) {
 	return items[:most], len(items) - most
 }
 
-func whole[T int | int64](n T) string { return result.Number(float64(n)) }
+func whole[T int | int64](n T) string { return units.Number(float64(n)) }

@@ -57,9 +57,9 @@ func Summary(r *result.Result, o Options) string {
 // headline says what was run.
 func headline(r *result.Result) []string {
 	run := r.Run
-	what := fmt.Sprintf("%s for %s", result.Plural(run.Bots, run.Driver+" bot"), run.Elapsed)
+	what := fmt.Sprintf("%s for %s", units.Plural(run.Bots, run.Driver+" bot"), run.Elapsed)
 	if run.Duration == 0 {
-		return []string{fmt.Sprintf("served %s for %s", run.Driver, run.Elapsed), result.Plural(run.Bots, "player") + " at most"}
+		return []string{fmt.Sprintf("served %s for %s", run.Driver, run.Elapsed), units.Plural(run.Bots, "player") + " at most"}
 	}
 	parts := []string{what}
 	if r.Shard != nil {
@@ -70,10 +70,10 @@ func headline(r *result.Result) []string {
 	}
 	parts = append(parts, string(run.Clock)+" clock", run.Transport)
 	if len(r.Targets) > 1 {
-		parts = append(parts, result.Plural(len(r.Targets), "target"))
+		parts = append(parts, units.Plural(len(r.Targets), "target"))
 	}
 	if r.Seeds != nil {
-		return append(parts, result.Plural(r.Runs(), "seed")+" pooled")
+		return append(parts, units.Plural(r.Runs(), "seed")+" pooled")
 	}
 	return append(parts, fmt.Sprintf("seed %d", run.Seed))
 }

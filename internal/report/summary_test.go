@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -21,7 +22,7 @@ func TestSummaries(t *testing.T) {
 	served.Virtual, served.Duration, served.Bots = false, 0, 2
 	served.Groups, served.Metrics.Standard = []string{"players"}, []metric.ID{metric.InputQueueDelay, metric.TickTime, metric.BotsJoined}
 	served.Play = func(b resulttest.Bot) { b.Duration = time.Minute; resulttest.Typical(b) }
-	served.Edit = func(o *result.Outcome) { o.Elapsed, o.Run.Command = time.Minute, "" }
+	served.Edit = func(o *record.Outcome) { o.Elapsed, o.Run.Command = time.Minute, "" }
 	for name, run := range map[string]resulttest.Run{"passing": passing, "failing": failing(), "fleet": fleet(), "served": served} {
 		golden(t, name+".txt", Summary(run.Result(t), Options{}))
 	}
@@ -85,7 +86,7 @@ func TestTheSummaryKeepsWithinItsColumnsWhateverTheNames(t *testing.T) {
 		run.Rules = []string{fmt.Sprintf("rtt{group=%q}.max < 1us", run.Groups[0])}
 		run.Metrics.Custom = []metric.Definition{{Name: strings.Repeat("long", 30), Kind: metric.Distribution, Unit: metric.Unit(text("u"))}}
 		cause, warning := text("c"), text("w")
-		run.Bots, run.Edit = 2, func(o *result.Outcome) { o.Warnings, o.Run.Command, o.Run.Driver = []string{warning}, "", warning }
+		run.Bots, run.Edit = 2, func(o *record.Outcome) { o.Warnings, o.Run.Command, o.Run.Driver = []string{warning}, "", warning }
 		run.Play = func(b resulttest.Bot) {
 			b.Join(0)
 			b.CountCause(metric.BotsDropped, 0, cause, 1)
@@ -118,7 +119,7 @@ func TestTheNextCommand(t *testing.T) {
 			r.WorstBots[0].Seed = new(uint64(9))
 		}},
 		{"mytool explain --bot 7", "", func(r *result.Result) { r.Run.Command = "mytool run" }},
-		{"loadbot report RESULT...", "", func(r *result.Result) { r.Shard = &result.Shard{Count: 3} }},
+		{"loadbot report RESULT...", "", func(r *result.Result) { r.Shard = &result.Part{Shard: result.Shard{Count: 3}} }},
 		{"loadbot run storm --seed 4 --bots 8", "", func(r *result.Result) { r.Verdict, r.Run.CanCarry = result.Invalid, 8 }},
 		{"loadbot run storm --bots 12 --seed 4 --cpuprofile cpu.pprof", "", func(r *result.Result) { r.Thresholds[1].Figure = "tick_time.p99" }},
 		{"loadbot run storm --bots 12 --seed 4 --out results", "", targeted},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/report/page"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -21,7 +22,7 @@ func Sweep(s *finding.Sweep, verbose bool) *Document {
 		aim = "most "
 	}
 	d.headline = []string{
-		"tune " + s.Name, result.Plural(len(s.Candidates), "candidate"), result.Plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
+		"tune " + s.Name, units.Plural(len(s.Candidates), "candidate"), units.Plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
 	}
 	d.add(candidateTable(s, verbose))
 
@@ -55,7 +56,7 @@ func seedRange(seeds finding.Seeds) string {
 
 func ruleRemarks(j *finding.Judgement, seeds finding.Seeds) (remarks []remark) {
 	for _, t := range j.Thresholds {
-		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), result.Plural(seeds.Count, "seed"))
+		text := fmt.Sprintf("%s: %s on average; held on %s of %s", t.Rule, t.Measured(), whole(t.HeldOn), units.Plural(seeds.Count, "seed"))
 		remarks = append(remarks, judged(outcomeOf(t.Threshold), text))
 		if t.Marginal {
 			remarks = append(remarks, warningf("that limit lies inside the 95%% interval, so other seeds might judge otherwise"))
@@ -98,7 +99,7 @@ func tieRemarks(s *finding.Sweep, verbose bool) []remark {
 		remarks = append(remarks, remark{tiedMark, yellow, "cannot be told from " + nameOf(s, c)})
 	}
 	if more > 0 {
-		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + result.Plural(more, "other")})
+		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + units.Plural(more, "other")})
 	}
 	return remarks
 }
@@ -144,7 +145,7 @@ func doubts(s *finding.Sweep) (remarks []remark) {
 		if some := slices.DeleteFunc(s.Ranked(), func(c *finding.Candidate) bool { return !trouble.has(c) }); len(some) > 0 {
 			who := nameOf(s, some[0])
 			if len(some) > 1 {
-				who += " and " + result.Plural(len(some)-1, "other")
+				who += " and " + units.Plural(len(some)-1, "other")
 			}
 			remarks = append(remarks, warningf("%s %s: %s", who, trouble.what, some[0].Last().Reasons[0]))
 		}

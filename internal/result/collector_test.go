@@ -10,7 +10,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func TestRatesArePerConnectedSecondAndRatiosPerBase(t *testing.T) {
@@ -83,7 +85,7 @@ func TestWhatIsNotMeasuredIsAbsent(t *testing.T) {
 	if got := r.Metrics.Names(); !slices.Equal(got, []string{"rtt", "inputs_late"}) {
 		t.Errorf("the metrics are %q", got)
 	}
-	_, err := r.ParseFigure("inputs_late.ratio")
+	_, err := rule.For(r).ParseFigure("inputs_late.ratio")
 	wantError(t, err, `no "ratio"`)
 }
 
@@ -92,7 +94,7 @@ func TestSharedSamplesAreInNoGroup(t *testing.T) {
 	c := layout.NewCollector()
 	c.Bot(0, 0, -1).Connect(0)
 	c.Shared().Count(metric.PacketsUp, 0, 7)
-	wantFigures(t, layout.Result(result.Outcome{}, c), map[string]float64{"packets_up.count": 7, "packets_up{group=home}.count": 0})
+	wantFigures(t, layout.Result(record.Outcome{}, c), map[string]float64{"packets_up.count": 7, "packets_up{group=home}.count": 0})
 }
 
 func TestOpenCausesAreBoundedWhateverTheirOrder(t *testing.T) {
@@ -130,7 +132,7 @@ func TestADriversFaultyMetricsAreRefused(t *testing.T) {
 		"which is not a counter":   {{Name: "kills", Kind: metric.Counter, Base: "rtt"}},
 		"257 metrics, and the lim": make([]metric.Definition, 257),
 	} {
-		_, err := result.NewLayout(result.Spec{Metrics: metric.Set{Custom: custom}})
+		_, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: custom}})
 		wantError(t, err, want)
 	}
 }
@@ -167,9 +169,9 @@ func TestProgressSumsWhatWorkersPublished(t *testing.T) {
 		c.Publish(4 * second)
 		b.Count(metric.Corrections, 4*second, 100)
 	}
-	want := result.Progress{
+	want := record.Progress{
 		Elapsed: 4 * second, Duration: 10 * second, Connected: 1, Dropped: 1, BotSeconds: 4,
-		Predicts: true, Corrections: 6, QueueDelay: result.Total{Count: 2, Sum: 40},
+		Predicts: true, Corrections: 6, QueueDelay: record.Total{Count: 2, Sum: 40},
 	}
 	if got := layout.Progress(4 * second); got != want {
 		t.Errorf("the progress is %+v, want %+v", got, want)

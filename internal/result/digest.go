@@ -37,14 +37,14 @@ func (f *Figures) appendIntegers(data []byte) []byte {
 			continue
 		}
 		data = appendText(data, name)
-		for _, n := range []int64{m.Count, m.samples.sum, m.samples.min, m.samples.max, m.samples.clamped} {
+		for _, n := range []int64{m.Count, m.Samples.Sum, m.Samples.Min, m.Samples.Max, m.Samples.Clamped} {
 			data = binary.AppendVarint(data, n)
 		}
 		for _, cause := range m.CausesByCount() {
 			data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
 		}
-		if m.samples.buckets != nil {
-			for value, n := range m.samples.buckets.ForEachBucket {
+		if m.Samples.Buckets != nil {
+			for value, n := range m.Samples.Buckets.ForEachBucket {
 				data = binary.AppendVarint(binary.AppendVarint(data, value), n)
 			}
 		}

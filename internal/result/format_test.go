@@ -14,7 +14,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func validate(t *testing.T, document []byte) error {
@@ -35,14 +37,14 @@ func validate(t *testing.T, document []byte) error {
 }
 
 func TestEveryKindOfResultFitsTheSchema(t *testing.T) {
-	pool, err := result.Pool([]*result.Result{small().Result(t)})
+	pool, err := result.Pool([]*result.Result{small().Result(t)}, rule.Judge)
 	if err != nil {
 		t.Fatal(err)
 	}
 	troubled := elaborate()
 	troubled.Virtual, troubled.Rules = false, []string{"rewind.max < 1s"}
 	troubled.Play = func(b bot) { resulttest.Typical(b); b.Observe(metric.RTT, 2*second, -1) }
-	troubled.Edit = func(o *result.Outcome) {
+	troubled.Edit = func(o *record.Outcome) {
 		o.Partial, o.Elapsed, o.Notes = true, 3*second, []string{"a note"}
 		o.Run.Faults, o.Run.CanCarry, o.Run.LongestStall = []string{"a fault"}, 5, result.Seconds(ms)
 		o.Events = []result.Span{{Name: "outage", Until: second}}
@@ -51,7 +53,7 @@ func TestEveryKindOfResultFitsTheSchema(t *testing.T) {
 	for name, r := range map[string]*result.Result{
 		"pool": pool, "troubled": troubled.Result(t), "shard": small().Shards(t, 2)[0],
 		"ramp":  ramp(func(bots int) float64 { return float64(bots * bots) }).Result(t),
-		"empty": resulttest.Run{}.Layout(t).Result(result.Outcome{Ticks: &result.TickProfile{}}),
+		"empty": resulttest.Run{}.Layout(t).Result(record.Outcome{Ticks: &result.TickProfile{}}),
 	} {
 		if err := validate(t, encode(t, r)); err != nil {
 			t.Errorf("%s: %v", name, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 type bot = resulttest.Bot
@@ -49,7 +50,7 @@ func elaborate() resulttest.Run {
 func wantFigures(t *testing.T, r *result.Result, want map[string]float64) {
 	t.Helper()
 	for text, value := range want {
-		f, err := r.ParseFigure(text)
+		f, err := rule.For(r).ParseFigure(text)
 		if err != nil {
 			t.Fatal(err)
 		}

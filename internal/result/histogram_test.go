@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func observed(t *testing.T, id metric.ID, samples ...float64) *result.Result {
@@ -93,7 +94,7 @@ func TestVeryManyGroupsKeepOnePercentAndSaySo(t *testing.T) {
 		run.Groups = append(run.Groups, fmt.Sprint("g", i))
 	}
 	r := saved(t, run.Result(t))
-	if got, _ := r.Value("rtt.p50"); got < 123.456 || got > 123.456*1.01 {
+	if got, _ := rule.Value(r, "rtt.p50"); got < 123.456 || got > 123.456*1.01 {
 		t.Errorf("the median is %v", got)
 	}
 	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "within 1%") {

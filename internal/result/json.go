@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // metricJSON is a Metric as it is saved. The statistics are for readers:
@@ -55,7 +56,7 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 	saved := metricJSON{
 		Unit: m.Unit, Count: m.Count, Rate: stat(Rate), Ratio: stat(Ratio), Causes: m.Causes,
 		Min: stat(Min), Mean: stat(Mean), P50: stat(P50), P90: stat(P90), P95: stat(P95), P99: stat(P99), P999: stat(P999),
-		Max: stat(Max), Clamped: m.samples.clamped, Sum: m.samples.sum,
+		Max: stat(Max), Clamped: m.Samples.Clamped, Sum: m.Samples.Sum,
 	}
 	if m.Kind == metric.Distribution {
 		saved.Scale = m.Scale()
@@ -64,8 +65,8 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 		saved.Kind, saved.Base, saved.Worse = m.Kind, m.Base, m.Worse
 		saved.OpenCauses, saved.RealClock, saved.Help = m.OpenCauses, m.RealClock, m.Help
 	}
-	if m.samples.buckets != nil {
-		encoded, err := m.samples.buckets.Encode()
+	if m.Samples.Buckets != nil {
+		encoded, err := m.Samples.Buckets.Encode()
 		if err != nil {
 			return nil, err
 		}
@@ -97,17 +98,17 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 		return errors.New("a metric has a negative count or sum")
 	case saved.Scale == 0 || saved.Count == 0:
 		return nil
-	case saved.Min == nil || saved.Max == nil || *saved.Min < 0 || *saved.Min > *saved.Max || *saved.Max*m.Scale() > maxSteps+0.5:
+	case saved.Min == nil || saved.Max == nil || *saved.Min < 0 || *saved.Min > *saved.Max || *saved.Max*m.Scale() > aggregate.MaxSteps+0.5:
 		return errors.New("a distribution lacks a sound min and max")
 	}
-	m.samples = histogram{
-		count: saved.Count, sum: saved.Sum, clamped: saved.Clamped,
-		min: int64(math.Round(*saved.Min * m.Scale())), max: int64(math.Round(*saved.Max * m.Scale())),
+	m.Samples = aggregate.Histogram{
+		Count: saved.Count, Sum: saved.Sum, Clamped: saved.Clamped,
+		Min: int64(math.Round(*saved.Min * m.Scale())), Max: int64(math.Round(*saved.Max * m.Scale())),
 	}
 	if saved.HDR == "" {
 		return nil
 	}
-	if err := m.samples.decode(saved.HDR); err != nil {
+	if err := m.Samples.Decode(saved.HDR); err != nil {
 		return fmt.Errorf("a histogram is damaged: %w", err)
 	}
 	return nil

@@ -17,7 +17,7 @@ func (r *Result) link() error {
 		return err
 	}
 	for name, m := range r.Metrics {
-		if m == nil || !metricName.MatchString(name) || m.Kind != metric.Distribution && m.Kind != metric.Counter {
+		if m == nil || !MetricName.MatchString(name) || m.Kind != metric.Distribution && m.Kind != metric.Counter {
 			return fmt.Errorf("the metric %s is not a distribution or a counter with a lower-case name", units.Quote(name))
 		}
 		m.Name = name
@@ -83,7 +83,7 @@ func (r *Result) linkFigures(f *Figures, needsBuckets bool) error {
 			return fmt.Errorf("the metric %s is missing from the overall ones", units.Quote(name))
 		}
 		sampled := overall.Kind == metric.Distribution && m.Count > 0
-		if sampled != (m.samples.count > 0) || sampled && (m.Whole != overall.Whole || needsBuckets && m.samples.buckets == nil) {
+		if sampled != (m.Samples.Count > 0) || sampled && (m.Whole != overall.Whole || needsBuckets && m.Samples.Buckets == nil) {
 			return fmt.Errorf("the metric %s lacks its scale or its histogram", units.Quote(name))
 		}
 		m.Definition = overall.Definition

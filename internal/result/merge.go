@@ -9,12 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // Merge joins all the shards of a run into the result that the run would have
 // had in one piece, and judges it. It leaves the shards as they are.
-func Merge(shards []*Result) (*Result, error) {
+func Merge(shards []*Result, judge Judge) (*Result, error) {
 	if err := checkShards(shards); err != nil {
 		return nil, err
 	}
@@ -24,22 +25,22 @@ func Merge(shards []*Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole.Run.Command = WithoutFlags(whole.Run.Command, "shard", "start-at")
+	whole.Run.Command = shell.WithoutFlags(whole.Run.Command, "shard", "start-at")
 	for _, shard := range shards {
 		whole.Cost.WallSeconds = max(whole.Cost.WallSeconds, shard.Cost.WallSeconds)
 		// A shard's machine may have been overloaded though the whole looks sound.
 		if shard.Verdict == Invalid {
 			for _, reason := range shard.Reasons {
-				whole.because(Fault, "%s: %s", name(shard), reason)
+				whole.Because(Fault, "%s: %s", name(shard), reason)
 			}
 			if len(shard.Reasons) == 0 {
-				whole.because(Fault, "%s is invalid", name(shard))
+				whole.Because(Fault, "%s is invalid", name(shard))
 			}
 		}
 	}
 	whole.Run.CanCarry = 0
 	whole.warnOfSkew(shards)
-	return whole, whole.concludeWith(shards[0].Shard.Rules)
+	return whole, whole.Conclude(shards[0].Shard.Rules, judge)
 }
 
 func checkShards(shards []*Result) error {
@@ -83,9 +84,6 @@ func checkShards(shards []*Result) error {
 	return fmt.Errorf("shards %s are missing: give all %d results", strings.Join(missing, ", "), count)
 }
 
-// String writes the shard as --shard takes it.
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
 // warnOfSkew says when real-clock shards did not load the server together.
 func (r *Result) warnOfSkew(shards []*Result) {
 	last := slices.MaxFunc(shards, func(a, b *Result) int { return a.Run.Started.Compare(b.Run.Started) })
@@ -93,20 +91,6 @@ func (r *Result) warnOfSkew(shards []*Result) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(
 			"shard %d started %s after the first, so the shards' timelines are out of step: line them up with --start-at", last.Shard.Index, Seconds(skew)))
 	}
-}
-
-// concludeWith is conclude for rules that were saved as text.
-func (r *Result) concludeWith(texts []string) error {
-	v := r.vocabulary()
-	rules := make([]Rule, len(texts))
-	for i, text := range texts {
-		var err error
-		if rules[i], err = v.ParseRule(text); err != nil {
-			return err
-		}
-	}
-	r.conclude(rules)
-	return nil
 }
 
 // sum adds up results of one profile, which name tells apart in errors, and
@@ -124,7 +108,6 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		}
 		whole.add(part)
 	}
-	whole.Events = boundEvents(whole.Events)
 	whole.Warnings = gatherRemarks(parts, name, func(r *Result) []string { return r.Warnings })
 	whole.Notes = gatherRemarks(parts, name, func(r *Result) []string { return r.Notes })
 	return whole, nil

@@ -12,12 +12,14 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func merged(t *testing.T, shards []*result.Result) *result.Result {
 	t.Helper()
-	whole, err := result.Merge(shards)
+	whole, err := result.Merge(shards, rule.Judge)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +34,7 @@ func TestTheNumberOfWorkersChangesNothing(t *testing.T) {
 }
 
 func TestTheDigestFollowsEverySimulatedFigureAndNothingElse(t *testing.T) {
-	digest := func(extra func(bot), edit func(*result.Outcome)) string {
+	digest := func(extra func(bot), edit func(*record.Outcome)) string {
 		run := resulttest.New()
 		run.Bots, run.Edit = 2, edit
 		run.Play = func(b bot) { resulttest.Typical(b); extra(b) }
@@ -56,7 +58,7 @@ func TestTheDigestFollowsEverySimulatedFigureAndNothingElse(t *testing.T) {
 		}
 		seen[got] = name
 	}
-	elsewhere := func(o *result.Outcome) {
+	elsewhere := func(o *record.Outcome) {
 		o.Cost, o.Version, o.Run.Transport, o.Run.Started = result.Cost{}, "v2", "vnet", time.Now()
 	}
 	if got := seen[digest(func(b bot) { b.Observe(metric.TickTime, 0, 9) }, elsewhere)]; got != "nothing" {
@@ -121,7 +123,7 @@ func TestOneInvalidShardMakesTheWholeInvalid(t *testing.T) {
 		t.Errorf("got %s for %q", r.Verdict, r.Reasons)
 	}
 
-	run.Edit = func(o *result.Outcome) { o.Partial, o.Elapsed = o.Shard.Index == 1, 4*second }
+	run.Edit = func(o *record.Outcome) { o.Partial, o.Elapsed = o.Shard.Index == 1, 4*second }
 	r := merged(t, run.Shards(t, 2))
 	if want := "[shard 1: the run was stopped after 4s of 10s a part of the run was stopped before its end]"; !r.Partial || fmt.Sprint(r.Reasons) != want {
 		t.Errorf("got %s for %q", r.Verdict, r.Reasons)
@@ -136,7 +138,7 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 		b.Count(metric.Plans, 0, 10)
 		b.Count(metric.PlansLate, 0, b.Number%2)
 	}
-	run.Edit = func(o *result.Outcome) {
+	run.Edit = func(o *record.Outcome) {
 		i := o.Shard.Index
 		o.Run.Command = fmt.Sprintf("loadbot run 'my --shard 1.yaml' --shard %d/3 --start-at=2026-03-01T12:00:00Z --bots 12", i)
 		o.Run.Started = o.Run.Started.Add(time.Duration(i) * second)
@@ -170,11 +172,11 @@ func TestAMergeRefusesShardsThatDoNotBelongTogether(t *testing.T) {
 		change(&other)
 		return []*result.Result{s[0], s[1], other.Shards(t, 3)[2]}
 	}
-	edited := func(edit func(*result.Outcome)) []*result.Result {
+	edited := func(edit func(*record.Outcome)) []*result.Result {
 		return last(func(r *resulttest.Run) { r.Edit = edit })
 	}
 	huge := run
-	huge.Shard = &result.Shard{Count: math.MaxInt32}
+	huge.Shard = result.Shard{Count: math.MaxInt32}
 	for want, shards := range map[string][]*result.Result{
 		"no shards":                                                     nil,
 		"shard 1/3 is missing":                                          {s[0], s[2]},
@@ -186,12 +188,12 @@ func TestAMergeRefusesShardsThatDoNotBelongTogether(t *testing.T) {
 		"shard 0 and shard 2 have different profiles (seed is 1 and 2)": last(func(r *resulttest.Run) { r.Seed = 2 }),
 		"different thresholds":                                          last(func(r *resulttest.Run) { r.Rules = []string{"rtt.max < 1s"} }),
 		"different metrics":                                             last(func(r *resulttest.Run) { r.Metrics.Standard = r.Metrics.Standard[1:] }),
-		`shard 0 and shard 2 are from different versions of loadbot, "v1.0.0" and "v1.1.0"`: edited(func(o *result.Outcome) { o.Version = "v1.1.0" }),
-		"groups.a.network.loss is unset and 1%": edited(func(o *result.Outcome) {
+		`shard 0 and shard 2 are from different versions of loadbot, "v1.0.0" and "v1.1.0"`: edited(func(o *record.Outcome) { o.Version = "v1.1.0" }),
+		"groups.a.network.loss is unset and 1%": edited(func(o *record.Outcome) {
 			o.Profile = json.RawMessage(`{"bots":1,"seed":1,"groups":{"a":{"network":{"loss":"1%"}}}}`)
 		}),
 	} {
-		_, err := result.Merge(shards)
+		_, err := result.Merge(shards, rule.Judge)
 		wantError(t, err, want)
 	}
 }
@@ -208,7 +210,7 @@ func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 		run.Seed, run.Rules = uint64(seed), []string{"corrections.rate < 1.5"}
 		runs = append(runs, run.Result(t))
 	}
-	pool, err := result.Pool(runs)
+	pool, err := result.Pool(runs, rule.Judge)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -221,7 +223,7 @@ func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 		"corrections.rate": "[0 1 2]", "corrections{group=home,cause=respawn}.count": "[0 10 20]",
 		"corrections{cause=ability}.rate": "[0 0 0]", "rtt.p99": "[1 NaN 3]", "rewind.p99": "[NaN NaN NaN]",
 	} {
-		f, err := pool.ParseFigure(text)
+		f, err := rule.For(pool).ParseFigure(text)
 		if got := fmt.Sprint(pool.BySeed(f)); err != nil || got != want {
 			t.Errorf("%s by seed is %s, want %s: %v", text, got, want, err)
 		}
@@ -230,7 +232,7 @@ func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 		"no runs": nil, "seed 1 is given twice": {runs[1], runs[1]}, "only whole runs": {pool, runs[0]},
 		"different profiles (bots is 12 and 1)": {resulttest.New().Result(t), runs[0]},
 	} {
-		_, err := result.Pool(runs)
+		_, err := result.Pool(runs, rule.Judge)
 		wantError(t, err, want)
 	}
 }
@@ -241,7 +243,7 @@ func TestPoolsMayShareRuns(t *testing.T) {
 	var pooling sync.WaitGroup
 	for i := range digests {
 		pooling.Go(func() {
-			if pool, err := result.Pool(runs); err == nil {
+			if pool, err := result.Pool(runs, rule.Judge); err == nil {
 				digests[i] = pool.Digest
 			}
 		})

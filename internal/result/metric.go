@@ -9,6 +9,7 @@ import (
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // A Metric holds the samples of one metric, for some bots over some time.
@@ -19,7 +20,8 @@ type Metric struct {
 	// Causes splits a counter's Count.
 	Causes map[string]int64
 
-	samples histogram
+	// Samples is what a distribution's statistics come from.
+	Samples aggregate.Histogram
 	// botMicros and base are what a counter's rate and ratio divide by.
 	botMicros, base int64
 	// described is set on the overall metrics, whose JSON holds the definition.
@@ -56,6 +58,9 @@ const (
 )
 
 var percentiles = map[Stat]int64{P50: 500_000, P90: 900_000, P95: 950_000, P99: 990_000, P999: 999_000}
+
+// IsPercentile tells P50 to P999 from the rest.
+func (s Stat) IsPercentile() bool { return percentiles[s] > 0 }
 
 // StatsOf lists the statistics that a metric has.
 func StatsOf(d *metric.Definition) []Stat {
@@ -94,17 +99,17 @@ func (m *Metric) Stat(stat Stat) (float64, bool) {
 	case m.Count == 0:
 		return 0, false
 	case stat == Min:
-		return m.inUnit(m.samples.min), true
+		return m.inUnit(m.Samples.Min), true
 	case stat == Max:
-		return m.inUnit(m.samples.max), true
+		return m.inUnit(m.Samples.Max), true
 	case stat == Mean:
-		return float64(m.samples.sum) / (float64(m.Count) * m.Scale()), true
+		return float64(m.Samples.Sum) / (float64(m.Count) * m.Scale()), true
 	}
 	share, ok := percentiles[stat]
 	if !ok {
 		return 0, false
 	}
-	return m.Percentile(float64(share) / perMillion)
+	return m.Percentile(float64(share) / aggregate.PerMillion)
 }
 
 func (m *Metric) counterStat(count int64, stat Stat) (float64, bool) {
@@ -122,19 +127,19 @@ func (m *Metric) counterStat(count int64, stat Stat) (float64, bool) {
 // Percentile returns the smallest value that at least this share of a
 // distribution's samples do not exceed. The share is from 0 to 1.
 func (m *Metric) Percentile(share float64) (float64, bool) {
-	if m == nil || m.samples.buckets == nil {
+	if m == nil || m.Samples.Buckets == nil {
 		return 0, false
 	}
-	return m.inUnit(m.samples.percentile(int64(math.Round(share * perMillion)))), true
+	return m.inUnit(m.Samples.Percentile(int64(math.Round(share * aggregate.PerMillion)))), true
 }
 
 // Histogram returns a copy of a distribution's buckets, or nil if it has none.
 // Its values are the samples times Scale.
 func (m *Metric) Histogram() *hdr.PackedHistogram {
-	if m == nil || m.samples.buckets == nil {
+	if m == nil || m.Samples.Buckets == nil {
 		return nil
 	}
-	return m.samples.buckets.Clone()
+	return m.Samples.Buckets.Clone()
 }
 
 // Scale is how many of the histogram's steps make one of the metric's unit.
@@ -142,7 +147,7 @@ func (m *Metric) Scale() float64 {
 	if m.Whole {
 		return 1
 	}
-	return stepsPerUnit
+	return aggregate.StepsPerUnit
 }
 
 func (m *Metric) inUnit(steps int64) float64 { return float64(steps) / m.Scale() }
@@ -175,8 +180,8 @@ func (ms Metrics) Names() []string {
 	})
 }
 
-// ensure returns the metric that d defines, adding it if it is absent.
-func (ms Metrics) ensure(d *metric.Definition) *Metric {
+// Ensure returns the metric that d defines, adding it if it is absent.
+func (ms Metrics) Ensure(d *metric.Definition) *Metric {
 	if ms[d.Name] == nil {
 		ms[d.Name] = &Metric{Definition: d}
 	}
@@ -190,10 +195,10 @@ func (f *Figures) add(other Figures) {
 	}
 	f.BotMicroseconds += other.BotMicroseconds
 	for _, from := range other.Metrics {
-		m := f.Metrics.ensure(from.Definition)
+		m := f.Metrics.Ensure(from.Definition)
 		m.Count += from.Count
-		m.Causes = addCauses(m.Causes, from.Causes)
-		m.samples.add(&from.samples)
+		m.Causes = aggregate.AddCauses(m.Causes, from.Causes)
+		m.Samples.Add(&from.Samples)
 	}
 }
 
@@ -208,7 +213,7 @@ func (f *Figures) derive(wholeRun Figures) {
 // wholeRun, the same bots over the whole run.
 func (m *Metric) derive(f, wholeRun Figures) {
 	m.botMicros, m.base = f.BotMicroseconds, f.Metrics.Count(m.Base)
-	if countsBots(m.Name) {
+	if CountsBots(m.Name) {
 		m.base = wholeRun.Metrics.Count(m.Base)
 	}
 }

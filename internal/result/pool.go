@@ -31,7 +31,7 @@ func (s *Seeds) check() error {
 
 // Pool adds up runs of one profile with different seeds, and judges the sum,
 // in which counts are totals. It leaves the runs as they are.
-func Pool(runs []*Result) (*Result, error) {
+func Pool(runs []*Result, judge Judge) (*Result, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("there are no runs to pool")
 	}
@@ -73,7 +73,7 @@ func Pool(runs []*Result) (*Result, error) {
 	for _, t := range runs[0].Thresholds {
 		rules = append(rules, t.Rule)
 	}
-	return pool, pool.concludeWith(rules)
+	return pool, pool.Conclude(rules, judge)
 }
 
 // eachFigure visits every figure of the metrics and causes that occurred.

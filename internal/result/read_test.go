@@ -17,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // small returns a run whose document is short and has every part.
@@ -151,7 +152,7 @@ func TestALongLogIsReadAndLeavesNoFileBehind(t *testing.T) {
 func FuzzResult(f *testing.F) {
 	run := small()
 	whole := run.Result(f)
-	pool, err := result.Pool([]*result.Result{whole})
+	pool, err := result.Pool([]*result.Result{whole}, rule.Judge)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -165,8 +166,8 @@ func FuzzResult(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, combine := range []func([]*result.Result) (*result.Result, error){result.Merge, result.Pool} {
-			if combined, err := combine(results); err == nil {
+		for _, combine := range []func([]*result.Result, result.Judge) (*result.Result, error){result.Merge, result.Pool} {
+			if combined, err := combine(results, rule.Judge); err == nil {
 				encode(t, combined)
 			}
 		}

@@ -1,9 +1,8 @@
-// Package result turns a run's samples into its Result: figures, digest and verdict.
+// Package result is the stored document of a run, and the merging of several.
 //
-// A Layout says what is measured and reads the rules. Each worker records
-// into a Collector of its own, and the Layout sums them at the end. A Result
-// keeps integers and histograms, from which every figure is derived, so
-// workers, shards and seeds all merge exactly and in any order.
+// A Result keeps integers and histograms, from which every figure is derived,
+// so shards and seeds merge exactly and in any order. Package record makes
+// one, and package rule judges it.
 package result
 
 import (
@@ -29,7 +28,7 @@ type Result struct {
 	Notes    []string `json:"notes,omitempty"`
 	Run      RunInfo  `json:"run"`
 	// Shard is set if this is one part of a run.
-	Shard *Shard `json:"shard,omitempty"`
+	Shard *Part `json:"shard,omitempty"`
 	// Profile is resolved, in the form that a profile file takes.
 	Profile json.RawMessage `json:"profile"`
 	// Digest hashes every simulated figure of a virtual run.
@@ -90,15 +89,6 @@ const (
 	Real    Clock = "real"
 	Virtual Clock = "virtual"
 )
-
-// A Shard is one part of a run.
-type Shard struct {
-	// Index counts from 0.
-	Index int `json:"index"`
-	Count int `json:"count"`
-	// Rules are kept to be judged on the whole. Layout.Result fills them in.
-	Rules []string `json:"rules,omitempty"`
-}
 
 // A Phase is a named span, with its own figures.
 type Phase struct {

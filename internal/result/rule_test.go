@@ -5,13 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 const oddName = `</script><b>&"|=1+1`
 
-func ruleLayout(tb testing.TB) *result.Layout {
+func ruleLayout(tb testing.TB) *record.Layout {
 	tb.Helper()
 	run := elaborate()
 	run.Groups = append(run.Groups, oddName, "a, b}", "Zürich", "EU", "eu")
@@ -20,7 +23,7 @@ func ruleLayout(tb testing.TB) *result.Layout {
 
 var soundRules = []struct {
 	text, figure string
-	op           result.Op
+	op           rule.Op
 	limit        float64
 }{
 	{"input_queue_delay.p99 < 100ms", "input_queue_delay.p99", "<", 100},
@@ -173,8 +176,8 @@ func FuzzRule(f *testing.F) {
 
 func TestQuantitiesReadWell(t *testing.T) {
 	for want, got := range map[string]string{
-		"41.7 ms": result.Quantity(41.666, "ms"), "0.52%": result.Quantity(0.0052, result.Share), "12,480": result.Number(12480.4),
-		"1,000": result.Number(999.6), "0.000123/s": result.Quantity(0.0001234, "/s"), "-1,234,567": result.Number(-1234567), "0 m": result.Quantity(0, "m"),
+		"41.7 ms": result.Quantity(41.666, "ms"), "0.52%": result.Quantity(0.0052, result.Share), "12,480": units.Number(12480.4),
+		"1,000": units.Number(999.6), "0.000123/s": result.Quantity(0.0001234, "/s"), "-1,234,567": units.Number(-1234567), "0 m": result.Quantity(0, "m"),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -63,7 +64,7 @@ func TestARunOfUnknownLengthCoarsensToTheSameTimeline(t *testing.T) {
 	planned := resulttest.New()
 	planned.Bots, planned.Workers, planned.Duration = 3, 2, time.Hour
 	open := planned
-	open.Duration, open.Edit = 0, func(o *result.Outcome) { o.Elapsed = time.Hour }
+	open.Duration, open.Edit = 0, func(o *record.Outcome) { o.Elapsed = time.Hour }
 	open.Play = func(b bot) { b.Duration = time.Hour; resulttest.Typical(b) }
 	if planned.Result(t).Digest != open.Result(t).Digest {
 		t.Error("the figures differ")
@@ -133,7 +134,7 @@ func TestABendIsWhereAFigureLeftItsLevel(t *testing.T) {
 func TestRepeatingEventsAreJoinedOnlyWhenThereAreTooMany(t *testing.T) {
 	for count, want := range map[int]int{1000: 1000, 50_000: 1} {
 		run := alone(func(bot) {})
-		run.Edit = func(o *result.Outcome) {
+		run.Edit = func(o *record.Outcome) {
 			for i := range time.Duration(count) {
 				o.Events = append(o.Events, result.Span{Name: "outage", From: i * second, Until: i*second + 100*ms})
 			}

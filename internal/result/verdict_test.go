@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -20,7 +21,7 @@ func TestVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		rule   string
 		play   func(bot)
-		edit   func(*result.Outcome)
+		edit   func(*record.Outcome)
 		want   result.Verdict
 		reason string
 	}{
@@ -42,22 +43,22 @@ func TestVerdicts(t *testing.T) {
 		"1% of the journal lost":     {play: count(metric.JournalOverflow, 10), want: result.Pass},
 		"more of the journal lost":   {play: count(metric.JournalOverflow, 11), want: result.Invalid, reason: "journal_overflow"},
 		"what the machine can carry": {
-			play: count(metric.FramesLate, 500), edit: func(o *result.Outcome) { o.Run.CanCarry = 1200 },
+			play: count(metric.FramesLate, 500), edit: func(o *record.Outcome) { o.Run.CanCarry = 1200 },
 			want: result.Invalid, reason: "about 1,200 bots",
 		},
 		"a plugin died": {
-			rule: broken, edit: func(o *result.Outcome) { o.Run.Faults = []string{"the plugin died"} },
+			rule: broken, edit: func(o *record.Outcome) { o.Run.Faults = []string{"the plugin died"} },
 			want: result.Invalid, reason: "the plugin died",
 		},
 		"stopped": {
-			rule: holds, edit: func(o *result.Outcome) { o.Partial, o.Elapsed = true, 4*second },
+			rule: holds, edit: func(o *record.Outcome) { o.Partial, o.Elapsed = true, 4*second },
 			want: result.Invalid, reason: "stopped after 4s of 10s",
 		},
 		"a shard judges nothing": {
-			rule: broken, play: refused, edit: func(o *result.Outcome) { o.Shard = &result.Shard{Count: 2} }, want: result.Unjudged,
+			rule: broken, play: refused, edit: func(o *record.Outcome) { o.Shard = result.Shard{Count: 2} }, want: result.Unjudged,
 		},
 		"but can be invalid": {
-			play: count(metric.FramesLate, 500), edit: func(o *result.Outcome) { o.Shard = &result.Shard{Count: 2} },
+			play: count(metric.FramesLate, 500), edit: func(o *record.Outcome) { o.Shard = result.Shard{Count: 2} },
 			want: result.Invalid, reason: "fell behind",
 		},
 	} {
@@ -118,7 +119,7 @@ func TestLostBotsThatNoRuleCountsAreWarnedOf(t *testing.T) {
 
 func TestAPartialRunsRatesCoverTheTimeThatItRan(t *testing.T) {
 	run := alone(func(b bot) { b.Count(metric.Shots, 0, 10) })
-	run.Edit = func(o *result.Outcome) { o.Partial, o.Elapsed = true, 2500*ms }
+	run.Edit = func(o *record.Outcome) { o.Partial, o.Elapsed = true, 2500*ms }
 	r := run.Result(t)
 	wantFigures(t, r, map[string]float64{"shots.rate": 4})
 	if len(r.Timeline) != 3 {

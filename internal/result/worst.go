@@ -10,44 +10,6 @@ import (
 // maxWorst is the length of the lists of worst bots and targets.
 const maxWorst = 10
 
-// blame indexes the few figures that are kept for each bot. Counters add up,
-// and distributions keep their maximum.
-type blame uint8
-
-const (
-	// blameNothing takes the other metrics, which saves the recorder a branch.
-	blameNothing blame = iota
-	blameLost
-	blameMissed
-	blameDenied
-	blameQueueDelay
-	blameRTT
-	blameCount
-)
-
-var blames = map[metric.ID]blame{
-	metric.BotsFailed: blameLost, metric.BotsDropped: blameLost,
-	metric.InputsLate: blameMissed, metric.InputsLost: blameMissed,
-	metric.HitsDenied: blameDenied, metric.InputQueueDelay: blameQueueDelay, metric.RTT: blameRTT,
-}
-
-type botTally [blameCount]int64
-
-// A botSegment is what one bot's rate of corrections is made of.
-type botSegment struct{ corrections, micros int64 }
-
-func (s botSegment) rate() float64 { return float64(s.corrections) * 1e6 / float64(max(s.micros, 1)) }
-
-func (r *Recorder) sumOver(span Span) (sum botSegment) {
-	for i, segment := range r.segments {
-		if r.collector.layout.within(i, span) {
-			sum.corrections += segment.corrections
-			sum.micros += segment.micros
-		}
-	}
-	return sum
-}
-
 // A Bot is one of the bots that fared worst. A figure is nil if the run does
 // not measure it.
 type Bot struct {
@@ -68,35 +30,9 @@ type Bot struct {
 	MaxRTTMs        *float64 `json:"max_rtt_ms,omitempty"`
 }
 
-func (l *Layout) describeBot(r *Recorder) Bot {
-	sum := r.sumOver(l.measuredSpan())
-	bot := Bot{
-		Bot: int(r.number), Group: l.spec.Groups[r.group], Lost: r.own[blameLost], ConnectedSeconds: float64(sum.micros) / 1e6,
-	}
-	if r.target != nil {
-		bot.Target = l.spec.Targets[r.targetIndex]
-	}
-	if l.routes[metric.Corrections].counter {
-		bot.Corrections, bot.CorrectionRate = new(sum.corrections), new(sum.rate())
-	}
-	if l.routes[metric.InputsLate].counter || l.routes[metric.InputsLost].counter {
-		bot.InputsMissed = new(r.own[blameMissed])
-	}
-	if l.routes[metric.HitsDenied].counter {
-		bot.HitsDenied = new(r.own[blameDenied])
-	}
-	if l.routes[metric.InputQueueDelay].distribution {
-		bot.MaxQueueDelayMs = new(float64(r.own[blameQueueDelay]) / stepsPerUnit)
-	}
-	if l.routes[metric.RTT].distribution {
-		bot.MaxRTTMs = new(float64(r.own[blameRTT]) / stepsPerUnit)
-	}
-	return bot
-}
-
-// worstBots keeps the worst of bots. The order is total, so the worst of
+// WorstBots keeps the worst of bots. The order is total, so the worst of
 // several lists' worst are the worst of all.
-func worstBots(bots []Bot) []Bot {
+func WorstBots(bots []Bot) []Bot {
 	// A bot that played for an instant is rated as if for a second.
 	rate := func(b Bot) float64 { return float64(orZero(b.Corrections)) / max(b.ConnectedSeconds, 1) }
 	slices.SortFunc(bots, func(a, b Bot) int {
@@ -141,9 +77,9 @@ type symptom struct {
 	floor float64
 }
 
-func (s symptom) figure() Figure { return Figure{Metric: nameOf(s.id), Stat: s.stat} }
+func (s symptom) figure() Figure { return Figure{Metric: NameOf(s.id), Stat: s.stat} }
 
-func (s symptom) in(f Figures) (float64, bool) { return f.Metrics[nameOf(s.id)].Stat(s.stat) }
+func (s symptom) in(f Figures) (float64, bool) { return f.Metrics[NameOf(s.id)].Stat(s.stat) }
 
 var symptoms = []symptom{
 	{metric.InputQueueDelay, P99, 10},

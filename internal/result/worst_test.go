@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func TestTheWorstBotsAreTheLostAndThenTheMostCorrected(t *testing.T) {
@@ -44,7 +45,7 @@ func TestOneSickServerInTwoHundredHeadsTheWorstTargets(t *testing.T) {
 		b.Observe(metric.SnapshotGap, 0, map[bool]float64{true: 400, false: 50}[b.Number == 123])
 	}
 	r := run.Result(t)
-	if p99, _ := r.Value("snapshot_gap.p99"); p99 > 51 {
+	if p99, _ := rule.Value(r, "snapshot_gap.p99"); p99 > 51 {
 		t.Errorf("the overall p99 is %v, so the test hides nothing", p99)
 	}
 	want := result.Target{Target: "10.0.0.123:7777", Figure: "snapshot_gap.p99", Value: 400, Typical: 50, Excess: 350.0 / 60}

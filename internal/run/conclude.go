@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // machineDropsTolerated is the share of datagrams that the machine may drop without a warning.
@@ -22,8 +24,8 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		return nil, fmt.Errorf("write the profile into the result: %w", err)
 	}
 	s.warnOf(played)
-	outcome := result.Outcome{
-		Version: s.options.Version, Profile: profile, Rules: t.rules,
+	outcome := record.Outcome{
+		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
 		Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
@@ -39,14 +41,11 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = *epoch
 	}
-	if shard := s.options.Shard; shard.Count > 0 {
-		outcome.Shard = &result.Shard{Index: shard.Index, Count: shard.Count}
-	}
 	// A machine that had time for all of its bots was kept from them by something else.
 	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
-	return s.layout.Result(outcome, append([]*result.Collector{s.shared.finish()}, played.Collectors...)...), nil
+	return s.layout.Result(outcome, append([]*record.Collector{s.shared.finish()}, played.Collectors...)...), nil
 }
 
 // roughly rounds down to two significant digits, and to at least 1.
@@ -61,7 +60,7 @@ func (s *session) warnOf(played engine.Outcome) {
 	}
 	if float64(played.MachineDrops) > machineDropsTolerated*float64(played.Sent) {
 		s.warnf("this machine dropped %s datagrams, which the bots could not tell from the network's loss",
-			result.Number(float64(played.MachineDrops)))
+			units.Number(float64(played.MachineDrops)))
 	}
 	if err := s.targets.Silence(); err != nil {
 		s.warnf("%v", err)
@@ -75,7 +74,7 @@ func (s *session) faults(played engine.Outcome) (faults []string) {
 			faults = append(faults, err.Error())
 		}
 	}
-	for _, rule := range s.test.rules {
+	for _, rule := range s.test.spec.Rules {
 		if slices.Contains(s.findings.Unmeasured, rule.Figure.Metric) {
 			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, rule.Figure.Metric))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func arena() driver.Driver { return drivers.Shipped()[0] }
@@ -100,7 +101,7 @@ func TestMergedShardsAreTheWholeRun(t *testing.T) {
 		test := prepared(t, arena(), crowd, bots)
 		var shards []*result.Result
 		for i := range 3 {
-			shard := ran(t, test, Options{Shard: Shard{i, 3}})
+			shard := ran(t, test, Options{Shard: result.Shard{Index: i, Count: 3}})
 			expectVerdict(t, shard, result.Unjudged, "")
 			// A shard reaches the merge as a file.
 			var saved result.Result
@@ -113,7 +114,7 @@ func TestMergedShardsAreTheWholeRun(t *testing.T) {
 			}
 			shards = append(shards, &saved)
 		}
-		merged, err := result.Merge(shards)
+		merged, err := result.Merge(shards, rule.Judge)
 		if err != nil {
 			t.Fatal(err)
 		}

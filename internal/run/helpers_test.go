@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -56,7 +57,7 @@ func ranUntil(ctx context.Context, tb testing.TB, test *Test, options Options) *
 
 func value(tb testing.TB, res *result.Result, figure string) float64 {
 	tb.Helper()
-	v, err := res.Value(figure)
+	v, err := rule.Value(res, figure)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -67,7 +68,7 @@ func value(tb testing.TB, res *result.Result, figure string) float64 {
 func expect(tb testing.TB, res *result.Result, rules ...string) {
 	tb.Helper()
 	for _, text := range rules {
-		rule, err := res.ParseRule(text)
+		rule, err := rule.For(res).ParseRule(text)
 		if err != nil {
 			tb.Fatal(err)
 		}

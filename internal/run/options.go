@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run/live"
 )
 
@@ -18,11 +19,11 @@ type Options struct {
 	Version string
 	// Workers is how many cores to use. At 0, it is all of them.
 	Workers int
-	Shard   Shard
+	Shard   result.Shard
 	// StartAt is when a run on the real clock begins, once all is set up.
 	StartAt time.Time
 	// Progress is called a few times a second, from the goroutine that called Run.
-	Progress func(result.Progress)
+	Progress func(record.Progress)
 	// SeedsDone takes the place of Progress in RunSeeds.
 	SeedsDone func(done, total int)
 	// Warn takes a warning that should not wait for the result, which holds it too.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 const briefly = "bots: 14\nduration: 600ms\njoin: {over: 100ms}\n"
@@ -18,9 +19,9 @@ func TestEachTransportCarriesARealRun(t *testing.T) {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
 			game := &echo{}
-			var last result.Progress
+			var last record.Progress
 			res := ran(t, prepared(t, game, realEcho+briefly+"network: {rtt: 40ms}\ntransport: "+transport),
-				Options{Progress: func(p result.Progress) { last = p }})
+				Options{Progress: func(p record.Progress) { last = p }})
 			expectVerdict(t, res, result.Pass, "")
 			// A packet goes in the slot nearest to its time, so it may be a slot early.
 			expect(t, res, "bots_joined.count == 14", "rtt.min >= 39ms", "packets_dropped.count == 0", "bot_frames.count > 0")
@@ -97,7 +98,7 @@ func TestAStoppedRealRunSaysGoodbye(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	game := &echo{}
 	res := ranUntil(ctx, t, prepared(t, game, realEcho+briefly+"network: perfect", "duration=1h"), Options{
-		Progress: func(p result.Progress) {
+		Progress: func(p record.Progress) {
 			if p.Connected == 14 {
 				stop()
 			}

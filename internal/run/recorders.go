@@ -6,13 +6,13 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // A sharedRecorder takes the samples that belong to no bot, from any goroutine.
 type sharedRecorder struct {
 	mu        sync.Mutex
-	collector *result.Collector
+	collector *record.Collector
 	next      metric.Recorder
 }
 
@@ -50,7 +50,7 @@ func (r *sharedRecorder) publish(now time.Duration) {
 }
 
 // finish hands over the collector. Later samples are discarded.
-func (r *sharedRecorder) finish() *result.Collector {
+func (r *sharedRecorder) finish() *record.Collector {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.next = metric.Discard{}

@@ -25,7 +25,7 @@ func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options
 	if err != nil {
 		return nil, &SetupError{err}
 	}
-	options.Shard = Shard{}
+	options.Shard = result.Shard{}
 	s := test.newSession(options)
 	s.matches, s.tracer = []int{test.roster.MatchOf(tracer.Bot)}, &tracer
 	return s.run(ctx)

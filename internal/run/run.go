@@ -16,6 +16,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -30,9 +32,8 @@ type Test struct {
 	game       participant.Game
 	needs      participant.Needs
 	behaviours pluginhost.Config
-	spec       result.Spec
-	vocabulary *result.Layout
-	rules      []result.Rule
+	spec       record.Spec
+	vocabulary *record.Layout
 }
 
 // Prepare checks all that can be checked without starting or sending
@@ -66,14 +67,14 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
 	var err error
-	if t.vocabulary, err = result.NewLayout(t.spec); err != nil {
+	if t.vocabulary, err = record.NewLayout(t.spec); err != nil {
 		return nil, at(p.DriverPos, err)
 	}
 
 	errs := []error{pluginhost.Check(t.behaviours)}
 	for _, threshold := range p.Thresholds {
 		rule, err := t.vocabulary.ParseRule(threshold.Rule)
-		t.rules, errs = append(t.rules, rule), append(errs, at(threshold.Pos, err))
+		t.spec.Rules, errs = append(t.spec.Rules, rule), append(errs, at(threshold.Pos, err))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -81,9 +82,9 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	return t, nil
 }
 
-func (t *Test) newSpec() result.Spec {
+func (t *Test) newSpec() record.Spec {
 	p := t.profile
-	spec := result.Spec{
+	spec := record.Spec{
 		Metrics: t.game.Metrics(), Virtual: p.Clock == profiles.Virtual, Targets: t.serverNames(),
 		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick,
 	}
@@ -117,15 +118,15 @@ func (t *Test) Game() driver.Game { return t.driverGame }
 func (t *Test) Needs() participant.Needs { return t.needs }
 
 // BotsIn counts the bots that a shard runs.
-func (t *Test) BotsIn(shard Shard) int {
+func (t *Test) BotsIn(shard result.Shard) int {
 	return t.roster.BotsIn(t.roster.Share(shard.Index, shard.Count))
 }
 
 // Layout knows what the run measures, and reads figures and rules by that.
-func (t *Test) Layout() *result.Layout { return t.vocabulary }
+func (t *Test) Layout() *record.Layout { return t.vocabulary }
 
 // Rules returns the profile's thresholds.
-func (t *Test) Rules() []result.Rule { return t.rules }
+func (t *Test) Rules() []rule.Rule { return t.spec.Rules }
 
 // Metrics lists what the driver and the tester will record.
 func (t *Test) Metrics() metric.Set {

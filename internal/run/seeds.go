@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -57,7 +58,7 @@ func (t *Test) RunSeeds(ctx context.Context, n int, options Options) (*result.Re
 	if len(runs) < n {
 		runs[0].Partial = true // A seed that is stopped while it is set up leaves no result to say so.
 	}
-	pool, err := result.Pool(runs)
+	pool, err := result.Pool(runs, rule.Judge)
 	if err != nil {
 		return nil, err
 	}

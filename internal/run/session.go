@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -33,7 +34,7 @@ type session struct {
 	halt context.CancelCauseFunc
 
 	clock   engine.Stopwatch
-	layout  *result.Layout
+	layout  *record.Layout
 	shared  *sharedRecorder
 	targets path.Targets
 
@@ -68,7 +69,7 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	meter := StartMeter()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
-	if s.layout, err = result.NewLayout(s.test.spec); err != nil {
+	if s.layout, err = record.NewLayout(s.test.spec); err != nil {
 		return nil, err
 	}
 	s.options.Live.Declare(s.test.Metrics())

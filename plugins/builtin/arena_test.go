@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -102,7 +103,7 @@ func TestSkirmishPlaysTheArena(t *testing.T) {
 	if pushed < 10 || s.nearPayload < s.views/3 {
 		t.Error("it should fight at the payload, and push it")
 	}
-	if bumps, _ := r.Value("corrections{cause=collision}.rate"); bumps == 0 || bumps > 0.5 {
+	if bumps, _ := rule.Value(r, "corrections{cause=collision}.rate"); bumps == 0 || bumps > 0.5 {
 		t.Errorf("each bot is corrected for %.2f collisions a second: it should keep its distance, mostly", bumps)
 	}
 	if perSecond := float64(s.views) / bots / length.Seconds(); perSecond > 4 {

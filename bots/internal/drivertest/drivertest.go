@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -53,7 +54,7 @@ func Run(tb testing.TB, d driver.Driver, file string, settings ...string) Result
 // Figure returns a figure, and ends the test if it has no samples.
 func (r Result) Figure(name string) float64 {
 	r.tb.Helper()
-	value, err := r.Value(name)
+	value, err := rule.Value(r.Result, name)
 	if err != nil {
 		r.tb.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func TestMain(m *testing.M) {
@@ -90,7 +91,7 @@ func (s *session) result() *result.Result {
 
 func (s *session) figure(name string) float64 {
 	s.tb.Helper()
-	value, err := s.result().Value(name)
+	value, err := rule.Value(s.result(), name)
 	if err != nil {
 		s.tb.Fatal(err)
 	}

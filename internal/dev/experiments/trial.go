@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -64,7 +65,7 @@ func (t trial) measure(ctx context.Context, seeds int, figures ...string) (map[s
 			r, err := t.with(fmt.Sprint("seed=", i+1)).run(ctx)
 			for _, figure := range figures {
 				if err == nil {
-					spreads[figure][i], err = r.Value(figure)
+					spreads[figure][i], err = rule.Value(r, figure)
 				}
 			}
 			return err

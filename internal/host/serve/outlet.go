@@ -7,7 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // An outlet is one goroutine's way out to the socket and to the figures, with a
@@ -16,7 +16,7 @@ type outlet struct {
 	socket *net.UDPConn
 	clock  func() time.Duration
 	// figures is the goroutine's own, and recorder adds the live metrics to it.
-	figures  *result.Recorder
+	figures  *record.Recorder
 	recorder metric.Recorder
 	gate     driver.Gate
 }

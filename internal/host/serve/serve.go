@@ -23,6 +23,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/live"
 )
 
@@ -42,6 +44,8 @@ type Config struct {
 	Workers int
 	// BufferBytes is the size of the socket's receive buffer, or 0 if unknown.
 	BufferBytes int
+	// Rules judge the server's own figures.
+	Rules []rule.Rule
 	// Profiler and Live may be nil.
 	Profiler *probe.Profiler
 	Live     *live.Metrics
@@ -54,8 +58,8 @@ var ownMetrics = []metric.ID{
 }
 
 // Layout returns the layout of the figures that a server of the game keeps.
-func Layout(game Game, tick time.Duration) (*result.Layout, error) {
-	return result.NewLayout(result.Spec{Metrics: metricsOf(game), Tick: tick})
+func Layout(game Game, tick time.Duration, rules ...rule.Rule) (*record.Layout, error) {
+	return record.NewLayout(record.Spec{Metrics: metricsOf(game), Tick: tick, Rules: rules})
 }
 
 func metricsOf(game Game) metric.Set {
@@ -78,8 +82,8 @@ type Server struct {
 	lobby   lobby
 	reader  reader
 
-	layout     *result.Layout
-	collectors []*result.Collector
+	layout     *record.Layout
+	collectors []*record.Collector
 	ticks      *probe.Ticks
 	elapsed    time.Duration
 }
@@ -87,7 +91,7 @@ type Server struct {
 // New makes a server for a socket, and starts its clock. The caller closes the
 // socket after Run.
 func New(conn *net.UDPConn, config Config) (*Server, error) {
-	layout, err := Layout(config.Game, config.Settings.Tick)
+	layout, err := Layout(config.Game, config.Settings.Tick, config.Rules...)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +151,7 @@ func (s *Server) Run(ctx context.Context) error {
 
 // Result returns the server's own figures, after Run. It fills in what the
 // server knows of the outcome.
-func (s *Server) Result(outcome result.Outcome) *result.Result {
+func (s *Server) Result(outcome record.Outcome) *result.Result {
 	outcome.Elapsed, outcome.Ticks = s.elapsed, s.ticks.Report()
 	outcome.Run.Seed, outcome.Run.Started, outcome.Run.Bots = s.Seed, s.started, s.lobby.peak
 	if dropped := s.reader.kernelDrops; dropped > 0 {
@@ -157,7 +161,7 @@ func (s *Server) Result(outcome result.Outcome) *result.Result {
 }
 
 func (s *Server) overflowWarning(dropped int64) string {
-	warning := fmt.Sprintf("the socket overflowed and lost %s datagrams, which clients cannot tell from the network's loss", result.Number(float64(dropped)))
+	warning := fmt.Sprintf("the socket overflowed and lost %s datagrams, which clients cannot tell from the network's loss", units.Number(float64(dropped)))
 	if s.BufferBytes < transport.ServerBufferBytes {
 		warning += fmt.Sprintf("; its buffer is only %s: raise the limit with \"sysctl net.core.rmem_max=%d\"",
 			units.FormatSize(int64(s.BufferBytes)), transport.ServerBufferBytes)

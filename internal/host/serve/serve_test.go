@@ -16,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -60,7 +61,7 @@ func (f fixture) start() (stop func() *result.Result) {
 		if err := <-ended; err != nil {
 			f.t.Error(err)
 		}
-		return f.Result(result.Outcome{})
+		return f.Result(record.Outcome{})
 	})
 	f.t.Cleanup(func() { stop() })
 	return stop
@@ -223,7 +224,7 @@ func (f fixture) finish() *result.Result {
 	for _, w := range f.lobby.workers {
 		w.host.Close()
 	}
-	return f.Result(result.Outcome{})
+	return f.Result(record.Outcome{})
 }
 
 func TestFloodCostsOnlyItsSender(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // plotted lists the distributions that always get a plot. One that a rule names does too.
@@ -27,7 +28,7 @@ func Percentiles(r *result.Result) (charts []*chart.Chart) {
 	}
 	limits := map[string][]chart.Level{}
 	for _, t := range r.Thresholds {
-		if f, err := r.ParseFigure(t.Figure); err == nil && f.Stat != result.Count {
+		if f, err := rule.For(r).ParseFigure(t.Figure); err == nil && f.Stat != result.Count {
 			limits[f.Metric] = append(limits[f.Metric], limitOf(t))
 			if !slices.Contains(names, f.Metric) {
 				names = append(names, f.Metric)

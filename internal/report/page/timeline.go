@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -163,7 +164,7 @@ func markLevels(c *chart.Chart, r *result.Result, s shading) {
 			continue
 		}
 		c.Add(chart.Series{Colour: chart.Orange, Style: chart.Dashed, Points: []chart.Point{{X: part.From, Y: mean}, {X: part.Until, Y: mean}}})
-		c.Labels = append(c.Labels, chart.Label{Point: chart.Point{X: (part.From + part.Until) / 2, Y: mean}, Text: part.Name + " " + result.Number(mean)})
+		c.Labels = append(c.Labels, chart.Label{Point: chart.Point{X: (part.From + part.Until) / 2, Y: mean}, Text: part.Name + " " + units.Number(mean)})
 	}
 }
 

@@ -10,26 +10,27 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // A Run stands for a load test. Bots are dealt in turn to the groups, the
 // targets, the shards and the workers.
 type Run struct {
-	result.Spec
+	record.Spec
 	Bots    int
 	Seed    uint64
 	Rules   []string
-	Shard   *result.Shard
+	Shard   result.Shard
 	Workers int
 	// Play records one bot's samples. Left out, it is Typical.
 	Play func(Bot)
 	// Edit changes what the run says of itself.
-	Edit func(*result.Outcome)
+	Edit func(*record.Outcome)
 }
 
 // A Bot is a recorder, with a random stream that depends on seed and number alone.
 type Bot struct {
-	*result.Recorder
+	*record.Recorder
 	*rand.Rand
 	Number   int
 	Duration time.Duration
@@ -38,7 +39,7 @@ type Bot struct {
 // New returns a virtual run of 12 bots in two groups for 10 s, which measures
 // every standard metric.
 func New() Run {
-	spec := result.Spec{Virtual: true, Groups: []string{"home", "train"}, Duration: 10 * time.Second, Tick: time.Second / 60}
+	spec := record.Spec{Virtual: true, Groups: []string{"home", "train"}, Duration: 10 * time.Second, Tick: time.Second / 60}
 	for id := range metric.Standard() {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.ID(id))
 	}
@@ -46,9 +47,9 @@ func New() Run {
 }
 
 // Layout returns the run's layout.
-func (run Run) Layout(tb testing.TB) *result.Layout {
+func (run Run) Layout(tb testing.TB) *record.Layout {
 	tb.Helper()
-	layout, err := result.NewLayout(run.Spec)
+	layout, err := record.NewLayout(run.Spec)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -58,8 +59,15 @@ func (run Run) Layout(tb testing.TB) *result.Layout {
 // Result plays the run.
 func (run Run) Result(tb testing.TB) *result.Result {
 	tb.Helper()
+	for _, text := range run.Rules {
+		rule, err := run.Layout(tb).ParseRule(text)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		run.Spec.Rules = append(run.Spec.Rules, rule)
+	}
 	layout := run.Layout(tb)
-	collectors := make([]*result.Collector, run.Workers)
+	collectors := make([]*record.Collector, run.Workers)
 	for i := range collectors {
 		collectors[i] = layout.NewCollector()
 	}
@@ -67,13 +75,13 @@ func (run Run) Result(tb testing.TB) *result.Result {
 		run.Play = Typical
 	}
 	for n := range run.Bots {
-		if run.Shard != nil && n%run.Shard.Count != run.Shard.Index {
+		if run.Shard.Count > 0 && n%run.Shard.Count != run.Shard.Index {
 			continue
 		}
 		recorder := collectors[n%run.Workers].Bot(n, n%len(run.Groups), n%max(len(run.Targets), 1))
 		run.Play(Bot{recorder, rand.New(rand.NewPCG(run.Seed, uint64(n))), n, run.Duration})
 	}
-	outcome := result.Outcome{
+	outcome := record.Outcome{
 		Version: "v1.0.0", Shard: run.Shard,
 		Profile: json.RawMessage(fmt.Sprintf(`{"seed":%d,"bots":%d}`, run.Seed, run.Bots)),
 		Run: result.RunInfo{
@@ -81,13 +89,6 @@ func (run Run) Result(tb testing.TB) *result.Result {
 			Command: "loadbot run storm", Started: time.Date(2026, time.March, 1, 12, 0, 0, 250e6, time.UTC),
 		},
 		Cost: result.Cost{WallSeconds: 10, CPUSeconds: 2.5, MaxRSSBytes: 48e6, BotTicks: 500_000},
-	}
-	for _, text := range run.Rules {
-		rule, err := layout.ParseRule(text)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		outcome.Rules = append(outcome.Rules, rule)
 	}
 	if run.Edit != nil {
 		run.Edit(&outcome)
@@ -100,7 +101,7 @@ func (run Run) Shards(tb testing.TB, count int) []*result.Result {
 	tb.Helper()
 	shards := make([]*result.Result, count)
 	for i := range shards {
-		run.Shard = &result.Shard{Index: i, Count: count}
+		run.Shard = result.Shard{Index: i, Count: count}
 		shards[i] = run.Result(tb)
 	}
 	return shards

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -116,26 +117,26 @@ func (e Event) sentence() string {
 	case Silence:
 		return "no snapshot came for " + result.Quantity(e.high, metric.Milliseconds)
 	case Repeated:
-		return "the server repeated " + result.Plural(e.Count, "input") + e.lasting()
+		return "the server repeated " + units.Plural(e.Count, "input") + e.lasting()
 	case InputsLost:
-		return result.Plural(e.Count, "input") + " never reached the server" + e.lasting()
+		return units.Plural(e.Count, "input") + " never reached the server" + e.lasting()
 	case Discarded:
-		return "the server discarded " + result.Plural(e.Count, "queued input") + e.lasting()
+		return "the server discarded " + units.Plural(e.Count, "queued input") + e.lasting()
 	case Frozen:
-		return "the server held the player still for " + result.Plural(e.Count, "tick") + e.lasting()
+		return "the server held the player still for " + units.Plural(e.Count, "tick") + e.lasting()
 	case Corrected:
 		return e.correction()
 	case Resynced:
 		return "the bot resynchronised with the server" + e.times() + e.lasting()
 	case Denied:
-		return result.Plural(e.Count, "hit") + " did not count" + e.because() + e.lasting()
+		return units.Plural(e.Count, "hit") + " did not count" + e.because() + e.lasting()
 	}
 	verb := strings.TrimPrefix(string(e.Kind), "target_")
-	return fmt.Sprintf("its target %s from %s to %s%s", verb, result.Number(e.low), result.Number(e.high), e.lasting())
+	return fmt.Sprintf("its target %s from %s to %s%s", verb, units.Number(e.low), units.Number(e.high), e.lasting())
 }
 
 func (e Event) loss() string {
-	text := result.Plural(e.Count, strings.TrimSuffix(string(e.Kind), "_lost")+" packet")
+	text := units.Plural(e.Count, strings.TrimSuffix(string(e.Kind), "_lost")+" packet")
 	switch {
 	case e.Count == 1:
 		text += " was lost"
@@ -148,7 +149,7 @@ func (e Event) loss() string {
 }
 
 func (e Event) correction() string {
-	far, ticks := result.Quantity(e.high, metric.Metres), result.Plural(int(e.low), "tick")
+	far, ticks := result.Quantity(e.high, metric.Metres), units.Plural(int(e.low), "tick")
 	if e.Count == 1 {
 		return fmt.Sprintf("the bot was corrected by %s and replayed %s%s", far, ticks, e.because())
 	}

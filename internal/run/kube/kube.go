@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -106,7 +107,7 @@ func NewPlan(test *run.Test, options Options) (*Plan, error) {
 		return nil, err
 	}
 	// Matches are dealt from shard 0, so none has more.
-	p := &Plan{Options: options, Bots: test.BotsIn(run.Shard{Count: options.Shards}), bundle: bundle}
+	p := &Plan{Options: options, Bots: test.BotsIn(result.Shard{Count: options.Shards}), bundle: bundle}
 	p.size(test)
 	if err := errors.Join(p.checkTargets(test), p.checkPrograms(test), p.checkSecrets(), p.checkFiles()); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 const (
@@ -124,7 +125,7 @@ func (m *Metrics) Tee(next metric.Recorder, group string) metric.Recorder {
 		}
 		m.groups[group] = all
 	}
-	return &tee{next: next, series: all}
+	return record.Tee{next, recorder(all)}
 }
 
 func (m *Metrics) handler() http.Handler {
@@ -172,34 +173,24 @@ func (c *causes) counter(cause string) prometheus.Counter {
 	return counter
 }
 
-type tee struct {
-	next metric.Recorder
-	// series is indexed by metric.ID.
-	series []series
-}
+// A recorder holds one group's series, by metric.ID.
+type recorder []series
 
-func (t *tee) Observe(id metric.ID, at time.Duration, value float64) {
-	t.next.Observe(id, at, value)
-	if int(id) < len(t.series) && t.series[id].histogram != nil {
-		t.series[id].histogram.Observe(value * t.series[id].scale)
+func (r recorder) Observe(id metric.ID, _ time.Duration, value float64) {
+	if int(id) < len(r) && r[id].histogram != nil {
+		r[id].histogram.Observe(value * r[id].scale)
 	}
 }
 
-func (t *tee) Count(id metric.ID, at time.Duration, n int) {
-	t.next.Count(id, at, n)
-	t.add(id, "", n)
+func (r recorder) Count(id metric.ID, at time.Duration, n int) {
+	r.CountCause(id, at, "", n)
 }
 
-func (t *tee) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	t.next.CountCause(id, at, cause, n)
-	t.add(id, cause, n)
-}
-
-func (t *tee) add(id metric.ID, cause string, n int) {
-	if int(id) >= len(t.series) || n <= 0 {
+func (r recorder) CountCause(id metric.ID, _ time.Duration, cause string, n int) {
+	if int(id) >= len(r) || n <= 0 {
 		return
 	}
-	switch s := t.series[id]; {
+	switch s := r[id]; {
 	case s.counter != nil:
 		s.counter.Add(float64(n))
 	case s.causes != nil:

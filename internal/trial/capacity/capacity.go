@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -45,7 +46,7 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		}
 		if err != nil {
 			r.Partial = true
-			return r, fmt.Errorf("with %s bots: %w", result.Number(float64(bots)), err)
+			return r, fmt.Errorf("with %s bots: %w", units.Number(float64(bots)), err)
 		}
 		s.record(bots, step.Verdict == result.Pass)
 		r.MaxBots = s.passed

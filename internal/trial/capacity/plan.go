@@ -25,7 +25,7 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 	request = Request{Start: p.Bots(), Ceiling: maxBots, Repeat: p.Clock == profiles.Real}
 	if seats := p.BotsPerTarget * len(p.Targets); 0 < seats && seats < maxBots {
 		request.Ceiling = seats
-		notes = append(notes, fmt.Sprintf("with this bots_per_target, the targets hold %s bots at most", result.Number(float64(seats))))
+		notes = append(notes, fmt.Sprintf("with this bots_per_target, the targets hold %s bots at most", units.Number(float64(seats))))
 	}
 
 	keep := func(f result.Figure) {

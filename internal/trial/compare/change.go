@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
@@ -66,11 +67,11 @@ const otherFloor = 0.001
 type pair struct{ old, current Input }
 
 func (p pair) parseFigure(text string) (result.Figure, error) {
-	old, err := p.old.ParseFigure(text)
+	old, err := rule.For(p.old.Result).ParseFigure(text)
 	if err != nil {
 		return old, fmt.Errorf("%s: %w", p.old.Name, err)
 	}
-	f, err := p.current.ParseFigure(text)
+	f, err := rule.For(p.current.Result).ParseFigure(text)
 	if err != nil {
 		return f, fmt.Errorf("%s: %w", p.current.Name, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // Format is the version of the JSON form of a Comparison.
@@ -145,8 +146,8 @@ func (p pair) settings() []Setting {
 func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
 	if len(asked) == 0 {
 		for _, name := range gatedByDefault {
-			_, oldErr := p.old.ParseFigure(name)
-			_, newErr := p.current.ParseFigure(name)
+			_, oldErr := rule.For(p.old.Result).ParseFigure(name)
+			_, newErr := rule.For(p.current.Result).ParseFigure(name)
 			if oldErr != nil && newErr != nil {
 				c.Warnings = append(c.Warnings, "neither result measures "+name+", so it is not gated")
 			} else {

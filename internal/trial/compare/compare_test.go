@@ -111,7 +111,7 @@ func TestSettingsThatDifferAreListed(t *testing.T) {
 func TestResultsThatProveNothingAreRefused(t *testing.T) {
 	sound := Input{"sound.json", fakerun.Run{Delay: 1}.Result()}
 	shard := fakerun.Run{Delay: 1}.Result()
-	shard.Shard = &result.Shard{Count: 2}
+	shard.Shard = &result.Part{Shard: result.Shard{Count: 2}}
 	for want, r := range map[string]*result.Result{
 		"bad.json is partial":         fakerun.Run{Delay: 1, Partial: true}.Result(),
 		"proves nothing (it died)":    fakerun.Run{Delay: 1, Fault: "it died"}.Result(),

@@ -10,6 +10,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // A Run is one bot playing for 100 s, so that 25 corrections are 0.25/s. The
@@ -33,7 +35,7 @@ const (
 	base     = 10_000
 )
 
-func (r Run) layout() *result.Layout {
+func (r Run) layout(rules ...rule.Rule) *record.Layout {
 	ids := []metric.ID{
 		metric.InputQueueDelay, metric.InputsRepeated, metric.PlayerTicks, metric.HitsConfirmed, metric.BotsStarted,
 		metric.BotsDropped, metric.MatchTicks, metric.TickOverruns, metric.BotFrames, metric.FramesLate,
@@ -41,12 +43,13 @@ func (r Run) layout() *result.Layout {
 	if !r.Thin {
 		ids = append(ids, metric.Corrections)
 	}
-	return must(result.NewLayout(result.Spec{
+	return must(record.NewLayout(record.Spec{
 		Metrics: metric.Set{Standard: ids}, Virtual: !r.Real, Groups: []string{"default"}, Duration: duration, Tick: time.Second / 60,
+		Rules: rules,
 	}))
 }
 
-func (r Run) parsedRules() (rules []result.Rule) {
+func (r Run) parsedRules() (rules []rule.Rule) {
 	for _, text := range r.Rules {
 		rules = append(rules, must(r.layout().ParseRule(text)))
 	}
@@ -55,7 +58,7 @@ func (r Run) parsedRules() (rules []result.Rule) {
 
 // Result gives the run's result, judged by its rules.
 func (r Run) Result() *result.Result {
-	layout := r.layout()
+	layout := r.layout(r.parsedRules()...)
 	collector := layout.NewCollector()
 	bot := collector.Bot(0, 0, -1)
 	bot.Connect(0)
@@ -73,8 +76,8 @@ func (r Run) Result() *result.Result {
 		bot.CountCause(metric.BotsDropped, 0, "timeout", 1)
 	}
 	bot.Disconnect(duration)
-	outcome := result.Outcome{
-		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")), Rules: r.parsedRules(),
+	outcome := record.Outcome{
+		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")),
 		Partial: r.Partial, Elapsed: duration / 2,
 		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1},
 	}
@@ -92,7 +95,7 @@ func Pool(first uint64, n int, run func(i int) Run) *result.Result {
 		r.Seed = first + uint64(i)
 		runs[i] = r.Result()
 	}
-	return must(result.Pool(runs))
+	return must(result.Pool(runs, rule.Judge))
 }
 
 // A Trial lets a sweep run Fake, which ends with Err.
@@ -107,7 +110,7 @@ func (t Trial) ParseFigure(text string) (result.Figure, error) {
 }
 
 // Rules gives the run's rules.
-func (t Trial) Rules() []result.Rule { return t.Fake.parsedRules() }
+func (t Trial) Rules() []rule.Rule { return t.Fake.parsedRules() }
 
 // Warnings gives the same one for every trial.
 func (Trial) Warnings() []string { return []string{"the run is a fake"} }

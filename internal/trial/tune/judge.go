@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
@@ -67,7 +68,7 @@ func blame(j *finding.Judgement, runs series, firstSeed uint64, what string, tro
 	return count, reason
 }
 
-func judgeRule(j *finding.Judgement, rule result.Rule, values []float64) {
+func judgeRule(j *finding.Judgement, rule rule.Rule, values []float64) {
 	t := finding.Threshold{Threshold: result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}}
 	for _, value := range values {
 		if rule.Holds(value) {

@@ -17,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
@@ -54,7 +55,7 @@ type Plan struct {
 	figures []result.Figure
 	front   []int
 	// rules is indexed by candidate, since a limit in ticks follows the tick.
-	rules [][]result.Rule
+	rules [][]rule.Rule
 	// warnings is indexed by candidate too.
 	warnings [][]string
 }
@@ -72,7 +73,7 @@ func NewPlan(ctx context.Context, request Request) (*Plan, error) {
 		return nil, fmt.Errorf("the seeds count up from %d, and would pass the largest there is: use a smaller --seed", seeds.First)
 	}
 	request.Workers = cmp.Or(request.Workers, runtime.GOMAXPROCS(0))
-	p := &Plan{request: request, rules: make([][]result.Rule, candidates), warnings: make([][]string, candidates)}
+	p := &Plan{request: request, rules: make([][]rule.Rule, candidates), warnings: make([][]string, candidates)}
 	first, err := p.prepare(0, request.Seeds.First)
 	if err != nil {
 		return nil, err

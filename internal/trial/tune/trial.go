@@ -9,6 +9,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -16,7 +17,7 @@ import (
 // A Trial is one run, checked and ready to start.
 type Trial interface {
 	ParseFigure(text string) (result.Figure, error)
-	Rules() []result.Rule
+	Rules() []rule.Rule
 	Warnings() []string
 	// Run gives a partial result when ctx ends.
 	Run(ctx context.Context) (*result.Result, error)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
@@ -141,10 +140,10 @@ func countCandidates(axes []finding.Axis, seeds int) (int, error) {
 	}
 	switch runs := (candidates + 1) * float64(seeds); {
 	case candidates >= MaxRuns:
-		return 0, fmt.Errorf("there are %s candidates or more, and %s: use fewer values", result.Number(candidates), runLimit)
+		return 0, fmt.Errorf("there are %s candidates or more, and %s: use fewer values", units.Number(candidates), runLimit)
 	case runs > MaxRuns:
 		return 0, fmt.Errorf("the sweep needs %s runs, counting those that confirm the winner, and %s: use fewer values or fewer --seeds",
-			result.Number(runs), runLimit)
+			units.Number(runs), runLimit)
 	}
 	return int(candidates), nil
 }

@@ -1,4 +1,5 @@
-package result
+// Package rule reads figures and the rules on them, and gives a result its verdict.
+package rule
 
 import (
 	"cmp"
@@ -12,11 +13,12 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 // A Rule sets a limit on a figure.
 type Rule struct {
-	Figure Figure
+	Figure result.Figure
 	Op     Op
 	// Limit is in the figure's unit.
 	Limit float64
@@ -60,7 +62,7 @@ func (r Rule) Holds(value float64) bool {
 }
 
 // ParseRule reads a rule, and checks that the run can measure its figure.
-func (v *vocabulary) ParseRule(text string) (Rule, error) {
+func (v *Vocabulary) ParseRule(text string) (Rule, error) {
 	rule, err := v.parseRule(text)
 	if err != nil {
 		return Rule{}, fmt.Errorf("rule %s: %w", units.Quote(text), err)
@@ -68,7 +70,7 @@ func (v *vocabulary) ParseRule(text string) (Rule, error) {
 	return rule, nil
 }
 
-func (v *vocabulary) parseRule(text string) (Rule, error) {
+func (v *Vocabulary) parseRule(text string) (Rule, error) {
 	figure, rest, err := cutFigure(text)
 	if err != nil {
 		return Rule{}, err
@@ -108,7 +110,7 @@ var numberAndUnit = regexp.MustCompile(`^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d
 // unit of a figure. Times and sizes have parsers of their own.
 var conversions = map[metric.Unit]map[string]float64{
 	"":               {"": 1},
-	Share:            {"": 1, "%": 0.01},
+	result.Share:     {"": 1, "%": 0.01},
 	metric.PerSecond: {"": 1, "/min": 1.0 / 60, "/h": 1.0 / 3600},
 	metric.Metres:    {"cm": 0.01, "mm": 0.001},
 	metric.Inputs:    {"": 1, "input": 1, "tick": 1, "ticks": 1},
@@ -116,7 +118,7 @@ var conversions = map[metric.Unit]map[string]float64{
 }
 
 // parseLimit reads a value, and gives it in the figure's unit.
-func (v *vocabulary) parseLimit(f Figure, text string) (float64, error) {
+func (v *Vocabulary) parseLimit(f result.Figure, text string) (float64, error) {
 	parts := numberAndUnit.FindStringSubmatch(text)
 	if parts == nil {
 		return 0, fmt.Errorf("the comparison must be followed by a number, as in %s", example(f.Unit, "5"))
@@ -131,11 +133,11 @@ func (v *vocabulary) parseLimit(f Figure, text string) (float64, error) {
 		return 0, errors.New("a rule makes one comparison: write a rule for each")
 	case number < 0:
 		return 0, errors.New("no figure is negative: write a limit of 0 or more")
-	case f.Stat == Rate && unit == "%" && d.Base != "":
-		return 0, fmt.Errorf("rate is a count per bot per second: for a share of %s, write %s", d.Base, f.inPlaceOfRate(d))
-	case f.Stat == Rate && unit == "%":
+	case f.Stat == result.Rate && unit == "%" && d.Base != "":
+		return 0, fmt.Errorf("rate is a count per bot per second: for a share of %s, write %s", d.Base, inPlaceOfRate(f, d))
+	case f.Stat == result.Rate && unit == "%":
 		return 0, fmt.Errorf("rate is a count per bot per second, and %s has no ratio: leave out the %%", d.Name)
-	case f.Unit == Share && unit == "" && number > 1:
+	case f.Unit == result.Share && unit == "" && number > 1:
 		return 0, fmt.Errorf("a ratio runs from 0 to 1: did you mean %s%%?", digits)
 	case unit == "" && number == 0, unit == string(f.Unit):
 		return number, nil
@@ -175,7 +177,7 @@ func parseByteRate(text string) (float64, error) {
 }
 
 func example(unit metric.Unit, digits string) string {
-	if unit == Share {
+	if unit == result.Share {
 		unit = metric.Percent
 	}
 	return digits + units.Printable(string(unit))

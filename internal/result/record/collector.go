@@ -1,9 +1,10 @@
-package result
+package record
 
 import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // A Collector keeps the samples of one worker. It and its recorders are used
@@ -12,12 +13,12 @@ type Collector struct {
 	layout *Layout
 	index  int
 	routes []route
-	// window is where the last sample fell, and so where the next most likely will.
-	window window
-	// groups holds each group's sheets by segment, made when first written.
+	// cursor is where the last sample fell, and so where the next most likely will.
+	cursor cursor
+	// groups holds each group's accumulators by segment, made when first written.
 	// The extra, last group is for samples that belong to no bot.
-	groups   [][]*sheet
-	targets  []*sheet
+	groups   [][]*accumulator
+	targets  []*accumulator
 	timeline timeline
 	bots     []*Recorder
 	shared   *Recorder
@@ -27,20 +28,20 @@ type Collector struct {
 	connected, offsetMicros int64
 }
 
-// A window is a stretch of time within one segment and one point.
-type window struct {
+// A cursor is a stretch of time within one segment and one point.
+type cursor struct {
 	from, until time.Duration
 	segment     int
 	// measured is false in the warm-up.
 	measured bool
-	point    *sheet
+	point    *accumulator
 }
 
 // NewCollector returns a collector for one worker.
 func (l *Layout) NewCollector() *Collector {
 	c := &Collector{
 		layout: l, routes: l.routes, timeline: timeline{step: stepFor(l.spec.Duration)},
-		groups: make([][]*sheet, len(l.spec.Groups)+1), targets: make([]*sheet, len(l.spec.Targets)),
+		groups: make([][]*accumulator, len(l.spec.Groups)+1), targets: make([]*accumulator, len(l.spec.Targets)),
 	}
 	c.shared = c.newRecorder(-1, len(l.spec.Groups), -1)
 	l.mu.Lock()
@@ -54,7 +55,7 @@ func (l *Layout) NewCollector() *Collector {
 // indices into the Spec's lists; target is -1 if there is none.
 func (c *Collector) Bot(number, group, target int) *Recorder {
 	r := c.newRecorder(number, group, target)
-	r.segments = make([]botSegment, len(r.sheets))
+	r.segments = make([]botSegment, len(r.accumulators))
 	c.bots = append(c.bots, r)
 	return r
 }
@@ -65,19 +66,19 @@ func (c *Collector) Shared() *Recorder { return c.shared }
 
 func (c *Collector) newRecorder(number, group, target int) *Recorder {
 	if c.groups[group] == nil {
-		c.groups[group] = make([]*sheet, len(c.layout.cuts)-1)
+		c.groups[group] = make([]*accumulator, len(c.layout.cuts)-1)
 	}
-	r := &Recorder{collector: c, sheets: c.groups[group], number: int32(number), group: int32(group), targetIndex: -1}
+	r := &Recorder{collector: c, accumulators: c.groups[group], number: int32(number), group: int32(group), targetIndex: -1}
 	if target >= 0 && len(c.targets) > 0 {
 		if c.targets[target] == nil {
-			c.targets[target] = c.layout.newSheet()
+			c.targets[target] = c.layout.newAccumulator()
 		}
 		r.target, r.targetIndex = c.targets[target], int32(target)
 	}
 	return r
 }
 
-// seek moves the window to at. It reports false if a sample stamped at does
+// seek moves the cursor to at. It reports false if a sample stamped at does
 // not count, which wholeRun overrules.
 func (c *Collector) seek(at time.Duration, wholeRun bool) bool {
 	l := c.layout
@@ -88,7 +89,7 @@ func (c *Collector) seek(at time.Duration, wholeRun bool) bool {
 	at = min(max(at, 0), end-1)
 	segment := l.segmentAt(at)
 	point, from := c.timeline.pointAt(at, l)
-	c.window = window{
+	c.cursor = cursor{
 		from: max(from, l.cuts[segment]), until: from + min(c.timeline.step, l.cuts[segment+1]-from),
 		segment: segment, measured: at >= l.spec.Warmup, point: point,
 	}
@@ -99,9 +100,9 @@ func (c *Collector) seek(at time.Duration, wholeRun bool) bool {
 // ignores metrics that the run does not measure.
 type Recorder struct {
 	collector *Collector
-	// sheets is the group's, by segment.
-	sheets []*sheet
-	target *sheet
+	// accumulators is the group's, by segment.
+	accumulators []*accumulator
+	target       *accumulator
 	// segments is nil for the shared recorder.
 	segments []botSegment
 	own      botTally
@@ -119,41 +120,27 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 	if int(id) >= len(c.routes) {
 		return
 	}
-	route, w := &c.routes[id], &c.window
+	route, w := &c.routes[id], &c.cursor
 	if !route.distribution || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
 		return
 	}
-	steps, clamped := toSteps(value, route.whole)
-	r.sheet(w.segment).histogram(route.slot, c.layout.precisionOf(route)).record(steps, clamped)
-	w.point.histogram(route.slot, route.timeline).record(steps, clamped)
+	steps, clamped := aggregate.ToSteps(value, route.whole)
+	r.accumulator(w.segment).histogram(route.slot, c.layout.precisionOf(route)).Record(steps, clamped)
+	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
 	if !w.measured && !route.wholeRun {
 		return
 	}
 	if r.target != nil && route.perTarget {
-		r.target.histogram(route.slot, coarse).record(steps, clamped)
+		r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
 	}
 	r.own[route.blame] = max(r.own[route.blame], steps)
 }
 
-func (l *Layout) precisionOf(r *route) precision {
+func (l *Layout) precisionOf(r *route) aggregate.Precision {
 	if r.whole {
-		return fine
+		return aggregate.Fine
 	}
 	return l.precision
-}
-
-func toSteps(value float64, whole bool) (steps int64, clamped bool) {
-	if !whole {
-		// The conversion forbids a fused multiply-add, which some CPUs round differently.
-		value = float64(value * stepsPerUnit)
-	}
-	switch value += 0.5; {
-	case value >= maxSteps+1:
-		return maxSteps, true
-	case value >= 0:
-		return int64(value), false
-	}
-	return 0, true
 }
 
 // Count adds n to a counter, unless n is negative.
@@ -165,11 +152,11 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	if int(id) >= len(c.routes) || n <= 0 {
 		return
 	}
-	route, w := &c.routes[id], &c.window
+	route, w := &c.routes[id], &c.cursor
 	if !route.counter || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
 		return
 	}
-	count, s := int64(n), r.sheet(w.segment)
+	count, s := int64(n), r.accumulator(w.segment)
 	s.counts[route.slot] += count
 	w.point.counts[route.slot] += count
 	if cause != "" {
@@ -190,11 +177,11 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	r.own[route.blame] += count
 }
 
-func (r *Recorder) sheet(segment int) *sheet {
-	if r.sheets[segment] == nil {
-		r.sheets[segment] = r.collector.layout.newSheet()
+func (r *Recorder) accumulator(segment int) *accumulator {
+	if r.accumulators[segment] == nil {
+		r.accumulators[segment] = r.collector.layout.newAccumulator()
 	}
-	return r.sheets[segment]
+	return r.accumulators[segment]
 }
 
 // Connect starts the connected time that rates are measured against. On the
@@ -217,12 +204,12 @@ func (r *Recorder) changeConnected(at time.Duration, by int32) {
 
 // credit shares out the connected time up to until among segments and points.
 func (r *Recorder) credit(until time.Duration) {
-	c, w := r.collector, &r.collector.window
+	c, w := r.collector, &r.collector.cursor
 	for at := r.since; r.connected > 0 && at < until && c.seek(at, false); at = w.until {
 		// Cutting each end to a microsecond, not the length, makes the parts
 		// add up to the same whole however the time is divided.
 		micros := int64(r.connected) * (min(until, w.until).Microseconds() - at.Microseconds())
-		r.sheet(w.segment).botMicros += micros
+		r.accumulator(w.segment).botMicros += micros
 		w.point.botMicros += micros
 		if r.segments != nil {
 			r.segments[w.segment].micros += micros

@@ -1,8 +1,10 @@
-package run
+package result_test
 
 import (
 	"fmt"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 func FuzzParseShard(f *testing.F) {
@@ -10,11 +12,11 @@ func FuzzParseShard(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		shard, err := ParseShard(text)
+		shard, err := result.ParseShard(text)
 		if err != nil {
 			return
 		}
-		again, err := ParseShard(fmt.Sprintf("%d/%d", shard.Index, shard.Count))
+		again, err := result.ParseShard(fmt.Sprintf("%d/%d", shard.Index, shard.Count))
 		if shard.Index < 0 || shard.Index >= shard.Count || again != shard || err != nil {
 			t.Errorf("%q gives %v, and that gives %v, %v", text, shard, again, err)
 		}
@@ -23,7 +25,7 @@ func FuzzParseShard(f *testing.F) {
 
 func TestABadShardSaysWhatToWrite(t *testing.T) {
 	for text, want := range map[string]string{"3/3": "the last is 2/3", "2": "write I/N", "": "write I/N", "0/2000000": "past the limit"} {
-		_, err := ParseShard(text)
-		expectError(t, err, want)
+		_, err := result.ParseShard(text)
+		wantError(t, err, want)
 	}
 }

@@ -1,4 +1,4 @@
-package result
+package rule
 
 import (
 	"fmt"
@@ -6,35 +6,36 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 // judgeLostBots fails a run that lost bots, unless a rule names that counter.
-func (r *Result) judgeLostBots(rules []Rule) {
+func judgeLostBots(r *result.Result, rules []Rule) {
 	for _, loss := range []struct {
 		id   metric.ID
 		what string
 	}{{metric.BotsFailed, "failed to join"}, {metric.BotsDropped, "lost the connection"}} {
-		m := r.Metrics[nameOf(loss.id)]
+		m := r.Metrics[result.NameOf(loss.id)]
 		if m == nil || m.Count == 0 {
 			continue
 		}
-		lost := fmt.Sprintf("%s of %s bots %s%s", Number(float64(m.Count)), Number(float64(m.base)), loss.what, commonestCauses(m))
-		switch counted, named := r.countedBy(rules, m); {
+		lost := fmt.Sprintf("%s of %s bots %s%s", units.Number(float64(m.Count)), units.Number(float64(r.Metrics.Count(m.Base))), loss.what, commonestCauses(m))
+		switch counted, named := countedBy(r, rules, m); {
 		case !named:
-			r.because(LostBots, "%s", lost)
+			r.Because(result.LostBots, "%s", lost)
 		case counted < float64(m.Count):
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s; %s: add %s.count == 0 to allow none", lost, unjudgedLossWarning, m.Name))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s; %s: add %s.count == 0 to allow none", lost, result.UnjudgedLossWarning, m.Name))
 		}
 	}
 }
 
 // countedBy adds up what the rules on a counter select of it. Selections may
 // overlap, so a sum that falls short proves that some are left out.
-func (r *Result) countedBy(rules []Rule, m *Metric) (sum float64, named bool) {
-	selections := map[Figure]bool{}
+func countedBy(r *result.Result, rules []Rule, m *result.Metric) (sum float64, named bool) {
+	selections := map[result.Figure]bool{}
 	for _, rule := range rules {
 		if f := rule.Figure; f.Metric == m.Name {
-			selections[Figure{Metric: f.Metric, Group: f.Group, Phase: f.Phase, Cause: f.Cause, Target: f.Target, Stat: Count}] = true
+			selections[result.Figure{Metric: f.Metric, Group: f.Group, Phase: f.Phase, Cause: f.Cause, Target: f.Target, Stat: result.Count}] = true
 		}
 	}
 	for f := range selections {
@@ -45,7 +46,7 @@ func (r *Result) countedBy(rules []Rule, m *Metric) (sum float64, named bool) {
 }
 
 // commonestCauses writes the first few causes of m, to end a sentence.
-func commonestCauses(m *Metric) string {
+func commonestCauses(m *result.Metric) string {
 	const shown = 3
 	names := m.CausesByCount()
 	switch len(names) {
@@ -56,7 +57,7 @@ func commonestCauses(m *Metric) string {
 	}
 	var parts []string
 	for _, name := range names[:min(len(names), shown)] {
-		parts = append(parts, fmt.Sprintf("%s (%s)", units.Printable(name), Number(float64(m.Causes[name]))))
+		parts = append(parts, fmt.Sprintf("%s (%s)", units.Printable(name), units.Number(float64(m.Causes[name]))))
 	}
 	if len(names) > shown {
 		parts = append(parts, "and others")

@@ -1,18 +1,20 @@
-package result
+package rule
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// A vocabulary holds the names that the figures of one run may use.
-type vocabulary struct {
+// A Vocabulary holds the names that the figures of one run may use.
+type Vocabulary struct {
 	metrics                 map[string]*metric.Definition
 	groups, phases, targets []string
 	// perTarget names the metrics that are kept for each target.
@@ -21,10 +23,11 @@ type vocabulary struct {
 	tick      time.Duration
 }
 
-func (r *Result) vocabulary() *vocabulary {
-	v := &vocabulary{
-		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == Virtual, tick: time.Duration(r.Run.Tick),
-		groups: sortedKeys(r.Groups), phases: sortedKeys(r.Phases), targets: sortedKeys(r.Targets),
+// For returns the vocabulary of a result, which may have no samples yet.
+func For(r *result.Result) *Vocabulary {
+	v := &Vocabulary{
+		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == result.Virtual, tick: time.Duration(r.Run.Tick),
+		groups: r.Run.Groups, phases: slices.Sorted(maps.Keys(r.Phases)), targets: slices.Sorted(maps.Keys(r.Targets)),
 	}
 	for name, m := range r.Metrics {
 		v.metrics[name] = m.Definition
@@ -35,8 +38,21 @@ func (r *Result) vocabulary() *vocabulary {
 	return v
 }
 
+// Value returns the figure of r that text names.
+func Value(r *result.Result, text string) (float64, error) {
+	f, err := For(r).ParseFigure(text)
+	if err != nil {
+		return 0, err
+	}
+	value, ok := r.Lookup(f)
+	if !ok {
+		return 0, fmt.Errorf("%s has no samples", f)
+	}
+	return value, nil
+}
+
 // ParseFigure reads a figure, and checks that the run can measure it.
-func (v *vocabulary) ParseFigure(text string) (Figure, error) {
+func (v *Vocabulary) ParseFigure(text string) (result.Figure, error) {
 	f, rest, err := cutFigure(text)
 	if err == nil {
 		err = v.check(&f)
@@ -45,14 +61,14 @@ func (v *vocabulary) ParseFigure(text string) (Figure, error) {
 		err = fmt.Errorf("%s follows it: write %s alone", units.Quote(rest), f)
 	}
 	if err != nil {
-		return Figure{}, fmt.Errorf("figure %s: %w", units.Quote(text), err)
+		return result.Figure{}, fmt.Errorf("figure %s: %w", units.Quote(text), err)
 	}
 	return f, nil
 }
 
 // check puts the figure's words in their proper spelling, and gives it its
 // unit and direction.
-func (v *vocabulary) check(f *Figure) error {
+func (v *Vocabulary) check(f *result.Figure) error {
 	d, err := v.findMetric(f.Metric)
 	if err != nil {
 		return err
@@ -64,18 +80,18 @@ func (v *vocabulary) check(f *Figure) error {
 	if err := checkStat(f, d); err != nil {
 		return err
 	}
-	if f.Unit = UnitOf(d, f.Stat); f.Stat == Count && d.Kind == metric.Distribution {
+	if f.Unit = result.UnitOf(d, f.Stat); f.Stat == result.Count && d.Kind == metric.Distribution {
 		f.Worse = ""
 	}
 	return nil
 }
 
-func (v *vocabulary) findMetric(word string) (*metric.Definition, error) {
-	names := sortedKeys(v.metrics)
+func (v *Vocabulary) findMetric(word string) (*metric.Definition, error) {
+	names := slices.Sorted(maps.Keys(v.metrics))
 	if name, ok := match(word, names); ok {
 		return v.metrics[name], nil
 	}
-	for _, d := range standard {
+	for _, d := range metric.Standard() {
 		switch {
 		case units.Fold(d.Name) != units.Fold(word):
 		case d.RealClock && v.virtual:
@@ -98,7 +114,7 @@ func match(word string, known []string) (string, bool) {
 	return units.Match(word, known)
 }
 
-func (v *vocabulary) checkSelectors(f *Figure, d *metric.Definition) error {
+func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) error {
 	choose := func(kind string, value *string, known []string, none string) error {
 		if *value == "" {
 			return nil
@@ -138,38 +154,38 @@ func (v *vocabulary) checkSelectors(f *Figure, d *metric.Definition) error {
 }
 
 // otherSpellings holds the names that k6 and others give to our statistics.
-var otherSpellings = map[string]Stat{"avg": Mean, "average": Mean, "med": P50, "median": P50, "p99.9": P999, "p100": Max}
+var otherSpellings = map[string]result.Stat{"avg": result.Mean, "average": result.Mean, "med": result.P50, "median": result.P50, "p99.9": result.P999, "p100": result.Max}
 
-func checkStat(f *Figure, d *metric.Definition) error {
+func checkStat(f *result.Figure, d *metric.Definition) error {
 	typed := string(f.Stat)
 	word := strings.NewReplacer("(", "", ")", "").Replace(strings.ToLower(typed))
-	if f.Stat = Stat(word); otherSpellings[word] != "" {
+	if f.Stat = result.Stat(word); otherSpellings[word] != "" {
 		f.Stat = otherSpellings[word]
 	}
 	var known []string
-	for _, stat := range StatsOf(d) {
-		if stat != Rate || !countsBots(d.Name) {
+	for _, stat := range result.StatsOf(d) {
+		if stat != result.Rate || !result.CountsBots(d.Name) {
 			known = append(known, string(stat))
 		}
 	}
 	switch {
 	case slices.Contains(known, string(f.Stat)):
 		return nil
-	case f.Stat == Rate && countsBots(d.Name):
-		return fmt.Errorf("rate is a count per bot per second, which says nothing of bots themselves: write %s", f.inPlaceOfRate(d))
+	case f.Stat == result.Rate && result.CountsBots(d.Name):
+		return fmt.Errorf("rate is a count per bot per second, which says nothing of bots themselves: write %s", inPlaceOfRate(*f, d))
 	case typed == "":
 		return fmt.Errorf("%s needs a statistic after a dot: choose from %s", d.Name, units.Or(known))
-	case d.Name == nameOf(metric.Corrections) && percentiles[f.Stat] > 0:
+	case d.Name == result.NameOf(metric.Corrections) && f.Stat.IsPercentile():
 		return fmt.Errorf("corrections is a counter: for the unluckiest bots, write correction_rate.%s", f.Stat)
 	}
 	return fmt.Errorf("%s is a %s with no %s: choose from %s", d.Name, d.Kind, units.Quote(typed), units.Or(known))
 }
 
 // inPlaceOfRate returns what a user of k6, where a rate is a share, has in mind.
-func (f Figure) inPlaceOfRate(d *metric.Definition) Figure {
-	f.Stat = Ratio
+func inPlaceOfRate(f result.Figure, d *metric.Definition) result.Figure {
+	f.Stat = result.Ratio
 	if d.Base == "" {
-		f.Stat = Count
+		f.Stat = result.Count
 	}
 	return f
 }

@@ -1,4 +1,5 @@
-package result
+// Package shell edits command lines as a POSIX shell reads them.
+package shell
 
 import (
 	"regexp"
@@ -6,13 +7,13 @@ import (
 	"strings"
 )
 
-// shellWord matches one word of a command, with any quoted parts.
-var shellWord = regexp.MustCompile(`(?s)(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+`)
+// word matches one word of a command, with any quoted parts.
+var word = regexp.MustCompile(`(?s)(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+`)
 
 // WithoutFlags removes flags that take a value, with it, from a shell command.
 func WithoutFlags(command string, names ...string) string {
 	var kept []string
-	words := shellWord.FindAllString(command, -1)
+	words := word.FindAllString(command, -1)
 	for i := 0; i < len(words); i++ {
 		flag, _, joined := strings.Cut(strings.TrimPrefix(words[i], "'"), "=")
 		name, isFlag := strings.CutPrefix(flag, "--")

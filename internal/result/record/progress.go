@@ -1,9 +1,10 @@
-package result
+package record
 
 import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // Progress is how far a run has come. Its totals count from the start, warm-up
@@ -65,7 +66,7 @@ func (c *Collector) total(id metric.ID) (t Total) {
 	if route := c.routes[id]; route.distribution {
 		for _, point := range c.timeline.points {
 			if h := point.histograms[route.slot]; h != nil {
-				t = t.plus(Total{h.count, float64(h.sum) / stepsPerUnit})
+				t = t.plus(Total{h.Count, float64(h.Sum) / aggregate.StepsPerUnit})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package run
+package result
 
 import (
 	"fmt"
@@ -11,7 +11,18 @@ import (
 // A Shard is one part of a run, for one process. The zero Shard is the whole.
 type Shard struct {
 	// Index counts from 0.
-	Index, Count int
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// String writes the shard as --shard takes it.
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// A Part is what a shard's result says of itself.
+type Part struct {
+	Shard
+	// Rules are kept to be judged on the whole.
+	Rules []string `json:"rules,omitempty"`
 }
 
 // shardsMax is far more than a run has matches to deal.

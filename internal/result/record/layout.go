@@ -1,16 +1,21 @@
-package result
+// Package record takes a run's samples, and sums them up into its result.
+//
+// A Layout says what is measured. Each worker records into a Collector of its
+// own, without locks or allocations, and the Layout sums them at the end.
+package record
 
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // A Spec says what a run will measure, and how its figures are split.
@@ -21,19 +26,21 @@ type Spec struct {
 	// Virtual leaves out the real-clock metrics and asks for a digest.
 	Virtual bool
 	Groups  []string
-	Phases  []Span
+	Phases  []result.Span
 	Targets []string
 	Warmup  time.Duration
 	// Duration is 0 for a run that lasts until it is stopped.
 	Duration time.Duration
 	// Tick gives a meaning to "4 ticks" in a rule.
 	Tick time.Duration
+	// Rules are judged at the end. A Layout without them reads them.
+	Rules []rule.Rule
 }
 
 // A Layout is a checked Spec. It reads rules before the run, makes the run's
 // collectors, and turns them into its Result. It is safe for concurrent use.
 type Layout struct {
-	vocabulary
+	*rule.Vocabulary
 	spec Spec
 	// routes is indexed by metric.ID.
 	routes []route
@@ -44,7 +51,7 @@ type Layout struct {
 	// is written to one segment and each span is a sum of segments.
 	cuts []time.Duration
 	// precision is that of the distributions whose samples are not whole.
-	precision precision
+	precision aggregate.Precision
 
 	mu sync.Mutex
 	// published is indexed by Collector.index.
@@ -68,15 +75,15 @@ type route struct {
 	// perTarget marks what is kept for each target.
 	perTarget bool
 	// timeline is the precision in the timeline.
-	timeline precision
+	timeline aggregate.Precision
 	// blame is the figure of a bot's own that the metric feeds.
 	blame blame
 	slot  uint16
 }
 
-// maxFineSheets is the most groups times segments that keep three digits. It
+// maxFineAccumulators is the most groups times segments that keep three digits. It
 // holds memory and the result's size down when there are very many.
-const maxFineSheets = 64
+const maxFineAccumulators = 64
 
 var (
 	// charted distributions have percentiles in the timeline.
@@ -89,24 +96,12 @@ var (
 		metric.InputQueueDelay, metric.InputQueueDepth, metric.CorrectionRate, metric.InputLatency, metric.RTT,
 		metric.SnapshotGap, metric.JoinTime, metric.TickTime, metric.TickLateness,
 	}
-	metricName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	standard   = metric.Standard()
+	standard = metric.Standard()
 )
 
-func nameOf(id metric.ID) string { return standard[id].Name }
-
-// standardID returns the ID of the standard metric with this name.
-func standardID(name string) (metric.ID, bool) {
-	i := slices.IndexFunc(standard, func(d metric.Definition) bool { return d.Name == name })
-	return metric.ID(i), i >= 0
+func coversWholeRun(name string) bool {
+	return result.CountsBots(name) || name == result.NameOf(metric.JoinTime)
 }
-
-func countsBots(name string) bool {
-	_, isStandard := standardID(name)
-	return isStandard && strings.HasPrefix(name, "bots_")
-}
-
-func coversWholeRun(name string) bool { return countsBots(name) || name == nameOf(metric.JoinTime) }
 
 // NewLayout checks spec. Its errors are faults of a driver's metrics.
 func NewLayout(spec Spec) (*Layout, error) {
@@ -114,25 +109,15 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: fine}
-	if len(spec.Groups)*(len(l.cuts)-1) > maxFineSheets {
-		l.precision = coarse
-	}
-	l.vocabulary = vocabulary{
-		metrics: map[string]*metric.Definition{}, virtual: spec.Virtual, tick: spec.Tick,
-		groups: spec.Groups, targets: spec.Targets,
-	}
-	for _, phase := range spec.Phases {
-		l.phases = append(l.phases, phase.Name)
+	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: aggregate.Fine}
+	if len(spec.Groups)*(len(l.cuts)-1) > maxFineAccumulators {
+		l.precision = aggregate.Coarse
 	}
 	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
-	for i, m := range measured {
-		l.metrics[m.Name] = &measured[i].Definition
+	for _, m := range measured {
 		l.routes[m.ID] = l.place(m)
-		if l.routes[m.ID].perTarget {
-			l.perTarget = append(l.perTarget, m.Name)
-		}
 	}
+	l.Vocabulary = rule.For(l.blankResult(result.RunInfo{}))
 	return l, nil
 }
 
@@ -148,7 +133,7 @@ func (l *Layout) place(m Measured) route {
 	r.distribution, r.slot = true, uint16(len(l.distributions))
 	r.perTarget = custom || slices.Contains(headline, m.ID)
 	if custom || slices.Contains(charted, m.ID) {
-		r.timeline = coarse
+		r.timeline = aggregate.Coarse
 	}
 	l.distributions = append(l.distributions, m)
 	return r
@@ -200,7 +185,7 @@ func checkCustom(custom []metric.Definition) error {
 	for i, d := range custom {
 		problem := ""
 		switch base := find(d.Base); {
-		case !metricName.MatchString(d.Name):
+		case !result.MetricName.MatchString(d.Name):
 			problem = "needs a name of lower-case letters, digits and underscores"
 		case find(d.Name) != len(standard)+i:
 			problem = "has a name that another metric has"
@@ -252,9 +237,11 @@ func (l *Layout) segmentAt(at time.Duration) int {
 }
 
 // within reports whether the segment is part of the span.
-func (l *Layout) within(segment int, span Span) bool {
+func (l *Layout) within(segment int, span result.Span) bool {
 	return span.From <= l.cuts[segment] && l.cuts[segment] < span.Until
 }
 
 // measuredSpan is what the overall figures cover.
-func (l *Layout) measuredSpan() Span { return Span{From: l.spec.Warmup, Until: l.spec.end()} }
+func (l *Layout) measuredSpan() result.Span {
+	return result.Span{From: l.spec.Warmup, Until: l.spec.end()}
+}

@@ -1,0 +1,29 @@
+package result
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// MetricName matches what a metric may be called.
+var MetricName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+
+var standard = metric.Standard()
+
+// NameOf returns the name of a standard metric.
+func NameOf(id metric.ID) string { return standard[id].Name }
+
+// standardID returns the ID of the standard metric with this name.
+func standardID(name string) (metric.ID, bool) {
+	i := slices.IndexFunc(standard, func(d metric.Definition) bool { return d.Name == name })
+	return metric.ID(i), i >= 0
+}
+
+// CountsBots tells the counters of bots themselves, which have no rate.
+func CountsBots(name string) bool {
+	_, isStandard := standardID(name)
+	return isStandard && strings.HasPrefix(name, "bots_")
+}

@@ -1,0 +1,211 @@
+package record
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+)
+
+// An Outcome is what a run knows of itself, beside its samples.
+type Outcome struct {
+	Version string
+	Profile json.RawMessage
+	Run     result.RunInfo
+	// Elapsed is how far the run's clock got. It matters only if the run is
+	// Partial or of unknown length.
+	Elapsed time.Duration
+	Partial bool
+	Shard   result.Shard
+	Events  []result.Span
+	Ticks   *result.TickProfile
+
+	Warnings, Notes []string
+	Cost            result.Cost
+}
+
+// Result sums the collectors, whose workers must have stopped, and judges the
+// run. The collectors cannot be used afterwards.
+func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
+	elapsed := l.spec.Duration
+	if o.Partial || elapsed == 0 {
+		elapsed = min(max(o.Elapsed, 0), l.spec.end())
+	}
+	r := l.blankResult(o.Run)
+	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
+	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
+	if len(r.Profile) == 0 {
+		r.Profile = json.RawMessage("{}")
+	}
+	if l.precision == aggregate.Coarse {
+		r.Notes = append(r.Notes, "with so many groups and phases, percentiles are kept to within 1% rather than 0.1%")
+	}
+	for _, c := range collectors {
+		c.shared.credit(elapsed)
+		for _, bot := range c.bots {
+			bot.credit(elapsed)
+			l.gatherBot(r, bot, elapsed)
+		}
+		l.gatherAccumulators(r, c)
+	}
+	r.Timeline = l.gatherTimeline(collectors, elapsed)
+	var rules []string
+	for _, rule := range l.spec.Rules {
+		rules = append(rules, rule.Text)
+	}
+	if o.Shard.Count > 0 {
+		r.Shard = &result.Part{Shard: o.Shard, Rules: rules}
+	}
+	if err := r.Conclude(rules, rule.Judge); err != nil {
+		r.Because(result.Fault, "%v", err)
+		r.Verdict = result.Invalid
+	}
+	return r
+}
+
+// blankResult has every metric, group, phase and target, and no samples.
+func (l *Layout) blankResult(run result.RunInfo) *result.Result {
+	run.Clock = result.Real
+	if l.spec.Virtual {
+		run.Clock = result.Virtual
+	}
+	run.Tick, run.Groups = result.Seconds(l.spec.Tick), l.spec.Groups
+	run.Warmup, run.Duration = result.Seconds(l.spec.Warmup), result.Seconds(l.spec.Duration)
+	r := &result.Result{
+		Format: result.Format, Run: run,
+		Figures: l.blank(everything), Groups: l.blankGroups(), Phases: map[string]*result.Phase{}, Targets: map[string]*result.Figures{},
+	}
+	for _, span := range l.spec.Phases {
+		r.Phases[span.Name] = &result.Phase{From: result.Seconds(span.From), Until: result.Seconds(span.Until), Figures: l.blank(everything), Groups: l.blankGroups()}
+	}
+	for _, target := range l.spec.Targets {
+		r.Targets[target] = new(l.blank(func(r route) bool { return r.perTarget }))
+	}
+	return r
+}
+
+// A filter chooses metrics.
+type filter func(route) bool
+
+func everything(route) bool { return true }
+
+// blank returns the chosen metrics with no samples, and each known cause at 0.
+func (l *Layout) blank(chosen filter) result.Figures {
+	f := result.Figures{Metrics: result.Metrics{}}
+	for _, measured := range l.Definitions() {
+		if !chosen(l.routes[measured.ID]) {
+			continue
+		}
+		m := f.Metrics.Ensure(&measured.Definition)
+		if len(measured.Causes) > 0 {
+			m.Causes = map[string]int64{}
+		}
+		for _, cause := range measured.Causes {
+			m.Causes[cause] = 0
+		}
+	}
+	return f
+}
+
+func (l *Layout) blankGroups() map[string]*result.Figures {
+	groups := map[string]*result.Figures{}
+	for _, group := range l.spec.Groups {
+		groups[group] = new(l.blank(everything))
+	}
+	return groups
+}
+
+// gatherAccumulators adds each of c's accumulators to every set of figures that covers it.
+func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
+	for group, accumulators := range c.groups {
+		for segment, s := range accumulators {
+			if s == nil {
+				continue
+			}
+			l.eachCover(r, group, func(f *result.Figures, span result.Span, overall bool) {
+				if l.within(segment, span) {
+					f.BotMicroseconds += s.botMicros
+					l.addTo(f, s, everything)
+				} else if overall {
+					l.addTo(f, s, func(r route) bool { return r.wholeRun })
+				}
+			})
+		}
+	}
+	for i, s := range c.targets {
+		if s != nil {
+			f := r.Targets[l.spec.Targets[i]]
+			f.BotMicroseconds += s.botMicros
+			l.addTo(f, s, everything)
+		}
+	}
+}
+
+// eachCover visits the sets of figures that a group is part of, with their spans.
+func (l *Layout) eachCover(r *result.Result, group int, visit func(f *result.Figures, span result.Span, overall bool)) {
+	both := func(all *result.Figures, groups map[string]*result.Figures, span result.Span, overall bool) {
+		visit(all, span, overall)
+		if group < len(l.spec.Groups) {
+			visit(groups[l.spec.Groups[group]], span, overall)
+		}
+	}
+	both(&r.Figures, r.Groups, l.measuredSpan(), true)
+	for _, span := range l.spec.Phases {
+		phase := r.Phases[span.Name]
+		both(&phase.Figures, phase.Groups, span, false)
+	}
+}
+
+// addTo adds the chosen samples of s to f.
+func (l *Layout) addTo(f *result.Figures, s *accumulator, chosen filter) {
+	for slot, h := range s.histograms {
+		if measured := &l.distributions[slot]; h != nil && chosen(l.routes[measured.ID]) {
+			m := f.Metrics.Ensure(&measured.Definition)
+			m.Count += h.Count
+			m.Samples.Add(h)
+		}
+	}
+	for slot, n := range s.counts {
+		if measured := &l.counters[slot]; n != 0 && chosen(l.routes[measured.ID]) {
+			m := f.Metrics.Ensure(&measured.Definition)
+			m.Count += n
+			if s.causes != nil {
+				m.Causes = aggregate.AddCauses(m.Causes, s.causes[slot].ByName())
+			}
+		}
+	}
+}
+
+// botsHeld is how many bots are held before all but the worst are dropped.
+const botsHeld = 160
+
+// gatherBot adds what is known only of a whole bot: its rate of corrections,
+// and its place among the worst.
+func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duration) {
+	if r.WorstBots = append(r.WorstBots, l.describeBot(bot)); len(r.WorstBots) > botsHeld {
+		r.WorstBots = result.WorstBots(r.WorstBots)
+	}
+	if !l.routes[metric.CorrectionRate].distribution {
+		return
+	}
+	observe := func(f *result.Figures, span result.Span, p aggregate.Precision) {
+		sum := bot.sumOver(span)
+		// One correction in a bot's only tenth of a second is not ten a second.
+		enough := min(time.Second, (min(span.Until, elapsed)-span.From)/2)
+		if sum.micros > 0 && sum.micros >= enough.Microseconds() {
+			m := f.Metrics[result.NameOf(metric.CorrectionRate)]
+			steps, clamped := aggregate.ToSteps(sum.rate(), false)
+			m.Count++
+			m.Samples.Precision = p
+			m.Samples.Record(steps, clamped)
+		}
+	}
+	l.eachCover(r, int(bot.group), func(f *result.Figures, span result.Span, _ bool) { observe(f, span, l.precision) })
+	if bot.target != nil {
+		observe(r.Targets[l.spec.Targets[bot.targetIndex]], l.measuredSpan(), aggregate.Coarse)
+	}
+}

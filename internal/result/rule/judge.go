@@ -1,0 +1,117 @@
+package rule
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+const (
+	// Above doubtfulLateFrames, or from doubtfulStall, the tester may be what broke a rule.
+	doubtfulLateFrames = 0.01
+	doubtfulStall      = 250 * time.Millisecond
+	// maxJournalOverflow is the share of player ticks that may go unreported.
+	maxJournalOverflow = 0.01
+)
+
+// Judge sets a result's thresholds, reasons and verdict. It keeps the reasons
+// that a merge has already found.
+func Judge(r *result.Result, texts []string) error {
+	v := For(r)
+	rules := make([]Rule, len(texts))
+	for i, text := range texts {
+		var err error
+		if rules[i], err = v.ParseRule(text); err != nil {
+			return err
+		}
+	}
+	r.Thresholds = []result.Threshold{}
+	r.Reasons = append([]result.Reason{}, r.Reasons...)
+	judgeTester(r)
+	judged := r.Shard == nil && (r.Run.Duration > 0 || len(rules) > 0)
+	if judged {
+		judgeLostBots(r, rules)
+		judgeRules(r, rules)
+		doubtTester(r)
+		// Rules that had samples without a connected bot are about joining, which someone must have tried.
+		tried := r.Metrics.Count(result.NameOf(metric.BotsJoined))+r.Metrics.Count(result.NameOf(metric.BotsFailed)) > 0
+		if len(r.Reasons) == 0 && r.BotMicroseconds == 0 && (len(rules) == 0 || !tried) {
+			r.Because(result.NoSamples, "no bot was connected while the figures were taken: lengthen duration, or let the bots join sooner")
+		}
+	}
+	switch {
+	case r.Has(result.TesterBehind, result.NoSamples, result.Fault, result.Stopped):
+		r.Verdict = result.Invalid
+	case len(r.Reasons) > 0:
+		r.Verdict = result.Fail
+	case judged:
+		r.Verdict = result.Pass
+	default:
+		r.Verdict = result.Unjudged
+	}
+	return nil
+}
+
+// judgeTester finds what makes a run invalid whatever its rules say.
+func judgeTester(r *result.Result) {
+	for _, fault := range r.Run.Faults {
+		r.Because(result.Fault, "%s", fault)
+	}
+	switch {
+	case !r.Partial || r.Run.Duration == 0:
+	case r.Run.Elapsed < r.Run.Duration:
+		r.Because(result.Stopped, "the run was stopped after %s of %s", r.Run.Elapsed, r.Run.Duration)
+	default:
+		// Other shards or seeds reached the end.
+		r.Because(result.Stopped, "a part of the run was stopped before its end")
+	}
+	if late, allowed := r.Ratio(metric.FramesLate), r.Run.LateFramesAllowed; late > allowed {
+		r.Because(result.TesterBehind, "the bots fell behind: %s of their frames began over a tick late, and late_frames_allowed is %s; %s",
+			result.Beside(late, allowed, result.Share), result.Quantity(allowed, result.Share), lighterLoad(r))
+	}
+	if lost := r.Ratio(metric.JournalOverflow); lost > maxJournalOverflow {
+		r.Because(result.Fault, "the figures of %s of player ticks never reached the bots (journal_overflow), and at most %s may be missing",
+			result.Beside(lost, maxJournalOverflow, result.Share), result.Quantity(maxJournalOverflow, result.Share))
+	}
+}
+
+func lighterLoad(r *result.Result) string {
+	if r.Run.CanCarry > 0 {
+		return fmt.Sprintf("this machine could carry about %s bots", units.Number(float64(r.Run.CanCarry)))
+	}
+	return "run fewer bots on this machine, or use a quieter one"
+}
+
+func judgeRules(r *result.Result, rules []Rule) {
+	for _, rule := range rules {
+		t := result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}
+		value, ok := r.Lookup(rule.Figure)
+		if ok {
+			t.Value, t.Pass = &value, rule.Holds(value)
+		}
+		r.Thresholds = append(r.Thresholds, t)
+		switch {
+		case !ok:
+			r.Because(result.NoSamples, "%s", t.Reason())
+		case !t.Pass:
+			r.Because(result.BrokenRule, "%s", t.Reason())
+		}
+	}
+}
+
+// doubtTester keeps a failure from being laid on the server when the tester
+// may have caused it.
+func doubtTester(r *result.Result) {
+	if !r.Has(result.BrokenRule, result.LostBots) || r.Has(result.TesterBehind) {
+		return
+	}
+	if late := r.Ratio(metric.FramesLate); late > doubtfulLateFrames {
+		r.Because(result.TesterBehind, "the tester may be to blame: %s of bot frames began over a tick late; %s",
+			result.Beside(late, doubtfulLateFrames, result.Share), lighterLoad(r))
+	} else if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
+		r.Because(result.TesterBehind, "the tester may be to blame: it stalled for %s; run it again on a quieter machine", stall)
+	}
+}
