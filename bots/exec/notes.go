@@ -31,7 +31,7 @@ func (n *notes) all() []string {
 
 func indented(lines []string) (text string) {
 	for _, line := range lines {
-		text += "\n    " + child.Printable(line)
+		text += "\n    " + child.Excerpt(line)
 	}
 	return text
 }

@@ -36,20 +36,21 @@ type transcript struct {
 	// onView is nil when views are not wanted.
 	onView func(*play.View)
 
-	stdout, stderr lineWriter
+	stdout, stderr child.LineWriter
 	// other keeps the lines that are meant for people.
 	other child.Tail
 }
 
 func (t *transcript) attach(cmd *exec.Cmd) {
-	t.stdout.take, t.stderr.take = t.line, t.line
+	lines := child.LineWriter{Take: t.line, BytesMax: maxLine}
+	t.stdout, t.stderr = lines, lines
 	cmd.Stdout, cmd.Stderr = &t.stdout, &t.stderr
 }
 
 // finish reads the unfinished last lines of a program that has exited.
 func (t *transcript) finish() {
-	t.stdout.flush()
-	t.stderr.flush()
+	t.stdout.Flush()
+	t.stderr.Flush()
 }
 
 // recordKey finds the lines that were meant as records, even with the wrong quotes.
@@ -146,31 +147,4 @@ func (t *transcript) report(what string) {
 		return
 	}
 	t.game.notes.add(what, fmt.Sprintf("%s: %s. Its last lines:", t.speaker, what), lines...)
-}
-
-// A lineWriter cuts a stream into lines of up to maxLine bytes, and drops the
-// rest of longer ones.
-type lineWriter struct {
-	take func(line []byte)
-	line []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	for _, b := range p {
-		switch {
-		case b == '\n' || b == '\r':
-			w.flush()
-		case b == 0: // the other half of a character in UTF-16, which some Windows programs print
-		case len(w.line) < maxLine:
-			w.line = append(w.line, b)
-		}
-	}
-	return len(p), nil
-}
-
-func (w *lineWriter) flush() {
-	if len(w.line) > 0 {
-		w.take(w.line)
-		w.line = w.line[:0]
-	}
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func read(tb testing.TB, output string) (samples []sample, views []*play.View, t
 		onSample: func(s sample) { samples = append(samples, s) },
 		onView:   func(v *play.View) { views = append(views, v) },
 	}
-	t.stdout.take = t.line
+	t.attach(new(exec.Cmd))
 	for piece := range slices.Chunk([]byte(output), 7) {
 		_, _ = t.stdout.Write(piece)
 	}

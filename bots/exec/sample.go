@@ -64,5 +64,5 @@ func (c *catalogue) sample(r record) (sample, *rejection) {
 		return sample{}, &rejection{causeBadValue, "a counter's value must be a whole number"}
 	}
 	m.reported.Store(true)
-	return sample{id: m.id, kind: m.kind, value: *value, cause: strings.TrimSpace(child.Printable(r.Cause))}, nil
+	return sample{id: m.id, kind: m.kind, value: *value, cause: strings.TrimSpace(child.Excerpt(r.Cause))}, nil
 }

@@ -48,9 +48,9 @@ func parseView(text []byte, schema *play.Schema) (*play.View, error) {
 	if err := decoder.Decode(&in); err != nil {
 		var wrong *json.UnmarshalTypeError
 		if errors.As(err, &wrong) {
-			return nil, fmt.Errorf("its %s cannot be %s", cmp.Or(wrong.Field, "view"), child.Printable(wrong.Value))
+			return nil, fmt.Errorf("its %s cannot be %s", cmp.Or(wrong.Field, "view"), child.Excerpt(wrong.Value))
 		}
-		return nil, fmt.Errorf("its view cannot be read (%s)", child.Printable(err.Error()))
+		return nil, fmt.Errorf("its view cannot be read (%s)", child.Excerpt(err.Error()))
 	}
 	if in.Self == nil {
 		return nil, errors.New(`its view has no "self"`)

@@ -104,16 +104,31 @@ func TestEnvKeepsSecrets(t *testing.T) {
 }
 
 func TestTailKeepsTheEndAsPlainText(t *testing.T) {
-	tail := NewTail()
+	var tail Tail
 	for _, size := range []int{1, 100, 100_000} {
-		_, _ = io.WriteString(tail, strings.Repeat("old\n", size))
+		_, _ = io.WriteString(&tail, strings.Repeat("old\n", size))
 		if len(tail.text) > 2*tailBytes {
 			t.Fatalf("it holds %d bytes", len(tail.text))
 		}
 	}
-	_, _ = io.WriteString(tail, strings.Repeat("é", 500)+"\n\n\x1b[2Jlast\tword\r\n")
-	want := []string{"old", strings.Repeat("é", lineRunesMax) + "…", "\ufffd[2Jlast word"}
+	_, _ = io.WriteString(&tail, strings.Repeat("é", 500)+"\n\n\x1b[2Jlast\tword\r\n")
+	want := []string{"old", strings.Repeat("é", lineRunesMax) + "…", `\x1b[2Jlast word`}
 	if got := tail.Lines(3); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestLinesAreCutWhereverWritesEnd(t *testing.T) {
+	const output = "one\r\n\nt\x00w\x00o\rmuch too long\nend"
+	for size := 1; size <= len(output); size++ {
+		var got []string
+		w := LineWriter{BytesMax: 4, Take: func(line []byte) { got = append(got, string(line)) }}
+		for piece := range slices.Chunk([]byte(output), size) {
+			_, _ = w.Write(piece)
+		}
+		w.Flush()
+		if want := []string{"one", "two", "much", "end"}; !slices.Equal(got, want) {
+			t.Errorf("in writes of %d bytes: got %q, want %q", size, got, want)
+		}
 	}
 }

@@ -1,9 +1,12 @@
 package child
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const (
@@ -18,9 +21,6 @@ type Tail struct {
 	text []byte // at most 2 × tailBytes
 }
 
-// NewTail returns an empty Tail.
-func NewTail() *Tail { return &Tail{} }
-
 // Write never fails.
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
@@ -33,33 +33,26 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Lines returns up to n of the last lines that are not blank, each Printable.
+// Lines returns up to n of the last lines that are not blank, each an Excerpt.
 func (t *Tail) Lines(n int) []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
 	for line := range strings.Lines(string(t.text)) {
 		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
-			lines = append(lines, Printable(line))
+			lines = append(lines, Excerpt(line))
 		}
 	}
 	return lines[max(0, len(lines)-n):]
 }
 
-// Printable makes another program's words one short line that cannot steer a
+// Excerpt makes another program's words one short line that cannot steer a
 // terminal.
-func Printable(text string) string {
-	var line []rune
-	for _, r := range text {
-		switch {
-		case len(line) == lineRunesMax:
-			return string(line) + "…"
-		case unicode.IsSpace(r):
-			r = ' '
-		case !unicode.IsGraphic(r):
-			r = unicode.ReplacementChar
-		}
-		line = append(line, r)
+func Excerpt(text string) string {
+	if short := fmt.Sprintf("%.*s", lineRunesMax, text); len(short) < len(text) {
+		text = short + "…"
 	}
-	return string(line)
+	return units.Printable(spaces.Replace(text))
 }
+
+var spaces = strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")

@@ -1,7 +1,6 @@
 package pluginhost
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"regexp"
@@ -13,7 +12,7 @@ import (
 )
 
 const (
-	// lineBytesMax is where a line with no end is cut.
+	// lineBytesMax is where a long line is cut.
 	lineBytesMax = 4096
 	// tailLines is how much of a plugin's output goes with an error.
 	tailLines = 10
@@ -24,7 +23,7 @@ var handshakePattern = regexp.MustCompile(`^\d+\|\d+\|\w+\|`)
 // An output takes all that one plugin prints, in bounded memory.
 type output struct {
 	name string
-	tail *child.Tail
+	tail child.Tail
 	// handshake gets the first line of standard output that looks like one.
 	handshake chan string
 
@@ -33,14 +32,16 @@ type output struct {
 }
 
 func newOutput(name string, log io.Writer) *output {
-	return &output{name: name, tail: child.NewTail(), handshake: make(chan string, 1), log: log}
+	return &output{name: name, handshake: make(chan string, 1), log: log}
 }
 
-func (o *output) stderr() *lineWriter { return &lineWriter{line: o.keep} }
+func (o *output) stderr() *child.LineWriter {
+	return &child.LineWriter{BytesMax: lineBytesMax, Take: o.keep}
+}
 
-func (o *output) stdout() *lineWriter {
+func (o *output) stdout() *child.LineWriter {
 	shaken := false
-	return &lineWriter{line: func(line []byte) {
+	return &child.LineWriter{BytesMax: lineBytesMax, Take: func(line []byte) {
 		if shaken || !handshakePattern.Match(line) {
 			o.keep(line)
 			return
@@ -53,9 +54,9 @@ func (o *output) stdout() *lineWriter {
 func (o *output) keep(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	_, _ = o.tail.Write(line)
+	_, _ = o.tail.Write(append(line, '\n'))
 	if o.log != nil {
-		fmt.Fprintf(o.log, "%s: %s\n", o.name, child.Printable(string(bytes.TrimRight(line, "\r\n"))))
+		fmt.Fprintf(o.log, "%s: %s\n", o.name, child.Excerpt(string(line)))
 	}
 }
 
@@ -73,31 +74,4 @@ func (o *output) lastWords() string {
 		first = max(0, len(lines)-tailLines)
 	}
 	return "\nits output ends:\n  " + strings.Join(lines[first:min(len(lines), first+tailLines)], "\n  ")
-}
-
-// A lineWriter passes on each line, with its end.
-type lineWriter struct {
-	line    func([]byte)
-	partial []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	for piece := range bytes.Lines(p) {
-		w.partial = append(w.partial, piece...)
-		if piece[len(piece)-1] == '\n' || len(w.partial) >= lineBytesMax {
-			w.flush()
-		}
-	}
-	return len(p), nil
-}
-
-func (w *lineWriter) flush() {
-	if len(w.partial) == 0 {
-		return
-	}
-	if w.partial[len(w.partial)-1] != '\n' {
-		w.partial = append(w.partial, '\n')
-	}
-	w.line(w.partial)
-	w.partial = w.partial[:0]
 }

@@ -52,7 +52,7 @@ type process struct {
 
 // startProcess starts the plugin that serves b, and asks what it offers.
 func startProcess(ctx context.Context, b Behaviour, log io.Writer, wait patience) (*process, error) {
-	command, name := b.Command, "plugin "+child.Printable(strings.Join(b.Command, " "))
+	command, name := b.Command, "plugin "+child.Excerpt(strings.Join(b.Command, " "))
 	if len(command) == 0 {
 		self, err := os.Executable()
 		if err != nil {
@@ -168,7 +168,7 @@ func (p *process) prepare(ctx context.Context, group int, offer behaviour.Descri
 	case response.Refusal == "":
 		return nil
 	}
-	err = errors.New(child.Printable(response.Refusal))
+	err = errors.New(child.Excerpt(response.Refusal))
 	if response.Param != "" {
 		err = behaviour.Under(response.Param, err)
 	}
@@ -205,7 +205,7 @@ func (p *process) death() error {
 }
 
 // words is a gRPC error without its jargon.
-func words(err error) string { return child.Printable(status.Convert(err).Message()) }
+func words(err error) string { return child.Excerpt(status.Convert(err).Message()) }
 
 // stop ends the plugin, which may be frozen, and waits for it.
 func (p *process) stop(grace time.Duration) {

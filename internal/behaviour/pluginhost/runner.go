@@ -37,8 +37,8 @@ func (r *runner) Start(context.Context) (err error) {
 	r.exited = make(chan struct{})
 	go func() {
 		<-r.process.Done()
-		stdout.flush()
-		stderr.flush()
+		stdout.Flush()
+		stderr.Flush()
 		close(r.exited)
 	}()
 
