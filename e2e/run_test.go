@@ -37,7 +37,6 @@ func TestBadInputExitsBeforeAnythingRuns(t *testing.T) {
 		{"bots: 1", "--shard 3/3", `--shard: .*the last is 2/3`},
 		{"bots: 1", "--start-at 14:00", `--start-at: .*RFC 3339`},
 		{"bots: 1", "--seeds 0", `--seeds: .*from 1 to`},
-		{"bots: 1", "--seeds 2 --clock real", `--seeds: .*--clock virtual`},
 		{"bots: 1", "--seeds 2 --shard 0/2", `--shard .*--seeds`},
 	} {
 		path := filepath.Join(dir, "p.yaml")

@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/capacity"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -114,17 +115,13 @@ func (c *capacityCommand) prepare(args []string) (*run.Test, error) {
 }
 
 func (c *capacityCommand) runWith(ctx context.Context, p *profiles.Profile, bots int) (*result.Result, error) {
-	p, err := p.With(fmt.Sprintf("bots=%d", bots))
-	if err != nil {
-		return nil, err
-	}
-	test, err := run.Prepare(p, c.drivers)
+	options := c.runOptions()
+	test, err := trial.Over(p, c.drivers, options).Prepare(trial.Trial{Settings: []string{fmt.Sprint("bots=", bots)}, Seed: p.Seed})
 	if err != nil {
 		return nil, err
 	}
 	progress := c.progress()
 	defer progress.Close()
-	options := c.runOptions()
 	options.Progress = progress.Update
 	options.Warn = func(warning string) { c.warnf("%s", warning) }
 	return test.Run(ctx, options)

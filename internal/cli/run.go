@@ -17,6 +17,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -48,7 +50,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	}
 	c := &runCommand{app: a, cmd: cmd, profile: a.profileFlags(cmd)}
 	flags := cmd.Flags()
-	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs on the virtual clock, with seeds counting up from the profile's")
+	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs, with seeds counting up from the profile's; on the virtual clock if it can be")
 	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
 	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
@@ -66,7 +68,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 		return badInput(err)
 	}
 	c.profile.shards = options.Shard.Count
-	test, err := c.prepare(args)
+	test, runner, err := c.prepare(args)
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	options.Profiler, options.Live = profiling.profiler, profiling.metrics
 
 	c.announce(test, options)
-	res, runErr := c.play(ctx, test, options)
+	res, runErr := c.play(ctx, test, runner, options)
 	err = errors.Join(runError(runErr), profiling.stop())
 	if res == nil {
 		return err
@@ -107,6 +109,9 @@ func (c *runCommand) options() (options run.Options, err error) {
 				units.Quote(c.startAt), time.Now().Add(time.Minute).UTC().Format(time.RFC3339))
 		}
 	}
+	if c.given("seeds") && (c.seeds < 1 || c.seeds > trial.PoolMax) {
+		return options, fmt.Errorf("--seeds: %d is out of range: pool from 1 to %d seeds", c.seeds, trial.PoolMax)
+	}
 	for _, flag := range []string{"shard", "start-at", "metrics"} {
 		if c.given("seeds") && c.given(flag) {
 			return options, fmt.Errorf("--%s is for a single run, so it cannot go with --seeds: leave one of them out", flag)
@@ -115,24 +120,18 @@ func (c *runCommand) options() (options run.Options, err error) {
 	return options, nil
 }
 
-func (c *runCommand) prepare(args []string) (*run.Test, error) {
-	test, err := c.profile.prepare(args)
-	if err != nil || !c.given("seeds") {
-		return test, err
+// prepare gives a runner too, if there are seeds to pool.
+func (c *runCommand) prepare(args []string) (*run.Test, *trial.Runner, error) {
+	if !c.given("seeds") {
+		test, err := c.profile.prepare(args)
+		return test, nil, err
 	}
-	// Seeds imply the virtual clock. Where that cannot be, CheckSeeds says why.
-	if p := test.Profile(); !c.given("clock") && p.Clock == profiles.Real && p.Transport != profiles.UDP {
-		if p, err = p.With("clock=virtual"); err != nil {
-			return nil, badInput(err)
-		}
-		if test, err = c.prepareTest(p); err != nil {
-			return nil, err
-		}
+	p, runner, err := c.profile.trials(args)
+	if err != nil {
+		return nil, nil, err
 	}
-	if err := test.CheckSeeds(c.seeds); err != nil {
-		return nil, badInput(fmt.Errorf("--seeds: %w", err))
-	}
-	return test, nil
+	test, err := c.prepareTest(p)
+	return test, runner, err
 }
 
 // announce says what is about to happen.
@@ -151,14 +150,16 @@ func (c *runCommand) announce(test *run.Test, options run.Options) {
 	}
 }
 
-func (c *runCommand) play(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {
+func (c *runCommand) play(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (*result.Result, error) {
 	progress := c.progress()
 	defer progress.Close()
-	options.Progress, options.SeedsDone = progress.Update, progress.Counter("seeds")
-	options.Warn = func(warning string) { c.warnf("%s", warning) }
-	if c.given("seeds") {
-		return test.RunSeeds(ctx, c.seeds, options)
+	if p := test.Profile(); runner != nil {
+		c.announceRuns(runner, c.seeds, time.Duration(c.seeds)*p.Duration)
+		runner.Options = options
+		return runner.Pool(ctx, finding.Seeds{First: p.Seed, Count: c.seeds}, progress.Counter("seeds"))
 	}
+	options.Progress = progress.Update
+	options.Warn = func(warning string) { c.warnf("%s", warning) }
 	return test.Run(ctx, options)
 }
 

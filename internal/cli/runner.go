@@ -2,8 +2,13 @@ package cli
 
 import (
 	"errors"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -28,4 +33,29 @@ func runError(err error) error {
 		return badInput(err)
 	}
 	return err
+}
+
+// trials loads the profile of a command that runs it many times. That is on
+// the virtual clock where it can be, unless the user has chosen one.
+func (f *profileFlags) trials(args []string) (*profiles.Profile, *trial.Runner, error) {
+	// A fault that all trials share should not be laid on the first.
+	test, err := f.prepare(args)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := test.Profile()
+	setsClock := func(setting string) bool { return strings.HasPrefix(units.Fold(setting), "clock=") }
+	if !f.cmd.Flags().Changed("clock") && !slices.ContainsFunc(f.settings, setsClock) {
+		p = trial.PreferVirtual(p, f.app.drivers)
+	}
+	runner := trial.Over(p, f.app.drivers, f.app.runOptions())
+	runner.Retrying = func(t trial.Trial, reason string) { f.app.notef("running once more with %s, since %s", t, reason) }
+	return p, runner, nil
+}
+
+// announceRuns says how long runs on the real clock will take, before they start.
+func (a *app) announceRuns(runner *trial.Runner, runs int, playing time.Duration) {
+	if runner.Real {
+		a.notef("%s runs, one at a time on the real clock, will take about %s", units.Number(float64(runs)), units.FormatDuration(playing.Round(time.Second)))
+	}
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +14,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
 	"github.com/loadbot-project/loadbot/profiles"
 )
+
+// realSeeds is the default on the real clock, where each run takes its whole duration.
+const realSeeds = 5
 
 // A tuneCommand holds the flags of tune.
 type tuneCommand struct {
@@ -31,10 +32,10 @@ func newTuneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune [PROFILE] --vary KEY=A,B,...",
 		Short: "Sweep settings over many seeds, and recommend one",
-		Long: `Tune runs every combination of the --vary values on the same seeds, on the
-virtual clock and on all cores. Of those that pass the thresholds it recommends
-the one with the fewest corrections, confirms it on fresh seeds, and names the
-others that it cannot tell from it.
+		Long: `Tune runs every combination of the --vary values on the same seeds: on the
+virtual clock and all cores where it can, or else one run at a time. Of those
+that pass the thresholds it recommends the one with the fewest corrections,
+confirms it on fresh seeds, and names the others that it cannot tell from it.
 
 It exits with 0 for a recommendation, and 99 if nothing passes.`,
 		Example: `  loadbot tune storm --vary client.buffer_decay=0.5,1,2,4 \
@@ -47,7 +48,7 @@ It exits with 0 for a recommendation, and 99 if nothing passes.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&c.vary, "vary", nil, "try each value in `KEY=A,B,C` or KEY=A..B/STEP; repeatable")
-	flags.IntVar(&c.seeds, "seeds", 20, "run each candidate on `N` seeds")
+	flags.IntVar(&c.seeds, "seeds", 20, "run each candidate on `N` seeds; on the real clock the default is 5")
 	flags.StringVar(&c.minimise, "minimise", "", "recommend the least of this `FIGURE` (default corrections.rate)")
 	flags.StringVar(&c.maximise, "maximise", "", "recommend the most of this `FIGURE` instead")
 	flags.StringArrayVar(&c.figures, "figure", nil, "add a column for this `FIGURE`; repeatable")
@@ -63,62 +64,35 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	base, err := c.virtualProfile(args)
+	base, runner, err := c.profile.trials(args)
 	if err != nil {
 		return err
 	}
-	options := c.runOptions()
-	plan, err := tune.NewPlan(ctx, tune.Request{
-		Prepare: tune.Over(base, c.drivers, options), Axes: axes, Seeds: finding.Seeds{First: base.Seed, Count: c.seeds},
+	if runner.Real && !c.profile.cmd.Flags().Changed("seeds") {
+		c.seeds = realSeeds
+	}
+	plan, err := tune.NewPlan(ctx, runner, tune.Request{
+		Axes: axes, Seeds: finding.Seeds{First: base.Seed, Count: c.seeds},
 		Objective: finding.Objective{Figure: cmp.Or(c.maximise, c.minimise), Maximise: c.maximise != ""}, Figures: c.figures,
 	})
 	if err != nil {
-		return badInput(withoutRealClock(err))
+		return badInput(err)
 	}
 	if err := c.prepareOut(report.DocumentNames("tune")...); err != nil {
 		return err
 	}
 
+	runs, playing := plan.Size()
+	c.announceRuns(runner, runs, playing)
 	progress := c.progress()
 	sweep, err := plan.Run(ctx, progress.Counter("runs"))
 	progress.Close()
 	if err != nil && len(sweep.Candidates) == 0 {
 		return runError(err)
 	}
-	sweep.Version, sweep.Name = options.Version, base.Name
+	sweep.Version, sweep.Name = runner.Options.Version, base.Name
 	err = errors.Join(runError(err), describeProfile(sweep, base))
 	return c.presentDocument(report.Sweep(sweep, c.verbose), err)
-}
-
-// virtualProfile moves the profile to the virtual clock, unless the user asked
-// for something that only the real one can do.
-func (c *tuneCommand) virtualProfile(args []string) (*profiles.Profile, error) {
-	const why = "tune runs on the virtual clock, so that every candidate meets the same network"
-	p, err := c.profile.load(args)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(p.Targets) > 0:
-		return nil, badInput(errors.New(why + ", and a target runs in real time: drop it, or add --set target="))
-	case p.Transport == profiles.UDP:
-		return nil, badInput(errors.New(why + ", and udp needs the real one: use --transport auto"))
-	case p.Clock == profiles.Real && c.profile.cmd.Flags().Changed("clock"):
-		return nil, badInput(errors.New(why + ": leave out --clock"))
-	}
-	if p, err = p.With("clock=virtual"); err != nil {
-		return nil, badInput(err)
-	}
-	// A fault that all candidates share should not be laid on the first.
-	_, err = c.prepareTest(p)
-	return p, withoutRealClock(err)
-}
-
-// withoutRealClock corrects the advice that is meant for run.
-func withoutRealClock(err error) error {
-	if err == nil || !strings.Contains(err.Error(), "--clock real") {
-		return err
-	}
-	return fmt.Errorf("%w\ntune has only the virtual clock; run and capacity have the real one", err)
 }
 
 // describeProfile gives a sweep its base, and the lines that turn it into the recommendation.

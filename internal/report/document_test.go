@@ -11,6 +11,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/capacity"
 	"github.com/loadbot-project/loadbot/internal/trial/compare"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
@@ -25,12 +26,12 @@ func sweepOf(t *testing.T, rule string, vary ...string) *finding.Sweep {
 	if err != nil {
 		t.Fatal(err)
 	}
-	prepare := func(assignments []string, seed uint64) (tune.Trial, error) {
-		n := len(strings.Join(assignments, ""))
-		return fakerun.Trial{Fake: fakerun.Run{Delay: float64(n + int(seed)), Corrections: 1000 - n, Rules: []string{rule}}}, nil
+	prepare := func(t trial.Trial) (trial.Test, error) {
+		n := len(strings.Join(t.Settings, ""))
+		return fakerun.Test{Fake: fakerun.Run{Delay: float64(n + int(t.Seed)), Corrections: 1000 - n, Rules: []string{rule}}}, nil
 	}
-	plan, err := tune.NewPlan(t.Context(), tune.Request{
-		Prepare: prepare, Axes: axes, Seeds: finding.Seeds{First: 1, Count: 3},
+	plan, err := tune.NewPlan(t.Context(), &trial.Runner{Prepare: prepare}, tune.Request{
+		Axes: axes, Seeds: finding.Seeds{First: 1, Count: 3},
 		Figures: []string{"inputs_repeated.ratio", "input_queue_delay.p99", "input_queue_delay.max"},
 	})
 	if err != nil {

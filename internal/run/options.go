@@ -24,8 +24,6 @@ type Options struct {
 	StartAt time.Time
 	// Progress is called a few times a second, from the goroutine that called Run.
 	Progress func(record.Progress)
-	// SeedsDone takes the place of Progress in RunSeeds.
-	SeedsDone func(done, total int)
 	// Warn takes a warning that should not wait for the result, which holds it too.
 	Warn     func(string)
 	Profiler *probe.Profiler

@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run"
 )
 
 // A Run is one bot playing for 100 s, so that 25 corrections are 0.25/s. The
@@ -88,35 +89,40 @@ func (r Run) Result() *result.Result {
 }
 
 // Pool gives the pooled result of n runs, on the seeds from first.
-func Pool(first uint64, n int, run func(i int) Run) *result.Result {
+func Pool(first uint64, n int, fake func(i int) Run) *result.Result {
 	runs := make([]*result.Result, n)
 	for i := range runs {
-		r := run(i)
+		r := fake(i)
 		r.Seed = first + uint64(i)
 		runs[i] = r.Result()
 	}
 	return must(result.Pool(runs, rule.Judge))
 }
 
-// A Trial lets a sweep run Fake, which ends with Err.
-type Trial struct {
+// A Test lets a runner run Fake, which ends with Err.
+type Test struct {
 	Fake Run
 	Err  error
 }
 
 // ParseFigure reads a figure of the run.
-func (t Trial) ParseFigure(text string) (result.Figure, error) {
+func (t Test) ParseFigure(text string) (result.Figure, error) {
 	return t.Fake.layout().ParseFigure(text)
 }
 
 // Rules gives the run's rules.
-func (t Trial) Rules() []rule.Rule { return t.Fake.parsedRules() }
+func (t Test) Rules() []rule.Rule { return t.Fake.parsedRules() }
 
 // Warnings gives the same one for every trial.
-func (Trial) Warnings() []string { return []string{"the run is a fake"} }
+func (Test) Warnings() []string { return []string{"the run is a fake"} }
+
+// Duration is the same for every run.
+func (Test) Duration() time.Duration { return duration }
 
 // Run gives the result at once.
-func (t Trial) Run(context.Context) (*result.Result, error) { return t.Fake.Result(), t.Err }
+func (t Test) Run(context.Context, run.Options) (*result.Result, error) {
+	return t.Fake.Result(), t.Err
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

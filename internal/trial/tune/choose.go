@@ -22,14 +22,13 @@ type study struct {
 // Run does the sweep, calling progress after each run. When ctx ends or a run
 // cannot be done, it still gives what it has, as a partial sweep.
 func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*finding.Sweep, error) {
-	grid := make([]int, p.Candidates())
+	grid := make([]int, len(p.candidates))
 	for i := range grid {
 		grid[i] = i
 	}
-	seeds := p.request.Seeds
-	// The winner and the runner-up are run again.
-	count := &tally{total: (len(grid) + min(len(grid), 2)) * seeds.Count, show: progress}
-	runs, err := p.measure(ctx, grid, seeds, count)
+	count := &tally{show: progress}
+	count.total, _ = p.Size()
+	runs, err := p.measure(ctx, grid, p.request.Seeds, count)
 	s := p.newStudy(runs)
 	s.markFront()
 	ranking := s.ranking()

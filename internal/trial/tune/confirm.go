@@ -2,65 +2,46 @@ package tune
 
 import (
 	"context"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
-// freshSeeds follow those on which the candidates were ranked.
-func (s *study) freshSeeds() finding.Seeds {
-	seeds := s.sweep.Seeds
-	return finding.Seeds{First: seeds.First + uint64(seeds.Count), Count: seeds.Count}
-}
-
 // confirm runs the best candidate on fresh seeds, since the best of many has
-// usually been lucky. One that fails there gives way to the next. It returns
-// what is left of the ranking.
+// usually been lucky, and the runner-up beside it. One that fails there gives
+// way to the next. It returns what is left of the ranking.
 func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int, error) {
-	fresh := s.freshSeeds()
+	fresh := s.sweep.Seeds
+	fresh.First += uint64(fresh.Count)
 	for ; len(ranking) > 0; ranking = ranking[1:] {
-		if count.done+fresh.Count > MaxRuns {
+		var places []int
+		for _, candidate := range ranking[:min(len(ranking), 2, (MaxRuns-count.done)/fresh.Count)] {
+			places = append(places, s.places[candidate])
+		}
+		if places == nil {
 			s.sweep.Partial = true
 			s.sweep.Warnings = append(s.sweep.Warnings, "no runs were left to confirm another candidate, as "+runLimit)
 			break
 		}
-		count.total = min(count.done+min(len(ranking), 2)*fresh.Count, MaxRuns)
-		runs, err := s.rerun(ctx, ranking[0], count)
-		if runs == nil {
+		count.total = count.done + len(places)*fresh.Count
+		runs, err := s.measure(ctx, places, fresh, count)
+		if s.sweep.Partial = count.done < count.total; s.sweep.Partial {
 			return ranking, err
 		}
 		c := s.sweep.Candidates[ranking[0]]
-		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(s.places[ranking[0]], runs, fresh.First)}
+		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(places[0], runs[0], fresh.First)}
 		if c.Pass = c.Confirmation.Verdict == result.Pass; !c.Pass {
 			continue
 		}
-		if len(ranking) > 1 && count.done+fresh.Count <= MaxRuns {
-			err = s.rematch(ctx, runs, ranking[1], count)
+		if len(runs) > 1 && !slices.ContainsFunc(runs[1], func(run sample) bool { return run.invalid != "" }) {
+			s.sweep.Rematch = &finding.Rematch{RunnerUp: s.sweep.Candidates[ranking[1]].Settings}
+			s.sweep.Rematch.Difference, s.sweep.Rematch.Standing = s.duel(runs[0], runs[1], 1)
 		}
-		return ranking, err
+		break
 	}
 	return ranking, nil
-}
-
-// rerun runs a candidate on the fresh seeds. Cut short, it gives nil and makes
-// the sweep partial.
-func (s *study) rerun(ctx context.Context, candidate int, count *tally) (series, error) {
-	runs, err := s.measure(ctx, []int{s.places[candidate]}, s.freshSeeds(), count)
-	if runs[0].finished() < len(runs[0]) {
-		s.sweep.Partial = true
-		return nil, err
-	}
-	return runs[0], nil
-}
-
-func (s *study) rematch(ctx context.Context, winner series, runnerUp int, count *tally) error {
-	rival, err := s.rerun(ctx, runnerUp, count)
-	if rival != nil {
-		difference, standing := s.duel(winner, rival, 1)
-		s.sweep.Rematch = &finding.Rematch{RunnerUp: s.sweep.Candidates[runnerUp].Settings, Difference: difference, Standing: standing}
-	}
-	return err
 }
 
 // markTies sets each rival against the winner. The intervals hold together,

@@ -29,7 +29,7 @@ func (p *Plan) judge(candidate int, runs series, firstSeed uint64) finding.Judge
 	invalid := len(j.Reasons) > 0
 
 	_, j.LostBots = blame(&j, runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
-	for _, rule := range p.rules[candidate] {
+	for _, rule := range p.checked[candidate].rules {
 		judgeRule(&j, rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
 	}
 	switch {

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
 
@@ -28,18 +26,7 @@ func TestSlowDecayCorrectsLessAndQueuesMore(t *testing.T) {
 
 func TestCompareRaisesFewFalseAlarmsAndMissesNothing(t *testing.T) {
 	const seeds, side, resamplings = 200, 20, 1000
-	pool := func(decay string) *result.Result {
-		test, err := run.Prepare(storm(t, "client.buffer_decay="+decay), drivers.Shipped())
-		if err != nil {
-			t.Fatal(err)
-		}
-		r, err := test.RunSeeds(t.Context(), seeds, run.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return r
-	}
-	slow, fast := pool("1"), pool("4")
+	slow, fast := pooled(t, storm(t, "client.buffer_decay=1"), seeds), pooled(t, storm(t, "client.buffer_decay=4"), seeds)
 
 	for _, c := range []struct {
 		name         string

@@ -10,14 +10,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
@@ -37,31 +38,35 @@ const objective = 0
 
 // A Request says what to sweep.
 type Request struct {
-	Prepare Preparer
-	Axes    []finding.Axis
-	Seeds   finding.Seeds
+	Axes  []finding.Axis
+	Seeds finding.Seeds
 	// Objective's figure is the correction rate if left empty.
 	Objective finding.Objective
 	// Figures are further columns.
 	Figures []string
-	// Workers is how many runs go on at once; 0 uses every core.
-	Workers int
 }
 
 // A Plan is a checked Request.
 type Plan struct {
 	request Request
+	runner  *trial.Runner
+	// candidates are on the first seed.
+	candidates []trial.Trial
 	// figures are the columns, and front holds places among them.
 	figures []result.Figure
 	front   []int
-	// rules is indexed by candidate, since a limit in ticks follows the tick.
-	rules [][]rule.Rule
-	// warnings is indexed by candidate too.
-	warnings [][]string
+	// checked is indexed by candidate, since even a limit in ticks follows the tick.
+	checked []checked
+}
+
+type checked struct {
+	rules    []rule.Rule
+	warnings []string
+	duration time.Duration
 }
 
 // NewPlan checks the request and every candidate, and starts nothing.
-func NewPlan(ctx context.Context, request Request) (*Plan, error) {
+func NewPlan(ctx context.Context, runner *trial.Runner, request Request) (*Plan, error) {
 	if request.Seeds.Count < 1 {
 		return nil, errors.New("--seeds must be 1 or more; 20 is a good start")
 	}
@@ -72,70 +77,64 @@ func NewPlan(ctx context.Context, request Request) (*Plan, error) {
 	if seeds := request.Seeds; seeds.First+2*uint64(seeds.Count)-1 < seeds.First {
 		return nil, fmt.Errorf("the seeds count up from %d, and would pass the largest there is: use a smaller --seed", seeds.First)
 	}
-	request.Workers = cmp.Or(request.Workers, runtime.GOMAXPROCS(0))
-	p := &Plan{request: request, rules: make([][]rule.Rule, candidates), warnings: make([][]string, candidates)}
-	first, err := p.prepare(0, request.Seeds.First)
+	p := &Plan{request: request, runner: runner, checked: make([]checked, candidates)}
+	for i := range candidates {
+		p.candidates = append(p.candidates, trial.Trial{Settings: settingsAt(request.Axes, i).Assignments(request.Axes), Seed: request.Seeds.First})
+	}
+	first, err := runner.Prepare(p.candidates[0])
 	if err != nil {
-		return nil, err
+		return nil, p.refuse(0, err)
 	}
 	if err := p.chooseFigures(first); err != nil {
 		return nil, err
 	}
-	err = inParallel(ctx, request.Workers, candidates, p.check)
-	return p, cmp.Or(err, ctx.Err())
+	return p, runner.Check(ctx, p.candidates, p.check)
 }
 
-// Candidates is the size of the grid.
-func (p *Plan) Candidates() int { return len(p.rules) }
-
-func (p *Plan) prepare(candidate int, seed uint64) (Trial, error) {
-	trial, err := p.request.Prepare(p.assignments(candidate), seed)
-	switch {
-	case err == nil:
-		return trial, nil
-	case strings.HasPrefix(err.Error(), p.name(candidate)):
-		return nil, fmt.Errorf("--vary %w", err)
+// Size gives the number of runs, and the time that they play for, if the first winner holds up.
+func (p *Plan) Size() (runs int, playing time.Duration) {
+	for _, c := range p.checked {
+		playing += c.duration
 	}
-	return nil, fmt.Errorf("with %s: %w", p.name(candidate), err)
+	// The winner and the runner-up are run again.
+	runs = (len(p.checked) + min(len(p.checked), 2)) * p.request.Seeds.Count
+	return runs, playing / time.Duration(len(p.checked)) * time.Duration(runs)
 }
 
-func (p *Plan) assignments(candidate int) []string {
-	return settingsAt(p.request.Axes, candidate).Assignments(p.request.Axes)
-}
-
-func (p *Plan) name(candidate int) string {
-	return units.Printable(strings.Join(p.assignments(candidate), ", "))
-}
-
-func (p *Plan) check(candidate int) error {
-	trial, err := p.prepare(candidate, p.request.Seeds.First)
+func (p *Plan) check(candidate int, test trial.Test, err error) error {
+	for i := 0; err == nil && i < len(p.figures); i++ {
+		_, err = test.ParseFigure(p.figures[i].String())
+	}
 	if err != nil {
-		return err
+		return p.refuse(candidate, err)
 	}
-	for _, f := range p.figures {
-		if _, err := trial.ParseFigure(f.String()); err != nil {
-			return fmt.Errorf("with %s: %w", p.name(candidate), err)
-		}
-	}
-	p.rules[candidate], p.warnings[candidate] = trial.Rules(), trial.Warnings()
+	p.checked[candidate] = checked{test.Rules(), test.Warnings(), test.Duration()}
 	return nil
+}
+
+// refuse names the candidate that has a fault, and only once if that is the fault's place too.
+func (p *Plan) refuse(candidate int, err error) error {
+	name := units.Printable(strings.Join(p.candidates[candidate].Settings, ", "))
+	return fmt.Errorf("with %s: %s", name, strings.TrimPrefix(err.Error(), name+": "))
 }
 
 // Warnings gives the first few that the candidates' profiles raise, once each.
 func (p *Plan) Warnings() []string {
 	const most = 8
 	var distinct []string
-	for _, warning := range slices.Concat(p.warnings...) {
-		if len(distinct) < most && !slices.Contains(distinct, warning) {
-			distinct = append(distinct, warning)
+	for _, c := range p.checked {
+		for _, warning := range c.warnings {
+			if len(distinct) < most && !slices.Contains(distinct, warning) {
+				distinct = append(distinct, warning)
+			}
 		}
 	}
 	return distinct
 }
 
-func (p *Plan) chooseFigures(trial Trial) error {
+func (p *Plan) chooseFigures(test trial.Test) error {
 	asked := p.request.Objective
-	aim, err := trial.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
+	aim, err := test.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
 	switch {
 	case err != nil && asked.Figure == "":
 		return fmt.Errorf("this driver does not measure %s: choose another figure with --minimise", correctionsFigure)
@@ -151,18 +150,18 @@ func (p *Plan) chooseFigures(trial Trial) error {
 	// A game that lacks one side of the trade has the objective in its place.
 	for _, name := range []string{delayFigure, correctionsFigure} {
 		side := objective
-		if f, err := trial.ParseFigure(name); err == nil {
+		if f, err := test.ParseFigure(name); err == nil {
 			side = p.column(f)
 		}
 		p.front = append(p.front, side)
 	}
 	p.front = slices.Compact(p.front)
 
-	for _, rule := range trial.Rules() {
+	for _, rule := range test.Rules() {
 		p.column(rule.Figure)
 	}
 	for _, text := range p.request.Figures {
-		f, err := trial.ParseFigure(text)
+		f, err := test.ParseFigure(text)
 		if err != nil {
 			return err
 		}

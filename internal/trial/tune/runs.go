@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
@@ -41,50 +41,48 @@ func (s series) finished() int {
 	return len(s)
 }
 
-// A tally counts runs for a progress bar, which it calls from one goroutine at a time.
+// A tally counts runs for a progress bar.
 type tally struct {
-	mu          sync.Mutex
 	done, total int
 	show        func(done, total int)
 }
 
-func (t *tally) add() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.done++
-	t.show(t.done, t.total)
-}
-
-// measure runs the candidates on the seeds. It goes seed by seed, so that
-// what an interrupted sweep has done is still a fair comparison.
+// measure runs the candidates on the seeds. It goes seed by seed, so that what
+// an interrupted sweep has done is still a fair comparison, and back and forth
+// over the candidates, so that a machine that drifts favours none.
 func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seeds, progress *tally) ([]series, error) {
-	all := make([]series, len(candidates))
+	all, n := make([]series, len(candidates)), len(candidates)
 	for i := range all {
 		all[i] = make(series, seeds.Count)
 	}
-	err := inParallel(ctx, p.request.Workers, len(candidates)*seeds.Count, func(run int) error {
-		round, place := run/len(candidates), run%len(candidates)
-		seed := seeds.First + uint64(round)
-		trial, err := p.prepare(candidates[place], seed)
-		if err != nil {
-			return err
+	turn := func(i int) (place, round int) {
+		if place, round = i%n, i/n; round%2 == 1 {
+			place = n - 1 - place
 		}
-		res, err := trial.Run(ctx)
+		return place, round
+	}
+	trials := make([]trial.Trial, n*seeds.Count)
+	for i := range trials {
+		place, round := turn(i)
+		trials[i] = trial.Trial{Settings: p.candidates[candidates[place]].Settings, Seed: seeds.First + uint64(round)}
+	}
+	return all, p.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // A run that was cut short is not a sample, however it ended.
 		case err != nil:
-			return fmt.Errorf("with %s and seed %d: %w", p.name(candidates[place]), seed, err)
+			return fmt.Errorf("with %s: %w", trials[i], err)
 		}
+		place, round := turn(i)
 		all[place][round] = p.sampleOf(res)
-		progress.add()
+		progress.done++
+		progress.show(progress.done, progress.total)
 		return nil
 	})
-	return all, err
 }
 
 func (p *Plan) sampleOf(res *result.Result) sample {
-	s := sample{figures: make([]float64, len(p.figures))}
+	s := sample{figures: make([]float64, len(p.figures)), invalid: trial.WhyInvalid(res)}
 	for i, f := range p.figures {
 		value, ok := res.Lookup(f)
 		if !ok {
@@ -92,46 +90,8 @@ func (p *Plan) sampleOf(res *result.Result) sample {
 		}
 		s.figures[i] = value
 	}
-	for _, reason := range slices.Backward(res.Reasons) {
-		switch reason.Kind {
-		case result.BrokenRule:
-		case result.LostBots:
-			s.lost = reason.Text
-		default:
-			s.invalid = reason.Text
-		}
+	if i := slices.IndexFunc(res.Reasons, func(r result.Reason) bool { return r.Kind == result.LostBots }); i >= 0 {
+		s.lost = res.Reasons[i].Text
 	}
 	return s
-}
-
-// inParallel calls do for 0 to n-1, starting them in order, until ctx ends or
-// one fails. It returns the error of the lowest number, whichever came first.
-func inParallel(ctx context.Context, workers, n int, do func(i int) error) error {
-	var (
-		mu       sync.Mutex
-		next     int
-		firstErr error
-		running  sync.WaitGroup
-	)
-	claim := func() (int, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		next++
-		return next - 1, next <= n && ctx.Err() == nil
-	}
-	for range min(workers, n) {
-		running.Go(func() {
-			for i, ok := claim(); ok; i, ok = claim() {
-				if err := do(i); err != nil {
-					mu.Lock()
-					if i < n {
-						n, firstErr = i, err
-					}
-					mu.Unlock()
-				}
-			}
-		})
-	}
-	running.Wait()
-	return firstErr
 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -28,10 +30,9 @@ func storm(tb testing.TB, settings ...string) *profiles.Profile {
 // sweepDecay tries a buffer_decay of 1 and of 4.
 func sweepDecay(tb testing.TB, p *profiles.Profile, seeds int) *finding.Sweep {
 	tb.Helper()
-	plan, err := tune.NewPlan(tb.Context(), tune.Request{
-		Prepare: tune.Over(p, drivers.Shipped(), run.Options{}),
-		Axes:    []finding.Axis{{Key: "client.buffer_decay", Values: []finding.Value{"1", "4"}}},
-		Seeds:   finding.Seeds{First: 1, Count: seeds},
+	plan, err := tune.NewPlan(tb.Context(), trial.Over(p, drivers.Shipped(), run.Options{}), tune.Request{
+		Axes:  []finding.Axis{{Key: "client.buffer_decay", Values: []finding.Value{"1", "4"}}},
+		Seeds: finding.Seeds{First: 1, Count: seeds},
 	})
 	if err != nil {
 		tb.Fatal(err)
@@ -41,6 +42,15 @@ func sweepDecay(tb testing.TB, p *profiles.Profile, seeds int) *finding.Sweep {
 		tb.Fatal(err)
 	}
 	return sweep
+}
+
+func pooled(tb testing.TB, p *profiles.Profile, seeds int) *result.Result {
+	tb.Helper()
+	pool, err := trial.Over(p, drivers.Shipped(), run.Options{}).Pool(tb.Context(), finding.Seeds{First: 1, Count: seeds}, func(int, int) {})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return pool
 }
 
 func onCores(cores int, do func()) {
@@ -66,14 +76,7 @@ func TestASweepIsTheSameAtAnyCoreCount(t *testing.T) {
 
 // A reader who doubts a candidate can run its seeds, and must find the same.
 func TestASweepAgreesWithPooledRuns(t *testing.T) {
-	test, err := run.Prepare(storm(t, "duration=7s", "client.buffer_decay=4"), drivers.Shipped())
-	if err != nil {
-		t.Fatal(err)
-	}
-	pool, err := test.RunSeeds(t.Context(), 2, run.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	pool := pooled(t, storm(t, "duration=7s", "client.buffer_decay=4"), 2)
 	const figure = "input_queue_delay.mean"
 	each := pool.Seeds.Figures[figure]
 	got := sweepDecay(t, storm(t, "duration=7s"), 2).Candidates[1].Figures[figure].Mean

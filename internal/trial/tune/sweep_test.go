@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -20,32 +21,38 @@ import (
 // A model gives the run of the first varied key's value x on a seed.
 type model func(x, seed int) fakerun.Run
 
+// A job is a request, and what runs it.
+type job struct {
+	Request
+	trial.Runner
+}
+
 // request sweeps m on seeds 1 to 4, which leaves 5 to 8 to confirm the winner.
-func (m model) request(t *testing.T, vary string, rules ...string) Request {
+func (m model) request(t *testing.T, vary string, rules ...string) job {
 	t.Helper()
 	axes, err := ParseAxes(strings.Fields(vary))
 	if err != nil {
 		t.Fatal(err)
 	}
-	prepare := func(assignments []string, seed uint64) (Trial, error) {
-		x, err := strconv.Atoi(strings.TrimPrefix(assignments[0], "x="))
-		run := m(x, int(seed))
+	prepare := func(t trial.Trial) (trial.Test, error) {
+		x, err := strconv.Atoi(strings.TrimPrefix(t.Settings[0], "x="))
+		run := m(x, int(t.Seed))
 		run.Rules = rules
-		return fakerun.Trial{Fake: run}, err
+		return fakerun.Test{Fake: run}, err
 	}
-	return Request{Prepare: prepare, Axes: axes, Seeds: finding.Seeds{First: 1, Count: 4}}
+	return job{Request{Axes: axes, Seeds: finding.Seeds{First: 1, Count: 4}}, trial.Runner{Prepare: prepare}}
 }
 
-func plan(t *testing.T, request Request) *Plan {
+func plan(t *testing.T, request job) *Plan {
 	t.Helper()
-	p, err := NewPlan(t.Context(), request)
+	p, err := NewPlan(t.Context(), &request.Runner, request.Request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return p
 }
 
-func sweep(t *testing.T, request Request) *finding.Sweep {
+func sweep(t *testing.T, request job) *finding.Sweep {
 	t.Helper()
 	s, err := plan(t, request).Run(t.Context(), func(int, int) {})
 	if err != nil {
@@ -182,19 +189,19 @@ func TestOtherObjectives(t *testing.T) {
 
 func TestBadRequestsAreRefusedBeforeAnyRun(t *testing.T) {
 	var thin model = func(int, int) fakerun.Run { return fakerun.Run{Thin: true} }
-	for want, spoil := range map[string]func(*Request){
-		"--seeds must be 1 or more": func(r *Request) { r.Seeds.Count = 0 },
-		"needs 100,002 runs":        func(r *Request) { r.Seeds.Count = 33_334 },
-		"a smaller --seed":          func(r *Request) { r.Seeds.First = math.MaxUint64 - 6 },
-		"use --maximise":            func(r *Request) { r.Objective.Figure = "hits_confirmed.count" },
-		"use --minimise":            func(r *Request) { r.Objective.Maximise = true },
-		`did you mean "corrections`: func(r *Request) { r.Figures = []string{"corections.rate"} },
-		"with x=two":                func(r *Request) { r.Axes[0].Values[1] = "two" },
-		"does not measure":          func(r *Request) { *r = thin.request(t, "x=1") },
+	for want, spoil := range map[string]func(*job){
+		"--seeds must be 1 or more": func(r *job) { r.Seeds.Count = 0 },
+		"needs 100,002 runs":        func(r *job) { r.Seeds.Count = 33_334 },
+		"a smaller --seed":          func(r *job) { r.Seeds.First = math.MaxUint64 - 6 },
+		"use --maximise":            func(r *job) { r.Objective.Figure = "hits_confirmed.count" },
+		"use --minimise":            func(r *job) { r.Objective.Maximise = true },
+		`did you mean "corrections`: func(r *job) { r.Figures = []string{"corections.rate"} },
+		"with x=two":                func(r *job) { r.Axes[0].Values[1] = "two" },
+		"does not measure":          func(r *job) { *r = thin.request(t, "x=1") },
 	} {
 		request := trade.request(t, "x=1,2")
 		spoil(&request)
-		if _, err := NewPlan(t.Context(), request); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := NewPlan(t.Context(), &request.Runner, request.Request); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want it to say %q", err, want)
 		}
 	}
@@ -203,7 +210,7 @@ func TestBadRequestsAreRefusedBeforeAnyRun(t *testing.T) {
 func TestAnInterruptedSweepKeepsTheSeedsThatAllMet(t *testing.T) {
 	for _, c := range []struct{ after, candidates, seeds int }{{2, 2, 1}, {8, 3, 2}, {13, 3, 4}} {
 		request := trade.request(t, "x=1..3")
-		request.Workers = 1
+		request.Options.Workers = 1
 		ctx, cancel := context.WithCancel(t.Context())
 		s, err := plan(t, request).Run(ctx, func(done, _ int) {
 			if done == c.after {
@@ -222,18 +229,37 @@ func TestAnInterruptedSweepKeepsTheSeedsThatAllMet(t *testing.T) {
 func TestARunThatCannotBeDoneEndsTheSweep(t *testing.T) {
 	request, broken := trade.request(t, "x=1..3"), errors.New("no such plugin")
 	prepare := request.Prepare
-	request.Prepare = func(assignments []string, seed uint64) (Trial, error) {
-		trial, err := prepare(assignments, seed)
-		if fake := trial.(fakerun.Trial); seed >= 3 {
+	request.Prepare = func(t trial.Trial) (trial.Test, error) {
+		test, err := prepare(t)
+		if fake := test.(fakerun.Test); t.Seed >= 3 {
 			fake.Err = broken
 			return fake, err
 		}
-		return trial, err
+		return test, err
 	}
 	s, err := plan(t, request).Run(t.Context(), func(int, int) {})
 	if !errors.Is(err, broken) || !strings.Contains(err.Error(), "x=1 and seed 3") || !s.Partial || s.Seeds.Count != 2 {
 		t.Errorf("got %+v, %v", s, err)
 	}
+}
+
+func TestADriftingMachineFavoursNoCandidate(t *testing.T) {
+	// Each run is worse than the one before, whatever x is.
+	finished := 0
+	var drifting model = func(int, int) fakerun.Run { return fakerun.Run{Corrections: finished} }
+	request := drifting.request(t, "x=1..3")
+	request.Real = true
+	p := plan(t, request)
+	s, err := p.Run(t.Context(), func(done, _ int) { finished = done })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range s.Candidates {
+		expect(t, "mean", c.Figures[correctionsFigure].Mean, 0.055)
+	}
+	expect(t, "rematch", s.Rematch.Difference.Mean, 0)
+	runs, playing := p.Size()
+	expect(t, "size", []int{runs, int(playing.Seconds())}, []int{finished, 100 * finished})
 }
 
 func TestParetoFrontMatchesItsDefinition(t *testing.T) {

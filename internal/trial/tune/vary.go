@@ -13,8 +13,7 @@ import (
 // fixedKeys are the keys that a sweep must hold still, with the remedy.
 var fixedKeys = map[string]string{
 	"seed":       "every candidate meets the same seeds; use --seeds N, and --seed for the first",
-	"clock":      "a sweep always runs on the virtual clock",
-	"target":     "a sweep always runs against the embedded server",
+	"clock":      "every candidate runs on the same one; use --clock",
 	"thresholds": "every candidate is judged by the same rules; use --threshold",
 }
 

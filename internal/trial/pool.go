@@ -1,0 +1,62 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
+)
+
+// PoolMax bounds the results that are held at once, to be pooled.
+const PoolMax = 1000
+
+// errPartial ends the seeds, since one partial run makes the pool so too.
+var errPartial = errors.New("partial")
+
+// Pool runs the profile on some seeds, and pools the results. When ctx ends
+// first, it pools what there is, as partial.
+func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(done, total int)) (*result.Result, error) {
+	meter := run.StartMeter()
+	trials := make([]Trial, seeds.Count)
+	for i := range trials {
+		trials[i].Seed = seeds.First + uint64(i)
+	}
+	var runs []*result.Result
+	err := r.Each(ctx, trials, func(_ int, res *result.Result, err error) error {
+		if err != nil {
+			return err
+		}
+		// The other runs would dilute the lateness that spoilt this one.
+		for _, reason := range res.Reasons {
+			if reason.Kind == result.TesterBehind {
+				res.Run.Faults = append(res.Run.Faults, reason.Text)
+			}
+		}
+		runs = append(runs, res)
+		if progress(len(runs), len(trials)); res.Partial {
+			return errPartial
+		}
+		return nil
+	})
+	switch {
+	case err != nil && !errors.Is(err, errPartial) && (ctx.Err() == nil || len(runs) == 0):
+		return nil, err
+	case len(runs) == 0:
+		return nil, ctx.Err()
+	case len(runs) < len(trials):
+		runs[0].Partial = true // A seed that is stopped while it is set up leaves no result to say so.
+	}
+	pool, err := result.Pool(runs, rule.Judge)
+	if err != nil {
+		return nil, fmt.Errorf("pool the seeds: %w", err)
+	}
+	// Runs that overlap have each measured the whole process.
+	botTicks := pool.Cost.BotTicks
+	pool.Cost = meter.Cost()
+	pool.Cost.BotTicks = botTicks
+	return pool, nil
+}
