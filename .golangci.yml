@@ -67,6 +67,7 @@ linters:
           list-mode: lax
           files: ["**/bots/teeworlds/**", "**/bots/exec/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/bots$
             - github.com/loadbot-project/loadbot/bots/teeworlds
             - github.com/loadbot-project/loadbot/bots/exec
@@ -96,6 +97,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/netem/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/netem
             - github.com/loadbot-project/loadbot/internal/base/splitmix
             - github.com/loadbot-project/loadbot/internal/base/units
@@ -106,6 +108,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/plugins/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/behaviour
@@ -116,6 +119,7 @@ linters:
           list-mode: lax
           files: ["**/internal/behaviour/pluginhost/*.go", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/plugins
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/driver/metric
@@ -124,10 +128,20 @@ linters:
             - github.com/loadbot-project/loadbot/internal/base/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+        config:
+          list-mode: lax
+          files: ["**/internal/config/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/internal/base
+          deny:
+            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
         profiles:
           list-mode: lax
           files: ["${base-path}/profiles/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/profiles

@@ -65,8 +65,9 @@ type Group struct {
 type Options interface {
 	// Decode fills the struct that into points to, whose values on entry are
 	// the defaults. A field's `key` tag names it in the profile and its
-	// `help` tag describes it. Fields may be bool, int, float64, string,
-	// time.Duration, or slices, string-keyed maps and structs of those.
+	// `help` tag describes it. Its types and further tags (default, min, max
+	// and choices) are those of plugins.Define: bool, int, float64, string,
+	// time.Duration, and pointers, slices, string-keyed maps and structs of those.
 	// Unknown keys and bad values are errors that name their place.
 	Decode(into any) error
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const (
@@ -46,23 +47,23 @@ func (e *event) active(now time.Duration, client uint64) bool {
 }
 
 // newEvent compiles the settings of the nth event.
-func newEvent(entries []entry, n int, tick time.Duration) (event, error) {
+func newEvent(found *config.Faults, entries []entry, n int, tick time.Duration) event {
 	e := event{until: forever, directions: [2]bool{true, true}}
 	var changes []string
 	for _, entry := range entries {
-		if err := e.set(entry, n, tick); err != nil {
-			return e, entry.fault(err)
-		}
-		if entry.key.read != nil {
+		if entry.ok(found, e.set(entry, n, tick)) && entry.key.read != nil {
 			changes = append(changes, entry.key.Name+" "+entry.value)
 		}
 	}
-	if key, err := e.check(); err != nil {
+	whole := entries[0]
+	whole.path = whole.path[:max(0, strings.LastIndex(whole.path, "."))]
+	// A setting that was refused would only be missed here.
+	isWithin := func(f config.Fault) bool { return strings.HasPrefix(f.Key, whole.path+".") }
+	if key, err := e.check(); err != nil && !slices.ContainsFunc(*found, isWithin) {
 		if at, ok := find(entries, key); ok {
-			return e, at.fault(err)
+			whole = at
 		}
-		whole := entries[0].written
-		return e, &KeyError{Key: whole[:max(0, strings.LastIndex(whole, "."))], Err: err}
+		whole.ok(found, err)
 	}
 	if e.period == 0 && e.length > 0 {
 		e.until = e.from + e.length
@@ -71,7 +72,7 @@ func newEvent(entries []entry, n int, tick time.Duration) (event, error) {
 	if e.directions[uplink] != e.directions[downlink] {
 		e.label = directionNames[slices.Index(e.directions[:], true)] + ": " + e.label
 	}
-	return e, nil
+	return e
 }
 
 func (e *event) set(entry entry, n int, tick time.Duration) (err error) {

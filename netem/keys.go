@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // Place is a set of the places in a network's mapping where a key may stand.
@@ -111,6 +112,8 @@ func findKey(name string, place Place) (Key, error) {
 	remedy, known := misplaced[units.Fold(name)]
 	switch {
 	case known:
+	case config.Mistyped(name) != "":
+		remedy = config.Mistyped(name)
 	case elsewhere == InEvent:
 		remedy = "it belongs in an item of events"
 	case elsewhere != 0:

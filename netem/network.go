@@ -12,11 +12,14 @@ package netem
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 
@@ -47,43 +50,63 @@ type Scope struct {
 
 // New makes a network from the settings of a mapping. Its errors are of type *KeyError.
 func New(settings []Setting, scope Scope) (*Network, error) {
-	own, err := newEntries(settings)
-	if err != nil {
-		return nil, err
+	mapping := &config.Value{Kind: config.Map}
+	for _, s := range settings {
+		mapping.Items = append(mapping.Items, config.Bare(s.Value).As(s.Key))
 	}
-	base := new(Network)
-	if e, ok := find(own, "base"); ok {
-		if base, err = Parse(e.value, scope); err != nil {
-			return nil, e.fault(err)
-		}
-	}
-	anchorRecording(own, scope.Dir)
-	n := &Network{entries: inherit(base, own), notes: base.notes, warnings: base.warnings}
-	if err := n.compile(scope.Tick); err != nil {
-		return nil, err
-	}
-	if err := n.attachRecording(base, own, scope.Tick); err != nil {
-		return nil, err
-	}
-	return n, nil
+	return fromTree(mapping, scope)
 }
 
-// compile turns the entries into what links read for each packet.
-func (n *Network) compile(tick time.Duration) error {
+func fromTree(mapping *config.Value, scope Scope) (*Network, error) {
+	var found config.Faults
+	if n := Decode(&found, mapping, "", scope); n != nil {
+		return n, nil
+	}
+	return nil, &KeyError{found[0].Key, found[0].Err}
+}
+
+// Decode makes the network that a profile has at path: a mapping, or a line as
+// Parse takes it. It adds every fault to found, and then returns nil. It and
+// Encode are for loadbot's own packages; others use New and Settings.
+func Decode(found *config.Faults, v *config.Value, path string, scope Scope) (n *Network) {
+	d := config.Decoder{Tick: scope.Tick}
+	if v.Kind == config.Map {
+		n = decodeMapping(&d.Faults, v, path, scope)
+	} else {
+		config.Read(&d, &n, config.Tickless(func(spec string) (*Network, error) { return Parse(spec, scope) }), v, path)
+	}
+	for _, fault := range d.Faults {
+		found.Add(fault.Pos, fault.Key, "%w", fault.Err)
+		n = nil
+	}
+	return n
+}
+
+func decodeMapping(found *config.Faults, v *config.Value, path string, scope Scope) *Network {
+	own := collector{found: found, taken: map[placedKey]bool{}}
+	own.mapping(v, entry{where: where{place: InNetwork}, path: path})
+	base := new(Network)
+	if e, ok := find(own.entries, "base"); ok {
+		var err error
+		if base, err = Parse(e.value, scope); !e.ok(found, err) {
+			return nil
+		}
+	}
+	anchorRecording(own.entries, scope.Dir)
+	n := &Network{entries: inherit(base, own.entries), notes: base.notes, warnings: base.warnings}
 	for mapping := range mappings(n.entries) {
 		if mapping[0].place == InEvent {
-			if err := n.addEvent(mapping, tick); err != nil {
-				return err
-			}
+			n.addEvent(found, mapping, scope.Tick)
 			continue
 		}
 		for _, e := range mapping {
-			if err := n.set(e, tick); err != nil {
-				return e.fault(err)
-			}
+			e.ok(found, n.set(e, scope.Tick))
 		}
 	}
-	return nil
+	if blamed, err := n.attachRecording(base, own.entries, scope.Tick); err != nil {
+		blamed.ok(found, err)
+	}
+	return n
 }
 
 func (n *Network) set(e entry, tick time.Duration) (err error) {
@@ -100,14 +123,12 @@ func (n *Network) set(e entry, tick time.Duration) (err error) {
 	return err
 }
 
-func (n *Network) addEvent(entries []entry, tick time.Duration) error {
+func (n *Network) addEvent(found *config.Faults, entries []entry, tick time.Duration) {
 	if len(n.events) == maxEvents {
-		return entries[0].fault(errTooManyEvents)
+		entries[0].ok(found, errTooManyEvents)
+		return
 	}
-	e, err := newEvent(entries, len(n.events), tick)
-	if err != nil {
-		return err
-	}
+	e := newEvent(found, entries, len(n.events), tick)
 	for i := range entries {
 		entries[i].event = len(n.events) // closes any gap in the numbers
 	}
@@ -117,7 +138,6 @@ func (n *Network) addEvent(entries []entry, tick time.Duration) error {
 			n.paths[d].events = append(n.paths[d].events, e)
 		}
 	}
-	return nil
 }
 
 // Settings lists the network with its base resolved. New makes the same
@@ -131,12 +151,51 @@ func (n *Network) Settings() []Setting {
 	return settings
 }
 
+// Encode gives n's mapping, with its base resolved and each value as spell has it.
+func Encode(n *Network, spell func(key, text string) string) *config.Value {
+	root, events := &config.Value{Kind: config.Map}, &config.Value{Kind: config.List, Key: "events"}
+	for entries := range mappings(n.entries) {
+		mapping := &config.Value{Kind: config.Map}
+		for _, e := range entries {
+			mapping.Items = append(mapping.Items, config.Bare(spell(e.key.Name, e.value)).As(e.key.Name))
+		}
+		switch entries[0].place {
+		case InDirection:
+			root.Items = append(root.Items, mapping.As(directionNames[entries[0].direction]))
+		case InEvent:
+			events.Items = append(events.Items, mapping)
+		default:
+			root = mapping
+		}
+	}
+	if len(events.Items) > 0 {
+		root.Items = append(root.Items, events)
+	}
+	return root
+}
+
 // String gives the network on one line, as a mapping that Parse reads.
 func (n *Network) String() string {
 	if len(n.entries) == 0 {
 		return "perfect"
 	}
-	return flowMapping(n.entries)
+	return flow(Encode(n, func(_, text string) string {
+		if plainScalar.MatchString(text) {
+			return text
+		}
+		return strconv.QuoteToGraphic(text)
+	}))
+}
+
+var plainScalar = regexp.MustCompile(`^[\w./][\w./% -]*$`)
+
+func flow(v *config.Value) string {
+	items := make([]string, len(v.Items))
+	for i, item := range v.Items {
+		items[i] = strings.TrimPrefix(item.Key+": ", ": ") + flow(item)
+	}
+	list := strings.Join(items, ", ")
+	return [...]string{config.Scalar: v.Text, config.List: "[" + list + "]", config.Map: "{" + list + "}"}[v.Kind]
 }
 
 // Notes says how a tc command or a recording was understood.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 	"github.com/loadbot-project/loadbot/netem/internal/tc"
 )
 
@@ -45,12 +47,19 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	return n, withoutKey(err)
 }
 
+// maxSpecBytes is as much as a whole profile may hold.
+const maxSpecBytes = 256 << 10
+
 func parseMapping(text string, scope Scope) (*Network, error) {
-	settings, err := parseFlow(text)
-	if err != nil {
-		return nil, err
+	var found config.Faults
+	mapping := syntax.ParseYAML("", []byte(text), maxSpecBytes, &found)
+	if len(found) > 0 {
+		return nil, found[0].Err
 	}
-	return New(settings, scope)
+	if mapping.Kind != config.Map {
+		return nil, errors.New(`expected a mapping, such as "{rtt: 80ms, up: {loss: 3%}}"`)
+	}
+	return fromTree(mapping, scope)
 }
 
 func parseTC(command string, scope Scope) (*Network, error) {

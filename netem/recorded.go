@@ -31,30 +31,31 @@ func anchorRecording(entries []entry, dir string) {
 }
 
 // attachRecording reads the network's recording, or shares that of its base.
-func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration) (err error) {
+// With an error, it returns the entry at fault.
+func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration) (blamed entry, err error) {
 	file, ok := find(n.entries, "recording")
 	if !ok {
 		for _, e := range own {
 			if e.key.Name == "offset" || slices.Contains(readingKeys, e.key.Name) {
-				return e.fault(fmt.Errorf("%s describes a recording, and there is none: add recording, or leave it out", e.key.Name))
+				return e, fmt.Errorf("%s describes a recording, and there is none: add recording, or leave it out", e.key.Name)
 			}
 		}
-		return nil
+		return file, nil
 	}
 	n.recording = base.recording
 	if slices.ContainsFunc(own, func(e entry) bool { return slices.Contains(readingKeys, e.key.Name) }) {
-		if n.recording, err = n.readRecording(file, tick); err != nil {
-			return err
+		if blamed, err = n.readRecording(file, tick); err != nil {
+			return blamed, err
 		}
 	}
 	var offset time.Duration
 	pin, pinned := find(n.entries, "offset")
 	if pinned {
 		if offset, err = parseTime(pin.value, tick, maxTime); err != nil {
-			return pin.fault(err)
+			return pin, err
 		}
 		if length := n.recording.Length; length > 0 && offset >= length {
-			return pin.fault(fmt.Errorf("the recording is only %s long: choose an earlier offset", recording.Round(length)))
+			return pin, fmt.Errorf("the recording is only %s long: choose an earlier offset", recording.Round(length))
 		}
 	}
 	for d := range n.paths {
@@ -63,12 +64,12 @@ func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration
 		p.offset, p.pinned = offset, pinned
 	}
 	n.applyPlainLink()
-	return nil
+	return file, nil
 }
 
-func (n *Network) readRecording(file entry, tick time.Duration) (_ *recording.Recording, err error) {
+func (n *Network) readRecording(file entry, tick time.Duration) (blamed entry, err error) {
 	if file.value == "" {
-		return nil, file.fault(errors.New("the value is empty: expected the path of a file"))
+		return file, errors.New("the value is empty: expected the path of a file")
 	}
 	var options recording.Options
 	for _, e := range n.entries {
@@ -81,14 +82,11 @@ func (n *Network) readRecording(file entry, tick time.Duration) (_ *recording.Re
 			options.Column = e.value
 		}
 		if err != nil {
-			return nil, e.fault(err)
+			return e, err
 		}
 	}
-	r, err := recording.Load(file.value, options)
-	if err != nil {
-		return nil, file.fault(err)
-	}
-	return r, nil
+	n.recording, err = recording.Load(file.value, options)
+	return file, err
 }
 
 // applyPlainLink adds the jitter of a recording that has only a summary,

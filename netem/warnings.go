@@ -57,7 +57,7 @@ func (n *Network) idleSettings() []string {
 	var warnings []string
 	for _, need := range needs {
 		e, _ := find(n.entries, need.key)
-		if e.written != "base" && on[need.param] && !slices.ContainsFunc(need.anyOf, func(p param) bool { return on[p] }) {
+		if !e.inherited && on[need.param] && !slices.ContainsFunc(need.anyOf, func(p param) bool { return on[p] }) {
 			warnings = append(warnings, need.key+" has no effect without "+need.named)
 		}
 	}

@@ -28,9 +28,9 @@ type Factory = func(rng *rand.Rand) play.Behaviour
 // prepare refuses the run.
 //
 // P is a struct with a field for each parameter: a bool, int, float64, string,
-// play.Duration or play.Range, or a slice or struct of those. A pointer is nil
-// when the parameter is left out. These tags describe a field, with values
-// spelt as in a profile:
+// time.Duration, play.Duration or play.Range, or a slice, string-keyed map or
+// struct of those. A pointer is nil when the parameter is left out. These tags
+// describe a field, with values spelt as in a profile:
 //
 //	key       its name in the profile; required
 //	help      what it means

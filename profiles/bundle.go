@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // A Bundle is a resolved profile as files that work side by side in any one
@@ -54,7 +56,7 @@ func (p *Profile) Bundle() (Bundle, error) {
 			b.Folders = append(b.Folders, dir)
 		}
 	}
-	for _, option := range p.options.items() {
+	for _, option := range p.options.All() {
 		if isSecret(option) {
 			b.Secrets = append(b.Secrets, option.Pos.Source)
 		}
@@ -63,9 +65,9 @@ func (p *Profile) Bundle() (Bundle, error) {
 	tree := block(p.fields()...).write(w)
 	if len(p.Targets) > inlineTargetsMax {
 		b.Files[bundledTargets] = []byte(strings.Join(p.Targets, "\n") + "\n")
-		tree = tree.withItem(tree.index("target"), quotedScalar("@"+bundledTargets).as("target"))
+		tree = tree.With(config.Text("@" + bundledTargets).As("target"))
 	}
-	text, err := tree.yaml()
+	text, err := syntax.YAML(syntax.Node(tree))
 	if err != nil {
 		return Bundle{}, err
 	}

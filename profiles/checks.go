@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
-func (r *resolver) warn(pos Pos, format string, args ...any) {
+func (r *resolver) warn(pos config.Pos, format string, args ...any) {
 	warning := fmt.Sprintf("%s: %s", pos, fmt.Sprintf(format, args...))
-	if p := r.profile; len(p.Warnings) < maxProblems && !slices.Contains(p.Warnings, warning) {
+	if p := r.profile; len(p.Warnings) < config.MaxFaults && !slices.Contains(p.Warnings, warning) {
 		p.Warnings = append(p.Warnings, warning)
 	}
 }
@@ -18,29 +19,29 @@ func (r *resolver) warn(pos Pos, format string, args ...any) {
 // conflict reports that settings which are each allowed do not go together. It
 // points at the one that was changed last, and is silent if one of them has a
 // fault of its own, since its value is then only a default.
-func (r *resolver) conflict(settings []*Value, format string, args ...any) {
-	settings = slices.DeleteFunc(settings, func(v *Value) bool { return v == nil })
+func (r *resolver) conflict(settings []*config.Value, format string, args ...any) {
+	settings = slices.DeleteFunc(settings, func(v *config.Value) bool { return v == nil })
 	for _, v := range settings {
-		isOwn := func(p problem) bool {
-			faulty, key := units.Fold(p.key), units.Fold(v.Key)
-			return faulty == key || p.pos == v.Pos && strings.HasSuffix(faulty, key)
+		isOwn := func(p config.Fault) bool {
+			faulty, key := units.Fold(p.Key), units.Fold(v.Key)
+			return faulty == key || p.Pos == v.Pos && strings.HasSuffix(faulty, key)
 		}
-		if slices.ContainsFunc(r.problems, isOwn) {
+		if slices.ContainsFunc(r.Faults, isOwn) {
 			return
 		}
 	}
-	pos := Pos{Source: r.profile.Name}
+	pos := config.Pos{Source: r.profile.Name}
 	if len(settings) > 0 {
-		pos = settings[max(0, slices.IndexFunc(settings, func(v *Value) bool { return v.overrides }))].Pos
+		pos = settings[max(0, slices.IndexFunc(settings, func(v *config.Value) bool { return v.Overrides }))].Pos
 	}
-	r.add(pos, "", format, args...)
+	r.Add(pos, "", format, args...)
 }
 
 // written finds the values of top-level keys, with nil for those left out.
-func (r *resolver) written(keys ...string) []*Value {
-	values := make([]*Value, len(keys))
+func (r *resolver) written(keys ...string) []*config.Value {
+	values := make([]*config.Value, len(keys))
 	for i, key := range keys {
-		values[i] = r.root.at(key)
+		values[i] = r.root.At(key)
 	}
 	return values
 }
@@ -79,20 +80,20 @@ func (r *resolver) checkTogether() {
 			"with bots_per_target at %d the targets hold %d bots, not %d: raise it, add targets or run fewer bots", p.BotsPerTarget, seats, p.Bots())
 	}
 	if len(p.Targets) > 0 && !p.source.servesTarget {
-		for _, v := range r.root.at("server").items() {
+		for _, v := range r.root.At("server").All() {
 			// A variable may be meant for a server that is started beside the bots.
-			if v.overrides && !v.fromVariable() {
-				r.add(v.Pos, "", "a target has its own settings, so server.%s would change nothing: give it to \"loadbot serve\", or drop the target", units.Printable(v.Key))
+			if v.Overrides && !fromVariable(v) {
+				r.Add(v.Pos, "", "a target has its own settings, so server.%s would change nothing: give it to \"loadbot serve\", or drop the target", units.Printable(v.Key))
 			}
 		}
 	}
 	for _, name := range r.networks.names {
-		if changed := r.networks.written[name].firstOverride(); changed != nil && !r.networks.used[name] {
+		if changed := firstOverride(r.networks.written[name]); changed != nil && !r.networks.used[name] {
 			r.warn(changed.Pos, "no group plays on the network %s, so this would change nothing: give it to one, as with --network", units.Quote(name))
 		}
 	}
-	own := make(map[string]*Value)
-	for _, v := range r.root.at("groups").items() {
+	own := make(map[string]*config.Value)
+	for _, v := range r.root.At("groups").All() {
 		own[v.Key] = v
 	}
 	for _, g := range p.Groups {
@@ -101,11 +102,11 @@ func (r *resolver) checkTogether() {
 }
 
 // checkGroup checks g, whose own block is given, or nil for the default group.
-func (r *resolver) checkGroup(g Group, own *Value) {
-	written := func(keys ...string) []*Value {
+func (r *resolver) checkGroup(g Group, own *config.Value) {
+	written := func(keys ...string) []*config.Value {
 		values := r.written(keys...)
 		for i, key := range keys {
-			if v := own.at(key); v != nil {
+			if v := own.At(key); v != nil {
 				values[i] = v
 			}
 		}
@@ -133,10 +134,10 @@ func (r *resolver) checkGroup(g Group, own *Value) {
 
 // checkPhase only warns of a phase outside the run, so that a long profile can
 // be tried with a short --duration.
-func (r *resolver) checkPhase(phase Phase, v *Value, path string) {
+func (r *resolver) checkPhase(phase Phase, v *config.Value, path string) {
 	switch p := r.profile; {
-	case phase.Until <= phase.From && v.at("until") != nil:
-		r.add(v.Pos, path, "the phase would end at %s and begin at %s: make until later than from",
+	case phase.Until <= phase.From && v.At("until") != nil:
+		r.Add(v.Pos, path, "the phase would end at %s and begin at %s: make until later than from",
 			units.FormatDuration(phase.Until), units.FormatDuration(phase.From))
 	case phase.From >= p.Duration:
 		r.warn(v.Pos, "the phase %s begins at %s, but the run ends at %s, so it will have no samples",
@@ -146,9 +147,22 @@ func (r *resolver) checkPhase(phase Phase, v *Value, path string) {
 
 // checkUnusedBots warns of a top-level count that every group overrides.
 func (r *resolver) checkUnusedBots() {
-	p, own := r.profile, r.root.at("groups").items()
-	inherits := func(group *Value) bool { return group.at("bots") == nil }
-	if v := r.root.at("bots"); v != nil && len(own) > 0 && !slices.ContainsFunc(own, inherits) && p.defaults.Bots != p.Bots() {
+	p, own := r.profile, r.root.At("groups").All()
+	inherits := func(group *config.Value) bool { return group.At("bots") == nil }
+	if v := r.root.At("bots"); v != nil && len(own) > 0 && !slices.ContainsFunc(own, inherits) && p.defaults.Bots != p.Bots() {
 		r.warn(v.Pos, "bots is only a default for the groups, and each has its own, so %d bots will run: use --bots to scale them", p.Bots())
 	}
+}
+
+// firstOverride finds a part of v that came from a flag or a variable, or nil.
+func firstOverride(v *config.Value) *config.Value {
+	if v.Overrides {
+		return v
+	}
+	for _, item := range v.Items {
+		if found := firstOverride(item); found != nil {
+			return found
+		}
+	}
+	return nil
 }

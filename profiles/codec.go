@@ -1,7 +1,7 @@
 package profiles
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // A codec ties one Go variable to its form in a profile.
 type codec struct {
 	// read stores v in the variable, or reports to r why it cannot.
-	read func(r *resolver, v *Value, path string)
+	read func(r *resolver, v *config.Value, path string)
 	// write gives the variable's form, or nil to leave its key out.
-	write func(w *writer) *Value
+	write func(w *writer) *config.Value
 	// schema describes the form to editors.
 	schema func() *schema
 	// fields is set when the form is a block of known keys.
@@ -29,50 +30,24 @@ type field struct {
 	codec
 }
 
-// single makes the codec of a variable whose form is a Scalar. The tick is
-// passed along because any duration may be written in ticks.
-func single[T any](into *T, parse func(text string, tick time.Duration) (T, error), format func(T, time.Duration) *Value, form func() *schema) codec {
+// single makes the codec of a variable whose form is a Scalar.
+func single[T any](into *T, parse config.Parser[T], format func(T) *config.Value, form func() *schema) codec {
 	return codec{
-		read: func(r *resolver, v *Value, path string) {
-			if !r.isScalar(v, path) {
-				return
-			}
-			if strings.IndexAny(v.Text, "“”‘’„") == 0 {
-				r.add(v.Pos, path, "%s is in curly quotes: use straight ones", units.Quote(v.Text))
-			} else if parsed, err := parse(v.Text, r.tick()); err != nil {
-				r.add(v.Pos, path, "%v", err)
-			} else {
-				*into = parsed
-			}
-		},
-		write:  func(w *writer) *Value { return format(*into, w.tick) },
+		read:   func(r *resolver, v *config.Value, path string) { config.Read(&r.Decoder, into, parse, v, path) },
+		write:  func(*writer) *config.Value { return format(*into) },
 		schema: form,
 	}
 }
 
 // ranged makes the codec of a quantity from low to high.
-func ranged[T int | float64 | time.Duration](into *T, low, high T, parse func(string, time.Duration) (T, error), format func(T) string, form func() *schema) codec {
-	checked := func(text string, tick time.Duration) (T, error) {
-		v, err := parse(text, tick)
-		switch text = strings.TrimSpace(text); {
-		case err == nil && v < low:
-			err = fmt.Errorf("%s is too small: write %s or more", text, format(low))
-		case err == nil && v > high, errors.Is(err, units.ErrTooLarge):
-			err = fmt.Errorf("%.60s is above the limit of %s", units.Printable(text), format(high))
-		}
-		return v, err
-	}
-	return single(into, checked, func(v T, _ time.Duration) *Value { return scalar(format(v)) }, form)
-}
-
-// tickless adapts a parser that has no use for the tick.
-func tickless[T any](parse func(string) (T, error)) func(string, time.Duration) (T, error) {
-	return func(text string, _ time.Duration) (T, error) { return parse(text) }
+func ranged[T cmp.Ordered](into *T, low, high T, parse config.Parser[T], format func(T) string, form func() *schema) codec {
+	parse = config.Between(parse, config.Limit[T]{Value: low, Text: format(low)}, config.Limit[T]{Value: high, Text: format(high)})
+	return single(into, parse, func(v T) *config.Value { return config.Bare(format(v)) }, form)
 }
 
 func count(into *int, low, high int) codec {
-	c := ranged(into, low, high, tickless(units.ParseInt), withCommas, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
-	c.write = func(*writer) *Value { return scalar(strconv.Itoa(*into)) }
+	c := ranged(into, low, high, config.Tickless(units.ParseInt), withCommas, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
+	c.write = func(*writer) *config.Value { return config.Bare(strconv.Itoa(*into)) }
 	return c
 }
 
@@ -80,7 +55,7 @@ func count(into *int, low, high int) codec {
 func tickCount(into *int, low, high int) codec {
 	c := count(into, low, high)
 	read := c.read
-	c.read = func(r *resolver, v *Value, path string) {
+	c.read = func(r *resolver, v *config.Value, path string) {
 		bare := *v
 		if number, unit, _ := strings.Cut(v.Text, "tick"); unit == "" || unit == "s" {
 			bare.Text = number
@@ -95,15 +70,15 @@ func tickCount(into *int, low, high int) codec {
 }
 
 func number(into *float64, low, high float64) codec {
-	return ranged(into, low, high, tickless(units.ParseFloat), units.FormatFloat, func() *schema { return rangeSchema("number", low, high) })
+	return ranged(into, low, high, config.Tickless(units.ParseFloat), units.FormatFloat, func() *schema { return rangeSchema("number", low, high) })
 }
 
 func share(into *float64, high float64) codec {
-	return ranged(into, 0, high, tickless(units.ParseShare), units.FormatShare, refTo("share"))
+	return ranged(into, 0, high, config.Tickless(units.ParseShare), units.FormatShare, refTo("share"))
 }
 
 func drift(into *float64, most float64) codec {
-	return ranged(into, -most, most, tickless(units.ParsePPM), units.FormatPPM, refTo("drift"))
+	return ranged(into, -most, most, config.Tickless(units.ParsePPM), units.FormatPPM, refTo("drift"))
 }
 
 func period(into *time.Duration, shortest, longest time.Duration) codec {
@@ -115,7 +90,7 @@ func period(into *time.Duration, shortest, longest time.Duration) codec {
 		}
 		return d, err
 	}
-	return single(into, parse, func(d, _ time.Duration) *Value { return scalar(units.FormatPeriod(d)) }, refTo("rate"))
+	return single(into, parse, func(d time.Duration) *config.Value { return config.Bare(units.FormatPeriod(d)) }, refTo("rate"))
 }
 
 // duration makes the codec of a time from shortest to longest.
@@ -127,11 +102,11 @@ func duration(into *time.Duration, shortest, longest time.Duration) codec {
 		return units.FormatDuration(d)
 	}
 	c := ranged(into, shortest, longest, units.ParseDuration, inDays, refTo("duration"))
-	c.write = func(w *writer) *Value {
+	c.write = func(w *writer) *config.Value {
 		if *into%time.Microsecond != 0 && *into%w.tick == 0 {
-			return scalar(fmt.Sprintf("%d ticks", *into/w.tick))
+			return config.Bare(fmt.Sprintf("%d ticks", *into/w.tick))
 		}
-		return scalar(units.FormatDuration(*into))
+		return config.Bare(units.FormatDuration(*into))
 	}
 	return c
 }
@@ -147,24 +122,24 @@ func seed(into *uint64) codec {
 		}
 		return uint64(n), err
 	}
-	format := func(n uint64, _ time.Duration) *Value { return scalar(strconv.FormatUint(n, 10)) }
-	return single(into, tickless(parse), format, func() *schema { return &schema{Type: "integer", Minimum: new(0.0)} })
+	format := func(n uint64) *config.Value { return config.Bare(strconv.FormatUint(n, 10)) }
+	return single(into, config.Tickless(parse), format, func() *schema { return &schema{Type: "integer", Minimum: new(0.0)} })
 }
 
 func flag(into *bool) codec {
-	format := func(b bool, _ time.Duration) *Value { return scalar(strconv.FormatBool(b)) }
-	return single(into, tickless(units.ParseBool), format, ofType("boolean"))
+	format := func(b bool) *config.Value { return config.Bare(strconv.FormatBool(b)) }
+	return single(into, config.Tickless(units.ParseBool), format, ofType("boolean"))
 }
 
 // word makes the codec of a name that somebody else checks.
 func word(into *string) codec {
 	parse := func(text string) (string, error) {
-		if text = strings.TrimSpace(text); text == "" {
-			return "", errNoValue
+		if text = strings.TrimSpace(text); text == "" || strings.IndexAny(text, "“”‘’„") == 0 { // Read names the quotes
+			return "", config.ErrNoValue
 		}
 		return text, nil
 	}
-	return single(into, tickless(parse), func(text string, _ time.Duration) *Value { return quotedScalar(text) }, ofType("string"))
+	return single(into, config.Tickless(parse), config.Text, ofType("string"))
 }
 
 func choice[T ~string](into *T, choices ...T) codec {
@@ -172,46 +147,30 @@ func choice[T ~string](into *T, choices ...T) codec {
 	for i, c := range choices {
 		names[i] = string(c)
 	}
-	parse := func(text string) (T, error) {
-		if name, ok := units.Match(text, names); ok {
-			return T(name), nil
-		}
-		return "", fmt.Errorf("expected %s, not %s", units.Or(names), units.Quote(text))
+	parse := func(text string, tick time.Duration) (T, error) {
+		name, err := config.OneOf(names)(text, tick)
+		return T(name), err
 	}
-	format := func(c T, _ time.Duration) *Value { return scalar(string(c)) }
-	return single(into, tickless(parse), format, func() *schema { return &schema{Enum: names} })
+	return single(into, parse, func(c T) *config.Value { return config.Bare(string(c)) }, func() *schema { return &schema{Enum: names} })
 }
 
 // words makes the codec of a list of text, of which one item may stand alone.
 func words(into *[]string) codec {
 	return codec{
-		read: func(r *resolver, v *Value, path string) {
+		read: func(r *resolver, v *config.Value, path string) {
 			*into = nil
-			for _, item := range r.scalars(v, path) {
+			for _, item := range r.Scalars(v, path) {
 				*into = append(*into, item.Text)
 			}
 		},
-		write: func(*writer) *Value {
-			list := &Value{Kind: List}
+		write: func(*writer) *config.Value {
+			list := &config.Value{Kind: config.List}
 			for _, text := range *into {
-				list.Items = append(list.Items, quotedScalar(text))
+				list.Items = append(list.Items, config.Text(text))
 			}
 			return list
 		},
 		schema: refTo("words"),
-	}
-}
-
-// untouched makes the codec of a block that somebody else checks.
-func untouched(into **Value) codec {
-	return codec{
-		read: func(r *resolver, v *Value, path string) {
-			if *into = nil; r.isBlock(v, path) && len(v.Items) > 0 {
-				*into = v
-			}
-		},
-		write:  func(*writer) *Value { return &Value{Kind: Map, Items: (*into).items()} },
-		schema: ofType("object"),
 	}
 }
 
@@ -220,12 +179,12 @@ func untouched(into **Value) codec {
 func block(fields ...field) codec {
 	return codec{
 		fields: fields,
-		read:   func(r *resolver, v *Value, path string) { r.readBlock(fields, v, path) },
-		write: func(w *writer) *Value {
-			m := &Value{Kind: Map}
+		read:   func(r *resolver, v *config.Value, path string) { r.readBlock(fields, v, path) },
+		write: func(w *writer) *config.Value {
+			m := &config.Value{Kind: config.Map}
 			for _, f := range fields {
 				if item := f.write(w); item != nil {
-					m.Items = append(m.Items, item.as(f.name))
+					m.Items = append(m.Items, item.As(f.name))
 				}
 			}
 			return m
@@ -237,7 +196,7 @@ func block(fields ...field) codec {
 // onlyIf leaves c's key out of a written profile unless the condition holds.
 func (c codec) onlyIf(condition bool) codec {
 	if !condition {
-		c.write = func(*writer) *Value { return nil }
+		c.write = func(*writer) *config.Value { return nil }
 	}
 	return c
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // leavesTheFolder matches what might name a file outside the test's own folder.
@@ -38,12 +39,13 @@ func fuzzFormat(f *testing.F, extension string, seeds ...string) {
 		if err != nil || leavesTheFolder.Match(text) {
 			return
 		}
-		doc := &document{name: "p" + extension, text: text, limit: maxFileBytes}
-		s, err := doc.source(".")
-		var p *Profile
-		if err == nil {
-			p, err = s.profile(doc.problems)
+		var found config.Faults
+		s, ok := newSource("p"+extension, text, ".", maxFileBytes, &found)
+		if !ok {
+			assertSound(t, nil, found)
+			return
 		}
+		p, err := s.profile(found)
 		assertSound(t, p, err)
 	})
 }
@@ -58,15 +60,6 @@ func FuzzJSON(f *testing.F) {
 
 func FuzzTOML(f *testing.F) {
 	fuzzFormat(f, ".toml", "[[options.a]]\nb.c = 1\n[[options.a]]\n[options.a.d]\ne = [{f = 1979-05-27}]")
-}
-
-func FuzzJSONComments(f *testing.F) {
-	f.Add("{/* a\n*/ \"b//\": [1,], // c\n}")
-	f.Fuzz(func(t *testing.T, text string) {
-		if got := standardJSON([]byte(text)); len(got) != len(text) {
-			t.Errorf("offsets moved: %q", got)
-		}
-	})
 }
 
 func FuzzSetting(f *testing.F) {

@@ -8,24 +8,25 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 func groups(p *Profile) codec {
 	return codec{
-		read: func(r *resolver, v *Value, path string) {
+		read: func(r *resolver, v *config.Value, path string) {
 			if len(v.Items) > maxGroups {
-				r.add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", withCommas(len(v.Items)))
+				r.Add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", withCommas(len(v.Items)))
 				return
 			}
 			r.completeDefaults()
-			r.readNamed(v, path, func(item *Value, path string) {
+			for item, path := range r.Named(v, path) {
 				g := p.defaults
 				g.Name = item.Key
 				r.readBlock(g.ownFields(), item, path)
 				p.Groups = append(p.Groups, g)
-			})
+			}
 		},
-		write: func(w *writer) *Value { return w.groups(p) },
+		write: func(w *writer) *config.Value { return w.groups(p) },
 		schema: func() *schema {
 			s := namedSchema(blockSchema(newProfile().defaults.ownFields()))
 			s.MaxProperties = maxGroups
@@ -38,31 +39,31 @@ func groups(p *Profile) codec {
 // behaviour nor a command adjusts the behaviour that the group would have had.
 func behaviour(b *Behaviour) codec {
 	return codec{
-		read: func(r *resolver, v *Value, path string) {
-			if v.Kind != Map || v.at("name") != nil || v.at("command") != nil {
+		read: func(r *resolver, v *config.Value, path string) {
+			if v.Kind != config.Map || v.At("name") != nil || v.At("command") != nil {
 				*b = Behaviour{Name: b.Name}
 			}
-			b.Pos = v.Pos
-			if v.Kind != Map {
+			b.Pos = Pos(v.Pos)
+			if v.Kind != config.Map {
 				word(&b.Name).read(r, v, path)
 				return
 			}
-			if command := v.at("command"); command != nil {
+			if command := v.At("command"); command != nil {
 				b.Name, b.Dir = "", r.dirOf(command)
 			}
 			r.readBlock(b.fields(), v, path)
-			if name := v.at("name"); name != nil && strings.TrimSpace(name.Text) == "" {
+			if name := v.At("name"); name != nil && strings.TrimSpace(name.Text) == "" {
 				b.Params = nil // they are not meant for the behaviour that stands in
 			}
 			if len(b.Command) == 0 {
 				b.Dir = ""
 			}
-			if command := v.at("command"); command != nil && (len(b.Command) == 0 || b.Command[0] == "") {
-				r.add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
+			if command := v.At("command"); command != nil && (len(b.Command) == 0 || b.Command[0] == "") {
+				r.Add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
 				*b = newProfile().defaults.Behaviour
 			}
 		},
-		write: func(w *writer) *Value {
+		write: func(w *writer) *config.Value {
 			m := block(b.fields()...).write(w)
 			if len(m.Items) == 1 && b.Name != "" {
 				return m.Items[0]
@@ -72,6 +73,18 @@ func behaviour(b *Behaviour) codec {
 		schema: func() *schema {
 			return &schema{AnyOf: []*schema{{Type: "string"}, blockSchema(new(Behaviour).fields())}}
 		},
+	}
+}
+
+func params(into **Value) codec {
+	return codec{
+		read: func(r *resolver, v *config.Value, path string) {
+			if *into = nil; r.IsBlock(v, path) && len(v.Items) > 0 {
+				*into = newValue(v)
+			}
+		},
+		write:  func(*writer) *config.Value { return (*into).tree() },
+		schema: ofType("object"),
 	}
 }
 
@@ -105,7 +118,7 @@ func (r *resolver) completeGroups() {
 	}
 
 	where := r.posOf("bots")
-	if len(r.root.at("groups").items()) > 0 {
+	if len(r.root.At("groups").All()) > 0 {
 		where = r.posOf("groups")
 	}
 	if asked := p.source.total; asked != nil {
@@ -118,11 +131,11 @@ func (r *resolver) completeGroups() {
 	}
 	switch p.defaults.Bots = p.Bots(); {
 	case p.Bots() == 0:
-		r.add(where, "", "there are no bots: ask for 1 or more")
+		r.Add(where, "", "there are no bots: ask for 1 or more")
 	case p.Bots() > maxBotsInAll:
-		r.add(where, "", "%s bots are above the limit of %s in all shards", withCommas(p.Bots()), withCommas(maxBotsInAll))
+		r.Add(where, "", "%s bots are above the limit of %s in all shards", withCommas(p.Bots()), withCommas(maxBotsInAll))
 	case p.Bots() > p.source.mostBots:
-		r.add(where, "", "%s bots are above the limit of %s in one process: split the run into %d shards or more",
+		r.Add(where, "", "%s bots are above the limit of %s in one process: split the run into %d shards or more",
 			withCommas(p.Bots()), withCommas(MaxBots), (p.Bots()+MaxBots-1)/MaxBots)
 	}
 }
@@ -137,7 +150,7 @@ func (r *resolver) completeDefaults() {
 		return
 	}
 	g.networkName = usualNetwork(len(r.profile.Targets) > 0)
-	g.Network = r.network(scalar(g.networkName), "network", "")
+	g.Network = r.network(config.Bare(g.networkName), "network", "")
 }
 
 // scale shares total among the groups in proportion to their sizes.

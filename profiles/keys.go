@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // fields is the table of a profile's keys. They are read in this order, so
@@ -104,7 +105,7 @@ func (b *Behaviour) fields() []field {
 		{"dir", "The folder in which the command runs, if not the profile's.", workingFolder(&b.Dir).onlyIf(len(b.Command) > 0)},
 		{"process", "Serve a built-in from a child process, as a plugin.", flag(&b.Process).onlyIf(b.Process)},
 		{"env", "The names of the variables that the plugin is given.", words(&b.Env).onlyIf(len(b.Env) > 0)},
-		{"params", "The behaviour's own parameters.", untouched(&b.Params).onlyIf(b.Params != nil)},
+		{"params", "The behaviour's own parameters.", params(&b.Params).onlyIf(b.Params != nil)},
 	}
 }
 
@@ -119,10 +120,11 @@ func (ph *Phase) fields() []field {
 func tick(into *time.Duration) codec {
 	c := period(into, minTick, maxTick)
 	read := c.read
-	c.read = func(r *resolver, v *Value, path string) {
-		timeless := resolver{problems: r.problems}
-		read(&timeless, v, path)
-		r.problems = timeless.problems
+	c.read = func(r *resolver, v *config.Value, path string) {
+		known := r.Tick
+		r.Tick = 0
+		read(r, v, path)
+		r.Tick = known
 	}
 	return c
 }
@@ -132,12 +134,12 @@ func tick(into *time.Duration) codec {
 func renderRate(frame *time.Duration) codec {
 	c := period(frame, time.Millisecond, time.Second)
 	read, write := c.read, c.write
-	c.read = func(r *resolver, v *Value, path string) {
-		if read(r, v, path); *frame == r.tick() && len(r.profile.Targets) == 0 {
+	c.read = func(r *resolver, v *config.Value, path string) {
+		if read(r, v, path); *frame == r.Tick && len(r.profile.Targets) == 0 {
 			*frame = 0
 		}
 	}
-	c.write = func(w *writer) *Value {
+	c.write = func(w *writer) *config.Value {
 		switch {
 		case *frame != 0:
 			return write(w)
@@ -160,7 +162,7 @@ func Keys() []string {
 func leafKeys(path string, fields []field) []string {
 	var keys []string
 	for _, f := range fields {
-		if key := joinKey(path, f.name); f.fields == nil {
+		if key := config.Join(path, f.name); f.fields == nil {
 			keys = append(keys, key)
 		} else {
 			keys = append(keys, leafKeys(key, f.fields)...)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const (
@@ -20,31 +21,26 @@ const (
 
 // layer puts variables and then overrides over the source's tree.
 //
-// Viper decides which layer wins each key that all profiles have. It is given
+// Viper decides which layer wins each key that has a variable. It is given
 // whole Values under flat keys, so it has nothing to convert, split or fold.
 // Keys that users name, such as a group's, would lose their case and their
 // dots in it. They are set afterwards, so the narrower of two keys wins.
-func (s source) layer(environment bool, overrides []Override, found *problems) source {
-	keys := Keys()
+func (s source) layer(environment bool, overrides []Override, found *config.Faults) source {
+	keys, file := Keys(), make(map[string]any)
 	layers := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
-	file := make(map[string]any)
+	if environment {
+		keys = append(keys, optionKeys()...)
+	}
 	for _, key := range keys {
-		if v := s.tree.at(key); v != nil {
-			file[key] = v
-		}
-		if environment {
+		if file[key] = s.tree.At(key); environment {
 			layers.MustBindEnv(append([]string{key}, variablesOf(key)...)...)
 		}
 	}
 	_ = layers.MergeConfigMap(file) // never fails
-
-	if environment {
-		overrides = slices.Concat(optionVariables(), overrides)
-	}
 	var narrower []assignment
 	for _, o := range overrides {
 		for _, a := range o.assignments(found) {
-			if key, ok := units.Match(a.key, keys); ok {
+			if key, ok := units.Match(a.key, keys); ok && !strings.HasPrefix(key, "options.") {
 				layers.Set(key, a.value)
 			} else {
 				narrower = append(narrower, a)
@@ -52,27 +48,35 @@ func (s source) layer(environment bool, overrides []Override, found *problems) s
 		}
 	}
 
+	var winners []assignment
 	for _, key := range keys {
-		switch winner := layers.Get(key).(type) {
-		case string:
-			name := variablesOf(key)[slices.IndexFunc(variablesOf(key), func(name string) bool { return os.Getenv(name) != "" })]
-			for _, a := range (Override{key + "=" + winner, name + "=" + winner}).assignments(found) {
-				s.apply(a, found)
-			}
-		case *Value:
-			if winner != file[key] {
-				s.apply(assignment{key, winner}, found)
-			}
+		if text, isVariable := layers.Get(key).(string); isVariable {
+			winners = append(winners, variable(key, text).assignments(found)...)
+		} else if v, ok := layers.Get(key).(*config.Value); ok && v != file[key] {
+			winners = append(winners, assignment{key, v})
 		}
 	}
-	for _, a := range narrower {
+	for _, a := range append(winners, narrower...) {
 		s.apply(a, found)
 	}
 	return s
 }
 
-func (v *Value) fromVariable() bool {
-	return v.overrides && strings.HasPrefix(v.Pos.Source, variablePrefix)
+// variable makes the override of a key's variable. An option's value stays out
+// of messages, as it may be a password.
+func variable(key, text string) Override {
+	name := variablesOf(key)[0]
+	if !strings.HasPrefix(name, optionsPrefix) {
+		return Override{key + "=" + text, name + "=" + text}
+	}
+	if secretName.MatchString(key) && utf8.ValidString(text) {
+		text = strconv.QuoteToASCII(text) // it is text, whatever it begins with
+	}
+	return Override{key + "=" + text, name}
+}
+
+func fromVariable(v *config.Value) bool {
+	return v.Overrides && strings.HasPrefix(v.Pos.Source, variablePrefix)
 }
 
 // variablesOf names the variable of a dotted key, in each spelling.
@@ -81,20 +85,15 @@ func variablesOf(key string) []string {
 	return slices.Compact([]string{name, strings.Replace(name, "BEHAVIOUR", "BEHAVIOR", 1)})
 }
 
-// optionVariables finds the LOADBOT_OPTIONS_KEY variables. Their values stay
-// out of messages, as one may be a password.
-func optionVariables() []Override {
-	var overrides []Override
+// optionKeys lists the options that a LOADBOT_OPTIONS_KEY variable is there for.
+func optionKeys() (keys []string) {
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
-		name, value, _ := strings.Cut(variable, "=")
-		if key, ok := strings.CutPrefix(name, optionsPrefix); ok && value != "" {
-			if secretName.MatchString(key) && utf8.ValidString(value) {
-				value = strconv.QuoteToASCII(value) // it is text, whatever it begins with
-			}
-			overrides = append(overrides, Override{"options." + strings.ToLower(key) + "=" + value, name})
+		name, _, _ := strings.Cut(variable, "=")
+		if key, ok := strings.CutPrefix(name, optionsPrefix); ok {
+			keys = append(keys, "options."+strings.ToLower(key))
 		}
 	}
-	return overrides
+	return keys
 }
 
 // misspeltVariables warns of each variable that is close to a key's. It cannot

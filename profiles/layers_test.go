@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
@@ -33,11 +35,11 @@ func TestEveryKeyHasAVariableAndASetting(t *testing.T) {
 	tree := source.tree()
 	for _, key := range Keys() {
 		t.Run(key, func(t *testing.T) {
-			v := tree.at("groups.train." + key)
+			v := tree.At("groups.train." + key)
 			if v == nil {
-				v = tree.at(key)
+				v = tree.At(key)
 			}
-			value := string(v.appendJSON(nil))
+			value := string(syntax.JSON(v))
 			if special, ok := map[string]string{"target": "game.test:1", "network": "4g", "transport": "direct"}[key]; ok {
 				value = special
 			}

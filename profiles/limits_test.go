@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 func aliasBomb(link string) string {
@@ -44,7 +47,7 @@ func TestWhatIsAtALimitIsAccepted(t *testing.T) {
 	nested := func(levels int, open, end string) string {
 		return strings.Repeat(open, levels-1) + "1" + strings.Repeat(end, levels-1)
 	}
-	for levels, ok := range map[int]bool{maxDepth: true, maxDepth + 1: false} {
+	for levels, ok := range map[int]bool{syntax.MaxDepth: true, syntax.MaxDepth + 1: false} {
 		for name, text := range map[string]string{
 			"p.yaml": "options: " + nested(levels, "{a: ", "}"),
 			"p.json": `{"options": ` + nested(levels, `{"a": `, "}") + "}",
@@ -84,7 +87,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 
 func TestFaultsStopAtAHundred(t *testing.T) {
 	_, err := loadText(each(5000, "k%d: 1\n"))
-	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != maxProblems+1 || lines[maxProblems] != "stopped after 100 problems" {
+	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != config.MaxFaults+1 || lines[config.MaxFaults] != "stopped after 100 problems" {
 		t.Errorf("got %d lines, the last being %s", len(lines), lines[len(lines)-1])
 	}
 }

@@ -8,11 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // A Request says which profile to load, and what to change in it.
@@ -42,9 +45,9 @@ type Request struct {
 // A source is what a Profile was resolved from, kept to derive others.
 type source struct {
 	name, dir string
-	tree      *Value
+	tree      *config.Value
 	// total is the count that the groups are scaled to, if one was asked for.
-	total    *Value
+	total    *config.Value
 	mostBots int
 	// servesTarget is as in the Request.
 	servesTarget bool
@@ -52,13 +55,7 @@ type source struct {
 	memo *sync.Map
 }
 
-// remember gives what read gave when it was first called for key.
-func remember[T any](memo *sync.Map, key any, read func() (T, error)) (T, error) {
-	once, _ := memo.LoadOrStore(key, sync.OnceValues(read))
-	return once.(func() (T, error))()
-}
-
-func (s source) profile(found problems) (*Profile, error) {
+func (s source) profile(found config.Faults) (*Profile, error) {
 	p, found := s.resolve(found)
 	if len(found) > 0 {
 		return nil, found
@@ -69,34 +66,35 @@ func (s source) profile(found problems) (*Profile, error) {
 // Load reads and checks a profile. It starts nothing and sends nothing. Its
 // error gives every fault, one a line, each with its place and remedy.
 func Load(request Request) (*Profile, error) {
-	doc, dir, err := request.open()
+	name, text, dir, err := request.open()
 	if err != nil {
 		return nil, err
 	}
-	s, err := doc.source(dir)
-	if err != nil {
-		return nil, err
+	var found config.Faults
+	s, ok := newSource(name, text, dir, maxFileBytes, &found)
+	if !ok {
+		return nil, found
 	}
 	s.name, s.servesTarget = cmp.Or(request.Name, defaultProfile), request.ServesTarget
 	s.mostBots = min(max(request.Shards, 1), maxBotsInAll/MaxBots) * MaxBots
 	if request.NoThresholds {
-		s.tree = s.tree.without("thresholds")
+		s.tree = s.tree.Without("thresholds")
 	}
-	s = s.layer(request.Environment, request.Overrides, &doc.problems)
-	if doc.name == shippedPrefix+defaultProfile {
+	s = s.layer(request.Environment, request.Overrides, &found)
+	if name == shippedPrefix+defaultProfile {
 		s.tree = withoutArenaRules(s.tree)
 	}
 	s.tree = withThresholds(s.tree, request.Thresholds)
 
-	p, found := s.resolve(doc.problems)
-	if err = found.err(); request.Check != nil && !found.full() {
+	p, found := s.resolve(found)
+	if err = found.Err(); request.Check != nil && !found.Full() {
 		err = errors.Join(err, placeKeys(request.Check(p), s.tree))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if len(bytes.TrimSpace(doc.text)) == 0 {
-		p.Warnings = append(p.Warnings, units.Printable(doc.name)+" is empty, so every key has its default")
+	if len(bytes.TrimSpace(text)) == 0 {
+		p.Warnings = append(p.Warnings, units.Printable(name)+" is empty, so every key has its default")
 	}
 	if request.Environment {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)
@@ -113,12 +111,11 @@ func Parse(data []byte, dir string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := &document{name: name, text: text, limit: limit}
-	s, err := doc.source(dir)
-	if err != nil {
-		return nil, err
+	var found config.Faults
+	if s, ok := newSource(name, text, dir, limit, &found); ok {
+		return s.profile(found)
 	}
-	return s.profile(doc.problems)
+	return nil, found
 }
 
 // With derives a profile in which each "KEY=VALUE" applies as --set does. It
@@ -129,43 +126,54 @@ func (p *Profile) With(settings ...string) (*Profile, error) {
 	for i, setting := range settings {
 		overrides[i] = Override{setting, setting}
 	}
-	var found problems
+	var found config.Faults
 	return p.source.layer(false, overrides, &found).profile(found)
 }
 
-func (d *document) source(dir string) (source, error) {
-	tree, err := d.parse()
-	if err != nil {
-		return source{}, errors.Join(d.problems.err(), err)
+// newSource parses a profile's text, and reports whether it can be resolved.
+func newSource(name string, text []byte, dir string, limit int, found *config.Faults) (_ source, ok bool) {
+	tree := syntax.Parse(name, text, limit, found)
+	switch {
+	case tree == nil:
+		return source{}, false
+	case tree.Kind == config.Null:
+		tree = &config.Value{Kind: config.Map, Pos: config.Pos{Source: name}}
+	case tree.Kind != config.Map:
+		first, _, _ := strings.Cut(tree.Text, " ")
+		found.Add(tree.Pos, "", "%s", cmp.Or(config.Mistyped(first), `a profile is made of keys and values, such as "bots: 500", but this is `+tree.Describe()))
+		return source{}, false
 	}
-	return source{name: d.name, dir: filepath.Clean(dir), tree: tree, mostBots: maxBotsInAll, memo: new(sync.Map)}, nil
+	// These are there for editors and anchors.
+	tree.Items = slices.DeleteFunc(tree.Items, func(v *config.Value) bool { return v.Key == "$schema" || strings.HasPrefix(v.Key, "x-") })
+	return source{name: name, dir: filepath.Clean(dir), tree: tree, mostBots: maxBotsInAll, memo: new(sync.Map)}, true
 }
 
-// open finds the profile's text, and the folder that its paths start from.
-func (request Request) open() (doc *document, dir string, err error) {
-	doc = &document{name: request.Name, limit: maxFileBytes}
+// open finds the profile's name in messages, its text, and the folder that its
+// paths start from.
+func (request Request) open() (name string, text []byte, dir string, err error) {
+	name = request.Name
 	info, statErr := os.Stat(request.Name)
 	isFile := statErr == nil && !info.IsDir()
 	shipped, isShipped := units.Match(cmp.Or(request.Name, defaultProfile), shippedNames())
 	switch {
 	case request.Name == "-" && request.Stdin != nil:
-		doc.name = "standard input"
-		doc.text, err = textfile.Decode(request.Stdin, doc.name, maxFileBytes)
-		if err == nil && len(bytes.TrimSpace(doc.text)) == 0 {
+		name = "standard input"
+		text, err = textfile.Decode(request.Stdin, name, maxFileBytes)
+		if err == nil && len(bytes.TrimSpace(text)) == 0 {
 			err = errors.New("standard input is empty: did the command before it fail?")
 		}
 	case isShipped && !isFile:
-		doc.name, doc.text = shippedPrefix+shipped, shippedText(shipped)
+		name, text = shippedPrefix+shipped, shippedText(shipped)
 	case statErr != nil && !strings.ContainsAny(request.Name, `./\`):
 		err = unknownName(request.Name)
 	default:
-		doc.text, err = textfile.Read(request.Name, maxFileBytes)
+		text, err = textfile.Read(request.Name, maxFileBytes)
 		// A pipe, such as /dev/stdin, has no folder of its own.
 		if isFile && info.Mode().IsRegular() && request.Name != "/dev/stdin" {
 			dir = filepath.Dir(request.Name)
 		}
 	}
-	return doc, dir, err
+	return name, text, dir, err
 }
 
 func unknownName(name string) error {
@@ -178,17 +186,17 @@ func unknownName(name string) error {
 	return fmt.Errorf("%s is neither a file nor a shipped profile: %s", units.Quote(name), remedy)
 }
 
-func withThresholds(tree *Value, added []Threshold) *Value {
-	rules := tree.at("thresholds")
-	if len(added) == 0 || rules != nil && rules.Kind == Map {
+func withThresholds(tree *config.Value, added []Threshold) *config.Value {
+	rules := tree.At("thresholds")
+	if len(added) == 0 || rules != nil && rules.Kind == config.Map {
 		return tree
 	}
-	list := &Value{Kind: List, Key: "thresholds"}
-	if list.Items = append(list.Items, rules.items()...); rules != nil && rules.Kind == Scalar {
+	list := &config.Value{Kind: config.List, Key: "thresholds", Items: slices.Clone(rules.All())}
+	if rules != nil && rules.Kind == config.Scalar {
 		list.Items = append(list.Items, rules)
 	}
 	for _, t := range added {
-		list.Items = append(list.Items, &Value{Kind: Scalar, Text: t.Rule, Pos: t.Pos})
+		list.Items = append(list.Items, &config.Value{Kind: config.Scalar, Text: t.Rule, Pos: config.Pos(t.Pos)})
 	}
-	return tree.withItem(tree.index("thresholds"), list)
+	return tree.With(list)
 }

@@ -283,7 +283,7 @@ groups:
   plugin: {behaviour: {command: ./x}}`)
 	var got []string
 	for _, g := range p.Groups {
-		got = append(got, fmt.Sprintf("%s %v %v", g.Behaviour.Name, g.Behaviour.Process, g.Behaviour.Params.keys()))
+		got = append(got, fmt.Sprintf("%s %v %v", g.Behaviour.Name, g.Behaviour.Process, g.Behaviour.Params.tree().Keys()))
 	}
 	if diff := cmp.Diff([]string{"sniper true [a]", "sniper true [b]", "idle false []", " false []"}, got); diff != "" {
 		t.Error(diff)

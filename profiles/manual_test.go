@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 func TestTheManualHasEveryKeyWithItsDefault(t *testing.T) {
@@ -17,7 +19,7 @@ func TestTheManualHasEveryKeyWithItsDefault(t *testing.T) {
 	defaults := p.tree()
 	for _, key := range slices.Concat(leafKeys("", p.fields()), leafKeys("behaviour", new(Behaviour).fields())) {
 		row := "\n| `" + key + "` |"
-		if v := defaults.at(key); v != nil && v.Kind == Scalar && key != "client.render_rate" {
+		if v := defaults.At(key); v != nil && v.Kind == config.Scalar && key != "client.render_rate" {
 			row += " `" + v.Text + "` |"
 		}
 		if !strings.Contains(string(manual), row) {

@@ -42,7 +42,7 @@ func TestOptionsAreCheckedAsStrictlyAsTheRest(t *testing.T) {
 		"standard input:4: options.input_margin: 5 has no unit…",
 		"standard input:5: options.slots.1: expected a whole number…",
 		`standard input:6: options.lobby: unknown key "area"…`)
-	assertFaults(t, options.Decode(new(struct{})), `standard input:3: options: unknown key "pasword": the arena driver takes no options`)
+	assertFaults(t, mustLoad(t, "options:\n  pasword:").Settings().Options.Decode(new(struct{})), `standard input:3: options: unknown key "pasword": the arena driver takes no options`)
 	assertFaults(t, options.Decode(testOptions{}), "options are decoded into a pointer to a struct…")
 }
 
@@ -84,4 +84,18 @@ func TestChangesLeaveOutDefaultsThatAFileSpellsOut(t *testing.T) {
 	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).Changes(); got != nil {
 		t.Errorf("a resolved profile has %v", got)
 	}
+}
+
+func TestOptionsHonourTheTagsOfBehaviours(t *testing.T) {
+	type tagged struct {
+		Slots int           `key:"slots" default:"4" max:"8"`
+		Wait  time.Duration `key:"wait" min:"2 ticks"`
+		Mode  *string       `key:"mode" choices:"udp,tcp"`
+	}
+	var got tagged
+	if err := mustLoad(t, "").Settings().Options.Decode(&got); err != nil || got != (tagged{Slots: 4}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	assertFaults(t, mustLoad(t, "options: {slots: 9, wait: 1ms, mode: sctp}").Settings().Options.Decode(&got),
+		"…options.slots: 9 is above the limit of 8", "…options.wait: 1ms is too small: write 2 ticks or more", "…options.mode: expected udp or tcp…")
 }

@@ -1,7 +1,6 @@
 package profiles
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // An Override sets one key from outside the profile.
@@ -27,36 +28,32 @@ type Override struct {
 // An assignment is an Override whose value has been read.
 type assignment struct {
 	key   string
-	value *Value
+	value *config.Value
 }
 
 var ipv6Address = regexp.MustCompile(`^\[[\da-fA-F:.]+(%[^\]]*)?\]:`)
 
 // assignments reads o's value. A block given for a block of known keys sets
 // each of its keys, and leaves the others as they are.
-func (o Override) assignments(found *problems) []assignment {
-	pos := Pos{Source: o.Source}
+func (o Override) assignments(found *config.Faults) []assignment {
+	pos := config.Pos{Source: o.Source}
 	key, text, ok := strings.Cut(o.Setting, "=")
 	if key, text = strings.TrimSpace(key), strings.TrimSpace(text); !ok || key == "" {
-		found.add(pos, "", "expected KEY=VALUE, such as client.min_buffer=2")
+		found.Add(pos, "", "expected KEY=VALUE, such as client.min_buffer=2")
 		return nil
 	}
 	if !utf8.ValidString(o.Setting) {
-		found.add(pos, "", "the text is not UTF-8: set the shell's code page to UTF-8, or put it in a profile")
+		found.Add(pos, "", "the text is not UTF-8: set the shell's code page to UTF-8, or put it in a profile")
 		return nil
 	}
-	v := scalar(text)
+	v := config.Bare(text)
 	if text != "" && strings.Contains(`{["'`, text[:1]) && !ipv6Address.MatchString(text) {
-		doc := document{name: o.Source, text: []byte(text), limit: maxFileBytes}
-		var err error
-		v, err = doc.parseYAML()
-		if fault, ok := errors.AsType[problem](err); ok {
-			doc.problems = append(doc.problems, fault)
+		var faults config.Faults
+		v = syntax.ParseYAML(o.Source, []byte(text), maxFileBytes, &faults)
+		for _, fault := range faults {
+			found.Add(pos, "", "%w", fault.Err)
 		}
-		for _, fault := range doc.problems {
-			found.add(pos, "", "%s", fault.message)
-		}
-		if len(doc.problems) > 0 {
+		if len(faults) > 0 {
 			return nil
 		}
 	}
@@ -64,16 +61,16 @@ func (o Override) assignments(found *problems) []assignment {
 }
 
 // overriding marks a new tree as coming from the flag or variable at pos.
-func overriding(v *Value, pos Pos) *Value {
-	v.Pos, v.overrides = pos, true
+func overriding(v *config.Value, pos config.Pos) *config.Value {
+	v.Pos, v.Overrides = pos, true
 	for _, item := range v.Items {
 		overriding(item, pos)
 	}
 	return v
 }
 
-func spread(key string, v *Value) []assignment {
-	if _, isBlock := units.Match(key, []string{"client", "client.pause", "join", "server"}); !isBlock || v.Kind != Map {
+func spread(key string, v *config.Value) []assignment {
+	if _, isBlock := units.Match(key, []string{"client", "client.pause", "join", "server"}); !isBlock || v.Kind != config.Map {
 		return []assignment{{key, v}}
 	}
 	var all []assignment
@@ -84,33 +81,33 @@ func spread(key string, v *Value) []assignment {
 }
 
 // apply changes the source as a says.
-func (s *source) apply(a assignment, found *problems) {
+func (s *source) apply(a assignment, found *config.Faults) {
 	path := strings.Split(a.key, ".")
 	switch {
 	case a.key == "bots":
-		s.total = a.value.as("bots")
+		s.total = a.value.As("bots")
 		return
 	case slices.Contains(path, ""):
-		found.add(a.value.Pos, "", "the key %s has a stray dot", units.Quote(a.key))
+		found.Add(a.value.Pos, "", "the key %s has a stray dot", units.Quote(a.key))
 		return
-	case len(path) > maxDepth:
-		found.add(a.value.Pos, "", "the key is nested deeper than the limit of %d levels", maxDepth)
+	case len(path) > syntax.MaxDepth:
+		found.Add(a.value.Pos, "", "the key is nested deeper than the limit of %d levels", syntax.MaxDepth)
 		return
 	}
 	e := edit{root: s.tree, value: a.value}
 	tree := e.set(s.tree, nil, path)
-	if _, forAll := units.Match(path[0], fieldNames(new(Group).ownFields())); forAll && tree.at("groups") != nil {
-		groups := *tree.at("groups")
+	if _, forAll := units.Match(path[0], fieldNames(new(Group).ownFields())); forAll && tree.At("groups") != nil {
+		groups := *tree.At("groups")
 		groups.Items = slices.Clone(groups.Items)
 		for i, group := range groups.Items {
-			if group.at(path[0]) != nil {
+			if group.At(path[0]) != nil {
 				groups.Items[i] = e.set(group, []string{"groups", group.Key}, path)
 			}
 		}
-		tree = tree.withItem(tree.index("groups"), &groups)
+		tree = tree.With(&groups)
 	}
 	if e.err != nil {
-		found.add(a.value.Pos, "", "%v", e.err)
+		found.Add(a.value.Pos, "", "%v", e.err)
 		return
 	}
 	s.tree = tree
@@ -118,28 +115,28 @@ func (s *source) apply(a assignment, found *problems) {
 
 // An edit puts one value into a tree, copying the nodes above it.
 type edit struct {
-	root, value *Value
+	root, value *config.Value
 	err         error
 }
 
 // set returns node, which stands at trail, with the value put in at path.
-func (e *edit) set(node *Value, trail, path []string) *Value {
+func (e *edit) set(node *config.Value, trail, path []string) *config.Value {
 	if len(path) == 0 {
-		return e.value.as(node.Key)
+		return e.value.As(node.Key)
 	}
 	node = e.widen(node, trail, path)
 	i, used := e.find(node, trail, path)
 	if e.err != nil {
 		return node
 	}
-	child := &Value{Key: path[0], Pos: e.value.Pos, overrides: true}
+	child := &config.Value{Key: path[0], Pos: e.value.Pos, Overrides: true}
 	if i >= 0 {
 		child = node.Items[i]
 	}
-	if node.Kind == List {
-		child = child.as("")
+	if node.Kind == config.List {
+		child = child.As("")
 	}
-	return node.withItem(i, e.set(child, append(slices.Clip(trail), path[:used]...), path[used:]))
+	return node.WithAt(i, e.set(child, append(slices.Clip(trail), path[:used]...), path[used:]))
 }
 
 // is reports whether trail has the given keys, where "*" is any one.
@@ -149,49 +146,49 @@ func is(trail []string, keys ...string) bool {
 
 // widen turns a node that has no items into one that means the same and has.
 // A network's name becomes its base, and a behaviour's name its name.
-func (e *edit) widen(node *Value, trail, path []string) *Value {
-	if node.Kind == Map || node.Kind == List {
+func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
+	if node.Kind == config.Map || node.Kind == config.List {
 		return node
 	}
-	wide := &Value{Kind: Map, Key: node.Key, Pos: node.Pos, overrides: node.overrides}
-	inherited := func(key string) *Value {
-		if v := e.root.at(key); node.Kind == Null && len(trail) > 1 && v != nil {
+	wide := &config.Value{Kind: config.Map, Key: node.Key, Pos: node.Pos, Overrides: node.Overrides}
+	inherited := func(key string) *config.Value {
+		if v := e.root.At(key); node.Kind == config.Null && len(trail) > 1 && v != nil {
 			return v
 		}
 		return node
 	}
 	switch {
 	case is(trail, "network"), is(trail, "groups", "*", "network"):
-		if node = inherited("network"); node.Kind == Map {
+		if node = inherited("network"); node.Kind == config.Map {
 			wide.Items = node.Items
-		} else if node.Kind == Null {
-			wide.Items = []*Value{{Kind: Scalar, Key: "base", Text: usualNetwork(hasTarget(e.root)), Pos: node.Pos}}
+		} else if node.Kind == config.Null {
+			wide.Items = []*config.Value{{Kind: config.Scalar, Key: "base", Text: usualNetwork(hasTarget(e.root)), Pos: node.Pos}}
 		} else {
-			wide.Items = []*Value{node.as("base")}
+			wide.Items = []*config.Value{node.As("base")}
 		}
-	case is(trail, "networks", "*") && node.Kind == Scalar:
-		wide.Items = []*Value{node.as("base")}
+	case is(trail, "networks", "*") && node.Kind == config.Scalar:
+		wide.Items = []*config.Value{node.As("base")}
 	case is(trail, "networks", "*") && isPreset(node.Key):
-		wide.Items = []*Value{{Kind: Scalar, Key: "base", Text: node.Key, Pos: node.Pos}}
+		wide.Items = []*config.Value{{Kind: config.Scalar, Key: "base", Text: node.Key, Pos: node.Pos}}
 	case is(trail, "behaviour"), is(trail, "groups", "*", "behaviour"):
-		if node = inherited("behaviour"); node.Kind == Scalar {
-			wide.Items = []*Value{node.as("name")}
+		if node = inherited("behaviour"); node.Kind == config.Scalar {
+			wide.Items = []*config.Value{node.As("name")}
 		} else {
 			wide.Items = node.Items
 		}
-	case node.Kind == Scalar:
+	case node.Kind == config.Scalar:
 		e.err = fmt.Errorf("%s is one value, with no keys under it", units.Printable(strings.Join(trail, ".")))
 	case path[0] == "0":
-		wide.Kind = List
+		wide.Kind = config.List
 	}
 	return wide
 }
 
 // find gives the index of the item that path begins with, or -1 for a new one,
 // and how many parts of path name it: a group's name may have dots.
-func (e *edit) find(node *Value, trail, path []string) (index, used int) {
+func (e *edit) find(node *config.Value, trail, path []string) (index, used int) {
 	where := units.Printable(strings.Join(trail, "."))
-	if node.Kind == List {
+	if node.Kind == config.List {
 		i, err := strconv.Atoi(path[0])
 		if err != nil || i < 0 || i > len(node.Items) {
 			e.err = fmt.Errorf("%s is a list: follow it with a number from 0 to %d, which adds an item", where, len(node.Items))
@@ -201,14 +198,14 @@ func (e *edit) find(node *Value, trail, path []string) (index, used int) {
 		}
 		return i, 1
 	}
-	keys := node.keys()
+	keys := node.Keys()
 	for used := len(path); used > 0; used-- {
 		if i := slices.Index(keys, strings.Join(path[:used], ".")); i >= 0 {
 			return i, used
 		}
 	}
 	keepsCase := slices.Contains(trail, "params") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
-	if i := node.index(path[0]); i >= 0 && !keepsCase {
+	if i := config.Index(keys, path[0]); i >= 0 && !keepsCase {
 		return i, 1
 	}
 	// A slip in a name must not quietly add a group, a network or a phase.
@@ -217,7 +214,7 @@ func (e *edit) find(node *Value, trail, path []string) (index, used int) {
 	case is(trail, "groups") && len(keys) == 0 && path[0] == defaultGroup:
 	case is(trail, "networks") && isPreset(path[0]):
 	case is(trail, "groups"), is(trail, "networks"), is(trail, "phases"):
-		_, nearMiss := units.Nearest(path[0], e.root.at(trail[0]).writtenKeys())
+		_, nearMiss := units.Nearest(path[0], writtenKeys(e.root.At(trail[0])))
 		if nearMiss || is(trail, "groups") && !is(path[1:], "bots") {
 			e.err = fmt.Errorf("%s has no %s: %s (to add one, set %s.NAME={…})", where, units.Quote(path[0]), units.Suggest(path[0], keys), where)
 		}
@@ -226,17 +223,17 @@ func (e *edit) find(node *Value, trail, path []string) (index, used int) {
 }
 
 // writtenKeys lists the keys of v that the profile's own text has.
-func (v *Value) writtenKeys() []string {
+func writtenKeys(v *config.Value) []string {
 	var keys []string
-	for _, item := range v.items() {
-		if !item.overrides {
+	for _, item := range v.All() {
+		if !item.Overrides {
 			keys = append(keys, item.Key)
 		}
 	}
 	return keys
 }
 
-func hasTarget(root *Value) bool {
-	v := root.at("target")
+func hasTarget(root *config.Value) bool {
+	v := root.At("target")
 	return v != nil && (v.Text != "" || len(v.Items) > 0)
 }

@@ -1,11 +1,12 @@
 package profiles
 
 import (
-	"bytes"
-	"errors"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // Patch gives the YAML lines that, merged into the profile's text, do what
@@ -24,24 +25,20 @@ func (p *Profile) Patch(settings ...string) ([]byte, error) {
 	if patch == nil {
 		return nil, nil
 	}
-	root := patch.yamlNode()
+	root := syntax.Node(patch)
 	layOut(root, patch, p.source.tree)
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(root), encoder.Close())
-	return out.Bytes(), err
+	return syntax.YAML(root)
 }
 
 // withCounts writes the groups' scaled sizes into tree, since bots in a file
 // does not scale them as it does in a flag.
-func (p *Profile) withCounts(tree *Value) *Value {
+func (p *Profile) withCounts(tree *config.Value) *config.Value {
 	for _, g := range p.Groups {
 		path := []string{"bots"}
-		if len(tree.at("groups").items()) > 0 {
+		if len(tree.At("groups").All()) > 0 {
 			path = []string{"groups", g.Name, "bots"}
 		}
-		e := edit{root: tree, value: scalar(strconv.Itoa(g.Bots))}
+		e := edit{root: tree, value: config.Bare(strconv.Itoa(g.Bots))}
 		tree = e.set(tree, nil, path)
 	}
 	return tree
@@ -49,16 +46,16 @@ func (p *Profile) withCounts(tree *Value) *Value {
 
 // added returns the parts of after that an edit put in. An edit copies only
 // the nodes above its value, so all others are shared with before.
-func added(before, after *Value) *Value {
+func added(before, after *config.Value) *config.Value {
 	switch {
 	case before == after:
 		return nil
-	case before == nil || before.Kind != Map || after.Kind != Map || after.overrides && after.Pos != before.Pos:
+	case before == nil || before.Kind != config.Map || after.Kind != config.Map || after.Overrides && after.Pos != before.Pos:
 		return after
 	}
-	parts := &Value{Kind: Map, Key: after.Key}
+	parts := &config.Value{Kind: config.Map, Key: after.Key}
 	for i, item := range after.Items {
-		var old *Value
+		var old *config.Value
 		if i < len(before.Items) {
 			old = before.Items[i]
 		}
@@ -74,17 +71,14 @@ func added(before, after *Value) *Value {
 
 // layOut puts each key of patch on a line of its own, so that it can be pasted
 // alone, and marks the blocks that must not be merged with before's.
-func layOut(node *yaml.Node, patch, before *Value) {
-	if patch.Kind != Map {
+func layOut(node *yaml.Node, patch, before *config.Value) {
+	if patch.Kind != config.Map {
 		return
 	}
 	node.Style = 0
 	for i, item := range patch.Items {
-		var old *Value
-		if at := before.index(item.Key); at >= 0 {
-			old = before.Items[at]
-		}
-		if item.overrides && item.Kind == Map && len(old.items()) > 0 {
+		old := before.Item(item.Key)
+		if item.Overrides && item.Kind == config.Map && len(old.All()) > 0 {
 			node.Content[2*i].LineComment, old = "in place of the whole block", nil
 		}
 		layOut(node.Content[2*i+1], item, old)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -25,10 +26,9 @@ const (
 	// maxBotsInAll bounds a run over any number of shards.
 	maxBotsInAll       = 100_000_000
 	maxFileBytes       = 256 << 10
-	maxDepth           = 32
 	maxGroups          = 1000
 	maxNetworkSettings = 40_000
-	maxDuration        = 7 * 24 * time.Hour
+	maxDuration        = config.MaxDuration
 	minTick            = time.Millisecond
 	maxTick            = time.Second
 )
@@ -90,7 +90,7 @@ type Profile struct {
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string
 
-	options  *Value
+	options  *config.Value
 	run      *driver.Run
 	defaults Group
 	networks []namedNetwork
@@ -113,7 +113,7 @@ type Group struct {
 	Rejoin bool
 	Client driver.ClientSettings
 	// options holds only what the group itself says.
-	options *Value
+	options *config.Value
 }
 
 // Join says when a group's bots connect.
@@ -241,11 +241,11 @@ func (p *Profile) Changes() []Change {
 	defaults := block(newProfile().defaults.fields()...).write(w)
 	keys := leafKeys("client", clientFields(new(driver.ClientSettings)))
 	for _, g := range p.Groups {
-		own, resolved := p.source.tree.at("groups").item(g.Name), block(g.fields()...).write(w)
+		own, resolved := p.source.tree.At("groups").Item(g.Name), block(g.fields()...).write(w)
 		for _, key := range append(keys, "behaviour") {
-			v, now, usual := cmp.Or(own.at(key), p.source.tree.at(key)), resolved.at(key), defaults.at(key)
-			if v != nil && (v.overrides || usual == nil || !equal(now, usual)) && !slices.Contains(changes, Change{key, v.Pos}) {
-				changes = append(changes, Change{key, v.Pos})
+			v, now, usual := cmp.Or(own.At(key), p.source.tree.At(key)), resolved.At(key), defaults.At(key)
+			if v != nil && (v.Overrides || usual == nil || !equal(now, usual)) && !slices.Contains(changes, Change{key, Pos(v.Pos)}) {
+				changes = append(changes, Change{key, Pos(v.Pos)})
 			}
 		}
 	}

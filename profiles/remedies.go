@@ -1,11 +1,14 @@
 package profiles
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // synonyms maps what other load testers call a key, folded, to our name.
@@ -16,33 +19,17 @@ var synonyms = map[string]string{
 	"tickrate": "tick", "fps": "render_rate", "start": "from", "end": "until", "to": "until",
 }
 
-// remedyForKey says what to do about a key that is not among the fields of the
-// block at path.
-func remedyForKey(key, path string, fields []field) string {
-	names := fieldNames(fields)
-	if strings.ContainsRune(key, '\u00a0') {
-		return noBreakSpace
-	}
-	if colonWithoutSpace.MatchString(key) {
-		return missingSpace
-	}
-	if outer, inner, dotted := strings.Cut(key, "."); dotted {
-		if name, ok := units.Match(outer, names); ok {
-			return fmt.Sprintf("in a file, nest it: %s: {%s: …}", name, units.Printable(inner))
-		}
-	}
+// remedyForKey knows a key that is another tester's, or in the wrong block.
+func remedyForKey(key string, known []string) string {
 	if ours, ok := synonyms[units.Fold(key)]; ok {
-		if key = ours; slices.Contains(names, ours) {
+		if key = ours; slices.Contains(known, ours) {
 			return "did you mean " + units.Quote(ours) + "?"
 		}
 	}
-	// A key that is right but in the wrong block says more than a near miss.
-	if root, _, _ := strings.Cut(path, "."); root != "options" {
-		if homes := homesOf(key); len(homes) > 0 {
-			return fmt.Sprintf("%s belongs %s", units.Quote(key), units.Or(homes))
-		}
+	if homes := homesOf(key); len(homes) > 0 {
+		return fmt.Sprintf("%s belongs %s", units.Quote(key), units.Or(homes))
 	}
-	return units.Suggest(key, names)
+	return ""
 }
 
 // homesOf lists the places in a profile where key is known.
@@ -51,8 +38,13 @@ func homesOf(key string) []string {
 		leafKeys("", newProfile().fields()),
 		[]string{"client", "server", "join", "client.pause"},
 		leafKeys("behaviour", new(Behaviour).fields()),
-		linkKeys(),
+		[]string{"network.events"},
 	)
+	for _, key := range netem.Keys() {
+		if key.Place&netem.InNetwork != 0 && key.Name != "seed" {
+			known = append(known, "network."+key.Name)
+		}
+	}
 	var homes []string
 	for _, dotted := range known {
 		home, name := "at the top level", dotted
@@ -64,4 +56,31 @@ func homesOf(key string) []string {
 		}
 	}
 	return homes
+}
+
+// A placedError is another's error, reworded to say where its keys were set.
+type placedError struct {
+	message string
+	cause   error
+}
+
+func (e placedError) Error() string { return e.message }
+
+func (e placedError) Unwrap() error { return e.cause }
+
+// placeKeys adds the place to each line of err that begins with a dotted key of
+// the tree. A driver knows its settings only by such keys.
+func placeKeys(err error, tree *config.Value) error {
+	if err == nil {
+		return nil
+	}
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		key, message, _ := strings.Cut(line, ": ")
+		block, _, _ := strings.Cut(key, ".")
+		if v := tree.At(key); v != nil && (block == "server" || block == "options" || block == "groups") {
+			lines[i] = config.Fault{Pos: v.Pos, Key: key, Err: errors.New(message)}.Error()
+		}
+	}
+	return placedError{strings.Join(lines, "\n"), err}
 }

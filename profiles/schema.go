@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -21,7 +23,7 @@ type schema struct {
 	AllOf             []*schema          `json:"allOf,omitempty"`
 	AnyOf             []*schema          `json:"anyOf,omitempty"`
 	Items             *schema            `json:"items,omitempty"`
-	Default           *Value             `json:"default,omitempty"`
+	Default           json.RawMessage    `json:"default,omitempty"`
 	Examples          []string           `json:"examples,omitempty"`
 	Properties        map[string]*schema `json:"properties,omitempty"`
 	PatternProperties map[string]*schema `json:"patternProperties,omitempty"`
@@ -90,8 +92,8 @@ func blockSchema(fields []field) *schema {
 	s := &schema{Type: "object", Properties: make(map[string]*schema), Others: false}
 	for _, f := range fields {
 		property := described(f.schema(), f.help)
-		if v := f.write(w); v != nil && v.Kind == Scalar && f.name != "until" {
-			property.Default = v
+		if v := f.write(w); v != nil && v.Kind == config.Scalar && f.name != "until" {
+			property.Default = syntax.JSON(v)
 		}
 		s.Properties[f.name] = property
 	}

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 var update = goflag.Bool("update", false, "rewrite profile.schema.json")
@@ -40,11 +43,8 @@ func validator(t *testing.T) func(text string) error {
 		t.Fatal(err)
 	}
 	return func(text string) error {
-		tree, err := (&document{text: []byte(text), limit: maxFileBytes}).parseYAML()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return schema.Validate(decode(tree.appendJSON(nil)))
+		tree := syntax.ParseYAML("", []byte(text), maxFileBytes, new(config.Faults))
+		return schema.Validate(decode(syntax.JSON(tree)))
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"embed"
 	"io/fs"
 	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const (
@@ -49,10 +51,10 @@ func shippedText(name string) []byte {
 
 // withoutArenaRules drops the default profile's rules if the driver has been
 // changed, as another may not measure what they name.
-func withoutArenaRules(tree *Value) *Value {
-	driver, rules := tree.at("driver"), tree.at("thresholds")
-	if driver == nil || driver.Text == newProfile().Driver || rules == nil || rules.overrides {
+func withoutArenaRules(tree *config.Value) *config.Value {
+	driver, rules := tree.At("driver"), tree.At("thresholds")
+	if driver == nil || driver.Text == newProfile().Driver || rules == nil || rules.Overrides {
 		return tree
 	}
-	return tree.without("thresholds")
+	return tree.Without("thresholds")
 }

@@ -10,36 +10,36 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const maxTargetsFileBytes = 1 << 20
 
 func targets(into *[]string) codec {
 	c := words(into)
-	c.read = func(r *resolver, v *Value, path string) {
-		if v.Kind == Scalar && strings.TrimSpace(v.Text) == "" {
+	c.read = func(r *resolver, v *config.Value, path string) {
+		if v.Kind == config.Scalar && strings.TrimSpace(v.Text) == "" {
 			return
 		}
 		defer func(before int) {
 			// With no target at all, the rest would be judged as for the embedded server.
-			if len(*into) == 0 && len(r.problems) > before {
+			if len(*into) == 0 && len(r.Faults) > before {
 				*into = []string{"target:1"}
 			}
-		}(len(r.problems))
-		listed, opened := make(map[string]Pos), make(map[string]bool)
-		for _, item := range r.scalars(v, path) {
-			lines := []*Value{item}
+		}(len(r.Faults))
+		listed, opened := make(map[string]config.Pos), make(map[string]bool)
+		for _, item := range r.Scalars(v, path) {
+			lines := []*config.Value{item}
 			if file, isFile := strings.CutPrefix(item.Text, "@"); isFile {
 				if file = within(r.dirOf(item), file); opened[file] {
-					r.add(item.Pos, path, "%s is listed twice: remove one", units.Quote(item.Text))
+					r.Add(item.Pos, path, "%s is listed twice: remove one", units.Quote(item.Text))
 					continue
 				}
 				lines, opened[file] = r.targetsFile(file, item, path), true
 			}
 			for _, line := range lines {
-				if r.full() {
+				if r.Full() {
 					return
 				}
 				for text := range strings.SplitSeq(line.Text, ",") {
@@ -48,7 +48,7 @@ func targets(into *[]string) codec {
 						err = fmt.Errorf("%s is already listed at %s: remove one", address, first)
 					}
 					if err != nil {
-						r.add(line.Pos, path, "%v", err)
+						r.Add(line.Pos, path, "%v", err)
 						continue
 					}
 					listed[strings.ToLower(address)] = line.Pos
@@ -63,23 +63,22 @@ func targets(into *[]string) codec {
 // separatesAddresses covers what kubectl, jq and spreadsheets put between them.
 func separatesAddresses(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"'`, r) }
 
-// targetsFile gives the addresses in a file, with their lines. It is read once,
-// so that it may be a pipe.
-func (r *resolver) targetsFile(file string, from *Value, path string) []*Value {
-	text, err := remember(r.profile.source.memo, "@"+file, func() ([]byte, error) { return textfile.Read(file, maxTargetsFileBytes) })
+// targetsFile gives the addresses in a file, with their lines.
+func (r *resolver) targetsFile(file string, from *config.Value, path string) []*config.Value {
+	text, err := r.readOnce(file, maxTargetsFileBytes)
 	if err != nil {
-		r.add(from.Pos, path, "%v", err)
+		r.Add(from.Pos, path, "%v", err)
 		return nil
 	}
-	var lines []*Value
+	var lines []*config.Value
 	for i, line := range strings.Split(string(text), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		for word := range strings.FieldsFuncSeq(line, separatesAddresses) {
-			lines = append(lines, &Value{Kind: Scalar, Text: word, Pos: Pos{file, i + 1}})
+			lines = append(lines, &config.Value{Kind: config.Scalar, Text: word, Pos: config.Pos{Source: file, Line: i + 1}})
 		}
 	}
 	if len(lines) == 0 {
-		r.add(from.Pos, path, "%s lists no targets: put one HOST:PORT on each line", units.Printable(file))
+		r.Add(from.Pos, path, "%s lists no targets: put one HOST:PORT on each line", units.Printable(file))
 	}
 	return lines
 }

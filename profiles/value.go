@@ -1,11 +1,8 @@
 package profiles
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // A Pos is where something was written.
@@ -17,22 +14,17 @@ type Pos struct {
 }
 
 // String gives "file:line", or the source alone.
-func (p Pos) String() string {
-	if p.Line == 0 {
-		return units.Printable(p.Source)
-	}
-	return fmt.Sprintf("%s:%d", units.Printable(p.Source), p.Line)
-}
+func (p Pos) String() string { return config.Pos(p).String() }
 
 // Kind tells the shape of a Value.
 type Kind int
 
 // The shapes of a Value.
 const (
-	Null Kind = iota
-	Scalar
-	List
-	Map
+	Null   = Kind(config.Null)
+	Scalar = Kind(config.Scalar)
+	List   = Kind(config.List)
+	Map    = Kind(config.Map)
 )
 
 // A Value is a part of a profile as it was written, whatever the format.
@@ -46,129 +38,31 @@ type Value struct {
 	Items []*Value
 	Pos   Pos
 
-	// quoted marks a Scalar that is text even if it looks like a number.
-	quoted bool
-	// overrides marks what came from a flag or a variable.
-	overrides bool
+	// source is nil for a Value that was made by hand.
+	source *config.Value
 }
 
-func scalar(text string) *Value { return &Value{Kind: Scalar, Text: text} }
+// MarshalJSON writes v with its keys in their order and spelling.
+func (v *Value) MarshalJSON() ([]byte, error) { return syntax.JSON(v.tree()), nil }
 
-func quotedScalar(text string) *Value { return &Value{Kind: Scalar, Text: text, quoted: true} }
-
-// as returns v under another key.
-func (v *Value) as(key string) *Value {
-	renamed := *v
-	renamed.Key = key
-	return &renamed
-}
-
-// items is v.Items, for a v that may be nil.
-func (v *Value) items() []*Value {
+func (v *Value) tree() *config.Value {
 	if v == nil {
 		return nil
+	} else if v.source != nil {
+		return v.source
 	}
-	return v.Items
-}
-
-func (v *Value) keys() []string {
-	keys := make([]string, len(v.items()))
-	for i, item := range v.items() {
-		keys[i] = item.Key
-	}
-	return keys
-}
-
-// index finds a Map's item by its key in any spelling, or gives -1.
-func (v *Value) index(key string) int {
-	if exact := slices.Index(v.keys(), key); exact >= 0 {
-		return exact
-	}
-	folded := units.Fold(key)
-	return slices.IndexFunc(v.items(), func(item *Value) bool { return units.Fold(item.Key) == folded })
-}
-
-// item finds a Map's item by its key in any spelling, or gives nil.
-func (v *Value) item(key string) *Value {
-	if i := v.index(key); i >= 0 {
-		return v.Items[i]
-	}
-	return nil
-}
-
-// over lays v on base: blocks merge key by key, and all else replaces.
-func (v *Value) over(base *Value) *Value {
-	if base == nil || base.Kind != Map || v.Kind != Map {
-		return v
-	}
-	merged := *v
-	merged.Items = slices.Clone(base.Items)
+	tree := &config.Value{Kind: config.Kind(v.Kind), Key: v.Key, Text: v.Text}
 	for _, item := range v.Items {
-		if i := base.index(item.Key); i >= 0 && merged.Items[i] == base.Items[i] {
-			merged.Items[i] = item.over(base.Items[i])
-		} else {
-			merged.Items = append(merged.Items, item)
-		}
+		tree.Items = append(tree.Items, item.tree())
 	}
-	return &merged
+	return tree
 }
 
-// at follows a dotted key down from v, and gives nil if it leads nowhere.
-func (v *Value) at(dotted string) *Value {
-	for key := range strings.SplitSeq(dotted, ".") {
-		i := v.index(key)
-		if i < 0 {
-			return nil
-		}
-		v = v.Items[i]
+// newValue copies a tree, since config.Value is not promised to others.
+func newValue(tree *config.Value) *Value {
+	v := &Value{Kind: Kind(tree.Kind), Key: tree.Key, Text: tree.Text, Pos: Pos(tree.Pos), source: tree}
+	for _, item := range tree.Items {
+		v.Items = append(v.Items, newValue(item))
 	}
 	return v
-}
-
-// withItem returns a copy of v in which item stands at i, or last if i is -1.
-func (v *Value) withItem(i int, item *Value) *Value {
-	changed := *v
-	changed.Items = slices.Clone(v.Items)
-	if i < 0 {
-		changed.Items = append(changed.Items, item)
-	} else {
-		changed.Items[i] = item
-	}
-	return &changed
-}
-
-// firstOverride finds a part of v that came from a flag or a variable, or nil.
-func (v *Value) firstOverride() *Value {
-	if v.overrides {
-		return v
-	}
-	for _, item := range v.Items {
-		if found := item.firstOverride(); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// describe names v in a message.
-func (v *Value) describe() string {
-	switch v.Kind {
-	case Scalar:
-		return units.Quote(v.Text)
-	case List:
-		return "a list"
-	case Map:
-		return "a block of keys"
-	default:
-		return "nothing"
-	}
-}
-
-// without returns a copy of the Map v that lacks key.
-func (v *Value) without(key string) *Value {
-	changed := *v
-	if i := v.index(key); i >= 0 {
-		changed.Items = slices.Concat(v.Items[:i], v.Items[i+1:])
-	}
-	return &changed
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // A Factory makes the behaviour of one life of one bot.
@@ -16,15 +17,15 @@ type Factory = func(rng *rand.Rand) play.Behaviour
 
 // A Description is what a user can be told about a behaviour.
 type Description struct {
-	Name   string  `json:"name"`
-	Help   string  `json:"description"`
-	Params []Param `json:"params"`
+	Name   string       `json:"name"`
+	Help   string       `json:"description"`
+	Params []config.Key `json:"params"`
 }
 
 // A Definition is a behaviour written in Go.
 type Definition struct {
 	description Description
-	prepare     func(play.Schema, Value, time.Duration) (Factory, error)
+	prepare     func(play.Schema, *config.Value, time.Duration) (Factory, error)
 }
 
 // Define implements plugins.Define.
@@ -35,9 +36,9 @@ func Define[P any](name, help string, prepare func(play.Schema, P) (Factory, err
 	}
 	return Definition{
 		description: Description{Name: name, Help: help, Params: params},
-		prepare: func(schema play.Schema, given Value, tick time.Duration) (Factory, error) {
+		prepare: func(schema play.Schema, given *config.Value, tick time.Duration) (Factory, error) {
 			var decoded P
-			if err := decode(reflect.ValueOf(&decoded).Elem(), given, tick); err != nil {
+			if err := decode(given, tick, func(d *config.Decoder, v *config.Value) { d.Struct(&decoded, v, "") }); err != nil {
 				return nil, err
 			}
 			return prepare(schema, decoded)
@@ -49,7 +50,7 @@ func Define[P any](name, help string, prepare func(play.Schema, P) (Factory, err
 func (d Definition) Describe() Description { return d.description }
 
 // Prepare checks the parameters of one group. A *ParamError names the culprit.
-func (d Definition) Prepare(schema play.Schema, params Value, tick time.Duration) (Factory, error) {
+func (d Definition) Prepare(schema play.Schema, params *config.Value, tick time.Duration) (Factory, error) {
 	return d.prepare(schema, params, tick)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 type everyType struct {
@@ -88,20 +89,20 @@ func TestOtherLanguagesGetTypedParams(t *testing.T) {
 }
 
 var badParams = map[string]string{
-	"[1]":                  "expected a mapping",
-	"{lives: 1, Lives: 2}": `parameter Lives: "lives" is given twice`,
-	"maxRnage: 1":          `parameter maxRnage: unknown name: did you mean "maxRange"?`,
-	"lives: 0":             `parameter lives: "0" is too small: the least is 1`,
-	"lives: 10":            `parameter lives: "10" is too large: the most is 9`,
+	"[1]":                  "expected a block of keys",
+	"{lives: 1, Lives: 2}": `the key "Lives" is already set`,
+	"maxRnage: 1":          `unknown key "maxRnage": did you mean "maxRange"?`,
+	"lives: 0":             `parameter lives: 0 is too small: write 1 or more`,
+	"lives: 10":            `parameter lives: 10 is above the limit of 9`,
 	"lives: 2.9":           "parameter lives: ",
-	"lives: [1]":           "parameter lives: expected one value (integer)",
+	"lives: [1]":           "parameter lives: expected one value",
 	"brave: maybe":         "parameter brave: ",
 	"maxRange: NaN":        "parameter maxRange: ",
-	"weapon: axe":          `parameter weapon: "axe" is not a choice: choose from gun or bow`,
+	"weapon: axe":          `parameter weapon: expected gun or bow, not "axe"`,
 	"pause: 30":            "parameter pause: ",
 	"pause: 1s..2s":        "parameter pause: expected one duration",
-	"pause: 200h":          "the limit is 7 days",
-	"burst: 10ms..1s":      "the least is 2 ticks",
+	"pause: 200h":          "above the limit of 7 days",
+	"burst: 10ms..1s":      "write 2 ticks or more",
 	"route: {x: 1}":        "parameter route: expected a list",
 	"{lives: 0, brave: 7}": "\nparameter lives: ",
 }
@@ -118,7 +119,7 @@ func TestBadParamsAreNamedInAndOutOfProcess(t *testing.T) {
 
 func TestNamesThatDifferOnlyInCaseStayApart(t *testing.T) {
 	for written, want := range map[string]int{"range": 0, "Range": 1, "RANGE": -1, "max_speed": 2, "speed": -1} {
-		if got := behaviour.Index([]string{"range", "Range", "maxSpeed"}, written); got != want {
+		if got := config.Index([]string{"range", "Range", "maxSpeed"}, written); got != want {
 			t.Errorf("%s is name %d, want %d", written, got, want)
 		}
 	}
@@ -129,7 +130,7 @@ func TestLocate(t *testing.T) {
 	for path, want := range map[string]string{
 		"route.1.x": "params:5", "route.1.z": "params:4", "route.0": "params:3", "a.b": "params:6", "absent": "params:1",
 	} {
-		if got := params.Locate(path); got != want {
+		if got := params.Locate(path).String(); got != want {
 			t.Errorf("%s is at %s, want %s", path, got, want)
 		}
 	}
@@ -137,8 +138,8 @@ func TestLocate(t *testing.T) {
 
 func TestDefineRefusesAuthorsMistakes(t *testing.T) {
 	type untagged struct{ Range float64 }
-	type bareDuration struct {
-		Wait time.Duration `key:"wait"`
+	type unfillable struct {
+		Wait chan int `key:"wait"`
 	}
 	type badDefault struct {
 		Wait play.Duration `key:"wait" default:"soon"`
@@ -150,7 +151,7 @@ func TestDefineRefusesAuthorsMistakes(t *testing.T) {
 	for want, mistake := range map[string]func(){
 		"must be a struct": func() { define(new(int)) },
 		"have a key tag":   func() { define(new(untagged)) },
-		"play.Duration":    func() { define(new(bareDuration)) },
+		"is a chan int":    func() { define(new(unfillable)) },
 		"soon":             func() { define(new(badDefault)) },
 		"used twice":       func() { define(new(twice)) },
 	} {

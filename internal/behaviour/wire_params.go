@@ -10,13 +10,14 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // wireTypes is indexed by pb.Param_Type.
-var wireTypes = []Type{
-	pb.Param_TYPE_BOOLEAN: TypeBool, pb.Param_TYPE_INTEGER: TypeInt, pb.Param_TYPE_NUMBER: TypeNumber,
-	pb.Param_TYPE_TEXT: TypeText, pb.Param_TYPE_DURATION: TypeDuration, pb.Param_TYPE_DURATION_RANGE: TypeRange,
-	pb.Param_TYPE_LIST: TypeList, pb.Param_TYPE_MAPPING: TypeMap,
+var wireTypes = []config.Type{
+	pb.Param_TYPE_BOOLEAN: config.TypeBool, pb.Param_TYPE_INTEGER: config.TypeInt, pb.Param_TYPE_NUMBER: config.TypeNumber,
+	pb.Param_TYPE_TEXT: config.TypeText, pb.Param_TYPE_DURATION: config.TypeDuration, pb.Param_TYPE_DURATION_RANGE: config.TypeRange,
+	pb.Param_TYPE_LIST: config.TypeList, pb.Param_TYPE_MAPPING: config.TypeMap,
 }
 
 func encodeDescription(d Description) *pb.Behaviour {
@@ -51,12 +52,12 @@ func DecodeDescriptions(response *pb.DescribeResponse) ([]Description, error) {
 }
 
 func decodeDescription(b *pb.Behaviour) (Description, error) {
-	d := Description{Name: b.Name, Help: b.Description, Params: []Param{}}
+	d := Description{Name: b.Name, Help: b.Description, Params: []config.Key{}}
 	for _, p := range b.Params {
 		if p.Type <= 0 || int(p.Type) >= len(wireTypes) {
 			return d, Under(p.Name, fmt.Errorf("its type is %v, which this loadbot does not know", p.Type))
 		}
-		d.Params = append(d.Params, Param{
+		d.Params = append(d.Params, config.Key{
 			Name: p.Name, Type: wireTypes[p.Type], Help: p.Description,
 			Default: p.Default, Min: p.Min, Max: p.Max, Choices: p.Choices,
 		})
@@ -66,54 +67,60 @@ func decodeDescription(b *pb.Behaviour) (Description, error) {
 
 // EncodeParams checks what the user gave and adds the defaults, so that a
 // plugin in any language gets typed values and parses nothing.
-func EncodeParams(params []Param, given Value, tick time.Duration) (map[string]*pb.Value, error) {
+func EncodeParams(params []config.Key, given *config.Value, tick time.Duration) (map[string]*pb.Value, error) {
 	encoded := map[string]*pb.Value{}
-	return encoded, visit(params, given, func(i int, v Value) (err error) {
-		if p := params[i]; v.Kind != Null {
-			encoded[p.Name], err = p.encode(p.asList(v), tick)
+	return encoded, decode(given, tick, func(d *config.Decoder, given *config.Value) {
+		for i, v := range d.Given(given, "", params) {
+			if v != nil {
+				encoded[params[i].Name] = encodeParam(d, params[i], v)
+			}
 		}
-		return err
 	})
 }
 
-func (p Param) encode(v Value, tick time.Duration) (*pb.Value, error) {
-	parsed, err := p.parse(v, tick)
-	if err != nil {
-		return nil, err
+func encodeParam(d *config.Decoder, p config.Key, v *config.Value) *pb.Value {
+	var parsed any
+	switch p.Type {
+	case config.TypeList:
+		v = &config.Value{Kind: config.List, Items: d.List(v, p.Name)}
+	case config.TypeMap:
+		d.IsBlock(v, p.Name)
+	default:
+		config.Read(d, &parsed, p.Parse, v, p.Name)
 	}
 	encoded := encodeValue(v)
-	switch p.Type {
-	case TypeBool:
-		encoded.Typed = &pb.Value_Boolean{Boolean: parsed.boolean}
-	case TypeInt:
-		encoded.Typed = &pb.Value_Integer{Integer: int64(parsed.integer)}
-	case TypeNumber:
-		encoded.Typed = &pb.Value_Number{Number: parsed.number}
-	case TypeDuration:
-		encoded.Typed = &pb.Value_Duration{Duration: encodeDuration(parsed.span.Low)}
-	case TypeRange:
-		encoded.Typed = &pb.Value_DurationRange{DurationRange: &pb.DurationRange{
-			Low: encodeDuration(parsed.span.Low), High: encodeDuration(parsed.span.High),
-		}}
+	switch parsed := parsed.(type) {
+	case string:
+		encoded.Text = parsed
+	case bool:
+		encoded.Typed = &pb.Value_Boolean{Boolean: parsed}
+	case int:
+		encoded.Typed = &pb.Value_Integer{Integer: int64(parsed)}
+	case float64:
+		encoded.Typed = &pb.Value_Number{Number: parsed}
+	case play.Duration:
+		encoded.Typed = &pb.Value_Duration{Duration: encodeDuration(parsed)}
+	case play.Range:
+		encoded.Typed = &pb.Value_DurationRange{DurationRange: &pb.DurationRange{Low: encodeDuration(parsed.Low), High: encodeDuration(parsed.High)}}
 	}
-	return encoded, nil
+	return encoded
 }
 
 func encodeDuration(d play.Duration) *pb.Duration {
 	return &pb.Duration{TimeNs: int64(d.Time), Ticks: d.Ticks}
 }
 
-func encodeValue(v Value) *pb.Value {
+func encodeValue(v *config.Value) *pb.Value {
 	switch v.Kind {
-	case Scalar:
+	case config.Scalar:
 		return &pb.Value{Text: v.Text}
-	case List:
+	case config.List:
 		list := &pb.List{}
 		for _, item := range v.Items {
 			list.Items = append(list.Items, encodeValue(item))
 		}
 		return &pb.Value{Typed: &pb.Value_List{List: list}}
-	case Map:
+	case config.Map:
 		mapping := &pb.Mapping{Items: map[string]*pb.Value{}}
 		for _, item := range v.Items {
 			mapping.Items[item.Key] = encodeValue(item)
@@ -125,28 +132,26 @@ func encodeValue(v Value) *pb.Value {
 
 // decodeValue goes back to the user's spelling, so that a Go plugin reads its
 // parameters with the very code that a built-in does.
-func decodeValue(v *pb.Value) Value {
+func decodeValue(v *pb.Value) *config.Value {
 	switch typed := v.GetTyped().(type) {
 	case *pb.Value_Null:
-		return Value{}
+		return &config.Value{}
 	case *pb.Value_Mapping:
 		return decodeMapping(typed.Mapping.GetItems())
 	case *pb.Value_List:
-		list := Value{Kind: List}
+		list := &config.Value{Kind: config.List}
 		for _, item := range typed.List.GetItems() {
 			list.Items = append(list.Items, decodeValue(item))
 		}
 		return list
 	}
-	return Value{Kind: Scalar, Text: v.GetText()}
+	return &config.Value{Kind: config.Scalar, Text: v.GetText()}
 }
 
-func decodeMapping(items map[string]*pb.Value) Value {
-	mapping := Value{Kind: Map}
+func decodeMapping(items map[string]*pb.Value) *config.Value {
+	mapping := &config.Value{Kind: config.Map}
 	for _, key := range slices.Sorted(maps.Keys(items)) {
-		item := decodeValue(items[key])
-		item.Key = key
-		mapping.Items = append(mapping.Items, item)
+		mapping.Items = append(mapping.Items, decodeValue(items[key]).As(key))
 	}
 	return mapping
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 func newListBehavioursCommand(a *app) *cobra.Command {
@@ -75,7 +76,7 @@ func (a *app) printBehaviours(all []behaviour.Description) error {
 	return table.Flush()
 }
 
-func describeParam(p behaviour.Param) string {
+func describeParam(p config.Key) string {
 	facts := []string{string(p.Type)}
 	if len(p.Choices) > 0 {
 		facts[0] = units.Or(p.Choices)

@@ -5,39 +5,29 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // behavioursOf lists each group's behaviour for the plugin host.
 func behavioursOf(p *profiles.Profile, game driver.Game) pluginhost.Config {
-	config := pluginhost.Config{Schema: game.Schema(), Tick: p.Server.Tick, RealClock: p.Clock == profiles.Real}
-	converted := map[*profiles.Value]pluginhost.Value{} // a thousand groups may share one
+	cfg := pluginhost.Config{Schema: game.Schema(), Tick: p.Server.Tick, RealClock: p.Clock == profiles.Real}
+	converted := map[*profiles.Value]*config.Value{} // a thousand groups may share one
 	for _, g := range p.Groups {
 		b := g.Behaviour
-		if _, done := converted[b.Params]; !done {
+		if _, done := converted[b.Params]; !done && b.Params != nil {
 			converted[b.Params] = parameters(b.Params)
 		}
-		config.Behaviours = append(config.Behaviours, pluginhost.Behaviour{
+		cfg.Behaviours = append(cfg.Behaviours, pluginhost.Behaviour{
 			Name: b.Name, Command: b.Command, Process: b.Process, Env: b.Env, Dir: b.Dir,
 			Params: converted[b.Params], Pos: b.Pos.String(),
 		})
 	}
-	return config
+	return cfg
 }
 
-func parameters(written *profiles.Value) pluginhost.Value {
-	if written == nil {
-		return pluginhost.Value{}
-	}
-	v := pluginhost.Value{Key: written.Key, Text: written.Text, Pos: written.Pos.String()}
-	switch written.Kind {
-	case profiles.Scalar:
-		v.Kind = pluginhost.Scalar
-	case profiles.List:
-		v.Kind = pluginhost.List
-	case profiles.Map:
-		v.Kind = pluginhost.Map
-	}
+func parameters(written *profiles.Value) *config.Value {
+	v := &config.Value{Kind: config.Kind(written.Kind), Key: written.Key, Text: written.Text, Pos: config.Pos(written.Pos)}
 	for _, item := range written.Items {
 		v.Items = append(v.Items, parameters(item))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/behaviour"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/plugins"
 )
 
@@ -173,7 +173,7 @@ func (c compiler) choice(path string, options []option) (blocks [][]node, weight
 }
 
 func (c compiler) button(path, name string) (play.Buttons, error) {
-	if i := behaviour.Index(c.game.Buttons, name); i >= 0 {
+	if i := config.Index(c.game.Buttons, name); i >= 0 {
 		return 1 << i, nil
 	}
 	return 0, c.lacks(path, "button", name, c.game.Buttons)
@@ -181,7 +181,7 @@ func (c compiler) button(path, name string) (play.Buttons, error) {
 
 func (c compiler) events(path string, names []string) (events play.Events, err error) {
 	for i, name := range names {
-		kind := behaviour.Index(c.game.Events, name)
+		kind := config.Index(c.game.Events, name)
 		if kind < 0 {
 			return 0, c.lacks(fmt.Sprintf("%s.%d", path, i), "event", name, c.game.Events)
 		}
@@ -221,9 +221,9 @@ func (c compiler) keys(path string, names []string) (held keys, err error) {
 		known = append(known, d.name)
 	}
 	for i, name := range names {
-		if button := behaviour.Index(c.game.Buttons, name); button >= 0 {
+		if button := config.Index(c.game.Buttons, name); button >= 0 {
 			held.buttons |= 1 << button
-		} else if d := behaviour.Index(known, name); d >= 0 {
+		} else if d := config.Index(known, name); d >= 0 {
 			k := directions[d].keys
 			held.world, held.forward, held.left = held.world.Add(k.world), held.forward+k.forward, held.left+k.left
 		} else {
@@ -240,9 +240,9 @@ func (c compiler) gaze(path string, words []string, errorDegrees *float64) (*gaz
 	}
 	switch len(words) {
 	case 1:
-		if mode := behaviour.Index(gazeNames, words[0]); mode >= 0 {
+		if mode := config.Index(gazeNames, words[0]); mode >= 0 {
 			g.mode = gazeMode(mode)
-		} else if g.mode, g.kind = gazeKind, behaviour.Index(c.game.Kinds, words[0]); g.kind < 0 {
+		} else if g.mode, g.kind = gazeKind, config.Index(c.game.Kinds, words[0]); g.kind < 0 {
 			return nil, c.lacks(path, "target", words[0], slices.Concat(gazeNames, c.game.Kinds))
 		}
 	case 3:

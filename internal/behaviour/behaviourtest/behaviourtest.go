@@ -3,13 +3,11 @@
 package behaviourtest
 
 import (
-	"fmt"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/behaviour"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
 // Tick is the tick of every View here.
@@ -56,34 +54,11 @@ func View() *play.View {
 
 // Params reads parameters from YAML, placing each as "params:LINE". It panics
 // if the text is not YAML.
-func Params(text string) behaviour.Value {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		panic(err)
+func Params(text string) *config.Value {
+	var found config.Faults
+	params := syntax.ParseYAML("params", []byte(text), 1<<20, &found)
+	if params == nil {
+		panic(found)
 	}
-	if len(document.Content) == 0 {
-		return behaviour.Value{}
-	}
-	return value(document.Content[0])
-}
-
-func value(node *yaml.Node) behaviour.Value {
-	v := behaviour.Value{Pos: fmt.Sprint("params:", node.Line)}
-	switch {
-	case node.Kind == yaml.SequenceNode:
-		v.Kind = behaviour.List
-		for _, item := range node.Content {
-			v.Items = append(v.Items, value(item))
-		}
-	case node.Kind == yaml.MappingNode:
-		v.Kind = behaviour.Map
-		for i := 0; i < len(node.Content); i += 2 {
-			item := value(node.Content[i+1])
-			item.Key = node.Content[i].Value
-			v.Items = append(v.Items, item)
-		}
-	case node.Tag != "!!null":
-		v.Kind, v.Text = behaviour.Scalar, node.Value
-	}
-	return v
+	return params
 }

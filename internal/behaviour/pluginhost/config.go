@@ -13,18 +13,8 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/plugins/builtin"
-)
-
-// Value is a tree of parameters as the user wrote it.
-type Value = behaviour.Value
-
-// The shapes of a Value.
-const (
-	Null   = behaviour.Null
-	Scalar = behaviour.Scalar
-	List   = behaviour.List
-	Map    = behaviour.Map
 )
 
 // Config is what a run needs of its behaviours.
@@ -52,7 +42,7 @@ type Behaviour struct {
 	Env []string
 	// Dir is where Command runs.
 	Dir    string
-	Params Value
+	Params *config.Value
 	// Pos is where the user chose it, such as "profile.yaml:12".
 	Pos string
 }
@@ -113,7 +103,7 @@ func find(name string, offered []behaviour.Description) (int, error) {
 	for i, description := range offered {
 		names[i] = description.Name
 	}
-	if i := behaviour.Index(names, name); i >= 0 {
+	if i := config.Index(names, name); i >= 0 {
 		return i, nil
 	}
 	return 0, errors.New(units.Suggest(name, names))
@@ -129,7 +119,7 @@ func (b Behaviour) refused(err error) error {
 	for i, fault := range faults {
 		pos := b.Pos
 		if blamed, ok := errors.AsType[*behaviour.ParamError](fault); ok {
-			pos = cmp.Or(b.Params.Locate(blamed.Path), pos)
+			pos = cmp.Or(blamed.Pos.String(), b.Params.Locate(blamed.Path).String(), pos)
 		}
 		faults[i] = at(pos, fmt.Errorf("behaviour %s: %w", units.Printable(b.Name), fault))
 	}

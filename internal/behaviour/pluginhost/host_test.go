@@ -220,7 +220,7 @@ func TestAPluginThatCannotServeIsRefused(t *testing.T) {
 		{Behaviour{Command: []string{"/dev/null"}}, "cannot be run"},
 		{Behaviour{Command: shell("echo '1|1|tcp|127.0.0.1:0|netrpc'")}, "is not a loadbot plugin: its handshake is"},
 		{Behaviour{Command: careless}, "has several behaviours, so give a name: choose from panic, nan or exit"},
-		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRnage: 2")}, `params:2: behaviour nan: parameter maxRnage: unknown name`},
+		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRnage: 2")}, `params:2: behaviour nan: unknown key "maxRnage"`},
 		{Behaviour{Command: careless, Name: "nan", Params: behaviourtest.Params("\nmaxRange: 13")}, "params:2: behaviour nan: parameter maxRange: that is unlucky"},
 	} {
 		_, err := open(t.Context(), configOf(c.b), ample)
@@ -236,8 +236,8 @@ func TestCheckFindsEveryFaultOnce(t *testing.T) {
 	sniper := Behaviour{Name: "sniper", Params: behaviourtest.Params("every: 1 tick\nerror: -1")}
 	got := fmt.Sprint(Check(configOf(typo, sniper, typo, Behaviour{Name: "Hold_Keys"}, Behaviour{Command: []string{"./absent"}})))
 	const want = `profile:1: unknown behaviour "skirmsh": did you mean "skirmish"?
-params:1: behaviour sniper: parameter every: "1 tick" is too small: the least is 2 ticks
-params:2: behaviour sniper: parameter error: "-1" is too small: the least is 0`
+params:1: behaviour sniper: parameter every: 1 tick is too small: write 2 ticks or more
+params:2: behaviour sniper: parameter error: -1 is too small: write 0 or more`
 	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}

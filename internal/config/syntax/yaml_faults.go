@@ -1,4 +1,4 @@
-package profiles
+package syntax
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 var yamlFault = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
@@ -32,10 +33,10 @@ func (d *document) explainYAML(err error) error {
 	lines := bytes.SplitAfter(bytes.TrimSuffix(d.text, []byte("\n")), []byte("\n"))
 	at := faultyLine(lines)
 	// A line that lacks its colon runs on into the next, which gets the blame.
-	if at > 0 && colonWithoutSpace.Match(lines[at-1]) {
+	if at > 0 && config.Mistyped(strings.ReplaceAll(string(lines[at-1]), "\u00a0", " ")) != "" {
 		at--
 	}
-	return problemAt(d.atLine(at+1), "not valid YAML: %s", units.Printable(yamlRemedy(string(lines[at]), reason)))
+	return config.FaultAt(d.atLine(at+1), "not valid YAML: %s", units.Printable(yamlRemedy(string(lines[at]), reason)))
 }
 
 // faultyLine finds the index of the line with which the text begins to fail as
@@ -65,10 +66,6 @@ func faultyLine(lines [][]byte) int {
 	return low + sort.Search(high-low, func(i int) bool { return faultUpTo(low+i) == whole })
 }
 
-var colonWithoutSpace = regexp.MustCompile(`^\s*[A-Za-z_]+:[^\s:/]+\s*$`)
-
-const missingSpace = `put a space after the colon, as in "bots: 500"`
-
 // yamlRemedies pairs what a faulty line looks like, and a part of the parser's
 // reason, with the mend. The first that fits is given.
 var yamlRemedies = []struct {
@@ -86,7 +83,6 @@ var yamlRemedies = []struct {
 	{regexp.MustCompile(`\[[\da-fA-F:.]*:[\da-fA-F:.]*\]:\d`), "", `an IPv6 address goes in quotes, as in "[::1]:7777"`},
 	{regexp.MustCompile(`\w\{\w+=`), "expected ','", "between brackets, a rule with braces goes in quotes"},
 	{nil, "expected ','", "a bracket or brace is not closed, or a comma is missing"},
-	{colonWithoutSpace, "", missingSpace},
 	{regexp.MustCompile(`^\s*[\w.]+\s*=`), "", `write "key: value", or name the file .toml`},
 	{nil, "expected ':'", `expected "key: value"`},
 	{regexp.MustCompile(`: .*: `), "mapping values", `put one key on each line, and a value that has ": " in quotes`},
@@ -95,6 +91,9 @@ var yamlRemedies = []struct {
 }
 
 func yamlRemedy(line, reason string) string {
+	if remedy := config.Mistyped(line); remedy != "" && !strings.Contains(line, "\t") {
+		return remedy
+	}
 	for _, r := range yamlRemedies {
 		if strings.Contains(reason, r.reason) && (r.line == nil || r.line.MatchString(line)) {
 			return r.remedy

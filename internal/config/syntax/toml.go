@@ -1,4 +1,4 @@
-package profiles
+package syntax
 
 import (
 	"errors"
@@ -7,25 +7,26 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // A tomlBuilder assembles a tree from TOML's headers and dotted keys.
 type tomlBuilder struct {
 	*document
-	children map[tomlSlot]*Value
-	depth    map[*Value]int
+	children map[tomlSlot]*config.Value
+	depth    map[*config.Value]int
 	// declared marks the tables that have had a header or were written inline.
-	declared map[*Value]bool
+	declared map[*config.Value]bool
 }
 
 type tomlSlot struct {
-	table *Value
+	table *config.Value
 	key   string
 }
 
-func (d *document) parseTOML() (*Value, error) {
-	b := tomlBuilder{d, map[tomlSlot]*Value{}, map[*Value]int{}, map[*Value]bool{}}
-	root := &Value{Kind: Map, Pos: d.atLine(1)}
+func (d *document) parseTOML() (*config.Value, error) {
+	b := tomlBuilder{d, map[tomlSlot]*config.Value{}, map[*config.Value]int{}, map[*config.Value]bool{}}
+	root := &config.Value{Kind: config.Map, Pos: d.atLine(1)}
 	table := root
 	var parser unstable.Parser
 	parser.Reset(d.text)
@@ -46,7 +47,7 @@ func (d *document) parseTOML() (*Value, error) {
 		if strings.Contains(fault.Message, "nest") {
 			return nil, tooDeep(pos)
 		}
-		return nil, problemAt(pos, `not valid TOML: %s: text, and values with a unit, go in straight quotes, as in duration = "30s"`,
+		return nil, config.FaultAt(pos, `not valid TOML: %s: text, and values with a unit, go in straight quotes, as in duration = "30s"`,
 			units.Printable(fault.Message))
 	}
 	return root, parser.Error()
@@ -54,19 +55,19 @@ func (d *document) parseTOML() (*Value, error) {
 
 // descend follows all but the last part of a dotted key, making tables on the
 // way. It returns the table reached and a Null that holds the last part.
-func (b tomlBuilder) descend(table *Value, expression *unstable.Node) (parent, last *Value, err error) {
+func (b tomlBuilder) descend(table *config.Value, expression *unstable.Node) (parent, last *config.Value, err error) {
 	for parts := expression.Key(); parts.Next(); {
 		part := parts.Node()
-		last = &Value{Key: string(part.Data), Pos: b.atOffset(int(part.Raw.Offset))}
+		last = &config.Value{Key: string(part.Data), Pos: b.atOffset(int(part.Raw.Offset))}
 		if parts.IsLast() {
 			break
 		}
 		next := b.children[tomlSlot{table, last.Key}]
-		if next != nil && next.Kind == List && len(next.Items) > 0 && !b.declared[next] {
+		if next != nil && next.Kind == config.List && len(next.Items) > 0 && !b.declared[next] {
 			next = next.Items[len(next.Items)-1]
 		}
-		if next == nil || next.Kind != Map {
-			next, last.Kind = last, Map
+		if next == nil || next.Kind != config.Map {
+			next, last.Kind = last, config.Map
 			if err := b.attach(table, next); err != nil {
 				return nil, nil, err
 			}
@@ -77,16 +78,16 @@ func (b tomlBuilder) descend(table *Value, expression *unstable.Node) (parent, l
 }
 
 // attach puts item, whose Kind is set, into a table or array.
-func (b tomlBuilder) attach(parent, item *Value) error {
-	if item.Kind != Scalar {
-		if b.depth[item] = b.depth[parent] + 1; b.depth[item] >= maxDepth {
+func (b tomlBuilder) attach(parent, item *config.Value) error {
+	if item.Kind != config.Scalar {
+		if b.depth[item] = b.depth[parent] + 1; b.depth[item] >= MaxDepth {
 			return tooDeep(item.Pos)
 		}
 	}
-	if parent.Kind == Map {
+	if parent.Kind == config.Map {
 		slot := tomlSlot{parent, item.Key}
 		if first := b.children[slot]; first != nil {
-			b.problems.addRepeat(item, first)
+			b.faults.AddRepeat(item, first)
 			return nil
 		}
 		b.children[slot] = item
@@ -96,13 +97,13 @@ func (b tomlBuilder) attach(parent, item *Value) error {
 }
 
 // header opens [a.table] or the next [[a.list]], and returns it.
-func (b tomlBuilder) header(root *Value, expression *unstable.Node) (*Value, error) {
+func (b tomlBuilder) header(root *config.Value, expression *unstable.Node) (*config.Value, error) {
 	parent, last, err := b.descend(root, expression)
 	if err != nil {
 		return nil, err
 	}
-	if last.Kind = Map; expression.Kind == unstable.ArrayTable {
-		last.Kind = List
+	if last.Kind = config.Map; expression.Kind == unstable.ArrayTable {
+		last.Kind = config.List
 	}
 	opened := b.children[tomlSlot{parent, last.Key}]
 	if opened == nil || opened.Kind != last.Kind || b.declared[opened] {
@@ -111,15 +112,15 @@ func (b tomlBuilder) header(root *Value, expression *unstable.Node) (*Value, err
 			return nil, err
 		}
 	}
-	if opened.Kind == List {
-		table := &Value{Kind: Map, Pos: last.Pos}
+	if opened.Kind == config.List {
+		table := &config.Value{Kind: config.Map, Pos: last.Pos}
 		return table, b.attach(opened, table)
 	}
 	b.declared[opened] = true
 	return opened, nil
 }
 
-func (b tomlBuilder) keyValue(table *Value, expression *unstable.Node) error {
+func (b tomlBuilder) keyValue(table *config.Value, expression *unstable.Node) error {
 	parent, last, err := b.descend(table, expression)
 	if err != nil {
 		return err
@@ -128,25 +129,25 @@ func (b tomlBuilder) keyValue(table *Value, expression *unstable.Node) error {
 }
 
 // value makes v what node says, and attaches it to parent.
-func (b tomlBuilder) value(parent, v *Value, node *unstable.Node) error {
+func (b tomlBuilder) value(parent, v *config.Value, node *unstable.Node) error {
 	switch node.Kind {
 	case unstable.Array:
-		v.Kind = List
+		v.Kind = config.List
 	case unstable.InlineTable:
-		v.Kind = Map
+		v.Kind = config.Map
 	default:
-		v.Kind, v.Text, v.quoted = Scalar, string(node.Data), node.Kind == unstable.String
+		v.Kind, v.Text, v.Quoted = config.Scalar, string(node.Data), node.Kind == unstable.String
 		return b.attach(parent, v)
 	}
 	b.declared[v] = true
 	err := b.attach(parent, v)
 	for children := node.Children(); err == nil && children.Next(); {
 		child := children.Node()
-		if v.Kind == Map {
+		if v.Kind == config.Map {
 			err = b.keyValue(v, child)
 			continue
 		}
-		item := &Value{Pos: v.Pos}
+		item := &config.Value{Pos: v.Pos}
 		if child.Raw.Length > 0 {
 			item.Pos = b.atOffset(int(child.Raw.Offset))
 		}

@@ -1,4 +1,4 @@
-package profiles
+package syntax
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // jsonExtras matches strings, so as to step over them, and what editors allow
@@ -34,7 +35,7 @@ func standardJSON(text []byte) []byte {
 	})
 }
 
-func (d *document) parseJSON() (*Value, error) {
+func (d *document) parseJSON() (*config.Value, error) {
 	text := standardJSON(d.text)
 	// Only Unmarshal tells where a fault is; only a Decoder tells where keys are.
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
@@ -42,7 +43,7 @@ func (d *document) parseJSON() (*Value, error) {
 		if strings.Contains(fault.Error(), "max depth") {
 			return nil, tooDeep(pos)
 		}
-		return nil, problemAt(pos, "not valid JSON: %s%s", units.Printable(fault.Error()), jsonRemedy(fault.Error()))
+		return nil, config.FaultAt(pos, "not valid JSON: %s%s", units.Printable(fault.Error()), jsonRemedy(fault.Error()))
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -64,38 +65,38 @@ func jsonRemedy(fault string) string {
 	}
 }
 
-func (d *document) jsonValue(decoder *json.Decoder, depth int) (*Value, error) {
+func (d *document) jsonValue(decoder *json.Decoder, depth int) (*config.Value, error) {
 	token, err := decoder.Token()
 	pos := d.atOffset(int(decoder.InputOffset()) - 1)
 	if err != nil {
-		return nil, problemAt(pos, "not valid JSON: %v", err)
+		return nil, config.FaultAt(pos, "not valid JSON: %v", err)
 	}
 	switch token := token.(type) {
 	case nil:
-		return &Value{Pos: pos}, nil
+		return &config.Value{Pos: pos}, nil
 	case string:
-		return &Value{Kind: Scalar, Text: token, Pos: pos, quoted: true}, nil
+		return &config.Value{Kind: config.Scalar, Text: token, Pos: pos, Quoted: true}, nil
 	case json.Delim:
-		if depth >= maxDepth {
+		if depth >= MaxDepth {
 			return nil, tooDeep(pos)
 		}
-		v := &Value{Kind: List, Pos: pos}
+		v := &config.Value{Kind: config.List, Pos: pos}
 		if token == '{' {
-			v.Kind = Map
+			v.Kind = config.Map
 		}
 		return v, d.jsonItems(decoder, v, depth)
 	default:
-		return &Value{Kind: Scalar, Text: fmt.Sprint(token), Pos: pos}, nil
+		return &config.Value{Kind: config.Scalar, Text: fmt.Sprint(token), Pos: pos}, nil
 	}
 }
 
-func (d *document) jsonItems(decoder *json.Decoder, v *Value, depth int) error {
+func (d *document) jsonItems(decoder *json.Decoder, v *config.Value, depth int) error {
 	for decoder.More() {
 		item, err := d.jsonValue(decoder, depth+1)
 		if err != nil {
 			return err
 		}
-		if v.Kind == Map {
+		if v.Kind == config.Map {
 			key := item
 			if item, err = d.jsonValue(decoder, depth+1); err != nil {
 				return err
@@ -104,7 +105,7 @@ func (d *document) jsonItems(decoder *json.Decoder, v *Value, depth int) error {
 		}
 		v.Items = append(v.Items, item)
 	}
-	if v.Kind == Map {
+	if v.Kind == config.Map {
 		d.dropRepeats(v)
 	}
 	_, err := decoder.Token()

@@ -1,4 +1,4 @@
-package profiles
+package syntax
 
 import (
 	"bytes"
@@ -11,15 +11,16 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // yamlVersion finds the directive of YAML 1.2, which the parser refuses though
 // nothing that a profile uses has changed since 1.1.
 var yamlVersion = regexp.MustCompile(`\A((?:\s*#.*\n)*\s*%YAML +1\.)2`)
 
-func (d *document) parseYAML() (*Value, error) {
-	d.text = yamlVersion.ReplaceAll(d.text, []byte("${1}1"))
-	root := &Value{}
+func (d *document) parseYAML(text []byte) (*config.Value, error) {
+	d.text = yamlVersion.ReplaceAll(text, []byte("${1}1"))
+	root := &config.Value{}
 	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
 	for {
 		var node yaml.Node
@@ -33,9 +34,9 @@ func (d *document) parseYAML() (*Value, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case next.Kind == Null:
-		case root.Kind != Null:
-			d.problems.add(d.atLine(node.Line), "", "a second document begins here, but a profile is one: remove the \"---\" or split the file")
+		case next.Kind == config.Null:
+		case root.Kind != config.Null:
+			d.faults.Add(d.atLine(node.Line), "", "a second document begins here, but a profile is one: remove the \"---\" or split the file")
 			return root, nil
 		default:
 			root = next
@@ -53,8 +54,8 @@ type yamlExpander struct {
 	alias *yaml.Node
 }
 
-func (e *yamlExpander) value(node *yaml.Node, depth int) (*Value, error) {
-	v := &Value{Pos: e.atLine(node.Line)}
+func (e *yamlExpander) value(node *yaml.Node, depth int) (*config.Value, error) {
+	v := &config.Value{Pos: e.atLine(node.Line)}
 	if node.Kind == yaml.AliasNode {
 		if e.alias == nil {
 			e.alias = node
@@ -66,19 +67,19 @@ func (e *yamlExpander) value(node *yaml.Node, depth int) (*Value, error) {
 		return nil, err
 	}
 	if node.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(node.Tag, "!!") || node.Tag == "!!binary") {
-		e.problems.add(v.Pos, "", "the tag %s means nothing in a profile: remove it, or put the value in quotes", units.Quote(node.Tag))
+		e.faults.Add(v.Pos, "", "the tag %s means nothing in a profile: remove it, or put the value in quotes", units.Quote(node.Tag))
 	}
 	switch {
 	case node.Kind == yaml.ScalarNode && node.Tag == "!!null":
 	case node.Kind == yaml.ScalarNode:
-		v.Kind, v.Text, v.quoted = Scalar, node.Value, node.Tag == "!!str"
-	case depth >= maxDepth:
+		v.Kind, v.Text, v.Quoted = config.Scalar, node.Value, node.Tag == "!!str"
+	case depth >= MaxDepth:
 		return nil, tooDeep(v.Pos)
 	case node.Kind == yaml.MappingNode:
-		v.Kind = Map
+		v.Kind = config.Map
 		return v, e.fill(v, node, depth)
 	default:
-		v.Kind = List
+		v.Kind = config.List
 		for _, child := range node.Content {
 			item, err := e.value(child, depth+1)
 			if err != nil {
@@ -94,13 +95,13 @@ func (e *yamlExpander) spend(node *yaml.Node) error {
 	if e.budget -= 1 + len(node.Value); e.budget >= 0 || e.alias == nil {
 		return nil
 	}
-	return problemAt(e.atLine(e.alias.Line), "with the alias *%s expanded, the profile is larger than the limit of %s",
+	return config.FaultAt(e.atLine(e.alias.Line), "with the alias *%s expanded, the profile is larger than the limit of %s",
 		units.Printable(e.alias.Value), units.FormatSize(int64(e.limit)))
 }
 
 // fill gives a Map its own items, and then those that its merge keys add.
-func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
-	var bases []*Value
+func (e *yamlExpander) fill(m *config.Value, node *yaml.Node, depth int) error {
+	var bases []*config.Value
 	var previous *yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
 		key, err := e.value(node.Content[i], depth+1)
@@ -112,17 +113,17 @@ func (e *yamlExpander) fill(m *Value, node *yaml.Node, depth int) error {
 			return err
 		}
 		switch isMerge := node.Content[i].Tag == "!!merge"; {
-		case previous != nil && item.Kind == Null && splitByComma(previous, node.Content[i]):
+		case previous != nil && item.Kind == config.Null && splitByComma(previous, node.Content[i]):
 			last := m.Items[len(m.Items)-1]
 			if last.Text += "," + key.Text; len(last.Text) < longestNumber {
 				previous = node.Content[i]
 			}
-		case isMerge && item.Kind == List:
+		case isMerge && item.Kind == config.List:
 			bases = append(bases, item.Items...)
 		case isMerge:
 			bases = append(bases, item)
-		case key.Kind != Scalar:
-			e.problems.add(key.Pos, "", "expected a key, not %s: put it in quotes", key.describe())
+		case key.Kind != config.Scalar:
+			e.faults.Add(key.Pos, "", "expected a key, not %s: put it in quotes", key.Describe())
 		default:
 			item.Key, item.Pos = key.Text, key.Pos
 			m.Items, previous = append(m.Items, item), node.Content[i+1]
@@ -146,7 +147,7 @@ func splitByComma(value, key *yaml.Node) bool {
 }
 
 // merge adds the items of bases whose keys m lacks. The first base wins.
-func (e *yamlExpander) merge(m *Value, bases []*Value) {
+func (e *yamlExpander) merge(m *config.Value, bases []*config.Value) {
 	if len(bases) == 0 {
 		return
 	}
@@ -155,8 +156,8 @@ func (e *yamlExpander) merge(m *Value, bases []*Value) {
 		has[item.Key] = true
 	}
 	for _, base := range bases {
-		if base.Kind != Map {
-			e.problems.add(base.Pos, "", "\"<<\" merges a block of keys, not %s", base.describe())
+		if base.Kind != config.Map {
+			e.faults.Add(base.Pos, "", "\"<<\" merges a block of keys, not %s", base.Describe())
 			continue
 		}
 		for _, item := range base.Items {
