@@ -32,7 +32,7 @@ func Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 
 // Options changes how text is read.
 type Options struct {
-	// Legacy reads a line that is not UTF-8 as Windows-1252, where it would
+	// Legacy reads text that is not UTF-8 as Windows-1252, where it would
 	// be refused. It suits a program's output, of which only the ASCII matters.
 	Legacy bool
 }
@@ -40,120 +40,68 @@ type Options struct {
 // Read reads the file at path, which may hold at most limit bytes. The error
 // for a missing file matches fs.ErrNotExist.
 func (o Options) Read(path string, limit int64) ([]byte, error) {
-	name := units.Printable(path)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, missingError(path)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, cause(err))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", units.Printable(path), errors.Unwrap(err))
 	}
 	defer file.Close()
-	return o.Decode(file, name, limit)
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s: this is a folder: name a file in it", units.Printable(path))
+	} else if err == nil && info.Size() > limit {
+		return nil, tooLarge(units.Printable(path), limit)
+	}
+	return o.Decode(file, units.Printable(path), limit)
 }
 
 // Decode reads at most limit bytes from r, which errors call name.
 func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
-	if file, ok := r.(fs.File); ok {
-		switch info, err := file.Stat(); {
-		case err != nil: // reading will tell
-		case info.IsDir():
-			return nil, fmt.Errorf("%s: this is a folder: name a file in it", name)
-		case info.Size() > limit:
-			return nil, tooLarge(name, limit)
-		}
-	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, cause(err))
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if int64(len(data)) > limit {
 		return nil, tooLarge(name, limit)
 	}
-	if wide := wideEncoding(data); wide != nil {
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if at := bytes.IndexRune(data, utf8.RuneError); at >= 0 {
-			return nil, fmt.Errorf("%s:%d: the text is damaged or cut short: save it again as UTF-8", name, lineOf(data, at))
-		}
+	from := o.encodingOf(data)
+	if from != nil {
+		data, _ = from.NewDecoder().Bytes(bytes.TrimPrefix(data, []byte("\ufeff"))) // what it cannot read becomes U+FFFD
 	}
-	data = unixLines(bytes.TrimLeft(data, "\ufeff"))
-	if at := bytes.IndexByte(data, 0); at >= 0 {
-		return nil, fmt.Errorf("%s:%d: found a zero byte, so this is not a text file", name, lineOf(data, at))
+	if data = bytes.TrimLeft(data, "\ufeff"); bytes.ContainsRune(data, '\r') {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if utf8.Valid(data) {
-		return data, nil
-	}
-	if o.Legacy {
-		return fromLegacy(data), nil
-	}
-	return nil, fmt.Errorf("%s:%d: the text is not UTF-8, and its code page would be a guess: save it as UTF-8",
-		name, lineOf(data, bytes.IndexRune(data, utf8.RuneError)))
-}
-
-// fromLegacy leaves the lines that are UTF-8 as they are, since one log may
-// hold the output of several programs.
-func fromLegacy(data []byte) []byte {
-	text := make([]byte, 0, len(data)+len(data)/8)
-	for line := range bytes.Lines(data) {
-		if utf8.Valid(line) {
-			text = append(text, line...)
-			continue
-		}
-		for _, b := range line {
-			text = utf8.AppendRune(text, charmap.Windows1252.DecodeByte(b))
-		}
-	}
-	return text
-}
-
-// wideEncoding recognises UTF-16 and UTF-32 by a byte-order mark, and UTF-16
-// also by the zero byte beside a first character that is ASCII.
-func wideEncoding(data []byte) encoding.Encoding {
-	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	even := len(data) >= 2 && len(data)%2 == 0
+	lineOf := func(r rune) int { return 1 + bytes.Count(data[:bytes.IndexRune(data, r)], []byte("\n")) }
 	switch {
-	case has("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case has("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case has("\xff\xfe"), even && data[0] != 0 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case has("\xfe\xff"), even && data[0] == 0 && data[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case bytes.ContainsRune(data, 0):
+		return nil, fmt.Errorf("%s:%d: found a zero byte, so this is not a text file", name, lineOf(0))
+	case from != nil && from != charmap.Windows1252 && bytes.ContainsRune(data, utf8.RuneError):
+		return nil, fmt.Errorf("%s:%d: the text is damaged or cut short: save it again as UTF-8", name, lineOf(utf8.RuneError))
+	case !utf8.Valid(data):
+		return nil, fmt.Errorf("%s:%d: the text is not UTF-8, and its code page would be a guess: save it as UTF-8", name, lineOf(utf8.RuneError))
+	}
+	return data, nil
+}
+
+// encodingOf gives nil for UTF-8. UTF-16 needs no byte-order mark, as the zero
+// byte beside a first character that is ASCII tells it.
+func (o Options) encodingOf(data []byte) encoding.Encoding {
+	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
+	switch {
+	case has("\xff\xfe\x00\x00"), has("\x00\x00\xfe\xff"):
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
+	case has("\xff\xfe"), len(data) > 1 && data[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case has("\xfe\xff"), len(data) > 1 && data[0] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case o.Legacy && !utf8.Valid(data):
+		return charmap.Windows1252
 	}
 	return nil
 }
 
-// unixLines turns CRLF and a lone CR into LF, in place.
-func unixLines(data []byte) []byte {
-	if bytes.IndexByte(data, '\r') < 0 {
-		return data
-	}
-	out := data[:0]
-	for i, b := range data {
-		if b != '\r' {
-			out = append(out, b)
-		} else if i+1 == len(data) || data[i+1] != '\n' {
-			out = append(out, '\n')
-		}
-	}
-	return out
-}
-
-func lineOf(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
-
 func tooLarge(name string, limit int64) error {
 	return fmt.Errorf("%s: larger than the limit of %s", name, units.FormatSize(limit))
-}
-
-// cause drops the path from an error of package os, as ours name it already.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 // A missingError is the path of a file that does not exist.
