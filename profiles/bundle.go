@@ -73,7 +73,7 @@ func (p *Profile) Bundle() (Bundle, error) {
 	}
 	if len(text) > maxFileBytes {
 		return Bundle{}, fmt.Errorf("written out in full, the profile has %s bytes, past the limit of %s: use fewer groups or networks",
-			withCommas(len(text)), withCommas(maxFileBytes))
+			units.Number(float64(len(text))), units.Number(maxFileBytes))
 	}
 	b.Files[BundledProfile] = text
 	return b, nil

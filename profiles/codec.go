@@ -46,7 +46,7 @@ func ranged[T cmp.Ordered](into *T, low, high T, parse config.Parser[T], format 
 }
 
 func count(into *int, low, high int) codec {
-	c := ranged(into, low, high, config.Tickless(units.ParseInt), withCommas, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
+	c := ranged(into, low, high, config.Tickless(units.ParseInt), func(n int) string { return units.Number(float64(n)) }, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
 	c.write = func(*writer) *config.Value { return config.Bare(strconv.Itoa(*into)) }
 	return c
 }
@@ -199,13 +199,4 @@ func (c codec) onlyIf(condition bool) codec {
 		c.write = func(*writer) *config.Value { return nil }
 	}
 	return c
-}
-
-// withCommas writes 200000 as "200,000", for messages.
-func withCommas(n int) string {
-	text := strconv.Itoa(n)
-	for i := len(text) - 3; i > 0 && n >= 10_000; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
 }

@@ -15,7 +15,7 @@ func groups(p *Profile) codec {
 	return codec{
 		read: func(r *resolver, v *config.Value, path string) {
 			if len(v.Items) > maxGroups {
-				r.Add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", withCommas(len(v.Items)))
+				r.Add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", units.Number(float64(len(v.Items))))
 				return
 			}
 			r.completeDefaults()
@@ -99,7 +99,7 @@ func botCount(into *int) codec {
 			err = fmt.Errorf("%d is negative: write how many bots should play, such as 240", n)
 		case n > maxBotsInAll:
 			err = fmt.Errorf("%s bots are above the limit of %s in one process, and of %s in all shards",
-				withCommas(n), withCommas(MaxBots), withCommas(maxBotsInAll))
+				units.Number(float64(n)), units.Number(MaxBots), units.Number(maxBotsInAll))
 		}
 		return n, err
 	}
@@ -133,10 +133,10 @@ func (r *resolver) completeGroups() {
 	case p.Bots() == 0:
 		r.Add(where, "", "there are no bots: ask for 1 or more")
 	case p.Bots() > maxBotsInAll:
-		r.Add(where, "", "%s bots are above the limit of %s in all shards", withCommas(p.Bots()), withCommas(maxBotsInAll))
+		r.Add(where, "", "%s bots are above the limit of %s in all shards", units.Number(float64(p.Bots())), units.Number(maxBotsInAll))
 	case p.Bots() > p.source.mostBots:
 		r.Add(where, "", "%s bots are above the limit of %s in one process: split the run into %d shards or more",
-			withCommas(p.Bots()), withCommas(MaxBots), (p.Bots()+MaxBots-1)/MaxBots)
+			units.Number(float64(p.Bots())), units.Number(MaxBots), (p.Bots()+MaxBots-1)/MaxBots)
 	}
 }
 

@@ -121,7 +121,7 @@ func (r *resolver) network(v *config.Value, path, self string) *netem.Network {
 	// Like an alias, a base lets a small file stand for a very large one.
 	before := r.networks.settings
 	if r.networks.settings += len(network.Settings()); before <= maxNetworkSettings && r.networks.settings > maxNetworkSettings {
-		r.Add(v.Pos, path, "with their bases expanded, the networks have more than the limit of %s settings", withCommas(maxNetworkSettings))
+		r.Add(v.Pos, path, "with their bases expanded, the networks have more than the limit of %s settings", units.Number(maxNetworkSettings))
 	}
 	return network
 }
