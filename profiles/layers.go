@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -26,21 +27,22 @@ const (
 // Keys that users name, such as a group's, would lose their case and their
 // dots in it. They are set afterwards, so the narrower of two keys wins.
 func (s source) layer(environment bool, overrides []Override, found *config.Faults) source {
-	keys, file := Keys(), make(map[string]any)
 	layers := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
-	if environment {
-		keys = append(keys, optionKeys()...)
-	}
+	keys, file, variables := Keys(), make(map[string]any), make(map[string][]string)
 	for _, key := range keys {
-		if file[key] = s.tree.At(key); environment {
-			layers.MustBindEnv(append([]string{key}, variablesOf(key)...)...)
-		}
+		file[key] = s.tree.At(key)
+	}
+	if environment {
+		variables = variablesByKey()
+	}
+	for key, names := range variables {
+		layers.MustBindEnv(append([]string{key}, names...)...)
 	}
 	_ = layers.MergeConfigMap(file) // never fails
 	var narrower []assignment
 	for _, o := range overrides {
 		for _, a := range o.assignments(found) {
-			if key, ok := units.Match(a.key, keys); ok && !strings.HasPrefix(key, "options.") {
+			if key, ok := units.Match(a.key, keys); ok {
 				layers.Set(key, a.value)
 			} else {
 				narrower = append(narrower, a)
@@ -49,9 +51,10 @@ func (s source) layer(environment bool, overrides []Override, found *config.Faul
 	}
 
 	var winners []assignment
-	for _, key := range keys {
+	options := slices.DeleteFunc(slices.Sorted(maps.Keys(variables)), func(key string) bool { return slices.Contains(keys, key) })
+	for _, key := range append(keys, options...) {
 		if text, isVariable := layers.Get(key).(string); isVariable {
-			winners = append(winners, variable(key, text).assignments(found)...)
+			winners = append(winners, variable(variables[key][0], key, text).assignments(found)...)
 		} else if v, ok := layers.Get(key).(*config.Value); ok && v != file[key] {
 			winners = append(winners, assignment{key, v})
 		}
@@ -64,8 +67,7 @@ func (s source) layer(environment bool, overrides []Override, found *config.Faul
 
 // variable makes the override of a key's variable. An option's value stays out
 // of messages, as it may be a password.
-func variable(key, text string) Override {
-	name := variablesOf(key)[0]
+func variable(name, key, text string) Override {
 	if !strings.HasPrefix(name, optionsPrefix) {
 		return Override{key + "=" + text, name + "=" + text}
 	}
@@ -79,21 +81,21 @@ func fromVariable(v *config.Value) bool {
 	return v.Overrides && strings.HasPrefix(v.Pos.Source, variablePrefix)
 }
 
-// variablesOf names the variable of a dotted key, in each spelling.
-func variablesOf(key string) []string {
-	name := variablePrefix + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
-	return slices.Compact([]string{name, strings.Replace(name, "BEHAVIOUR", "BEHAVIOR", 1)})
-}
-
-// optionKeys lists the options that a LOADBOT_OPTIONS_KEY variable is there for.
-func optionKeys() (keys []string) {
-	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
+// variablesByKey names each key's variable, in each spelling. Only the driver
+// knows its options, so theirs are found in the environment.
+func variablesByKey() map[string][]string {
+	variables := make(map[string][]string)
+	for _, key := range Keys() {
+		name := variablePrefix + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+		variables[key] = []string{name, strings.Replace(name, "BEHAVIOUR", "BEHAVIOR", 1)}
+	}
+	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		if key, ok := strings.CutPrefix(name, optionsPrefix); ok {
-			keys = append(keys, "options."+strings.ToLower(key))
+			variables["options."+strings.ToLower(key)] = []string{name}
 		}
 	}
-	return keys
+	return variables
 }
 
 // misspeltVariables warns of each variable that is close to a key's. It cannot
@@ -101,8 +103,9 @@ func optionKeys() (keys []string) {
 // and Kubernetes makes some for any Service whose name begins with "loadbot".
 func misspeltVariables() []string {
 	var known []string
+	variables := variablesByKey()
 	for _, key := range Keys() {
-		for _, name := range variablesOf(key) {
+		for _, name := range variables[key] {
 			known = append(known, strings.TrimPrefix(name, variablePrefix))
 		}
 	}
