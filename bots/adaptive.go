@@ -12,8 +12,8 @@ const (
 	adaptiveMemory = 2200 * time.Millisecond
 	// relearnEvery bounds the cost of sorting at high snapshot rates.
 	relearnEvery = 40 * time.Millisecond
-	// patience is how many fed snapshots may pass with no word of an arrival.
-	patience = 50
+	// arrivalSilenceMax is how many fed snapshots may pass with no word of an arrival.
+	arrivalSilenceMax = 50
 )
 
 // adaptivePacer learns the lead that inputs need, and keeps enough for the
@@ -66,7 +66,7 @@ func (a *adaptivePacer) arrived(seq int64, taken, early time.Duration) {
 }
 
 func (a *adaptivePacer) learn(now time.Duration, feedback Feedback) {
-	if a.arrival > 0 && !a.hasSent || a.arrival == 0 && a.fedSnapshots > patience {
+	if a.arrival > 0 && !a.hasSent || a.arrival == 0 && a.fedSnapshots > arrivalSilenceMax {
 		panic("bots: the adaptive pacer cannot steer unless the driver calls Pacer.Sent and Pacer.Arrived")
 	}
 	if feedback.Repeats == 0 && feedback.Depth > 0 {

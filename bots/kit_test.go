@@ -117,7 +117,7 @@ func TestAdaptivePacerWillNotPassForAFixedOne(t *testing.T) {
 	client := usual
 	client.Pacer = driver.Adaptive
 	p := NewPacer(client, tick)
-	for range 2 * patience {
+	for range 2 * arrivalSilenceMax {
 		p.Snapshot(0, Feedback{Repeats: 3})
 	}
 	defer func() {
@@ -125,7 +125,7 @@ func TestAdaptivePacerWillNotPassForAFixedOne(t *testing.T) {
 			t.Error("a driver that never calls Arrived went unnoticed")
 		}
 	}()
-	for range 2 * patience {
+	for range 2 * arrivalSilenceMax {
 		p.Snapshot(0, Feedback{Depth: 1})
 	}
 }

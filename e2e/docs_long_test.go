@@ -57,7 +57,7 @@ func (b block) save(t *testing.T, path string) {
 
 func (b block) run(t *testing.T, dir string, env []string) (printed string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-e", "-c", b.text)
 	var output strings.Builder

@@ -37,8 +37,8 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	// patience only runs out when a test is about to fail.
-	patience = 2 * time.Minute
+	// testTimeout only runs out when a test is about to fail.
+	testTimeout = 2 * time.Minute
 
 	exitInvalid, exitFail, exitTerminated = 3, 99, 143
 )
@@ -75,7 +75,7 @@ func start(t *testing.T, args ...string) *process {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	p := &process{t: t, cmd: exec.CommandContext(ctx, self, strings.Fields(strings.Join(args, " "))...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
@@ -163,7 +163,7 @@ func (p *process) decode(into any) {
 }
 
 // Compressing each scrape would take the CPU from the processes under test.
-var plainHTTP = &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: patience}
+var plainHTTP = &http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: testTimeout}
 
 // fetch returns a page, or nothing if there is no answer.
 func fetch(url string) string {

@@ -43,7 +43,7 @@ func (c *client) ask(request []byte, want wire.Kind, answer wire.Message) (growt
 	c.t.Helper()
 	c.send(request)
 	buffer := make([]byte, wire.DatagramMax)
-	_ = c.conn.SetReadDeadline(time.Now().Add(patience))
+	_ = c.conn.SetReadDeadline(time.Now().Add(testTimeout))
 	n, err := c.conn.Read(buffer)
 	if kind, body, _ := wire.Open(buffer[:n]); kind != want || !wire.Read(body, answer) {
 		c.t.Fatalf("the answer is of kind %d (%v), want %d", kind, err, want)

@@ -39,7 +39,7 @@ func (g *gate) Admit(now time.Duration, from netip.AddrPort, packet []byte, room
 	case kind == wire.KindHello:
 		flaw = g.challenge(now, from, body)
 	case kind == wire.KindGoodbye:
-		_, flaw = g.farewell(from, body)
+		_, flaw = g.answerGoodbye(from, body)
 	case kind == wire.KindConnect:
 		var cookie wire.Cookie
 		if cookie, flaw = g.verify(now, from, body); flaw == wire.Sound {
@@ -87,8 +87,8 @@ func (g *gate) verify(now time.Duration, from netip.AddrPort, body wire.Body) (w
 	return cookie, wire.Sound
 }
 
-// farewell answers a goodbye, also one that is repeated after the seat has gone.
-func (g *gate) farewell(from netip.AddrPort, body wire.Body) (wire.Parting, wire.Flaw) {
+// answerGoodbye also answers one that is repeated after the seat has gone.
+func (g *gate) answerGoodbye(from netip.AddrPort, body wire.Body) (wire.Parting, wire.Flaw) {
 	var goodbye wire.Parting
 	switch {
 	case !wire.Read(body, &goodbye):

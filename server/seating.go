@@ -79,7 +79,7 @@ func (m *match) playerAt(address netip.AddrPort) *player {
 }
 
 func (m *match) goodbye(from netip.AddrPort, body wire.Body) wire.Flaw {
-	goodbye, flaw := m.gate.farewell(from, body)
+	goodbye, flaw := m.gate.answerGoodbye(from, body)
 	if p := m.playerAt(from); flaw == wire.Sound && p != nil && p.token == goodbye.Token {
 		m.unseat(p)
 	}

@@ -23,7 +23,7 @@ type ledger struct {
 
 type prediction = bots.Prediction[command, game.Avatar]
 
-// audit replays the journal from the last confirmed state. It settles the hits
+// audit replays the journal from the last confirmed state. It judges the hits
 // that the journal judges, and returns why the prediction went wrong, if it did.
 func (c *client) audit(snapshot *wire.Snapshot) (cause string) {
 	l := &c.ledger
@@ -42,7 +42,7 @@ func (c *client) audit(snapshot *wire.Snapshot) (cause string) {
 		}
 		if replays {
 			cause = c.replay(record, cause)
-			c.settleHits(record)
+			c.judgeHits(record)
 		}
 		l.seq, l.epoch = record.Seq, record.Epoch
 	}

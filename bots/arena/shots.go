@@ -43,9 +43,9 @@ func (c *client) shoot(now time.Duration, shot *prediction) {
 	})
 }
 
-// settleHits judges the hits whose turn has come with a record that the ledger
+// judgeHits judges the hits whose turn has come with a record that the ledger
 // has just replayed. A denial counts at the time of its shot, as its base does.
-func (c *client) settleHits(record *wire.Record) {
+func (c *client) judgeHits(record *wire.Record) {
 	last := record.Seq
 	if record.Epoch != c.pacing.epoch {
 		// The inputs of a new epoch get another turn.

@@ -46,9 +46,9 @@ type round struct {
 	clock     inputClock
 
 	entered, playing bool
-	// settled is set once the server sends deltas. Until then it sends few
+	// gotDelta is set once the server sends deltas. Until then it sends few
 	// snapshots on purpose.
-	settled bool
+	gotDelta bool
 	// newest is the tick of the last snapshot, which came at newestAt.
 	newest   int32
 	newestAt time.Duration
@@ -158,13 +158,13 @@ func (c *client) takeSnapshotPart(now time.Duration, kind wire.Kind, fields *wir
 
 	c.config.Recorder.Count(metric.Snapshots, now, 1)
 	c.config.Recorder.Observe(snapshotParts, now, float64(part.Count))
-	if r.settled {
+	if r.gotDelta {
 		c.config.Recorder.Observe(metric.SnapshotGap, now, metric.Ms(now-r.newestAt))
 	}
 	if !r.playing {
 		r.clock.start(now, s.Tick, c.session.RTT())
 	}
-	c.hasPlayed, r.playing, r.settled = true, true, r.settled || part.Base != snapshot.None
+	c.hasPlayed, r.playing, r.gotDelta = true, true, r.gotDelta || part.Base != snapshot.None
 	r.newest, r.newestAt = s.Tick, now
 	r.clock.noteSnapshot(now, s.Tick)
 	r.world.update(now, s, c.pilot.Notice)

@@ -21,8 +21,8 @@ import (
 const (
 	// distVariable names a folder of archives that are built already.
 	distVariable = "LOADBOT_TEST_DIST"
-	// patience only runs out when a test is about to fail.
-	patience = 2 * time.Minute
+	// testTimeout only runs out when a test is about to fail.
+	testTimeout = 2 * time.Minute
 
 	exitTerminated = 143
 )
@@ -189,7 +189,7 @@ func (p *process) says(text string) *process {
 
 func until(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	defer cancel()
 	for !done() {
 		select {

@@ -87,7 +87,7 @@ func (c *cluster) startJob(name string, shards int, kube *process) []pod {
 // awaitJob waits as the manual says to, and gives the Job's conditions.
 func (c *cluster) awaitJob(name string) string {
 	c.t.Helper()
-	c.do("wait", "job/"+name, "--for=jsonpath={.status.conditions[0].status}=True", "--timeout="+patience.String())
+	c.do("wait", "job/"+name, "--for=jsonpath={.status.conditions[0].status}=True", "--timeout="+testTimeout.String())
 	return c.do("get", "job", name, "-o=jsonpath={.status.conditions[*].type}")
 }
 
@@ -156,7 +156,7 @@ func (c *cluster) virtualShardsGiveTheDigestOfALocalRun(profile string) {
 func (c *cluster) aFailedShardIsNotRetriedAndSparesTheOthers() {
 	pods := c.startJob("unlucky", 2, c.kube("--json"))
 	c.end(pods[0], "Failed")
-	c.do("wait", "job/unlucky", "--for=jsonpath={.status.failed}=1", "--timeout="+patience.String())
+	c.do("wait", "job/unlucky", "--for=jsonpath={.status.failed}=1", "--timeout="+testTimeout.String())
 	c.end(pods[1], "Succeeded") // which fails if the pod has been deleted
 	if conditions, left := c.awaitJob("unlucky"), c.pods("job-name=unlucky"); !strings.Contains(conditions, "Fail") || len(left) != 2 {
 		c.t.Errorf("the Job is %s with %d pods, want it to have failed with its first two", conditions, len(left))

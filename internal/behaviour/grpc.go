@@ -56,13 +56,13 @@ func (s *service) register(server *grpc.Server) {
 	description.Methods = slices.Clone(description.Methods)
 	plan := slices.IndexFunc(description.Methods, func(m grpc.MethodDesc) bool { return m.MethodName == "Plan" })
 	description.Methods[plan].Handler = func(_ any, _ context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		d := desks.Get().(*desk)
-		defer desks.Put(d)
-		if err := receive(&d.request); err != nil {
+		call := scratchPool.Get().(*scratch)
+		defer scratchPool.Put(call)
+		if err := receive(&call.request); err != nil {
 			return nil, err
 		}
-		err := s.planBatch(d)
-		return bytes.Clone(d.response), err
+		err := s.planBatch(call)
+		return bytes.Clone(call.response), err
 	}
 	server.RegisterService(&description, s)
 }

@@ -79,23 +79,23 @@ func refusal(err error) *pb.PrepareResponse {
 	return response
 }
 
-// A desk is the memory that one call works in.
-type desk struct {
+// A scratch is the memory that one call works in.
+type scratch struct {
 	request, response []byte
 	view              play.View
 	plan              play.Plan
 }
 
-var desks = sync.Pool{New: func() any { return new(desk) }}
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
-func (s *service) planBatch(d *desk) error {
-	d.response = d.response[:0]
-	released, err := batch.ReadRequest(d.request, &d.view, func(asker batch.Asker) error {
-		d.plan = play.Plan{Steps: d.plan.Steps[:0]}
-		if err := s.answer(asker, &d.view, &d.plan); err != nil {
+func (s *service) planBatch(call *scratch) error {
+	call.response = call.response[:0]
+	released, err := batch.ReadRequest(call.request, &call.view, func(asker batch.Asker) error {
+		call.plan = play.Plan{Steps: call.plan.Steps[:0]}
+		if err := s.answer(asker, &call.view, &call.plan); err != nil {
 			return err
 		}
-		d.response = batch.AppendPlan(d.response, asker.Bot, &d.plan)
+		call.response = batch.AppendPlan(call.response, asker.Bot, &call.plan)
 		return nil
 	})
 

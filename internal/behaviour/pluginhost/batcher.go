@@ -29,10 +29,10 @@ func (b *Batcher) laneTo(p *process) *lane {
 			return l
 		}
 	}
-	l := &lane{host: b.host, process: p, stirred: make(chan struct{}, 1), open: map[uint64]*Planner{}}
+	l := &lane{host: b.host, process: p, wake: make(chan struct{}, 1), open: map[uint64]*Planner{}}
 	b.lanes = append(b.lanes, l)
 	if b.host.cfg.RealClock {
-		b.host.couriers.Go(l.courier)
+		b.host.senders.Go(l.sender)
 	}
 	return l
 }

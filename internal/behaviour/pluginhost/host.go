@@ -13,7 +13,7 @@ import (
 // A Host holds the open behaviours of one run.
 type Host struct {
 	cfg       Config
-	patience  patience
+	timeouts  timeouts
 	sources   []source // one for each of cfg.Behaviours
 	processes map[string]*process
 	lives     atomic.Uint64
@@ -26,7 +26,7 @@ type Host struct {
 	closing     chan struct{}
 	calling     context.Context
 	stopCalling context.CancelFunc
-	couriers    sync.WaitGroup
+	senders     sync.WaitGroup
 	watchers    sync.WaitGroup
 	closeOnce   sync.Once
 
@@ -45,11 +45,11 @@ type source struct {
 
 // Open starts the plugins and prepares every behaviour. Its errors are the
 // user's to mend. The plugins run until Close, even if ctx ends first.
-func Open(ctx context.Context, cfg Config) (*Host, error) { return open(ctx, cfg, usualPatience) }
+func Open(ctx context.Context, cfg Config) (*Host, error) { return open(ctx, cfg, defaultTimeouts) }
 
-func open(ctx context.Context, cfg Config, wait patience) (*Host, error) {
+func open(ctx context.Context, cfg Config, limits timeouts) (*Host, error) {
 	h := &Host{
-		cfg: cfg, patience: wait, sources: make([]source, len(cfg.Behaviours)), processes: map[string]*process{},
+		cfg: cfg, timeouts: limits, sources: make([]source, len(cfg.Behaviours)), processes: map[string]*process{},
 		interrupted: ctx.Done(), closing: make(chan struct{}), failed: make(chan struct{}),
 	}
 	h.calling, h.stopCalling = context.WithCancel(context.Background())
@@ -81,7 +81,7 @@ func (h *Host) openSource(ctx context.Context, group int) (err error) {
 	// Groups that would start the same program share it.
 	key := fmt.Sprintf("%q %q %q", b.Command, b.Dir, b.Env)
 	if s.process = h.processes[key]; s.process == nil {
-		if s.process, err = startProcess(ctx, b, h.cfg.Log, h.patience); err != nil {
+		if s.process, err = startProcess(ctx, b, h.cfg.Log, h.timeouts); err != nil {
 			return at(b.Pos, err)
 		}
 		h.processes[key] = s.process
@@ -91,14 +91,14 @@ func (h *Host) openSource(ctx context.Context, group int) (err error) {
 		return at(b.Pos, err)
 	}
 	s.name = offer.Name
-	return s.process.prepare(ctx, group, offer, h.cfg, h.patience.prepare)
+	return s.process.prepare(ctx, group, offer, h.cfg, h.timeouts.prepare)
 }
 
 // watch notices a plugin that dies between calls.
 func (h *Host) watch(p *process) {
 	select {
 	case <-p.runner.exited:
-		h.fail(p.death())
+		h.fail(p.crashError())
 	case <-h.calling.Done():
 	}
 }
@@ -144,7 +144,7 @@ func (h *Host) Close() {
 			}
 			h.stopCalling()
 		})
-		h.couriers.Wait()
+		h.senders.Wait()
 		h.stopCalling()
 		h.watchers.Wait()
 

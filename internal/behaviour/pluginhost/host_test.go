@@ -19,8 +19,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
 )
 
-// ample patience suits a busy machine.
-var ample = patience{start: time.Minute, prepare: time.Minute, plan: time.Minute}
+// ample timeouts suit a busy machine.
+var ample = timeouts{start: time.Minute, prepare: time.Minute, plan: time.Minute}
 
 func configOf(behaviours ...Behaviour) Config {
 	return Config{Schema: behaviourtest.Shooter, Tick: behaviourtest.Tick, Behaviours: behaviours}
@@ -31,9 +31,9 @@ func plugged(t *testing.T, role, name string) Behaviour {
 	return Behaviour{Name: name, Command: []string{Self, role}, Dir: PluginDir(t), Pos: "profile:1"}
 }
 
-func mustOpen(t *testing.T, cfg Config, wait patience) *Host {
+func mustOpen(t *testing.T, cfg Config, limits timeouts) *Host {
 	t.Helper()
-	h, err := open(t.Context(), cfg, wait)
+	h, err := open(t.Context(), cfg, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -227,7 +227,7 @@ func TestAPluginThatCannotServeIsRefused(t *testing.T) {
 		wantError(t, err, c.want)
 	}
 
-	_, err := open(t.Context(), configOf(Behaviour{Command: shell("sleep 60")}), patience{start: 50 * time.Millisecond})
+	_, err := open(t.Context(), configOf(Behaviour{Command: shell("sleep 60")}), timeouts{start: 50 * time.Millisecond})
 	wantError(t, err, "is not a loadbot plugin, or starts too slowly")
 }
 

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// gather is how long, on the real clock, a question waits for others to
+	// batchDelay is how long, on the real clock, a question waits for others to
 	// share its call. It leaves most of play.PlanDelay for the answer.
-	gather = 15 * time.Millisecond
+	batchDelay = 15 * time.Millisecond
 	// batchMax keeps a call well under gRPC's usual limit of 4 MiB.
 	batchMax = 128
 )
@@ -24,21 +24,21 @@ const (
 type lane struct {
 	host    *Host
 	process *process
-	stirred chan struct{}
+	wake    chan struct{}
 
 	mu      sync.Mutex // never held during a call
-	waiting post
+	waiting pendingBatch
 
 	// These belong to whoever is exchanging.
-	sending  post
+	sending  pendingBatch
 	open     map[uint64]*Planner
 	response []byte
 	plan     play.Plan
 }
 
-// A post is what has gathered since the last exchange. A life adds at most
+// A pendingBatch is what has gathered since the last exchange. A life adds at most
 // one question and one release to it.
-type post struct {
+type pendingBatch struct {
 	askers    []*Planner
 	questions []byte
 	ends      []int // where each asker's question ends
@@ -51,36 +51,36 @@ func (l *lane) ask(p *Planner, view *play.View) {
 	w := &l.waiting
 	w.questions = batch.AppendQuestion(w.questions, p.asker, view)
 	w.askers, w.ends = append(w.askers, p), append(w.ends, len(w.questions))
-	l.stir()
+	l.wakeSender()
 }
 
 func (l *lane) release(bot uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.waiting.released = append(l.waiting.released, bot)
-	l.stir()
+	l.wakeSender()
 }
 
-// stir wakes the courier for the first entry of a batch. The lock is held.
-func (l *lane) stir() {
+// wakeSender wakes the sender for the first entry of a batch. The lock is held.
+func (l *lane) wakeSender() {
 	if len(l.waiting.askers)+len(l.waiting.released) == 1 {
 		select {
-		case l.stirred <- struct{}{}:
+		case l.wake <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// courier makes the calls on the real clock, so that no bot waits for one.
-func (l *lane) courier() {
+// sender makes the calls on the real clock, so that no bot waits for one.
+func (l *lane) sender() {
 	for l.host.Err() == nil {
 		select {
-		case <-l.stirred:
+		case <-l.wake:
 		case <-l.host.closing:
 			return
 		}
 		select {
-		case <-time.After(gather):
+		case <-time.After(batchDelay):
 		case <-l.host.closing:
 			return
 		}
@@ -92,7 +92,7 @@ func (l *lane) courier() {
 func (l *lane) exchange(ctx context.Context) {
 	s := &l.sending
 	l.mu.Lock()
-	*s, l.waiting = l.waiting, post{s.askers[:0], s.questions[:0], s.ends[:0], s.released[:0]}
+	*s, l.waiting = l.waiting, pendingBatch{s.askers[:0], s.questions[:0], s.ends[:0], s.released[:0]}
 	l.mu.Unlock()
 	defer clear(s.askers)
 
@@ -113,14 +113,14 @@ func (l *lane) exchange(ctx context.Context) {
 }
 
 func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, l.host.patience.plan)
+	ctx, cancel := context.WithTimeout(ctx, l.host.timeouts.plan)
 	defer cancel()
 	began := time.Now()
 	switch err := l.process.service.PlanBatch(ctx, request, &l.response); {
 	case isTooLarge(err):
 		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.name, blame(askers), answerBytesMax>>20)
 	case err != nil:
-		return l.process.explain(err, l.host.patience.plan)
+		return l.process.explain(err, l.host.timeouts.plan)
 	}
 	l.host.calls.Add(1)
 	if len(askers) > 0 && l.host.cfg.RealClock {

@@ -60,9 +60,9 @@ func (o *output) keep(line []byte) {
 	}
 }
 
-// lastWords returns the end of the output, to follow a message. A Go program
+// quoteTail returns the end of the output, to follow a message. A Go program
 // that dies says why above its stacks, so then it starts from there.
-func (o *output) lastWords() string {
+func (o *output) quoteTail() string {
 	lines := o.tail.Lines(1000)
 	if len(lines) == 0 {
 		return ""

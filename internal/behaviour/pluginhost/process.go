@@ -25,10 +25,10 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
 
-// patience is how long a plugin has for each thing.
-type patience struct{ start, prepare, plan time.Duration }
+// timeouts says how long a plugin has for each thing.
+type timeouts struct{ start, prepare, plan time.Duration }
 
-var usualPatience = patience{start: 4 * time.Second, prepare: 30 * time.Second, plan: 5 * time.Second}
+var defaultTimeouts = timeouts{start: 4 * time.Second, prepare: 30 * time.Second, plan: 5 * time.Second}
 
 const (
 	answerBytesMax = 16 << 20
@@ -51,7 +51,7 @@ type process struct {
 }
 
 // startProcess starts the plugin that serves b, and asks what it offers.
-func startProcess(ctx context.Context, b Behaviour, log io.Writer, wait patience) (*process, error) {
+func startProcess(ctx context.Context, b Behaviour, log io.Writer, limits timeouts) (*process, error) {
 	command, name := b.Command, "plugin "+child.Excerpt(strings.Join(b.Command, " "))
 	if len(command) == 0 {
 		self, err := os.Executable()
@@ -59,10 +59,10 @@ func startProcess(ctx context.Context, b Behaviour, log io.Writer, wait patience
 			return nil, fmt.Errorf("find loadbot's own program, for process: true: %w", err)
 		}
 		// We know this one to be a plugin, so a slow start is only a busy machine.
-		command, name, wait.start = []string{self, selfCommand}, "plugin of built-in behaviours", wait.prepare
+		command, name, limits.start = []string{self, selfCommand}, "plugin of built-in behaviours", limits.prepare
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, wait.start, fmt.Errorf("is not a loadbot plugin, or starts too slowly: "+
-		"it did not shake hands and answer within %v", wait.start))
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.start, fmt.Errorf("is not a loadbot plugin, or starts too slowly: "+
+		"it did not shake hands and answer within %v", limits.start))
 	defer cancel()
 
 	cmd := exec.Command(command[0], command[1:]...)
@@ -70,7 +70,7 @@ func startProcess(ctx context.Context, b Behaviour, log io.Writer, wait patience
 	p := &process{name: name, runner: &runner{starting: ctx, cmd: cmd, output: newOutput(name, log)}}
 	if err := p.connect(ctx); err != nil {
 		p.stop(0)
-		return nil, fmt.Errorf("%s %w%s", name, err, p.runner.output.lastWords())
+		return nil, fmt.Errorf("%s %w%s", name, err, p.runner.output.quoteTail())
 	}
 	return p, nil
 }
@@ -117,7 +117,7 @@ func (p *process) connect(ctx context.Context) error {
 	case status.Code(err) == codes.Unimplemented:
 		return fmt.Errorf("is not a loadbot plugin: it does not serve %s", pb.BehaviourService_ServiceDesc.ServiceName)
 	case err != nil:
-		return fmt.Errorf("did not describe itself: %s", words(err))
+		return fmt.Errorf("did not describe itself: %s", statusMessage(err))
 	}
 	if p.offers, err = behaviour.DecodeDescriptions(response); err != nil {
 		return fmt.Errorf("describes itself wrongly: %w", err)
@@ -141,7 +141,7 @@ func (p *process) offer(name string) (behaviour.Description, error) {
 		return p.offers[i], nil
 	case name != "":
 		p.stop(signalGrace) // so that all of its output is in
-		return behaviour.Description{}, fmt.Errorf("%s has no behaviour %s: %w%s", p.name, units.Quote(name), err, p.runner.output.lastWords())
+		return behaviour.Description{}, fmt.Errorf("%s has no behaviour %s: %w%s", p.name, units.Quote(name), err, p.runner.output.quoteTail())
 	case len(p.offers) > 1:
 		return behaviour.Description{}, fmt.Errorf("%s has several behaviours, so give a name: %w", p.name, err)
 	}
@@ -179,18 +179,18 @@ func (p *process) prepare(ctx context.Context, group int, offer behaviour.Descri
 func (p *process) explain(err error, deadline time.Duration) error {
 	switch status.Code(err) {
 	case codes.DeadlineExceeded:
-		return fmt.Errorf("%s hung: it did not answer within %v%s", p.name, deadline, p.runner.output.lastWords())
+		return fmt.Errorf("%s hung: it did not answer within %v%s", p.name, deadline, p.runner.output.quoteTail())
 	case codes.Unavailable:
 		// A dying process closes its socket a moment before it is seen to exit.
 		select {
 		case <-p.runner.exited:
-			return p.death()
+			return p.crashError()
 		case <-time.After(2 * signalGrace):
 		}
 	default:
 		time.Sleep(outputLag)
 	}
-	return fmt.Errorf("%s failed: %s%s", p.name, words(err), p.runner.output.lastWords())
+	return fmt.Errorf("%s failed: %s%s", p.name, statusMessage(err), p.runner.output.quoteTail())
 }
 
 // isTooLarge tells an answer over our limit from a question over the plugin's,
@@ -199,13 +199,13 @@ func isTooLarge(err error) bool {
 	return status.Code(err) == codes.ResourceExhausted && strings.Contains(err.Error(), strconv.Itoa(answerBytesMax))
 }
 
-// death tells how a plugin ended that should still be running.
-func (p *process) death() error {
-	return fmt.Errorf("%s crashed (%s)%s", p.name, p.runner.ending(), p.runner.output.lastWords())
+// crashError tells how a plugin ended that should still be running.
+func (p *process) crashError() error {
+	return fmt.Errorf("%s crashed (%s)%s", p.name, p.runner.ending(), p.runner.output.quoteTail())
 }
 
-// words is a gRPC error without its jargon.
-func words(err error) string { return child.Excerpt(status.Convert(err).Message()) }
+// statusMessage is a gRPC error without its jargon.
+func statusMessage(err error) string { return child.Excerpt(status.Convert(err).Message()) }
 
 // stop ends the plugin, which may be frozen, and waits for it.
 func (p *process) stop(grace time.Duration) {
@@ -228,7 +228,7 @@ func (p *process) stop(grace time.Duration) {
 
 // Describe starts a plugin, asks what it offers, and ends it.
 func Describe(ctx context.Context, command, env []string, log io.Writer) ([]behaviour.Description, error) {
-	p, err := startProcess(ctx, Behaviour{Command: command, Env: env}, log, usualPatience)
+	p, err := startProcess(ctx, Behaviour{Command: command, Env: env}, log, defaultTimeouts)
 	if err != nil {
 		return nil, err
 	}
