@@ -145,6 +145,7 @@ linters:
             - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/profiles
+            - github.com/loadbot-project/loadbot/internal/base/clock
             - github.com/loadbot-project/loadbot/internal/base/units
             - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:
@@ -155,6 +156,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/internal/base/clock
             - github.com/loadbot-project/loadbot/internal/base/shell
             - github.com/loadbot-project/loadbot/internal/base/units
             - github.com/loadbot-project/loadbot/internal/base/textfile

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -34,12 +35,12 @@ const (
 )
 
 // Clock names the time that a run goes by.
-type Clock string
+type Clock = clock.Kind
 
 // The clocks.
 const (
-	Real    Clock = "real"
-	Virtual Clock = "virtual"
+	Real    = clock.Real
+	Virtual = clock.Virtual
 )
 
 // Transport names what carries a run's packets.

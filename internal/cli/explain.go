@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report"
@@ -85,7 +86,7 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	}
 	story.Twin = test.Profile().Clock == profiles.Real
 	if saved != nil {
-		story.Twin = saved.Run.Clock == result.Real
+		story.Twin = saved.Run.Clock == clock.Real
 		c.checkAgainst(saved, story)
 	}
 	return c.tell(story)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -28,7 +29,7 @@ func nextStep(r *result.Result, savedAs string) step {
 		return shell.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
 	}
 	// On the real clock, only a server in this process has a tick profile.
-	embedded := r.Run.Clock == result.Virtual || r.Ticks != nil
+	embedded := r.Run.Clock == clock.Virtual || r.Ticks != nil
 	switch {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.
@@ -66,7 +67,7 @@ func slowServer(r *result.Result) bool {
 
 func explainPurpose(r *result.Result, bot result.Bot) string {
 	purpose := "see what happened to the worst bot"
-	if r.Run.Clock == result.Real {
+	if r.Run.Clock == clock.Real {
 		purpose = "replay the worst bot on the virtual clock"
 	}
 	var details []string

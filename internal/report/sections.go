@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -121,7 +122,7 @@ func (o *outline) cost(c result.Cost) {
 	if c.BotTicks > 0 {
 		add(c.CPUSeconds*1e6/float64(c.BotTicks), "µs", " per bot-tick")
 	}
-	if o.r.Run.Clock == result.Virtual && c.WallSeconds > 0 {
+	if o.r.Run.Clock == clock.Virtual && c.WallSeconds > 0 {
 		add(o.r.Run.Elapsed.Float()*float64(o.r.Runs())/c.WallSeconds, "", "× real time")
 	}
 	o.facts("cost", facts...)

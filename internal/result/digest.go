@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 )
 
 // digestBytes is how much of the hash is kept: plenty against accidents.
@@ -11,7 +13,7 @@ const digestBytes = 16
 
 // digest hashes the integers behind every figure of a virtual run.
 func (r *Result) digest() string {
-	if r.Run.Clock != Virtual {
+	if r.Run.Clock != clock.Virtual {
 		return ""
 	}
 	hash := sha256.New()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -34,7 +35,7 @@ func (r *Result) checkOutline() error {
 	switch {
 	case !slices.Contains([]Verdict{Pass, Fail, Invalid, Unjudged}, r.Verdict):
 		return fmt.Errorf("%s is not a verdict", units.Quote(string(r.Verdict)))
-	case r.Run.Clock != Real && r.Run.Clock != Virtual:
+	case r.Run.Clock != clock.Real && r.Run.Clock != clock.Virtual:
 		return errors.New("run.clock is neither real nor virtual")
 	case min(r.Run.Tick, r.Run.Warmup, r.Run.Duration, r.Run.Elapsed) < 0:
 		return errors.New("a time under run is negative")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -87,7 +88,7 @@ func checkShards(shards []*Result) error {
 // warnOfSkew says when real-clock shards did not load the server together.
 func (r *Result) warnOfSkew(shards []*Result) {
 	last := slices.MaxFunc(shards, func(a, b *Result) int { return a.Run.Started.Compare(b.Run.Started) })
-	if skew := last.Run.Started.Sub(r.Run.Started); r.Run.Clock == Real && skew > time.Second {
+	if skew := last.Run.Started.Sub(r.Run.Started); r.Run.Clock == clock.Real && skew > time.Second {
 		r.Warnings = append(r.Warnings, fmt.Sprintf(
 			"shard %d started %s after the first, so the shards' timelines are out of step: line them up with --start-at", last.Shard.Index, Seconds(skew)))
 	}

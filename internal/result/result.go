@@ -8,6 +8,8 @@ package result
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 )
 
 // Format is the version of the JSON form of a Result. It changes only if an
@@ -73,22 +75,13 @@ type RunInfo struct {
 	Faults []string `json:"faults,omitempty"`
 
 	// The rest is filled in from the Spec and the Outcome.
-	Clock    Clock    `json:"clock"`
-	Tick     Seconds  `json:"tick"`
-	Warmup   Seconds  `json:"warmup"`
-	Duration Seconds  `json:"duration"`
-	Elapsed  Seconds  `json:"elapsed"`
-	Groups   []string `json:"groups,omitempty"`
+	Clock    clock.Kind `json:"clock"`
+	Tick     Seconds    `json:"tick"`
+	Warmup   Seconds    `json:"warmup"`
+	Duration Seconds    `json:"duration"`
+	Elapsed  Seconds    `json:"elapsed"`
+	Groups   []string   `json:"groups,omitempty"`
 }
-
-// Clock names the clock that a run was on.
-type Clock string
-
-// The clocks.
-const (
-	Real    Clock = "real"
-	Virtual Clock = "virtual"
-)
 
 // A Phase is a named span, with its own figures.
 type Phase struct {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -69,9 +70,9 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 
 // blankResult has every metric, group, phase and target, and no samples.
 func (l *Layout) blankResult(run result.RunInfo) *result.Result {
-	run.Clock = result.Real
+	run.Clock = clock.Real
 	if l.spec.Virtual {
-		run.Clock = result.Virtual
+		run.Clock = clock.Virtual
 	}
 	run.Tick, run.Groups = result.Seconds(l.spec.Tick), l.spec.Groups
 	run.Warmup, run.Duration = result.Seconds(l.spec.Warmup), result.Seconds(l.spec.Duration)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -26,7 +27,7 @@ type Vocabulary struct {
 // For returns the vocabulary of a result, which may have no samples yet.
 func For(r *result.Result) *Vocabulary {
 	v := &Vocabulary{
-		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == result.Virtual, tick: time.Duration(r.Run.Tick),
+		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == clock.Virtual, tick: time.Duration(r.Run.Tick),
 		groups: r.Run.Groups, phases: slices.Sorted(maps.Keys(r.Phases)), targets: slices.Sorted(maps.Keys(r.Targets)),
 	}
 	for name, m := range r.Metrics {
