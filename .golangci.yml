@@ -125,6 +125,7 @@ linters:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/behaviour
             - github.com/loadbot-project/loadbot/internal/base/child
+            - github.com/loadbot-project/loadbot/internal/base/clock
             - github.com/loadbot-project/loadbot/internal/base/units
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}

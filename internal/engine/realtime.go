@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
@@ -24,18 +25,18 @@ const (
 )
 
 // A Stopwatch is the real clock of a run. It may be read from any goroutine.
-type Stopwatch struct{ epoch atomic.Pointer[time.Time] }
+type Stopwatch struct{ epoch atomic.Pointer[clock.Epoch] }
 
 // Now reads 0 until the bots start.
 func (c *Stopwatch) Now() time.Duration {
 	if epoch := c.epoch.Load(); epoch != nil {
-		return time.Since(*epoch)
+		return epoch.Elapsed()
 	}
 	return 0
 }
 
 // Epoch is when the bots started, or nil.
-func (c *Stopwatch) Epoch() *time.Time { return c.epoch.Load() }
+func (c *Stopwatch) Epoch() *clock.Epoch { return c.epoch.Load() }
 
 // runRealtime plays the matches, and returns when it was cut short, or Never.
 // Matches have goroutines of their own, so that a slow tick makes no bot late.
@@ -48,7 +49,7 @@ func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err er
 	if e.config.Ready != nil {
 		e.config.Ready(ctx)
 	}
-	e.config.Clock.epoch.Store(new(time.Now()))
+	e.config.Clock.epoch.Store(new(clock.Start()))
 
 	var playing, hosting sync.WaitGroup
 	botsGone := make(chan struct{})

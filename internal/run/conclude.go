@@ -39,7 +39,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	}
 	outcome.Cost.BotTicks = played.BotTicks
 	if epoch := s.clock.Epoch(); epoch != nil {
-		outcome.Run.Started = *epoch
+		outcome.Run.Started = epoch.Wall
 	}
 	// A machine that had time for all of its bots was kept from them by something else.
 	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {

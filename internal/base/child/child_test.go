@@ -103,6 +103,13 @@ func TestEnvKeepsSecrets(t *testing.T) {
 	}
 }
 
+func TestEnvHasWhereWindowsProgramsKeepTheirSettings(t *testing.T) {
+	t.Setenv("APPDATA", `C:\Roaming`)
+	if env := Env(); !slices.Contains(env, `APPDATA=C:\Roaming`) {
+		t.Errorf("got %q", env)
+	}
+}
+
 func TestTailKeepsTheEndAsPlainText(t *testing.T) {
 	var tail Tail
 	for _, size := range []int{1, 100, 100_000} {

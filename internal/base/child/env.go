@@ -8,7 +8,7 @@ import (
 // passed is what programs need to find their tools, home and language.
 var passed = []string{
 	"PATH", "HOME", "USER", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE",
-	"SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "TEMP", "TMP", "PATHEXT",
+	"SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "PATHEXT",
 }
 
 // Env returns a short list of loadbot's environment variables, and those that

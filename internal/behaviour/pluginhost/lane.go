@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 )
@@ -115,7 +116,7 @@ func (l *lane) exchange(ctx context.Context) {
 func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, l.host.timeouts.plan)
 	defer cancel()
-	began := time.Now()
+	began := clock.Start()
 	switch err := l.process.service.PlanBatch(ctx, request, &l.response); {
 	case isTooLarge(err):
 		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.name, blame(askers), answerBytesMax>>20)
@@ -124,7 +125,7 @@ func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) erro
 	}
 	l.host.calls.Add(1)
 	if len(askers) > 0 && l.host.cfg.RealClock {
-		askers[0].callTook = time.Since(began)
+		askers[0].callTook = began.Elapsed()
 	}
 	if err := l.deliver(askers); err != nil {
 		return fmt.Errorf("%s failed: %w", l.process.name, err)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -78,7 +79,7 @@ type Server struct {
 	Config
 	conn    *net.UDPConn
 	secret  [32]byte
-	started time.Time
+	started clock.Epoch
 	lobby   lobby
 	reader  reader
 
@@ -95,7 +96,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Config: config, conn: conn, layout: layout, started: time.Now()}
+	s := &Server{Config: config, conn: conn, layout: layout, started: clock.Start()}
 	rand.Read(s.secret[:])
 
 	watched := probe.Server{Now: s.now}
@@ -116,7 +117,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) now() time.Duration { return time.Since(s.started) }
+func (s *Server) now() time.Duration { return s.started.Elapsed() }
 
 func (s *Server) newOutlet() *outlet {
 	collector := s.layout.NewCollector()
@@ -153,7 +154,7 @@ func (s *Server) Run(ctx context.Context) error {
 // server knows of the outcome.
 func (s *Server) Result(outcome record.Outcome) *result.Result {
 	outcome.Elapsed, outcome.Ticks = s.elapsed, s.ticks.Report()
-	outcome.Run.Seed, outcome.Run.Started, outcome.Run.Bots = s.Seed, s.started, s.lobby.peak
+	outcome.Run.Seed, outcome.Run.Started, outcome.Run.Bots = s.Seed, s.started.Wall, s.lobby.peak
 	if dropped := s.reader.kernelDrops; dropped > 0 {
 		outcome.Warnings = append(slices.Clip(outcome.Warnings), s.overflowWarning(dropped))
 	}

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -40,7 +41,7 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 		p.warnOnce("%s is turned away, as the limit of clients at once is %d: raise --max-clients", plain(address), p.config.MaxClients)
 		return nil
 	}
-	upstream, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(p.config.Target))
+	upstream, err := transport.DialUDP(p.config.Target)
 	if err != nil {
 		p.totals.TurnedAway++
 		p.warnOnce("%s is turned away, as no socket to the target could be opened: %v", plain(address), err)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -40,7 +41,7 @@ type Config struct {
 type Proxy struct {
 	config  Config
 	conn    *net.UDPConn
-	started time.Time
+	started clock.Epoch
 	readers sync.WaitGroup
 	// sooner tells Run that a packet is due before the time that it sleeps until.
 	sooner chan struct{}
@@ -60,7 +61,7 @@ func New(conn *net.UDPConn, config Config) (*Proxy, error) {
 		return nil, fmt.Errorf("the target %s is the proxy itself: listen on another port than the server's", config.Target)
 	}
 	return &Proxy{
-		config: config, conn: conn, started: time.Now(), sooner: make(chan struct{}, 1),
+		config: config, conn: conn, started: clock.Start(), sooner: make(chan struct{}, 1),
 		clients: map[netip.AddrPort]*client{}, queue: netem.NewQueue[*route](maxHeldPackets),
 		totals: Totals{Up: Traffic{Dropped: map[string]int64{}}, Down: Traffic{Dropped: map[string]int64{}}},
 		warned: map[string]bool{},
@@ -103,7 +104,7 @@ func (p *Proxy) Run(ctx context.Context) Totals {
 	}
 }
 
-func (p *Proxy) now() time.Duration { return time.Since(p.started) }
+func (p *Proxy) now() time.Duration { return p.started.Elapsed() }
 
 func (p *Proxy) readClients() {
 	buffer := make([]byte, maxDatagramBytes)

@@ -33,6 +33,18 @@ func unmapped(addr netip.AddrPort) netip.AddrPort {
 
 func isRefusal(err error) bool { return errors.Is(err, errRefused) }
 
+// DialUDP opens a client's socket, whose reads fail when nothing listens at server.
+func DialUDP(server netip.AddrPort) (*net.UDPConn, error) {
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(server))
+	if err != nil {
+		return nil, err
+	}
+	if err := reportRefusals(conn); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
 // A portableStation serves UDP sockets on any system, with a goroutine for
 // each that stamps its datagrams and leaves them for Poll.
 type portableStation struct {
@@ -70,7 +82,7 @@ func (s *portableStation) Listen(r Receiver) (Socket, error) {
 }
 
 func (s *portableStation) Dial(server netip.AddrPort, r Receiver) (Socket, error) {
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(server))
+	conn, err := DialUDP(server)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,0 @@
-package transport
-
-import "golang.org/x/sys/windows"
-
-const (
-	errRefused   = windows.WSAECONNRESET
-	errPortInUse = windows.WSAEADDRINUSE
-)
