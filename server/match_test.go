@@ -166,7 +166,7 @@ func TestNoTimeoutOutlastsTheNumbersOfInputs(t *testing.T) {
 	settings.Timeout = time.Hour
 	c := newBench(t, settings).join(0)
 	c.send(1, 1)
-	if c.run(silentTicksMax); len(c.players) != 1 {
+	if c.run(wire.SilentTicksMax); len(c.players) != 1 {
 		t.Fatal("the player was dropped early")
 	}
 	if c.run(2); len(c.players) != 0 {

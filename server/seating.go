@@ -10,10 +10,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
-// silentTicksMax cuts a longer timeout short. After more, the 16 bits of a
-// client's next input could no longer tell it from an old one.
-const silentTicksMax = 24_000
-
 // connect seats the sender of a good cookie, or repeats a welcome that was lost.
 func (m *match) connect(now time.Duration, from netip.AddrPort, body wire.Body) wire.Flaw {
 	cookie, flaw := m.gate.verify(now, from, body)
@@ -89,7 +85,7 @@ func (m *match) goodbye(from netip.AddrPort, body wire.Body) wire.Flaw {
 // dropSilent goes by when the tick was due, so that the server's own stall is
 // not held against its clients.
 func (m *match) dropSilent() {
-	timeout := min(m.settings.Timeout, silentTicksMax*m.rules.Tick)
+	timeout := wire.LongestSilence(m.settings.Timeout, m.rules.Tick)
 	for i := len(m.players) - 1; i >= 0; i-- {
 		if p := m.players[i]; m.due-p.heard > timeout {
 			m.config.Recorder.CountCause(metric.BotsDropped, m.due, driver.TimedOut, 1)

@@ -57,6 +57,12 @@ func newBot(config driver.BotConfig, step stepper) *bot {
 
 func (b *bot) Status() driver.Status { return b.status }
 
+// LastSnapshot tells the tester since when the server has been silent.
+func (b *bot) LastSnapshot() time.Duration { return b.heard }
+
+// Reported tells the tester how much of the bot's time has figures.
+func (b *bot) Reported() time.Duration { return b.client.reported }
+
 func (b *bot) leaving() bool { return b.leftAt != driver.Never }
 
 func (b *bot) Deadline() time.Duration {
@@ -77,7 +83,7 @@ func (b *bot) Advance(now time.Duration) {
 		b.keepLeaving(now)
 	case b.status.State == driver.Joining:
 		b.keepJoining(now)
-	case now-b.heard > b.config.Client.Timeout:
+	case now-b.heard > wire.LongestSilence(b.config.Client.Timeout, b.client.rules.Tick):
 		b.sayGoodbye()
 		b.status = driver.Status{State: driver.Dropped, Reason: driver.TimedOut}
 	default:
@@ -93,7 +99,7 @@ func (b *bot) Receive(now time.Duration, packet []byte) {
 	case kind == wire.KindSnapshot:
 		flaw = b.snapshot(now, body, len(packet))
 	case kind == wire.KindGoodbye, kind == wire.KindFarewell:
-		flaw = b.parted(body)
+		flaw = b.parted(now, body)
 	default:
 		flaw = b.answered(now, kind, body)
 	}
@@ -162,7 +168,7 @@ func (b *bot) say(kind wire.Kind, message wire.Message) {
 }
 
 // parted takes the server's goodbye, or its answer to the bot's.
-func (b *bot) parted(body wire.Body) wire.Flaw {
+func (b *bot) parted(now time.Duration, body wire.Body) wire.Flaw {
 	var parting wire.Parting
 	switch {
 	case !wire.Read(body, &parting):
@@ -170,8 +176,10 @@ func (b *bot) parted(body wire.Body) wire.Flaw {
 	case !b.seated || parting.Token != b.client.token:
 		return wire.BadToken
 	case parting.Reason == wire.Silent:
-		b.status = driver.Status{State: driver.Dropped, Reason: "server heard nothing",
-			Hint: "the server got no input for server.timeout; look for an uplink outage or a long client.pause"}
+		b.status = driver.Status{State: driver.Dropped, Reason: "server heard nothing"}
+		if b.client.begun && b.client.accumulator.Paused(now) {
+			b.status.Hint = "the bot was frozen by client.pause for longer than the server waits"
+		}
 	case b.leaving():
 		b.status = driver.Status{State: driver.Left}
 	default:

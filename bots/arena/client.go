@@ -44,6 +44,8 @@ type client struct {
 	hits     []predictedHit
 
 	inbound inbound
+	// reported is the length of the ticks that have been recorded, and of the first round trip.
+	reported time.Duration
 	// window holds the inputs of the last datagram, from windowLast down.
 	window     []game.Input
 	windowLast int64
@@ -94,6 +96,7 @@ func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, no
 		ledger:  ledger{confirmed: game.NewAvatar(rules, welcome.Seat)},
 	}
 	c.clock.Echo(roundTrip)
+	c.reported = roundTrip
 	return c
 }
 

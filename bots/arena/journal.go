@@ -14,12 +14,16 @@ func (c *client) recordJournal(now, arrived time.Duration, snapshot *wire.Snapsh
 	recorder, sent := c.config.Recorder, arrived-c.clock.RoundTrip()/2
 	if missing := c.missingTicks(snapshot); missing > 0 && snapshot.Epoch != 0 {
 		recorder.Count(metric.JournalOverflow, now, int(missing))
+		c.reported += time.Duration(missing) * c.rules.Tick
 	}
 	for i := range snapshot.Journal {
 		record := &snapshot.Journal[i]
 		at := max(0, sent-time.Duration(snapshot.Tick-record.Outside.Tick)*c.rules.Tick)
 		if at >= c.stopAt {
 			return
+		}
+		if record.Epoch != 0 && !record.Second { // Before the first input has come, a tick says nothing of the player.
+			c.reported += c.rules.Tick
 		}
 		tally.Record(recorder, c.rules, at, record)
 		if record.Timing.Measured {

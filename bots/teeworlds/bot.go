@@ -47,6 +47,15 @@ func (b *bot) Leave(now time.Duration) { b.leaveAt = min(b.leaveAt, now) }
 
 func (b *bot) sayingGoodbye() bool { return b.firstGoodbye != driver.Never }
 
+// LastSnapshot tells the tester since when the server has been silent. Between
+// maps and until it sends deltas, the server holds snapshots back on purpose.
+func (b *bot) LastSnapshot() time.Duration {
+	if round := &b.client.round; round.gotDelta {
+		return round.newestAt
+	}
+	return b.heardAt
+}
+
 func (b *bot) Deadline() time.Duration {
 	if b.sayingGoodbye() {
 		return min(b.lastGoodbye+goodbyeEvery, b.goneAt())

@@ -57,6 +57,7 @@ const (
 	PacketsDropped
 	PacketsRejected
 	JournalOverflow
+	TicksMissing
 
 	standardCount
 )
@@ -88,6 +89,15 @@ const (
 const (
 	CauseModel   = "model"
 	CauseMachine = "machine"
+)
+
+// The causes of TicksMissing.
+const (
+	CauseServer  = "server"
+	CauseNetwork = "network"
+	CauseClient  = "client"
+	// CauseDropped is for the last ticks of a bot that counts in BotsDropped.
+	CauseDropped = "dropped"
 )
 
 // Standard returns the standard catalogue, indexed by ID.
@@ -155,6 +165,8 @@ var standard = [standardCount]Definition{
 	PacketsDropped:  trouble("packets_dropped", "", "datagrams dropped by the link model or by this machine").splitBy(CauseModel, CauseMachine),
 	PacketsRejected: trouble("packets_rejected", "", "datagrams that arrived and were ignored, such as corrupt ones").withOpenCauses(),
 	JournalOverflow: trouble("journal_overflow", "player_ticks", "player ticks whose figures never reached the bot"),
+	TicksMissing: trouble("ticks_missing", "", "ticks for which a bot was connected and has no figures, as when it left in a silence").splitBy(
+		CauseServer, CauseNetwork, CauseClient, CauseDropped),
 }
 
 func distribution(name string, unit Unit, help string) Definition {

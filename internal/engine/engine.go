@@ -97,12 +97,12 @@ type Engine struct {
 	anyJoined atomic.Bool
 
 	mu    sync.Mutex
-	err   error             // the first that ended the run
-	hints map[string]string // by reason
+	err   error // the first that ended the run
+	hints []string
 }
 
 // New returns an engine that has opened nothing yet.
-func New(config Config) *Engine { return &Engine{config: config, hints: map[string]string{}} }
+func New(config Config) *Engine { return &Engine{config: config} }
 
 // Playing counts the bots that are connected now. It may be called from any goroutine.
 func (e *Engine) Playing() int { return int(e.playing.Load()) }
@@ -147,10 +147,13 @@ func (e *Engine) abort(err error) {
 	e.halt()
 }
 
-func (e *Engine) noteHint(status driver.Status) {
+func (e *Engine) noteHint(reason, hint string) {
+	if hint == "" {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if _, known := e.hints[status.Reason]; !known && len(e.hints) < hintsMax {
-		e.hints[status.Reason] = units.Printable(status.Reason + ": " + status.Hint)
+	if note := units.Printable(reason + ": " + hint); len(e.hints) < hintsMax && !slices.Contains(e.hints, note) {
+		e.hints = append(e.hints, note)
 	}
 }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,6 +21,8 @@ type Outcome struct {
 	Hints     []string
 	AnyJoined bool
 	BotTicks  int64
+	// Tick is the shortest that a bot learnt from its server, or 0.
+	Tick time.Duration
 	// LongestStall covers the warm-up and the goodbyes too, in which a stall can still drop bots.
 	LongestStall time.Duration
 	// CanCarry estimates how many bots this machine would keep on time, or is 0.
@@ -31,9 +33,12 @@ type Outcome struct {
 	Unbalanced bool
 }
 
+// shortest passes over 0.
+func shortest(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
 func (e *Engine) outcome(stopped time.Duration) Outcome {
 	o := Outcome{
-		Stopped: stopped, Err: e.err, Hints: slices.Sorted(maps.Values(e.hints)),
+		Stopped: stopped, Err: e.err, Hints: slices.Sorted(slices.Values(e.hints)),
 		AnyJoined: e.anyJoined.Load(), CanCarry: e.canCarry,
 	}
 	var received int64
@@ -49,6 +54,7 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 	for _, w := range e.workers {
 		o.Collectors = append(o.Collectors, w.collector)
 		o.BotTicks += w.botTicks
+		o.Tick = shortest(o.Tick, w.learntTick)
 		o.LongestStall = max(o.LongestStall, w.longestStall)
 		for _, q := range w.squads {
 			o.MachineDrops += q.paths.Overflow()

@@ -20,6 +20,12 @@ type realtimeWorker struct {
 }
 
 func (w *realtimeWorker) run(ctx context.Context) {
+	// After a stall, the first packet may be the server's goodbye, and the frames that were missed must still count.
+	w.noteOverdue = func(s *seat) {
+		if now := w.clock.Now(); s.due <= now {
+			w.noteFrame(s, s.due, now)
+		}
+	}
 	var began, publishAt time.Duration
 	deadline := driver.Never
 	for w.busy() && began < deadline {

@@ -60,6 +60,7 @@ type seat struct {
 	planner      *pluginhost.Planner
 	// started and joined are of this life. joined is Never until it has.
 	started, joined time.Duration
+	account         account
 	// tick is the profile's until the bot shows what it has learnt from its server.
 	tick  time.Duration
 	woken atomic.Bool
@@ -102,8 +103,9 @@ func (s *seat) beginLife(start time.Duration) error {
 
 // step does what is due at the seat's deadline.
 func (s *seat) step(now time.Duration) {
+	s.due = driver.Never
 	if s.stage == waiting {
-		s.now, s.started, s.path.Receiving = now, now, true
+		s.now, s.started, s.path.Receiving, s.path.History = now, now, true, path.History{}
 		s.stage, s.limit = joining, now+s.group.JoinTimeout+timeoutGrace
 		s.recorder.Count(metric.BotsStarted, now, 1)
 		s.trace(driver.Status{State: driver.Joining})
@@ -114,7 +116,6 @@ func (s *seat) step(now time.Duration) {
 	if s.bot != nil && s.limit <= now {
 		s.enforceLimit()
 	}
-	s.due = driver.Never
 	s.reschedule()
 }
 
@@ -156,6 +157,9 @@ func (s *seat) enforceLimit() {
 }
 
 func (s *seat) leave() {
+	if s.stage == playing {
+		s.stopPlaying(min(s.now, s.limit, s.squad.worker.end))
+	}
 	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+timeoutGrace
 	s.bot.Leave(s.now)
 	s.review()
@@ -179,7 +183,9 @@ func (s *seat) review() {
 }
 
 func (s *seat) noteJoined() {
-	s.joined = s.now
+	s.joined, s.account = s.now, account{stopped: driver.Never}
+	s.path.History.Sent.Restart()
+	s.path.History.Heard.Restart()
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
@@ -200,20 +206,25 @@ func (s *seat) endLife(status driver.Status) {
 	case driver.Dropped:
 		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
 	}
-	if status.Hint != "" {
-		e.noteHint(status)
-	}
+	e.noteHint(status.Reason, s.hint(status))
 	if status.State == driver.Failed && e.config.Targets.NoteFailure(&s.path) && !e.anyJoined.Load() {
 		e.halt() // rather than sit out a long ramp
 	}
 	s.trace(status)
-	s.dismiss()
+	s.dismiss(status.State == driver.Dropped)
 }
 
 // dismiss lets go of the bot, however far it has come.
-func (s *seat) dismiss() {
+func (s *seat) dismiss(dropped bool) {
+	w := s.squad.worker
+	if w.noteOverdue != nil && s.active() {
+		w.noteOverdue(s)
+	}
 	if s.joined != driver.Never {
-		w := s.squad.worker
+		if s.account.stopped == driver.Never {
+			s.stopPlaying(min(s.now, w.end))
+		}
+		s.closeAccount(dropped)
 		s.figures.Disconnect(s.now)
 		w.engine.playing.Add(-1)
 		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
@@ -264,7 +275,7 @@ func (s *seat) retire() {
 func (s *seat) cutShort(now time.Duration) {
 	switch s.stage {
 	case waiting:
-		s.dismiss()
+		s.dismiss(false)
 	case joining, playing:
 		s.now = max(s.now, now)
 		s.leave()
@@ -289,7 +300,7 @@ type seatPlanner seat
 
 func (s *seatPlanner) Ask(view *play.View) {
 	if view.Tick > 0 {
-		s.tick = view.Tick
+		s.tick, s.squad.worker.learntTick = view.Tick, shortest(s.squad.worker.learntTick, view.Tick)
 	}
 	profiler := s.squad.worker.profiler
 	profiler.Label(probe.Plugins)

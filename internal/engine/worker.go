@@ -21,7 +21,10 @@ type worker struct {
 	// end is when the bots leave: the roster's duration, unless the run is cut short.
 	end          time.Duration
 	botTicks     int64
+	learntTick   time.Duration
 	longestStall time.Duration
+	// noteOverdue, on the real clock, takes a seat whose life ends before its next frame.
+	noteOverdue func(*seat)
 }
 
 func (e *Engine) newWorker(network transport.Network) (*worker, error) {
@@ -50,7 +53,7 @@ func (w *worker) abandon(now time.Duration) {
 		for i := range q.seats {
 			if s := &q.seats[i]; s.bot != nil {
 				s.now = max(s.now, now)
-				s.dismiss()
+				s.dismiss(false)
 			}
 		}
 	}

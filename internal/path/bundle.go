@@ -60,7 +60,9 @@ func (b *Bundle) PopUp() (index int) {
 // PopDown returns the packet that is due at NextDown, which is valid until the
 // next call, and the index of its path.
 func (b *Bundle) PopDown() (index int, packet []byte) {
+	due := b.down.Next()
 	p, packet := b.pop(b.down)
+	p.History.Heard.note(due)
 	return p.index, packet
 }
 

@@ -42,6 +42,7 @@ type Path struct {
 	inFlight int
 	// Receiving is false while there is no bot to take what the server sends.
 	Receiving bool
+	History   History
 	up, down  netem.Link
 
 	held [][]byte
@@ -98,6 +99,7 @@ func (p *Path) Idle() bool { return p.inFlight == 0 }
 
 // Send puts a datagram on the up link, and keeps no reference to it.
 func (p *Path) Send(now time.Duration, packet []byte) {
+	p.History.Sent.note(now)
 	p.recorder.Count(metric.PacketsUp, now, 1)
 	p.recorder.Count(metric.BytesUp, now, len(packet))
 	switch {
@@ -117,6 +119,7 @@ func (r *receiver) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	p := (*Path)(r)
 	p.target.answered.raise()
 	if p.Receiving {
+		p.History.Arrived = at
 		p.recorder.Count(metric.PacketsDown, at, 1)
 		p.recorder.Count(metric.BytesDown, at, len(packet))
 		p.offer(Down, at, packet)
@@ -136,6 +139,7 @@ func (p *Path) offer(direction Direction, at time.Duration, packet []byte) {
 	}
 	ledger.offered++
 	fate := link.Send(at, len(packet))
+	p.History.Drops[direction].note(at, fate)
 	if fate.Copies == 0 {
 		ledger.modelDrops++
 		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)

@@ -105,6 +105,7 @@ func (o *outline) tester() {
 	}
 	o.facts("late", o.ratio(metric.FramesLate, " of frames"), o.ratio(metric.PlansLate, " of plans"),
 		o.ifAny(metric.JournalOverflow, o.ratio, " of the journal lost"))
+	o.facts("ticks missing", o.causes(o.metric(metric.TicksMissing))...)
 	o.cost(o.r.Cost)
 }
 

@@ -35,7 +35,7 @@ type ReasonKind uint8
 // The kinds of reason. The first two make a run fail, and the rest make it invalid.
 const (
 	BrokenRule ReasonKind = iota + 1
-	// LostBots is for bots that failed or dropped, with no rule on that counter.
+	// LostBots is for bots that failed, dropped or were met with silence, with no rule on that counter.
 	LostBots
 	// TesterBehind is for a tester that fell behind or stalled.
 	TesterBehind

@@ -105,7 +105,7 @@ func (t *Test) newSpec() record.Spec {
 var testerMetrics = []metric.ID{
 	metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped, metric.JoinTime,
 	metric.BotLateness, metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
-	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped,
+	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
 }
 
 // Profile returns the profile as it will run.
@@ -142,9 +142,9 @@ func (t *Test) Metrics() metric.Set {
 // Notes tells how the networks in use were understood.
 func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
 
-// Warnings tells what the networks in use may hide or distort.
+// Warnings tells what the game and the networks in use may hide or distort.
 func (t *Test) Warnings() []string {
-	return t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) })
+	return append(t.game.Warnings(), t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) })...)
 }
 
 func (t *Test) remarks(about func(*netem.Network) []string) (all []string) {

@@ -32,6 +32,14 @@ func (c Cores) Check(shape Shape) (Needs, error) {
 	return Needs{Servers: Hosted}, nil
 }
 
+// Warnings returns the game's, if it has any.
+func (c Cores) Warnings() []string {
+	if warner, ok := c.Game.(interface{ Warnings() []string }); ok {
+		return warner.Warnings()
+	}
+	return nil
+}
+
 // Start has nothing to start.
 func (Cores) Start(context.Context, Run) ([]string, error) { return nil, nil }
 

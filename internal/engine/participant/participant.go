@@ -21,6 +21,8 @@ type Game interface {
 	// Check tells what a run of this shape takes, or why it cannot be done. The
 	// error reads on from "driver NAME". Check starts nothing.
 	Check(Shape) (Needs, error)
+	// Warnings tells of settings that the game takes otherwise than the user may think.
+	Warnings() []string
 	// Start comes before the first participant is made. If Needs.Servers is
 	// Started, it returns the HOST:PORT of each of Run.Servers.
 	Start(context.Context, Run) (addresses []string, err error)

@@ -4,11 +4,15 @@ package drivers
 
 import (
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/loadbot-project/loadbot/bots/arena"
 	"github.com/loadbot-project/loadbot/bots/exec"
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 	"github.com/loadbot-project/loadbot/server"
 )
 
@@ -22,6 +26,7 @@ type arenaDriver struct{}
 type arenaGame struct {
 	arena.Client
 	*server.Server
+	settings driver.ServerSettings
 }
 
 func (arenaDriver) Name() string { return "arena" }
@@ -32,5 +37,14 @@ func (arenaDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 	if err = errors.Join(settings.Options.Decode(&noOptions), err); err != nil {
 		return nil, err
 	}
-	return arenaGame{Server: embedded}, nil
+	return arenaGame{Server: embedded, settings: settings.Server}, nil
+}
+
+func (g arenaGame) Warnings() []string {
+	longest := wire.LongestSilence(g.settings.Timeout, g.settings.Tick)
+	if longest == g.settings.Timeout {
+		return nil
+	}
+	return []string{fmt.Sprintf("server.timeout acts as %s, and client.timeout as no more: the arena cannot resume after over %s silent ticks",
+		units.FormatDuration(longest.Round(time.Second)), units.Number(wire.SilentTicksMax))}
 }

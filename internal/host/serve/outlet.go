@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -25,7 +26,7 @@ func (o *outlet) send(to netip.AddrPort, packet []byte) {
 	now := o.clock()
 	o.recorder.Count(metric.PacketsDown, now, 1)
 	o.recorder.Count(metric.BytesDown, now, len(packet))
-	if _, err := o.socket.WriteToUDPAddrPort(packet, to); err != nil {
+	if !transport.Send(o.socket, to, packet) {
 		o.dropped(now, 1)
 	}
 }

@@ -77,6 +77,7 @@ func (r *reader) readUntil(deadline time.Time, buffer []byte) error {
 			return err
 		default:
 			failures++
+			transport.ClearErrors(r.conn)
 		}
 	}
 }

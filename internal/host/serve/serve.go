@@ -98,6 +98,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 	}
 	s := &Server{Config: config, conn: conn, layout: layout, started: clock.Start()}
 	rand.Read(s.secret[:])
+	transport.ReportSendDrops(conn)
 
 	watched := probe.Server{Now: s.now}
 	if profiled, ok := s.Game.(driver.Profiled); ok {
@@ -158,7 +159,12 @@ func (s *Server) Result(outcome record.Outcome) *result.Result {
 	if dropped := s.reader.kernelDrops; dropped > 0 {
 		outcome.Warnings = append(slices.Clip(outcome.Warnings), s.overflowWarning(dropped))
 	}
-	return s.layout.Result(outcome, s.collectors...)
+	res := s.layout.Result(outcome, s.collectors...)
+	if dropped := res.Metrics.Count("packets_dropped") - s.reader.kernelDrops; dropped > 0 {
+		res.Warnings = append(res.Warnings, fmt.Sprintf(
+			"this machine's queues dropped %s datagrams, which clients cannot tell from the network's loss", units.Number(float64(dropped))))
+	}
+	return res
 }
 
 func (s *Server) overflowWarning(dropped int64) string {

@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"syscall"
 )
 
 // ServerBufferBytes is asked for at a server's socket, where the usual
 // default holds only some 256 small datagrams.
 const ServerBufferBytes = 4 << 20
+
+const sendTries = 4
 
 // ListenUDP opens a server's socket at HOST:PORT with large buffers. It also
 // returns the size of the receive buffer that the system granted, or 0 where
@@ -29,6 +33,19 @@ func ListenUDP(address string) (conn *net.UDPConn, bufferBytes int, err error) {
 		}
 	}
 	return conn, receiveBufferBytes(conn), nil
+}
+
+// Send sends from a server's socket, and reports whether the datagram left this machine.
+func Send(conn *net.UDPConn, to netip.AddrPort, packet []byte) bool {
+	// A send also fails to tell of an earlier datagram to a client that has gone.
+	for range sendTries {
+		_, err := conn.WriteToUDPAddrPort(packet, to)
+		if err == nil || errors.Is(err, syscall.ENOBUFS) {
+			return err == nil
+		}
+		ClearErrors(conn)
+	}
+	return false
 }
 
 // ListenError explains why a UDP or TCP socket could not be opened at address.

@@ -75,6 +75,7 @@ func (s *epollStation) open(socket *epollSocket, addr netip.AddrPort, attach fun
 	// Sandboxes may lack these. Then arrivals are stamped when they are read.
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1)
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1)
+	reportSendDrops(fd)
 	if err := attach(fd, sockaddr); err != nil {
 		return nil, err
 	}
@@ -108,8 +109,12 @@ func (s *epollStation) Poll() {
 			return // interrupted; the next poll finds the same datagrams
 		}
 		for _, event := range s.ready[:n] {
-			if socket := s.sockets[event.Fd]; socket != nil && socket.read(began, wall) {
+			socket := s.sockets[event.Fd]
+			if socket != nil && socket.read(began, wall) {
 				backlog = true
+			}
+			if event.Events&unix.EPOLLERR != 0 && socket != nil {
+				clearErrors(socket.fd)
 			}
 		}
 	}
@@ -148,13 +153,18 @@ func (s *epollSocket) Send(to netip.AddrPort, packet []byte) {
 		to = netip.AddrPort{}
 	}
 	errno := s.station.message.send(s.fd, to, packet)
-	if errno == unix.ECONNREFUSED { // news of an earlier datagram, for which this one was held back
-		s.refused = true
+	if isNews(errno) {
+		s.refused = s.refused || errno == unix.ECONNREFUSED
 		errno = s.station.message.send(s.fd, to, packet)
 	}
-	if errno != 0 && errno != unix.ECONNREFUSED {
+	if errno != 0 && !isNews(errno) {
 		s.lose(s.station.clock(), 1)
 	}
+}
+
+// isNews reports whether a send failed only to tell what became of an earlier datagram.
+func isNews(errno unix.Errno) bool {
+	return errno == unix.ECONNREFUSED || errno == unix.EHOSTUNREACH || errno == unix.ENETUNREACH
 }
 
 func (s *epollSocket) lose(at time.Duration, n int) {

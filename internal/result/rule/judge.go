@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// Above doubtfulLateFrames, or from doubtfulStall, the tester may be what broke a rule.
-	doubtfulLateFrames = 0.01
-	doubtfulStall      = 250 * time.Millisecond
+	// Past any of these, the tester may be what broke a rule.
+	doubtfulMachineDrops = 0.001
+	doubtfulLateFrames   = 0.01
+	doubtfulStall        = 250 * time.Millisecond
 	// maxJournalOverflow is the share of player ticks that may go unreported.
 	maxJournalOverflow = 0.01
 )
@@ -35,6 +36,7 @@ func Judge(r *result.Result, texts []string) error {
 	if judged {
 		judgeLostBots(r, rules)
 		judgeRules(r, rules)
+		judgeMissingTicks(r, rules)
 		doubtTester(r)
 		// Rules that had samples without a connected bot are about joining, which someone must have tried.
 		tried := r.Metrics.Count(result.NameOf(metric.BotsJoined))+r.Metrics.Count(result.NameOf(metric.BotsFailed)) > 0
@@ -113,5 +115,18 @@ func doubtTester(r *result.Result) {
 			result.Beside(late, doubtfulLateFrames, result.Share), lighterLoad(r))
 	} else if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
 		r.Because(result.TesterBehind, "the tester may be to blame: it stalled for %s; run it again on a quieter machine", stall)
+	} else if dropped := machineDrops(r); dropped > doubtfulMachineDrops {
+		r.Because(result.TesterBehind, "the tester may be to blame: this machine dropped %s of the datagrams; %s",
+			result.Beside(dropped, doubtfulMachineDrops, result.Share), lighterLoad(r))
 	}
+}
+
+// machineDrops is the share of the bots' datagrams that their own machine lost.
+func machineDrops(r *result.Result) float64 {
+	m := r.Metrics[result.NameOf(metric.PacketsDropped)]
+	if m == nil {
+		return 0
+	}
+	carried := r.Metrics.Count(result.NameOf(metric.PacketsUp)) + r.Metrics.Count(result.NameOf(metric.PacketsDown))
+	return min(float64(m.Causes[metric.CauseMachine])/float64(max(carried, 1)), 1)
 }

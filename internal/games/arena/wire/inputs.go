@@ -9,6 +9,15 @@ import (
 // WindowMax is the most inputs in a datagram.
 const WindowMax = 4096
 
+// SilentTicksMax is the longest silence that either end sits out. After more,
+// the 16 bits of a client's next input could no longer tell it from an old one.
+const SilentTicksMax = 24_000
+
+// LongestSilence cuts a time-out down to SilentTicksMax.
+func LongestSilence(timeout, tick time.Duration) time.Duration {
+	return min(timeout, SilentTicksMax*tick)
+}
+
 // A Stamp is a client's time in microseconds, which wraps around.
 type Stamp uint32
 

@@ -1,0 +1,70 @@
+package path
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// outageMin is the shortest run of drops that is worth telling of.
+const outageMin = 250 * time.Millisecond
+
+// A History is what a path has seen in one life. It tells who is to blame for a silence.
+type History struct {
+	// Sent is of the bot's packets, and Heard of those that reached it.
+	Sent, Heard Rhythm
+	// Arrived is when the server's last packet entered the down link.
+	Arrived time.Duration
+	// Drops is by Direction.
+	Drops [2]Drops
+}
+
+// A Rhythm is the timing of some packets.
+type Rhythm struct {
+	First, Last, LongestGap time.Duration
+	Packets                 int
+}
+
+func (r *Rhythm) note(at time.Duration) {
+	if r.Packets++; r.Packets == 1 {
+		r.First, r.Last = at, at
+	}
+	r.LongestGap, r.Last = max(r.LongestGap, at-r.Last), max(r.Last, at)
+}
+
+// Restart forgets all but the last packet, since a handshake has another rhythm than play.
+func (r *Rhythm) Restart() { *r = Rhythm{First: r.Last, Last: r.Last, Packets: min(r.Packets, 1)} }
+
+// MeanGap is 0 before the second packet.
+func (r *Rhythm) MeanGap() time.Duration {
+	return (r.Last - r.First) / time.Duration(max(r.Packets-1, 1))
+}
+
+// Drops is what one link has kept from arriving.
+type Drops struct {
+	// An outage is a time in which no packet passed whole. Until is the end of
+	// the latest, or 0, and Longest is the length of the longest.
+	Until, Longest time.Duration
+	// TooBig counts the packets that did not fit the MTU.
+	TooBig int
+
+	// open says that no packet has passed since the drop at from.
+	open bool
+	from time.Duration
+}
+
+func (d *Drops) note(at time.Duration, fate netem.Fate) {
+	if fate.Copies > 0 && !fate.Corrupt {
+		d.open = false
+		return
+	}
+	if fate.Drop == netem.TooBig {
+		d.TooBig++
+	}
+	if !d.open {
+		d.open, d.from = true, at
+	}
+	if at-d.from >= outageMin {
+		d.Until, d.Longest = at, max(d.Longest, at-d.from)
+	}
+}

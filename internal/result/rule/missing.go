@@ -1,0 +1,40 @@
+package rule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// maxMissing is the share of the bots' connected time that may have no figures.
+const maxMissing = 0.01
+
+// judgeMissingTicks keeps a run from passing on the figures that it lacks,
+// unless a rule names that counter. A server or client that fell silent fails
+// the run. If the simulated network hid the figures, the run proves nothing.
+func judgeMissingTicks(r *result.Result, rules []Rule) {
+	m := r.Metrics[result.NameOf(metric.TicksMissing)]
+	if m == nil || r.BotMicroseconds == 0 || slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Figure.Metric == m.Name }) {
+		return
+	}
+	server, client, network := m.Causes[metric.CauseServer], m.Causes[metric.CauseClient], m.Causes[metric.CauseNetwork]
+	connected := float64(r.BotMicroseconds) * float64(time.Microsecond)
+	share := min(float64(server+client+network)*float64(r.Run.Tick)/connected, 1)
+	if share <= maxMissing {
+		return
+	}
+	const missing = "%s of the bots' time has no figures (ticks_missing), and at most %s may be missing: "
+	measured, limit := result.Beside(share, maxMissing, result.Share), result.Quantity(maxMissing, result.Share)
+	switch max(server, client, network) {
+	case server:
+		r.Because(result.LostBots, missing+"the server fell silent, or gave up ticks", measured, limit)
+	case client:
+		r.Because(result.LostBots, missing+"the clients stopped sending", measured, limit)
+	default:
+		if len(r.Reasons) == 0 {
+			r.Because(result.NoSamples, missing+"the simulated network kept them from the bots; let the outage end before the bots leave", measured, limit)
+		}
+	}
+}
