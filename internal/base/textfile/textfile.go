@@ -32,7 +32,7 @@ func Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 
 // Options changes how text is read.
 type Options struct {
-	// Legacy reads text that is not UTF-8 as Windows-1252, where it would
+	// Legacy reads a line that is not UTF-8 as Windows-1252, where it would
 	// be refused. It suits a program's output, of which only the ASCII matters.
 	Legacy bool
 }
@@ -64,9 +64,9 @@ func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge(name, limit)
 	}
-	from := o.encodingOf(data)
-	if from != nil {
-		data, _ = from.NewDecoder().Bytes(bytes.TrimPrefix(data, []byte("\ufeff"))) // what it cannot read becomes U+FFFD
+	wide := wideEncoding(data)
+	if wide != nil {
+		data, _ = wide.NewDecoder().Bytes(data) // what it cannot read becomes U+FFFD
 	}
 	if data = bytes.TrimLeft(data, "\ufeff"); bytes.ContainsRune(data, '\r') {
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -75,17 +75,26 @@ func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 	switch {
 	case bytes.ContainsRune(data, 0):
 		return nil, fmt.Errorf("%s:%d: found a zero byte, so this is not a text file", name, lineOf(0))
-	case from != nil && from != charmap.Windows1252 && bytes.ContainsRune(data, utf8.RuneError):
+	case wide != nil && bytes.ContainsRune(data, utf8.RuneError):
 		return nil, fmt.Errorf("%s:%d: the text is damaged or cut short: save it again as UTF-8", name, lineOf(utf8.RuneError))
-	case !utf8.Valid(data):
+	case utf8.Valid(data):
+		return data, nil
+	case !o.Legacy:
 		return nil, fmt.Errorf("%s:%d: the text is not UTF-8, and its code page would be a guess: save it as UTF-8", name, lineOf(utf8.RuneError))
 	}
-	return data, nil
+	var text []byte
+	for line := range bytes.Lines(data) { // one log may hold the output of several programs
+		if !utf8.Valid(line) {
+			line, _ = charmap.Windows1252.NewDecoder().Bytes(line)
+		}
+		text = append(text, line...)
+	}
+	return text, nil
 }
 
-// encodingOf gives nil for UTF-8. UTF-16 needs no byte-order mark, as the zero
+// wideEncoding gives nil for UTF-8. UTF-16 needs no byte-order mark, as the zero
 // byte beside a first character that is ASCII tells it.
-func (o Options) encodingOf(data []byte) encoding.Encoding {
+func wideEncoding(data []byte) encoding.Encoding {
 	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
 	switch {
 	case has("\xff\xfe\x00\x00"), has("\x00\x00\xfe\xff"):
@@ -94,8 +103,6 @@ func (o Options) encodingOf(data []byte) encoding.Encoding {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case has("\xfe\xff"), len(data) > 1 && data[0] == 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case o.Legacy && !utf8.Valid(data):
-		return charmap.Windows1252
 	}
 	return nil
 }
