@@ -158,6 +158,7 @@ linters:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/result
             - github.com/loadbot-project/loadbot/internal/base/clock
+            - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/base/shell
             - github.com/loadbot-project/loadbot/internal/base/units
             - github.com/loadbot-project/loadbot/internal/base/textfile

@@ -14,7 +14,7 @@ func (a *app) presentDocument(d *report.Document, cutShort error) error {
 	err := a.save(d.Files()...)
 	saved := a.out != "" && err == nil
 	if a.json {
-		err = errors.Join(err, a.printJSON(d.Data()))
+		err = errors.Join(err, a.printJSON(d.Data))
 	} else {
 		_, _ = io.WriteString(a.stdout, d.Text(a.stdout.theme())) // the stream remembers a failure
 	}
@@ -24,7 +24,7 @@ func (a *app) presentDocument(d *report.Document, cutShort error) error {
 	if err = errors.Join(cutShort, err); err != nil {
 		return err
 	}
-	return verdictExit(d.Verdict())
+	return verdictExit(d.Verdict)
 }
 
 // verdictExit ends a command with the exit code of a verdict.

@@ -20,6 +20,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/explain"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -79,28 +80,28 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	}
 	progress := c.progress()
 	request.Options.Progress = progress.Update
-	story, err := explain.Tell(ctx, test, request)
+	told, err := explain.Tell(ctx, test, request)
 	progress.Close()
 	if err != nil {
 		return runError(err)
 	}
-	story.Twin = test.Profile().Clock == profiles.Real
+	told.Twin = test.Profile().Clock == profiles.Real
 	if saved != nil {
-		story.Twin = saved.Run.Clock == clock.Real
-		c.checkAgainst(saved, story)
+		told.Twin = saved.Run.Clock == clock.Real
+		c.checkAgainst(saved, told)
 	}
-	return c.tell(story)
+	return c.tell(told)
 }
 
-func (c *explainCommand) tell(story *explain.Story) error {
-	err := c.save(report.StoryFiles(story)...)
+func (c *explainCommand) tell(told *story.Story) error {
+	err := c.save(report.StoryFiles(told)...)
 	if c.out != "" && err == nil {
 		c.notef("Saved the story and its charts in %s\n", shellWord(c.out))
 	}
 	if c.json {
-		return errors.Join(err, c.printJSON(story))
+		return errors.Join(err, c.printJSON(told))
 	}
-	_, _ = io.WriteString(c.stdout, report.Story(story, c.stdout.theme())) // the stream remembers a failure
+	_, _ = io.WriteString(c.stdout, report.Story(told, c.stdout.theme())) // the stream remembers a failure
 	return err
 }
 
@@ -201,7 +202,7 @@ func (c *explainCommand) request(p *profiles.Profile) (explain.Request, error) {
 }
 
 // checkAgainst notes where a story may not be that of the saved run.
-func (c *explainCommand) checkAgainst(saved *result.Result, s *explain.Story) {
+func (c *explainCommand) checkAgainst(saved *result.Result, s *story.Story) {
 	note := func(format string, args ...any) { s.Notes = append(s.Notes, fmt.Sprintf(format, args...)) }
 	if saved.Version != s.Version {
 		note("the result is from loadbot %s, whose runs may differ from this version's", saved.Version)

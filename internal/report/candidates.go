@@ -30,13 +30,10 @@ func candidateTable(s *finding.Sweep, verbose bool) block {
 		if used[marks] = true; c.Pareto {
 			marks, used[paretoMark] = marks+" "+paretoMark, true
 		}
-		t.Rows = append(t.Rows, append([]string{marks}, valuesOf(s, c)...))
+		t.Rows = append(t.Rows, append([]string{marks}, c.Settings.Values(s.Varied)...))
 	}
 	for _, column := range s.Columns {
-		estimates := make([]finding.Estimate, len(candidates))
-		for i, c := range candidates {
-			estimates[i] = c.Figures[column.Figure]
-		}
+		estimates := each(candidates, func(c *finding.Candidate) finding.Estimate { return c.Figures[column.Figure] })
 		t.Head = append(t.Head, column.Figure)
 		for i, cell := range estimateCells(estimates, column.Unit) {
 			t.Rows[i] = append(t.Rows[i], cell)
@@ -47,7 +44,7 @@ func candidateTable(s *finding.Sweep, verbose bool) block {
 	if more > 0 {
 		legend = append(legend, fmt.Sprintf("%s more with --verbose", whole(more)))
 	}
-	if len(s.Varied) > 2 && slices.ContainsFunc(t.split(), func(part Table) bool { return !part.fits() }) {
+	if len(s.Varied) > 2 && len(t.Rows) > 0 && slices.ContainsFunc(t.split(), Table.tooWide) {
 		legend = append(legend, "values are of "+strings.Join(t.Head[1:t.Labels], ", "))
 		t = withOneColumnOfValues(t)
 	}
@@ -62,7 +59,7 @@ func candidateTable(s *finding.Sweep, verbose bool) block {
 	if s.Seeds.Count > 1 {
 		legend = slices.Insert(legend, 0, "mean ± 95% interval")
 	}
-	return block{table: t, legend: legend}
+	return block{Table: t, Legend: legend}
 }
 
 func markOfCandidate(s *finding.Sweep, c *finding.Candidate) string {
@@ -73,13 +70,6 @@ func markOfCandidate(s *finding.Sweep, c *finding.Candidate) string {
 		return tiedMark
 	}
 	return markOf(c.Last().Verdict)
-}
-
-func valuesOf(s *finding.Sweep, c *finding.Candidate) (values []string) {
-	for _, axis := range s.Varied {
-		values = append(values, string(c.Settings[axis.Key]))
-	}
-	return values
 }
 
 // shortKeys names each key by as few of its last parts as tell it from the others.
@@ -160,7 +150,7 @@ func sweepRecords(s *finding.Sweep) Table {
 		t.Head = append(t.Head, column.Figure, column.Figure+" low", column.Figure+" high")
 	}
 	for _, c := range s.Candidates {
-		row := valuesOf(s, c)
+		row := c.Settings.Values(s.Varied)
 		for _, is := range []bool{c.Pass, c.Pareto, maps.Equal(c.Settings, s.Recommended), c.Tied} {
 			row = append(row, strconv.FormatBool(is))
 		}

@@ -8,17 +8,15 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/report/chart"
-	"github.com/loadbot-project/loadbot/internal/report/page"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
 // Capacity words the outcome of a search for the most bots.
 func Capacity(r *finding.Capacity) *Document {
-	d := &Document{command: "capacity", verdict: r.Verdict, data: r, records: func() Table { return capacityRecords(r) }}
+	d := &Document{Command: "capacity", Verdict: r.Verdict, Data: r, records: capacityRecords(r)}
 	steps := slices.SortedFunc(slices.Values(r.Steps), func(a, b finding.Step) int { return cmp.Compare(a.Bots, b.Bots) })
-	d.charts, d.profile = func() []*chart.Chart { return page.CapacityCharts(r, steps) }, r.Profile
 
 	found := units.Plural(r.MaxBots, "bot")
 	switch {
@@ -27,20 +25,20 @@ func Capacity(r *finding.Capacity) *Document {
 	case r.Partial || r.LimitedBy != finding.ByThresholds:
 		found = "at least " + found
 	}
-	d.headline = []string{"capacity of " + r.Name + ": " + found}
+	d.Headline = []string{"capacity of " + r.Name + ": " + found}
 
 	var remarks []remark
 	switch {
 	case r.Partial:
 		remarks = append(remarks, judged(result.Invalid, "the search did not finish, so this is only what it had"))
 	case r.LimitedBy == finding.ByThresholds:
-		d.headline = append(d.headline, "limited by the thresholds")
+		d.Headline = append(d.Headline, "limited by the thresholds")
 	case r.LimitedBy == finding.ByTester:
-		d.headline = append(d.headline, "the tester gave out first")
-		remarks = append(remarks, warningf("the server may carry more: give the bots a machine of their own, or several with `loadbot run --shard`"))
+		d.Headline = append(d.Headline, "the tester gave out first")
+		remarks = append(remarks, warning("the server may carry more: give the bots a machine of their own, or several with `loadbot run --shard`"))
 	default:
-		d.headline = append(d.headline, "nothing gave out")
-		remarks = append(remarks, warningf("the search went no higher: see --max-bots"))
+		d.Headline = append(d.Headline, "nothing gave out")
+		remarks = append(remarks, warning("the search went no higher: see --max-bots"))
 	}
 	var reasons []remark
 	if i := slices.IndexFunc(steps, func(s finding.Step) bool { return s.Verdict != result.Pass }); i >= 0 {
@@ -48,18 +46,16 @@ func Capacity(r *finding.Capacity) *Document {
 			reasons = append(reasons, judged(steps[i].Verdict, "with "+units.Plural(steps[i].Bots, "bot")+", "+reason))
 		}
 	}
-	for _, note := range r.Notes {
-		remarks = append(remarks, notef("%s", note))
-	}
-	d.add(block{remarks: append(reasons, remarks...)})
-	d.add(stepTable(r, steps))
+	d.add("", block{Remarks: slices.Concat(reasons, remarks, each(r.Notes, note))})
+	d.draw("Charts", nil, plot.CapacityCharts(r, steps)...)
+	d.add(figures, stepTable(r, steps), profileCard(r.Profile))
 	return d
 }
 
 func stepTable(r *finding.Capacity, steps []finding.Step) block {
-	b := block{table: Table{Head: []string{"Bots", "runs"}, Labels: 2}}
+	b := block{Table: Table{Head: []string{"Bots", "runs"}, Labels: 2}}
 	for _, column := range r.Columns {
-		b.table.Head = append(b.table.Head, column.Figure)
+		b.Table.Head = append(b.Table.Head, column.Figure)
 	}
 	for _, step := range steps {
 		runs := ""
@@ -74,10 +70,10 @@ func stepTable(r *finding.Capacity, steps []finding.Step) block {
 			}
 			row = append(row, cell)
 		}
-		b.table.Rows = append(b.table.Rows, row)
+		b.Table.Rows = append(b.Table.Rows, row)
 	}
 	for _, v := range []result.Verdict{result.Pass, result.Fail, result.Invalid} {
-		b.legend = append(b.legend, markOf(v)+" "+string(v))
+		b.Legend = append(b.Legend, markOf(v)+" "+string(v))
 	}
 	return b
 }
@@ -85,8 +81,8 @@ func stepTable(r *finding.Capacity, steps []finding.Step) block {
 // Attempt tells of one run of a search, as it ends.
 func Attempt(bots int, a finding.Attempt, theme Theme) string {
 	s := &screen{Theme: theme}
-	lead := fmt.Sprintf("%s %s  ", s.in(colourOf(a.Verdict), markOf(a.Verdict)), padLeft(units.Plural(bots, "bot"), len("10,000 bots")))
-	s.hang(lead, escapeEach(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
+	lead := fmt.Sprintf("%s %s  ", s.in(plot.ColourOf(a.Verdict), markOf(a.Verdict)), padLeft(units.Plural(bots, "bot"), len("10,000 bots")))
+	s.hang(lead, each(append([]string{string(a.Verdict)}, a.Reasons[:min(len(a.Reasons), 1)]...), units.Printable))
 	return strings.TrimSuffix(s.out.String(), "\n")
 }
 

@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/report/chart"
-	"github.com/loadbot-project/loadbot/internal/report/page"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
@@ -17,9 +16,8 @@ import (
 // Comparison words how two results differ. Unless verbose, it lists only the
 // first of very many settings.
 func Comparison(c *compare.Comparison, verbose bool) *Document {
-	d := &Document{command: "compare", verdict: c.Verdict, data: c, records: func() Table { return comparisonRecords(c) }}
-	d.charts = func() []*chart.Chart { return page.ComparisonCharts(c) }
-	d.headline = []string{"from " + c.Old.Name + " to " + c.New.Name, runsOf(c), "tolerance " + result.Quantity(c.Tolerance, result.Share)}
+	d := &Document{Command: "compare", Verdict: c.Verdict, Data: c, records: comparisonRecords(c)}
+	d.Headline = []string{"from " + c.Old.Name + " to " + c.New.Name, runsOf(c), "tolerance " + result.Quantity(c.Tolerance, result.Share)}
 
 	var remarks []remark
 	for _, change := range c.Changes {
@@ -28,25 +26,21 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 		}
 	}
 	if c.Old.Digest != "" && c.Old.Digest == c.New.Digest {
-		remarks = append(remarks, notef("the digests are the same, so every simulated figure is"))
+		remarks = append(remarks, note("the digests are the same, so every simulated figure is"))
 	}
-	for _, warning := range c.Warnings {
-		remarks = append(remarks, warningf("%s", warning))
-	}
-	d.add(block{remarks: remarks})
-	d.add(block{table: changeTable("Gated", c.Changes, true)})
-	d.add(block{table: changeTable("Not gated", c.Others, false)})
+	d.add("", block{Remarks: append(remarks, each(c.Warnings, warning)...)})
+	d.draw("Charts", nil, plot.ComparisonCharts(c)...)
 
 	const listed = 20
 	settings, more := firstOf(c.Settings, listed, verbose)
-	b := block{table: Table{Head: []string{"Settings that differ", "old", "new"}, Labels: 3}}
+	b := block{Table: Table{Head: []string{"Settings that differ", "old", "new"}, Labels: 3}}
 	for _, s := range settings {
-		b.table.Rows = append(b.table.Rows, []string{s.Key, cmp.Or(s.Old, "(none)"), cmp.Or(s.New, "(none)")})
+		b.Table.Rows = append(b.Table.Rows, []string{s.Key, cmp.Or(s.Old, "(none)"), cmp.Or(s.New, "(none)")})
 	}
 	if more > 0 {
-		b.legend = []string{whole(more) + " more with --verbose"}
+		b.Legend = []string{whole(more) + " more with --verbose"}
 	}
-	d.add(b)
+	d.add(figures, block{Table: changeTable("Gated", c.Changes, true)}, block{Table: changeTable("Not gated", c.Others, false)}, b)
 	return d
 }
 
@@ -68,7 +62,7 @@ func changeRemark(c compare.Change) (r remark, ok bool) {
 	moved += differenceText(c, math.Abs(c.New-c.Old))
 	switch {
 	case c.Outcome == compare.Noise:
-		return remark{tiedMark, yellow, moved + ", which may be noise"}, true
+		return tied(moved + ", which may be noise"), true
 	case c.Outcome == compare.Better:
 		return judged(result.Pass, moved+", for the better"), true
 	case c.Regression && c.Interval != nil:

@@ -121,11 +121,11 @@ func TestDocumentsKeepUsersTextAsTextAndWithinTheColumns(t *testing.T) {
 	for _, d := range []*Document{Sweep(sweep, true), comparisonOf(t, odd), capacityOf(t, odd, fakerun.Run{Fault: odd})} {
 		for line := range strings.Lines(d.Text(Theme{})) {
 			if width(line) > Columns || strings.Contains(line, "\x1b") {
-				t.Errorf("%s prints %q", d.command, line)
+				t.Errorf("%s prints %q", d.Command, line)
 			}
 		}
 		if markdown := d.Markdown(); strings.Contains(markdown, "<b>") || strings.Contains(markdown, "x|") {
-			t.Errorf("%s writes\n%s", d.command, markdown)
+			t.Errorf("%s writes\n%s", d.Command, markdown)
 		}
 		var out strings.Builder
 		if err := d.Files()[1].Write(&out); err != nil {
@@ -133,12 +133,12 @@ func TestDocumentsKeepUsersTextAsTextAndWithinTheColumns(t *testing.T) {
 		}
 		records, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
 		if err != nil || len(records) < 3 {
-			t.Fatalf("%s has %d records, %v", d.command, len(records), err)
+			t.Fatalf("%s has %d records, %v", d.Command, len(records), err)
 		}
 		for _, record := range records {
 			for _, cell := range record {
 				if strings.IndexAny(cell, "=+@") == 0 || strings.HasPrefix(cell, "-x") {
-					t.Errorf("%s has the cell %q", d.command, cell)
+					t.Errorf("%s has the cell %q", d.Command, cell)
 				}
 			}
 		}

@@ -34,14 +34,23 @@ func Files(r *result.Result) []File {
 	}
 }
 
-// Names lists the names of Files.
-func Names() []string {
-	var names []string
-	for _, file := range Files(nil) {
-		names = append(names, file.Name)
-	}
-	return names
+// Files are named for the command, so that they can share a folder with a run's.
+func (d *Document) Files() []File {
+	return []File{JSON(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
 }
+
+func (d *Document) writeMarkdown(w io.Writer) error {
+	_, err := io.WriteString(w, d.Markdown())
+	return err
+}
+
+// Names lists the names of Files.
+func Names() []string { return namesOf(Files(nil)) }
+
+// DocumentNames lists the files that a command's Document is saved as.
+func DocumentNames(command string) []string { return namesOf((&Document{Command: command}).Files()) }
+
+func namesOf(files []File) []string { return each(files, func(f File) string { return f.Name }) }
 
 // JSON returns a file that holds document.
 func JSON(name string, document any) File {

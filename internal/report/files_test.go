@@ -153,7 +153,7 @@ func TestMarkdownTextHasNoMarkup(t *testing.T) {
 		"input_queue_delay": "input_queue_delay", "_a_ *b*": `\_a\_ \*b\*`, "![x](y)": `!\[x\](y)`, "a\n# b": `a\\n\# b`,
 		"`a` ~b~ $c$": "\\`a\\` \\~b\\~ \\$c\\$", "@team": "@&#8203;team", `a\|b`: `a\\\|b`,
 	} {
-		if got := MarkdownText(text); got != want {
+		if got := markdownText(text); got != want {
 			t.Errorf("%q became %s, want %s", text, got, want)
 		}
 	}

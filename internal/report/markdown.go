@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -11,64 +13,107 @@ import (
 
 var emoji = map[result.Verdict]string{result.Pass: "✅", result.Fail: "❌", result.Invalid: "⚠️", result.Unjudged: "ℹ️"}
 
-// writeMarkdown writes the summary for a pull request or a job's page.
-func writeMarkdown(w io.Writer, r *result.Result) error {
-	blocks := []string{
-		fmt.Sprintf("## %s loadbot: %s\n", emoji[r.Verdict], r.Verdict),
-		MarkdownText(strings.Join(headline(r), joint)) + "\n",
+// Markdown writes the document for a pull request or a job's page.
+func (d *Document) Markdown() string {
+	parts := []string{
+		fmt.Sprintf("## %s %s: %s\n", emoji[d.Verdict], strings.TrimSpace("loadbot "+d.Command), d.Verdict),
+		markdownText(strings.Join(d.Headline, joint)) + "\n",
+		bullets(d.Remarks, func(mark string) string {
+			return "**" + cmp.Or(map[string]string{"!": "Warning", "·": "Note"}[mark], "Reason") + ":**"
+		}),
 	}
-	if remarks := bullets("Reason", otherReasons(r)) + bullets("Warning", r.Warnings) + bullets("Note", r.Notes); remarks != "" {
-		blocks = append(blocks, remarks)
-	}
-	thresholds := Table{Head: []string{"", "Threshold", "measured"}, Labels: 2}
-	for _, t := range r.Thresholds {
-		thresholds.Rows = append(thresholds.Rows, []string{emoji[outcomeOf(t)], t.Rule, t.Measured()})
-	}
-	distributions, facts := tabulate(sectionsOf(r, false))
-	for _, table := range append([]Table{thresholds, distributions, facts}, breakdowns(r, false)...) {
-		if len(table.Rows) > 0 {
-			blocks = append(blocks, table.Markdown())
+	for _, b := range d.printed() {
+		if b.Title != "" {
+			parts = append(parts, "### "+markdownText(b.Title)+"\n")
 		}
+		var code string
+		for _, line := range linesOf(b.Code) {
+			// No text can end an indented block, as backticks would a fenced one.
+			code += "    " + units.Printable(line) + "\n"
+		}
+		distributions, facts := tabulate(b.Topics)
+		parts = append(parts, distributions.Markdown(), facts.Markdown(), b.Table.Markdown(),
+			markdownText(strings.Join(b.Legend, joint))+"\n", code, bullets(b.Remarks, markdownText))
 	}
-	if r.Run.Command != "" {
-		// No text can end an indented block, as backticks would a fenced one.
-		blocks = append(blocks, "To run it again:\n", "    "+units.Printable(r.Run.Command)+"\n")
-	}
-	_, err := io.WriteString(w, strings.Join(blocks, "\n"))
-	return err
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n")
 }
 
-func bullets(kind string, texts []string) (list string) {
-	for _, text := range texts {
-		list += fmt.Sprintf("- **%s:** %s\n", kind, strings.Join(escapeEach(strings.Split(text, "\n"), MarkdownText), "<br>"))
+func bullets(remarks []remark, lead func(mark string) string) (list string) {
+	for _, r := range remarks {
+		list += "- " + lead(r.Mark) + " " + strings.Join(each(linesOf(r.Text), markdownText), "<br>") + "\n"
 	}
 	return list
 }
 
-// tabulate sorts the sections' rows into two tables.
-func tabulate(sections []section) (distributions, facts Table) {
+// Markdown writes the table as GitHub and GitLab read it.
+func (t Table) Markdown() string {
+	if len(t.Rows) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	line := func(cells []string) { out.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+	line(each(t.Head, markdownText))
+	rule := make([]string, len(t.Head))
+	for column := range rule {
+		if rule[column] = "---:"; t.isLabel(column) {
+			rule[column] = "---"
+		}
+	}
+	line(rule)
+	for _, row := range t.Rows {
+		line(each(row, markdownText))
+	}
+	return out.String()
+}
+
+// tabulate sorts the topics' rows into two tables.
+func tabulate(topics []topic) (distributions, facts Table) {
 	distributions = Table{Head: []string{"Distribution", "unit"}, Labels: 2}
 	for _, stat := range shownStats {
 		distributions.Head = append(distributions.Head, string(stat))
 	}
 	facts = Table{Head: []string{"Topic", "what", "figures"}, Labels: 3}
-	for _, section := range sections {
-		topic := section.title
-		for _, row := range section.rows {
+	for _, topic := range topics {
+		title := topic.title
+		for _, row := range topic.rows {
 			if row.stats != nil {
 				distributions.Rows = append(distributions.Rows, append([]string{row.label, row.unit}, row.stats...))
 				continue
 			}
-			var texts []string
-			for _, f := range row.facts {
-				texts = append(texts, f.String())
-			}
+			texts := each(row.facts, func(f fact) string { return f.before + f.figure + f.after })
 			label := row.label
 			if part, ok := strings.CutPrefix(label, indent); ok {
 				label = "↳ " + part
 			}
-			facts.Rows, topic = append(facts.Rows, []string{topic, label, strings.Join(texts, joint)}), ""
+			facts.Rows, title = append(facts.Rows, []string{title, label, strings.Join(texts, joint)}), ""
 		}
 	}
 	return distributions, facts
+}
+
+// markdownText escapes text for a table's cell, or for a line after its first word.
+func markdownText(text string) string {
+	runes := []rune(units.Printable(text))
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
+	var out strings.Builder
+	for i, r := range runes {
+		switch {
+		case r == '<':
+			out.WriteString("&lt;")
+		case r == '>':
+			out.WriteString("&gt;")
+		case r == '&':
+			out.WriteString("&amp;")
+		case r == '@':
+			// A space of no width keeps a pull request from notifying whoever has that name.
+			out.WriteString("@&#8203;")
+		case r == '_' && inWord(i-1) && inWord(i+1), !strings.ContainsRune("\\`*_[]|~#$", r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(`\` + string(r))
+		}
+	}
+	return out.String()
 }

@@ -8,47 +8,25 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// A section is one topic of a summary, in plain text.
-type section struct {
-	title string
-	rows  []row
-}
-
-// A row has a label, and either stats or facts.
-type row struct {
-	label string
-	// stats are a distribution's shownStats, in unit.
-	stats []string
-	unit  string
-	facts []fact
-	// share is set where the row is a part of the one above, from 0 to 1.
-	share *float64
-}
-
-// A fact is a figure between the words that explain it.
-type fact struct{ before, figure, after string }
-
-func (f fact) String() string { return f.before + f.figure + f.after }
-
 var shownStats = []result.Stat{result.Mean, result.P50, result.P90, result.P99, result.Max}
 
 var standard = metric.Standard()
 
-// An outline gathers the sections of a summary. It leaves out whatever the run
+// An outline gathers the topics of a summary. It leaves out whatever the run
 // did not measure, so that every driver and `serve` can share it.
 type outline struct {
-	r        *result.Result
-	sections []section
+	r      *result.Result
+	topics []topic
 	// verbose shows every metric and every slow tick.
 	verbose bool
 	// shown holds the metrics that have a row of their own.
 	shown map[*result.Metric]bool
 }
 
-func (o *outline) begin(title string) { o.sections = append(o.sections, section{title: title}) }
+func (o *outline) begin(title string) { o.topics = append(o.topics, topic{title: title}) }
 
 func (o *outline) add(r row) {
-	last := &o.sections[len(o.sections)-1]
+	last := &o.topics[len(o.topics)-1]
 	last.rows = append(last.rows, r)
 }
 
@@ -139,20 +117,9 @@ func (o *outline) causeBars(m *result.Metric) {
 	if m == nil {
 		return
 	}
-	for _, name := range m.CausesByCount() {
-		share := float64(m.Causes[name]) / float64(m.Count)
-		o.add(row{label: indent + name, share: &share, facts: []fact{
-			{figure: result.Quantity(share, result.Share)}, {figure: whole(m.Causes[name])},
-		}})
+	for _, b := range causeBars(m) {
+		o.add(row{label: indent + b.Name, share: &b.Share, facts: []fact{{figure: b.Value}, {figure: b.Detail}}})
 	}
-}
-
-// firstOf returns the first most items, or all of them, and how many are left out.
-func firstOf[T any](items []T, most int, all bool) ([]T, int) {
-	if all || len(items) <= most {
-		return items, 0
-	}
-	return items[:most], len(items) - most
 }
 
 func whole[T int | int64](n T) string { return units.Number(float64(n)) }

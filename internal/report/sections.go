@@ -12,8 +12,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// sectionsOf lists the topics of a summary, from what players feel to what the run cost.
-func sectionsOf(r *result.Result, verbose bool) []section {
+// topicsOf lists the topics of a summary, from what players feel to what the run cost.
+func topicsOf(r *result.Result, verbose bool) []topic {
 	o := &outline{r: r, verbose: verbose, shown: map[*result.Metric]bool{}}
 	o.inputs()
 	o.corrections()
@@ -22,7 +22,7 @@ func sectionsOf(r *result.Result, verbose bool) []section {
 	o.server()
 	o.tester()
 	o.others()
-	return slices.DeleteFunc(o.sections, func(s section) bool { return len(s.rows) == 0 })
+	return slices.DeleteFunc(o.topics, func(s topic) bool { return len(s.rows) == 0 })
 }
 
 func (o *outline) inputs() {
@@ -84,7 +84,7 @@ func (o *outline) server() {
 	o.distributions(metric.TickTime, metric.TickLateness)
 	o.facts("ticks", o.count(metric.MatchTicks, " run"), o.ratio(metric.TickOverruns, " overran"))
 	if o.r.Ticks != nil {
-		o.systems(o.r.Ticks.Systems)
+		o.systems(dearestFirst(o.r.Ticks.Systems))
 		o.slowTicks(o.r.Ticks.Slowest)
 	}
 }
@@ -150,10 +150,11 @@ func (o *outline) others() {
 	}
 }
 
-// systems lists the parts of the tick, the dearest first.
+func dearestFirst(systems []result.SystemShare) []result.SystemShare {
+	return slices.SortedStableFunc(slices.Values(systems), func(a, b result.SystemShare) int { return cmp.Compare(b.Share, a.Share) })
+}
+
 func (o *outline) systems(systems []result.SystemShare) {
-	systems = slices.Clone(systems)
-	slices.SortStableFunc(systems, func(a, b result.SystemShare) int { return cmp.Compare(b.Share, a.Share) })
 	shown, more := firstOf(systems, 5, o.verbose)
 	var facts []fact
 	for _, system := range shown {

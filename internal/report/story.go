@@ -4,126 +4,94 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
-
-	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/report/page"
-	"github.com/loadbot-project/loadbot/internal/run/explain"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 )
 
-func storyHeadline(s *explain.Story) []string {
-	return []string{
-		fmt.Sprint("Bot ", s.Bot), "group " + s.Group, fmt.Sprint("match ", s.Match), fmt.Sprint("seed ", s.Seed), s.From.String() + " to " + s.Until.String(),
-	}
-}
-
-func storyNotes(s *explain.Story) (remarks []remark) {
-	if s.Twin {
-		remarks = append(remarks, warningf("this is the virtual twin of a run on the real clock: it has the same seed and settings, but not the same events"))
-	}
-	for _, note := range s.Notes {
-		remarks = append(remarks, notef("%s", note))
-	}
-	if len(s.Events) == 0 {
-		remarks = append(remarks, notef("nothing happened to the bot in this time"))
-	}
-	return remarks
-}
-
-// remarkOf marks what the player felt most strongly, and the network's part least.
-func remarkOf(e explain.Event) remark {
-	mark, colour := "·", lipgloss.Color("")
-	switch e.Kind {
-	case explain.Corrected, explain.Resynced, explain.Denied:
-		mark, colour = "✗", red
-	case explain.Repeated, explain.Frozen, explain.InputsLost, explain.Discarded, explain.Silence:
-		mark, colour = "!", yellow
-	case explain.TargetRose:
-		mark, colour = "↑", cyan
-	case explain.TargetFell:
-		mark, colour = "↓", cyan
-	case explain.Status, explain.Phase, explain.LinkEvent:
-		mark, colour = "•", green
-	}
-	return remark{mark, colour, e.Text}
-}
-
-func storyTotals(s *explain.Story) (tiles []page.Tile) {
-	for _, kind := range []explain.Kind{explain.Corrected, explain.Repeated, explain.Denied, explain.LostUp, explain.LostDown} {
-		if total, measured := s.Totals[kind]; measured {
-			tiles = append(tiles, page.Tile{Name: strings.ReplaceAll(string(kind), "_", " "), Value: whole(total)})
-		}
-	}
-	return tiles
-}
-
-func storyCauses(s *explain.Story) (bars []page.Bar) {
-	counts := map[string]int{}
-	for _, c := range s.Corrections {
-		counts[cmp.Or(c.Cause, "no cause given")]++
-	}
-	for _, cause := range slices.Sorted(maps.Keys(counts)) {
-		bars = append(bars, page.Bar{Name: cause, Share: float64(counts[cause]) / float64(len(s.Corrections)), Detail: whole(counts[cause])})
-	}
-	slices.SortStableFunc(bars, func(a, b page.Bar) int { return cmp.Compare(b.Share, a.Share) })
-	return bars
-}
-
 // Story tells one bot's story on a terminal.
-func Story(story *explain.Story, theme Theme) string {
-	s := &screen{Theme: theme}
-	head := escapeEach(storyHeadline(story), units.Printable)
-	s.hang(s.bold(head[0])+"  ", head[1:])
-	for _, r := range storyNotes(story) {
-		s.remark(s.in(r.colour, r.mark), r.text)
-	}
-	s.line("")
-	for _, e := range story.Events {
-		r, at := remarkOf(e), padLeft(explain.Clock(e.At), len(indent+explain.Clock(story.Until)))
-		s.hang(s.faint(at)+" "+s.in(r.colour, r.mark)+" ", []string{units.Printable(r.text)})
-	}
-	s.line("")
-	var totals, causes []string
-	for _, total := range storyTotals(story) {
-		totals = append(totals, total.Name+" "+s.in(cyan, total.Value))
-	}
-	for _, cause := range storyCauses(story) {
-		causes = append(causes, units.Printable(cause.Name)+" "+s.in(cyan, cause.Detail))
-	}
-	s.hang(s.bold("In all")+"  ", totals)
-	s.hang(s.bold("Causes")+"  ", causes)
-	return s.out.String()
+func Story(s *story.Story, theme Theme) string {
+	d := storyHead(s)
+	events := each(s.Events, func(e story.Event) remark {
+		r := remarkOf(e)
+		r.At = padLeft(r.At, len(indent+story.Clock(s.Until)))
+		return r
+	})
+	d.add("", block{Remarks: events}, block{Topics: []topic{
+		{title: "In all", facts: each(d.Tiles, func(b bar) fact { return fact{before: b.Name + " ", figure: b.Value} })},
+		{title: "Causes", facts: each(storyCauses(s), func(b bar) fact { return fact{before: b.Name + " ", figure: b.Detail} })},
+	}})
+	return d.Text(theme)
 }
 
 // StoryNames lists the files that a story is saved as.
-func StoryNames() []string { return []string{"explain.json", "explain.html"} }
+func StoryNames() []string { return namesOf(StoryFiles(nil)) }
 
 // StoryFiles are named so that they can share a folder with a run's.
-func StoryFiles(s *explain.Story) []File {
-	names := StoryNames()
-	return []File{JSON(names[0], s), {names[1], func(w io.Writer) error { return storyPage(s).Write(w) }}}
+func StoryFiles(s *story.Story) []File {
+	return []File{JSON("explain.json", s), {"explain.html", func(w io.Writer) error { return storyPage(s).HTML(w) }}}
 }
 
-func storyPage(s *explain.Story) *page.Page {
-	p := &page.Page{
-		Command: "explain", Headline: storyHeadline(s), Remarks: pageRemarks(storyNotes(s)), Tiles: storyTotals(s), Footer: []string{"loadbot " + s.Version},
+func storyHead(s *story.Story) *Document {
+	d := &Document{Command: "explain", Footer: []string{"loadbot " + s.Version}, Headline: []string{
+		fmt.Sprint("Bot ", s.Bot), "group " + s.Group, fmt.Sprint("match ", s.Match), fmt.Sprint("seed ", s.Seed), s.From.String() + " to " + s.Until.String(),
+	}}
+	if s.Twin {
+		d.Remarks = append(d.Remarks, warning("this is the virtual twin of a run on the real clock: it has the same seed and settings, but not the same events"))
 	}
-	p.Add(page.Section{Title: "Timeline", Timeline: page.StoryTimeline(s)})
-	p.Add(page.Section{Title: "Path", Charts: page.StoryPath(s)})
+	if d.Remarks = append(d.Remarks, each(s.Notes, note)...); len(s.Events) == 0 {
+		d.Remarks = append(d.Remarks, note("nothing happened to the bot in this time"))
+	}
+	for _, kind := range []story.Kind{story.Corrected, story.Repeated, story.Denied, story.LostUp, story.LostDown} {
+		if total, measured := s.Totals[kind]; measured {
+			d.Tiles = append(d.Tiles, bar{Name: strings.ReplaceAll(string(kind), "_", " "), Value: whole(total)})
+		}
+	}
+	return d
+}
+
+func storyPage(s *story.Story) *Document {
+	d := storyHead(s)
+	d.draw("Timeline", plot.StoryTimeline(s))
+	d.draw("Path", nil, plot.StoryPath(s)...)
 
 	const listed = 5000
 	events, more := firstOf(s.Events, listed, false)
-	told := page.Card{Table: page.Table{Head: []string{"at", "what happened"}, Labels: 2}}
-	for _, e := range events {
-		told.Table.Rows = append(told.Table.Rows, []string{explain.Clock(e.At), remarkOf(e).mark + " " + e.Text})
+	told := block{Table: Table{Head: []string{"at", "what happened"}, Labels: 2}}
+	for _, r := range each(events, remarkOf) {
+		told.Table.Rows = append(told.Table.Rows, []string{r.At, r.Mark + " " + r.Text})
 	}
 	if more > 0 {
-		told.Legend = []string{whole(more) + " more are in " + StoryNames()[0]}
+		told.Legend = []string{whole(more) + " more are in explain.json"}
 	}
-	p.Add(page.Section{Title: "Story", Cards: []page.Card{{Title: "Corrections by cause", Bars: storyCauses(s)}, told}})
-	return p
+	d.add("Story", block{Title: "Corrections by cause", Bars: storyCauses(s)}, told)
+	return d
+}
+
+// remarkOf marks what the player felt most strongly, and the network's part least.
+func remarkOf(e story.Event) remark {
+	r := remark{At: story.Clock(e.At), Mark: "·", Text: e.Text}
+	switch e.Kind {
+	case story.Corrected, story.Resynced, story.Denied:
+		r.Mark, r.Colour = "✗", red
+	case story.Repeated, story.Frozen, story.InputsLost, story.Discarded, story.Silence:
+		r.Mark, r.Colour = "!", yellow
+	case story.TargetRose:
+		r.Mark, r.Colour = "↑", cyan
+	case story.TargetFell:
+		r.Mark, r.Colour = "↓", cyan
+	case story.Status, story.Phase, story.LinkEvent:
+		r.Mark, r.Colour = "•", green
+	}
+	return r
+}
+
+func storyCauses(s *story.Story) []bar {
+	m := &result.Metric{Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
+	for _, c := range s.Corrections {
+		m.Causes[cmp.Or(c.Cause, "no cause given")]++
+	}
+	return causeBars(m)
 }

@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/report/chart"
-	"github.com/loadbot-project/loadbot/internal/report/page"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -15,32 +14,33 @@ import (
 // Sweep words a sweep's outcome. Unless verbose, it lists only the best of
 // very many candidates.
 func Sweep(s *finding.Sweep, verbose bool) *Document {
-	d := &Document{command: "tune", verdict: s.Verdict, data: s, records: func() Table { return sweepRecords(s) }}
-	d.charts, d.profile = func() []*chart.Chart { return page.SweepCharts(s) }, s.Profile
+	d := &Document{Command: "tune", Verdict: s.Verdict, Data: s, records: sweepRecords(s)}
 	aim := "least "
 	if s.Objective.Maximise {
 		aim = "most "
 	}
-	d.headline = []string{
+	d.Headline = []string{
 		"tune " + s.Name, units.Plural(len(s.Candidates), "candidate"), units.Plural(s.Seeds.Count, "seed") + " each", aim + s.Objective.Figure,
 	}
-	d.add(candidateTable(s, verbose))
+	d.add(figures, candidateTable(s, verbose), profileCard(s.Profile))
+	d.add("Outcome", sweepOutcome(s, verbose)...)
+	d.draw("Charts", nil, plot.SweepCharts(s)...)
+	return d
+}
 
+func sweepOutcome(s *finding.Sweep, verbose bool) (blocks []block) {
 	if winner := s.Find(s.Recommended); winner != nil {
 		title := "Recommended: "
 		if s.Partial {
 			title = "Best so far: "
 		}
-		d.add(block{title: title + nameOf(s, winner), remarks: slices.Concat(
-			ruleRemarks(&winner.Judgement, s.Seeds), tieRemarks(s, verbose), confirmationRemarks(s, winner), doubts(s))})
-		d.add(block{title: "Paste into the profile, keeping its other keys", yaml: s.Paste})
-		return d
+		remarks := slices.Concat(ruleRemarks(&winner.Judgement, s.Seeds), tieRemarks(s, verbose), confirmationRemarks(s, winner), doubts(s))
+		return []block{{Title: title + nameOf(s, winner), Remarks: remarks}, {Title: "Paste into the profile, keeping its other keys", Code: s.Paste}}
 	}
 	if miss := s.Find(s.NearestMiss); miss != nil {
-		d.add(block{title: "Nothing passes. The nearest miss: " + nameOf(s, miss), remarks: missRemarks(s, miss)})
+		blocks = append(blocks, block{Title: "Nothing passes. The nearest miss: " + nameOf(s, miss), Remarks: missRemarks(s, miss)})
 	}
-	d.add(block{remarks: doubts(s)})
-	return d
+	return append(blocks, block{Remarks: doubts(s)})
 }
 
 func nameOf(s *finding.Sweep, c *finding.Candidate) string {
@@ -68,7 +68,7 @@ func ruleRemarks(j *finding.Judgement, seeds finding.Seeds) (remarks []remark) {
 func confirmationRemarks(s *finding.Sweep, winner *finding.Candidate) []remark {
 	fresh := winner.Confirmation
 	if fresh == nil {
-		return []remark{warningf("not confirmed on fresh seeds")}
+		return []remark{warning("not confirmed on fresh seeds")}
 	}
 	objective := s.Columns[0]
 	figure := estimateCells([]finding.Estimate{fresh.Figures[objective.Figure]}, objective.Unit)[0]
@@ -78,28 +78,25 @@ func confirmationRemarks(s *finding.Sweep, winner *finding.Candidate) []remark {
 	}
 	return append(remarks, map[finding.Standing]remark{
 		finding.Ahead:  judged(result.Pass, "on those it beat the runner-up"),
-		finding.Level:  {tiedMark, yellow, "on those it was level with the runner-up"},
-		finding.Behind: warningf("on those the runner-up did better: use more --seeds"),
+		finding.Level:  tied("on those it was level with the runner-up"),
+		finding.Behind: warning("on those the runner-up did better: use more --seeds"),
 	}[s.Rematch.Standing])
 }
 
 func tieRemarks(s *finding.Sweep, verbose bool) []remark {
 	const named = 5
 	rivals := slices.DeleteFunc(s.Ranked()[1:], func(c *finding.Candidate) bool { return !c.Pass })
-	tied := slices.DeleteFunc(slices.Clone(rivals), func(c *finding.Candidate) bool { return !c.Tied })
+	level := slices.DeleteFunc(slices.Clone(rivals), func(c *finding.Candidate) bool { return !c.Tied })
 	switch {
 	case len(rivals) == 0:
 		return nil
-	case len(tied) == 0:
+	case len(level) == 0:
 		return []remark{judged(result.Pass, "better than every other passing candidate, beyond the noise")}
 	}
-	var remarks []remark
-	tied, more := firstOf(tied, named, verbose)
-	for _, c := range tied {
-		remarks = append(remarks, remark{tiedMark, yellow, "cannot be told from " + nameOf(s, c)})
-	}
+	level, more := firstOf(level, named, verbose)
+	remarks := each(level, func(c *finding.Candidate) remark { return tied("cannot be told from " + nameOf(s, c)) })
 	if more > 0 {
-		remarks = append(remarks, remark{tiedMark, yellow, "nor from " + units.Plural(more, "other")})
+		remarks = append(remarks, tied("nor from "+units.Plural(more, "other")))
 	}
 	return remarks
 }
@@ -109,7 +106,7 @@ func missRemarks(s *finding.Sweep, miss *finding.Candidate) []remark {
 	seeds := s.Seeds
 	if miss.Confirmation != nil {
 		seeds = miss.Confirmation.Seeds
-		remarks = append(remarks, notef("it passed at first, but not on fresh %s:", seedRange(seeds)))
+		remarks = append(remarks, note("it passed at first, but not on fresh "+seedRange(seeds)+":"))
 	}
 	remarks = append(remarks, ruleRemarks(miss.Last(), seeds)...)
 	if lost := miss.Last().LostBots; lost != "" {
@@ -124,7 +121,7 @@ func doubts(s *finding.Sweep) (remarks []remark) {
 		remarks = append(remarks, judged(result.Invalid, "the sweep did not finish, so this is only what it had"))
 	}
 	if s.Seeds.Count == 1 && len(s.Candidates) > 0 {
-		remarks = append(remarks, warningf("one seed does not show the noise"))
+		remarks = append(remarks, warning("one seed does not show the noise"))
 	}
 	for _, edge := range s.Edges {
 		remarks = append(remarks, warningf("%s=%s is the %s tried: the best may lie beyond it", edge.Key, s.Recommended[edge.Key], edge.End))
@@ -150,8 +147,5 @@ func doubts(s *finding.Sweep) (remarks []remark) {
 			remarks = append(remarks, warningf("%s %s: %s", who, trouble.what, some[0].Last().Reasons[0]))
 		}
 	}
-	for _, warning := range s.Warnings {
-		remarks = append(remarks, warningf("%s", warning))
-	}
-	return remarks
+	return append(remarks, each(s.Warnings, warning)...)
 }

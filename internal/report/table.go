@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -24,17 +23,14 @@ type Table struct {
 
 func (t Table) isLabel(column int) bool { return column < max(t.Labels, 1) }
 
-// Text lays the table out for a terminal, with its rows indented under the
+// text lays the table out for a terminal, with its rows indented under the
 // first heading. It shortens labels, and never figures, to fit Columns.
-func (t Table) Text(theme Theme) string {
-	const gap = "  "
-	lines := [][]string{escapeEach(t.Head, units.Printable)}
-	for _, row := range t.Rows {
-		cells := escapeEach(row, units.Printable)
-		cells[0] = indent + cells[0]
-		lines = append(lines, cells)
+func (t Table) text(theme Theme) string {
+	const narrowest = 12
+	lines, widths, over := t.measure()
+	for labels := widths[:max(t.Labels, 1)]; over > 0 && slices.Max(labels) > narrowest; over-- {
+		labels[slices.Index(labels, slices.Max(labels))]--
 	}
-	widths := t.fit(lines, Columns-len(gap)*(len(t.Head)-1))
 	var out strings.Builder
 	for i, cells := range lines {
 		for column, cell := range cells {
@@ -50,61 +46,58 @@ func (t Table) Text(theme Theme) string {
 				cells[column] = padRight(cell, widths[column])
 			}
 		}
-		out.WriteString(strings.TrimRight(strings.Join(cells, gap), " ") + "\n")
+		out.WriteString(strings.TrimRight(strings.Join(cells, indent), " ") + "\n")
 	}
 	return out.String()
 }
 
-// fit returns the width of each column, taking what is over room from the widest labels.
-func (t Table) fit(lines [][]string, room int) []int {
-	const narrowest = 12
-	widths := make([]int, len(t.Head))
+// measure returns a terminal's cells, the width of each column, and by how much they are over Columns.
+func (t Table) measure() (lines [][]string, widths []int, over int) {
+	lines, widths = [][]string{each(t.Head, units.Printable)}, make([]int, len(t.Head))
+	for _, row := range t.Rows {
+		cells := each(row, units.Printable)
+		cells[0] = indent + cells[0]
+		lines = append(lines, cells)
+	}
 	for column := range widths {
 		for _, cells := range lines {
 			widths[column] = max(widths[column], min(width(cells[column]), Columns))
 		}
-		room -= widths[column]
+		over += widths[column] + len(indent)
 	}
-	for labels := widths[:max(t.Labels, 1)]; room < 0 && slices.Max(labels) > narrowest; room++ {
-		labels[slices.Index(labels, slices.Max(labels))]--
-	}
-	return widths
+	return lines, widths, over - len(indent) - Columns
 }
 
-// Markdown writes the table as GitHub and GitLab read it.
-func (t Table) Markdown() string {
-	var out strings.Builder
-	line := func(cells []string) { out.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
-	line(escapeEach(t.Head, MarkdownText))
-	rule := make([]string, len(t.Head))
-	for column := range rule {
-		if rule[column] = "---:"; t.isLabel(column) {
-			rule[column] = "---"
+func (t Table) tooWide() bool {
+	_, _, over := t.measure()
+	return over > 0
+}
+
+// split deals a table's figures out over as many tables as it takes to fit
+// Columns, each with the same labels.
+func (t Table) split() (parts []Table) {
+	labels := max(t.Labels, 1)
+	cut := func(from, until int) Table {
+		keep := func(cells []string) []string { return slices.Concat(cells[:labels], cells[from:until]) }
+		return Table{keep(t.Head), each(t.Rows, keep), t.Labels}
+	}
+	from := labels
+	for next := from + 1; next < len(t.Head); next++ {
+		if cut(from, next+1).tooWide() {
+			parts, from = append(parts, cut(from, next)), next
 		}
 	}
-	line(rule)
-	for _, row := range t.Rows {
-		line(escapeEach(row, MarkdownText))
-	}
-	return out.String()
+	return append(parts, cut(from, len(t.Head)))
 }
 
 // CSV writes the table so that a spreadsheet takes no cell for a formula.
 func (t Table) CSV(w io.Writer) error {
-	records := [][]string{escapeEach(t.Head, spreadsheetText)}
-	for _, row := range t.Rows {
-		records = append(records, escapeEach(row, spreadsheetText))
-	}
-	return csv.NewWriter(w).WriteAll(records)
+	escape := func(row []string) []string { return each(row, spreadsheetText) }
+	return csv.NewWriter(w).WriteAll(each(append([][]string{t.Head}, t.Rows...), escape))
 }
 
-func escapeEach(cells []string, escape func(string) string) []string {
-	escaped := make([]string, len(cells))
-	for i, cell := range cells {
-		escaped[i] = escape(cell)
-	}
-	return escaped
-}
+// exact writes a figure for a program to read.
+func exact(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
 // formula also looks after semicolons, which divide cells in much of Europe.
 var formula = regexp.MustCompile(`(^|;)([\s"]*[-+=@])`)
@@ -114,31 +107,4 @@ func spreadsheetText(text string) string {
 		return text
 	}
 	return formula.ReplaceAllString(units.Printable(text), "$1'$2")
-}
-
-// MarkdownText escapes text for a table's cell, or for a line after its first word.
-func MarkdownText(text string) string {
-	runes := []rune(units.Printable(text))
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var out strings.Builder
-	for i, r := range runes {
-		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-		case r == '>':
-			out.WriteString("&gt;")
-		case r == '&':
-			out.WriteString("&amp;")
-		case r == '@':
-			// A space of no width keeps a pull request from notifying whoever has that name.
-			out.WriteString("@&#8203;")
-		case r == '_' && inWord(i-1) && inWord(i+1), !strings.ContainsRune("\\`*_[]|~#$", r):
-			out.WriteRune(r)
-		default:
-			out.WriteString(`\` + string(r))
-		}
-	}
-	return out.String()
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -17,13 +19,10 @@ type Theme struct {
 	Renderer *lipgloss.Renderer
 }
 
-// The terminal's own palette suits both light and dark backgrounds.
-const (
-	red    = lipgloss.Color("1")
-	green  = lipgloss.Color("2")
-	yellow = lipgloss.Color("3")
-	cyan   = lipgloss.Color("6")
-)
+const red, green, yellow, cyan = chart.Red, chart.Green, chart.Amber, chart.Blue
+
+// palette is the terminal's own, which suits both light and dark backgrounds.
+var palette = map[chart.Colour]lipgloss.Color{red: "1", green: "2", yellow: "3", cyan: "6"}
 
 func (t Theme) paint(text string, style func(lipgloss.Style) lipgloss.Style) string {
 	if t.Renderer == nil || text == "" {
@@ -40,24 +39,22 @@ func (t Theme) faint(text string) string {
 	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Faint(true) })
 }
 
-func (t Theme) in(colour lipgloss.Color, text string) string {
-	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Foreground(colour) })
+func (t Theme) in(colour chart.Colour, text string) string {
+	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Foreground(palette[colour]) })
 }
 
 // badge writes the verdict so that it stands out, in colour or without.
 func (t Theme) badge(v result.Verdict) string {
 	text := markOf(v) + " " + strings.ToUpper(string(v))
 	// Reversed, the text would otherwise touch the badge's edges.
-	badge := t.paint(" "+text+" ", func(s lipgloss.Style) lipgloss.Style { return s.Bold(true).Reverse(true).Foreground(colourOf(v)) })
+	badge := t.paint(" "+text+" ", func(s lipgloss.Style) lipgloss.Style {
+		return s.Bold(true).Reverse(true).Foreground(palette[plot.ColourOf(v)])
+	})
 	return strings.TrimSpace(badge)
 }
 
 func markOf(v result.Verdict) string {
 	return map[result.Verdict]string{result.Pass: "✓", result.Fail: "✗", result.Invalid: "?", result.Unjudged: "•"}[v]
-}
-
-func colourOf(v result.Verdict) lipgloss.Color {
-	return map[result.Verdict]lipgloss.Color{result.Pass: green, result.Fail: red, result.Invalid: yellow, result.Unjudged: cyan}[v]
 }
 
 func width(text string) int { return ansi.StringWidth(text) }

@@ -26,6 +26,13 @@ type Chart struct {
 	Tall, Square bool
 }
 
+// A Timeline is charts that share an axis of seconds, and zoom together.
+type Timeline struct {
+	Charts []*Chart
+	// Key explains the shading.
+	Key []Band
+}
+
 // A Point is a place in a chart.
 type Point struct{ X, Y float64 }
 

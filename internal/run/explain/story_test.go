@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -57,7 +58,7 @@ func TestTheCorrectionsToldAreThoseThatTheRunCounted(t *testing.T) {
 			farthest = max(farthest, c.Metres)
 		}
 		for _, e := range s.Events {
-			if e.Kind == Corrected {
+			if e.Kind == story.Corrected {
 				told[e.Cause] += int64(e.Count)
 			}
 		}
@@ -67,10 +68,10 @@ func TestTheCorrectionsToldAreThoseThatTheRunCounted(t *testing.T) {
 		if want, _ := counted["correction_distance"].Stat("max"); farthest != want {
 			t.Errorf("bot %d was corrected by up to %v m, want %v", bot, farthest, want)
 		}
-		if got, want := s.Totals[Repeated], counted.Count("inputs_repeated"); int64(got) != want {
+		if got, want := s.Totals[story.Repeated], counted.Count("inputs_repeated"); int64(got) != want {
 			t.Errorf("bot %d: %d inputs repeated, want %d", bot, got, want)
 		}
-		if !slices.IsSortedFunc(s.Events, func(a, b Event) int { return int(a.At - b.At) }) {
+		if !slices.IsSortedFunc(s.Events, func(a, b story.Event) int { return int(a.At - b.At) }) {
 			t.Errorf("bot %d: the story is out of order", bot)
 		}
 	}
@@ -80,7 +81,7 @@ func TestANarrowStoryIsPartOfTheWholeOne(t *testing.T) {
 	const from, until = 2 * time.Second, 3 * time.Second
 	test := prepared()
 	whole := must(Tell(t.Context(), test, Request{Until: 6 * time.Second}))
-	want := slices.DeleteFunc(whole.Corrections, func(c Correction) bool { return time.Duration(c.At) < from || time.Duration(c.At) >= until })
+	want := slices.DeleteFunc(whole.Corrections, func(c story.Correction) bool { return time.Duration(c.At) < from || time.Duration(c.At) >= until })
 	part := must(Tell(t.Context(), test, Request{From: from, Until: until}))
 	if diff := cmp.Diff(want, part.Corrections); diff != "" || len(want) == 0 {
 		t.Errorf("of %d corrections:\n%s", len(want), diff)
@@ -107,8 +108,8 @@ func TestLikeEventsAreJoined(t *testing.T) {
 	tr.Count(metric.InputsRepeated, 9*time.Second, 1)
 
 	var got []string
-	for _, e := range narrate(tr.finish(), tick, false) {
-		got = append(got, Clock(e.At)+" "+e.Text)
+	for _, e := range story.Narrate(tr.finish(), tick, false) {
+		got = append(got, story.Clock(e.At)+" "+e.Text)
 	}
 	if diff := cmp.Diff([]string{
 		"1.00 s 4 downlink packets were lost one at a time, until 3.10 s",

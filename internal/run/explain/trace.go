@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -29,16 +30,16 @@ type trace struct {
 	stop   func()
 	stopAt time.Duration
 
-	events      []Event
-	corrections []Correction
-	moments     []Moment
+	events      []story.Event
+	corrections []story.Correction
+	moments     []story.Moment
 	target      swing
 }
 
 func newTrace(from, until, end, tick time.Duration) *trace {
-	t := &trace{from: from, until: until, end: end, tick: tick, step: max(tick, (until-from)/maxMoments+1), corrections: []Correction{}}
+	t := &trace{from: from, until: until, end: end, tick: tick, step: max(tick, (until-from)/maxMoments+1), corrections: []story.Correction{}}
 	for at := from; at < until; at += t.step {
-		t.moments = append(t.moments, Moment{At: result.Seconds((at + min(at+t.step, until)) / 2)})
+		t.moments = append(t.moments, story.Moment{At: result.Seconds((at + min(at+t.step, until)) / 2)})
 	}
 	return t
 }
@@ -49,10 +50,10 @@ func (t *trace) tracer(bot int) engine.Tracer {
 
 func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
 
-func (t *trace) moment(at time.Duration) *Moment { return &t.moments[(at-t.from)/t.step] }
+func (t *trace) moment(at time.Duration) *story.Moment { return &t.moments[(at-t.from)/t.step] }
 
 // note keeps an event that begins within the story.
-func (t *trace) note(e Event, at, until time.Duration) {
+func (t *trace) note(e story.Event, at, until time.Duration) {
 	if t.covers(at) {
 		e.At, e.Until = result.Seconds(at), result.Seconds(until)
 		t.events = append(t.events, e)
@@ -68,15 +69,15 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 	}
 	switch id {
 	case metric.InputLead:
-		t.moment(at).Lead.add(value)
+		t.moment(at).Lead.Add(value)
 	case metric.InputQueueDepth:
-		t.moment(at).Depth.add(value)
+		t.moment(at).Depth.Add(value)
 	case metric.BufferTarget:
-		t.moment(at).Target.add(value)
+		t.moment(at).Target.Add(value)
 		t.events = append(t.events, t.target.follow(result.Seconds(at), value)...)
 	case metric.SnapshotGap:
 		if value >= max(silenceMs, silenceTicks*metric.Ms(t.tick)) {
-			t.note(Event{Kind: Silence, Count: 1, high: value}, max(at-time.Duration(value*float64(time.Millisecond)), t.from), at)
+			t.note(story.Event{Kind: story.Silence, Count: 1, High: value}, max(at-time.Duration(value*float64(time.Millisecond)), t.from), at)
 		}
 	case metric.CorrectionDistance:
 		t.correctionAt(at).Metres = math.Round(value*1000) / 1000
@@ -86,16 +87,16 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 }
 
 // correctionAt finds the correction that a sample describes, or else a blank.
-func (t *trace) correctionAt(at time.Duration) *Correction {
+func (t *trace) correctionAt(at time.Duration) *story.Correction {
 	if last := len(t.corrections) - 1; last >= 0 && t.corrections[last].At == result.Seconds(at) {
 		return &t.corrections[last]
 	}
-	return new(Correction)
+	return new(story.Correction)
 }
 
-var kinds = map[metric.ID]Kind{
-	metric.InputsRepeated: Repeated, metric.InputsLost: InputsLost, metric.InputsDiscarded: Discarded,
-	metric.FrozenTicks: Frozen, metric.Resyncs: Resynced, metric.HitsDenied: Denied,
+var kinds = map[metric.ID]story.Kind{
+	metric.InputsRepeated: story.Repeated, metric.InputsLost: story.InputsLost, metric.InputsDiscarded: story.Discarded,
+	metric.FrozenTicks: story.Frozen, metric.Resyncs: story.Resynced, metric.HitsDenied: story.Denied,
 }
 
 func (t *trace) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
@@ -105,27 +106,27 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 	case n <= 0 || !t.covers(at):
 	case id == metric.Corrections:
 		for range n {
-			t.corrections = append(t.corrections, Correction{At: result.Seconds(at), Cause: cause})
+			t.corrections = append(t.corrections, story.Correction{At: result.Seconds(at), Cause: cause})
 		}
 	case kinds[id] != "":
-		t.note(Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
+		t.note(story.Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
 	}
 }
 
 func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop) {
-	kind := LostUp
+	kind := story.LostUp
 	if direction == path.Down {
-		kind = LostDown
+		kind = story.LostDown
 	}
 	cause := map[netem.Drop]string{netem.Outage: "outage", netem.Overflow: "full queue", netem.TooBig: "over the MTU"}[why]
-	t.note(Event{Kind: kind, Cause: cause, Count: 1}, at, at)
+	t.note(story.Event{Kind: kind, Cause: cause, Count: 1}, at, at)
 }
 
 func (t *trace) path(at time.Duration, predicted, confirmed play.Vec) {
 	if !t.covers(at) {
 		return
 	}
-	place, m := Place{result.Seconds(at), predicted, confirmed}, t.moment(at)
+	place, m := story.Place{result.Seconds(at), predicted, confirmed}, t.moment(at)
 	if m.Place == nil || place.Miss() > m.Place.Miss() {
 		m.Place = &place
 	}
@@ -140,14 +141,14 @@ func (t *trace) status(at time.Duration, status driver.Status) {
 	if lost := status.State == driver.Failed || status.State == driver.Dropped; lost && t.until == t.end {
 		at = min(at, t.end-1)
 	}
-	t.note(Event{Kind: Status, Cause: what, Count: 1}, at, at)
+	t.note(story.Event{Kind: story.Status, Cause: what, Count: 1}, at, at)
 }
 
 // finish returns all events, in no order.
-func (t *trace) finish() []Event {
+func (t *trace) finish() []story.Event {
 	for _, c := range t.corrections {
 		at := time.Duration(c.At)
-		t.note(Event{Kind: Corrected, Cause: c.Cause, Count: 1, high: c.Metres, low: float64(c.ReplayedTicks)}, at, at)
+		t.note(story.Event{Kind: story.Corrected, Cause: c.Cause, Count: 1, High: c.Metres, Low: float64(c.ReplayedTicks)}, at, at)
 	}
 	return append(t.events, t.target.told()...)
 }
@@ -160,7 +161,7 @@ type swing struct {
 }
 
 // follow takes the next target, and returns the swing that it ends, if any.
-func (s *swing) follow(at result.Seconds, target float64) (ended []Event) {
+func (s *swing) follow(at result.Seconds, target float64) (ended []story.Event) {
 	switch {
 	case !s.started:
 		*s = swing{true, at, at, target, target}
@@ -175,14 +176,14 @@ func (s *swing) follow(at result.Seconds, target float64) (ended []Event) {
 }
 
 // told gives the swing as an event, if it came to a whole input.
-func (s *swing) told() []Event {
+func (s *swing) told() []story.Event {
 	from, to := math.Round(s.from*10)/10, math.Round(s.to*10)/10
 	if math.Abs(to-from) < 0.95 {
 		return nil
 	}
-	kind := TargetRose
+	kind := story.TargetRose
 	if to < from {
-		kind = TargetFell
+		kind = story.TargetFell
 	}
-	return []Event{{At: s.at, Until: s.until, Kind: kind, Count: 1, low: from, high: to}}
+	return []story.Event{{At: s.at, Until: s.until, Kind: kind, Count: 1, Low: from, High: to}}
 }

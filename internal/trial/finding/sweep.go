@@ -197,3 +197,11 @@ func (s Settings) Assignments(axes []Axis) []string {
 	}
 	return assignments
 }
+
+// Values lists the values of settings, in the order of axes.
+func (s Settings) Values(axes []Axis) (values []string) {
+	for _, axis := range axes {
+		values = append(values, string(s[axis.Key]))
+	}
+	return values
+}

@@ -1,4 +1,4 @@
-package explain
+package story
 
 import (
 	"cmp"
@@ -21,9 +21,9 @@ type Event struct {
 	Count int            `json:"count"`
 	Text  string         `json:"text"`
 
-	// low and high are a target's start and end. For others, high is the most
-	// metres or milliseconds, and low the most ticks replayed.
-	low, high float64
+	// Low and High are a target's start and end. For others, High is the most
+	// metres or milliseconds, and Low the most ticks replayed.
+	Low, High float64 `json:"-"`
 	// scattered says that the things came one at a time.
 	scattered bool
 }
@@ -65,8 +65,8 @@ func (k Kind) reach(tick time.Duration) time.Duration {
 	return 4 * tick
 }
 
-// narrate orders events, joins the runs, and words them.
-func narrate(events []Event, tick time.Duration, verbose bool) []Event {
+// Narrate orders events, joins the runs, and words them.
+func Narrate(events []Event, tick time.Duration, verbose bool) []Event {
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.At, b.At) })
 	events = join(events, func(run, next Event) bool { return time.Duration(next.At-run.Until) <= run.Kind.reach(tick) })
 	if !verbose {
@@ -96,7 +96,7 @@ func join(events []Event, continues func(run, next Event) bool) []Event {
 		if i, ok := last[like]; ok && continues(runs[i], e) {
 			run := &runs[i]
 			run.Until, run.Count = max(run.Until, e.Until), run.Count+e.Count
-			run.low, run.high = max(run.low, e.low), max(run.high, e.high)
+			run.Low, run.High = max(run.Low, e.Low), max(run.High, e.High)
 			continue
 		}
 		last[like], runs = len(runs), append(runs, e)
@@ -115,7 +115,7 @@ func (e Event) sentence() string {
 	case LostUp, LostDown:
 		return e.loss()
 	case Silence:
-		return "no snapshot came for " + result.Quantity(e.high, metric.Milliseconds)
+		return "no snapshot came for " + result.Quantity(e.High, metric.Milliseconds)
 	case Repeated:
 		return "the server repeated " + units.Plural(e.Count, "input") + e.lasting()
 	case InputsLost:
@@ -132,7 +132,7 @@ func (e Event) sentence() string {
 		return units.Plural(e.Count, "hit") + " did not count" + e.because() + e.lasting()
 	}
 	verb := strings.TrimPrefix(string(e.Kind), "target_")
-	return fmt.Sprintf("its target %s from %s to %s%s", verb, units.Number(e.low), units.Number(e.high), e.lasting())
+	return fmt.Sprintf("its target %s from %s to %s%s", verb, units.Number(e.Low), units.Number(e.High), e.lasting())
 }
 
 func (e Event) loss() string {
@@ -149,7 +149,7 @@ func (e Event) loss() string {
 }
 
 func (e Event) correction() string {
-	far, ticks := result.Quantity(e.high, metric.Metres), units.Plural(int(e.low), "tick")
+	far, ticks := result.Quantity(e.High, metric.Metres), units.Plural(int(e.Low), "tick")
 	if e.Count == 1 {
 		return fmt.Sprintf("the bot was corrected by %s and replayed %s%s", far, ticks, e.because())
 	}

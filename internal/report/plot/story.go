@@ -1,4 +1,4 @@
-package page
+package plot
 
 import (
 	"slices"
@@ -6,33 +6,33 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
-	"github.com/loadbot-project/loadbot/internal/run/explain"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 )
 
 // A gauge reads one value of a story's moments.
 type gauge struct {
 	chart.Series
-	read func(explain.Moment) (float64, bool)
+	read func(story.Moment) (float64, bool)
 }
 
 // StoryTimeline charts one bot's queue, lead and errors of prediction. It
 // returns nil if the bot measured none of them.
-func StoryTimeline(s *explain.Story) *Timeline {
+func StoryTimeline(s *story.Story) *chart.Timeline {
 	queue := storyChart(s, bufferTitle, metric.Inputs,
-		gauge{chart.Series{Name: "depth", Colour: chart.Blue, Style: chart.Hairline}, func(m explain.Moment) (float64, bool) { return m.Depth.Value() }},
-		gauge{chart.Series{Name: "target", Colour: chart.Orange, Style: chart.Line}, func(m explain.Moment) (float64, bool) { return m.Target.Value() }})
+		gauge{chart.Series{Name: "depth", Colour: chart.Blue, Style: chart.Hairline}, func(m story.Moment) (float64, bool) { return m.Depth.Value() }},
+		gauge{chart.Series{Name: "target", Colour: chart.Orange, Style: chart.Line}, func(m story.Moment) (float64, bool) { return m.Target.Value() }})
 	queue.Tall = true
-	queue.Add(marks(s, explain.Repeated, "inputs repeated", chart.Teal))
+	queue.Add(marks(s, story.Repeated, "inputs repeated", chart.Teal))
 	lead := storyChart(s, "Lead", metric.Milliseconds,
-		gauge{chart.Series{Name: "input to its tick", Colour: chart.Purple, Style: chart.Area}, func(m explain.Moment) (float64, bool) { return m.Lead.Value() }})
+		gauge{chart.Series{Name: "input to its tick", Colour: chart.Purple, Style: chart.Area}, func(m story.Moment) (float64, bool) { return m.Lead.Value() }})
 	miss := storyChart(s, "Prediction error", metric.Metres,
-		gauge{chart.Series{Name: "predicted to true", Colour: chart.Pink, Style: chart.Area}, func(m explain.Moment) (float64, bool) {
+		gauge{chart.Series{Name: "predicted to true", Colour: chart.Pink, Style: chart.Area}, func(m story.Moment) (float64, bool) {
 			if m.Place == nil {
 				return 0, false
 			}
 			return m.Place.Miss(), true
 		}})
-	miss.Add(marks(s, explain.Corrected, "corrected", chart.Red))
+	miss.Add(marks(s, story.Corrected, "corrected", chart.Red))
 	charts := slices.DeleteFunc([]*chart.Chart{queue, lead, miss}, func(c *chart.Chart) bool { return len(c.Stops) == 0 })
 	if len(charts) == 0 {
 		return nil
@@ -41,10 +41,10 @@ func StoryTimeline(s *explain.Story) *Timeline {
 }
 
 // storyChart joins a gauge's samples, but not across a second without any.
-func storyChart(s *explain.Story, title string, unit metric.Unit, gauges ...gauge) *chart.Chart {
+func storyChart(s *story.Story, title string, unit metric.Unit, gauges ...gauge) *chart.Chart {
 	c := &chart.Chart{Title: title, Note: unitWords(unit)}
 	for i, m := range s.Moments {
-		stop := chart.Stop{Point: chart.Point{X: m.At.Float()}, Title: explain.Clock(m.At)}
+		stop := chart.Stop{Point: chart.Point{X: m.At.Float()}, Title: story.Clock(m.At)}
 		for j := range gauges {
 			g := &gauges[j]
 			value, ok := g.read(m)
@@ -74,7 +74,7 @@ func storyChart(s *explain.Story, title string, unit metric.Unit, gauges ...gaug
 }
 
 // marks puts a speck on the time axis for each event of a kind.
-func marks(s *explain.Story, kind explain.Kind, name string, colour chart.Colour) chart.Series {
+func marks(s *story.Story, kind story.Kind, name string, colour chart.Colour) chart.Series {
 	series := chart.Series{Name: name, Colour: colour, Style: chart.Specks}
 	apart := (s.Until - s.From).Float() / 2000
 	for _, e := range s.Events {
@@ -87,8 +87,8 @@ func marks(s *explain.Story, kind explain.Kind, name string, colour chart.Colour
 
 // StoryPath draws the predicted path against the true one, in the two
 // dimensions along which the bot moved most, and to one scale.
-func StoryPath(s *explain.Story) []*chart.Chart {
-	var places []*explain.Place
+func StoryPath(s *story.Story) []*chart.Chart {
+	var places []*story.Place
 	for _, m := range s.Moments {
 		if m.Place != nil {
 			places = append(places, m.Place)
@@ -107,7 +107,7 @@ func StoryPath(s *explain.Story) []*chart.Chart {
 			missed = append(missed, flat(p.Predicted))
 		}
 		c.Stops = append(c.Stops, chart.Stop{
-			Point: flat(p.True), Title: explain.Clock(p.At), Readings: []chart.Reading{reading("prediction error", chart.Pink, p.Miss(), true, metric.Metres)},
+			Point: flat(p.True), Title: story.Clock(p.At), Readings: []chart.Reading{reading("prediction error", chart.Pink, p.Miss(), true, metric.Metres)},
 		})
 	}
 	c.Add(chart.Series{Name: "true", Colour: chart.Blue, Style: chart.Line, Points: actual})
@@ -124,7 +124,7 @@ func StoryPath(s *explain.Story) []*chart.Chart {
 func partsOfVec(v play.Vec) [3]float64 { return [3]float64{v.X, v.Y, v.Z} }
 
 // widest leaves out the dimension with the least movement.
-func widest(places []*explain.Place) (across, up int) {
+func widest(places []*story.Place) (across, up int) {
 	low, high := partsOfVec(places[0].True), partsOfVec(places[0].True)
 	var spans [3]float64
 	for _, p := range places {

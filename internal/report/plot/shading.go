@@ -1,4 +1,4 @@
-package page
+package plot
 
 import (
 	"cmp"
@@ -80,8 +80,8 @@ func (s shading) during(from, until float64) (text string) {
 }
 
 // over makes a timeline of charts. Only the first names the phases.
-func (s shading) over(charts []*chart.Chart, axis chart.Axis) *Timeline {
-	t := &Timeline{Charts: charts}
+func (s shading) over(charts []*chart.Chart, axis chart.Axis) *chart.Timeline {
+	t := &chart.Timeline{Charts: charts}
 	if names := namesIn(s.events, axis.Min, axis.Max); names != nil {
 		t.Key = append(t.Key, chart.Band{Name: "link events (" + strings.Join(names, "; ") + ")", Colour: chart.Amber})
 	}

@@ -1,4 +1,4 @@
-package page
+package plot
 
 import (
 	"cmp"
@@ -74,7 +74,7 @@ func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
 			winner = append(winner, at)
 		}
 		if won || candidate.Pareto {
-			c.Labels = append(c.Labels, chart.Label{Point: at, Text: valuesOf(s, candidate), Minor: !won})
+			c.Labels = append(c.Labels, chart.Label{Point: at, Text: strings.Join(candidate.Settings.Values(s.Varied), ", "), Minor: !won})
 		}
 		c.Stops = append(c.Stops, candidateStop(s, candidate, at))
 	}
@@ -104,14 +104,6 @@ func whisker(x float64, e finding.Estimate) []chart.Point {
 		return nil
 	}
 	return []chart.Point{{X: x, Y: max(*e.Low, 0)}, {X: x, Y: *e.High}, chart.Gap}
-}
-
-func valuesOf(s *finding.Sweep, c *finding.Candidate) string {
-	var values []string
-	for _, axis := range s.Varied {
-		values = append(values, string(c.Settings[axis.Key]))
-	}
-	return strings.Join(values, ", ")
 }
 
 func candidateStop(s *finding.Sweep, c *finding.Candidate, at chart.Point) chart.Stop {

@@ -1,4 +1,5 @@
-package page
+// Package plot chooses the charts of each report.
+package plot
 
 import (
 	"github.com/loadbot-project/loadbot/driver/metric"

@@ -1,4 +1,4 @@
-package page
+package plot
 
 import (
 	"slices"

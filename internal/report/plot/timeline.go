@@ -1,4 +1,4 @@
-package page
+package plot
 
 import (
 	"slices"
@@ -73,7 +73,7 @@ func ownPanels(r *result.Result) (own []panel) {
 }
 
 // RunTimeline charts a run over time. It returns nil for one too short to have a point.
-func RunTimeline(r *result.Result) *Timeline {
+func RunTimeline(r *result.Result) *chart.Timeline {
 	if len(r.Timeline) == 0 {
 		return nil
 	}

@@ -1,0 +1,179 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// writePage writes a run's web page.
+func writePage(w io.Writer, r *result.Result) error {
+	d := &Document{Command: "run", Verdict: r.Verdict, Headline: headline(r), Remarks: verdictRemarks(r, r.Thresholds), Tiles: tiles(r), Footer: provenance(r)}
+	if r.Run.Duration == 0 {
+		d.Command = "serve"
+	}
+	d.draw("Timeline", plot.RunTimeline(r))
+	d.draw("Percentiles", nil, plot.Percentiles(r)...)
+	d.add("Causes", causeCards(r)...)
+	d.add("Who and when", each(append(breakdowns(r, true), botTable(r)), titled)...)
+	d.add("The tick", tickCards(r.Ticks)...)
+	d.add("All figures", block{Topics: topicsOf(r, true)})
+	next := nextStep(r, result.FileName)
+	d.add("Run it again", block{Title: "The command", Code: r.Run.Command}, block{Title: "Next, " + next.purpose, Code: next.command}, profileCard(r.Profile))
+	return d.HTML(w)
+}
+
+// headlineFigures are in order of preference: the first that the run measured are shown.
+var headlineFigures = []struct {
+	column
+	beside result.Stat
+}{
+	{column{"Queue delay, p99", metric.InputQueueDelay, result.P99}, result.Mean},
+	{column{"Corrections per bot", metric.Corrections, result.Rate}, result.Count},
+	{column{"Inputs repeated", metric.InputsRepeated, result.Ratio}, result.Count},
+	{column{"Hits denied", metric.HitsDenied, result.Ratio}, result.Count},
+	{column{"Tick time, p99", metric.TickTime, result.P99}, result.Max},
+	{column{"Round trip, p50", metric.RTT, result.P50}, result.P99},
+	{column{"Snapshot gap, p99", metric.SnapshotGap, result.P99}, result.Max},
+	{column{"Bots joined", metric.BotsJoined, result.Ratio}, result.Count},
+}
+
+func tiles(r *result.Result) (all []bar) {
+	for _, f := range headlineFigures {
+		m := f.in(&r.Figures)
+		detail := string(f.beside) + " " + statText(m, f.beside)
+		if f.beside == result.Count {
+			detail = statText(m, f.beside) + " in all"
+		}
+		if value := statText(m, f.stat); value != "" {
+			all = append(all, bar{Name: f.head, Value: value, Detail: detail})
+		}
+	}
+	all, _ = firstOf(all, 6, false)
+	return all
+}
+
+func provenance(r *result.Result) []string {
+	facts := []string{"loadbot " + r.Version}
+	if !r.Run.Started.IsZero() {
+		facts = append(facts, "started "+r.Run.Started.UTC().Format("2 January 2006, 15:04:05 UTC"))
+	}
+	if r.Digest != "" {
+		facts = append(facts, "digest "+r.Digest)
+	}
+	return facts
+}
+
+func causeCards(r *result.Result) []block {
+	return each(r.Metrics.Names(), func(name string) block {
+		return block{Title: name, Narrow: true, Bars: causeBars(r.Metrics[name])}
+	})
+}
+
+func causeBars(m *result.Metric) []bar {
+	return each(m.CausesByCount(), func(cause string) bar {
+		return shareBar(cause, float64(m.Causes[cause])/float64(m.Count), whole(m.Causes[cause]))
+	})
+}
+
+func shareBar(name string, share float64, detail string) bar {
+	return bar{name, result.Quantity(share, result.Share), detail, share}
+}
+
+// optional writes a figure that may not have been measured.
+func optional[T int64 | uint64 | float64](value *T, unit metric.Unit) string {
+	if value == nil {
+		return ""
+	}
+	return result.Quantity(float64(*value), unit)
+}
+
+func botTable(r *result.Result) Table {
+	t := Table{Labels: 4, Head: []string{
+		"Worst bots", "group", "target", "seed", "times lost", "corrections", "rate", "inputs missed", "hits denied", "max queue delay", "max rtt",
+	}}
+	for _, bot := range r.WorstBots {
+		var seed, lost string
+		if bot.Seed != nil {
+			seed = fmt.Sprint(*bot.Seed)
+		}
+		if bot.Lost > 0 {
+			lost = whole(bot.Lost)
+		}
+		t.Rows = append(t.Rows, []string{
+			fmt.Sprint("bot ", bot.Bot), bot.Group, bot.Target, seed, lost, optional(bot.Corrections, ""), optional(bot.CorrectionRate, metric.PerSecond),
+			optional(bot.InputsMissed, ""), optional(bot.HitsDenied, ""),
+			optional(bot.MaxQueueDelayMs, metric.Milliseconds), optional(bot.MaxRTTMs, metric.Milliseconds),
+		})
+	}
+	return t.withoutEmptyColumns()
+}
+
+// withoutEmptyColumns keeps the first column in any case.
+func (t Table) withoutEmptyColumns() Table {
+	for column := len(t.Head) - 1; column > 0; column-- {
+		if slices.ContainsFunc(t.Rows, func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		t.Head = slices.Delete(t.Head, column, column+1)
+		for i, row := range t.Rows {
+			t.Rows[i] = slices.Delete(row, column, column+1)
+		}
+		if column < t.Labels {
+			t.Labels--
+		}
+	}
+	return t
+}
+
+func tickCards(ticks *result.TickProfile) []block {
+	if ticks == nil {
+		return nil
+	}
+	systems := block{Title: "By system", Narrow: true, Bars: each(dearestFirst(ticks.Systems), func(s result.SystemShare) bar {
+		return shareBar(s.Name, s.Share, result.Quantity(s.Seconds*1000, metric.Milliseconds))
+	})}
+	t := Table{Head: []string{"Slowest ticks", "match", "slowest system", "took", "off CPU", "GC", "trace"}, Labels: 3}
+	for _, tick := range ticks.Slowest {
+		t.Rows = append(t.Rows, []string{
+			"at " + result.Seconds(tick.At*float64(time.Second)).String(), fmt.Sprint(tick.Match), tick.System,
+			result.Quantity(tick.TookMs, metric.Milliseconds), optional(tick.WaitedMs, metric.Milliseconds), map[bool]string{true: "yes"}[tick.GC], tick.Trace,
+		})
+	}
+	slowest := titled(t.withoutEmptyColumns())
+	slowest.Narrow = true
+	return []block{systems, slowest}
+}
+
+// profileCard shows a resolved profile as YAML, which can be saved and run.
+func profileCard(profile json.RawMessage) block {
+	card := block{Title: "The resolved profile", Code: string(profile), Folded: true}
+	var tree yaml.Node
+	if yaml.Unmarshal(profile, &tree) != nil || tree.IsZero() {
+		return card
+	}
+	var unquote func(*yaml.Node)
+	unquote = func(node *yaml.Node) {
+		node.Style = 0
+		for _, child := range node.Content {
+			unquote(child)
+		}
+	}
+	unquote(&tree)
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if encoder.Encode(&tree) == nil && encoder.Close() == nil {
+		card.Code = text.String()
+	}
+	return card
+}

@@ -1,0 +1,70 @@
+// Package story holds what happened to one bot, as the plain data of explain's JSON.
+package story
+
+import (
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// Format is the version of the JSON form of a Story.
+const Format = 1
+
+// A Story is what happened to one bot from one time until another.
+type Story struct {
+	Format  int    `json:"format"`
+	Version string `json:"version"`
+	Bot     int    `json:"bot"`
+	Group   string `json:"group"`
+	Match   int    `json:"match"`
+	Seed    uint64 `json:"seed"`
+	// Twin says that the run was on the real clock, and so had other events.
+	Twin  bool           `json:"twin"`
+	From  result.Seconds `json:"from"`
+	Until result.Seconds `json:"until"`
+	Notes []string       `json:"notes,omitempty"`
+	// Events are in order of their beginning.
+	Events []Event `json:"events"`
+	// Corrections lists each one, where Events may join several.
+	Corrections []Correction `json:"corrections"`
+	// Totals counts the events of each kind. It lacks a metric that the driver does not measure.
+	Totals map[Kind]int `json:"totals"`
+
+	// The rest is for charts.
+	Moments            []Moment       `json:"-"`
+	Warmup             result.Seconds `json:"-"`
+	Phases, LinkEvents []result.Span  `json:"-"`
+}
+
+// A Correction is one snapshot that changed the bot's predicted state.
+type Correction struct {
+	At            result.Seconds `json:"at"`
+	Cause         string         `json:"cause"`
+	Metres        float64        `json:"distance_m"`
+	ReplayedTicks int            `json:"replayed_ticks"`
+}
+
+// A Moment sums up a short stretch of the story.
+type Moment struct {
+	At                  result.Seconds
+	Lead, Depth, Target Mean
+	// Place is the stretch's worst prediction, if it had any.
+	Place *Place
+}
+
+// A Place is where the bot predicted that an input would leave it, and where it did.
+type Place struct {
+	At              result.Seconds
+	Predicted, True play.Vec
+}
+
+// Miss is how far out the prediction was, in metres.
+func (p Place) Miss() float64 { return p.Predicted.Sub(p.True).Length() }
+
+// A Mean averages samples.
+type Mean struct{ sum, count float64 }
+
+// Add takes a sample.
+func (m *Mean) Add(value float64) { m.sum, m.count = m.sum+value, m.count+1 }
+
+// Value returns the mean, and false if there were no samples.
+func (m Mean) Value() (float64, bool) { return m.sum / m.count, m.count > 0 }
