@@ -164,6 +164,19 @@ linters:
             - github.com/loadbot-project/loadbot/internal/base/textfile
           deny:
             - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+        report:
+          list-mode: lax
+          files: ["**/internal/report/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/driver/metric
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/base
+            - github.com/loadbot-project/loadbot/internal/report
+            - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/internal/trial/compare
+            - github.com/loadbot-project/loadbot/internal/trial/finding
+          deny:
+            - {pkg: github.com/loadbot-project/, desc: a report reads plain data and runs nothing}
         tester:
           list-mode: lax
           files: ["**/internal/**", "!**/internal/games/**", "!**/bots/**", "!$test"]

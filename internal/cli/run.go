@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -87,7 +88,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res == nil {
 		return err
 	}
-	res.Run.Command = c.commandLine(args)
+	res.Run.SetCommand(c.commandLine(args))
 	verdict := c.present(res)
 	if err != nil { // it decides the exit code, whatever the verdict
 		return withExit(exitError, errors.Join(err, verdict))
@@ -165,13 +166,13 @@ func (c *runCommand) play(ctx context.Context, test *run.Test, runner *trial.Run
 
 // commandLine is the shell command that repeats the run, without the flags
 // that only say where its output goes.
-func (c *runCommand) commandLine(args []string) string {
-	words := []string{programName(), "run"}
+func (c *runCommand) commandLine(args []string) shell.Command {
+	line := shell.Command{Program: programName()}
 	for _, profile := range args {
 		if profile != "-" {
 			profile = shellPath(profile)
 		}
-		words = append(words, profile)
+		line.Args = append(line.Args, profile)
 	}
 	c.cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(c.defining, flag.Name) {
@@ -183,13 +184,13 @@ func (c *runCommand) commandLine(args []string) string {
 		}
 		for _, value := range values {
 			if flag.NoOptDefVal == "" {
-				words = append(words, "--"+flag.Name, shellWord(value))
+				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name, Value: shellWord(value)})
 			} else if value == flag.NoOptDefVal {
-				words = append(words, "--"+flag.Name)
+				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name})
 			}
 		}
 	})
-	return strings.Join(words, " ")
+	return line
 }
 
 // programName is "loadbot", unless this is a user's own build, which may have drivers that loadbot lacks.

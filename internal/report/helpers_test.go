@@ -100,7 +100,7 @@ func fleet() resulttest.Run {
 		Custom:   []metric.Definition{{Name: "time_left_when_an_input_came", Kind: metric.Distribution, Unit: "ms"}, {Name: "deaths", Kind: metric.Counter}},
 	}
 	run.Edit = func(o *record.Outcome) {
-		o.Run.Driver, o.Run.Transport, o.Run.Command = "teeworlds", "udp", "loadbot run fleet.yaml"
+		o.Run.Driver, o.Run.Transport, o.Run.CommandParts.Args = "teeworlds", "udp", []string{"fleet.yaml"}
 	}
 	run.Play = func(b resulttest.Bot) {
 		if b.Number == 29 {

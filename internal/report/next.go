@@ -1,13 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
-	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -19,39 +19,33 @@ type step struct{ purpose, command string }
 // nextStep chooses the command that would teach most after this result. It
 // returns the zero step if there is none.
 func nextStep(r *result.Result, savedAs string) step {
-	again := r.Run.Command
-	program, arguments, isRun := strings.Cut(again+" ", " run ")
-	if !isRun {
-		program = "loadbot"
-	}
-	// as gives the run's profile and flags to another command.
-	as := func(command string, without ...string) string {
-		return shell.WithoutFlags(strings.TrimSpace(program+" "+command+" "+arguments), without...)
-	}
+	again := r.Run.CommandParts
+	isRun := again.Program != ""
+	again.Program = cmp.Or(again.Program, "loadbot")
 	// On the real clock, only a server in this process has a tick profile.
 	embedded := r.Run.Clock == clock.Virtual || r.Ticks != nil
 	switch {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.
 	case r.Shard != nil:
-		return step{fmt.Sprintf("judge the run by merging its %s", units.Plural(r.Shard.Count, "shard")), program + " report RESULT..."}
+		return step{fmt.Sprintf("judge the run by merging its %s", units.Plural(r.Shard.Count, "shard")), again.Program + " report RESULT..."}
 	case isRun && r.Verdict == result.Invalid && r.Run.CanCarry > 0:
-		return step{"run as many bots as this machine can carry", fmt.Sprintf("%s --bots %d", as("run", "bots"), r.Run.CanCarry)}
+		return step{"run as many bots as this machine can carry", again.With("bots", fmt.Sprint(r.Run.CanCarry)).Line("run")}
 	case isRun && embedded && slowServer(r):
-		return step{"find where the tick's time goes", as("run", "cpuprofile") + " --cpuprofile cpu.pprof"}
+		return step{"find where the tick's time goes", again.With("cpuprofile", "cpu.pprof").Line("run")}
 	case embedded && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
-		bot, command := r.WorstBots[0], program+" explain "+savedAs
-		if savedAs == "" {
-			command = as("explain", "seeds")
+		bot, explain := r.WorstBots[0], again.Without("seeds")
+		if savedAs != "" {
+			explain.Args, explain.Flags = []string{savedAs}, nil
 		}
 		if bot.Seed != nil {
-			command = fmt.Sprintf("%s --seed %d", shell.WithoutFlags(command, "seed"), *bot.Seed)
+			explain = explain.With("seed", fmt.Sprint(*bot.Seed))
 		}
-		return step{explainPurpose(r, bot), fmt.Sprintf("%s --bot %d", command, bot.Bot)}
+		return step{explainPurpose(r, bot), explain.With("bot", fmt.Sprint(bot.Bot)).Line("explain")}
 	case isRun && r.Verdict == result.Pass:
-		return step{"find the most bots that still pass", as("capacity")}
+		return step{"find the most bots that still pass", again.Line("capacity")}
 	case isRun && savedAs == "":
-		return step{"save the timeline, to see when it went wrong", again + " --out results"}
+		return step{"save the timeline, to see when it went wrong", again.With("out", "results").Line("run")}
 	}
 	return step{}
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
@@ -86,7 +87,9 @@ func TestTheSummaryKeepsWithinItsColumnsWhateverTheNames(t *testing.T) {
 		run.Rules = []string{fmt.Sprintf("rtt{group=%q}.max < 1us", run.Groups[0])}
 		run.Metrics.Custom = []metric.Definition{{Name: strings.Repeat("long", 30), Kind: metric.Distribution, Unit: metric.Unit(text("u"))}}
 		cause, warning := text("c"), text("w")
-		run.Bots, run.Edit = 2, func(o *record.Outcome) { o.Warnings, o.Run.Command, o.Run.Driver = []string{warning}, "", warning }
+		run.Bots, run.Edit = 2, func(o *record.Outcome) {
+			o.Warnings, o.Run.CommandParts, o.Run.Driver = []string{warning}, shell.Command{}, warning
+		}
 		run.Play = func(b resulttest.Bot) {
 			b.Join(0)
 			b.CountCause(metric.BotsDropped, 0, cause, 1)
@@ -107,6 +110,7 @@ func TestTheSummaryKeepsWithinItsColumnsWhateverTheNames(t *testing.T) {
 
 func TestTheNextCommand(t *testing.T) {
 	type change = func(*result.Result)
+	older := func(r *result.Result) { r.Run.CommandParts = shell.Command{} }
 	targeted := func(r *result.Result) { r.Ticks = nil }
 	for _, c := range []struct {
 		want, savedAs string
@@ -115,21 +119,23 @@ func TestTheNextCommand(t *testing.T) {
 		{"loadbot explain storm --bots 12 --seed 4 --bot 7", "", func(*result.Result) {}},
 		{"loadbot explain 'my dir/result.json' --bot 7", "'my dir/result.json'", func(*result.Result) {}},
 		{"loadbot explain storm --bots 12 --seed 9 --bot 7", "", func(r *result.Result) {
-			r.Run.Command += " --seeds 20"
+			r.Run.SetCommand(r.Run.CommandParts.With("seeds", "20"))
 			r.WorstBots[0].Seed = new(uint64(9))
 		}},
-		{"mytool explain --bot 7", "", func(r *result.Result) { r.Run.Command = "mytool run" }},
+		{"mytool explain --bot 7", "", func(r *result.Result) { r.Run.SetCommand(shell.Command{Program: "mytool"}) }},
 		{"loadbot report RESULT...", "", func(r *result.Result) { r.Shard = &result.Part{Shard: result.Shard{Count: 3}} }},
 		{"loadbot run storm --seed 4 --bots 8", "", func(r *result.Result) { r.Verdict, r.Run.CanCarry = result.Invalid, 8 }},
 		{"loadbot run storm --bots 12 --seed 4 --cpuprofile cpu.pprof", "", func(r *result.Result) { r.Thresholds[1].Figure = "tick_time.p99" }},
 		{"loadbot run storm --bots 12 --seed 4 --out results", "", targeted},
 		{"loadbot capacity storm --bots 12 --seed 4", "", func(r *result.Result) { targeted(r); r.Verdict = result.Pass }},
-		{"", "", func(r *result.Result) { r.Run.Command = "" }},
+		{"", "", older},
+		{"loadbot explain old.json --bot 7", "old.json", older},
 	} {
 		run := failing()
 		run.Bots = 2
 		r := run.Result(t)
-		r.Run.Command, r.WorstBots[0].Bot = "loadbot run storm --bots 12 --seed 4", 7
+		r.Run.SetCommand(r.Run.CommandParts.With("bots", "12").With("seed", "4"))
+		r.WorstBots[0].Bot = 7
 		r.Thresholds[1].Pass = false
 		c.change(r)
 		if got := nextStep(r, c.savedAs).command; got != c.want {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
@@ -140,7 +141,8 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 	}
 	run.Edit = func(o *record.Outcome) {
 		i := o.Shard.Index
-		o.Run.Command = fmt.Sprintf("loadbot run 'my --shard 1.yaml' --shard %d/3 --start-at=2026-03-01T12:00:00Z --bots 12", i)
+		o.Run.SetCommand(shell.Command{Program: "loadbot", Args: []string{"'my --shard 1.yaml'"}}.
+			With("shard", fmt.Sprint(i, "/3")).With("start-at", "2026-03-01T12:00:00Z").With("bots", "12"))
 		o.Run.Started = o.Run.Started.Add(time.Duration(i) * second)
 		o.Warnings = []string{"all say so", []string{"two say so", "one says so", "two say so"}[i]}
 		o.Ticks = &result.TickProfile{
@@ -156,8 +158,12 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 	if !slices.EqualFunc(r.Warnings, want, strings.HasPrefix) {
 		t.Errorf("the warnings are %q, want %q", r.Warnings, want)
 	}
-	if want := "loadbot run 'my --shard 1.yaml' --bots 12"; r.Run.Command != want {
-		t.Errorf("the command is %q, want %q", r.Run.Command, want)
+	older := run.Shards(t, 3)
+	for _, shard := range older {
+		shard.Run.CommandParts = shell.Command{}
+	}
+	if want, old := "loadbot run 'my --shard 1.yaml' --bots 12", merged(t, older).Run.Command; r.Run.Command != want || old != want {
+		t.Errorf("the command is %q, and that of older shards %q, want %q", r.Run.Command, old, want)
 	}
 	if got := r.Ticks; got.Systems[1].Share != 0.75 || len(got.Slowest) != 10 || got.Slowest[0].Match != 2 || got.Slowest[9].Match != 1 {
 		t.Errorf("the ticks are %+v", got)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 )
 
 // Format is the version of the JSON form of a Result. It changes only if an
@@ -61,9 +62,11 @@ type RunInfo struct {
 	Seed      uint64 `json:"seed"`
 	// Bots is the profile's count, all shards included.
 	Bots int `json:"bots"`
-	// Command is the shell command that repeats the run.
-	Command string    `json:"command,omitempty"`
-	Started time.Time `json:"started,omitzero"`
+	// Command is the shell command that repeats the run, and CommandParts the
+	// same as a structure. Older results have only the first.
+	Command      string        `json:"command,omitempty"`
+	CommandParts shell.Command `json:"command_parts,omitzero"`
+	Started      time.Time     `json:"started,omitzero"`
 
 	// LateFramesAllowed is the share of late frames above which the run is invalid.
 	LateFramesAllowed float64 `json:"late_frames_allowed"`
@@ -82,6 +85,18 @@ type RunInfo struct {
 	Elapsed  Seconds    `json:"elapsed"`
 	Groups   []string   `json:"groups,omitempty"`
 }
+
+// SetCommand records the command that repeats the run.
+func (r *RunInfo) SetCommand(c shell.Command) { r.Command, r.CommandParts = c.Line("run"), c }
+
+// Clock names the clock that a run was on.
+type Clock string
+
+// The clocks.
+const (
+	Real    Clock = "real"
+	Virtual Clock = "virtual"
+)
 
 // A Phase is a named span, with its own figures.
 type Phase struct {

@@ -1,27 +1,42 @@
-// Package shell edits command lines as a POSIX shell reads them.
+// Package shell builds command lines for a POSIX shell.
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// word matches one word of a command, with any quoted parts.
-var word = regexp.MustCompile(`(?s)(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+`)
+// A Command is a command line without its subcommand. Each string is one word, quoted if need be.
+type Command struct {
+	Program string   `json:"program"`
+	Args    []string `json:"args,omitempty"`
+	Flags   []Flag   `json:"flags,omitempty"`
+}
 
-// WithoutFlags removes flags that take a value, with it, from a shell command.
-func WithoutFlags(command string, names ...string) string {
-	var kept []string
-	words := word.FindAllString(command, -1)
-	for i := 0; i < len(words); i++ {
-		flag, _, joined := strings.Cut(strings.TrimPrefix(words[i], "'"), "=")
-		name, isFlag := strings.CutPrefix(flag, "--")
-		if !isFlag || !slices.Contains(names, name) {
-			kept = append(kept, words[i])
-		} else if !joined {
-			i++
-		}
+// A Flag is a long flag. A switch has no Value.
+type Flag struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"`
+}
+
+// Without returns the command less the named flags.
+func (c Command) Without(names ...string) Command {
+	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(f Flag) bool { return slices.Contains(names, f.Name) })
+	return c
+}
+
+// With returns the command with a flag at its end, in place of any of that name.
+func (c Command) With(name, value string) Command {
+	c = c.Without(name)
+	c.Flags = append(c.Flags, Flag{name, value})
+	return c
+}
+
+// Line writes the command for one of the program's subcommands.
+func (c Command) Line(subcommand string) string {
+	words := append([]string{c.Program, subcommand}, c.Args...)
+	for _, f := range c.Flags {
+		words = append(words, strings.TrimSuffix("--"+f.Name+" "+f.Value, " "))
 	}
-	return strings.Join(kept, " ")
+	return strings.Join(words, " ")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
@@ -86,7 +87,8 @@ func (run Run) Result(tb testing.TB) *result.Result {
 		Profile: json.RawMessage(fmt.Sprintf(`{"seed":%d,"bots":%d}`, run.Seed, run.Bots)),
 		Run: result.RunInfo{
 			Driver: "arena", Transport: "direct", Seed: run.Seed, Bots: run.Bots, LateFramesAllowed: 0.1,
-			Command: "loadbot run storm", Started: time.Date(2026, time.March, 1, 12, 0, 0, 250e6, time.UTC),
+			Command: "loadbot run storm", CommandParts: shell.Command{Program: "loadbot", Args: []string{"storm"}},
+			Started: time.Date(2026, time.March, 1, 12, 0, 0, 250e6, time.UTC),
 		},
 		Cost: result.Cost{WallSeconds: 10, CPUSeconds: 2.5, MaxRSSBytes: 48e6, BotTicks: 500_000},
 	}
