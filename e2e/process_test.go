@@ -71,12 +71,19 @@ func (t *transcript) String() string {
 // start splits its arguments at spaces, so a rule is written without any.
 func start(t *testing.T, args ...string) *process {
 	t.Helper()
+	return startUnder(t, nil, args...)
+}
+
+// startUnder starts loadbot through a wrapper that replaces itself with it.
+func startUnder(t *testing.T, wrapper []string, args ...string) *process {
+	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
-	p := &process{t: t, cmd: exec.CommandContext(ctx, self, strings.Fields(strings.Join(args, " "))...), ended: make(chan struct{})}
+	words := slices.Concat(wrapper, []string{self}, strings.Fields(strings.Join(args, " ")))
+	p := &process{t: t, cmd: exec.CommandContext(ctx, words[0], words[1:]...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 	if err := p.cmd.Start(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -64,8 +65,16 @@ func TestSeedsImplyTheVirtualClock(t *testing.T) {
 	}
 }
 
+// heedHangUps keeps children from inheriting an ignored SIGHUP, should the tests run under nohup.
+func heedHangUps() {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+}
+
 func TestASignalKeepsThePartialResult(t *testing.T) {
-	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitTerminated} {
+	heedHangUps()
+	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitTerminated, syscall.SIGHUP: exitTerminated} {
 		run := start(t, "run --bots 4 --duration 1h --json --out out --metrics :0", unhurried)
 		run.reaches("bots_playing", 4)
 		run.signal(signal)
@@ -74,6 +83,30 @@ func TestASignalKeepsThePartialResult(t *testing.T) {
 		if saved := run.saved(); !printed.Partial || saved.Verdict != "invalid" || saved.Metrics["bots_joined"].Count != 4 {
 			t.Errorf("after %v, partial is %t, and the saved result is %s with %v bots", signal, printed.Partial, saved.Verdict, saved.Metrics["bots_joined"].Count)
 		}
+	}
+}
+
+func TestAHangUpIsIgnoredUnderNohup(t *testing.T) {
+	t.Parallel()
+	run := startUnder(t, []string{"nohup"}, "run --bots 4 --duration 1h --metrics :0", unhurried)
+	run.reaches("bots_playing", 4)
+	run.signal(syscall.SIGHUP)
+	run.playsOn(10)
+	run.signal(syscall.SIGINT) // the first signal that is heeded decides the code
+	run.wait(exitInterrupted)
+}
+
+func TestASecondHangUpDoesNotCostTheResult(t *testing.T) {
+	t.Parallel()
+	heedHangUps()
+	// The goodbyes take a round trip, and the second signal comes meanwhile.
+	run := start(t, "run --bots 4 --duration 1h --out out --metrics :0 --set network.rtt=400ms", unhurried)
+	run.reaches("bots_playing", 4)
+	run.signal(syscall.SIGHUP)
+	time.Sleep(200 * time.Millisecond)
+	_ = run.cmd.Process.Signal(syscall.SIGHUP) // on a busy machine it may have ended
+	if joined := run.wait(exitTerminated).saved().Metrics["bots_joined"].Count; joined != 4 {
+		t.Errorf("the saved result has %v bots", joined)
 	}
 }
 

@@ -22,8 +22,9 @@ const (
 	saveGrace = 2 * time.Second
 )
 
-// watchSignals returns a context that ends at the first SIGINT or SIGTERM, so
-// that the command can report what it has. A second one ends the process.
+// watchSignals returns a context that ends at the first SIGINT, SIGTERM or
+// SIGHUP, so that the command can report what it has. A second SIGINT or
+// SIGTERM ends the process.
 func (a *app) watchSignals() (ctx context.Context, stop func()) {
 	// Caught, SIGPIPE becomes an error from Write, and the files are still
 	// saved. Ignoring it would do the same, but children would inherit that.
@@ -32,18 +33,22 @@ func (a *app) watchSignals() (ctx context.Context, stop func()) {
 
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup, which Notify would undo
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
 		var first time.Time
 		for received := range signals {
-			cause, code := errInterrupted, exitInterrupt
-			if received == syscall.SIGTERM {
-				cause, code = errTerminated, exitTerminated
+			cause, code := errTerminated, exitTerminated
+			if received == os.Interrupt {
+				cause, code = errInterrupted, exitInterrupt
 			}
 			if first.IsZero() {
 				first = time.Now()
 				cancel(cause)
-			} else if time.Since(first) > echoWindow {
+			} else if received != syscall.SIGHUP && time.Since(first) > echoWindow {
+				// A lost terminal hangs up more than once, and nobody is waiting at it.
 				a.abort(code)
 			}
 		}
