@@ -89,15 +89,6 @@ type RunInfo struct {
 // SetCommand records the command that repeats the run.
 func (r *RunInfo) SetCommand(c shell.Command) { r.Command, r.CommandParts = c.Line("run"), c }
 
-// Clock names the clock that a run was on.
-type Clock string
-
-// The clocks.
-const (
-	Real    Clock = "real"
-	Virtual Clock = "virtual"
-)
-
 // A Phase is a named span, with its own figures.
 type Phase struct {
 	From  Seconds `json:"from"`
