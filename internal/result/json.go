@@ -66,11 +66,7 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 		saved.OpenCauses, saved.RealClock, saved.Help = m.OpenCauses, m.RealClock, m.Help
 	}
 	if m.Samples.Buckets != nil {
-		encoded, err := m.Samples.Buckets.Encode()
-		if err != nil {
-			return nil, err
-		}
-		saved.HDR = string(encoded)
+		saved.HDR = m.Samples.Encode()
 	}
 	return marshal(saved)
 }
