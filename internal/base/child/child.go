@@ -3,22 +3,17 @@
 package child
 
 import (
-	"errors"
 	"os/exec"
 	"runtime"
 	"sync"
 	"time"
 )
 
-// outputGrace bounds the wait for the output of a program that has exited,
-// whose own children may hold its pipes open.
-const outputGrace = time.Second
-
 // A Process is a running program, together with all that it starts.
 type Process struct {
-	pid  int
-	done chan struct{}
-	err  error // set before done is closed
+	pid          int
+	exited, done chan struct{}
+	err          error // set before exited is closed
 
 	mu    sync.Mutex
 	group *group // nil once killed, when its number may be reused
@@ -30,9 +25,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if cmd.Env == nil {
 		cmd.Env = Env()
 	}
-	cmd.WaitDelay = outputGrace
-
-	p := &Process{done: make(chan struct{})}
+	p := &Process{exited: make(chan struct{}), done: make(chan struct{})}
 	started := make(chan error)
 	go p.run(cmd, started)
 	if err := <-started; err != nil {
@@ -46,23 +39,34 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	var err error
-	if p.group, err = startGroup(cmd); err != nil {
+	var out output
+	err := out.attach(cmd)
+	if err == nil {
+		p.group, err = startGroup(cmd)
+	}
+	out.started()
+	if err != nil {
 		started <- err
 		return
 	}
 	p.pid = cmd.Process.Pid
 	started <- nil
 
-	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-		p.err = err
-	}
+	p.err = cmd.Wait()
+	close(p.exited)
+	out.finish()
 	p.killGroup()
 	close(p.done)
 }
 
 // PID is the program's process number.
 func (p *Process) PID() int { return p.pid }
+
+// Exited is closed as soon as the program has exited, whoever still holds its output.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Status tells how a program that has Exited ended, as exec.Cmd.Wait does.
+func (p *Process) Status() error { return p.err }
 
 // Done is closed when the program has exited and its output has been copied.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -73,8 +77,14 @@ func (p *Process) Err() error {
 	return p.err
 }
 
-// Stop asks the program to end, kills it after grace, and waits for it.
-func (p *Process) Stop(grace time.Duration) {
+// Stop asks the program to end, kills it after grace, and waits for it. It
+// reports false if the program had already exited.
+func (p *Process) Stop(grace time.Duration) (wasRunning bool) {
+	select {
+	case <-p.exited:
+	default:
+		wasRunning = true
+	}
 	p.mu.Lock()
 	if p.group != nil {
 		p.group.terminate()
@@ -86,6 +96,7 @@ func (p *Process) Stop(grace time.Duration) {
 	case <-time.After(grace):
 		p.Kill()
 	}
+	return wasRunning
 }
 
 // Kill ends the program at once, even a frozen one, and waits for it.
