@@ -71,6 +71,8 @@ linters:
             - github.com/loadbot-project/loadbot/bots$
             - github.com/loadbot-project/loadbot/bots/teeworlds
             - github.com/loadbot-project/loadbot/bots/exec
+            - github.com/loadbot-project/loadbot/internal/engine/participant
+            - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/base/child
             - github.com/loadbot-project/loadbot/internal/base/inbox

@@ -78,6 +78,9 @@ func placeKeys(err error, tree *config.Value) error {
 	for i, line := range lines {
 		key, message, _ := strings.Cut(line, ": ")
 		block, _, _ := strings.Cut(key, ".")
+		if _, own, inGroup := strings.Cut(key, ".options."); inGroup && block == "groups" && tree.At(key) == nil {
+			key = "options." + own // the group has it from the profile
+		}
 		if v := tree.At(key); v != nil && (block == "server" || block == "options" || block == "groups") {
 			lines[i] = config.Fault{Pos: v.Pos, Key: key, Err: errors.New(message)}.Error()
 		}

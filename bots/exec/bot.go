@@ -1,78 +1,66 @@
 package exec
 
 import (
+	"errors"
+	"fmt"
 	"net/netip"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/path"
 )
 
 // planPoll is how often a bot looks for a plan that is late.
 const planPoll = 2 * time.Millisecond
 
-// A bot stands between a client and its link, and judges how the client fares.
+// A bot is one life. It stands between a client and its link.
 type bot struct {
-	game   *game
-	config driver.BotConfig
-	client *client // nil before the first Advance
-	mail   mail
-	status driver.Status
+	game    *game
+	group   *group
+	config  driver.BotConfig
+	life    participant.Life
+	account *account
+	mailbox mailbox
+	status  driver.Status
+	vitals
 
-	// heardAt is when the server's last datagram came, if heard.
-	heard   bool
-	heardAt time.Duration
-	// leaveAt is when the bot was told to leave. It then stops the client, once
-	// the server has shown that it is still there.
-	leaveAt  time.Duration
-	stopping bool
+	// These are nil before the first Advance. The endpoint stays so without a link,
+	// and the server unless the bot plays on one that loadbot has started.
+	client   *client
+	endpoint endpoint
+	server   *server
+	// peer is where the server sees the bot.
+	peer netip.AddrPort
+	// wanted is the server that the client last named, which is being looked up if lookingUp.
+	wanted    string
+	lookingUp bool
 
 	// view waits for the open question, if any, whose answer is due at answerAt.
 	view     *play.View
 	answerAt time.Duration
-	// pulseAt comes every tick, though the bot has nothing to do then, so that
-	// the tester sees how punctually it relays the client's datagrams.
+	// pulseAt comes every tick. The bot then records its samples and looks at its
+	// programs, and the tester sees how punctually it relays.
 	pulseAt time.Duration
 }
 
-func (g *game) NewBot(config driver.BotConfig) driver.Bot {
-	return &bot{game: g, config: config, leaveAt: driver.Never, answerAt: driver.Never}
+func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
+	return &bot{
+		game: g, group: g.groupOf(config.Number), config: config, life: life,
+		account: g.directory.open(config.Number, config.Recorder, life.Wake), mailbox: mailbox{wake: life.Wake},
+		vitals: newVitals(config.Start), answerAt: driver.Never, pulseAt: config.Start,
+	}
 }
 
 func (b *bot) Status() driver.Status { return b.status }
 
-func (b *bot) Deadline() time.Duration {
-	if b.client == nil {
-		return b.config.Start
-	}
-	return min(b.giveUpAt(), b.answerAt, b.pulseAt)
-}
-
-func (b *bot) giveUpAt() time.Duration {
-	switch {
-	case b.stopping:
-		return driver.Never // the client is sure to end, and that wakes the bot
-	case b.status.State == driver.Playing:
-		return b.heardAt + b.config.Client.Timeout
-	case b.leaveAt != driver.Never:
-		return min(b.config.Start+b.config.JoinTimeout, b.leaveAt+b.config.Client.Timeout)
-	}
-	return b.config.Start + b.config.JoinTimeout
-}
+func (b *bot) Deadline() time.Duration { return min(b.answerAt, b.pulseAt, b.endAt) }
 
 func (b *bot) Receive(now time.Duration, packet []byte) {
-	if b.client == nil {
-		return
-	}
-	b.client.deliver(packet)
-	b.heard, b.heardAt = true, now
-	if b.game.options.JoinedWhen == "" {
-		b.status.State = driver.Playing
-	}
-	if b.leaveAt != driver.Never && !b.stopping {
-		b.stopping = true
-		b.client.stop()
+	if b.endpoint != nil {
+		b.endpoint.deliver(packet)
+		b.noteHeard(now)
 	}
 }
 
@@ -85,48 +73,107 @@ func (b *bot) Leave(now time.Duration) {
 
 func (b *bot) Advance(now time.Duration) {
 	if b.client == nil {
-		b.client = b.game.startClient(b.config)
+		if err := b.begin(); err != nil {
+			b.game.run.Abort(err)
+			b.status = driver.Status{State: driver.Left}
+			return
+		}
 	}
 	if now >= b.pulseAt {
 		b.pulseAt = now + b.game.options.Schema.tick()
 	}
-	b.client.mailbox.collect(&b.mail)
-	b.forward(now)
-	b.plan(now)
-	if b.mail.announced && b.status.State == driver.Joining {
-		b.status.State = driver.Playing
-		if !b.heard {
-			b.heardAt = now
-		}
+	mail := b.mailbox.collect()
+	b.account.record()
+	b.plan(now, mail.view)
+	b.connect(now, mail)
+	b.notePeer()
+	if mail.joined || !b.game.protocol.linked() && !b.announces() {
+		b.join(now)
 	}
-	switch {
-	case b.mail.ending != "" && b.stopping:
-		b.status.State = driver.Left
-	case b.mail.ending != "":
-		b.fail("client "+b.mail.ending, "a client must keep playing until it is told to end")
-	case now >= b.giveUpAt():
-		b.fail(b.diagnose())
+	b.saidLeft = b.saidLeft || mail.left
+	b.review(now)
+}
+
+// begin opens the endpoint, and has a client play.
+func (b *bot) begin() error {
+	g, address := b.game, ""
+	if g.protocol.linked() {
+		e, err := g.protocol.open(b)
+		if err != nil {
+			return fmt.Errorf("cannot open a socket for bot %d: %w", b.config.Number, path.SocketError(err))
+		}
+		b.endpoint, address = e, e.address()
+	} else if target := b.life.Path.Target(); target != nil {
+		address = target.Name()
+	}
+	b.notePeer()
+	b.server = g.serverFor(b.config.Number)
+	b.client = g.seat(b, address)
+	return nil
+}
+
+// notePeer lets a server's samples find the bot by its address, which may change.
+func (b *bot) notePeer() {
+	if peer := b.life.Path.Addr(); peer != b.peer && peer.IsValid() {
+		b.peer = peer
+		b.game.directory.addPeer(peer, b.account)
 	}
 }
 
-// forward passes on the client's datagrams and samples.
-func (b *bot) forward(now time.Duration) {
-	b.client.sent.Drain(func(_ struct{}, _ time.Duration, _ netip.AddrPort, datagram []byte) { b.config.Send(datagram) })
-	for _, s := range b.mail.samples {
-		s.record(b.config.Recorder)
+// announces reports whether the client says when the bot has joined.
+func (b *bot) announces() bool { return b.group.holdsMany() || b.group.options.JoinedWhen != "" }
+
+// connect leads the bot's link to the server that the client last named.
+func (b *bot) connect(now time.Duration, m mail) {
+	if m.connect != "" && b.endpoint != nil && m.connect != b.endpoint.address() {
+		b.wanted = m.connect
 	}
-	if b.mail.lostDatagrams > 0 {
-		b.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, b.mail.lostDatagrams)
+	if m.found != nil {
+		b.lookingUp = false
+		b.lead(now, *m.found)
 	}
-	if b.mail.lostSamples > 0 {
-		b.config.Recorder.CountCause(samplesRejected, now, causeOverflow, b.mail.lostSamples)
-		b.game.notes.add(causeOverflow, b.client.output.speaker+" printed samples faster than they could be recorded, so some are missing.")
+	if b.wanted == "" || b.lookingUp {
+		return
+	}
+	name := b.wanted
+	if _, err := netip.ParseAddrPort(name); err == nil {
+		b.lead(now, b.game.find(name))
+		return
+	}
+	b.lookingUp = true // A name server may be slow.
+	b.game.realtime.running.Go(func() {
+		found := b.game.find(name)
+		b.mailbox.post(func(m *mail) { m.found = &found })
+	})
+}
+
+func (g *game) find(name string) lookup {
+	target, err := g.run.Find(g.realtime.ctx, name)
+	return lookup{name, target, err}
+}
+
+func (b *bot) lead(now time.Duration, to lookup) {
+	if to.name != b.wanted {
+		return
+	}
+	b.wanted = ""
+	if to.err == nil && to.target != b.life.Path.Target() {
+		b.server = nil
+		to.err = b.life.Path.Open(now, to.target)
+	}
+	switch {
+	case errors.Is(to.err, path.ErrNotAllowed):
+		b.game.notes.add("connect", fmt.Sprintf("bot %d named a server that the profile does not allow:", b.config.Number), to.name)
+		b.fault = &fault{reason: driver.TargetNotAllowed, hint: "if the server is yours to load, add its host or range to allow_targets"}
+	case to.err != nil:
+		b.game.notes.add("lookup", fmt.Sprintf("bot %d named a server that cannot be reached:", b.config.Number), to.err.Error())
+		b.fault = &fault{reason: "target not found"}
 	}
 }
 
 // plan relays the behaviour's answer, and asks about the newest view.
-func (b *bot) plan(now time.Duration) {
-	b.view = supersede(b.view, b.mail.view)
+func (b *bot) plan(now time.Duration, newest *play.View) {
+	b.view = supersede(b.view, newest)
 	if now >= b.answerAt {
 		b.answerAt = now + planPoll
 		if plan := b.config.Planner.Answer(now); plan != nil {
@@ -143,39 +190,17 @@ func (b *bot) plan(now time.Duration) {
 }
 
 func (b *bot) relay(plan *play.Plan) {
-	line, err := formatPlan(plan, &b.game.schema)
-	switch {
-	case err != nil:
+	if b.stopAt != driver.Never {
+		return
+	}
+	var number *int
+	if b.group.holdsMany() {
+		number = &b.config.Number
+	}
+	line, err := formatPlan(plan, &b.game.schema, number)
+	if err != nil {
 		b.game.notes.add("bad plan", "a behaviour's plan could not be passed on:", err.Error())
-	case !b.client.tell(line):
-		b.game.notes.add("unread plans", b.client.output.speaker+" prints views but does not read the plans on its standard input.")
+		return
 	}
-}
-
-// diagnose tells why the bot's time ran out.
-func (b *bot) diagnose() (reason, hint string) {
-	select {
-	case <-b.game.serverExited:
-		return "server exited", ""
-	default:
-	}
-	switch {
-	case b.client.route.Load() == nil:
-		return "client sent nothing", "it must send UDP to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout"
-	case b.status.State == driver.Playing:
-		return driver.TimedOut, ""
-	case b.heard:
-		return "client never joined", "it must print the text of options.joined_when, and flush its output"
-	}
-	return driver.NoAnswer, ""
-}
-
-func (b *bot) fail(reason, hint string) {
-	state := driver.Dropped
-	if b.status.State == driver.Joining {
-		state = driver.Failed
-	}
-	b.status = driver.Status{State: state, Reason: reason, Hint: hint}
-	b.client.output.report(reason)
-	b.client.stop()
+	b.client.tell(line)
 }

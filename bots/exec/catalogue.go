@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
-	"sync/atomic"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -19,7 +19,7 @@ var measuredByTester = []metric.ID{
 	metric.CorrectionRate, metric.JoinTime, metric.BotLateness, metric.PluginCall,
 	metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped,
 	metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
-	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped,
+	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
 }
 
 // samplesRejected is the first custom metric of every run.
@@ -56,56 +56,81 @@ type catalogue struct {
 }
 
 type declared struct {
-	id       metric.ID
-	kind     metric.Kind
-	reported atomic.Bool
+	name string
+	id   metric.ID
+	kind metric.Kind
 }
 
-func newCatalogue(standard []string, custom map[string]customMetric) (*catalogue, error) {
-	c := &catalogue{byName: map[string]*declared{}}
-	c.set.Custom = []metric.Definition{samplesRejectedDefinition}
-	definitions := metric.Standard()
-	var standardNames []string
-	for _, definition := range definitions {
-		standardNames = append(standardNames, definition.Name)
-	}
+func newCatalogue() *catalogue {
+	return &catalogue{set: metric.Set{Custom: []metric.Definition{samplesRejectedDefinition}}, byName: map[string]*declared{}}
+}
 
+// standardNames is indexed by metric.ID.
+var standardNames = func() (names []string) {
+	for _, definition := range metric.Standard() {
+		names = append(names, definition.Name)
+	}
+	return names
+}()
+
+// declare adds the metrics of the profile, or of a group.
+func (c *catalogue) declare(standard []string, custom map[string]customMetric) error {
 	for _, name := range standard {
-		index := slices.Index(standardNames, name)
-		switch id := metric.ID(index); {
-		case index < 0:
-			return nil, fmt.Errorf("options.metrics: %s is not a standard metric: declare it under options.custom_metrics%s",
-				units.Quote(name), orNearest(name, standardNames))
-		case slices.Contains(measuredByTester, id):
-			return nil, fmt.Errorf("options.metrics: loadbot measures %s itself: leave it out", name)
-		case c.byName[name] == nil:
-			c.byName[name] = &declared{id: id, kind: definitions[id].Kind}
-			c.set.Standard = append(c.set.Standard, id)
+		if err := c.declareStandard(name); err != nil {
+			return fmt.Errorf("options.metrics: %w", err)
 		}
-	}
-	c.set.OwnCauses = c.set.Standard
-
-	if len(custom) > maxCustomMetrics {
-		return nil, fmt.Errorf("options.custom_metrics: there are %d, and the limit is %d", len(custom), maxCustomMetrics)
 	}
 	for _, name := range slices.Sorted(maps.Keys(custom)) {
-		definition, err := custom[name].define(name)
-		if slices.Contains(standardNames, name) || name == samplesRejectedDefinition.Name {
-			err = errors.New("loadbot has a metric of this name: list it under options.metrics, or choose another name")
+		if err := c.declareCustom(name, custom[name]); err != nil {
+			return fmt.Errorf("options.custom_metrics.%s: %w", units.Printable(name), err)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("options.custom_metrics.%s: %w", units.Printable(name), err)
-		}
-		c.byName[name] = &declared{id: metric.Custom(len(c.set.Custom)), kind: definition.Kind}
-		c.set.Custom = append(c.set.Custom, definition)
 	}
+	return nil
+}
+
+func (c *catalogue) declareStandard(name string) error {
+	index := slices.Index(standardNames, name)
+	switch id := metric.ID(index); {
+	case index < 0:
+		return fmt.Errorf("%s is not a standard metric: declare it under options.custom_metrics%s", units.Quote(name), orNearest(name, standardNames))
+	case slices.Contains(measuredByTester, id):
+		return fmt.Errorf("loadbot measures %s itself: leave it out", name)
+	case c.byName[name] == nil:
+		c.byName[name] = &declared{name: name, id: id, kind: c.set.Definition(id).Kind}
+		c.set.Standard = append(c.set.Standard, id)
+		c.set.OwnCauses = c.set.Standard
+	}
+	return nil
+}
+
+func (c *catalogue) declareCustom(name string, m customMetric) error {
+	definition, err := m.define(name)
+	switch known := c.byName[name]; {
+	case slices.Contains(standardNames, name) || name == samplesRejectedDefinition.Name:
+		return errors.New("loadbot has a metric of this name: list it under options.metrics, or choose another name")
+	case err != nil:
+		return err
+	case known != nil && !reflect.DeepEqual(definition, c.set.Custom[known.id-metric.Custom(0)]):
+		return errors.New("it is defined otherwise elsewhere: define it once, in the profile's own options")
+	case known != nil:
+		return nil
+	case len(c.set.Custom) > maxCustomMetrics:
+		return fmt.Errorf("there are too many custom metrics: the limit is %d", maxCustomMetrics)
+	}
+	c.byName[name] = &declared{name: name, id: metric.Custom(len(c.set.Custom)), kind: definition.Kind}
+	c.set.Custom = append(c.set.Custom, definition)
+	return nil
+}
+
+// checkBases comes once all metrics are declared.
+func (c *catalogue) checkBases() error {
 	for _, definition := range c.set.Custom {
 		if base := c.byName[definition.Base]; definition.Base != "" && (base == nil || base.kind != metric.Counter) {
-			return nil, fmt.Errorf("options.custom_metrics.%s: its base, %s, must be a counter under options.metrics or options.custom_metrics",
+			return fmt.Errorf("options.custom_metrics.%s: its base, %s, must be a counter under options.metrics or options.custom_metrics",
 				definition.Name, units.Quote(definition.Base))
 		}
 	}
-	return c, nil
+	return nil
 }
 
 func orNearest(name string, known []string) string {
@@ -145,16 +170,4 @@ func (m customMetric) define(name string) (metric.Definition, error) {
 		}, nil
 	}
 	return metric.Definition{}, errors.New(problem)
-}
-
-// unreported names the metrics of which no program has printed a sample.
-func (c *catalogue) unreported() []string {
-	var names []string
-	for name, m := range c.byName {
-		if !m.reported.Load() {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }

@@ -1,171 +1,228 @@
 package exec
 
 import (
-	"context"
+	"cmp"
 	"fmt"
-	"io"
 	"net"
-	"net/netip"
 	"strconv"
 	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/base/child"
-	"github.com/loadbot-project/loadbot/internal/base/inbox"
 )
 
-const (
-	maxDatagram = 64 << 10
-	readBuffer  = 1 << 20
-	// linger is how long a socket is read after its client has exited, for the goodbye.
-	linger = 50 * time.Millisecond
-	// maxUnreadPlans wait behind a full pipe; later ones are dropped.
-	maxUnreadPlans = 4
-)
+// inputLinesPerBot may wait behind a full pipe; later ones are dropped.
+const inputLinesPerBot = 6
 
-// A client is one bot's process and socket. All that may block happens on its
-// own goroutines, so that the bot never does.
+// A client is a process that plays one bot, and ends with it, or that holds a
+// block of bots, and is told when each starts and stops.
 type client struct {
-	game    *game
-	output  transcript
-	mailbox mailbox
-	sent    inbox.Inbox[struct{}]
-	plans   chan []byte
-	// route is nil until the process has sent a datagram.
-	route atomic.Pointer[route]
-	// stop asks the process to end, and later kills it.
-	stop context.CancelFunc
+	process
+	group *group
+	// first numbers the bot that it was started for.
+	first int
+
+	mu      sync.Mutex
+	members map[int]*member
 }
 
-// A route leads to the address that the process last sent from.
-type route struct {
-	socket *net.UDPConn
-	to     netip.AddrPort
+// A member is a bot's latest life in a client.
+type member struct {
+	account *account
+	mailbox *mailbox
+	// stopped is set once the client has been told to end the life, and gone once the life is over.
+	stopped, gone bool
+	// owesLeft says that the client has yet to confirm the end of this life or an earlier one.
+	owesLeft bool
 }
 
-func (g *game) startClient(config driver.BotConfig) *client {
-	g.anyClient.Store(true)
-	c := &client{game: g, plans: make(chan []byte, maxUnreadPlans)}
-	c.mailbox.wake, c.sent.Limit = config.Wake, readBuffer
-	c.output.game, c.output.speaker = g, fmt.Sprintf("bot %d", config.Number)
-	c.output.awaited = g.options.JoinedWhen
-	c.output.onAwaited = func() { c.mailbox.post(func(m *mail) { m.announced = true }) }
-	c.output.onSample = func(s sample) { c.mailbox.post(func(m *mail) { m.addSample(s) }) }
-	if g.options.Plans {
-		c.output.onView = c.postView
+// seat has a bot played by the process of its block, which is started if need be.
+// The address is where it must send, and is empty if there is nowhere.
+func (g *game) seat(b *bot, address string) *client {
+	number, block := b.config.Number, g.blockOf(b.config.Number)
+	g.mu.Lock()
+	c := g.clients[block]
+	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.ending.Load() != nil
+	if isNew {
+		c = g.newClient(b.group, block, number)
+		g.clients[block] = c
 	}
+	c.admit(number, &member{account: b.account, mailbox: &b.mailbox})
+	if isNew {
+		c.start(g.runnerFor(number), c.values(b, address))
+	}
+	g.mu.Unlock()
 
-	ctx, stop := context.WithCancel(g.ctx)
-	c.stop, c.output.dismissed = stop, ctx
-	g.running.Go(func() {
-		defer stop()
-		how, err := c.run(ctx, config)
-		if err != nil {
-			fmt.Fprintln(&c.output.other, err)
-			how = "could not be started"
-		}
-		c.mailbox.post(func(m *mail) { m.ending = how })
-	})
+	if c.group.holdsMany() {
+		c.tell(fmt.Appendf(nil, `{"start": %d, "address": %q, "seed": %s}`+"\n", number, address, shortSeed(b.config.Seed)))
+	}
 	return c
 }
 
-func (c *client) postView(view *play.View) {
-	for i := range view.Events {
-		view.Events[i].Time = c.game.now()
+func (g *game) newClient(gr *group, block, first int) *client {
+	c := &client{group: gr, first: first, members: map[int]*member{}}
+	c.game, c.program, c.listener, c.onFinish = g, gr.client, c, c.wakeAll
+	c.speaker, c.transcript.awaited, c.wantsViews = fmt.Sprint("bot ", block), gr.options.JoinedWhen, gr.options.Plans
+	c.unowned = g.run.Recorder
+	if gr.holdsMany() {
+		c.speaker = fmt.Sprint("the client of the bots from ", block)
 	}
-	c.mailbox.post(func(m *mail) { m.view = supersede(m.view, view) })
+	if gr.holdsMany() || gr.options.Plans {
+		c.inputLines = inputLinesPerBot * min(gr.options.BotsPerProcess, max(gr.end-gr.first, 1))
+	}
+	return c
 }
 
-// run looks after the process until it exits or ctx ends, and tells how it ended.
-func (c *client) run(ctx context.Context, config driver.BotConfig) (string, error) {
-	socket, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.MustParseAddrPort(anyLoopback)))
-	if err != nil {
-		return "", err
+func (c *client) values(first *bot, address string) values {
+	given := values{
+		botNumber: strconv.Itoa(first.config.Number), seed: shortSeed(first.config.Seed),
+		botsPerProcess: strconv.Itoa(c.group.options.BotsPerProcess),
 	}
-	defer socket.Close()
-	_ = socket.SetReadBuffer(readBuffer) // the default will do
-
-	given := addressValues(socket.LocalAddr().(*net.UDPAddr).AddrPort())
-	given[number] = strconv.Itoa(config.Number)
-	// 31 bits fit the int that most engines seed their generators with.
-	given[seed] = strconv.FormatUint(config.Seed>>33^config.Seed&(1<<31-1), 10)
-	cmd := c.game.client.command(given)
-	c.output.attach(cmd)
-	var stdin io.Writer
-	if c.game.options.Plans {
-		if stdin, err = cmd.StdinPipe(); err != nil {
-			return "", err
-		}
+	if !c.group.holdsMany() {
+		given.setAddress(address)
 	}
-	process, err := child.Start(cmd)
-	if err != nil {
-		return "", err
-	}
-
-	var helpers sync.WaitGroup
-	helpers.Go(func() { c.listen(socket) })
-	if stdin != nil {
-		helpers.Go(func() { c.feed(stdin, process.Done()) })
-	}
-	select {
-	case <-process.Done():
-	case <-ctx.Done():
-		process.Stop(c.game.options.StopTimeout)
-	}
-	c.output.finish()
-	if err := socket.SetReadDeadline(time.Now().Add(linger)); err != nil {
-		socket.Close()
-	}
-	helpers.Wait()
-	return "exited (" + ending(process) + ")", nil
+	return given
 }
 
-// listen posts what the process sends, until the socket's deadline.
-func (c *client) listen(socket *net.UDPConn) {
-	buffer := make([]byte, maxDatagram)
-	for {
-		size, from, err := socket.ReadFromUDPAddrPort(buffer)
-		if err != nil {
-			return
-		}
-		if known := c.route.Load(); known == nil || known.to != from {
-			c.route.Store(&route{socket, from})
-		}
-		if c.sent.Put(struct{}{}, 0, from, buffer[:size]) {
-			c.mailbox.wake()
-		} else {
-			c.mailbox.post(func(m *mail) { m.lostDatagrams++ })
-		}
+func (c *client) admit(number int, m *member) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	m.owesLeft = c.members[number] != nil && c.members[number].owesLeft
+	c.members[number] = m
+}
+
+func (c *client) tell(line []byte) {
+	if !c.handle.tell(line) {
+		c.game.notes.add("unread input", c.speaker+" does not read the lines on its standard input.")
 	}
 }
 
-func (c *client) feed(stdin io.Writer, exited <-chan struct{}) {
-	for {
-		select {
-		case plan := <-c.plans:
-			_, _ = stdin.Write(plan) // a client need not read
-		case <-exited:
-			return
-		}
-	}
-}
-
-// deliver passes a datagram from the server on to the process.
-func (c *client) deliver(datagram []byte) {
-	if r := c.route.Load(); r != nil {
-		_, _ = r.socket.WriteToUDPAddrPort(datagram, r.to) // fails only once the process is gone
-	}
-}
-
-// tell gives the process a plan, and reports whether there was room.
-func (c *client) tell(plan []byte) bool {
-	select {
-	case c.plans <- plan:
-		return true
+// stopBot tells the client to end a bot's life, unless it has been told.
+func (c *client) stopBot(number int) {
+	c.mu.Lock()
+	m := c.members[number]
+	told := m.stopped
+	m.stopped, m.owesLeft = true, m.owesLeft || !told
+	c.mu.Unlock()
+	switch {
+	case told:
+	case c.group.holdsMany():
+		c.tell(fmt.Appendf(nil, `{"stop": %d}`+"\n", number))
 	default:
-		return false
+		c.stop()
 	}
+}
+
+// release lets go of a bot whose life is over. A client that has failed its last
+// bot is ended, so that the next to come get a new one.
+func (c *client) release(number int, blamed bool) {
+	c.stopBot(number)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.members[number].gone = true
+	if !blamed {
+		return
+	}
+	for _, m := range c.members {
+		if !m.gone {
+			return
+		}
+	}
+	c.stop()
+}
+
+func (c *client) wakeAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.members {
+		m.mailbox.wake()
+	}
+}
+
+// memberNamed finds the bot that a line is about, or nil. A client with one bot need not say.
+func (c *client) memberNamed(name string) *member {
+	if !c.group.holdsMany() {
+		return c.members[c.first]
+	}
+	if number, ok := parseBot(name); ok {
+		return c.members[number]
+	}
+	return nil
+}
+
+func (c *client) awaited() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.members[c.first].mailbox.post(func(m *mail) { m.joined = true })
+}
+
+func (c *client) samples(b batch) {
+	c.mu.Lock()
+	m := c.memberNamed(b.owner.bot)
+	stopped := m != nil && m.stopped
+	c.mu.Unlock()
+	switch {
+	case m == nil:
+		c.file(b, nil)
+	case !stopped:
+		c.file(b, m.account)
+	}
+}
+
+func (c *client) message(r record) *rejection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case r.View != nil:
+		return c.takeView(r)
+	case r.Connect != "":
+		if _, _, err := net.SplitHostPort(string(r.Connect)); err != nil {
+			return &rejection{causeBadValue, `"connect" takes HOST:PORT`}
+		}
+		if problem := c.post(string(cmp.Or(r.Bot, r.Joined)), func(m *mail) { m.connect = string(r.Connect) }); problem != nil {
+			return problem
+		}
+	}
+	switch {
+	case !c.group.holdsMany():
+	case r.Joined != "":
+		if m := c.memberNamed(string(r.Joined)); m != nil && !m.stopped {
+			m.owesLeft = false
+		}
+		return c.post(string(r.Joined), func(m *mail) { m.joined = true })
+	case r.Left != "":
+		return c.takeLeft(string(r.Left))
+	}
+	return nil
+}
+
+func (c *client) takeView(r record) *rejection {
+	view, bot, err := parseView(r.View, &c.game.schema)
+	if err != nil {
+		return &rejection{causeBadView, err.Error()}
+	}
+	for i := range view.Events {
+		view.Events[i].Time = c.runner.now()
+	}
+	return c.post(cmp.Or(string(r.Bot), bot), func(m *mail) { m.view = supersede(m.view, view) })
+}
+
+func (c *client) takeLeft(bot string) *rejection {
+	if m := c.memberNamed(bot); m != nil {
+		ofEarlierLife := m.owesLeft && !m.stopped
+		if m.owesLeft = false; ofEarlierLife {
+			return nil
+		}
+		m.stopped = true
+	}
+	return c.post(bot, func(m *mail) { m.left = true })
+}
+
+// post passes mail to the bot that a line names. c.mu must be held.
+func (c *client) post(bot string, write func(*mail)) *rejection {
+	m := c.memberNamed(bot)
+	if m == nil {
+		return &rejection{causeBadValue, `it must give the number of a bot that this process was told to start, as "bot": 7 or "joined": 7`}
+	}
+	if !m.gone {
+		m.mailbox.post(write)
+	}
+	return nil
 }

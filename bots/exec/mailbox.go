@@ -5,28 +5,31 @@ import (
 	"sync"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/path"
 )
 
-// The bounds on what waits for a bot that is behind.
-const (
-	maxSamples = 1 << 16
-	maxEvents  = 256
-)
+// maxEvents bounds those that wait for a bot that is behind.
+const maxEvents = 256
 
-// mail is what a client has done since its bot last looked.
+// mail is what has happened to a bot since it last looked.
 type mail struct {
-	samples []sample
 	// view is the newest, with the events of those that it replaced.
 	view *play.View
-	// announced is set once the client has printed options.joined_when.
-	announced bool
-	// ending tells how the process ended. It comes after all that it sent and printed.
-	ending string
-
-	lostDatagrams, lostSamples int
+	// joined and left are the client's own word.
+	joined, left bool
+	// connect is the server that the client last named, and found is the answer to looking one up.
+	connect string
+	found   *lookup
 }
 
-// A mailbox passes mail from a client's goroutines to its bot.
+// A lookup is a server that a client named, or why it cannot be used.
+type lookup struct {
+	name   string
+	target *path.Target
+	err    error
+}
+
+// A mailbox passes mail from any goroutine to one life of a bot.
 type mailbox struct {
 	wake func()
 	mu   sync.Mutex
@@ -40,19 +43,11 @@ func (m *mailbox) post(write func(*mail)) {
 	m.wake()
 }
 
-// collect swaps the waiting mail for mail that has been read, whose memory is reused.
-func (m *mailbox) collect(read *mail) {
+func (m *mailbox) collect() (read mail) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	*read, m.mail = m.mail, mail{samples: read.samples[:0]}
-}
-
-func (m *mail) addSample(s sample) {
-	if len(m.samples) == maxSamples {
-		m.lostSamples++
-		return
-	}
-	m.samples = append(m.samples, s)
+	read, m.mail = m.mail, mail{}
+	return read
 }
 
 // supersede returns the newer view, given the events of an older one that will

@@ -18,9 +18,20 @@ const maxNotes = 12
 func (n *notes) add(kind, heading string, quoted ...string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if len(n.kinds) < maxNotes && !slices.Contains(n.kinds, kind) {
+	if n.hasRoomFor(kind) {
 		n.kinds, n.texts = append(n.kinds, kind), append(n.texts, heading+indented(quoted))
 	}
+}
+
+// lacks reports whether a note of this kind would be kept, so that a flood need not word each.
+func (n *notes) lacks(kind string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.hasRoomFor(kind)
+}
+
+func (n *notes) hasRoomFor(kind string) bool {
+	return len(n.kinds) < maxNotes && !slices.Contains(n.kinds, kind)
 }
 
 func (n *notes) all() []string {

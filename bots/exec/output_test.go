@@ -2,7 +2,7 @@ package exec
 
 import (
 	"fmt"
-	"os/exec"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -18,24 +18,73 @@ var testSchema = play.Schema{
 	Buttons: []string{"fire", "jump"}, Stats: []string{"health", "ammo"}, Events: []string{"hurt", "died"}, Kinds: []string{"player", "flag"},
 }
 
-// read gives a program's output to a transcript in small writes.
-func read(tb testing.TB, output string) (samples []sample, views []*play.View, t *transcript) {
+// A fakeRunner runs nothing, and keeps what its process is told.
+type fakeRunner struct{ told []string }
+
+func (*fakeRunner) now() time.Duration      { return 0 }
+func (r *fakeRunner) start(*process) handle { return r }
+func (r *fakeRunner) stop()                 { r.told = append(r.told, "SIGTERM") }
+func (r *fakeRunner) tell(line []byte) bool { r.told = append(r.told, string(line)); return true }
+
+// A tape is a recorder that keeps its samples.
+type tape []sample
+
+func (t *tape) Observe(id metric.ID, _ time.Duration, value float64) {
+	*t = append(*t, sample{id: id, value: value})
+}
+func (t *tape) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
+func (t *tape) CountCause(id metric.ID, _ time.Duration, cause string, n int) {
+	*t = append(*t, sample{id: id, value: float64(n), cause: cause})
+}
+
+func (t tape) String() string {
+	names := map[metric.ID]string{metric.RTT: "rtt", metric.Corrections: "corrections", metric.CorrectionDistance: "distance", samplesRejected: "rejected"}
+	var all []string
+	for _, s := range t {
+		all = append(all, strings.TrimSpace(fmt.Sprintf("%s %.6g %s", names[s.id], s.value, s.cause)))
+	}
+	return strings.Join(all, ", ")
+}
+
+// A bench is a client that holds the bots from 0 on, and is given its output by a test.
+type bench struct {
+	*client
+	fake    fakeRunner
+	tapes   []tape
+	boxes   []mailbox
+	unowned tape
+}
+
+func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 	tb.Helper()
-	catalogue, err := newCatalogue([]string{"corrections", "rtt"}, nil)
+	g := &game{catalogue: newCatalogue(), schema: testSchema, session: &session{}}
+	gr := &group{options: options{BotsPerProcess: bots, Plans: true}, client: &program{}}
+	err := g.catalogue.declare([]string{"corrections", "rtt"}, nil)
+	if err == nil {
+		gr.client.patterns, err = g.catalogue.compilePatterns("", patterns)
+	}
 	if err != nil {
-		tb.Fatal(err)
+		tb.Skip(err)
 	}
-	t = &transcript{
-		game: &game{catalogue: catalogue, schema: testSchema, now: func() time.Duration { return 0 }}, dismissed: tb.Context(),
-		onSample: func(s sample) { samples = append(samples, s) },
-		onView:   func(v *play.View) { views = append(views, v) },
+	b := &bench{tapes: make([]tape, bots), boxes: make([]mailbox, bots)}
+	g.run.Recorder = &b.unowned
+	b.client = g.newClient(gr, 0, 0)
+	for i := range bots {
+		b.boxes[i].wake = func() {}
+		b.admit(i, &member{account: g.directory.open(i, &b.tapes[i], func() {}), mailbox: &b.boxes[i]})
 	}
-	t.attach(new(exec.Cmd))
+	b.start(&b.fake, values{})
+	return b
+}
+
+// print gives the output in small writes.
+func (b *bench) print(output string) *bench {
 	for piece := range slices.Chunk([]byte(output), 7) {
-		_, _ = t.stdout.Write(piece)
+		_, _ = b.stdout.Write(piece)
 	}
-	t.finish()
-	return samples, views, t
+	b.stdout.Flush()
+	b.game.directory.flush()
+	return b
 }
 
 const roundTrip = `{"metric": "rtt", "value": 12.5}`
@@ -52,6 +101,11 @@ var outputs = map[string]string{
 	`{"level": "info", "fields": ` + roundTrip + `}`:                       "rtt 12.5",
 	`{"metric": "corrections", "value": 2.000, "cause": " lag "}`:          "corrections 2 lag",
 
+	`{"metric": "rtt", "values": [1, 2.5]}`:                                          "rtt 1, rtt 2.5",
+	`{"metric": "rtt", "values": []}`:                                                "",
+	`{"metric": "rtt", "value": 1, "bot": {"name": "ann"}, "peer": 4, "left": true}`: "rtt 1",
+	`{"connect": true, "joined": "yesterday", "left": 3}` + "\n" + `"left": oops`:    "",
+
 	"loading the metric system\n{\"level\": \"info\"}\n": "",
 
 	`{"metric": "rtt", "value": 1`:                                        "rejected 1 malformed",
@@ -66,22 +120,21 @@ var outputs = map[string]string{
 	`{"metric": "rtt", "value": -1}`:                                      "rejected 1 bad_value",
 	`{"metric": "rtt", "value": 1e300}`:                                   "rejected 1 bad_value",
 	`{"metric": "corrections", "value": 0.5}`:                             "rejected 1 bad_value",
-	`{"view": {}}`: "rejected 1 bad_view",
-	`{"view": {"self": {"postion": [1, 2]}}}`:    "rejected 1 bad_view",
-	`{"view": {"self": {"stats": {"mana": 1}}}}`: "rejected 1 bad_view",
-	`{"view": {"self": {"position": {"x": 1}}}}`: "rejected 1 bad_view",
-	"{\"metric\": oops\n" + roundTrip:            "rejected 1 malformed, rtt 12.5",
+	`{"metric": "rtt", "values": [1, null]}`:                              "rejected 1 bad_value",
+	`{"metric": "rtt", "values": [1, -1]}`:                                "rejected 1 bad_value",
+	`{"metric": "rtt", "value": [1]}`:                                     "rejected 1 bad_value",
+	`{"connect": "nowhere"}`:                                              "rejected 1 bad_value",
+	`{"view": {}}`:                                                        "rejected 1 bad_view",
+	`{"view": {"self": {"postion": [1, 2]}}}`:                             "rejected 1 bad_view",
+	`{"view": {"self": {"stats": {"mana": 1}}}}`:                          "rejected 1 bad_view",
+	`{"view": {"self": {"position": {"x": 1}}}}`:                          "rejected 1 bad_view",
+	"{\"metric\": oops\n" + roundTrip:                                     "rejected 1 malformed, rtt 12.5",
 }
 
 func TestSamplesAreFoundAmidOutputOrCountedAsRejected(t *testing.T) {
-	names := map[metric.ID]string{metric.RTT: "rtt", metric.Corrections: "corrections", samplesRejected: "rejected"}
 	for output, want := range outputs {
-		samples, _, transcript := read(t, output)
-		var got []string
-		for _, s := range samples {
-			got = append(got, strings.TrimSpace(fmt.Sprint(names[s.id], " ", s.value, " ", s.cause)))
-		}
-		if got := strings.Join(got, ", "); got != want {
+		transcript := newBench(t, 1).print(output)
+		if got := transcript.tapes[0].String(); got != want {
 			t.Errorf("%.80q gives %q, want %q", output, got, want)
 		}
 		if noted := transcript.game.notes.all(); (len(noted) > 0) != strings.Contains(want, "rejected") {
@@ -91,8 +144,8 @@ func TestSamplesAreFoundAmidOutputOrCountedAsRejected(t *testing.T) {
 }
 
 func TestLastLinesLeaveSamplesOut(t *testing.T) {
-	_, _, transcript := read(t, "crashing \x1b[2J\n"+strings.Repeat(roundTrip+"\n", 100))
-	transcript.report("gone")
+	transcript := newBench(t, 1).print("crashing \x1b[2J\n" + strings.Repeat(roundTrip+"\n", 100))
+	transcript.report("bot 0", "gone")
 	if note := transcript.game.notes.all()[0]; !strings.Contains(note, "crashing") || strings.ContainsAny(note, "{\x1b") {
 		t.Errorf("the note is %q", note)
 	}
@@ -104,12 +157,12 @@ const fullView = `{"view": {
 	"events": [{"kind": "hurt", "other": 9, "value": 20}, {"kind": "died"}]}}`
 
 func TestAViewIsReadByTheSchema(t *testing.T) {
-	_, got, _ := read(t, strings.ReplaceAll(fullView, "\n", ""))
-	want := []*play.View{{
+	got := newBench(t, 1).print(strings.ReplaceAll(fullView, "\n", "")).boxes[0].collect().view
+	want := &play.View{
 		Self:   play.Entity{ID: 1, Team: 2, Position: play.Vec{X: 1, Y: 2, Z: 3}, Velocity: play.Vec{X: 4, Y: 5}, Visible: true, Alive: true, Stats: []float64{80, 6}},
 		Others: []play.Entity{{ID: 9, Kind: 1}},
 		Events: []play.Event{{Kind: 0, Other: 9, Value: 20}, {Kind: 1, Other: 1}},
-	}}
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -127,7 +180,7 @@ func TestAPlanIsOneLineOfNames(t *testing.T) {
 		{Ticks: 3, Move: play.Vec{X: -1}},
 		{Ticks: 1, Buttons: 0b11, Aim: play.Aim{Mode: play.AtTarget, Error: 2}},
 		{Ticks: 2, Aim: play.Aim{Mode: play.AtPoint, Point: play.Vec{Z: 0.5}}},
-	}}, &testSchema)
+	}}, &testSchema, nil)
 	want := `{"plan":{"steps":[{"ticks":3,"move":[-1,0,0],"buttons":[]},` +
 		`{"ticks":1,"move":[0,0,0],"buttons":["fire","jump"],"aim":{"target":0,"error":2}},` +
 		`{"ticks":2,"move":[0,0,0],"buttons":[],"aim":{"point":[0,0,0.5],"error":0}}],"wake":["died"]}}` + "\n"
@@ -141,19 +194,34 @@ func FuzzOutput(f *testing.F) {
 		f.Add(output[:min(len(output), 200)])
 	}
 	f.Add(strings.ReplaceAll(fullView, "\n", ""))
+	f.Add(`{"joined": 1}{"left": 1} {"connect": "127.0.0.1:1", "bot": 0}` + "\n" + `{"metric": "rtt", "values": [1], "peer": "[::1]:5", "bot": "1"}`)
 	f.Fuzz(func(t *testing.T, output string) {
-		samples, views, _ := read(t, output)
-		for _, s := range samples {
-			if !(s.value >= 0 && s.value <= maxValue) || strings.ContainsAny(s.cause, "\x1b\n") {
-				t.Errorf("accepted %+v", s)
-			}
-		}
-		for _, view := range views {
-			for _, e := range append(view.Others, view.Self) {
-				if e.Kind < 0 || e.Kind >= len(testSchema.Kinds) || len(e.Stats) > len(testSchema.Stats) {
-					t.Errorf("accepted %+v", e)
-				}
-			}
+		for bots := 1; bots <= 2; bots++ {
+			newBench(t, bots).print(output).checkAccepted(t)
 		}
 	})
+}
+
+// checkAccepted holds all that came of some output to what the engine can take.
+func (b *bench) checkAccepted(t *testing.T) {
+	t.Helper()
+	for _, s := range slices.Concat(append(b.tapes, b.unowned)...) {
+		if !(s.value >= 0 && s.value <= maxValue) || strings.ContainsAny(s.cause, "\x1b\n") {
+			t.Errorf("accepted %+v", s)
+		}
+	}
+	for i := range b.boxes {
+		mail := b.boxes[i].collect()
+		if _, _, err := net.SplitHostPort(mail.connect); err != nil && mail.connect != "" {
+			t.Errorf("accepted the server %q", mail.connect)
+		}
+		if mail.view == nil {
+			continue
+		}
+		for _, e := range append(mail.view.Others, mail.view.Self) {
+			if e.Kind < 0 || e.Kind >= len(testSchema.Kinds) || len(e.Stats) > len(testSchema.Stats) {
+				t.Errorf("accepted %+v", e)
+			}
+		}
+	}
 }

@@ -3,83 +3,49 @@ package exec
 import (
 	"errors"
 	"fmt"
-	"net/netip"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
-// A placeholder is a value that a program is given, both in its arguments and
-// in its environment.
-type placeholder struct{ name, variable string }
-
-var (
-	address = placeholder{"{address}", "LOADBOT_ADDRESS"}
-	host    = placeholder{"{host}", "LOADBOT_HOST"}
-	port    = placeholder{"{port}", "LOADBOT_PORT"}
-	number  = placeholder{"{bot}", "LOADBOT_BOT"}
-	seed    = placeholder{"{seed}", "LOADBOT_BOT_SEED"}
-
-	addressPlaceholders = []placeholder{address, host, port}
-	clientPlaceholders  = []placeholder{address, host, port, number, seed}
-)
-
-// placeholderPattern also takes in ${shell} and {{escaped}}, to tell them apart.
-var placeholderPattern = regexp.MustCompile(`\{\{\w+\}\}|\$\{\w+\}|\{[A-Za-z]\w*\}|\$LOADBOT_\w+`)
-
-func (p placeholder) isSpelt(text string) bool {
-	return text == p.name || text == "$"+p.variable || text == "${"+p.variable+"}"
-}
-
-type values map[placeholder]string
-
-func addressValues(at netip.AddrPort) values {
-	return values{address: at.String(), host: at.Addr().String(), port: strconv.Itoa(int(at.Port()))}
-}
-
-func (v values) expand(argument string) string {
-	return placeholderPattern.ReplaceAllStringFunc(argument, func(text string) string {
-		if strings.HasPrefix(text, "{{") {
-			return text[1 : len(text)-1]
-		}
-		for p, value := range v {
-			if p.isSpelt(text) {
-				return value
-			}
-		}
-		return text
-	})
-}
-
-// A program is a checked command line. No shell reads it.
+// A program is a checked command line, and how to read what it prints. No shell reads it.
 type program struct {
-	path, dir      string
-	arguments, env []string
+	path, dir string
+	// inherited is part of loadbot's own environment, and settings are the profile's NAME=VALUE.
+	arguments, inherited, settings []string
+	vars                           values
+	placeholders                   []string
+	stopTimeout                    time.Duration
+	patterns                       []pattern
+	// log is the file to read beside its output, or "".
+	log string
 }
 
-func newProgram(command []string, dir string, env []string, known []placeholder) (*program, error) {
-	path, err := findProgram(command[0], dir)
+// newProgram checks the command under this key of the options.
+func (g *game) newProgram(key string, command []string, o options, dir string, placeholders []string) (_ *program, err error) {
+	p := &program{dir: dir, arguments: command[1:], stopTimeout: o.StopTimeout}
+	if p.vars, err = varValues(o.Vars); err != nil {
+		return nil, fmt.Errorf("options.vars: %w", err)
+	}
+	p.placeholders = slices.Concat(placeholders, slices.Sorted(maps.Keys(p.vars)))
+	if err := p.setEnvironment(o.Env); err != nil {
+		return nil, fmt.Errorf("options.env: %w", err)
+	}
+	if p.path, err = findProgram(p.vars.expand(command[0]), dir); err == nil {
+		err = checkPlaceholders(placeholdersIn(p.arguments...), p.placeholders)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("options.%s: %w", key, err)
 	}
-	var names []string
-	for _, p := range known {
-		names = append(names, p.name)
-	}
-	for _, argument := range command[1:] {
-		for _, text := range placeholderPattern.FindAllString(argument, -1) {
-			if text[0] == '{' && text[1] != '{' && !slices.Contains(names, text) {
-				return nil, fmt.Errorf("unknown placeholder %s: %s (for the text itself, write {%[1]s})", text, units.Suggest(text, names))
-			}
-		}
-	}
-	return &program{path: path, dir: dir, arguments: command[1:], env: env}, nil
+	p.patterns, err = g.catalogue.compilePatterns(o.Preset, o.Patterns)
+	return p, err
 }
 
 // findProgram looks for a bare name on the PATH, and for a path in dir.
@@ -109,38 +75,51 @@ func findProgram(name, dir string) (string, error) {
 
 var variablePattern = regexp.MustCompile(`^[^=\s]+(=|$)`)
 
-// environment adds the profile's entries to the few that every child gets.
-func environment(entries []string) ([]string, error) {
-	var names, settings []string
+// setEnvironment adds the profile's entries to the few that every child gets.
+func (p *program) setEnvironment(entries []string) error {
+	var names []string
 	for _, entry := range entries {
 		switch {
 		case !variablePattern.MatchString(entry):
-			return nil, fmt.Errorf("%s is neither NAME nor NAME=VALUE", units.Quote(entry))
+			return fmt.Errorf("%s is neither NAME nor NAME=VALUE", units.Quote(entry))
 		case strings.Contains(entry, "="):
-			settings = append(settings, entry)
+			p.settings = append(p.settings, entry)
 		default:
 			names = append(names, entry)
 		}
 	}
-	return append(child.Env(names...), settings...), nil
+	p.inherited = child.Env(names...)
+	// Other words in braces may be a value's own, as in a log format.
+	vars := slices.DeleteFunc(placeholdersIn(p.settings...), func(name string) bool { return !strings.HasPrefix(name, varPrefix) })
+	return checkPlaceholders(vars, p.placeholders)
 }
 
+// uses finds one of these placeholders in the program's arguments, settings or log.
+func (p *program) uses(placeholders []string) (name string, used bool) {
+	for _, name := range placeholdersIn(slices.Concat(p.arguments, p.settings, []string{p.log})...) {
+		if slices.Contains(placeholders, name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// command fills in the values, which must include the program's vars.
 func (p *program) command(v values) *exec.Cmd {
 	cmd := exec.Command(p.path)
 	for _, argument := range p.arguments {
 		cmd.Args = append(cmd.Args, v.expand(argument))
 	}
-	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.env)
-	for name, value := range v {
-		cmd.Env = append(cmd.Env, name.variable+"="+value)
+	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.inherited)
+	for _, setting := range p.settings {
+		cmd.Env = append(cmd.Env, v.expand(setting))
+	}
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		cmd.Env = append(cmd.Env, variable(name)+"="+v[name])
 	}
 	return cmd
 }
 
-// ending tells how a process that has exited ended.
-func ending(process *child.Process) string {
-	if err := process.Err(); err != nil {
-		return err.Error()
-	}
-	return "exit status 0"
+func (p *program) hasPatternFor(m *declared) bool {
+	return slices.ContainsFunc(p.patterns, func(pt pattern) bool { return pt.metric == m })
 }

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -9,22 +8,12 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/child"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // maxValue keeps sums far from overflowing.
 const maxValue = math.MaxInt32
 
-// A record is a JSON object in a program's output. Other keys are allowed,
-// since loggers add their own.
-type record struct {
-	Metric *string         `json:"metric"`
-	Value  json.RawMessage `json:"value"`
-	Cause  string          `json:"cause"`
-	View   json.RawMessage `json:"view"`
-}
-
-// A sample is a checked record, on its way to a recorder.
+// A sample is a checked value, on its way to a recorder.
 type sample struct {
 	id    metric.ID
 	kind  metric.Kind
@@ -45,24 +34,43 @@ func (s sample) record(to metric.Recorder) {
 	}
 }
 
-// A rejection tells why a record is of no use.
+// A batch is the samples of one record, or of one match of a pattern.
+type batch struct {
+	metric *declared
+	values []float64
+	cause  string
+	owner  owner
+}
+
+// An owner is whom a line says that its samples belong to.
+type owner struct {
+	// bot is a number and peer an address, as they were printed. Either may be empty.
+	bot, peer string
+}
+
+// A rejection tells why a line is of no use.
 type rejection struct{ cause, why string }
 
-func (c *catalogue) sample(r record) (sample, *rejection) {
-	m := c.byName[*r.Metric]
-	if m == nil {
-		return sample{}, &rejection{causeUndeclared,
-			fmt.Sprintf("%s is under neither options.metrics nor options.custom_metrics", units.Quote(*r.Metric))}
+// newBatch checks values that a program gave for the metric.
+func (m *declared) newBatch(values []float64, cause string, of owner) (batch, *rejection) {
+	for _, value := range values {
+		switch {
+		case !(value >= 0 && value <= maxValue):
+			return batch{}, &rejection{causeBadValue, fmt.Sprintf("a value must be from 0 to %d", maxValue)}
+		case m.kind == metric.Counter && value != math.Trunc(value):
+			return batch{}, &rejection{causeBadValue, "a counter's value must be a whole number"}
+		}
 	}
-	var value *float64
-	switch err := json.Unmarshal(r.Value, &value); {
-	case err != nil || value == nil:
-		return sample{}, &rejection{causeBadValue, `it needs a "value" that is a number, without quotes`}
-	case *value < 0 || *value > maxValue:
-		return sample{}, &rejection{causeBadValue, fmt.Sprintf("a value must be from 0 to %d", maxValue)}
-	case m.kind == metric.Counter && *value != math.Trunc(*value):
-		return sample{}, &rejection{causeBadValue, "a counter's value must be a whole number"}
-	}
-	m.reported.Store(true)
-	return sample{id: m.id, kind: m.kind, value: *value, cause: strings.TrimSpace(child.Excerpt(r.Cause))}, nil
+	return batch{m, values, strings.TrimSpace(child.Excerpt(cause)), of}, nil
 }
+
+func (b batch) sample(i int, at time.Duration) sample {
+	return sample{id: b.metric.id, kind: b.metric.kind, at: at, value: b.values[i], cause: b.cause}
+}
+
+// batch returns the one sample that counts the rejection.
+func (r *rejection) batch() batch {
+	return batch{metric: rejectedMetric, values: []float64{1}, cause: r.cause}
+}
+
+var rejectedMetric = &declared{id: samplesRejected, kind: metric.Counter}

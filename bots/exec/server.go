@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"os"
 	"regexp"
 	"runtime"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -23,95 +25,152 @@ const (
 	anyLoopback = "127.0.0.1:0"
 )
 
-// launchServer starts the game's server, waits until it is ready and returns
-// its address.
-func (g *game) launchServer(ctx context.Context, config driver.LaunchConfig) (string, error) {
-	at, err := serverAddress(config.Targets)
-	if err != nil {
-		return "", fmt.Errorf("options.server: %w", err)
-	}
-	announced := make(chan struct{})
-	output := &transcript{
-		game: g, speaker: "the server", dismissed: g.ctx,
-		awaited: g.options.ReadyWhen, onAwaited: sync.OnceFunc(func() { close(announced) }),
-		onSample: func(s sample) { s.record(config.Recorder) },
-	}
-	cmd := g.server.command(addressValues(at))
-	output.attach(cmd)
-	process, err := child.Start(cmd)
-	if err != nil {
-		return "", fmt.Errorf("options.server: %w", err)
-	}
-	if err := g.awaitServer(ctx, process, at.Port(), announced); err != nil {
-		process.Kill()
-		output.finish()
-		return "", fmt.Errorf("options.server: %w%s", err, indented(output.other.Lines(lastLines)))
-	}
-
-	g.serverExited = process.Done()
-	g.running.Go(func() {
-		select {
-		case <-process.Done():
-			output.finish()
-			output.report(fmt.Sprintf("exited during the run (%s)", ending(process)))
-		case <-g.ctx.Done():
-			process.Stop(g.options.StopTimeout)
-			output.finish()
-		}
-	})
-	return at.String(), nil
+// A server is a process that loadbot has started for the bots to play on.
+type server struct {
+	process
+	address netip.AddrPort
+	// announced is closed when it prints options.ready_when, and done when it has finished.
+	announced, done chan struct{}
+	announce        func()
+	ready           atomic.Bool
 }
 
-// serverAddress is the profile's target or else a loopback port, if it is free.
-func serverAddress(targets []string) (netip.AddrPort, error) {
-	wanted := anyLoopback
-	switch {
-	case len(targets) > 1:
-		return netip.AddrPort{}, fmt.Errorf("it starts one server, but there are %d targets: give its address alone, or no target", len(targets))
-	case len(targets) == 1:
-		wanted = targets[0]
+// startServer starts the server with this number, and does not wait for it.
+func (g *game) startServer(r runner, number int, at netip.AddrPort) *server {
+	s := &server{address: at, announced: make(chan struct{}), done: make(chan struct{})}
+	s.announce = sync.OnceFunc(func() { close(s.announced) })
+	s.game, s.program, s.listener, s.onFinish = g, g.server, s, s.conclude
+	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.Recorder
+	if g.options.BotsPerServer > 0 {
+		s.speaker = fmt.Sprint("server-", number)
 	}
-	socket, err := net.ListenPacket("udp", wanted)
-	if err != nil {
-		return netip.AddrPort{}, fmt.Errorf("the target is where it will listen, so it must be a free port of this machine: %w", err)
-	}
-	defer socket.Close()
-	return netip.ParseAddrPort(socket.LocalAddr().String())
+	given := values{serverNumber: strconv.Itoa(number)}
+	given.setAddress(at.String())
+	s.start(r, given)
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.servers[number] = s
+	return s
 }
 
-func (g *game) awaitServer(ctx context.Context, process *child.Process, port uint16, announced <-chan struct{}) error {
+// serverFor returns the server that was started for a bot, or nil.
+func (g *game) serverFor(bot int) *server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.servers[g.serverOf(bot)]
+}
+
+func (s *server) awaited() { s.announce() }
+
+func (s *server) samples(b batch) { s.file(b, nil) }
+
+func (*server) message(record) *rejection { return nil }
+
+func (s *server) conclude() {
+	if e := s.ending.Load(); s.ready.Load() && !e.asked {
+		s.report(s.speaker, strings.Replace(e.how, "exited", "exited during the run", 1))
+	}
+	close(s.done)
+}
+
+// hasFailed reports whether the server is gone too soon for a bot. It may end cleanly once the bot is leaving.
+func (s *server) hasFailed(leaving bool) bool {
+	e := s.ending.Load()
+	return e != nil && !(e.clean && leaving)
+}
+
+// startServers starts this shard's servers on the real clock, waits until they
+// are ready, and returns their addresses.
+func (g *game) startServers(ctx context.Context) (addresses []string, err error) {
+	free, err := g.freeAddresses()
+	if err != nil {
+		return nil, err
+	}
+	var servers []*server
+	for i, number := range g.run.Servers {
+		servers, addresses = append(servers, g.startServer(g.realtime, number, free[i])), append(addresses, free[i].String())
+	}
 	timeout := time.After(g.options.ReadyTimeout)
-	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(g.options.ReadyWhen))
+	for _, s := range servers {
+		if err := s.await(ctx, timeout); err != nil {
+			s.stop()
+			<-s.done
+			return nil, fmt.Errorf("%w%s", err, indented(s.other.Lines(lastLines)))
+		}
+		s.ready.Store(true)
+	}
+	return addresses, nil
+}
+
+// freeAddresses gives each server its target or else a loopback port, if it is free.
+func (g *game) freeAddresses() (free []netip.AddrPort, err error) {
+	for _, number := range g.run.Servers {
+		wanted := anyLoopback
+		if len(g.run.Targets) > 0 {
+			wanted = g.run.Targets[number]
+		}
+		holder, at, err := reserve(g.protocol.networks[0], wanted)
+		if err != nil {
+			return nil, fmt.Errorf("the target is where it will listen, so it must be a free port of this machine: %w", err)
+		}
+		defer holder.Close() // so that no two get the same
+		free = append(free, at)
+	}
+	return free, nil
+}
+
+func reserve(network, address string) (holder io.Closer, at netip.AddrPort, err error) {
+	if network == "tcp" {
+		listener, err := net.Listen(network, address)
+		if err != nil {
+			return nil, at, err
+		}
+		return listener, netip.MustParseAddrPort(listener.Addr().String()), nil
+	}
+	socket, err := net.ListenPacket(network, address)
+	if err != nil {
+		return nil, at, err
+	}
+	return socket, netip.MustParseAddrPort(socket.LocalAddr().String()), nil
+}
+
+func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
+	o, networks := s.game.options, s.game.protocol.networks
+	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(o.ReadyWhen))
 	var poll <-chan time.Time
-	if g.options.ReadyWhen == "" {
+	if o.ReadyWhen == "" {
 		poll = time.Tick(portPoll)
-		missing = fmt.Sprintf("open UDP port %d (pass it {port}, or give its own address as the target)", port)
+		missing = fmt.Sprintf("open %s port %d (pass it {port}, or give its own address as the target)",
+			strings.ToUpper(strings.Join(networks, "/")), s.address.Port())
 	}
 	for {
 		select {
-		case <-announced:
+		case <-s.announced:
 			return nil
 		case <-poll:
-			if isOpen(port) {
+			if isOpen(networks, s.address.Port()) {
 				return nil
 			}
-		case <-process.Done():
-			return fmt.Errorf("the server exited before it was ready (%s)", ending(process))
+		case <-s.done:
+			return errors.New(s.speaker + " " + strings.Replace(s.ending.Load().how, "exited", "exited before it was ready", 1))
 		case <-timeout:
-			return errors.New("the server did not " + missing + " within the options.ready_timeout of " + units.FormatDuration(g.options.ReadyTimeout))
+			return fmt.Errorf("%s did not %s within the options.ready_timeout of %s", s.speaker, missing, units.FormatDuration(o.ReadyTimeout))
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// isOpen asks Linux whether a UDP port is bound. Binding it to find out could
-// take it from the server, and a probe could be mistaken for a player.
-func isOpen(port uint16) bool {
-	entry := regexp.MustCompile(fmt.Sprintf(`(?m)^ *\d+: [0-9A-F]+:%04X `, port))
-	for _, table := range []string{"/proc/net/udp", "/proc/net/udp6"} {
-		if sockets, err := os.ReadFile(table); err == nil && entry.Match(sockets) {
-			return true
+// isOpen asks Linux whether a socket without a peer is bound to the port. Binding it
+// to find out could take it from the server, and a probe could be mistaken for a player.
+func isOpen(networks []string, port uint16) bool {
+	entry := regexp.MustCompile(fmt.Sprintf(`(?m)^ *\d+: [0-9A-F]+:%04X 0+:0000 `, port))
+	for _, network := range networks {
+		for _, table := range []string{network, network + "6"} {
+			if sockets, err := os.ReadFile("/proc/net/" + table); err == nil && entry.Match(sockets) {
+				return true
+			}
 		}
 	}
 	return false

@@ -21,6 +21,7 @@ type jsonView struct {
 	Self   *jsonEntity  `json:"self"`
 	Others []jsonEntity `json:"others"`
 	Events []jsonEvent  `json:"events"`
+	Bot    json.Number  `json:"bot"`
 }
 
 type jsonEntity struct {
@@ -40,18 +41,24 @@ type jsonEvent struct {
 	Value float64        `json:"value"`
 }
 
-// parseView reads a client's view, leaving its times for the bot to fill in.
-func parseView(text []byte, schema *play.Schema) (*play.View, error) {
+// parseView reads a client's view, leaving its times for the bot to fill in. It
+// also returns the bot that the view names, if any.
+func parseView(text []byte, schema *play.Schema) (_ *play.View, bot string, _ error) {
 	var in jsonView
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&in); err != nil {
 		var wrong *json.UnmarshalTypeError
 		if errors.As(err, &wrong) {
-			return nil, fmt.Errorf("its %s cannot be %s", cmp.Or(wrong.Field, "view"), child.Excerpt(wrong.Value))
+			return nil, "", fmt.Errorf("its %s cannot be %s", cmp.Or(wrong.Field, "view"), child.Excerpt(wrong.Value))
 		}
-		return nil, fmt.Errorf("its view cannot be read (%s)", child.Excerpt(err.Error()))
+		return nil, "", fmt.Errorf("its view cannot be read (%s)", child.Excerpt(err.Error()))
 	}
+	view, err := in.view(schema)
+	return view, in.Bot.String(), err
+}
+
+func (in jsonView) view(schema *play.Schema) (*play.View, error) {
 	if in.Self == nil {
 		return nil, errors.New(`its view has no "self"`)
 	}
@@ -121,8 +128,9 @@ type jsonAim struct {
 	Error  float64        `json:"error"`
 }
 
-// formatPlan writes a plan as a line for a client's standard input.
-func formatPlan(plan *play.Plan, schema *play.Schema) ([]byte, error) {
+// formatPlan writes a plan as a line for a client's standard input. The
+// bot's number is nil for a client that holds only one.
+func formatPlan(plan *play.Plan, schema *play.Schema, bot *int) ([]byte, error) {
 	out := jsonPlan{Steps: []jsonStep{}, Wake: namesIn(uint32(plan.Wake), schema.Events)}
 	for _, step := range plan.Steps {
 		var aim *jsonAim
@@ -134,6 +142,9 @@ func formatPlan(plan *play.Plan, schema *play.Schema) ([]byte, error) {
 		}
 		out.Steps = append(out.Steps, jsonStep{step.Ticks, vectorOf(step.Move), namesIn(uint32(step.Buttons), schema.Buttons), aim})
 	}
-	line, err := json.Marshal(map[string]jsonPlan{"plan": out})
+	line, err := json.Marshal(struct {
+		Plan jsonPlan `json:"plan"`
+		Bot  *int     `json:"bot,omitempty"`
+	}{out, bot})
 	return append(line, '\n'), err
 }

@@ -94,6 +94,12 @@ func (p *Path) Addr() netip.AddrPort {
 	return p.socket.Addr()
 }
 
+// Listen opens a socket on loopback for the bot's own program to send to. It is
+// polled with the path's, on the same goroutine.
+func (p *Path) Listen(r transport.Receiver) (transport.Socket, error) {
+	return p.bundle.station.Listen(r)
+}
+
 // Idle reports whether no packet is on either link.
 func (p *Path) Idle() bool { return p.inFlight == 0 }
 

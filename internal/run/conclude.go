@@ -9,6 +9,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
@@ -75,8 +76,10 @@ func (s *session) faults(played engine.Outcome) (faults []string) {
 		}
 	}
 	for _, rule := range s.test.spec.Rules {
-		if slices.Contains(s.findings.Unmeasured, rule.Figure.Metric) {
-			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, rule.Figure.Metric))
+		for _, name := range []string{rule.Figure.Metric, participant.InGroup(rule.Figure.Metric, rule.Figure.Group)} {
+			if slices.Contains(s.findings.Unmeasured, name) {
+				faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, name))
+			}
 		}
 	}
 	if played.Unbalanced {

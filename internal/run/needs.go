@@ -22,6 +22,11 @@ func (t *Test) resolveNeeds() (err error) {
 	if t.needs, err = t.game.Check(t.shape()); err != nil || !t.needs.UDP {
 		return err
 	}
+	for _, network := range t.networks() {
+		if t.needs.Unlinked && len(network.Settings()) > 0 {
+			return errors.New("has no link with options.protocol none, so the network would not apply: leave it out, or choose a protocol")
+		}
+	}
 	if p.Transport != profiles.UDP && !p.AutoTransport {
 		return fmt.Errorf("runs other programs, which cannot use the transport %s: use --transport udp", p.Transport)
 	}

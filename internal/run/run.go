@@ -89,6 +89,9 @@ func (t *Test) newSpec() record.Spec {
 		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick,
 	}
 	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
+	if !t.needs.Unlinked {
+		spec.Metrics.Standard = append(spec.Metrics.Standard, linkMetrics...)
+	}
 	if t.hasPlugins() {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.PluginCall)
 	}
@@ -105,6 +108,10 @@ func (t *Test) newSpec() record.Spec {
 var testerMetrics = []metric.ID{
 	metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped, metric.JoinTime,
 	metric.BotLateness, metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
+}
+
+// linkMetrics are measured wherever bots have links.
+var linkMetrics = []metric.ID{
 	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
 }
 

@@ -70,6 +70,8 @@ type Needs struct {
 	Programs bool
 	// UDP says that only the machine's own network will do.
 	UDP bool
+	// Unlinked says that the bots reach their servers by themselves, so that no network applies.
+	Unlinked bool
 	// FilesPerBot is what a bot holds open beside its path's socket.
 	FilesPerBot int
 }
@@ -107,6 +109,9 @@ type Life struct {
 type Findings struct {
 	// Notes tell the user such things as the last lines of a client that died.
 	Notes []string
-	// Unmeasured names the metrics that nobody reported. A rule on one makes the run invalid.
+	// Unmeasured names the metrics that nobody reported, or nobody InGroup. A rule on one makes the run invalid.
 	Unmeasured []string
 }
+
+// InGroup names a metric of one group.
+func InGroup(metric, group string) string { return metric + "{group=" + group + "}" }

@@ -1,0 +1,116 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+	"sync"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+)
+
+// processFiles is what a process holds open: its pipes, its log and its watchdog.
+const processFiles = 7
+
+// A game is a profile's programs. It plays one run at a time.
+type game struct {
+	participant.Cores
+	options   options
+	protocol  protocol
+	groups    []*group
+	server    *program // nil unless the profile names one
+	catalogue *catalogue
+	schema    play.Schema
+	*session
+}
+
+// A session is what one run makes and learns. Start begins a new one.
+type session struct {
+	run       participant.Run
+	realtime  *realtimeRunner
+	notes     notes
+	directory directory
+	coverage  coverage
+
+	mu      sync.Mutex
+	servers map[int]*server
+	// clients holds the newest process for each block of bots, by the block's first number.
+	clients map[int]*client
+}
+
+func (g *game) Schema() play.Schema { return g.schema }
+
+func (g *game) Metrics() metric.Set { return g.catalogue.set }
+
+func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
+	needs := participant.Needs{Programs: true, UDP: true, Unlinked: !g.protocol.linked(), BotsPerServer: g.options.BotsPerServer}
+	// A shard must have all of a server's bots, and should have all of a process's.
+	if needs.MatchSize = needs.BotsPerServer; needs.MatchSize == 0 && g.groups[0].holdsMany() {
+		needs.MatchSize = g.groups[0].options.BotsPerProcess
+	}
+	for _, gr := range g.groups {
+		needs.FilesPerBot = max(needs.FilesPerBot, 2+(processFiles-1)/gr.options.BotsPerProcess)
+	}
+	if g.server != nil {
+		needs.Servers = participant.Started
+	}
+
+	switch servers := g.serverOf(shape.Bots-1) + 1; {
+	case shape.Virtual:
+		return needs, errors.New("runs other programs, so it needs the real clock: use --clock real")
+	case g.server != nil && len(shape.Targets) > 0 && len(shape.Targets) != servers:
+		return needs, fmt.Errorf("starts %d of options.server, and the targets are where they will listen, but there are %d: give as many, or none",
+			servers, len(shape.Targets))
+	}
+	return needs, nil
+}
+
+func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
+	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), servers: map[int]*server{}, clients: map[int]*client{}}
+	if g.server == nil {
+		return nil, nil
+	}
+	addresses, err := g.startServers(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("options.server: %w", err)
+	}
+	return addresses, nil
+}
+
+// runnerFor returns what runs the client of this bot.
+func (g *game) runnerFor(int) runner { return g.realtime }
+
+func (g *game) groupOf(bot int) *group {
+	return g.groups[sort.Search(len(g.groups)-1, func(i int) bool { return g.groups[i].end > bot })]
+}
+
+// serverOf numbers the server that is started for a bot.
+func (g *game) serverOf(bot int) int {
+	if each := g.options.BotsPerServer; each > 0 {
+		return bot / each
+	}
+	return 0
+}
+
+// blockOf returns the first of the bots that share a process with this one. They
+// are neighbours, in one group and on one server.
+func (g *game) blockOf(bot int) int {
+	gr := g.groupOf(bot)
+	first := max(gr.first, g.serverOf(bot)*g.options.BotsPerServer)
+	return bot - (bot-first)%gr.options.BotsPerProcess
+}
+
+func (g *game) Stop() participant.Findings {
+	if g.session == nil {
+		return participant.Findings{}
+	}
+	g.realtime.stopAll()
+	g.directory.flush()
+	if len(g.clients) == 0 {
+		return participant.Findings{Notes: g.notes.all()}
+	}
+	return g.findings()
+}

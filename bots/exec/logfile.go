@@ -1,0 +1,90 @@
+package exec
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+)
+
+// markBytes is how much of a log is kept to tell whether it has been written afresh.
+const markBytes = 256
+
+// newLogName checks options.log, and returns it as a path.
+func newLogName(name string, client *program) (string, error) {
+	if err := checkPlaceholders(placeholdersIn(name), client.placeholders); err != nil {
+		return "", fmt.Errorf("options.log: %w", err)
+	}
+	if name = client.vars.expand(name); name == "" || filepath.IsAbs(name) {
+		return name, nil
+	}
+	return filepath.Join(client.dir, name), nil
+}
+
+// checkLogs refuses a log that two processes would read, and so count twice.
+func (g *game) checkLogs() error {
+	readers := map[string]int{}
+	for _, gr := range g.groups {
+		log := gr.client.log
+		isOwn := slices.ContainsFunc(placeholdersIn(log), func(name string) bool { return name == botNumber || name == seed })
+		if log == "" || isOwn || gr.first == gr.end {
+			continue
+		}
+		if readers[log]++; readers[log] > 1 || g.blockOf(gr.end-1) != gr.first {
+			return fmt.Errorf("options.log: several clients would share %s: give each its own, as in logs/client{bot}.log", units.Quote(gr.options.Log))
+		}
+	}
+	return nil
+}
+
+// A logFile follows what a process adds to a file. What an earlier run left
+// there is skipped, and a file that is emptied or replaced is read from its start.
+type logFile struct {
+	path string
+	to   io.Writer
+	// seen is the file as it last was, or nil, and mark is its last bytes before offset.
+	seen   os.FileInfo
+	offset int64
+	mark   []byte
+}
+
+// skip passes over what the file holds before the process starts.
+func (l *logFile) skip() {
+	l.visit(func(_ *os.File, info os.FileInfo) { l.offset = info.Size() })
+}
+
+// poll passes on what has been written since.
+func (l *logFile) poll() {
+	l.visit(func(file *os.File, info os.FileInfo) {
+		if l.seen == nil || !os.SameFile(l.seen, info) || info.Size() <= l.offset || !bytes.Equal(l.mark, markOf(file, l.offset)) {
+			l.offset = 0
+		}
+		n, _ := io.Copy(l.to, io.NewSectionReader(file, l.offset, info.Size()-l.offset)) // the next poll goes on from there
+		l.offset += n
+	})
+}
+
+// visit opens the file if it has changed. It is not held open, which on Windows would keep its writer from renaming it.
+func (l *logFile) visit(read func(*os.File, os.FileInfo)) {
+	info, err := os.Stat(l.path)
+	if err != nil || !info.Mode().IsRegular() || l.seen != nil && os.SameFile(l.seen, info) && l.seen.Size() == info.Size() {
+		return
+	}
+	file, err := os.Open(l.path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	read(file, info)
+	l.seen, l.mark = info, markOf(file, l.offset)
+}
+
+func markOf(file *os.File, offset int64) []byte {
+	mark := make([]byte, min(offset, markBytes))
+	n, _ := file.ReadAt(mark, offset-int64(len(mark))) // a file that is now shorter gives another mark
+	return mark[:n]
+}

@@ -1,0 +1,68 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+)
+
+// options are the profile's, or a group's over those. A group cannot change one that is tagged shared.
+type options struct {
+	Command        []string                `key:"command" help:"the client: a program and its arguments"`
+	JoinedWhen     string                  `key:"joined_when" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
+	BotsPerProcess int                     `key:"bots_per_process" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
+	Protocol       string                  `key:"protocol" shared:"" help:"what the link carries, or none for no link"`
+	Server         []string                `key:"server" shared:"" help:"a server to start first: a program and its arguments"`
+	BotsPerServer  int                     `key:"bots_per_server" shared:"" help:"above 0, a server is started for each that many bots"`
+	ReadyWhen      string                  `key:"ready_when" shared:"" help:"text that the server prints once it is ready; left out, opening its port counts"`
+	ReadyTimeout   time.Duration           `key:"ready_timeout" shared:"" help:"how long the server may take to be ready"`
+	StopTimeout    time.Duration           `key:"stop_timeout" help:"how long a program may take to end before it is killed"`
+	Env            []string                `key:"env" help:"environment variables for the programs: NAME to pass one on, or NAME=VALUE"`
+	Vars           map[string]string       `key:"vars" help:"values for the programs, as {var.NAME} in arguments and as LOADBOT_VAR_NAME"`
+	Metrics        []string                `key:"metrics" help:"the standard metrics that the programs report"`
+	CustomMetrics  map[string]customMetric `key:"custom_metrics" help:"the programs' own metrics, by name"`
+	Preset         string                  `key:"preset" help:"ready patterns for an engine's own log: quake3 or unreal"`
+	Patterns       []patternOptions        `key:"patterns" help:"regular expressions that turn lines into samples"`
+	Log            string                  `key:"log" help:"a file that a client writes, to be read as it grows"`
+	Plans          bool                    `key:"plans" help:"answer each view that a client prints with a plan on its standard input"`
+	Schema         schemaOptions           `key:"schema" shared:"" help:"the names that views and plans use"`
+}
+
+func decodeOptions(given driver.Options) (options, error) {
+	o := options{BotsPerProcess: 1, Protocol: protocols[0].name, ReadyTimeout: 30 * time.Second, StopTimeout: 2 * time.Second, Schema: defaultSchema()}
+	if err := given.Decode(&o); err != nil {
+		return o, err
+	}
+	switch {
+	case o.BotsPerProcess < 1:
+		return o, errors.New("options.bots_per_process: must be at least 1")
+	case o.BotsPerProcess > 1 && o.JoinedWhen != "":
+		return o, errors.New(`options.joined_when: it cannot tell the bots of one process apart: leave it out, and print {"joined": NUMBER} for each`)
+	case o.BotsPerServer < 0:
+		return o, errors.New("options.bots_per_server: must not be negative")
+	case o.BotsPerServer > 0 && len(o.Server) == 0:
+		return o, errors.New("options.bots_per_server: it counts the servers that options.server starts; for targets, use bots_per_target")
+	case o.ReadyTimeout <= 0:
+		return o, errors.New("options.ready_timeout: must be more than 0")
+	case o.StopTimeout < 0:
+		return o, errors.New("options.stop_timeout: must not be negative")
+	case len(o.Server) > 0 && o.ReadyWhen == "" && !canSeePorts:
+		return o, errors.New("options.ready_when: on this system, give the text that the server prints once it is ready")
+	}
+	return o, nil
+}
+
+// checkSharedWith refuses a group's options that could only apply to the whole run.
+func (o options) checkSharedWith(profile options) error {
+	own, all := reflect.ValueOf(o), reflect.ValueOf(profile)
+	for field := range own.Type().Fields() {
+		_, shared := field.Tag.Lookup("shared")
+		if shared && !reflect.DeepEqual(own.FieldByIndex(field.Index).Interface(), all.FieldByIndex(field.Index).Interface()) {
+			return fmt.Errorf("options.%s: all groups share it: set it in the profile's own options", field.Tag.Get("key"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package exec
+
+import (
+	"maps"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/child"
+)
+
+// A runner runs processes on one of the clocks.
+type runner interface {
+	// now stamps what a process prints.
+	now() time.Duration
+	// start runs p.cmd, and does not wait. It copies the output to p.stdout and
+	// p.stderr, and polls p.log. It calls p.exit as soon as the program has ended
+	// or failed to start, and p.finish once the output has been copied.
+	start(p *process) handle
+}
+
+// A handle steers a process that a runner has started. It never blocks.
+type handle interface {
+	// tell queues a line for standard input, and reports whether there was room.
+	tell(line []byte) bool
+	// stop asks the process to end, and kills it after its program's stopTimeout.
+	stop()
+}
+
+// A process is one run of a program. It has no clock or goroutine of its own.
+type process struct {
+	transcript
+	runner runner
+	handle handle
+	cmd    *exec.Cmd
+	// inputLines is how many lines may wait for standard input. At 0 it gets none.
+	inputLines     int
+	stdout, stderr child.LineWriter
+	log            *logFile // nil unless the program has one
+	logLines       child.LineWriter
+	// unowned takes its samples that belong to no bot.
+	unowned metric.Recorder
+
+	// printedAt is the time of its last line.
+	printedAt atomic.Int64
+	// dismissed is set when it is told to end. What it reports after that is not
+	// of the run, and would swell the rates.
+	dismissed atomic.Bool
+	ending    atomic.Pointer[ending]
+	finished  atomic.Bool
+	onFinish  func()
+}
+
+// An ending is how a process ended.
+type ending struct {
+	how string
+	// clean is for exit status 0, and asked says that it had been told to end.
+	clean, asked bool
+}
+
+// start has the runner run the program. The transcript, unowned and onFinish must be set.
+func (p *process) start(r runner, given values) {
+	maps.Copy(given, p.program.vars)
+	p.runner, p.cmd = r, p.program.command(given)
+	p.stdout = child.LineWriter{Take: p.outputLine, BytesMax: maxLine}
+	p.stderr, p.logLines = p.stdout, child.LineWriter{Take: p.logLine, BytesMax: maxLine}
+	if name := p.program.log; name != "" {
+		p.log = &logFile{path: given.expand(name), to: &p.logLines}
+		p.log.skip()
+	}
+	p.handle = r.start(p)
+}
+
+func (p *process) outputLine(line []byte) {
+	if p.log == nil {
+		p.game.coverage.note(p.program, printedFact)
+	}
+	p.line(line)
+}
+
+func (p *process) logLine(line []byte) {
+	p.game.coverage.note(p.program, printedFact)
+	p.line(line)
+}
+
+func (p *process) line(line []byte) {
+	p.printedAt.Store(int64(p.runner.now()))
+	if p.dismissed.Load() {
+		p.keep(line)
+	} else {
+		p.read(line)
+	}
+}
+
+func (p *process) stop() {
+	p.dismissed.Store(true)
+	p.handle.stop()
+}
+
+// exit takes what waiting for the program returned, and whether it had been signalled first.
+func (p *process) exit(err error, asked bool) {
+	how := "exit status 0"
+	if err != nil {
+		how = err.Error()
+	}
+	p.ending.Store(&ending{how: "exited (" + how + ")", clean: err == nil, asked: asked})
+}
+
+// failToStart takes the place of exit.
+func (p *process) failToStart(err error) {
+	p.keep([]byte(err.Error()))
+	p.ending.Store(&ending{how: "could not be started"})
+}
+
+// finish reads the last lines of a process that has ended.
+func (p *process) finish() {
+	if p.log != nil {
+		p.log.poll()
+		if p.log.seen == nil {
+			p.game.notes.add("no log", p.speaker+" wrote no file for options.log:", p.log.path)
+		}
+	}
+	p.stdout.Flush()
+	p.stderr.Flush()
+	p.logLines.Flush()
+	p.finished.Store(true)
+	p.onFinish()
+}
