@@ -81,6 +81,12 @@ type Game interface {
 	NewBot(BotConfig) Bot
 }
 
+// A TimeoutDefaulter is a Game whose own client has a time-out, which then is
+// the default of client.timeout.
+type TimeoutDefaulter interface {
+	DefaultTimeout() time.Duration
+}
+
 // A Launcher is a Game that breaks the rule for cores because it runs other
 // programs. It works on the real clock over UDP only.
 type Launcher interface {

@@ -169,6 +169,22 @@ func (p *Profile) Settings() driver.Settings {
 	return driver.Settings{Options: options{p.options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
 }
 
+// WithDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
+func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
+	const key = "client.timeout"
+	with := *p
+	if p.source.tree.At(key) != nil {
+		return &with
+	}
+	with.defaults.Client.Timeout, with.Groups = timeout, slices.Clone(p.Groups)
+	for i, g := range with.Groups {
+		if p.source.tree.At("groups").Item(g.Name).At(key) == nil {
+			with.Groups[i].Client.Timeout = timeout
+		}
+	}
+	return &with
+}
+
 // Files lists the recordings that the profile's resolved form refers to.
 func (p *Profile) Files() []string {
 	files := p.defaults.Network.Files()

@@ -61,6 +61,26 @@ func TestASlowerRouteMakesInputsLateUntilTheBotFollows(t *testing.T) {
 	r.wantSamples(t, metric.InputQueueDelay, 9, 11)
 }
 
+// The server reports 0 ms for all of these.
+func TestAnInputUnderAMillisecondLateIsLate(t *testing.T) {
+	r := playingRig(t, game{}, driver.ClientSettings{})
+	for _, c := range []struct {
+		lag  time.Duration
+		late int
+	}{{400 * time.Microsecond, 100}, {0, 0}} {
+		r.server.lag = c.lag
+		r.pass(time.Second)
+		r.forget()
+		r.pass(2 * time.Second)
+		if least, most := slices.Min(r.server.waits), slices.Max(r.server.waits); least != -c.lag || most != -c.lag {
+			t.Fatalf("inputs waited from %v to %v, want %v", least, most, -c.lag)
+		}
+		if late, onTime := r.counts[metric.InputsLate], len(r.samples[metric.InputQueueDelay]); late != c.late || onTime != 100-c.late {
+			t.Errorf("of 100 inputs %v late, %d count as late and %d as on time", c.lag, late, onTime)
+		}
+	}
+}
+
 func TestASlowRenderRateSendsOneInputAFrame(t *testing.T) {
 	r := playingRig(t, usual, driver.ClientSettings{Frame: time.Second / 30})
 	r.pass(2 * time.Second)

@@ -21,6 +21,8 @@ type fakeServer struct {
 	password string
 	// epoch is when tick 0 was.
 	epoch time.Duration
+	// lag, of under a millisecond, is how long a datagram takes to be read.
+	lag time.Duration
 
 	client           wire.Token
 	seated, playing  bool
@@ -121,7 +123,7 @@ func (s *fakeServer) take(now time.Duration, message []byte) {
 		s.playing = true
 	case wire.PlayerInput:
 		if base, n := r.Int(), r.Int(); s.playing && n > s.lastInput {
-			wait := s.epoch + serverTime(n) - now
+			wait := s.epoch + serverTime(n) - now - s.lag
 			s.base, s.lastInput, s.waits = base, n, append(s.waits, wait)
 			s.queue(wire.InputTiming, n, int32(wait.Milliseconds()))
 		}
@@ -192,11 +194,16 @@ func (r *rig) hear(now time.Duration, datagram []byte) {
 
 func (r *rig) pass(d time.Duration) {
 	for end := r.now + d; r.now < end; r.now += time.Millisecond {
+		if r.server.lag > 0 {
+			r.server.advance(r.now)
+		}
 		for _, deliver := range r.due[r.now] {
 			deliver()
 		}
 		delete(r.due, r.now)
-		r.server.advance(r.now)
+		if r.server.lag == 0 {
+			r.server.advance(r.now)
+		}
 		if r.active() && r.Deadline() <= r.now {
 			r.Advance(r.now)
 		}

@@ -47,6 +47,9 @@ func (teeworlds) Prepare(settings driver.Settings) (driver.Game, error) {
 	return g, nil
 }
 
+// DefaultTimeout is how long both ends of the game wait.
+func (*game) DefaultTimeout() time.Duration { return 10 * time.Second }
+
 // The buttons and events, in the schema's order.
 const (
 	buttonFire play.Buttons = 1 << iota

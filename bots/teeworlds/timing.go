@@ -38,6 +38,10 @@ type inputClock struct {
 	unconfirmed []sentInput
 	// echo is the newest input that was reported in the datagram being read.
 	echo sentInput
+	// snapshot is the newest tick that the server has shown.
+	snapshot int32
+	// closeCallsLate is how the last close call that could be decided went.
+	closeCallsLate bool
 }
 
 type sentInput struct {
@@ -46,6 +50,9 @@ type sentInput struct {
 	// arrival is on the server's clock, and known once reported is set.
 	reported bool
 	arrival  time.Duration
+	// closeCall marks a report of 0 ms. The server rounds towards zero, so the
+	// input was under a millisecond early or late, and only a snapshot can tell which.
+	closeCall bool
 }
 
 // start makes a first guess from a snapshot that has just come.
@@ -87,6 +94,9 @@ func (c *inputClock) noteReport(n int32, timeLeft time.Duration) {
 		return
 	}
 	input.reported, input.arrival = true, serverTime(n)-timeLeft
+	if input.closeCall = timeLeft == 0; input.closeCall && n == c.snapshot {
+		c.closeCallsLate = true // its tick's snapshot had left before it came
+	}
 	c.echo = *input
 	if len(c.unconfirmed) < rememberedInputs {
 		c.unconfirmed = append(c.unconfirmed, *input)
@@ -98,10 +108,16 @@ func (c *inputClock) noteReport(n int32, timeLeft time.Duration) {
 
 	// Stamped like inputs_sent, so that no span has more reports than inputs.
 	c.recorder.Count(inputsTimed, input.sentAt, 1)
-	if timeLeft < 0 {
+	if !input.closeCall {
+		c.recordArrival(*input, timeLeft < 0)
+	}
+}
+
+func (c *inputClock) recordArrival(input sentInput, late bool) {
+	if late {
 		c.recorder.Count(metric.InputsLate, input.sentAt, 1)
 	} else {
-		c.recorder.Observe(metric.InputQueueDelay, input.sentAt, metric.Ms(timeLeft))
+		c.recorder.Observe(metric.InputQueueDelay, input.sentAt, metric.Ms(serverTime(input.tick)-input.arrival))
 	}
 }
 
@@ -119,11 +135,21 @@ func (c *inputClock) noteEcho(now time.Duration, n int32) {
 // noteSnapshot confirms the reported inputs that had run by tick n. A late
 // input runs on the tick after its arrival, so it too has run by the time of
 // the snapshot that its report travels with.
+//
+// Only every other tick has a snapshot to decide a close call. One between
+// them is taken to go as its neighbour did.
 func (c *inputClock) noteSnapshot(now time.Duration, n int32) {
+	c.snapshot = n
 	c.unconfirmed = slices.DeleteFunc(c.unconfirmed, func(input sentInput) bool {
-		if input.tick <= n {
-			c.recorder.Observe(metric.InputLatency, now, metric.Ms(now-input.sentAt))
+		if input.tick > n {
+			return false
 		}
-		return input.tick <= n
+		if input.closeCall {
+			// If it is tick n's, it was reported before that tick had run.
+			c.closeCallsLate = c.closeCallsLate && input.tick != n
+			c.recordArrival(input, c.closeCallsLate)
+		}
+		c.recorder.Observe(metric.InputLatency, now, metric.Ms(now-input.sentAt))
+		return true
 	})
 }

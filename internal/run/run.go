@@ -43,6 +43,9 @@ func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d, ok := game.(driver.TimeoutDefaulter); ok {
+		p = p.WithDefaultTimeout(d.DefaultTimeout())
+	}
 	return prepare(*p, game)
 }
 
