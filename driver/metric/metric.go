@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// An ID stands for a metric while a run lasts. Its number may differ between
-// releases, so store the metric's name, never its ID.
+// An ID stands for a metric while a run lasts. A standard metric keeps its
+// number in every release, and new ones are appended.
 type ID uint16
 
 // firstCustom leaves room for the standard catalogue to grow.
@@ -26,6 +26,8 @@ const (
 	Distribution Kind = "distribution"
 	// Counter samples are added up.
 	Counter Kind = "counter"
+	// Gauge samples are readings of a level, such as memory in use. They may be negative.
+	Gauge Kind = "gauge"
 )
 
 // Direction tells which way a figure moves when things get worse.
@@ -37,7 +39,7 @@ const (
 	Lower  Direction = "lower"
 )
 
-// Unit is the unit of a distribution's samples. A driver may use its own.
+// Unit is the unit of a distribution's or a gauge's samples. A driver may use its own.
 type Unit string
 
 // The units of the standard distributions.
@@ -64,8 +66,8 @@ type Definition struct {
 	// Base names the counter that this counter's ratio is a share of.
 	Base  string
 	Worse Direction
-	// Causes lists what a counter is split by, so that causes that never
-	// occur are reported as 0 and a misspelt one is refused in a rule.
+	// Causes lists what a counter or a distribution is split by, so that those
+	// that never occur are reported as 0 and a misspelt one is refused in a rule.
 	Causes []string
 	// OpenCauses says that further causes appear at run time, such as a
 	// server's own words for a refusal.
@@ -75,6 +77,9 @@ type Definition struct {
 	RealClock bool
 	// Help says in one line what a sample is.
 	Help string
+	// Label is the selector by which rules choose among Causes, if it is not "cause".
+	Label string
+	Roles Roles
 }
 
 // A Set is what a driver can measure, beside what the tester measures for
@@ -91,9 +96,9 @@ type Set struct {
 // Definition describes a standard metric as the set measures it.
 func (s Set) Definition(id ID) Definition {
 	d := standard[id]
-	d.Causes = slices.Clone(d.Causes)
-	if slices.Contains(s.OwnCauses, id) {
-		d.Causes, d.OpenCauses = nil, d.Kind == Counter
+	d.Causes, d.Roles = slices.Clone(d.Causes), standardRoles[id]
+	if slices.Contains(s.OwnCauses, id) || id == CorrectionDistance && slices.Contains(s.OwnCauses, Corrections) {
+		d.Causes, d.OpenCauses = nil, d.Kind == Counter || d.OpenCauses || len(d.Causes) > 0
 	}
 	return d
 }
@@ -102,12 +107,28 @@ func (s Set) Definition(id ID) Definition {
 // a time. Each is stamped with when it happened or was due, counted from the
 // start of the run; stamps need not be in order.
 type Recorder interface {
-	// Observe adds a sample, in the metric's unit, to a distribution.
+	// Observe adds a sample, in the metric's unit, to a distribution or a gauge.
 	Observe(id ID, at time.Duration, value float64)
 	// Count adds n to a counter.
 	Count(id ID, at time.Duration, n int)
 	// CountCause adds n to a counter and to one of its causes.
 	CountCause(id ID, at time.Duration, cause string, n int)
+}
+
+// A CauseRecorder is a Recorder that can split a distribution, as loadbot's own can.
+type CauseRecorder interface {
+	Recorder
+	// ObserveCause adds a sample to a distribution and to one of its causes.
+	ObserveCause(id ID, at time.Duration, cause string, value float64)
+}
+
+// ObserveCause adds a sample to a distribution and, if r can, to one of its causes.
+func ObserveCause(r Recorder, id ID, at time.Duration, cause string, value float64) {
+	if split, ok := r.(CauseRecorder); ok {
+		split.ObserveCause(id, at, cause, value)
+	} else {
+		r.Observe(id, at, value)
+	}
 }
 
 // Discard is a Recorder that keeps nothing.

@@ -1,7 +1,5 @@
 package metric
 
-import "slices"
-
 // The standard metrics. Standard describes each.
 const (
 	InputQueueDelay ID = iota
@@ -58,11 +56,14 @@ const (
 	PacketsRejected
 	JournalOverflow
 	TicksMissing
+	ServerCPU
+	ServerMemory
 
+	// New metrics go just above this: those that were released keep their numbers.
 	standardCount
 )
 
-// The causes of Corrections.
+// The causes of Corrections and CorrectionDistance.
 const (
 	CauseRepeatedInput = "repeated_input"
 	CauseLostInput     = "lost_input"
@@ -102,18 +103,22 @@ const (
 
 // Standard returns the standard catalogue, indexed by ID.
 func Standard() []Definition {
-	catalogue := slices.Clone(standard[:])
-	for i := range catalogue {
-		catalogue[i].Causes = slices.Clone(catalogue[i].Causes)
+	catalogue := make([]Definition, standardCount)
+	for id := range standardCount {
+		catalogue[id] = Set{}.Definition(id)
 	}
 	return catalogue
+}
+
+var correctionCauses = []string{
+	CauseRepeatedInput, CauseLostInput, CauseCollision, CauseKnockback, CauseAbility, CauseRespawn, CauseResync, CauseUnexplained,
 }
 
 var standard = [standardCount]Definition{
 	InputQueueDelay:    distribution("input_queue_delay", Milliseconds, "an input's wait at the server, from its first arrival to the tick that runs it"),
 	InputQueueDepth:    distribution("input_queue_depth", Inputs, "a player's queue after a tick has taken its input"),
 	CorrectionRate:     distribution("correction_rate", PerSecond, "one bot's corrections a second, so p99 is the unluckiest players"),
-	CorrectionDistance: distribution("correction_distance", Metres, "how far a correction moved the predicted position"),
+	CorrectionDistance: distribution("correction_distance", Metres, "how far a correction moved the predicted position").splitBy(correctionCauses...),
 	ReplayDepth:        distribution("replay_depth", Ticks, "inputs replayed for a correction"),
 	InputLatency:       distribution("input_latency", Milliseconds, "from taking an input to the snapshot that confirms it"),
 	RTT:                distribution("rtt", Milliseconds, "a round trip, less the time held at the other end"),
@@ -140,12 +145,11 @@ var standard = [standardCount]Definition{
 	FrozenTicks:     trouble("frozen_ticks", "player_ticks", "ticks on which a waiting server did not move a player"),
 	PlayerTicks:     tally("player_ticks", "server ticks, counted once for each player in them"),
 	Snapshots:       tally("snapshots", "snapshots that a bot applied"),
-	Corrections: trouble("corrections", "snapshots", "snapshots that changed the bot's predicted state").splitBy(
-		CauseRepeatedInput, CauseLostInput, CauseCollision, CauseKnockback, CauseAbility, CauseRespawn, CauseResync, CauseUnexplained),
-	Resyncs:       trouble("resyncs", "", "times that a bot was too far out to dilate and jumped"),
-	Shots:         tally("shots", "shots that bots fired"),
-	HitsPredicted: tally("hits_predicted", "shots that looked like a hit to the shooter"),
-	HitsConfirmed: tally("hits_confirmed", "shots that the server counted as a hit").worseWhen(Lower),
+	Corrections:     trouble("corrections", "snapshots", "snapshots that changed the bot's predicted state").splitBy(correctionCauses...),
+	Resyncs:         trouble("resyncs", "", "times that a bot was too far out to dilate and jumped"),
+	Shots:           tally("shots", "shots that bots fired"),
+	HitsPredicted:   tally("hits_predicted", "shots that looked like a hit to the shooter"),
+	HitsConfirmed:   tally("hits_confirmed", "shots that the server counted as a hit").worseWhen(Lower),
 	HitsDenied: trouble("hits_denied", "hits_predicted", "shots that looked like a hit and did not count").splitBy(
 		CauseShotLost, CauseMispredicted, CauseRewindClamped, CauseMitigated, CauseBlocked, CauseAlreadyDead, CauseUnexplained),
 	BotsStarted:     tally("bots_started", "attempts to join, rejoins included"),
@@ -167,6 +171,13 @@ var standard = [standardCount]Definition{
 	JournalOverflow: trouble("journal_overflow", "player_ticks", "player ticks whose figures never reached the bot"),
 	TicksMissing: trouble("ticks_missing", "", "ticks for which a bot was connected and has no figures, as when it left in a silence").splitBy(
 		CauseServer, CauseNetwork, CauseClient, CauseDropped),
+
+	ServerCPU:    gauge("server_cpu", Percent, "the CPU time of a server's processes, as a share of one core").onRealClock(),
+	ServerMemory: gauge("server_memory", Bytes, "the resident memory of a server's processes").onRealClock(),
+}
+
+func gauge(name string, unit Unit, help string) Definition {
+	return Definition{Name: name, Kind: Gauge, Unit: unit, Worse: Higher, Help: help}
 }
 
 func distribution(name string, unit Unit, help string) Definition {

@@ -19,7 +19,7 @@ type Bend struct {
 const (
 	// minRampPoints is the shortest rise in load that is searched for bends.
 	minRampPoints = 8
-	// bendFactor times the level, plus the figure's floor, counts as bent.
+	// bendFactor times the level, plus the figure's noise, counts as bent.
 	bendFactor = 1.5
 	// minBentPoints tells a bend from a spike at the end of the ramp.
 	minBentPoints = 3
@@ -32,8 +32,8 @@ func (r *Result) bends() []Bend {
 		return nil
 	}
 	var bends []Bend
-	for _, s := range symptoms {
-		if bend, ok := s.bend(ramp); ok {
+	for _, s := range r.symptoms() {
+		if bend, ok := bendOf(s, r.noiseOf(s), ramp); ok {
 			bends = append(bends, bend)
 		}
 	}
@@ -57,14 +57,14 @@ func (r *Result) ramp() []Point {
 	return r.Timeline[first:min(top+minBentPoints, len(r.Timeline))]
 }
 
-// bend finds the first of minBentPoints points in a row that are bent, after
+// bendOf finds the first of minBentPoints points in a row that are bent, after
 // which at least four in five are.
-func (s symptom) bend(ramp []Point) (Bend, bool) {
+func bendOf(s Figure, noise float64, ramp []Point) (Bend, bool) {
 	var points []Point
 	var values []float64
 	for _, point := range ramp {
 		// A counter is left out of a point in which it stayed at 0.
-		if value, ok := s.in(point.Figures); ok || s.stat != P99 {
+		if value, ok := point.Metrics[s.Metric].Stat(s.Stat); ok || s.Stat == Count || s.Stat == Rate || s.Stat == Ratio {
 			points, values = append(points, point), append(values, value)
 		}
 	}
@@ -74,7 +74,7 @@ func (s symptom) bend(ramp []Point) (Bend, bool) {
 	level := median(values[:len(values)/4])
 	bent := func(values []float64) (n int) {
 		for _, value := range values {
-			if value > bendFactor*level+s.floor {
+			if value > bendFactor*level+noise {
 				n++
 			}
 		}
@@ -83,7 +83,7 @@ func (s symptom) bend(ramp []Point) (Bend, bool) {
 	for i := 0; i+minBentPoints <= len(values); i++ {
 		if rest := values[i:]; bent(rest[:minBentPoints]) == minBentPoints && 5*bent(rest) >= 4*len(rest) {
 			peak := median(values[len(values)-minBentPoints:])
-			return Bend{s.figure().String(), points[i].Bots, points[i].At, level, peak}, true
+			return Bend{s.String(), points[i].Bots, points[i].At, level, peak}, true
 		}
 	}
 	return Bend{}, false

@@ -124,13 +124,17 @@ func TestOpenCausesAreBoundedWhateverTheirOrder(t *testing.T) {
 
 func TestADriversFaultyMetricsAreRefused(t *testing.T) {
 	for want, custom := range map[string][]metric.Definition{
-		"lower-case letters":       {{Name: "Kills", Kind: metric.Counter}},
-		"another metric has":       {{Name: "rtt", Kind: metric.Counter}},
-		"a distribution or a":      {{Name: "kills"}},
-		"worse when higher":        {{Name: "kills", Kind: metric.Counter, Worse: "up"}},
-		"only a counter has":       {{Name: "score", Kind: metric.Distribution, Base: "shots"}},
-		"which is not a counter":   {{Name: "kills", Kind: metric.Counter, Base: "rtt"}},
-		"257 metrics, and the lim": make([]metric.Definition, 257),
+		"lower-case letters":        {{Name: "Kills", Kind: metric.Counter}},
+		"another metric has":        {{Name: "rtt", Kind: metric.Counter}},
+		"a counter or a gauge":      {{Name: "kills"}},
+		"worse when higher":         {{Name: "kills", Kind: metric.Counter, Worse: "up"}},
+		"only a counter has":        {{Name: "score", Kind: metric.Distribution, Base: "shots"}},
+		"which is not a counter":    {{Name: "kills", Kind: metric.Counter, Base: "rtt"}},
+		"which has no causes":       {{Name: "rooms", Kind: metric.Gauge, OpenCauses: true}},
+		"other than group":          {{Name: "wait", Kind: metric.Distribution, Label: "phase"}},
+		"none of its statistics":    {{Name: "kills", Kind: metric.Counter, Roles: metric.Roles{Gate: "p99"}}},
+		"must be worse when higher": {{Name: "kills", Kind: metric.Counter, Roles: metric.Roles{RanksBots: true}}},
+		"257 metrics, and the lim":  make([]metric.Definition, 257),
 	} {
 		_, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: custom}})
 		wantError(t, err, want)
@@ -145,6 +149,7 @@ func TestRecordingAllocatesNothing(t *testing.T) {
 			recorder.Observe(metric.InputQueueDelay, at, float64(i%97))
 			recorder.Observe(metric.InputWindow, at, float64(i%9))
 			recorder.Count(metric.InputsSent, at, 1)
+			recorder.ObserveCause(metric.CorrectionDistance, at, metric.CauseCollision, 0.5)
 			recorder.CountCause(metric.Corrections, at, metric.CauseCollision, 1)
 		}
 	}

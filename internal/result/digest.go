@@ -30,7 +30,8 @@ func (r *Result) digest() string {
 }
 
 // appendIntegers leaves out what is 0, so that a new metric or cause changes
-// only the digests of runs in which it occurs.
+// only the digests of runs in which it occurs. A distribution's parts add
+// little to the whole and its counter's causes, and are left out too.
 func (f *Figures) appendIntegers(data []byte) []byte {
 	data = binary.AppendVarint(data, f.BotMicroseconds)
 	for _, name := range sortedKeys(f.Metrics) {
@@ -44,6 +45,9 @@ func (f *Figures) appendIntegers(data []byte) []byte {
 		}
 		for _, cause := range m.CausesByCount() {
 			data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
+		}
+		if m.Readings != nil {
+			data = appendText(data, m.Readings.Encode())
 		}
 		if m.Samples.Buckets != nil {
 			for value, n := range m.Samples.Buckets.ForEachBucket {

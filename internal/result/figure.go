@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -13,7 +14,9 @@ type Figure struct {
 	Metric string
 	// The selectors are empty where they are left out.
 	Group, Phase, Cause, Target string
-	Stat                        Stat
+	// Label is the key by which Cause is selected, if it is not "cause".
+	Label string
+	Stat  Stat
 
 	// Unit is empty for a count, and Share for a ratio.
 	Unit  metric.Unit
@@ -22,6 +25,9 @@ type Figure struct {
 
 // Share is the unit of a ratio, which runs from 0 to 1 and reads best in percent.
 const Share metric.Unit = "share"
+
+// PerMinute ends the unit of a gauge's growth.
+const PerMinute metric.Unit = "/min"
 
 // String writes the figure in the one form that all its spellings share.
 func (f Figure) String() string { return f.Metric + f.selectors() + "." + string(f.Stat) }
@@ -34,7 +40,7 @@ type Selector struct {
 
 // Selectors lists them in the order in which they are written.
 func (f *Figure) Selectors() []Selector {
-	return []Selector{{"group", &f.Group}, {"phase", &f.Phase}, {"cause", &f.Cause}, {"target", &f.Target}}
+	return []Selector{{"group", &f.Group}, {"phase", &f.Phase}, {cmp.Or(f.Label, "cause"), &f.Cause}, {"target", &f.Target}}
 }
 
 func (f Figure) selectors() string {
@@ -71,7 +77,7 @@ func (r *Result) Lookup(f Figure) (float64, bool) {
 		return 0, false
 	}
 	if f.Cause != "" {
-		return m.counterStat(m.Causes[f.Cause], f.Stat)
+		return m.causeStat(f.Cause, f.Stat)
 	}
 	return m.Stat(f.Stat)
 }

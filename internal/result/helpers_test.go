@@ -55,7 +55,7 @@ func wantFigures(t *testing.T, r *result.Result, want map[string]float64) {
 			t.Fatal(err)
 		}
 		got, ok := r.Lookup(f)
-		if ok == math.IsNaN(value) || ok && !(math.Abs(got-value) <= 1e-9*value) {
+		if ok == math.IsNaN(value) || ok && !(math.Abs(got-value) <= 1e-9*math.Abs(value)) {
 			t.Errorf("%s is %v (has samples: %v), want %v", text, got, ok, value)
 		}
 	}

@@ -21,6 +21,7 @@ type metricJSON struct {
 	Rate   *float64         `json:"rate,omitempty"`
 	Ratio  *float64         `json:"ratio,omitempty"`
 	Causes map[string]int64 `json:"causes,omitempty"`
+	Parts  Metrics          `json:"parts,omitempty"`
 
 	Min     *float64 `json:"min,omitempty"`
 	Mean    *float64 `json:"mean,omitempty"`
@@ -30,18 +31,25 @@ type metricJSON struct {
 	P99     *float64 `json:"p99,omitempty"`
 	P999    *float64 `json:"p999,omitempty"`
 	Max     *float64 `json:"max,omitempty"`
+	Last    *float64 `json:"last,omitempty"`
+	Growth  *float64 `json:"growth,omitempty"`
 	Clamped int64    `json:"clamped,omitempty"`
 
 	Base       string           `json:"base,omitempty"`
 	Worse      metric.Direction `json:"worse,omitempty"`
 	OpenCauses bool             `json:"open_causes,omitempty"`
 	RealClock  bool             `json:"real_clock,omitempty"`
-	Help       string           `json:"help,omitempty"`
+	// KnownCauses is left out where it is just the keys of Causes.
+	KnownCauses []string     `json:"known_causes,omitempty"`
+	Label       string       `json:"label,omitempty"`
+	Roles       metric.Roles `json:"roles,omitzero"`
+	Help        string       `json:"help,omitempty"`
 
 	// Sum and HDR are in steps, of which Scale make a unit.
-	Scale float64 `json:"scale,omitempty"`
-	Sum   int64   `json:"sum,omitempty"`
-	HDR   string  `json:"hdr,omitempty"`
+	Scale    float64 `json:"scale,omitempty"`
+	Sum      int64   `json:"sum,omitempty"`
+	HDR      string  `json:"hdr,omitempty"`
+	Readings string  `json:"readings,omitempty"`
 }
 
 // MarshalJSON writes the statistics that have samples, and what it takes to
@@ -56,7 +64,7 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 	saved := metricJSON{
 		Unit: m.Unit, Count: m.Count, Rate: stat(Rate), Ratio: stat(Ratio), Causes: m.Causes,
 		Min: stat(Min), Mean: stat(Mean), P50: stat(P50), P90: stat(P90), P95: stat(P95), P99: stat(P99), P999: stat(P999),
-		Max: stat(Max), Clamped: m.Samples.Clamped, Sum: m.Samples.Sum,
+		Max: stat(Max), Last: stat(Last), Growth: stat(Growth), Parts: m.Parts, Clamped: m.Samples.Clamped, Sum: m.Samples.Sum,
 	}
 	if m.Kind == metric.Distribution {
 		saved.Scale = m.Scale()
@@ -64,6 +72,13 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 	if m.described {
 		saved.Kind, saved.Base, saved.Worse = m.Kind, m.Base, m.Worse
 		saved.OpenCauses, saved.RealClock, saved.Help = m.OpenCauses, m.RealClock, m.Help
+		saved.Label, saved.Roles = m.Label, m.Roles
+		if m.OpenCauses || m.Kind != metric.Counter {
+			saved.KnownCauses = m.Definition.Causes
+		}
+	}
+	if m.Count > 0 && m.Readings != nil {
+		saved.Readings = m.Readings.Encode()
 	}
 	if m.Samples.Buckets != nil {
 		saved.HDR = m.Samples.Encode()
@@ -77,11 +92,12 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return err
 	}
-	*m = Metric{Count: saved.Count, Causes: saved.Causes, Definition: &metric.Definition{
+	*m = Metric{Count: saved.Count, Causes: saved.Causes, Parts: saved.Parts, Definition: &metric.Definition{
 		Kind: saved.Kind, Unit: saved.Unit, Whole: saved.Scale == 1, Base: saved.Base, Worse: saved.Worse,
 		OpenCauses: saved.OpenCauses, RealClock: saved.RealClock, Help: saved.Help,
+		Causes: saved.KnownCauses, Label: saved.Label, Roles: saved.Roles,
 	}}
-	if !saved.OpenCauses {
+	if !saved.OpenCauses && saved.KnownCauses == nil {
 		m.Definition.Causes = sortedKeys(saved.Causes)
 	}
 	for _, n := range saved.Causes {
@@ -92,6 +108,9 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 	switch {
 	case saved.Count < 0 || saved.Sum < 0 || saved.Clamped < 0:
 		return errors.New("a metric has a negative count or sum")
+	case saved.Readings != "":
+		m.Readings = &aggregate.Gauge{}
+		return m.Readings.Decode(saved.Readings)
 	case saved.Scale == 0 || saved.Count == 0:
 		return nil
 	case saved.Min == nil || saved.Max == nil || *saved.Min < 0 || *saved.Min > *saved.Max || *saved.Max*m.Scale() > aggregate.MaxSteps+0.5:

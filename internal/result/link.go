@@ -18,8 +18,8 @@ func (r *Result) link() error {
 		return err
 	}
 	for name, m := range r.Metrics {
-		if m == nil || !MetricName.MatchString(name) || m.Kind != metric.Distribution && m.Kind != metric.Counter {
-			return fmt.Errorf("the metric %s is not a distribution or a counter with a lower-case name", units.Quote(name))
+		if m == nil || !MetricName.MatchString(name) || !slices.Contains(Kinds, m.Kind) {
+			return fmt.Errorf("the metric %s is not a distribution, a counter or a gauge with a lower-case name", units.Quote(name))
 		}
 		m.Name = name
 	}
@@ -79,15 +79,30 @@ func (r *Result) linkFigures(f *Figures, needsBuckets bool) error {
 		return errors.New("bot_microseconds is negative")
 	}
 	for name, m := range f.Metrics {
-		overall := r.Metrics[name]
-		if m == nil || overall == nil {
-			return fmt.Errorf("the metric %s is missing from the overall ones", units.Quote(name))
+		if err := r.linkMetric(name, m, needsBuckets); err != nil {
+			return err
 		}
-		sampled := overall.Kind == metric.Distribution && m.Count > 0
-		if sampled != (m.Samples.Count > 0) || sampled && (m.Whole != overall.Whole || needsBuckets && m.Samples.Buckets == nil) {
-			return fmt.Errorf("the metric %s lacks its scale or its histogram", units.Quote(name))
+	}
+	return nil
+}
+
+func (r *Result) linkMetric(name string, m *Metric, needsBuckets bool) error {
+	overall := r.Metrics[name]
+	if m == nil || overall == nil {
+		return fmt.Errorf("the metric %s is missing from the overall ones", units.Quote(name))
+	}
+	sampled := overall.Kind == metric.Distribution && m.Count > 0
+	if sampled != (m.Samples.Count > 0) || sampled && (m.Whole != overall.Whole || needsBuckets && m.Samples.Buckets == nil) {
+		return fmt.Errorf("the metric %s lacks its scale or its histogram", units.Quote(name))
+	}
+	if read := overall.Kind == metric.Gauge && m.Count > 0; read != (m.Readings != nil) || read && m.Readings.Count != m.Count {
+		return fmt.Errorf("the metric %s does not match its readings", units.Quote(name))
+	}
+	m.Definition = overall.Definition
+	for _, part := range m.Parts {
+		if err := r.linkMetric(name, part, true); err != nil {
+			return err
 		}
-		m.Definition = overall.Definition
 	}
 	return nil
 }

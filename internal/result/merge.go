@@ -122,7 +122,11 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 }
 
 func (r *Result) add(part *Result) {
-	r.Partial = r.Partial || part.Partial
+	r.Partial, r.Distorted = r.Partial || part.Partial, r.Distorted || part.Distorted
+	// Where servers differ, the shortest tick makes the strictest limits.
+	if part.Run.TickLearnt && (!r.Run.TickLearnt || part.Run.Tick < r.Run.Tick) {
+		r.Run.Tick, r.Run.TickLearnt = part.Run.Tick, true
+	}
 	r.Run.Elapsed = max(r.Run.Elapsed, part.Run.Elapsed)
 	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)
 	if part.Run.Started.Before(r.Run.Started) {

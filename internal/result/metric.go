@@ -15,13 +15,18 @@ import (
 // A Metric holds the samples of one metric, for some bots over some time.
 type Metric struct {
 	*metric.Definition
-	// Count is a distribution's number of samples, or a counter's total.
+	// Count is the number of samples, or a counter's total.
 	Count int64
 	// Causes splits a counter's Count.
 	Causes map[string]int64
 
 	// Samples is what a distribution's statistics come from.
 	Samples aggregate.Histogram
+	// Parts splits a distribution by cause. It leaves out those with no samples.
+	Parts Metrics
+	// Readings is what a gauge's statistics come from.
+	Readings *aggregate.Gauge
+
 	// botMicros and base are what a counter's rate and ratio divide by.
 	botMicros, base int64
 	// described is set on the overall metrics, whose JSON holds the definition.
@@ -34,15 +39,17 @@ type Metrics map[string]*Metric
 // Figures is what was measured of some bots over some time.
 type Figures struct {
 	// BotMicroseconds is connected time, summed over the bots.
-	BotMicroseconds int64   `json:"bot_microseconds"`
-	Metrics         Metrics `json:"metrics"`
+	BotMicroseconds int64 `json:"bot_microseconds"`
+	// BotsAtStart were connected when a phase or a point of the timeline began.
+	BotsAtStart int64   `json:"bots_at_start,omitempty"`
+	Metrics     Metrics `json:"metrics"`
 }
 
 // A Stat names one number that sums up a metric.
-type Stat string
+type Stat = metric.Stat
 
 // The statistics. A distribution has those up to Max; a counter has Count,
-// Rate and, with a base, Ratio.
+// Rate and, with a base, Ratio; a gauge has Min, Mean, Max, Last and Growth.
 const (
 	Count Stat = "count"
 	Min   Stat = "min"
@@ -55,18 +62,23 @@ const (
 	Max   Stat = "max"
 	Rate  Stat = "rate"
 	Ratio Stat = "ratio"
+	Last  Stat = "last"
+	// Growth is the fitted change a minute.
+	Growth Stat = "growth"
 )
 
 var percentiles = map[Stat]int64{P50: 500_000, P90: 900_000, P95: 950_000, P99: 990_000, P999: 999_000}
 
 // IsPercentile tells P50 to P999 from the rest.
-func (s Stat) IsPercentile() bool { return percentiles[s] > 0 }
+func IsPercentile(s Stat) bool { return percentiles[s] > 0 }
 
 // StatsOf lists the statistics that a metric has.
 func StatsOf(d *metric.Definition) []Stat {
 	switch {
 	case d.Kind == metric.Distribution:
 		return []Stat{Count, Min, Mean, P50, P90, P95, P99, P999, Max}
+	case d.Kind == metric.Gauge:
+		return []Stat{Min, Mean, Max, Last, Growth}
 	case d.Base != "":
 		return []Stat{Count, Rate, Ratio}
 	}
@@ -82,6 +94,8 @@ func UnitOf(d *metric.Definition, stat Stat) metric.Unit {
 		return metric.PerSecond
 	case Ratio:
 		return Share
+	case Growth:
+		return d.Unit + PerMinute
 	}
 	return d.Unit
 }
@@ -98,6 +112,8 @@ func (m *Metric) Stat(stat Stat) (float64, bool) {
 		return float64(m.Count), true
 	case m.Count == 0:
 		return 0, false
+	case m.Kind == metric.Gauge:
+		return m.gaugeStat(stat)
 	case stat == Min:
 		return m.inUnit(m.Samples.Min), true
 	case stat == Max:
@@ -122,6 +138,34 @@ func (m *Metric) counterStat(count int64, stat Stat) (float64, bool) {
 		return float64(count) / float64(m.base), true
 	}
 	return 0, false
+}
+
+func (m *Metric) gaugeStat(stat Stat) (float64, bool) {
+	switch g := m.Readings; stat {
+	case Min:
+		return float64(g.Min) / aggregate.StepsPerUnit, true
+	case Mean:
+		return g.Mean(), true
+	case Max:
+		return float64(g.Max) / aggregate.StepsPerUnit, true
+	case Last:
+		return float64(g.Last) / aggregate.StepsPerUnit, true
+	case Growth:
+		return g.Growth()
+	}
+	return 0, false
+}
+
+// causeStat is Stat for one cause. It never takes for 0 what was not kept.
+func (m *Metric) causeStat(cause string, stat Stat) (float64, bool) {
+	known := m.Definition.Causes
+	switch {
+	case m.Kind == metric.Counter && !aggregate.Folded(m.Causes, known, cause):
+		return m.counterStat(m.Causes[cause], stat)
+	case m.Kind == metric.Counter, aggregate.Folded(m.Parts, known, cause), m.Count > 0 && len(m.Parts) == 0:
+		return 0, false
+	}
+	return cmp.Or(m.Parts[cause], &Metric{Definition: m.Definition}).Stat(stat)
 }
 
 // Percentile returns the smallest value that at least this share of a
@@ -188,32 +232,62 @@ func (ms Metrics) Ensure(d *metric.Definition) *Metric {
 	return ms[d.Name]
 }
 
-// add merges other into f, and shares nothing with it that may change.
+// Add merges other into m, and shares nothing with it that may change.
+func (m *Metric) Add(other *Metric) {
+	m.Count += other.Count
+	m.Samples.Add(&other.Samples)
+	for cause, n := range other.Causes {
+		m.Causes = aggregate.AddCause(m.Causes, m.Definition.Causes, cause, n, aggregate.Plus)
+	}
+	for cause, part := range other.Parts {
+		m.AddPart(cause, part)
+	}
+	if other.Readings != nil {
+		if m.Readings == nil {
+			m.Readings = &aggregate.Gauge{}
+		}
+		m.Readings.Add(other.Readings)
+	}
+}
+
+// AddPart merges part into one of a distribution's Parts.
+func (m *Metric) AddPart(cause string, part *Metric) {
+	m.Parts = aggregate.AddCause(m.Parts, m.Definition.Causes, cause, part, func(sum, part *Metric) *Metric {
+		sum = cmp.Or(sum, &Metric{Definition: m.Definition})
+		sum.Add(part)
+		return sum
+	})
+}
+
 func (f *Figures) add(other Figures) {
 	if f.Metrics == nil {
 		f.Metrics = Metrics{}
 	}
 	f.BotMicroseconds += other.BotMicroseconds
+	f.BotsAtStart += other.BotsAtStart
 	for _, from := range other.Metrics {
-		m := f.Metrics.Ensure(from.Definition)
-		m.Count += from.Count
-		m.Causes = aggregate.AddCauses(m.Causes, from.Causes)
-		m.Samples.Add(&from.Samples)
+		f.Metrics.Ensure(from.Definition).Add(from)
 	}
 }
 
-func (f *Figures) derive(wholeRun Figures) {
-	for _, m := range f.Metrics {
-		m.derive(*f, wholeRun)
-	}
-}
-
-// derive gives a counter of f what its rate and ratio divide by. Few bots
-// start within any one phase, so the bots_ ratios take their base from
-// wholeRun, the same bots over the whole run.
-func (m *Metric) derive(f, wholeRun Figures) {
+// derive gives a counter of f what its rate and ratio divide by. If f is a
+// stretch of the run, wholeRun has the same bots over all of it.
+func (m *Metric) derive(f, wholeRun *Figures) {
 	m.botMicros, m.base = f.BotMicroseconds, f.Metrics.Count(m.Base)
-	if CountsBots(m.Name) {
+	if f == wholeRun || m.Base == "" {
+		return
+	}
+	// A bot may start in one stretch, join in the next, and be dropped in a third.
+	joined := f.Metrics.Count(NameOf(metric.BotsJoined))
+	switch m.Name {
+	case NameOf(metric.BotsJoined), NameOf(metric.BotsFailed):
+		m.base = joined + f.Metrics.Count(NameOf(metric.BotsFailed))
+	case NameOf(metric.BotsDropped):
+		m.base = f.BotsAtStart + joined
+	}
+	// Where no bot tried or played, none of the run's was lost. A result from
+	// before BotsAtStart can do no better either.
+	if CountsBots(m.Name) && m.base < max(m.Count, 1) {
 		m.base = wholeRun.Metrics.Count(m.Base)
 	}
 }

@@ -11,6 +11,9 @@ import (
 // MetricName matches what a metric may be called.
 var MetricName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
+// Kinds lists the kinds of metric.
+var Kinds = []metric.Kind{metric.Distribution, metric.Counter, metric.Gauge}
+
 var standard = metric.Standard()
 
 // NameOf returns the name of a standard metric.

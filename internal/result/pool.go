@@ -83,8 +83,8 @@ func (r *Result) eachFigure(visit func(Figure)) {
 			if m.Count == 0 {
 				continue
 			}
-			f.Metric = name
-			for _, f.Cause = range append(m.CausesByCount(), "") {
+			f.Metric, f.Label = name, m.Label
+			for _, f.Cause = range slices.Concat(m.CausesByCount(), sortedKeys(m.Parts), []string{""}) {
 				for _, f.Stat = range StatsOf(m.Definition) {
 					visit(f)
 				}

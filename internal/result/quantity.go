@@ -1,6 +1,8 @@
 package result
 
 import (
+	"math"
+
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -11,10 +13,15 @@ func Quantity(value float64, unit metric.Unit) string {
 }
 
 func quantity(value float64, unit metric.Unit, digits int) string {
+	if size := math.Abs(value); size >= 1e6 && (unit == metric.Bytes || unit == metric.Bytes+PerMinute) {
+		if value, unit = value/1e6, "M"+unit; size >= 1e9 {
+			value, unit = value/1e3, "G"+unit[1:]
+		}
+	}
 	switch unit {
 	case Share:
 		return units.Significant(value*100, digits) + "%"
-	case "", metric.Percent, metric.PerSecond:
+	case "", metric.Percent, metric.PerSecond, PerMinute, metric.Percent + PerMinute:
 		return units.Significant(value, digits) + string(unit)
 	}
 	return units.Significant(value, digits) + " " + units.Printable(string(unit))

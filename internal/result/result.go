@@ -9,9 +9,13 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 )
+
+// DistortingLateFrames is the share of late frames above which a run is Distorted.
+const DistortingLateFrames = 0.01
 
 // Format is the version of the JSON form of a Result. It changes only if an
 // older loadbot would misread a newer file.
@@ -26,6 +30,9 @@ type Result struct {
 	Reasons []Reason `json:"reasons"`
 	// Partial says that the run stopped before its duration.
 	Partial bool `json:"partial"`
+	// Distorted says that the tester was near its limit, in some shard or seed
+	// at least, so that the figures are worse than the server deserves.
+	Distorted bool `json:"distorted,omitempty"`
 	// Warnings cast doubt on a figure, and Notes only inform.
 	Warnings []string `json:"warnings,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -78,12 +85,14 @@ type RunInfo struct {
 	Faults []string `json:"faults,omitempty"`
 
 	// The rest is filled in from the Spec and the Outcome.
-	Clock    clock.Kind `json:"clock"`
-	Tick     Seconds    `json:"tick"`
-	Warmup   Seconds    `json:"warmup"`
-	Duration Seconds    `json:"duration"`
-	Elapsed  Seconds    `json:"elapsed"`
-	Groups   []string   `json:"groups,omitempty"`
+	Clock clock.Kind `json:"clock"`
+	// Tick is the profile's, unless the bots learnt it from the server.
+	Tick       Seconds  `json:"tick"`
+	TickLearnt bool     `json:"tick_learnt,omitempty"`
+	Warmup     Seconds  `json:"warmup"`
+	Duration   Seconds  `json:"duration"`
+	Elapsed    Seconds  `json:"elapsed"`
+	Groups     []string `json:"groups,omitempty"`
 }
 
 // SetCommand records the command that repeats the run.
@@ -143,13 +152,19 @@ func (r *Result) figuresAt(place Figure) *Figures {
 
 // derive works out the rates and ratios, once the integers are all in.
 func (r *Result) derive() {
+	derive := func(f, wholeRun *Figures) {
+		for _, m := range f.Metrics {
+			m.derive(f, wholeRun)
+		}
+	}
 	r.eachFigures(func(place Figure, f *Figures) {
 		place.Phase = ""
-		f.derive(*r.figuresAt(place))
+		derive(f, r.figuresAt(place))
 	})
 	for i := range r.Timeline {
-		r.Timeline[i].derive(r.Figures)
+		derive(&r.Timeline[i].Figures, &r.Figures)
 	}
+	r.Distorted = r.Distorted || r.Ratio(metric.FramesLate) > DistortingLateFrames
 	for _, m := range r.Metrics {
 		m.described = true
 	}

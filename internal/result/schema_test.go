@@ -27,6 +27,7 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 	if err := json.Unmarshal([]byte(Schema), &root); err != nil {
 		t.Fatal(err)
 	}
+	seen := map[*schemaNode]bool{}
 	var compare func(path string, typ reflect.Type, node *schemaNode)
 	compare = func(path string, typ reflect.Type, node *schemaNode) {
 		if node == nil {
@@ -37,7 +38,9 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 			node = root.Definitions[name]
 		}
 		switch {
+		case savedAs[typ] != nil && seen[node]: // A metric has parts that are metrics.
 		case savedAs[typ] != nil:
+			seen[node] = true
 			compare(path, savedAs[typ], node)
 		case typ.Implements(reflect.TypeFor[json.Marshaler]()) && typ.Kind() != reflect.Pointer:
 		case typ.Kind() == reflect.Pointer:

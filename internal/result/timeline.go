@@ -18,7 +18,7 @@ func (r *Result) AtPoint(i int, f Figure) (float64, bool) {
 	if m == nil && overall != nil {
 		// A point leaves out what stayed at 0.
 		m = &Metric{Definition: overall.Definition}
-		m.derive(point.Figures, r.Figures)
+		m.derive(&point.Figures, &r.Figures)
 	}
 	return m.Stat(f.Stat)
 }

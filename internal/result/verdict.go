@@ -3,6 +3,7 @@ package result
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -68,12 +69,19 @@ type Threshold struct {
 	Pass  bool        `json:"pass"`
 }
 
+// inTicks matches a rule whose limit depends on the server's tick.
+var inTicks = regexp.MustCompile(`(?i)ticks?$`)
+
 // Measured writes the threshold's value for a reader.
 func (t Threshold) Measured() string {
 	if t.Value == nil {
 		return "no samples"
 	}
-	return Beside(*t.Value, t.Limit, t.Unit)
+	text := Beside(*t.Value, t.Limit, t.Unit)
+	if t.Unit == metric.Milliseconds && inTicks.MatchString(t.Rule) {
+		text += ", with the limit at " + Beside(t.Limit, *t.Value, t.Unit)
+	}
+	return text
 }
 
 // Reason says why the threshold did not pass, or nothing if it did.

@@ -12,8 +12,9 @@ import (
 
 // These parts of the warnings that figures give rise to tell them from the rest.
 const (
-	clampWarning    = "out of range, so counted as the nearest value in it"
-	latePlanWarning = "came late, so bots held their last plan for longer than the behaviour meant"
+	clampWarning      = "out of range, so counted as the nearest value in it"
+	latePlanWarning   = "came late, so bots held their last plan for longer than the behaviour meant"
+	distortionWarning = "the tester was near its limit, so the figures may be worse than the server deserves"
 	// UnjudgedLossWarning is part of one that the Judge gives.
 	UnjudgedLossWarning = "the rules on that counter leave some of them out"
 )
@@ -22,9 +23,16 @@ const (
 // the parts of a merge.
 func (r *Result) warn() {
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool {
-		return strings.Contains(warning, clampWarning) || strings.Contains(warning, latePlanWarning) ||
-			strings.Contains(warning, UnjudgedLossWarning)
+		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, UnjudgedLossWarning},
+			func(part string) bool { return strings.Contains(warning, part) })
 	})
+	if r.Distorted {
+		share := "in a part of the run, over " + Quantity(DistortingLateFrames, Share)
+		if late := r.Ratio(metric.FramesLate); late > DistortingLateFrames {
+			share = Beside(late, DistortingLateFrames, Share)
+		}
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s of bot frames began over a tick late: %s; run fewer bots on each machine", share, distortionWarning))
+	}
 	for _, name := range r.Metrics.Names() {
 		if m := r.Metrics[name]; m.Samples.Clamped > 0 {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s of the samples of %s fell %s (0 to %s)",

@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -28,6 +29,15 @@ type Bot struct {
 	HitsDenied      *int64   `json:"hits_denied,omitempty"`
 	MaxQueueDelayMs *float64 `json:"max_queue_delay_ms,omitempty"`
 	MaxRTTMs        *float64 `json:"max_rtt_ms,omitempty"`
+	// Own holds the driver's own figures that rank bots, as it lists them.
+	Own []BotFigure `json:"own,omitempty"`
+}
+
+// A BotFigure is one bot's rate of a counter, or its greatest sample.
+type BotFigure struct {
+	Figure string      `json:"figure"`
+	Value  float64     `json:"value"`
+	Unit   metric.Unit `json:"unit,omitempty"`
 }
 
 // WorstBots keeps the worst of bots. The order is total, so the worst of
@@ -38,6 +48,7 @@ func WorstBots(bots []Bot) []Bot {
 	slices.SortFunc(bots, func(a, b Bot) int {
 		return cmp.Or(
 			cmp.Compare(b.Lost, a.Lost),
+			slices.CompareFunc(b.Own, a.Own, func(b, a BotFigure) int { return cmp.Compare(b.Value, a.Value) }),
 			cmp.Compare(rate(b), rate(a)),
 			cmp.Compare(orZero(b.InputsMissed), orZero(a.InputsMissed)),
 			cmp.Compare(orZero(b.MaxQueueDelayMs), orZero(a.MaxQueueDelayMs)),
@@ -69,51 +80,24 @@ type Target struct {
 	Excess float64 `json:"excess"`
 }
 
-// A symptom is a figure that rises when a server is sick or overloaded.
-type symptom struct {
-	id   metric.ID
-	stat Stat
-	// floor is a rise too small to mean anything, in the figure's unit.
-	floor float64
-}
-
-func (s symptom) figure() Figure { return Figure{Metric: NameOf(s.id), Stat: s.stat} }
-
-func (s symptom) in(f Figures) (float64, bool) { return f.Metrics[NameOf(s.id)].Stat(s.stat) }
-
-var symptoms = []symptom{
-	{metric.InputQueueDelay, P99, 10},
-	{metric.Corrections, Rate, 0.2},
-	{metric.InputsRepeated, Ratio, 0.01},
-	{metric.InputsLate, Ratio, 0.01},
-	{metric.RTT, P99, 10},
-	{metric.SnapshotGap, P99, 10},
-	{metric.TickTime, P99, 1},
-	{metric.TickLateness, P99, 5},
-	{metric.TickOverruns, Ratio, 0.01},
-	{metric.BotsFailed, Ratio, 0.001},
-	{metric.BotsDropped, Ratio, 0.001},
-	{metric.FramesLate, Ratio, 0.01},
-}
-
 func (r *Result) worstTargets() []Target {
 	worst := map[string]Target{}
-	for _, s := range symptoms {
-		if s.id == metric.FramesLate {
+	for _, s := range r.symptoms() {
+		if s.Metric == NameOf(metric.FramesLate) {
 			continue // It tells of the tester.
 		}
 		values := map[string]float64{}
 		var all []float64
 		for name, f := range r.Targets {
-			if value, ok := s.in(*f); ok {
+			if value, ok := f.Metrics[s.Metric].Stat(s.Stat); ok {
 				values[name], all = value, append(all, value)
 			}
 		}
 		typical := median(all)
 		for name, value := range values {
-			excess := (value - typical) / (typical + s.floor)
+			excess := (value - typical) / (math.Abs(typical) + r.noiseOf(s))
 			if before, ok := worst[name]; !ok || excess > before.Excess {
-				worst[name] = Target{name, s.figure().String(), value, typical, excess}
+				worst[name] = Target{name, s.String(), value, typical, excess}
 			}
 		}
 	}

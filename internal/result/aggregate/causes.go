@@ -6,73 +6,58 @@ import (
 )
 
 const (
-	// maxCauses bounds a counter's causes, which may be a server's own words.
+	// maxCauses bounds a metric's causes, which may be a server's own words.
 	maxCauses = 64
-	// otherCauses holds the counts of those beyond maxCauses.
+	// otherCauses holds the samples of those beyond maxCauses.
 	otherCauses = "other"
 	// maxCauseBytes is where a cause is cut off.
 	maxCauseBytes = 200
 )
 
-// Causes splits a counter. It keeps the maxCauses names that sort first, so
-// that what is kept does not depend on the order of samples or merges.
-type Causes struct {
-	// named is sorted by name.
-	named []causeCount
-	other int64
+// CleanCause returns the name under which a cause is kept.
+func CleanCause(name string) string {
+	return strings.ToValidUTF8(name[:min(len(name), maxCauseBytes)], "?")
 }
 
-type causeCount struct {
-	name  string
-	count int64
+// AddCause adds value to one of the causes, which may be nil, and returns them.
+// Beside the known ones, it keeps the maxCauses names that sort first, so that
+// what is kept does not depend on the order of samples or merges.
+func AddCause[T any](causes map[string]T, known []string, name string, value T, add func(sum, value T) T) map[string]T {
+	if causes == nil {
+		causes = map[string]T{}
+	}
+	sum, seen := causes[name]
+	if !seen {
+		name = CleanCause(name)
+		sum, seen = causes[name]
+	}
+	causes[name] = add(sum, value)
+	if seen {
+		return causes
+	}
+	if last, n := lastUnknown(causes, known); n > maxCauses {
+		causes[otherCauses] = add(causes[otherCauses], causes[last])
+		delete(causes, last)
+	}
+	return causes
 }
 
-// Add counts n for a cause.
-func (c *Causes) Add(name string, n int64) {
-	for i := range c.named {
-		if c.named[i].name == name {
-			c.named[i].count += n
-			return
+// Plus is AddCause's add for counts.
+func Plus(sum, n int64) int64 { return sum + n }
+
+// Folded reports whether a cause's samples, if it had any, went among the others.
+func Folded[T any](causes map[string]T, known []string, name string) bool {
+	_, anyFolded := causes[otherCauses]
+	last, n := lastUnknown(causes, known)
+	return anyFolded && n == maxCauses && name > last && name != otherCauses && !slices.Contains(known, name)
+}
+
+// lastUnknown counts the causes that may be folded, and finds the one that sorts last.
+func lastUnknown[T any](causes map[string]T, known []string) (last string, n int) {
+	for name := range causes {
+		if name != otherCauses && !slices.Contains(known, name) {
+			last, n = max(last, name), n+1
 		}
 	}
-	if clean := strings.ToValidUTF8(name[:min(len(name), maxCauseBytes)], "?"); clean != name {
-		c.Add(clean, n)
-		return
-	}
-	i, _ := slices.BinarySearchFunc(c.named, name, func(c causeCount, name string) int { return strings.Compare(c.name, name) })
-	if name == otherCauses || i == maxCauses {
-		c.other += n
-		return
-	}
-	if len(c.named) == maxCauses {
-		c.other += c.named[maxCauses-1].count
-		c.named = c.named[:maxCauses-1]
-	}
-	c.named = slices.Insert(c.named, i, causeCount{name, n})
-}
-
-// AddCauses adds the counts of from to into, within the bound of causes.
-func AddCauses(into, from map[string]int64) map[string]int64 {
-	if len(from) == 0 {
-		return into
-	}
-	var sum Causes
-	for _, counts := range []map[string]int64{into, from} {
-		for name, n := range counts {
-			sum.Add(name, n)
-		}
-	}
-	return sum.ByName()
-}
-
-// ByName returns each cause's count.
-func (c *Causes) ByName() map[string]int64 {
-	counts := make(map[string]int64, len(c.named))
-	for _, cause := range c.named {
-		counts[cause.name] = cause.count
-	}
-	if c.other > 0 {
-		counts[otherCauses] = c.other
-	}
-	return counts
+	return last, n
 }

@@ -98,6 +98,18 @@ func (h *Histogram) Record(steps int64, clamped bool) {
 	}
 }
 
+// RecordMany adds n samples that are known only to be at most steps, and to add up to sum.
+func (h *Histogram) RecordMany(steps int64, clamped bool, n, sum int64) {
+	many := Histogram{Count: n, Sum: sum, Min: steps, Max: steps, Precision: h.Precision}
+	if clamped {
+		many.Clamped = n
+	}
+	if h.Precision != Bare {
+		many.store(steps, n)
+	}
+	h.Add(&many)
+}
+
 // widen makes pending reach index, in whole octaves so that it is rare.
 func (h *Histogram) widen(index int) {
 	octave := 1 << h.Precision.octaveBits()

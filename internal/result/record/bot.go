@@ -1,33 +1,20 @@
 package record
 
 import (
+	"cmp"
+
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
-// blame indexes the few figures that are kept for each bot. Counters add up,
-// and distributions keep their maximum.
-type blame uint8
+// maxOwnPerBot is how many of a driver's own metrics may rank bots.
+const maxOwnPerBot = 4
 
-const (
-	// blameNothing takes the other metrics, which saves the recorder a branch.
-	blameNothing blame = iota
-	blameLost
-	blameMissed
-	blameDenied
-	blameQueueDelay
-	blameRTT
-	blameCount
-)
-
-var blames = map[metric.ID]blame{
-	metric.BotsFailed: blameLost, metric.BotsDropped: blameLost,
-	metric.InputsLate: blameMissed, metric.InputsLost: blameMissed,
-	metric.HitsDenied: blameDenied, metric.InputQueueDelay: blameQueueDelay, metric.RTT: blameRTT,
-}
-
-type botTally [blameCount]int64
+// A botTally holds one bot's count or greatest sample of each metric that
+// ranks bots: eight standard ones, and the driver's. Its first place takes all
+// other metrics, which saves the recorder a branch.
+type botTally [1 + 8 + maxOwnPerBot]int64
 
 // A botSegment is what one bot's rate of corrections is made of.
 type botSegment struct{ corrections, micros int64 }
@@ -45,27 +32,47 @@ func (r *Recorder) sumOver(span result.Span) (sum botSegment) {
 }
 
 func (l *Layout) describeBot(r *Recorder) result.Bot {
+	total := func(ids ...metric.ID) (sum *int64) {
+		for _, id := range ids {
+			if place := l.routes[id].perBot; place > 0 {
+				sum = cmp.Or(sum, new(int64))
+				*sum += r.own[place]
+			}
+		}
+		return sum
+	}
+	greatest := func(id metric.ID) *float64 {
+		steps := total(id)
+		switch {
+		case steps == nil:
+			return nil
+		case l.routes[id].whole:
+			return new(float64(*steps))
+		}
+		return new(float64(*steps) / aggregate.StepsPerUnit)
+	}
 	sum := r.sumOver(l.measuredSpan())
 	bot := result.Bot{
-		Bot: int(r.number), Group: l.spec.Groups[r.group], Lost: r.own[blameLost], ConnectedSeconds: float64(sum.micros) / 1e6,
+		Bot: int(r.number), Group: l.spec.Groups[r.group], ConnectedSeconds: float64(sum.micros) / 1e6,
+		Lost:         *cmp.Or(total(metric.BotsFailed, metric.BotsDropped), new(int64)),
+		InputsMissed: total(metric.InputsLate, metric.InputsLost), HitsDenied: total(metric.HitsDenied),
+		MaxQueueDelayMs: greatest(metric.InputQueueDelay), MaxRTTMs: greatest(metric.RTT),
 	}
 	if r.target != nil {
 		bot.Target = l.spec.Targets[r.targetIndex]
 	}
-	if l.routes[metric.Corrections].counter {
-		bot.Corrections, bot.CorrectionRate = new(sum.corrections), new(sum.rate())
+	if bot.Corrections = total(metric.Corrections); bot.Corrections != nil {
+		bot.CorrectionRate = new(sum.rate())
 	}
-	if l.routes[metric.InputsLate].counter || l.routes[metric.InputsLost].counter {
-		bot.InputsMissed = new(r.own[blameMissed])
-	}
-	if l.routes[metric.HitsDenied].counter {
-		bot.HitsDenied = new(r.own[blameDenied])
-	}
-	if l.routes[metric.InputQueueDelay].distribution {
-		bot.MaxQueueDelayMs = new(float64(r.own[blameQueueDelay]) / aggregate.StepsPerUnit)
-	}
-	if l.routes[metric.RTT].distribution {
-		bot.MaxRTTMs = new(float64(r.own[blameRTT]) / aggregate.StepsPerUnit)
+	for _, m := range l.perBot {
+		switch {
+		case m.ID < metric.Custom(0):
+		case m.Kind == metric.Counter:
+			rate := float64(*total(m.ID)) / max(bot.ConnectedSeconds, 1)
+			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".rate", Value: rate, Unit: metric.PerSecond})
+		default:
+			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".max", Value: *greatest(m.ID), Unit: m.Unit})
+		}
 	}
 	return bot
 }

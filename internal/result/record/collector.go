@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -60,6 +61,12 @@ func (c *Collector) Bot(number, group, target int) *Recorder {
 	return r
 }
 
+// Server returns a recorder for one target's own samples. They count overall
+// and for the target, and in no group.
+func (c *Collector) Server(target int) *Recorder {
+	return c.newRecorder(-1, len(c.layout.spec.Groups), target)
+}
+
 // Shared returns the recorder for samples that belong to no bot. They count
 // in the overall figures and in no group's.
 func (c *Collector) Shared() *Recorder { return c.shared }
@@ -113,27 +120,63 @@ type Recorder struct {
 	number, group, targetIndex int32
 }
 
-// Observe adds a sample to a distribution. One that is negative, not a number
-// or too large is clamped, and the result says so.
+// Observe adds a sample to a distribution or a gauge. A distribution clamps one
+// that is negative, not a number or too large, and the result says so.
 func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
+	r.ObserveCause(id, at, "", value)
+}
+
+// ObserveCause adds a sample to a distribution and to one of its causes.
+func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
 	c := r.collector
 	if int(id) >= len(c.routes) {
 		return
 	}
 	route, w := &c.routes[id], &c.cursor
-	if !route.distribution || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
+	if !route.distribution && !route.gauge || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
+		return
+	}
+	if route.gauge {
+		r.read(&c.layout.gauges[route.slot], at, value)
 		return
 	}
 	steps, clamped := aggregate.ToSteps(value, route.whole)
 	r.accumulator(w.segment).histogram(route.slot, c.layout.precisionOf(route)).Record(steps, clamped)
 	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
+	if cause != "" {
+		r.observeCause(route, cause, steps, clamped)
+	}
 	if !w.measured && !route.wholeRun {
 		return
 	}
 	if r.target != nil && route.perTarget {
 		r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
 	}
-	r.own[route.blame] = max(r.own[route.blame], steps)
+	r.own[route.perBot] = max(r.own[route.perBot], steps)
+}
+
+func (r *Recorder) observeCause(route *route, cause string, steps int64, clamped bool) {
+	l, w := r.collector.layout, &r.collector.cursor
+	m := &l.distributions[route.slot]
+	if len(m.Causes) == 0 && !m.OpenCauses {
+		return
+	}
+	r.accumulator(w.segment).observeCause(m, cause, l.precisionOf(route), steps, clamped)
+	if r.target != nil && route.perTarget && (w.measured || route.wholeRun) {
+		r.target.observeCause(m, cause, aggregate.Coarse, steps, clamped)
+	}
+}
+
+func (r *Recorder) read(gauge *Measured, at time.Duration, value float64) {
+	if math.IsNaN(value) {
+		return
+	}
+	w := &r.collector.cursor
+	read(r.accumulator(w.segment).rareOf(gauge), at, value)
+	read(w.point.rareOf(gauge), at, value)
+	if r.target != nil && w.measured {
+		read(r.target.rareOf(gauge), at, value)
+	}
 }
 
 func (l *Layout) precisionOf(r *route) aggregate.Precision {
@@ -160,7 +203,7 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	s.counts[route.slot] += count
 	w.point.counts[route.slot] += count
 	if cause != "" {
-		s.countCause(route.slot, cause, count)
+		s.countCause(&c.layout.counters[route.slot], cause, count)
 	}
 	if id == metric.Corrections && r.segments != nil {
 		r.segments[w.segment].corrections += count
@@ -171,10 +214,10 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	if r.target != nil {
 		r.target.counts[route.slot] += count
 		if cause != "" {
-			r.target.countCause(route.slot, cause, count)
+			r.target.countCause(&c.layout.counters[route.slot], cause, count)
 		}
 	}
-	r.own[route.blame] += count
+	r.own[route.perBot] += count
 }
 
 func (r *Recorder) accumulator(segment int) *accumulator {
@@ -205,7 +248,13 @@ func (r *Recorder) changeConnected(at time.Duration, by int32) {
 // credit shares out the connected time up to until among segments and points.
 func (r *Recorder) credit(until time.Duration) {
 	c, w := r.collector, &r.collector.cursor
-	for at := r.since; r.connected > 0 && at < until && c.seek(at, false); at = w.until {
+	for at := r.since; r.connected > 0 && at <= until && c.seek(at, false); at = w.until {
+		if at > r.since && at == c.layout.cuts[w.segment] {
+			r.accumulator(w.segment).botsAtStart += int64(r.connected)
+		}
+		if at > r.since && at%c.timeline.step == 0 {
+			w.point.botsAtStart += int64(r.connected)
+		}
 		// Cutting each end to a microsecond, not the length, makes the parts
 		// add up to the same whole however the time is divided.
 		micros := int64(r.connected) * (min(until, w.until).Microseconds() - at.Microseconds())

@@ -21,9 +21,11 @@ type Outcome struct {
 	// Partial or of unknown length.
 	Elapsed time.Duration
 	Partial bool
-	Shard   result.Shard
-	Events  []result.Span
-	Ticks   *result.TickProfile
+	// Tick is the server's, if the bots learnt it.
+	Tick   time.Duration
+	Shard  result.Shard
+	Events []result.Span
+	Ticks  *result.TickProfile
 
 	Warnings, Notes []string
 	Cost            result.Cost
@@ -39,6 +41,9 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	r := l.blankResult(o.Run)
 	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
 	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
+	if o.Tick > 0 {
+		r.Run.Tick, r.Run.TickLearnt = result.Seconds(o.Tick), true
+	}
 	if len(r.Profile) == 0 {
 		r.Profile = json.RawMessage("{}")
 	}
@@ -102,9 +107,10 @@ func (l *Layout) blank(chosen filter) result.Figures {
 			continue
 		}
 		m := f.Metrics.Ensure(&measured.Definition)
-		if len(measured.Causes) > 0 {
-			m.Causes = map[string]int64{}
+		if len(measured.Causes) == 0 || m.Kind != metric.Counter {
+			continue
 		}
+		m.Causes = map[string]int64{}
 		for _, cause := range measured.Causes {
 			m.Causes[cause] = 0
 		}
@@ -128,6 +134,9 @@ func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 				continue
 			}
 			l.eachCover(r, group, func(f *result.Figures, span result.Span, overall bool) {
+				if !overall && l.cuts[segment] == span.From {
+					f.BotsAtStart += s.botsAtStart
+				}
 				if l.within(segment, span) {
 					f.BotMicroseconds += s.botMicros
 					l.addTo(f, s, everything)
@@ -172,11 +181,12 @@ func (l *Layout) addTo(f *result.Figures, s *accumulator, chosen filter) {
 	}
 	for slot, n := range s.counts {
 		if measured := &l.counters[slot]; n != 0 && chosen(l.routes[measured.ID]) {
-			m := f.Metrics.Ensure(&measured.Definition)
-			m.Count += n
-			if s.causes != nil {
-				m.Causes = aggregate.AddCauses(m.Causes, s.causes[slot].ByName())
-			}
+			f.Metrics.Ensure(&measured.Definition).Count += n
+		}
+	}
+	for id, m := range s.rare {
+		if chosen(l.routes[id]) {
+			f.Metrics.Ensure(m.Definition).Add(m)
 		}
 	}
 }

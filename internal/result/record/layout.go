@@ -5,14 +5,12 @@
 package record
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -44,8 +42,10 @@ type Layout struct {
 	spec Spec
 	// routes is indexed by metric.ID.
 	routes []route
-	// distributions and counters are indexed by route.slot.
-	distributions, counters []Measured
+	// distributions, counters and gauges are indexed by route.slot.
+	distributions, counters, gauges []Measured
+	// perBot lists the metrics that rank bots. The first place is empty.
+	perBot []Measured
 	// cuts holds the starts of the segments, and then the end of the last. No
 	// segment straddles the warm-up's end or the edge of a phase, so a sample
 	// is written to one segment and each span is a sum of segments.
@@ -66,9 +66,9 @@ type Measured struct {
 
 // A route tells a recorder where the samples of one metric go.
 type route struct {
-	// Neither is set for a metric that the run does not measure.
-	distribution, counter bool
-	whole                 bool
+	// None is set for a metric that the run does not measure.
+	distribution, counter, gauge bool
+	whole                        bool
 	// wholeRun marks joining and leaving, which count in the warm-up and in
 	// the drain too: a bot that failed must never go unseen.
 	wholeRun bool
@@ -76,27 +76,26 @@ type route struct {
 	perTarget bool
 	// timeline is the precision in the timeline.
 	timeline aggregate.Precision
-	// blame is the figure of a bot's own that the metric feeds.
-	blame blame
-	slot  uint16
+	// perBot is the metric's place among a bot's own figures, or 0.
+	perBot uint8
+	slot   uint16
 }
 
 // maxFineAccumulators is the most groups times segments that keep three digits. It
 // holds memory and the result's size down when there are very many.
 const maxFineAccumulators = 64
 
+// A distribution has percentiles in the timeline and is kept for each target,
+// but for these, which would add more to a result's size than to its use.
 var (
-	// charted distributions have percentiles in the timeline.
-	charted = []metric.ID{
-		metric.InputQueueDelay, metric.InputQueueDepth, metric.RTT, metric.SnapshotGap,
-		metric.TickTime, metric.TickLateness, metric.BotLateness,
+	notInTimeline = []metric.ID{
+		metric.CorrectionRate, metric.CorrectionDistance, metric.ReplayDepth, metric.InputLatency, metric.JoinTime, metric.Dilation,
+		metric.BufferTarget, metric.InputLead, metric.Rewind, metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.PluginCall,
 	}
-	// headline distributions are kept for each target, as all counters are.
-	headline = []metric.ID{
-		metric.InputQueueDelay, metric.InputQueueDepth, metric.CorrectionRate, metric.InputLatency, metric.RTT,
-		metric.SnapshotGap, metric.JoinTime, metric.TickTime, metric.TickLateness,
+	notPerTarget = []metric.ID{
+		metric.CorrectionDistance, metric.ReplayDepth, metric.Dilation, metric.BufferTarget, metric.InputLead, metric.Rewind,
+		metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.BotLateness, metric.PluginCall,
 	}
-	standard = metric.Standard()
 )
 
 func coversWholeRun(name string) bool {
@@ -109,12 +108,18 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: aggregate.Fine}
+	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: aggregate.Fine, perBot: make([]Measured, 1)}
 	if len(spec.Groups)*(len(l.cuts)-1) > maxFineAccumulators {
 		l.precision = aggregate.Coarse
 	}
 	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
 	for _, m := range measured {
+		for _, rule := range spec.Rules {
+			// A cause that is known beforehand is never folded into the others.
+			if f := rule.Figure; f.Metric == m.Name && f.Cause != "" && !slices.Contains(m.Causes, f.Cause) {
+				m.Causes = append(slices.Clip(m.Causes), f.Cause)
+			}
+		}
 		l.routes[m.ID] = l.place(m)
 	}
 	l.Vocabulary = rule.For(l.blankResult(result.RunInfo{}))
@@ -123,86 +128,29 @@ func NewLayout(spec Spec) (*Layout, error) {
 
 // place gives m the next slot of its kind.
 func (l *Layout) place(m Measured) route {
-	r := route{whole: m.Whole, wholeRun: coversWholeRun(m.Name), blame: blames[m.ID]}
-	if m.Kind == metric.Counter {
-		r.counter, r.perTarget, r.slot = true, true, uint16(len(l.counters))
-		l.counters = append(l.counters, m)
-		return r
+	r := route{whole: m.Whole, wholeRun: coversWholeRun(m.Name), perTarget: !slices.Contains(notPerTarget, m.ID)}
+	if m.Roles.RanksBots {
+		r.perBot, l.perBot = uint8(len(l.perBot)), append(l.perBot, m)
 	}
-	custom := m.ID >= metric.Custom(0)
-	r.distribution, r.slot = true, uint16(len(l.distributions))
-	r.perTarget = custom || slices.Contains(headline, m.ID)
-	if custom || slices.Contains(charted, m.ID) {
-		r.timeline = aggregate.Coarse
+	list := &l.distributions
+	switch m.Kind {
+	case metric.Counter:
+		r.counter, list = true, &l.counters
+	case metric.Gauge:
+		r.gauge, list = true, &l.gauges
+	default:
+		r.distribution = true
+		if !slices.Contains(notInTimeline, m.ID) {
+			r.timeline = aggregate.Coarse
+		}
 	}
-	l.distributions = append(l.distributions, m)
+	r.slot, *list = uint16(len(*list)), append(*list, m)
 	return r
 }
 
-// Definitions lists what the run measures: distributions, then counters.
-func (l *Layout) Definitions() []Measured { return slices.Concat(l.distributions, l.counters) }
-
-// maxCustomMetrics bounds what a driver may add to every group, phase and point.
-const maxCustomMetrics = 256
-
-// resolve lists the metrics of set in the order of their IDs.
-func resolve(set metric.Set, virtual bool) ([]Measured, error) {
-	if err := checkCustom(set.Custom); err != nil {
-		return nil, err
-	}
-	ids := slices.DeleteFunc(slices.Clone(set.Standard), func(id metric.ID) bool { return id == metric.CorrectionRate })
-	if slices.Contains(ids, metric.Corrections) {
-		ids = append(ids, metric.CorrectionRate)
-	}
-	slices.Sort(ids)
-	var all []Measured
-	for _, id := range slices.Compact(ids) {
-		if int(id) >= len(standard) {
-			return nil, fmt.Errorf("the driver lists %d as a standard metric, and there is none with that ID", id)
-		}
-		all = append(all, Measured{id, set.Definition(id)})
-	}
-	for i, d := range set.Custom {
-		all = append(all, Measured{metric.Custom(i), d})
-	}
-	all = slices.DeleteFunc(all, func(m Measured) bool { return virtual && m.RealClock })
-	for i := range all {
-		if !slices.ContainsFunc(all, func(base Measured) bool { return base.Name == all[i].Base }) {
-			all[i].Base = ""
-		}
-	}
-	return all, nil
-}
-
-func checkCustom(custom []metric.Definition) error {
-	if len(custom) > maxCustomMetrics {
-		return fmt.Errorf("the driver adds %d metrics, and the limit is %d", len(custom), maxCustomMetrics)
-	}
-	all := slices.Concat(standard, custom)
-	find := func(name string) int {
-		return slices.IndexFunc(all, func(d metric.Definition) bool { return d.Name == name })
-	}
-	for i, d := range custom {
-		problem := ""
-		switch base := find(d.Base); {
-		case !result.MetricName.MatchString(d.Name):
-			problem = "needs a name of lower-case letters, digits and underscores"
-		case find(d.Name) != len(standard)+i:
-			problem = "has a name that another metric has"
-		case d.Kind != metric.Distribution && d.Kind != metric.Counter:
-			problem = "must be a distribution or a counter"
-		case d.Worse != "" && d.Worse != metric.Higher && d.Worse != metric.Lower:
-			problem = "must be worse when higher, when lower, or neither"
-		case d.Kind == metric.Distribution && (d.Base != "" || len(d.Causes) > 0 || d.OpenCauses):
-			problem = "is a distribution, and only a counter has a base or causes"
-		case d.Base != "" && (base < 0 || all[base].Kind != metric.Counter):
-			problem = "has the base " + units.Quote(d.Base) + ", which is not a counter"
-		default:
-			continue
-		}
-		return fmt.Errorf("the driver's metric %s %s", units.Quote(d.Name), problem)
-	}
-	return nil
+// Definitions lists what the run measures: distributions, counters, then gauges.
+func (l *Layout) Definitions() []Measured {
+	return slices.Concat(l.distributions, l.counters, l.gauges)
 }
 
 // forever ends a run of unknown length.

@@ -26,3 +26,9 @@ func (t Tee) CountCause(id metric.ID, at time.Duration, cause string, n int) {
 	t[0].CountCause(id, at, cause, n)
 	t[1].CountCause(id, at, cause, n)
 }
+
+// ObserveCause writes to both.
+func (t Tee) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	metric.ObserveCause(t[0], id, at, cause, value)
+	metric.ObserveCause(t[1], id, at, cause, value)
+}

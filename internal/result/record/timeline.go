@@ -65,6 +65,7 @@ func (l *Layout) gatherTimeline(collectors []*Collector, elapsed time.Duration) 
 		}
 		for i, point := range c.timeline.points[:min(len(points), len(c.timeline.points))] {
 			points[i].BotMicroseconds += point.botMicros
+			points[i].BotsAtStart += point.botsAtStart
 			l.addTo(&points[i].Figures, point, everything)
 		}
 	}

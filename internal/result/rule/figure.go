@@ -99,9 +99,8 @@ func cutValue(text string) (value, rest string, err error) {
 }
 
 func setSelector(f *result.Figure, key, value string) error {
-	var keys []string
 	for _, s := range f.Selectors() {
-		switch keys = append(keys, s.Key); {
+		switch {
 		case !strings.EqualFold(key, s.Key):
 			continue
 		case *s.Value != "":
@@ -109,6 +108,20 @@ func setSelector(f *result.Figure, key, value string) error {
 		}
 		*s.Value = value
 		return nil
+	}
+	if f.Cause != "" {
+		return unknownSelector(key, result.Figure{})
+	}
+	// Whether this is the metric's own label is known only once the metric is.
+	f.Label, f.Cause = strings.ToLower(key), value
+	return nil
+}
+
+// unknownSelector suggests the selectors that a figure like known has.
+func unknownSelector(key string, known result.Figure) error {
+	var keys []string
+	for _, s := range known.Selectors() {
+		keys = append(keys, s.Key)
 	}
 	return fmt.Errorf("unknown selector %s: %s", units.Quote(key), units.Suggest(key, keys))
 }

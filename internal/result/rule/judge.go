@@ -12,7 +12,6 @@ import (
 const (
 	// Past any of these, the tester may be what broke a rule.
 	doubtfulMachineDrops = 0.001
-	doubtfulLateFrames   = 0.01
 	doubtfulStall        = 250 * time.Millisecond
 	// maxJournalOverflow is the share of player ticks that may go unreported.
 	maxJournalOverflow = 0.01
@@ -110,9 +109,9 @@ func doubtTester(r *result.Result) {
 	if !r.Has(result.BrokenRule, result.LostBots) || r.Has(result.TesterBehind) {
 		return
 	}
-	if late := r.Ratio(metric.FramesLate); late > doubtfulLateFrames {
+	if late := r.Ratio(metric.FramesLate); late > result.DistortingLateFrames {
 		r.Because(result.TesterBehind, "the tester may be to blame: %s of bot frames began over a tick late; %s",
-			result.Beside(late, doubtfulLateFrames, result.Share), lighterLoad(r))
+			result.Beside(late, result.DistortingLateFrames, result.Share), lighterLoad(r))
 	} else if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
 		r.Because(result.TesterBehind, "the tester may be to blame: it stalled for %s; run it again on a quieter machine", stall)
 	} else if dropped := machineDrops(r); dropped > doubtfulMachineDrops {

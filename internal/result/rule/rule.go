@@ -127,6 +127,11 @@ func (v *Vocabulary) parseLimit(f result.Figure, text string) (float64, error) {
 	number, _ := strconv.ParseFloat(digits, 64) // Out of range, it is infinite.
 	d := v.metrics[f.Metric]
 	switch {
+	case f.Stat == result.Growth:
+		return v.parseGrowth(f, text)
+	case number < 0 && d.Kind == metric.Gauge:
+		limit, err := v.parseLimit(f, text[1:])
+		return -limit, err
 	case strings.HasPrefix(unit, ","):
 		return 0, fmt.Errorf("the comma in %s could mean two things: write a point for decimals, and nothing between thousands", units.Quote(text))
 	case strings.ContainsAny(unit, "<>=&|"):
@@ -159,6 +164,24 @@ func (v *Vocabulary) parseLimit(f result.Figure, text string) (float64, error) {
 		return parseByteRate(text)
 	}
 	return 0, fmt.Errorf("%s is not a unit of %s: write it like %s", units.Quote(unit), f, example(f.Unit, digits))
+}
+
+// timesPerMinute holds the spans over which a growth may be given.
+var timesPerMinute = map[string]float64{"s": 60, "min": 1, "h": 1.0 / 60}
+
+// parseGrowth reads a change over a span of time, such as 1MB/min.
+func (v *Vocabulary) parseGrowth(f result.Figure, text string) (float64, error) {
+	amount, per := text, 0.0
+	if slash := strings.LastIndex(text, "/"); slash >= 0 {
+		amount, per = text[:slash], timesPerMinute[strings.TrimSpace(text[slash+1:])]
+	}
+	level := f
+	level.Stat, level.Unit = result.Last, v.metrics[f.Metric].Unit
+	limit, err := v.parseLimit(level, strings.TrimSpace(amount))
+	if err == nil && per == 0 && limit != 0 {
+		err = fmt.Errorf("growth is a change over time: write it like %s, or with /s or /h", example(f.Unit, "5"))
+	}
+	return limit * per, err
 }
 
 // parseMilliseconds rounds as samples are rounded, so that a sample of exactly

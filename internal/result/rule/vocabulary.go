@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // A Vocabulary holds the names that the figures of one run may use.
@@ -116,6 +118,11 @@ func match(word string, known []string) (string, bool) {
 }
 
 func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) error {
+	label := cmp.Or(d.Label, "cause")
+	if typed := cmp.Or(f.Label, "cause"); f.Cause != "" && typed != label {
+		return unknownSelector(typed, result.Figure{Label: d.Label})
+	}
+	f.Cause = aggregate.CleanCause(f.Cause)
 	choose := func(kind string, value *string, known []string, none string) error {
 		if *value == "" {
 			return nil
@@ -126,7 +133,7 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 		case ok && (kind != "target" || strings.EqualFold(name, *value)):
 			*value = name
 			return nil
-		case kind == "cause" && d.OpenCauses:
+		case kind == label && d.OpenCauses:
 			return nil
 		case len(known) == 0:
 			return fmt.Errorf("%s: leave out %s=", none, kind)
@@ -136,7 +143,7 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 	for _, err := range []error{
 		choose("group", &f.Group, v.groups, "the run has no groups"),
 		choose("phase", &f.Phase, v.phases, "the profile has no phases"),
-		choose("cause", &f.Cause, d.Causes, d.Name+" is not split by cause"),
+		choose(label, &f.Cause, d.Causes, d.Name+" is not split by cause"),
 		choose("target", &f.Target, v.targets, "the run has no target"),
 	} {
 		if err != nil {
@@ -176,7 +183,7 @@ func checkStat(f *result.Figure, d *metric.Definition) error {
 		return fmt.Errorf("rate is a count per bot per second, which says nothing of bots themselves: write %s", inPlaceOfRate(*f, d))
 	case typed == "":
 		return fmt.Errorf("%s needs a statistic after a dot: choose from %s", d.Name, units.Or(known))
-	case d.Name == result.NameOf(metric.Corrections) && f.Stat.IsPercentile():
+	case d.Name == result.NameOf(metric.Corrections) && result.IsPercentile(f.Stat):
 		return fmt.Errorf("corrections is a counter: for the unluckiest bots, write correction_rate.%s", f.Stat)
 	}
 	return fmt.Errorf("%s is a %s with no %s: choose from %s", d.Name, d.Kind, units.Quote(typed), units.Or(known))

@@ -134,7 +134,10 @@ func TestPromtoolAcceptsTheWholeCatalogue(t *testing.T) {
 	}
 	m := NewMetrics()
 	m.Declare(all)
-	m.Tee(metric.Discard{}, "default")
+	recorder := m.Tee(metric.Discard{}, "default")
+	for _, id := range all.Standard {
+		recorder.Observe(id, 0, 1)
+	}
 	page := scrape(t, m)
 	if n := strings.Count(page, "# TYPE loadbot_"); n != len(all.Standard) {
 		t.Errorf("%d of %d metrics are shown", n, len(all.Standard))

@@ -39,11 +39,13 @@ type family struct {
 	definition metric.Definition
 	histograms *prometheus.HistogramVec
 	counters   *prometheus.CounterVec
+	gauges     *prometheus.GaugeVec
 }
 
 // A series is one metric of one group. It is zero for an undeclared metric.
 type series struct {
-	histogram prometheus.Observer
+	// observer takes the samples of a distribution or a gauge.
+	observer prometheus.Observer
 	// scale converts a sample to Prometheus's base unit.
 	scale   float64
 	counter prometheus.Counter
@@ -80,13 +82,16 @@ func (m *Metrics) declare(id metric.ID, d metric.Definition) {
 		help = d.Name
 	}
 	var collector prometheus.Collector
-	if d.Kind == metric.Distribution {
-		unit := unitOf(d.Unit)
+	switch unit := unitOf(d.Unit); d.Kind {
+	case metric.Gauge:
+		f.gauges = prometheus.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: withSuffix(d.Name, unit.suffix), Help: help}, labels)
+		collector = f.gauges
+	case metric.Distribution:
 		f.histograms = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Namespace: namespace, Name: withSuffix(d.Name, unit.suffix), Help: help, Buckets: unit.buckets,
 		}, labels)
 		collector = f.histograms
-	} else {
+	default:
 		if hasCauses(d) {
 			labels = append(labels, "cause")
 		}
@@ -135,8 +140,12 @@ func (m *Metrics) handler() http.Handler {
 // series starts each known series at 0, so that its first rise shows as a rate.
 func (f family) series(group string) series {
 	switch {
+	case f.gauges != nil:
+		// A gauge that nobody has read must not show as 0.
+		set := func(value float64) { f.gauges.WithLabelValues(group).Set(value) }
+		return series{observer: prometheus.ObserverFunc(set), scale: unitOf(f.definition.Unit).scale}
 	case f.histograms != nil:
-		return series{histogram: f.histograms.WithLabelValues(group), scale: unitOf(f.definition.Unit).scale}
+		return series{observer: f.histograms.WithLabelValues(group), scale: unitOf(f.definition.Unit).scale}
 	case !hasCauses(f.definition):
 		return series{counter: f.counters.WithLabelValues(group)}
 	}
@@ -177,8 +186,8 @@ func (c *causes) counter(cause string) prometheus.Counter {
 type recorder []series
 
 func (r recorder) Observe(id metric.ID, _ time.Duration, value float64) {
-	if int(id) < len(r) && r[id].histogram != nil {
-		r[id].histogram.Observe(value * r[id].scale)
+	if int(id) < len(r) && r[id].observer != nil {
+		r[id].observer.Observe(value * r[id].scale)
 	}
 }
 

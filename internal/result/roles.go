@@ -1,0 +1,58 @@
+package result
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
+)
+
+// rolesOf falls back on the catalogue for a result from before roles were stored.
+func rolesOf(d *metric.Definition) metric.Roles {
+	if id, ok := standardID(d.Name); ok && d.Roles == (metric.Roles{}) {
+		return standard[id].Roles
+	}
+	return d.Roles
+}
+
+// Headlines lists the figures that head a report, the most telling first.
+func (r *Result) Headlines() []Figure {
+	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })
+}
+
+// Gated lists the figures that a comparison fails on unless it is given
+// others: what went wrong, and then what it cost.
+func (r *Result) Gated() []Figure {
+	figures := r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Gate })
+	slices.SortStableFunc(figures, func(a, b Figure) int { return cmp.Compare(r.Metrics[a.Metric].Kind, r.Metrics[b.Metric].Kind) })
+	return figures
+}
+
+// Compared lists the figures that a comparison shows beside the gated ones.
+func (r *Result) Compared() []Figure {
+	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Compare })
+}
+
+func (r *Result) symptoms() []Figure {
+	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Symptom })
+}
+
+// noiseOf returns a rise of a symptom that is too small to mean anything.
+func (r *Result) noiseOf(symptom Figure) float64 {
+	return max(rolesOf(r.Metrics[symptom.Metric].Definition).Noise, 1.0/aggregate.StepsPerUnit)
+}
+
+// inRole lists, in their order, the figures that a role names and the metrics have.
+func (ms Metrics) inRole(role func(metric.Roles) Stat) (figures []Figure) {
+	for _, name := range ms.Names() {
+		d := ms[name].Definition
+		if stat := role(rolesOf(d)); slices.Contains(StatsOf(d), stat) {
+			figures = append(figures, Figure{Metric: name, Stat: stat, Unit: UnitOf(d, stat), Worse: d.Worse})
+		}
+	}
+	slices.SortStableFunc(figures, func(a, b Figure) int {
+		return cmp.Compare(rolesOf(ms[a.Metric].Definition).Order, rolesOf(ms[b.Metric].Definition).Order)
+	})
+	return figures
+}
