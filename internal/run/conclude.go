@@ -27,7 +27,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	s.warnOf(played)
 	outcome := record.Outcome{
 		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
-		Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
+		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
 			LateFramesAllowed: p.LateFramesAllowed, Faults: s.faults(played), LongestStall: result.Seconds(played.LongestStall),
