@@ -120,3 +120,15 @@ func TestSlowServerHeadsTheWorstTargets(t *testing.T) {
 		t.Errorf("the worst targets are %v, want %s first", worst, fleet[3].address)
 	}
 }
+func TestATesterThatOutlastsTheServersTimeOutDoesNotBlameIt(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "--set server.timeout=500ms")
+	bots := s.play("--bots 12 --metrics :0")
+	bots.playsOn(100)
+	bots.freeze(1500 * time.Millisecond)
+	bots.wait(exitInvalid).says("the tester may be to blame")
+	if late := bots.result().Metrics["frames_late"].Count; late < 12*80 {
+		t.Errorf("%v frames count as late, want 90 for each of 12 bots", late)
+	}
+	s.stop()
+}

@@ -30,7 +30,7 @@ func (b *bot) keepJoining(now time.Duration) {
 	switch expired := now >= b.config.Start+b.config.JoinTimeout; {
 	case expired && h.challenged:
 		b.status = driver.Status{State: driver.Failed, Reason: "handshake timed out",
-			Hint: "the server answered but the bot never got in; raise join.timeout, or look at the link's loss and MTU"}
+			Hint: "the server answered but the bot never got in; packets were lost or slow, so raise join.timeout"}
 	case expired:
 		b.status = driver.Status{State: driver.Failed, Reason: driver.NoAnswer}
 	case b.seated:

@@ -23,6 +23,8 @@ const (
 	hungAfterPackets = 10
 	// outageNear is how long before a silence an outage may end and still explain it.
 	outageNear = time.Second
+	// stallSilences is the least stall that voids the drivers' advice.
+	stallSilences = time.Second
 )
 
 // A listener is a bot that knows better than its path what it has heard.
@@ -79,23 +81,23 @@ func (s *seat) stopPlaying(at time.Duration) {
 // goodbye, during which reports may still arrive.
 func (s *seat) closeAccount(dropped bool) {
 	a, drops := &s.account, &s.path.History.Drops
-	missing := a.silence
+	missing, cause := a.silence, a.cause
 	if bot, ok := s.bot.(accountant); ok {
 		missing = a.stopped - s.joined - bot.Reported()
 	}
 	switch {
-	case missing <= a.allowance || a.cause == "":
+	case missing <= a.allowance || cause == "":
 		return
 	case dropped:
-		a.cause = metric.CauseDropped
+		cause = metric.CauseDropped
 	case a.silence >= missing/2:
 	case max(drops[path.Up].Longest, drops[path.Down].Longest) >= missing/2:
-		a.cause = metric.CauseNetwork
+		cause = metric.CauseNetwork
 	default:
-		a.cause = metric.CauseServer
+		cause = metric.CauseServer
 	}
-	s.recorder.CountCause(metric.TicksMissing, min(a.stopped, s.squad.worker.end-1), a.cause, int(missing/s.tick))
-	if a.cause == metric.CauseNetwork {
+	s.recorder.CountCause(metric.TicksMissing, min(a.stopped, s.squad.worker.end-1), cause, int(missing/s.tick))
+	if cause == metric.CauseNetwork {
 		s.squad.worker.engine.noteHint("ticks missing", s.linkTrouble(s.joined))
 	}
 }
@@ -107,12 +109,18 @@ func (s *seat) hint(status driver.Status) string {
 	switch {
 	case status.State == driver.Left:
 		return status.Hint
+	case s.squad.worker.longestStall >= max(min(s.group.JoinTimeout, s.group.Client.Timeout), stallSilences):
+		return trouble // The bot's time ran out while the tester stood still.
 	case status.Hint != "" && trouble != "":
 		return trouble + "; " + status.Hint
 	case trouble != "":
 		return trouble
 	case status.Hint != "" || status.Reason != driver.TimedOut && status.Reason != driver.NoAnswer || h.Sent.Packets == 0:
 		return status.Hint
+	case s.squad.worker.longestStall >= allowanceMin:
+		return "" // The silence may be the tester's own.
+	case s.account.cause == metric.CauseClient:
+		return "the client stopped sending before its server did"
 	case h.Arrived > h.Heard.Last && h.Drops[path.Down].Until == 0:
 		return "the server sent packets, but the downlink held them back or lost them"
 	}

@@ -96,7 +96,7 @@ func (s *seat) beginLife(start time.Duration) error {
 		config.Path = s.tracer.Path
 	}
 	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Number: s.life, Path: &s.path, Wake: s.wake})
-	s.stage, s.limit, s.joined = waiting, start, driver.Never
+	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
 	s.schedule(start)
 	return nil
 }
@@ -183,7 +183,7 @@ func (s *seat) review() {
 }
 
 func (s *seat) noteJoined() {
-	s.joined, s.account = s.now, account{stopped: driver.Never}
+	s.joined = s.now
 	s.path.History.Sent.Restart()
 	s.path.History.Heard.Restart()
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
@@ -206,12 +206,12 @@ func (s *seat) endLife(status driver.Status) {
 	case driver.Dropped:
 		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
 	}
-	e.noteHint(status.Reason, s.hint(status))
 	if status.State == driver.Failed && e.config.Targets.NoteFailure(&s.path) && !e.anyJoined.Load() {
 		e.halt() // rather than sit out a long ramp
 	}
 	s.trace(status)
 	s.dismiss(status.State == driver.Dropped)
+	e.noteHint(status.Reason, s.hint(status))
 }
 
 // dismiss lets go of the bot, however far it has come.

@@ -106,18 +106,22 @@ func judgeRules(r *result.Result, rules []Rule) {
 // doubtTester keeps a failure from being laid on the server when the tester
 // may have caused it.
 func doubtTester(r *result.Result) {
-	if !r.Has(result.BrokenRule, result.LostBots) || r.Has(result.TesterBehind) {
-		return
+	if doubt := testerDoubt(r); doubt != "" && r.Has(result.BrokenRule, result.LostBots) && !r.Has(result.TesterBehind) {
+		r.Because(result.TesterBehind, "the tester may be to blame: %s", doubt)
 	}
+}
+
+func testerDoubt(r *result.Result) string {
 	if late := r.Ratio(metric.FramesLate); late > result.DistortingLateFrames {
-		r.Because(result.TesterBehind, "the tester may be to blame: %s of bot frames began over a tick late; %s",
-			result.Beside(late, result.DistortingLateFrames, result.Share), lighterLoad(r))
-	} else if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
-		r.Because(result.TesterBehind, "the tester may be to blame: it stalled for %s; run it again on a quieter machine", stall)
-	} else if dropped := machineDrops(r); dropped > doubtfulMachineDrops {
-		r.Because(result.TesterBehind, "the tester may be to blame: this machine dropped %s of the datagrams; %s",
-			result.Beside(dropped, doubtfulMachineDrops, result.Share), lighterLoad(r))
+		return fmt.Sprintf("%s of bot frames began over a tick late; %s", result.Beside(late, result.DistortingLateFrames, result.Share), lighterLoad(r))
 	}
+	if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
+		return fmt.Sprintf("it stalled for %s; run it again on a quieter machine", stall)
+	}
+	if dropped := machineDrops(r); dropped > doubtfulMachineDrops {
+		return fmt.Sprintf("this machine dropped %s of the datagrams; %s", result.Beside(dropped, doubtfulMachineDrops, result.Share), lighterLoad(r))
+	}
+	return ""
 }
 
 // machineDrops is the share of the bots' datagrams that their own machine lost.

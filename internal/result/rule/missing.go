@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,16 +26,16 @@ func judgeMissingTicks(r *result.Result, rules []Rule) {
 	if share <= maxMissing {
 		return
 	}
-	const missing = "%s of the bots' time has no figures (ticks_missing), and at most %s may be missing: "
-	measured, limit := result.Beside(share, maxMissing, result.Share), result.Quantity(maxMissing, result.Share)
-	switch max(server, client, network) {
-	case server:
-		r.Because(result.LostBots, missing+"the server fell silent, or gave up ticks", measured, limit)
-	case client:
-		r.Because(result.LostBots, missing+"the clients stopped sending", measured, limit)
-	default:
-		if len(r.Reasons) == 0 {
-			r.Because(result.NoSamples, missing+"the simulated network kept them from the bots; let the outage end before the bots leave", measured, limit)
-		}
+	missing := fmt.Sprintf("%s of the bots' time has no figures (ticks_missing), and at most %s may be missing",
+		result.Beside(share, maxMissing, result.Share), result.Quantity(maxMissing, result.Share))
+	switch most := max(server, client, network); {
+	case testerDoubt(r) != "":
+		r.Because(result.LostBots, "%s", missing)
+	case most == server:
+		r.Because(result.LostBots, "%s: the server fell silent, or gave up ticks", missing)
+	case most == client:
+		r.Because(result.LostBots, "%s: the clients stopped sending", missing)
+	case len(r.Reasons) == 0:
+		r.Because(result.NoSamples, "%s: the simulated network kept them from the bots; let the outage end before the bots leave", missing)
 	}
 }

@@ -1,0 +1,87 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+func TestASilenceThatABotLeavesInIsMeasured(t *testing.T) {
+	const profile = "clock: virtual\nbots: 4\nduration: 10s\nnetwork: {rtt: 40ms, events: [{from: 6s, until: 10s, loss: 100%}]}\n"
+	for name, settings := range map[string][]string{"at the end": nil, "after its stay": {"duration=12s", "join.over=0s", "stay=9900ms"}} {
+		t.Run(name, func(t *testing.T) {
+			res := ran(t, prepared(t, arena(), profile+"thresholds: [snapshot_gap.max < 200ms]", settings...), Options{})
+			expectVerdict(t, res, result.Fail, "snapshot_gap.max < 200ms was broken")
+			expect(t, res, "snapshot_gap.max > 3.9s", "snapshot_gap.max < 4.1s", "bots_dropped.count == 0")
+			expectVerdict(t, ran(t, prepared(t, arena(), profile, settings...), Options{}), result.Invalid, "the bots")
+		})
+	}
+}
+
+func TestMissingTicksCannotPassUnlessARuleAllowsThem(t *testing.T) {
+	const profile = virtualEcho + "bots: 4\nduration: 10s\nnetwork: {rtt: 40ms, events: [{from: 6s, until: 10s, loss: 100%}]}\n"
+	res := ran(t, prepared(t, &echo{}, profile), Options{})
+	expectVerdict(t, res, result.Invalid, "the simulated network kept them from the bots")
+	// Four bots missed four seconds at 60 Hz, less what was on its way.
+	expect(t, res, "ticks_missing{cause=network}.count > 940", "ticks_missing.count <= 960")
+	expectVerdict(t, ran(t, prepared(t, &echo{}, profile+"thresholds: [ticks_missing.count < 1000]"), Options{}), result.Pass, "")
+}
+
+func TestABotThatCannotResumeIsDropped(t *testing.T) {
+	test := prepared(t, arena(), `
+clock: virtual
+bots: 1
+duration: 40s
+behaviour: idle
+server: {tick: 1ms, timeout: 1m}
+client: {timeout: 1m}
+network: {rtt: 40ms, events: [{from: 1s, until: 36s, loss: 100%}]}
+`)
+	if warnings := strings.Join(test.Warnings(), "\n"); !strings.Contains(warnings, "server.timeout acts as 24s") {
+		t.Errorf("the warnings are %q, want the real time-out", warnings)
+	}
+	expectVerdict(t, ran(t, test, Options{}), result.Fail, "1 of 1 bots lost the connection")
+}
+
+func TestADownlinkMTUIsNamed(t *testing.T) {
+	res := ran(t, prepared(t, arena(), "clock: virtual\nbots: 24\nduration: 7s\nserver: {match_size: 24}\nnetwork: {rtt: 40ms, down: {mtu: 300B}}"), Options{})
+	if notes := strings.Join(res.Notes, "\n"); !strings.Contains(notes, "the downlink dropped packets that were larger than its MTU") || strings.Contains(notes, "uplink") {
+		t.Errorf("the notes are %q, want the downlink's MTU and not the uplink", notes)
+	}
+}
+
+func TestEveryTickIsReportedOrMissing(t *testing.T) {
+	ms := func(t *rapid.T, label string, from, to int) time.Duration {
+		return time.Duration(rapid.IntRange(from, to).Draw(t, label)) * time.Millisecond
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		tick, rtt, duration := ms(rt, "tick", 8, 33), ms(rt, "rtt", 0, 200), ms(rt, "duration", 3000, 8000)
+		var events []string
+		for range rapid.IntRange(1, 3).Draw(rt, "outages") {
+			until := min(ms(rt, "until", 100, 9000), duration)
+			events = append(events, fmt.Sprintf("{from: %v, until: %v, direction: %s, loss: 100%%}",
+				max(until-ms(rt, "for", 50, 6000), 0), until, rapid.SampledFrom([]string{"up", "down", "both"}).Draw(rt, "direction")))
+		}
+		res := ran(t, prepared(t, arena(), fmt.Sprintf(
+			"clock: virtual\nbots: 2\nbehaviour: hold-keys\nseed: %d\nduration: %v\nrejoin: %t\nserver: {tick: %v, starved: %s}\nnetwork: {rtt: %v, loss: %d%%, events: [%s]}",
+			rapid.IntRange(1, 1000).Draw(rt, "seed"), duration, rapid.Bool().Draw(rt, "rejoin"), tick,
+			rapid.SampledFrom([]string{"repeat", "wait"}).Draw(rt, "starved"), rtt, rapid.IntRange(0, 10).Draw(rt, "loss"), strings.Join(events, ", "))), Options{})
+
+		count := func(name string) time.Duration { return time.Duration(res.Metrics.Count(name)) }
+		connected := time.Duration(res.BotMicroseconds) * time.Microsecond
+		accounted := tick * (count("player_ticks") + count("journal_overflow") + count("ticks_missing"))
+		// What is under way may go uncounted, and so may the ticks for which each start holds its first input.
+		slack := count("bots_joined")*(250*time.Millisecond+2*rtt+16*tick) + count("resyncs")*2*tick
+		if (connected - accounted).Abs() > slack {
+			rt.Errorf("the bots were connected for %v, and %v is accounted for, want that within %v", connected, accounted, slack)
+		}
+		if unreported := connected - tick*count("player_ticks"); res.Verdict == result.Pass && unreported > slack+connected/50 {
+			rt.Errorf("the run passed with no figures for %v of %v", unreported, connected)
+		}
+	})
+}
