@@ -28,161 +28,205 @@ linters:
       rules:
         cmd:
           list-mode: lax
-          files: ["**/cmd/loadbot/*.go", "!$test"]
+          files: ["${base-path}/cmd/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot$
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+          deny: &ours [{pkg: github.com/loadbot-project/loadbot/, desc: see the import table in ARCHITECTURE.md}]
+        base:
+          list-mode: lax
+          files: ["${base-path}/internal/base/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
         driver:
           list-mode: lax
-          files: ["**/driver/*.go", "!**/examples/**", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/driver/metric
-            - github.com/loadbot-project/loadbot/driver/play
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        leaves:
-          list-mode: lax
-          files: ["**/driver/metric/*.go", "**/driver/play/*.go", "**/internal/games/arena/game/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        kit:
-          list-mode: lax
-          files: ["**/bots/*.go", "!$test"]
+          files: ["${base-path}/driver/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/driver
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        arena-bots:
+          deny: *ours
+        config:
           list-mode: lax
-          files: ["**/bots/arena/*.go", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/bots$
-            - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/games/arena
-            - github.com/loadbot-project/loadbot/internal/base/prefetch
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        other-bots:
-          list-mode: lax
-          files: ["**/bots/teeworlds/**", "**/bots/exec/**", "!$test"]
+          files: ["${base-path}/internal/config/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/internal/config
-            - github.com/loadbot-project/loadbot/bots$
-            - github.com/loadbot-project/loadbot/bots/teeworlds
-            - github.com/loadbot-project/loadbot/bots/exec
-            - github.com/loadbot-project/loadbot/internal/engine/participant
-            - github.com/loadbot-project/loadbot/internal/path
-            - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/base/child
-            - github.com/loadbot-project/loadbot/internal/base/inbox
-            - github.com/loadbot-project/loadbot/internal/base/units
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        server:
-          list-mode: lax
-          files: ["${base-path}/server/*.go", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/internal/games/arena
-            - github.com/loadbot-project/loadbot/internal/base/prefetch
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        wire:
-          list-mode: lax
-          files: ["**/internal/games/arena/wire/*.go", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/internal/games/arena/game
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
         netem:
           list-mode: lax
           files: ["${base-path}/netem/**", "!$test"]
           allow:
-            - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/netem
-            - github.com/loadbot-project/loadbot/internal/base/splitmix
-            - github.com/loadbot-project/loadbot/internal/base/units
-            - github.com/loadbot-project/loadbot/internal/base/textfile
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        plugins:
-          list-mode: lax
-          files: ["${base-path}/plugins/**", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/internal/config
-            - github.com/loadbot-project/loadbot/plugins
-            - github.com/loadbot-project/loadbot/driver/play
-            - github.com/loadbot-project/loadbot/internal/behaviour
-            - github.com/loadbot-project/loadbot/internal/base/units
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        pluginhost:
-          list-mode: lax
-          files: ["**/internal/behaviour/pluginhost/*.go", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/internal/config
-            - github.com/loadbot-project/loadbot/plugins
-            - github.com/loadbot-project/loadbot/driver/play
-            - github.com/loadbot-project/loadbot/driver/metric
-            - github.com/loadbot-project/loadbot/internal/behaviour
-            - github.com/loadbot-project/loadbot/internal/base/child
-            - github.com/loadbot-project/loadbot/internal/base/clock
-            - github.com/loadbot-project/loadbot/internal/base/units
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        config:
-          list-mode: lax
-          files: ["**/internal/config/**", "!$test"]
-          allow:
-            - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/internal/base
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+          deny: *ours
         profiles:
           list-mode: lax
           files: ["${base-path}/profiles/**", "!$test"]
           allow:
-            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/profiles
             - github.com/loadbot-project/loadbot/driver$
             - github.com/loadbot-project/loadbot/netem$
-            - github.com/loadbot-project/loadbot/profiles
-            - github.com/loadbot-project/loadbot/internal/base/clock
-            - github.com/loadbot-project/loadbot/internal/base/units
-            - github.com/loadbot-project/loadbot/internal/base/textfile
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        behaviour:
+          list-mode: lax
+          files: ["${base-path}/plugins/**", "${base-path}/internal/behaviour/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/plugins
+            - github.com/loadbot-project/loadbot/internal/behaviour
+            - github.com/loadbot-project/loadbot/driver/metric
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
         result:
           list-mode: lax
-          files: ["**/internal/result/**", "!$test"]
+          files: ["${base-path}/internal/result/**", "!$test"]
           allow:
-            - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/internal/result
-            - github.com/loadbot-project/loadbot/internal/base/clock
-            - github.com/loadbot-project/loadbot/driver/play
-            - github.com/loadbot-project/loadbot/internal/base/shell
-            - github.com/loadbot-project/loadbot/internal/base/units
-            - github.com/loadbot-project/loadbot/internal/base/textfile
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: see the import table in ARCHITECTURE.md}
-        report:
-          list-mode: lax
-          files: ["**/internal/report/**", "!$test"]
-          allow:
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        path:
+          list-mode: lax
+          files: ["${base-path}/internal/path/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        host:
+          list-mode: lax
+          files: ["${base-path}/internal/host/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/host
+            - github.com/loadbot-project/loadbot/internal/path/transport
+            - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        engine:
+          list-mode: lax
+          files: ["${base-path}/internal/engine/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/engine
+            - github.com/loadbot-project/loadbot/internal/host
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/internal/behaviour/pluginhost
+            - github.com/loadbot-project/loadbot/internal/result/record
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        run:
+          list-mode: lax
+          files: ["${base-path}/internal/run/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/run
+            - github.com/loadbot-project/loadbot/internal/engine
+            - github.com/loadbot-project/loadbot/internal/host
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/internal/behaviour
+            - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/profiles$
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        trial:
+          list-mode: lax
+          files: ["${base-path}/internal/trial/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/trial
+            - github.com/loadbot-project/loadbot/internal/run$
+            - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/profiles$
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        findings:
+          list-mode: lax
+          files: ["${base-path}/internal/trial/finding/**", "${base-path}/internal/trial/compare/**", "${base-path}/internal/trial/stats/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/trial/stats
+            - github.com/loadbot-project/loadbot/internal/result
+            - github.com/loadbot-project/loadbot/driver/metric
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        report:
+          list-mode: lax
+          files: ["${base-path}/internal/report/**", "!$test"]
+          allow:
             - github.com/loadbot-project/loadbot/internal/report
             - github.com/loadbot-project/loadbot/internal/result
-            - github.com/loadbot-project/loadbot/internal/trial/compare
             - github.com/loadbot-project/loadbot/internal/trial/finding
-          deny:
-            - {pkg: github.com/loadbot-project/, desc: a report reads plain data and runs nothing}
-        tester:
+            - github.com/loadbot-project/loadbot/internal/trial/compare
+            - github.com/loadbot-project/loadbot/driver/metric
+            - github.com/loadbot-project/loadbot/driver/play
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        kit:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/games/**", "!**/bots/**", "!$test"]
+          files: ["${base-path}/bots/*.go", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/driver
+          deny: *ours
+        arena:
+          list-mode: lax
+          files: ["${base-path}/internal/games/arena/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/games/arena
+            - github.com/loadbot-project/loadbot/driver/metric
+          deny: *ours
+        arena-bots:
+          list-mode: lax
+          files: ["${base-path}/bots/arena/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/bots$
+            - github.com/loadbot-project/loadbot/internal/games/arena
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        arena-server:
+          list-mode: lax
+          files: ["${base-path}/server/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/games/arena
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        teeworlds:
+          list-mode: lax
+          files: ["${base-path}/bots/teeworlds/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/bots$
+            - github.com/loadbot-project/loadbot/bots/teeworlds
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        exec:
+          list-mode: lax
+          files: ["${base-path}/bots/exec/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/bots/exec
+            - github.com/loadbot-project/loadbot/internal/engine/participant
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
+        cli:
+          list-mode: lax
+          files: ["${base-path}/internal/cli/**", "!$test"]
           deny:
             - {pkg: github.com/loadbot-project/loadbot/bots, desc: the tester knows no game}
             - {pkg: github.com/loadbot-project/loadbot/server, desc: the tester knows no game}
-            - {pkg: github.com/loadbot-project/loadbot/internal/games/arena, desc: the tester knows no game}
+            - {pkg: github.com/loadbot-project/loadbot/internal/games, desc: the tester knows no game}

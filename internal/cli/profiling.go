@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
-	"github.com/loadbot-project/loadbot/internal/run/live"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 

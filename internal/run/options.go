@@ -5,11 +5,11 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/internal/run/live"
 )
 
 // Options says how to run a Test. None of it changes a simulated figure, and
