@@ -32,6 +32,7 @@ type runCommand struct {
 
 	seeds          int
 	shard, startAt string
+	abortOnFail    bool
 	// defining names the flags that decide what is run.
 	defining []string
 }
@@ -55,6 +56,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
 	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
+	flags.BoolVar(&c.abortOnFail, "abort-on-fail", false, "stop as soon as a rule can no longer hold, and fail")
 	a.outFlag(cmd)
 	c.profiling = a.profilingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
@@ -104,6 +106,9 @@ func (c *runCommand) options() (options run.Options, err error) {
 			return options, fmt.Errorf("--shard: %w", err)
 		}
 	}
+	if options.AbortOnFail = c.abortOnFail; c.abortOnFail && c.given("shard") {
+		return options, errors.New("--abort-on-fail cannot go with --shard, since rules are judged on the whole run: leave one of them out")
+	}
 	if c.given("start-at") {
 		if options.StartAt, err = time.Parse(time.RFC3339, c.startAt); err != nil {
 			return options, fmt.Errorf("--start-at: %s is not an RFC 3339 time: write it with its zone, such as %s",
@@ -113,7 +118,7 @@ func (c *runCommand) options() (options run.Options, err error) {
 	if c.given("seeds") && (c.seeds < 1 || c.seeds > trial.PoolMax) {
 		return options, fmt.Errorf("--seeds: %d is out of range: pool from 1 to %d seeds", c.seeds, trial.PoolMax)
 	}
-	for _, flag := range []string{"shard", "start-at", "metrics"} {
+	for _, flag := range []string{"shard", "start-at", "metrics", "abort-on-fail"} {
 		if c.given("seeds") && c.given(flag) {
 			return options, fmt.Errorf("--%s is for a single run, so it cannot go with --seeds: leave one of them out", flag)
 		}

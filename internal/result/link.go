@@ -25,6 +25,9 @@ func (r *Result) link() error {
 	}
 	var err error
 	r.eachFigures(func(_ Figure, f *Figures) { err = cmp.Or(err, r.linkFigures(f, true)) })
+	for _, w := range r.Windows {
+		err = cmp.Or(err, r.linkWindow(w))
+	}
 	for i := range r.Timeline {
 		err = cmp.Or(err, r.linkFigures(&r.Timeline[i].Figures, false))
 	}

@@ -150,6 +150,12 @@ func (r *Result) add(part *Result) {
 		r.Timeline[i].At = max(r.Timeline[i].At, point.At)
 		r.Timeline[i].add(point.Figures)
 	}
+	for i, w := range part.Windows {
+		if i == len(r.Windows) {
+			r.Windows = append(r.Windows, &Window{Figure: w.Figure, Worse: w.Worse})
+		}
+		r.Windows[i].add(w, part.Run.Seed)
+	}
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
 	r.Events = append(r.Events, part.Events...)
 	r.Ticks = MergeTicks(r.Ticks, part.Ticks)
@@ -219,7 +225,7 @@ func differ(a, b *Result, ignored []string) string {
 func sameShape(a, b *Result) bool {
 	same := a.Run.Clock == b.Run.Clock && a.Run.Duration == b.Run.Duration && a.Run.Warmup == b.Run.Warmup &&
 		slices.Equal(a.Run.Groups, b.Run.Groups) && slices.Equal(sortedKeys(a.Phases), sortedKeys(b.Phases)) &&
-		len(a.Metrics) == len(b.Metrics)
+		len(a.Metrics) == len(b.Metrics) && slices.EqualFunc(a.Windows, b.Windows, (*Window).sameShape)
 	for name, m := range a.Metrics {
 		other := b.Metrics[name]
 		same = same && other != nil && m.Kind == other.Kind && m.Unit == other.Unit && m.Scale() == other.Scale()

@@ -30,3 +30,7 @@ func CountsBots(name string) bool {
 	_, isStandard := standardID(name)
 	return isStandard && strings.HasPrefix(name, "bots_")
 }
+
+// CoversWholeRun tells the metrics of joining and leaving, which count in the
+// warm-up and in the drain too: a bot that failed must never go unseen.
+func CoversWholeRun(name string) bool { return CountsBots(name) || name == NameOf(metric.JoinTime) }

@@ -103,7 +103,11 @@ func (r *Result) BySeed(f Figure) []float64 {
 	// What never occurred is not listed, and is the same for every run.
 	values := slices.Repeat([]float64{pooled}, r.Runs())
 	if r.Seeds != nil {
-		for i, value := range r.Seeds.Figures[f.String()] {
+		listed := r.Seeds.Figures[f.String()]
+		if w := r.Window(f); w != nil {
+			listed = w.BySeed
+		}
+		for i, value := range listed {
 			if values[i] = math.NaN(); value != nil {
 				values[i] = *value
 			}

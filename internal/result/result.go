@@ -50,6 +50,7 @@ type Result struct {
 	Targets map[string]*Figures `json:"targets,omitempty"`
 
 	Thresholds   []Threshold `json:"thresholds"`
+	Windows      []*Window   `json:"windows,omitempty"`
 	WorstBots    []Bot       `json:"worst_bots"`
 	WorstTargets []Target    `json:"worst_targets"`
 	Timeline     []Point     `json:"timeline"`
@@ -81,6 +82,8 @@ type RunInfo struct {
 	LongestStall Seconds `json:"longest_stall,omitempty"`
 	// CanCarry estimates how many bots the machine could have kept on time.
 	CanCarry int `json:"can_carry,omitempty"`
+	// AbortedBy is the rule for which the run was stopped, since it could no longer hold.
+	AbortedBy string `json:"aborted_by,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
 

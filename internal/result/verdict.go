@@ -67,10 +67,14 @@ type Threshold struct {
 	Limit float64     `json:"limit"`
 	Unit  metric.Unit `json:"unit,omitempty"`
 	Pass  bool        `json:"pass"`
+	// Worst is the span that Value is from, if the figure has a window.
+	Worst *Reading `json:"worst,omitempty"`
 }
 
-// inTicks matches a rule whose limit depends on the server's tick.
 var inTicks = regexp.MustCompile(`(?i)ticks?$`)
+
+// LimitInTicks reports whether a rule's limit is a number of the server's ticks.
+func LimitInTicks(rule string) bool { return inTicks.MatchString(rule) }
 
 // Measured writes the threshold's value for a reader.
 func (t Threshold) Measured() string {
@@ -78,7 +82,13 @@ func (t Threshold) Measured() string {
 		return "no samples"
 	}
 	text := Beside(*t.Value, t.Limit, t.Unit)
-	if t.Unit == metric.Milliseconds && inTicks.MatchString(t.Rule) {
+	if t.Worst != nil {
+		text += fmt.Sprintf(" from %s to %s", t.Worst.From, t.Worst.Until)
+		if t.Worst.Seed != nil {
+			text += fmt.Sprintf(" of seed %d", *t.Worst.Seed)
+		}
+	}
+	if t.Unit == metric.Milliseconds && LimitInTicks(t.Rule) {
 		text += ", with the limit at " + Beside(t.Limit, *t.Value, t.Unit)
 	}
 	return text

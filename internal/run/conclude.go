@@ -30,6 +30,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
+			AbortedBy:         s.abortedBy,
 			LateFramesAllowed: p.LateFramesAllowed, Faults: s.faults(played), LongestStall: result.Seconds(played.LongestStall),
 		},
 		Events:   t.events(),

@@ -22,6 +22,8 @@ type Options struct {
 	Shard   result.Shard
 	// StartAt is when a run on the real clock begins, once all is set up.
 	StartAt time.Time
+	// AbortOnFail stops the run as soon as a rule can no longer hold.
+	AbortOnFail bool
 	// Progress is called a few times a second, from the goroutine that called Run.
 	Progress func(record.Progress)
 	// Warn takes a warning that should not wait for the result, which holds it too.

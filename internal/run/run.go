@@ -82,7 +82,9 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return t, nil
+	// The rules add their windows to the figures that there are.
+	t.vocabulary, err = record.NewLayout(t.spec)
+	return t, err
 }
 
 func (t *Test) newSpec() record.Spec {

@@ -3,9 +3,11 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -52,10 +54,16 @@ type session struct {
 	played    engine.Outcome
 	findings  participant.Findings
 	warnings  []string
+	abortedBy string
 }
 
 // A fault is why a service or the game ended the run.
 type fault struct{ error }
+
+// An abort is the rule for which the run was stopped.
+type abort string
+
+func (a abort) Error() string { return string(a) + " can no longer hold" }
 
 // Run runs the test. When ctx ends first, it returns the partial result and no
 // error. An error that ended the run midway comes with the figures so far.
@@ -73,7 +81,9 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	meter := StartMeter()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
-	if s.layout, err = record.NewLayout(s.test.spec); err != nil {
+	spec := s.test.spec
+	spec.AbortOnFail = s.options.AbortOnFail
+	if s.layout, err = record.NewLayout(spec); err != nil {
 		return nil, err
 	}
 	s.options.Live.Declare(s.test.Metrics())
@@ -91,6 +101,9 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	}
 	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
 		s.played.Err = cmp.Or(s.played.Err, f.error)
+	}
+	if rule, ok := errors.AsType[abort](context.Cause(ctx)); ok && s.played.Stopped != driver.Never {
+		s.abortedBy = string(rule)
 	}
 	res, err := s.conclude(meter)
 	return res, cmp.Or(err, s.played.Err)
@@ -121,13 +134,22 @@ func (s *session) engineConfig() engine.Config {
 		Virtual: t.spec.Virtual, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
 		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
-	if o.Progress != nil {
-		config.Progress = func(now time.Duration) {
-			s.shared.publish(now)
-			o.Progress(s.layout.Progress(now))
-		}
+	if o.Progress != nil || o.AbortOnFail {
+		config.Progress = s.progress
 	}
 	return config
+}
+
+func (s *session) progress(now time.Duration) {
+	s.shared.publish(now)
+	if s.options.Progress != nil {
+		s.options.Progress(s.layout.Progress(now))
+	}
+	if s.options.AbortOnFail && now < s.test.profile.Duration {
+		if rule, doomed := s.layout.Doomed(now); doomed {
+			s.halt(abort(rule.Text))
+		}
+	}
 }
 
 func (s *session) awaitStart(ctx context.Context) {

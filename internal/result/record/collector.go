@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
@@ -23,6 +24,8 @@ type Collector struct {
 	timeline timeline
 	bots     []*Recorder
 	shared   *Recorder
+	// slices holds what the tracks have not been handed yet.
+	slices map[sliceKey]*result.Slice
 
 	// connected bots have been so for connected×now − offsetMicros in all,
 	// with those that have gone.
@@ -41,6 +44,7 @@ type cursor struct {
 // NewCollector returns a collector for one worker.
 func (l *Layout) NewCollector() *Collector {
 	c := &Collector{
+		slices: map[sliceKey]*result.Slice{},
 		layout: l, routes: l.routes, timeline: timeline{step: stepFor(l.spec.Duration)},
 		groups: make([][]*accumulator, len(l.spec.Groups)+1), targets: make([]*accumulator, len(l.spec.Targets)),
 	}
@@ -146,6 +150,9 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 	if cause != "" {
 		r.observeCause(route, cause, steps, clamped)
 	}
+	if route.tracked {
+		r.track(id, at, cause, 1, func(m *result.Metric) { m.Samples.Record(steps, clamped) })
+	}
 	if !w.measured && !route.wholeRun {
 		return
 	}
@@ -174,6 +181,7 @@ func (r *Recorder) read(gauge *Measured, at time.Duration, value float64) {
 	w := &r.collector.cursor
 	read(r.accumulator(w.segment).rareOf(gauge), at, value)
 	read(w.point.rareOf(gauge), at, value)
+	r.track(gauge.ID, at, "", 1, func(m *result.Metric) { read(m, at, value) })
 	if r.target != nil && w.measured {
 		read(r.target.rareOf(gauge), at, value)
 	}
@@ -204,6 +212,9 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	w.point.counts[route.slot] += count
 	if cause != "" {
 		s.countCause(&c.layout.counters[route.slot], cause, count)
+	}
+	if route.tracked {
+		r.track(id, at, cause, count, func(*result.Metric) {})
 	}
 	if id == metric.Corrections && r.segments != nil {
 		r.segments[w.segment].corrections += count
@@ -240,6 +251,7 @@ func (r *Recorder) Disconnect(at time.Duration) {
 
 func (r *Recorder) changeConnected(at time.Duration, by int32) {
 	r.credit(at)
+	r.trackConnected(at, by)
 	r.connected += by
 	r.collector.connected += int64(by)
 	r.collector.offsetMicros += int64(by) * at.Microseconds()

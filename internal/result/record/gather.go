@@ -57,7 +57,9 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 			l.gatherBot(r, bot, elapsed)
 		}
 		l.gatherAccumulators(r, c)
+		c.handOver()
 	}
+	r.Windows = l.windows()
 	r.Timeline = l.gatherTimeline(collectors, elapsed)
 	var rules []string
 	for _, rule := range l.spec.Rules {

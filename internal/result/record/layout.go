@@ -33,6 +33,8 @@ type Spec struct {
 	Tick time.Duration
 	// Rules are judged at the end. A Layout without them reads them.
 	Rules []rule.Rule
+	// AbortOnFail follows the rules as the run goes, for Doomed.
+	AbortOnFail bool
 }
 
 // A Layout is a checked Spec. It reads rules before the run, makes the run's
@@ -53,6 +55,8 @@ type Layout struct {
 	// precision is that of the distributions whose samples are not whole.
 	precision aggregate.Precision
 
+	tracks []*track
+
 	mu sync.Mutex
 	// published is indexed by Collector.index.
 	published []Progress
@@ -69,9 +73,10 @@ type route struct {
 	// None is set for a metric that the run does not measure.
 	distribution, counter, gauge bool
 	whole                        bool
-	// wholeRun marks joining and leaving, which count in the warm-up and in
-	// the drain too: a bot that failed must never go unseen.
+	// wholeRun marks what counts in the warm-up and in the drain too.
 	wholeRun bool
+	// tracked marks what some track follows.
+	tracked bool
 	// perTarget marks what is kept for each target.
 	perTarget bool
 	// timeline is the precision in the timeline.
@@ -98,10 +103,6 @@ var (
 	}
 )
 
-func coversWholeRun(name string) bool {
-	return result.CountsBots(name) || name == result.NameOf(metric.JoinTime)
-}
-
 // NewLayout checks spec. Its errors are faults of a driver's metrics.
 func NewLayout(spec Spec) (*Layout, error) {
 	measured, err := resolve(spec.Metrics, spec.Virtual)
@@ -122,13 +123,16 @@ func NewLayout(spec Spec) (*Layout, error) {
 		}
 		l.routes[m.ID] = l.place(m)
 	}
-	l.Vocabulary = rule.For(l.blankResult(result.RunInfo{}))
+	blank := l.blankResult(result.RunInfo{})
+	l.Vocabulary = rule.For(blank)
+	l.addTracks()
+	blank.Windows = l.windows()
 	return l, nil
 }
 
 // place gives m the next slot of its kind.
 func (l *Layout) place(m Measured) route {
-	r := route{whole: m.Whole, wholeRun: coversWholeRun(m.Name), perTarget: !slices.Contains(notPerTarget, m.ID)}
+	r := route{whole: m.Whole, wholeRun: result.CoversWholeRun(m.Name), perTarget: !slices.Contains(notPerTarget, m.ID)}
 	if m.Roles.RanksBots {
 		r.perBot, l.perBot = uint8(len(l.perBot)), append(l.perBot, m)
 	}

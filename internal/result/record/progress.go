@@ -39,7 +39,7 @@ func (t Total) MeanSince(before Total) (float64, bool) {
 
 func (t Total) plus(other Total) Total { return Total{t.Count + other.Count, t.Sum + other.Sum} }
 
-// Publish makes the collector's totals known to Layout.Progress. Its worker
+// Publish makes the collector's totals known to Layout.Progress and Doomed. Its worker
 // should call it a few times a second.
 func (c *Collector) Publish(now time.Duration) {
 	p := Progress{
@@ -51,6 +51,7 @@ func (c *Collector) Publish(now time.Duration) {
 	c.layout.mu.Lock()
 	defer c.layout.mu.Unlock()
 	c.layout.published[c.index] = p
+	c.handOver()
 }
 
 func (c *Collector) count(id metric.ID) (n int64) {

@@ -36,6 +36,7 @@ func Judge(r *result.Result, texts []string) error {
 		judgeLostBots(r, rules)
 		judgeRules(r, rules)
 		judgeMissingTicks(r, rules)
+		judgeAbort(r)
 		doubtTester(r)
 		// Rules that had samples without a connected bot are about joining, which someone must have tried.
 		tried := r.Metrics.Count(result.NameOf(metric.BotsJoined))+r.Metrics.Count(result.NameOf(metric.BotsFailed)) > 0
@@ -62,7 +63,7 @@ func judgeTester(r *result.Result) {
 		r.Because(result.Fault, "%s", fault)
 	}
 	switch {
-	case !r.Partial || r.Run.Duration == 0:
+	case !r.Partial || r.Run.Duration == 0 || r.Run.AbortedBy != "":
 	case r.Run.Elapsed < r.Run.Duration:
 		r.Because(result.Stopped, "the run was stopped after %s of %s", r.Run.Elapsed, r.Run.Duration)
 	default:
@@ -93,13 +94,32 @@ func judgeRules(r *result.Result, rules []Rule) {
 		if ok {
 			t.Value, t.Pass = &value, rule.Holds(value)
 		}
+		if w := r.Window(rule.Figure); w != nil {
+			t.Worst = w.Worst
+		}
 		r.Thresholds = append(r.Thresholds, t)
 		switch {
+		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
+			// It might have held by the end.
 		case !ok:
 			r.Because(result.NoSamples, "%s", t.Reason())
 		case !t.Pass:
 			r.Because(result.BrokenRule, "%s", t.Reason())
 		}
+	}
+}
+
+// judgeAbort explains a run that was stopped because it could no longer pass.
+func judgeAbort(r *result.Result) {
+	run := r.Run
+	switch {
+	case run.AbortedBy == "":
+	case r.Has(result.BrokenRule, result.LostBots):
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the run was stopped after %s of %s, since %s could no longer hold: all figures are those so far",
+			run.Elapsed, run.Duration, run.AbortedBy))
+	default:
+		r.Because(result.Stopped, "the run was stopped after %s of %s for %s, which late samples then mended: run it without --abort-on-fail",
+			run.Elapsed, run.Duration, run.AbortedBy)
 	}
 }
 

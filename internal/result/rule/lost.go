@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -27,6 +28,17 @@ func judgeLostBots(r *result.Result, rules []Rule) {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s; %s: add %s.count == 0 to allow none", lost, result.UnjudgedLossWarning, m.Name))
 		}
 	}
+}
+
+// Implied returns the rules that hold beside these: no bot may be lost, unless
+// a rule names that counter.
+func (v *Vocabulary) Implied(rules []Rule) (implied []Rule) {
+	for _, name := range []string{result.NameOf(metric.BotsFailed), result.NameOf(metric.BotsDropped)} {
+		if v.result.Metrics[name] != nil && !slices.ContainsFunc(rules, func(r Rule) bool { return r.Figure.Metric == name }) {
+			implied = append(implied, Rule{result.Figure{Metric: name, Stat: result.Count}, Equal, 0, name + ".count == 0"})
+		}
+	}
+	return implied
 }
 
 // countedBy adds up what the rules on a counter select of it. Selections may

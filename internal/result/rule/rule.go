@@ -86,7 +86,11 @@ func (v *Vocabulary) parseRule(text string) (Rule, error) {
 	if err == nil && math.IsInf(limit, 0) {
 		err = fmt.Errorf("%s is too large", units.Quote(value))
 	}
-	return Rule{figure, op, limit, strings.TrimSpace(text)}, err
+	rule := Rule{figure, op, limit, strings.TrimSpace(text)}
+	if err == nil {
+		err = rule.aimWindow(v.result.Metrics[figure.Metric].Kind)
+	}
+	return rule, err
 }
 
 func cutOp(text string) (op Op, value string, err error) {
@@ -125,7 +129,7 @@ func (v *Vocabulary) parseLimit(f result.Figure, text string) (float64, error) {
 	}
 	digits, unit := parts[1], parts[2]
 	number, _ := strconv.ParseFloat(digits, 64) // Out of range, it is infinite.
-	d := v.metrics[f.Metric]
+	d := v.result.Metrics[f.Metric].Definition
 	switch {
 	case f.Stat == result.Growth:
 		return v.parseGrowth(f, text)
@@ -156,7 +160,7 @@ func (v *Vocabulary) parseLimit(f result.Figure, text string) (float64, error) {
 		// Sizes, and a driver's own units, have no second reading.
 		return number, nil
 	case f.Unit == metric.Milliseconds:
-		return parseMilliseconds(text, v.tick)
+		return parseMilliseconds(text, time.Duration(v.result.Run.Tick))
 	case f.Unit == metric.Bytes, f.Unit == "" && strings.HasPrefix(f.Metric, "bytes_"):
 		size, err := units.ParseSize(text)
 		return float64(size), err
@@ -176,7 +180,7 @@ func (v *Vocabulary) parseGrowth(f result.Figure, text string) (float64, error) 
 		amount, per = text[:slash], timesPerMinute[strings.TrimSpace(text[slash+1:])]
 	}
 	level := f
-	level.Stat, level.Unit = result.Last, v.metrics[f.Metric].Unit
+	level.Stat, level.Unit = result.Last, v.result.Metrics[f.Metric].Unit
 	limit, err := v.parseLimit(level, strings.TrimSpace(amount))
 	if err == nil && per == 0 && limit != 0 {
 		err = fmt.Errorf("growth is a change over time: write it like %s, or with /s or /h", example(f.Unit, "5"))

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
@@ -17,29 +16,10 @@ import (
 )
 
 // A Vocabulary holds the names that the figures of one run may use.
-type Vocabulary struct {
-	metrics                 map[string]*metric.Definition
-	groups, phases, targets []string
-	// perTarget names the metrics that are kept for each target.
-	perTarget []string
-	virtual   bool
-	tick      time.Duration
-}
+type Vocabulary struct{ result *result.Result }
 
 // For returns the vocabulary of a result, which may have no samples yet.
-func For(r *result.Result) *Vocabulary {
-	v := &Vocabulary{
-		metrics: map[string]*metric.Definition{}, virtual: r.Run.Clock == clock.Virtual, tick: time.Duration(r.Run.Tick),
-		groups: r.Run.Groups, phases: slices.Sorted(maps.Keys(r.Phases)), targets: slices.Sorted(maps.Keys(r.Targets)),
-	}
-	for name, m := range r.Metrics {
-		v.metrics[name] = m.Definition
-	}
-	if len(v.targets) > 0 {
-		v.perTarget = r.Targets[v.targets[0]].Metrics.Names()
-	}
-	return v
-}
+func For(r *result.Result) *Vocabulary { return &Vocabulary{r} }
 
 // Value returns the figure of r that text names.
 func Value(r *result.Result, text string) (float64, error) {
@@ -62,6 +42,14 @@ func (v *Vocabulary) ParseFigure(text string) (result.Figure, error) {
 	}
 	if err == nil && rest != "" {
 		err = fmt.Errorf("%s follows it: write %s alone", units.Quote(rest), f)
+	}
+	if err == nil && f.Window != "" {
+		f.Worse = ""
+		if kept := v.result.Window(f); kept != nil {
+			f.Worse = kept.Worse
+		} else {
+			err = fmt.Errorf("a run keeps a window only for its rules: add a threshold on %s", f)
+		}
 	}
 	if err != nil {
 		return result.Figure{}, fmt.Errorf("figure %s: %w", units.Quote(text), err)
@@ -86,18 +74,18 @@ func (v *Vocabulary) check(f *result.Figure) error {
 	if f.Unit = result.UnitOf(d, f.Stat); f.Stat == result.Count && d.Kind == metric.Distribution {
 		f.Worse = ""
 	}
-	return nil
+	return v.checkWindow(f)
 }
 
 func (v *Vocabulary) findMetric(word string) (*metric.Definition, error) {
-	names := slices.Sorted(maps.Keys(v.metrics))
+	names := slices.Sorted(maps.Keys(v.result.Metrics))
 	if name, ok := match(word, names); ok {
-		return v.metrics[name], nil
+		return v.result.Metrics[name].Definition, nil
 	}
 	for _, d := range metric.Standard() {
 		switch {
 		case units.Fold(d.Name) != units.Fold(word):
-		case d.RealClock && v.virtual:
+		case d.RealClock && v.result.Run.Clock == clock.Virtual:
 			return nil, fmt.Errorf("%s is not measured on the virtual clock: use --clock real, or leave it out", d.Name)
 		default:
 			return nil, fmt.Errorf("%s is not measured in this run, with its driver and settings: leave it out", d.Name)
@@ -141,10 +129,10 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 		return fmt.Errorf("unknown %s %s: %s", kind, units.Quote(*value), units.Suggest(*value, known))
 	}
 	for _, err := range []error{
-		choose("group", &f.Group, v.groups, "the run has no groups"),
-		choose("phase", &f.Phase, v.phases, "the profile has no phases"),
+		choose("group", &f.Group, v.result.Run.Groups, "the run has no groups"),
+		choose("phase", &f.Phase, slices.Sorted(maps.Keys(v.result.Phases)), "the profile has no phases"),
 		choose(label, &f.Cause, d.Causes, d.Name+" is not split by cause"),
-		choose("target", &f.Target, v.targets, "the run has no target"),
+		choose("target", &f.Target, slices.Sorted(maps.Keys(v.result.Targets)), "the run has no target"),
 	} {
 		if err != nil {
 			return err
@@ -154,8 +142,8 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 	case f.Target == "":
 	case f.Group != "" || f.Phase != "":
 		return errors.New("a target's figures are not split further: select the target alone, or leave it out")
-	case !slices.Contains(v.perTarget, d.Name):
-		kept := slices.DeleteFunc(slices.Clone(v.perTarget), func(name string) bool { return v.metrics[name].Kind == metric.Counter })
+	case v.result.Targets[f.Target].Metrics[d.Name] == nil:
+		kept := slices.DeleteFunc(v.result.Targets[f.Target].Metrics.Names(), func(name string) bool { return v.result.Metrics[name].Kind == metric.Counter })
 		return fmt.Errorf("%s is not kept for each target: choose %s", d.Name, units.Or(append(kept, "any counter")))
 	}
 	return nil

@@ -1,0 +1,173 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+)
+
+// A track follows one rule's figure through time: to find its worst window, or
+// to tell early that the rule is lost. Collectors hand it their slices as they
+// publish, so that a long run holds each slice once.
+type track struct {
+	rule     rule.Rule
+	measured *Measured
+	// bases are the counters that make up a slice's Base.
+	bases []metric.ID
+	// group and target are indices, or -1 for all.
+	group, target int32
+	precision     aggregate.Precision
+
+	// The layout's lock guards the series' slices, and checked.
+	series result.Series
+	// checked is the end of the last span that Doomed has seen.
+	checked result.Seconds
+}
+
+// A sliceKey is the place of a slice that a collector has yet to hand over.
+type sliceKey struct {
+	track *track
+	index int
+}
+
+// addTrack follows a rule's figure, in its window or else over its whole span.
+func (l *Layout) addTrack(r rule.Rule) {
+	f, all := r.Figure, l.Definitions()
+	find := func(name string) *Measured {
+		return &all[slices.IndexFunc(all, func(m Measured) bool { return m.Name == name })]
+	}
+	t := &track{
+		rule: r, measured: find(f.Metric),
+		group: int32(slices.Index(l.spec.Groups, f.Group)), target: int32(slices.Index(l.spec.Targets, f.Target)),
+	}
+	switch id := t.measured.ID; {
+	case f.Stat == result.Ratio && (id == metric.BotsJoined || id == metric.BotsFailed):
+		t.bases = []metric.ID{metric.BotsJoined, metric.BotsFailed}
+	case f.Stat == result.Ratio:
+		t.bases = []metric.ID{find(t.measured.Base).ID}
+	case result.IsPercentile(f.Stat) && f.Window != "":
+		t.precision = aggregate.Coarse
+	case result.IsPercentile(f.Stat):
+		t.precision = l.precisionOf(&l.routes[id])
+	}
+	for _, id := range append(t.bases, t.measured.ID) {
+		l.routes[id].tracked = true
+	}
+
+	from, until := l.SpanOf(f)
+	t.series = result.Series{Metric: f.Metric, Stat: f.Stat, From: from, Until: until, Step: max(until-from, 1), Width: 1}
+	if length := result.Seconds(f.WindowLength()); length > 0 {
+		t.series.Width = min(result.SlicesPerSpan, int(result.MaxSlices*length.Float()/(until-from).Float()))
+		t.series.Step = length / result.Seconds(t.series.Width)
+	}
+	t.series.Slices = make([]result.Slice, 1+t.series.SliceAt(time.Duration(until)-1))
+	l.tracks = append(l.tracks, t)
+}
+
+// addTracks follows the rules with windows and, if the run may be aborted, all
+// that can be lost early.
+func (l *Layout) addTracks() {
+	rules := l.spec.Rules
+	if l.spec.AbortOnFail {
+		rules = slices.Concat(rules, l.Implied(rules))
+	}
+	for _, r := range rules {
+		// A bot's rate of corrections is known only at the end.
+		if r.Figure.Window != "" || l.spec.AbortOnFail && r.Figure.Metric != result.NameOf(metric.CorrectionRate) {
+			l.addTrack(r)
+		}
+	}
+}
+
+// sliceOf returns where a track takes r's sample, or nil if it does not.
+func (r *Recorder) sliceOf(t *track, at time.Duration) *result.Slice {
+	if t.group >= 0 && t.group != r.group || t.target >= 0 && t.target != r.targetIndex || result.Seconds(at) >= t.series.Until {
+		return nil
+	}
+	key, pending := sliceKey{t, t.series.SliceAt(at)}, r.collector.slices
+	if pending[key] == nil {
+		pending[key] = &result.Slice{}
+	}
+	return pending[key]
+}
+
+// track gives n samples to the tracks of their metric, which add puts in place.
+func (r *Recorder) track(id metric.ID, at time.Duration, cause string, n int64, add func(*result.Metric)) {
+	at = min(max(at, 0), r.collector.layout.spec.end()-1)
+	for _, t := range r.collector.layout.tracks {
+		selected := t.rule.Figure.Cause
+		isOwn, isBase := id == t.measured.ID && (selected == "" || selected == aggregate.CleanCause(cause)), slices.Contains(t.bases, id)
+		if !isOwn && !isBase || result.Seconds(at) < t.series.From {
+			continue
+		}
+		slice := r.sliceOf(t, at)
+		if slice != nil && isBase {
+			slice.Base += n
+		}
+		if slice != nil && isOwn {
+			if slice.Samples == nil {
+				slice.Samples = &result.Metric{Definition: &t.measured.Definition, Samples: aggregate.Histogram{Precision: t.precision}}
+			}
+			slice.Samples.Count += n
+			add(slice.Samples)
+		}
+	}
+}
+
+func (r *Recorder) trackConnected(at time.Duration, by int32) {
+	for _, t := range r.collector.layout.tracks {
+		if slice := r.sliceOf(t, at); slice != nil {
+			slice.Add(result.Slice{Connects: int64(max(by, 0)), Disconnects: int64(max(-by, 0)), OffsetMicros: int64(by) * at.Microseconds()})
+		}
+	}
+}
+
+// handOver needs the layout's lock.
+func (c *Collector) handOver() {
+	for key, slice := range c.slices {
+		key.track.series.Slices[key.index].Add(*slice)
+	}
+	clear(c.slices)
+}
+
+// windows lists each figure with a window once, with its samples so far.
+func (l *Layout) windows() (windows []*result.Window) {
+	for _, t := range l.tracks {
+		w := &result.Window{Figure: t.rule.Figure.String(), Worse: t.rule.Figure.Worse, Series: &t.series}
+		same := func(other *result.Window) bool { return other.Figure == w.Figure && other.Worse == w.Worse }
+		if t.rule.Figure.Window != "" && !slices.ContainsFunc(windows, same) {
+			windows = append(windows, w)
+		}
+	}
+	return windows
+}
+
+// lateSamples is how long after a span's end its samples are waited for.
+const lateSamples = 2 * time.Second
+
+// Doomed returns a rule that can no longer hold, by what the collectors have
+// published. The Spec must have AbortOnFail.
+func (l *Layout) Doomed(now time.Duration) (rule.Rule, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, t := range l.tracks {
+		if len(l.spec.Targets) > 0 && result.LimitInTicks(t.rule.Text) {
+			continue // The target's tick is not known here.
+		}
+		final := result.Seconds(now - lateSamples)
+		for reading := range t.series.Readings(&t.measured.Definition, t.checked, result.Seconds(now)) {
+			complete := reading.Until <= final && (reading.Until == t.series.Until || reading.Until-reading.From == t.series.Step*result.Seconds(t.series.Width))
+			if complete {
+				t.checked = reading.Until
+			}
+			if complete && !t.rule.Holds(reading.Value) || t.rule.Overshot(reading.Value) {
+				return t.rule, true
+			}
+		}
+	}
+	return rule.Rule{}, false
+}
