@@ -85,18 +85,22 @@ func (p *Process) Stop(grace time.Duration) (wasRunning bool) {
 	default:
 		wasRunning = true
 	}
-	p.mu.Lock()
-	if p.group != nil {
-		p.group.terminate()
-	}
-	p.mu.Unlock()
-
+	p.Terminate()
 	select {
 	case <-p.done:
 	case <-time.After(grace):
 		p.Kill()
 	}
 	return wasRunning
+}
+
+// Terminate asks the program to end, and does not wait.
+func (p *Process) Terminate() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.group != nil {
+		p.group.terminate()
+	}
 }
 
 // Kill ends the program at once, even a frozen one, and waits for it.

@@ -1,0 +1,101 @@
+//go:build linux
+
+package vclock
+
+import (
+	"os"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// All of these mirror preload/shared.h, which says what they mean.
+const (
+	sharedVariable  = "LOADBOT_CLOCK"
+	libraryVariable = "LOADBOT_CLOCK_LIBRARY"
+	threadsMax      = 1024
+	faultSize       = 128
+)
+
+const (
+	free = iota
+	running
+	parked
+)
+
+type thread struct {
+	state                    atomic.Uint32
+	tid                      atomic.Int32
+	pid                      int32
+	polls, activity, signals uint32
+	deadline                 time.Duration
+	key, ticket              uint64
+}
+
+type shared struct {
+	bell                             atomic.Uint32
+	turn                             atomic.Int32
+	activity, signals, spawned, used atomic.Uint32
+	tickets                          uint64
+	now, horizon                     time.Duration
+	random                           uint64
+	fault                            [faultSize]byte
+	threads                          [threadsMax]thread
+}
+
+// sharedName shows in the memory map of a process that the library governs.
+const sharedName = "loadbot-clock"
+
+// A mapping is shared memory, which goes when the last process that has it does.
+type mapping struct {
+	*shared
+	file  *os.File
+	bytes []byte
+}
+
+func newMapping() (m mapping, err error) {
+	fd, err := unix.MemfdCreate(sharedName, unix.MFD_CLOEXEC)
+	if err != nil {
+		return m, os.NewSyscallError("memfd_create", err)
+	}
+	m.file = os.NewFile(uintptr(fd), sharedName)
+	size := int(unsafe.Sizeof(shared{}))
+	if err = m.file.Truncate(int64(size)); err == nil {
+		m.bytes, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if err != nil {
+		m.file.Close()
+		return mapping{}, err
+	}
+	m.shared = (*shared)(unsafe.Pointer(&m.bytes[0]))
+	m.turn.Store(-1)
+	return m, nil
+}
+
+func (m *mapping) close() {
+	_ = unix.Munmap(m.bytes) // fails only for what is not mapped
+	m.file.Close()
+	*m = mapping{}
+}
+
+// listed returns the threads that may be in use. A program could write anything here.
+func (s *shared) listed() []thread { return s.threads[:min(s.used.Load(), threadsMax)] }
+
+const (
+	futexWait = 0
+	futexWake = 1
+)
+
+func wakeFutex(word *atomic.Uint32) {
+	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, 1)
+}
+
+// awaitFutex sleeps while a word has the given value, and reports whether the time ran out.
+// It does not tell Go's scheduler, which would wake another thread at every hand-over.
+func awaitFutex(word *atomic.Uint32, value uint32, timeout time.Duration) bool {
+	limit := unix.NsecToTimespec(int64(timeout))
+	_, _, errno := unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), uintptr(unsafe.Pointer(&limit)), 0, 0)
+	return errno == unix.ETIMEDOUT
+}
