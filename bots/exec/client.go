@@ -60,7 +60,7 @@ func (g *game) newClient(gr *group, block, first int) *client {
 	c := &client{group: gr, first: first, members: map[int]*member{}}
 	c.game, c.program, c.listener, c.onFinish = g, gr.client, c, c.wakeAll
 	c.speaker, c.transcript.awaited, c.wantsViews = fmt.Sprint("bot ", block), gr.options.JoinedWhen, gr.options.Plans
-	c.unowned = g.run.Recorder
+	c.unowned = g.run.RecorderIn(gr.name, g.serverOf(block))
 	if gr.holdsMany() {
 		c.speaker = fmt.Sprint("the client of the bots from ", block)
 	}

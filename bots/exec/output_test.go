@@ -67,7 +67,7 @@ func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 		tb.Skip(err)
 	}
 	b := &bench{tapes: make([]tape, bots), boxes: make([]mailbox, bots)}
-	g.run.Recorder = &b.unowned
+	g.run.RecorderIn = func(string, int) metric.Recorder { return &b.unowned }
 	b.client = g.newClient(gr, 0, 0)
 	for i := range bots {
 		b.boxes[i].wake = func() {}

@@ -4,12 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/netip"
-	"os"
-	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,11 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
-const (
-	canSeePorts = runtime.GOOS == "linux"
-	portPoll    = 20 * time.Millisecond
-	anyLoopback = "127.0.0.1:0"
-)
+const portPoll = 20 * time.Millisecond
 
 // A server is a process that loadbot has started for the bots to play on.
 type server struct {
@@ -40,7 +31,7 @@ func (g *game) startServer(r runner, number int, at netip.AddrPort) *server {
 	s := &server{address: at, announced: make(chan struct{}), done: make(chan struct{})}
 	s.announce = sync.OnceFunc(func() { close(s.announced) })
 	s.game, s.program, s.listener, s.onFinish = g, g.server, s, s.conclude
-	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.Recorder
+	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.RecorderIn("", number)
 	if g.options.BotsPerServer > 0 {
 		s.speaker = fmt.Sprint("server-", number)
 	}
@@ -103,38 +94,6 @@ func (g *game) startServers(ctx context.Context) (addresses []string, err error)
 	return addresses, nil
 }
 
-// freeAddresses gives each server its target or else a loopback port, if it is free.
-func (g *game) freeAddresses() (free []netip.AddrPort, err error) {
-	for _, number := range g.run.Servers {
-		wanted := anyLoopback
-		if len(g.run.Targets) > 0 {
-			wanted = g.run.Targets[number]
-		}
-		holder, at, err := reserve(g.protocol.networks[0], wanted)
-		if err != nil {
-			return nil, fmt.Errorf("the target is where it will listen, so it must be a free port of this machine: %w", err)
-		}
-		defer holder.Close() // so that no two get the same
-		free = append(free, at)
-	}
-	return free, nil
-}
-
-func reserve(network, address string) (holder io.Closer, at netip.AddrPort, err error) {
-	if network == "tcp" {
-		listener, err := net.Listen(network, address)
-		if err != nil {
-			return nil, at, err
-		}
-		return listener, netip.MustParseAddrPort(listener.Addr().String()), nil
-	}
-	socket, err := net.ListenPacket(network, address)
-	if err != nil {
-		return nil, at, err
-	}
-	return socket, netip.MustParseAddrPort(socket.LocalAddr().String()), nil
-}
-
 func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
 	o, networks := s.game.options, s.game.protocol.networks
 	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(o.ReadyWhen))
@@ -160,18 +119,4 @@ func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
 			return ctx.Err()
 		}
 	}
-}
-
-// isOpen asks Linux whether a socket without a peer is bound to the port. Binding it
-// to find out could take it from the server, and a probe could be mistaken for a player.
-func isOpen(networks []string, port uint16) bool {
-	entry := regexp.MustCompile(fmt.Sprintf(`(?m)^ *\d+: [0-9A-F]+:%04X 0+:0000 `, port))
-	for _, network := range networks {
-		for _, table := range []string{network, network + "6"} {
-			if sockets, err := os.ReadFile("/proc/net/" + table); err == nil && entry.Match(sockets) {
-				return true
-			}
-		}
-	}
-	return false
 }

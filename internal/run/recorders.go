@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -11,18 +12,30 @@ import (
 
 // A sharedRecorder takes the samples that belong to no bot, from any goroutine.
 type sharedRecorder struct {
-	mu        sync.Mutex
+	mu        *sync.Mutex // of the collector
 	collector *record.Collector
 	next      metric.Recorder
 }
 
 func (s *session) newSharedRecorder() *sharedRecorder {
 	collector := s.layout.NewCollector()
-	r := &sharedRecorder{collector: collector, next: collector.Shared()}
+	r := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: collector.Shared()}
 	if s.test.needs != (participant.Needs{}) {
 		r.next = s.options.Live.Tee(r.next, "")
 	}
 	return r
+}
+
+// sharedIn is participant.Run.RecorderIn.
+func (s *session) sharedIn(group string, server int) metric.Recorder {
+	r := s.shared
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s.test.needs.Servers == participant.Elsewhere {
+		server = -1
+	}
+	next := r.collector.SharedIn(slices.Index(s.test.spec.Groups, group), server)
+	return &sharedRecorder{mu: r.mu, collector: r.collector, next: s.options.Live.Tee(next, group)}
 }
 
 func (r *sharedRecorder) Observe(id metric.ID, at time.Duration, value float64) {

@@ -85,6 +85,9 @@ type Run struct {
 	Now func() time.Duration
 	// Recorder takes samples that belong to no bot, from any goroutine.
 	Recorder metric.Recorder
+	// RecorderIn returns such a recorder whose samples also count for a group,
+	// unless that is "", and for one of the game's own servers, if it has several.
+	RecorderIn func(group string, server int) metric.Recorder
 	// Find looks up a server that a client has named, if the profile allows it.
 	// It may block, and be called from any goroutine.
 	Find func(ctx context.Context, name string) (*path.Target, error)

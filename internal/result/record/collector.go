@@ -75,6 +75,14 @@ func (c *Collector) Server(target int) *Recorder {
 // in the overall figures and in no group's.
 func (c *Collector) Shared() *Recorder { return c.shared }
 
+// SharedIn is Shared for samples that do belong to a group or a target. Either may be -1.
+func (c *Collector) SharedIn(group, target int) *Recorder {
+	if group < 0 {
+		group = len(c.layout.spec.Groups)
+	}
+	return c.newRecorder(-1, group, target)
+}
+
 func (c *Collector) newRecorder(number, group, target int) *Recorder {
 	if c.groups[group] == nil {
 		c.groups[group] = make([]*accumulator, len(c.layout.cuts)-1)
