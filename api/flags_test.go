@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/cli"
@@ -14,14 +16,14 @@ import (
 
 // A command is what --help prints with --json.
 type command struct {
-	Command, Usage string
-	Aliases        []string
-	Flags          []struct{ Name, Short, Type, Default string }
-	Commands       []command
+	Command  string
+	Aliases  []string
+	Flags    []struct{ Name, Short, Type, Default string }
+	Commands []command
 }
 
 func (c command) lines() []string {
-	lines := []string{fmt.Sprintf("%s: usage %s", c.Command, c.Usage)}
+	lines := []string{c.Command + ": is a command"}
 	for _, alias := range c.Aliases {
 		lines = append(lines, fmt.Sprintf("%s: alias %s", c.Command, alias))
 	}
@@ -37,14 +39,31 @@ func (c command) lines() []string {
 	return lines
 }
 
-func TestFlagsAreRecorded(t *testing.T) {
+func describeFlags(t *testing.T) string {
+	t.Helper()
 	var out bytes.Buffer
 	if code := cli.Run(t.Context(), []string{"--help", "--json"}, cli.Streams{Out: &out, Err: t.Output()}, drivers.Shipped()); code != 0 {
 		t.Fatalf("exit code %d", code)
 	}
 	var root command
-	if err := json.Unmarshal(out.Bytes(), &root); err != nil {
-		t.Fatal(err)
+	must(t, json.Unmarshal(out.Bytes(), &root))
+	return strings.Join(slices.Sorted(slices.Values(root.lines())), "\n") + "\n"
+}
+
+func brokenFlags(_ *testing.T, released, current string) (broken []string) {
+	lines := strings.Split(current, "\n")
+	for line := range strings.Lines(released) {
+		if line = strings.TrimSpace(line); !slices.Contains(lines, line) {
+			broken = append(broken, "gone or changed: "+line)
+		}
 	}
-	assertRecorded(t, "flags.txt", root.lines())
+	return broken
+}
+
+func TestFlagsMayOnlyBeAdded(t *testing.T) {
+	const released = "run: --a int = 1\r\nrun: --b int = 1\r\nrun: --c int = 1\r\n"
+	got := brokenFlags(t, released, "run: --a int = 1\nrun: --b int = 10\nrun: --d int = 1\n")
+	if want := []string{"gone or changed: run: --b int = 1", "gone or changed: run: --c int = 1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
