@@ -27,22 +27,20 @@ const (
 	exitTerminated = 143
 )
 
-var checkout, scratch string
+var checkout string
 
 func TestMain(m *testing.M) {
 	var err error
 	if checkout, err = filepath.Abs("../.."); err != nil {
 		panic(err)
 	}
-	if scratch, err = os.MkdirTemp("", "loadbot-install-"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(scratch)
 	m.Run()
 }
 
 var buildHere = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "run", "-C", checkout, "./internal/dev/release", "-platforms", "linux/"+runtime.GOARCH, "-out", scratch).CombinedOutput()
+	release := exec.Command(filepath.Join(checkout, ".ci", "release"))
+	release.Env = append(os.Environ(), "TARGETS=linux_"+runtime.GOARCH)
+	return release.CombinedOutput()
 })
 
 // dist gives a folder with the release archive of this machine, if not of all.
@@ -51,10 +49,11 @@ func dist(t *testing.T) string {
 	if dir := os.Getenv(distVariable); dir != "" {
 		return dir
 	}
+	testenv.Program(t, "goreleaser")
 	if output, err := buildHere(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	return scratch
+	return filepath.Join(checkout, "dist")
 }
 
 // unpack takes loadbot out of its archive, alone, and gives its path.

@@ -63,6 +63,9 @@ func TestEachPlatformHasItsArchiveAndChecksum(t *testing.T) {
 				t.Errorf("%s has no checksum", archive)
 			}
 			files := open(t, archive)
+			if names, _ := fs.Glob(files, "*"); !slices.Equal(names, []string{"LICENSE", "README.md", "THIRD_PARTY_LICENCES.txt", program}) {
+				t.Errorf("%s holds %q", archive, names)
+			}
 			binary, err := fs.ReadFile(files, program)
 			must(t, err)
 			info, err := buildinfo.Read(bytes.NewReader(binary))
