@@ -94,6 +94,7 @@ type pod struct {
 					SecretKeyRef struct{ Name, Key string }
 				}
 			}
+			ReadinessProbe  struct{ TCPSocket struct{ Port int } }
 			VolumeMounts    []struct{ Name, MountPath string }
 			SecurityContext struct{ ReadOnlyRootFilesystem bool }
 		}

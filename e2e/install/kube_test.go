@@ -5,6 +5,7 @@ package install
 import (
 	"fmt"
 	"maps"
+	"net"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -55,6 +56,7 @@ func TestManifestsOnARealAPIServer(t *testing.T) {
 	c.shardsTestTheServer(profile)
 	c.virtualShardsGiveTheDigestOfALocalRun(profile)
 	c.aFailedShardIsNotRetriedAndSparesTheOthers()
+	c.aHeldPodStaysUntilItsResultIsRead(profile)
 	c.aSecretReachesThePod()
 	c.sizeLimitsAreTheAPIServers()
 }
@@ -161,6 +163,32 @@ func (c *cluster) aFailedShardIsNotRetriedAndSparesTheOthers() {
 	if conditions, left := c.awaitJob("unlucky"), c.pods("job-name=unlucky"); !strings.Contains(conditions, "Fail") || len(left) != 2 {
 		c.t.Errorf("the Job is %s with %d pods, want it to have failed with its first two", conditions, len(left))
 	}
+}
+
+func (c *cluster) aHeldPodStaysUntilItsResultIsRead(profile string) {
+	p := c.startJob("held", 1, c.kube(profile, "--clock=virtual", "--hold=1h"))[0]
+	shard := c.container(p).start()
+	ready := func() bool {
+		probe, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", p.Spec.Containers[0].ReadinessProbe.TCPSocket.Port))
+		return err == nil && probe.Close() == nil
+	}
+	until(c.t, "the pod is ready", ready)
+	log := shard.log()
+	c.do("patch", "pod", p.Metadata.Name, "--subresource=status", "--patch", `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
+	c.do("wait", "job/held", "--for=jsonpath={.status.ready}=1", "--timeout="+testTimeout.String())
+	if r := decode[result](c.t, command(c.t, c.loadbot, "report", "-", "--json").reading(log).start().wait(0)); r.Metrics["bots_joined"].Count != 50 {
+		c.t.Errorf("the log of the ready pod gives %+v, want the result of 50 bots", r)
+	}
+	if !ready() {
+		c.t.Error("the pod has ended before it was deleted")
+	}
+	must(c.t, shard.Process.Signal(syscall.SIGTERM))
+	shard.wait(exitTerminated)
+
+	// Left alone, it ends as its shard did.
+	brief := c.container(c.startJob("brief", 1, c.kube(profile, "--clock=virtual", "--hold=100ms"))[0])
+	brief.args = append(brief.args, "--bots=none")
+	brief.start().wait(2)
 }
 
 func (c *cluster) aSecretReachesThePod() {

@@ -29,6 +29,7 @@ func commands(a *app) []*cobra.Command {
 		newExplainCommand(a),
 
 		newKubeCommand(a),
+		newHoldCommand(a),
 
 		newVersionCommand(a),
 

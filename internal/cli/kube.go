@@ -40,6 +40,7 @@ profile starts.`,
 	flags.StringVar(&o.Image, "image", "", "the `IMAGE` that the pods run")
 	flags.BoolVar(&o.WithServer, "with-server", false, "add a server and its UDP Service, and test that")
 	flags.StringVar(&c.startAt, "start-at", "", "start all shards at this RFC 3339 `TIME`, or this long from now, such as 2m")
+	flags.DurationVar(&o.Hold, "hold", 0, "keep each pod for this `TIME` after its shard, so that no autoscaler removes its result")
 	flags.StringVar(&o.Name, "name", "loadbot", "the `NAME` of the Job and the ConfigMap")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the `NAMESPACE` of the objects; left out, kubectl chooses")
 	flags.StringVar(&o.Secret, "secret", "", "give pods the keys of the Secret `NAME` as variables")
@@ -104,7 +105,13 @@ func (c *kubeCommand) print(plan *kube.Plan) error {
 		c.warnf("%s", warning)
 	}
 	c.notef("each of %d pods runs up to %d bots, and requests %s of CPU and %s of memory", plan.Shards, plan.Bots, plan.Shard.CPU, plan.Shard.Memory)
-	c.notef("when they have ended: %s logs -l job-name=%s --tail=-1 | %s report -", plan.Kubectl(), plan.Name, programName())
+	when := "ended"
+	if plan.Hold > 0 {
+		when = "turned ready"
+	} else {
+		c.notef("an autoscaler may remove a pod that has ended, and its result: if the cluster has one, add --hold 1h")
+	}
+	c.notef("when they have %s: %s logs -l job-name=%s --tail=-1 | %s report -", when, plan.Kubectl(), plan.Name, programName())
 	if c.json {
 		list, err := plan.List()
 		if err != nil {

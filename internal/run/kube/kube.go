@@ -39,6 +39,8 @@ type Options struct {
 	// Secret names a Secret whose keys become the pods' variables.
 	Secret  string
 	StartAt time.Time
+	// Hold is how long a pod stays after its shard has ended.
+	Hold time.Duration
 	// CPU and Memory replace what is worked out for each shard.
 	CPU, Memory string
 }
@@ -82,6 +84,9 @@ func (o Options) Check() error {
 	}
 	if o.Shards < 1 || o.Shards > shardsMax {
 		errs = append(errs, fmt.Errorf("--shards cannot be %d: give the number of pods, from 1 to the limit of %d", o.Shards, shardsMax))
+	}
+	if o.Hold < 0 {
+		errs = append(errs, fmt.Errorf("--hold cannot be %v: give the time that you need to read the logs, such as 1h", o.Hold))
 	}
 	return errors.Join(errs...)
 }

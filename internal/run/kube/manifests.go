@@ -37,6 +37,8 @@ type pod struct {
 	Requests  Requests
 	// Required names the variables that the Secret must hold.
 	Required []string
+	// ReadyPort is 0 for a pod that is ready as soon as it runs.
+	ReadyPort int
 }
 
 // YAML writes the manifests, a document for each object.
@@ -54,8 +56,11 @@ func (p *Plan) YAML() ([]byte, error) {
 	serve := []string{"serve", profiles.BundledProfile, "--listen=0.0.0.0:" + strconv.Itoa(serverPort), "--metrics=:9464"}
 	v := view{
 		Plan: p, Port: serverPort,
-		BotPod:    pod{p, "bots", run, p.Shard, p.bundle.Secrets},
-		ServerPod: pod{p, "server", serve, p.Server, p.bundle.Secrets},
+		BotPod:    pod{Plan: p, Component: "bots", Args: run, Requests: p.Shard, Required: p.bundle.Secrets},
+		ServerPod: pod{Plan: p, Component: "server", Args: serve, Requests: p.Server, Required: p.bundle.Secrets},
+	}
+	if p.Hold > 0 {
+		v.BotPod.Args, v.BotPod.ReadyPort = append([]string{HoldCommand, p.Hold.String()}, run...), readyPort
 	}
 	v.Text, v.Binary = p.files()
 	var out bytes.Buffer
