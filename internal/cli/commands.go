@@ -12,6 +12,7 @@ func commands(a *app) []*cobra.Command {
 		newTuneCommand(a),
 		newCompareCommand(a),
 		newCapacityCommand(a),
+		newHuntCommand(a),
 
 		newCheckCommand(a),
 

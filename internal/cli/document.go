@@ -8,7 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// presentDocument saves and prints what tune, compare or capacity found, even
+// presentDocument saves and prints what tune, compare, capacity or hunt found, even
 // if an error cut the work short. That error then decides the exit code.
 func (a *app) presentDocument(d *report.Document, cutShort error) error {
 	err := a.save(d.Files()...)

@@ -46,6 +46,13 @@ func (q Quantity) Normal() Quantity {
 	return Quantity{new(big.Rat).Mul(q.Amount, size), base}
 }
 
+// In gives q as a number of another unit of its kind.
+func (q Quantity) In(unit string) float64 {
+	size, _ := unitSize(unit)
+	amount, _ := size.Quo(q.Normal().Amount, size).Float64()
+	return amount
+}
+
 // unitSize gives how many of its kind's base unit one unit holds.
 func unitSize(unit string) (size *big.Rat, base string) {
 	if unit != "" {

@@ -1,0 +1,166 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
+)
+
+// Hunt words the outcome of a search for a failure. savedAs is the path of
+// its profile as a word for the shell, if it was saved.
+func Hunt(h *finding.Hunt, savedAs string) *Document {
+	d := &Document{Command: "hunt", Verdict: h.Verdict, Data: h, records: huntRecords(h)}
+	d.Headline = []string{"hunt " + h.Name + ": " + huntOutcome(h), units.Plural(h.Runs, "run"), string(h.Clock) + " clock"}
+
+	var remarks []remark
+	if h.Partial {
+		remarks = append(remarks, judged(result.Invalid, "the hunt did not finish, so this is only what it had"))
+	}
+	if h.Verdict == result.Pass {
+		remarks = append(remarks, note(fmt.Sprintf("%s of %s passed, %s of them with several keys at once. A failure may still lie between or beyond them: raise --runs, or widen --within",
+			whole(h.Runs-h.InvalidRuns), units.Plural(h.Runs, "run"), whole(combinations(h)))))
+	}
+	d.add("", block{Remarks: append(remarks, each(h.Warnings, warning)...)})
+	d.add("Limits", limitTable(h))
+	if f := h.Found; f != nil {
+		found := block{Title: "The smallest failure", Remarks: failureRemarks(h, f)}
+		var others block
+		for _, other := range h.Others {
+			others.Title = "Other failures"
+			others.Remarks = append(others.Remarks, judged(result.Fail, fmt.Sprintf("%s, on seed %d: %s", troubleOf(h, other), other.Seed, strings.Join(other.Broken, "; "))))
+		}
+		d.add("Found", found, others, foundProfile(h, savedAs))
+	}
+	d.draw("The map", nil, plot.HuntCharts(h)...)
+	d.add(figures, profileCard(h.Profile))
+	return d
+}
+
+func huntOutcome(h *finding.Hunt) string {
+	switch {
+	case h.Found == nil:
+		return "found no failure"
+	case len(h.Found.Settings) == 0:
+		return "it fails as it is"
+	}
+	return "it breaks with " + troubleOf(h, h.Found)
+}
+
+func combinations(h *finding.Hunt) (n int) {
+	for _, run := range h.Tried {
+		if run.Verdict == result.Pass && len(run.Settings) > 1 {
+			n++
+		}
+	}
+	return n
+}
+
+// troubleOf words a failure's settings, as in "rtt 180ms and outage 69ms at 2s (up)".
+func troubleOf(h *finding.Hunt, f *finding.Failure) string {
+	var parts []string
+	for _, bounds := range h.Within {
+		value, set := f.Settings[bounds.Key]
+		if !set {
+			continue
+		}
+		part := bounds.Key + " " + string(value)
+		if event, ok := f.Events[bounds.Key]; ok {
+			if part += " at " + event.From; event.Direction != "both" {
+				part += " (" + event.Direction + "link)"
+			}
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, " and ")
+}
+
+func limitTable(h *finding.Hunt) block {
+	b := block{Table: Table{Head: []string{"Each key alone", "within", "holds to", "breaks at"}, Labels: 4}}
+	side := func(value *finding.Value, again *finding.Recheck) string {
+		switch {
+		case value == nil:
+			return "none"
+		case again == nil:
+			return string(*value) + " (?)"
+		}
+		return fmt.Sprintf("%s (%d/%d)", *value, again.Broke, again.Seeds)
+	}
+	for _, bounds := range h.Within {
+		l := h.Limits[bounds.Key]
+		if l == nil {
+			continue
+		}
+		name := bounds.Key
+		if l.From != "" {
+			name += " at " + l.From
+		}
+		b.Table.Rows = append(b.Table.Rows, []string{name, string(bounds.Low + ".." + bounds.High), side(l.Holds, l.AtHolds), side(l.Breaks, l.AtBreaks)})
+		if l.Breaks != nil {
+			b.Remarks = append(b.Remarks, judged(result.Fail, fmt.Sprintf("%s %s breaks %s", bounds.Key, *l.Breaks, strings.Join(l.Broken, "; "))))
+		}
+		if l.Invalid != nil {
+			b.Remarks = append(b.Remarks, warningf("with %s %s the run was invalid, so the limit is not known from there on", bounds.Key, *l.Invalid))
+		}
+	}
+	b.Legend = []string{"(2/5): broke on 2 of 5 fresh seeds", "(?): not run on any"}
+	return b
+}
+
+func failureRemarks(h *finding.Hunt, f *finding.Failure) []remark {
+	remarks := each(f.Reasons, func(reason string) remark { return judged(result.Fail, reason) })
+	if len(f.Settings) == 0 {
+		return append(remarks, warningf("that is on seed %d with no key changed: mend the game or loosen the rule, and hunt again", f.Seed))
+	}
+	scene := fmt.Sprintf("with %s, on seed %d", troubleOf(h, f), f.Seed)
+	if f.Perfect {
+		scene += " and an otherwise perfect network"
+	}
+	if f.Bots > 0 {
+		scene += ", with " + units.Plural(f.Bots, "bot")
+	}
+	if f.Duration != "" {
+		scene += ", for " + f.Duration
+	}
+	remarks = append(remarks, note(scene))
+	if f.Recheck != nil {
+		remarks = append(remarks, note(fmt.Sprintf("it broke on %d of %s", f.Recheck.Broke, units.Plural(f.Recheck.Seeds, "fresh seed"))))
+	}
+	if h.Clock == clock.Real {
+		remarks = append(remarks, warning("the real clock repeats only roughly, so it may take a few runs to fail again"))
+	}
+	return remarks
+}
+
+func foundProfile(h *finding.Hunt, savedAs string) block {
+	b := block{Title: cmp.Or(savedAs, "As a profile, which --out saves as found.yaml"), Code: h.Found.Profile}
+	if savedAs != "" {
+		b.Remarks = []remark{note("loadbot run " + savedAs)}
+		if h.Clock == clock.Virtual {
+			b.Remarks = append(b.Remarks, note(fmt.Sprintf("loadbot explain %s --bot %d", savedAs, h.Found.WorstBot)))
+		}
+	}
+	return b
+}
+
+// huntRecords has a row for every run, in the order tried.
+func huntRecords(h *finding.Hunt) Table {
+	t := Table{Head: []string{"stage", "seed", "verdict", "broken"}}
+	for _, bounds := range h.Within {
+		t.Head = append(t.Head, bounds.Key)
+	}
+	for _, run := range h.Tried {
+		row := []string{string(run.Stage), strconv.FormatUint(run.Seed, 10), string(run.Verdict), strings.Join(run.Broken, joint)}
+		for _, bounds := range h.Within {
+			row = append(row, string(run.Settings[bounds.Key]))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
