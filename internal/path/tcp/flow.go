@@ -118,6 +118,15 @@ func (f *Flow) Peek() ([]byte, error) {
 	return data, nil
 }
 
+// Waiting yields when each write was made that has yet to arrive.
+func (f *Flow) Waiting(yield func(time.Duration) bool) {
+	for _, w := range f.writes.all() {
+		if !yield(w.at) {
+			return
+		}
+	}
+}
+
 // Discard says that the reader has taken the first n bytes of what Peek returned.
 func (f *Flow) Discard(n int) {
 	f.read += int64(n)

@@ -2,6 +2,8 @@
 // over pion's vnet, or over UDP. A transport adds no impairment of its own;
 // that is the job of the netem links in front of it.
 //
+// It carries streams too, over TCP or in memory, which a Poller serves.
+//
 // Sockets are grouped in stations. One goroutine serves a whole station by
 // polling it, and each datagram says when it arrived, so thousands of sockets
 // need few wake-ups and polling late does not skew a measurement.

@@ -1,0 +1,161 @@
+package relay
+
+import (
+	"container/heap"
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// connsMax bounds a client's connections at once. Any more are reset.
+const connsMax = 64
+
+// A Server is where a link's connections go.
+type Server struct {
+	Addr netip.AddrPort
+	// Source, if valid, is the local address to connect from.
+	Source netip.Addr
+	// Dial, unless nil, takes the place of the machine's network.
+	Dial transport.Dialer
+}
+
+// An Observer is told what happens on a link. The times of a tcp.Observer count from the link's epoch.
+type Observer interface {
+	tcp.Observer
+	// Entered says that bytes from one end have entered the link.
+	Entered(direction tcp.Direction, at time.Duration, bytes int)
+	// Passed says that the end which the direction leads to has been given something
+	// to wake for: a connection, bytes, room for more, or a close.
+	Passed(direction tcp.Direction)
+	// Stranded tells of each write that was still on the link when its time ran out.
+	Stranded(direction tcp.Direction, written, at time.Duration)
+	// Unreachable says that the server took no connection.
+	Unreachable(*transport.DialError)
+	// Closed says that the link has closed by itself, after CloseBy.
+	Closed(at time.Duration)
+}
+
+// A Link carries the connections of one client.
+type Link struct {
+	relay    *Relay
+	model    *tcp.Link
+	epoch    time.Duration
+	observer Observer
+	conns    []*conn
+	server   *Server
+	// addr and hungUp are of the newest connection.
+	addr   netip.AddrPort
+	hungUp bool
+	// The link closes with its last connection once it has a deadline, and at that at the latest.
+	closing  bool
+	deadline time.Duration
+	// due orders the relay's heap, in which the link has this place.
+	due   time.Duration
+	place int
+
+	// mu guards closed against Dial, and only the relay's goroutine writes it.
+	mu     sync.Mutex
+	closed bool
+}
+
+// NewLink returns a link that leads nowhere yet. The times of its network's events count from the epoch.
+func (r *Relay) NewLink(up, down *netem.Link, epoch time.Duration, observer Observer) *Link {
+	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), epoch: epoch, observer: observer, deadline: never, due: never}
+	heap.Push(&r.links, l)
+	return l
+}
+
+// Lead sends to a server the connections that wait for one, and all later ones.
+func (l *Link) Lead(now time.Duration, server Server) {
+	if l.server = &server; len(l.conns) > 0 {
+		l.schedule(min(l.due, now))
+	}
+}
+
+// Addr is where the server sees the newest connection come from.
+func (l *Link) Addr() netip.AddrPort { return l.addr }
+
+// HungUp reports whether the server ended the newest connection before the client did.
+func (l *Link) HungUp() bool { return l.hungUp }
+
+// Dial opens a connection for a client in this process. It may be called from any
+// goroutine. As with a socket to the relay, the first bytes wait for the handshake.
+func (l *Link) Dial(context.Context) (net.Conn, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, net.ErrClosed
+	}
+	nowhere := netip.AddrPortFrom(netip.IPv4Unspecified(), 0)
+	client, ours := transport.Pipe(nowhere, nowhere)
+	stream := l.relay.poller.Adopt(ours)
+	l.relay.poller.Post(func() { l.add(stream) })
+	return client, nil
+}
+
+func (l *Link) add(client transport.Stream) {
+	if l.closed || len(l.conns) == connsMax {
+		client.Close(true)
+		return
+	}
+	c := newConn(l, client)
+	l.conns, l.hungUp = append(l.conns, c), false
+	c.serve()
+}
+
+// CloseBy has the link close with its last connection, and reset those that are left at the deadline.
+func (l *Link) CloseBy(now, deadline time.Duration) {
+	if l.closing, l.deadline = true, deadline; !l.closed {
+		l.schedule(min(l.due, now))
+	}
+}
+
+// now is the time of the relay's latest Poll, as the model counts it.
+func (l *Link) now() time.Duration { return l.relay.now - l.epoch }
+
+func (l *Link) advance(until time.Duration) {
+	until = min(until, l.deadline)
+	l.model.Advance(until - l.epoch)
+	for _, c := range l.conns {
+		c.flush(until - l.epoch)
+	}
+	l.review(until)
+}
+
+// review follows each change to the link's connections.
+func (l *Link) review(now time.Duration) {
+	l.conns = slices.DeleteFunc(l.conns, func(c *conn) bool { return c.closed })
+	if !l.closing || len(l.conns) > 0 && now < l.deadline {
+		l.schedule(min(min(l.model.Next(), never-l.epoch)+l.epoch, l.deadline))
+		return
+	}
+	for _, c := range l.conns {
+		c.strand(now - l.epoch)
+	}
+	l.close()
+	l.observer.Closed(now)
+}
+
+func (l *Link) schedule(due time.Duration) {
+	if due != l.due {
+		l.due = due
+		heap.Fix(&l.relay.links, l.place)
+	}
+}
+
+func (l *Link) close() {
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
+	for _, c := range l.conns {
+		c.close(true)
+	}
+	heap.Remove(&l.relay.links, l.place)
+}

@@ -1,0 +1,102 @@
+// Package relay passes connections between clients and their servers, through
+// the model of TCP. The proxy and the bots' paths both stand on it.
+//
+//	client ◀──stream──▶ tcp.Conn, on the client's link ◀──stream──▶ server
+//
+// It has no clock. One goroutine polls it and advances it, and never blocks.
+package relay
+
+import (
+	"container/heap"
+	"math"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+)
+
+const never time.Duration = math.MaxInt64
+
+// A Relay serves the links of some clients.
+type Relay struct {
+	poller *transport.Poller
+	// links has those that are not closed, with the first that is due on top.
+	links linkHeap
+	// now is the time of the latest Poll.
+	now time.Duration
+}
+
+// New returns a relay with no links.
+func New() *Relay { return &Relay{poller: transport.NewPoller()} }
+
+// Accept gives each connection of a listener to the link that choose returns, or
+// resets it if that is nil. It tells failed when the system hands none over.
+func (r *Relay) Accept(listener *net.TCPListener, choose func(now time.Duration, from netip.AddrPort) *Link, failed func(error)) (stop func(), err error) {
+	return r.poller.Accept(listener, func(client transport.Stream, from netip.AddrPort, err error) {
+		if err != nil {
+			failed(err)
+		} else if l := choose(r.now, from); l != nil {
+			l.add(client)
+		} else {
+			client.Close(true)
+		}
+	})
+}
+
+// Poll puts on the links what clients and servers have sent, and reports whether anything stirred.
+func (r *Relay) Poll(now time.Duration) bool {
+	r.now = now
+	r.Advance(now)
+	return r.poller.Poll()
+}
+
+// Wait returns when there may be something to poll, and after the timeout at the latest.
+func (r *Relay) Wait(timeout time.Duration) { r.poller.Wait(timeout) }
+
+// Next is when Advance next has something to do, or math.MaxInt64.
+func (r *Relay) Next() time.Duration {
+	if len(r.links) == 0 {
+		return never
+	}
+	return r.links[0].due
+}
+
+// Advance passes on all that leaves the links by the given time.
+func (r *Relay) Advance(until time.Duration) {
+	for r.Next() <= until {
+		r.links[0].advance(until)
+	}
+}
+
+// Close resets every connection. The relay's listeners must have been stopped.
+func (r *Relay) Close() {
+	for len(r.links) > 0 {
+		r.links[0].close()
+	}
+	r.poller.Close()
+}
+
+type linkHeap []*Link
+
+var _ heap.Interface = (*linkHeap)(nil)
+
+func (h linkHeap) Len() int           { return len(h) }
+func (h linkHeap) Less(i, j int) bool { return h[i].due < h[j].due }
+
+func (h linkHeap) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].place, h[j].place = i, j
+}
+
+func (h *linkHeap) Push(l any) {
+	l.(*Link).place = len(*h)
+	*h = append(*h, l.(*Link))
+}
+
+func (h *linkHeap) Pop() any {
+	last := len(*h) - 1
+	l := (*h)[last]
+	(*h)[last], *h = nil, (*h)[:last]
+	return l
+}

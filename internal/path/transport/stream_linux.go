@@ -1,0 +1,273 @@
+package transport
+
+import (
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// streamBufferBytes is asked for each way. Left alone, the system would let megabytes wait unseen.
+const streamBufferBytes = 128 << 10
+
+// A systemPoller keeps its sockets out of the Go runtime's poller, which would
+// wake a goroutine for every message. It also sees at once what a program on
+// this machine has written, which the virtual clock relies on.
+type systemPoller struct {
+	epoll    int
+	handlers map[int32]func(events uint32) // nil until the first socket
+	events   []unix.EpollEvent             // has room for every socket
+	// waited counts the events that wait has left for poll.
+	waited int
+}
+
+func (p *systemPoller) add(fd int, handler func(events uint32)) (err error) {
+	if p.handlers == nil {
+		if p.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+			return os.NewSyscallError("epoll_create1", err)
+		}
+		p.handlers = map[int32]func(uint32){}
+	}
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(fd)}
+	if err := unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &event); err != nil {
+		return os.NewSyscallError("epoll_ctl", err)
+	}
+	if p.handlers[int32(fd)] = handler; len(p.events) < len(p.handlers) {
+		p.events = append(p.events, unix.EpollEvent{})
+	}
+	return nil
+}
+
+// remove comes before the socket is closed, since a child that is being started may still hold it open.
+func (p *systemPoller) remove(fd int) {
+	delete(p.handlers, int32(fd))
+	_ = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, fd, nil) // fails only if it was never added
+	for i := range p.events[:p.waited] {
+		if p.events[i].Fd == int32(fd) {
+			p.events[i].Fd = -1 // the number may be another socket's by its turn
+		}
+	}
+}
+
+func (p *systemPoller) wait(timeout time.Duration) bool {
+	if len(p.handlers) > 0 && p.waited == 0 {
+		n, _ := unix.EpollWait(p.epoll, p.events, int(timeout.Milliseconds())) // if interrupted, the next call finds the same
+		p.waited = max(n, 0)
+	}
+	return len(p.handlers) > 0
+}
+
+func (p *systemPoller) poll() bool {
+	p.wait(0)
+	n := p.waited
+	for i := range n {
+		if handler := p.handlers[p.events[i].Fd]; handler != nil {
+			handler(p.events[i].Events)
+		}
+	}
+	p.waited = 0
+	return n > 0
+}
+
+func (p *systemPoller) close() {
+	if p.handlers != nil {
+		unix.Close(p.epoll)
+		p.handlers = nil
+	}
+}
+
+// Accept hands a listener's connections to accept, from Poll, until stop closes the listener.
+func (p *Poller) Accept(listener *net.TCPListener, accept Acceptor) (stop func(), err error) {
+	l := &epollListener{poller: p, accept: accept}
+	raw, err := listener.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) { l.fd = int(fd) })
+	}
+	if err == nil {
+		err = p.system.add(l.fd, func(uint32) { l.acceptAll() })
+	}
+	if err != nil {
+		listener.Close()
+		return nil, err
+	}
+	return func() {
+		p.system.remove(l.fd)
+		listener.Close()
+		l.fd = -1
+	}, nil
+}
+
+type epollListener struct {
+	poller *Poller
+	fd     int // -1 once closed
+	accept Acceptor
+	// retrying says that the next Poll accepts again, since no event will tell of those that wait.
+	retrying bool
+}
+
+// acceptsMax is for one Poll, so that a flood of connections cannot hold it.
+const acceptsMax = 64
+
+func (l *epollListener) acceptAll() {
+	for range acceptsMax {
+		if l.fd < 0 {
+			return
+		}
+		fd, from, err := unix.Accept4(l.fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		if errors.Is(err, unix.EAGAIN) {
+			return
+		}
+		if err != nil {
+			l.accept(nil, netip.AddrPort{}, os.NewSyscallError("accept", err))
+			break
+		}
+		s := &epollStream{poller: &l.poller.system, fd: fd, writable: true}
+		if err := s.register(); err != nil {
+			s.Close(true)
+			l.accept(nil, netip.AddrPort{}, err)
+		} else {
+			l.accept(s, unmapped(fromSockaddr(from)), nil)
+		}
+	}
+	if !l.retrying {
+		l.retrying = true
+		l.poller.Post(func() {
+			l.retrying = false
+			l.acceptAll()
+		})
+	}
+}
+
+// DialTCP begins to connect to a server, from a local address if that is valid.
+func (p *Poller) DialTCP(server netip.AddrPort, source netip.Addr) Stream {
+	s := &epollStream{poller: &p.system, fd: -1, connecting: true}
+	if err := s.connect(unmapped(server), source); err != nil {
+		s.err = &DialError{err}
+	}
+	return s
+}
+
+// An epollStream is told of changes only, so it keeps what it knows of its socket.
+type epollStream struct {
+	poller *systemPoller
+	fd     int
+	ready  func()
+	err    error
+
+	connecting, readable, writable bool
+	// ending says that the peer has closed, so a short read has not yet seen all.
+	ending bool
+}
+
+func (s *epollStream) connect(server netip.AddrPort, source netip.Addr) error {
+	family, sockaddr, err := toSockaddr(server)
+	if err != nil {
+		return err
+	}
+	if s.fd, err = unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0); err != nil {
+		return os.NewSyscallError("socket", err)
+	}
+	if source.IsValid() {
+		_, local, err := toSockaddr(netip.AddrPortFrom(source, 0))
+		if err == nil {
+			err = os.NewSyscallError("bind", unix.Bind(s.fd, local))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := unix.Connect(s.fd, sockaddr); err != nil && !errors.Is(err, unix.EINPROGRESS) {
+		return os.NewSyscallError("connect", err)
+	}
+	return s.register()
+}
+
+func (s *epollStream) register() error {
+	// Sandboxes may lack these.
+	_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, streamBufferBytes)
+	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, streamBufferBytes)
+	return s.poller.add(s.fd, s.handle)
+}
+
+func (s *epollStream) handle(events uint32) {
+	const failed = unix.EPOLLERR | unix.EPOLLHUP
+	if s.connecting && events&failed != 0 {
+		if errno, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_ERROR); errno != 0 {
+			s.err = os.NewSyscallError("connect", unix.Errno(errno))
+		}
+		if s.err != nil && !errors.Is(s.err, unix.ECONNRESET) && !errors.Is(s.err, unix.EPIPE) {
+			s.err = &DialError{s.err}
+		}
+	}
+	s.connecting = false
+	s.ending = s.ending || events&(failed|unix.EPOLLRDHUP) != 0
+	s.readable = s.readable || s.ending || events&unix.EPOLLIN != 0
+	s.writable = s.writable || events&(failed|unix.EPOLLOUT) != 0
+	s.ready()
+}
+
+func (s *epollStream) Notify(ready func()) { s.ready = ready }
+
+func (s *epollStream) Read(p []byte) (int, error) {
+	if !s.readable {
+		return 0, s.err
+	}
+	n, err := unix.Read(s.fd, p)
+	switch {
+	case n > 0:
+		s.readable = n == len(p) || s.ending
+		// A peer with Nagle's algorithm would wait for this machine's delayed
+		// acknowledgement, which is no part of the network that is modelled.
+		_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
+		return n, nil
+	case s.err != nil:
+		return 0, s.err
+	case err == nil:
+		return 0, io.EOF
+	case errors.Is(err, unix.EAGAIN):
+		s.readable = false
+		return 0, nil
+	}
+	return 0, os.NewSyscallError("read", err)
+}
+
+func (s *epollStream) Write(p []byte) (int, error) {
+	if s.err != nil || !s.writable {
+		return 0, s.err
+	}
+	n, err := unix.Write(s.fd, p)
+	if err != nil && !errors.Is(err, unix.EAGAIN) {
+		return 0, os.NewSyscallError("write", err)
+	}
+	s.writable = n == len(p)
+	return max(n, 0), nil
+}
+
+func (s *epollStream) CloseWrite() bool {
+	if !s.connecting {
+		_ = unix.Shutdown(s.fd, unix.SHUT_WR) // Read tells if the peer is gone
+	}
+	return !s.connecting
+}
+
+func (s *epollStream) Close(reset bool) {
+	if s.fd < 0 {
+		return
+	}
+	if reset {
+		_ = unix.SetsockoptLinger(s.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
+	}
+	s.poller.remove(s.fd)
+	unix.Close(s.fd)
+	s.fd = -1
+}
+
+func (s *epollStream) Addr() netip.AddrPort {
+	local, _ := unix.Getsockname(s.fd)
+	return unmapped(fromSockaddr(local))
+}
