@@ -58,6 +58,8 @@ const (
 	TicksMissing
 	ServerCPU
 	ServerMemory
+	Retransmissions
+	StreamDelay
 
 	// New metrics go just above this: those that were released keep their numbers.
 	standardCount
@@ -99,6 +101,12 @@ const (
 	CauseClient  = "client"
 	// CauseDropped is for the last ticks of a bot that counts in BotsDropped.
 	CauseDropped = "dropped"
+)
+
+// The directions of Retransmissions and StreamDelay.
+const (
+	DirectionUp   = "up"
+	DirectionDown = "down"
 )
 
 // Standard returns the standard catalogue, indexed by ID.
@@ -174,6 +182,14 @@ var standard = [standardCount]Definition{
 
 	ServerCPU:    gauge("server_cpu", Percent, "the CPU time of a server's processes, as a share of one core").onRealClock(),
 	ServerMemory: gauge("server_memory", Bytes, "the resident memory of a server's processes").onRealClock(),
+
+	Retransmissions: trouble("retransmissions", "", "segments that TCP sent again").byDirection(),
+	StreamDelay:     distribution("stream_delay", Milliseconds, "from a write entering a connection's link to its leaving it").byDirection(),
+}
+
+func (d Definition) byDirection() Definition {
+	d.Label = "direction"
+	return d.splitBy(DirectionUp, DirectionDown)
 }
 
 func gauge(name string, unit Unit, help string) Definition {

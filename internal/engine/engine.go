@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -117,6 +118,13 @@ func (e *Engine) Run(ctx context.Context) (Outcome, error) {
 		play = e.runVirtual
 	}
 	stopped, err := play(ctx)
+	for _, w := range e.workers {
+		for _, q := range w.squads {
+			if err := q.paths.Close(); err != nil {
+				e.abort(fmt.Errorf("a bot's connection could not be opened: %w", err))
+			}
+		}
+	}
 	var errs []error
 	for _, station := range slices.Backward(e.stations) {
 		errs = append(errs, station.Close())

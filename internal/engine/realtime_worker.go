@@ -71,6 +71,12 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 		if i+1 < len(w.squads) {
 			w.squads[i+1].prefetch(now)
 		}
+		if q.paths.HasStreams() {
+			now = w.clock.Now()
+			w.profiler.Label(probe.Links)
+			q.paths.PollStreams(now)
+			q.paths.AdvanceStreams(now + lookahead)
+		}
 		if min(q.next(), q.paths.NextUp()-lookahead) > now && !q.woken.Load() {
 			continue
 		}

@@ -232,6 +232,15 @@ func (s *seat) dismiss(dropped bool) {
 	s.planner.Release()
 	s.bot, s.planner, s.stage = nil, nil, resting
 	s.path.Receiving = false
+	s.path.EndStreams(s.now)
+}
+
+// noteCleared follows something leaving the links, which a new life may be waiting for.
+func (s *seat) noteCleared(at time.Duration) {
+	if s.stage == resting {
+		s.now = max(s.now, at)
+		s.reschedule()
+	}
 }
 
 // reschedule puts the seat's next deadline in the squad's timers. A new life waits

@@ -54,6 +54,7 @@ func (w *worker) newSquad(number int, m *match) error {
 		}
 		w.profiler.Label(probe.Links)
 		s.path = q.paths.NewPath(i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
+		s.path.OnStreamsClosed = s.noteCleared
 		if s.tracer != nil {
 			s.path.OnDrop = s.tracer.Drop
 		}
@@ -67,16 +68,13 @@ func (w *worker) newSquad(number int, m *match) error {
 
 // next is when the squad's bots or links next have something to do.
 func (q *squad) next() time.Duration {
-	return min(q.paths.NextUp(), q.paths.NextDown(), q.timers.first().at)
+	return min(q.paths.NextUp(), q.paths.NextDown(), q.paths.NextStream(), q.timers.first().at)
 }
 
 // releaseUp sends the first packet that has crossed an up link.
 func (q *squad) releaseUp() {
 	due := q.paths.NextUp()
-	if s := &q.seats[q.paths.PopUp()]; s.stage == resting {
-		s.now = max(s.now, due)
-		s.reschedule()
-	}
+	q.seats[q.paths.PopUp()].noteCleared(due)
 }
 
 // wake advances the bots that have asked for it.

@@ -168,6 +168,9 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 			v.profiler.Label(probe.Bots)
 			entry, packet := q.paths.PopDown()
 			q.seats[entry].receive(due, packet)
+		} else if q.paths.NextStream() <= v.now {
+			v.profiler.Label(probe.Links)
+			q.paths.AdvanceStreams(v.now)
 		} else if first := q.timers.first(); first.at <= v.now {
 			v.profiler.Label(probe.Bots)
 			q.seats[first.entry].step(v.now)
@@ -177,6 +180,9 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 		}
 		if v.polled {
 			v.flush()
+		}
+		for stirred := q.paths.HasStreams(); stirred; {
+			stirred = q.paths.PollStreams(v.now)
 		}
 	}
 	q.match.Close(v.now)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -18,6 +19,9 @@ type Bundle struct {
 	up, down *netem.Queue[*Path]
 	station  transport.Station
 	ledger   ledger
+	// relay is nil until a path has streams, and failure is the first connection that this machine could not open.
+	relay   *relay.Relay
+	failure error
 }
 
 // A ledger accounts for every packet that is offered to a link:

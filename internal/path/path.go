@@ -5,6 +5,8 @@
 //
 //	bot ──Send──▶ up link ──PopUp──▶ socket ──▶ server
 //	bot ◀──PopDown── down link ◀──Receive── socket ◀── server
+//
+// A bot's connections are Streams, whose segments take the same two links.
 package path
 
 import (
@@ -48,6 +50,10 @@ type Path struct {
 	held [][]byte
 	// OnDrop, unless nil, takes each packet that a link dropped, and when it was sent.
 	OnDrop func(at time.Duration, direction Direction, why netem.Drop)
+
+	streams *Streams // nil unless this life has asked for them
+	// OnStreamsClosed, unless nil, is told when a life's connections are over.
+	OnStreamsClosed func(at time.Duration)
 }
 
 // Open leads the path to a target, from a new socket, as a new player has. What
@@ -62,6 +68,7 @@ func (p *Path) Open(now time.Duration, target *Target) error {
 		return target.dialError(err)
 	}
 	p.socket, p.target = socket, target
+	p.leadStreams(now)
 	for _, packet := range p.held {
 		p.offer(Up, now, packet)
 	}
@@ -88,6 +95,9 @@ func (p *Path) Target() *Target { return p.target }
 // Addr is where the server sees the bot, unless a NAT lies between them. It is
 // not valid while the path leads nowhere.
 func (p *Path) Addr() netip.AddrPort {
+	if p.streams != nil && p.streams.link.Addr().IsValid() {
+		return p.streams.link.Addr()
+	}
 	if p.socket == nil {
 		return netip.AddrPort{}
 	}
@@ -100,8 +110,8 @@ func (p *Path) Listen(r transport.Receiver) (transport.Socket, error) {
 	return p.bundle.station.Listen(r)
 }
 
-// Idle reports whether no packet is on either link.
-func (p *Path) Idle() bool { return p.inFlight == 0 }
+// Idle reports whether no packet is on either link, and no connection.
+func (p *Path) Idle() bool { return p.inFlight == 0 && p.streams == nil }
 
 // Send puts a datagram on the up link, and keeps no reference to it.
 func (p *Path) Send(now time.Duration, packet []byte) {
@@ -138,6 +148,13 @@ func (p *Path) lose(at time.Duration, n int) {
 	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
 }
 
+func (p *Path) noteDrop(at time.Duration, direction Direction, why netem.Drop) {
+	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)
+	if p.OnDrop != nil {
+		p.OnDrop(at, direction, why)
+	}
+}
+
 func (p *Path) offer(direction Direction, at time.Duration, packet []byte) {
 	link, queue, ledger := &p.up, p.bundle.up, &p.bundle.ledger
 	if direction == Down {
@@ -148,10 +165,7 @@ func (p *Path) offer(direction Direction, at time.Duration, packet []byte) {
 	p.History.Drops[direction].note(at, fate)
 	if fate.Copies == 0 {
 		ledger.modelDrops++
-		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)
-		if p.OnDrop != nil {
-			p.OnDrop(at, direction, fate.Drop)
-		}
+		p.noteDrop(at, direction, fate.Drop)
 		return
 	}
 	ledger.duplicated += int64(fate.Copies - 1)

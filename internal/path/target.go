@@ -38,6 +38,8 @@ type Target struct {
 	tried, answered flag
 	// refused says that its machine has told a bot that nothing listens there.
 	refused flag
+	// streamed says that it was tried over TCP.
+	streamed flag
 	// givenUp says that a bot has failed to join it.
 	givenUp flag
 }

@@ -111,8 +111,12 @@ func (ts *Targets) Silence() error {
 	if more := len(silent) - len(names); more > 0 {
 		list += fmt.Sprintf(" and %d more", more)
 	}
-	if slices.ContainsFunc(silent, func(t *Target) bool { return !t.refused.Load() }) {
-		return fmt.Errorf("no answer from %s: check that the server runs there, speaks this driver's protocol, and that UDP gets through", list)
+	protocol := "UDP"
+	if silent[0].streamed.Load() {
+		protocol = "TCP"
 	}
-	return fmt.Errorf("no answer from %s: nothing is listening there; start the server, or check the port", list)
+	if slices.ContainsFunc(silent, func(t *Target) bool { return !t.refused.Load() }) {
+		return fmt.Errorf("no answer from %s: check that the server runs there, speaks this driver's protocol, and that %s gets through", list, protocol)
+	}
+	return fmt.Errorf("no answer from %s: nothing is listening there; start the server, or check the port and that it speaks %s", list, protocol)
 }

@@ -97,6 +97,9 @@ func (t *Test) newSpec() record.Spec {
 	if !t.needs.Unlinked {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, linkMetrics...)
 	}
+	if t.needs.Streams {
+		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)
+	}
 	if t.hasPlugins() {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.PluginCall)
 	}

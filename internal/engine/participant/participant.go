@@ -72,6 +72,8 @@ type Needs struct {
 	UDP bool
 	// Unlinked says that the bots reach their servers by themselves, so that no network applies.
 	Unlinked bool
+	// Streams says that the bots open connections through their paths.
+	Streams bool
 	// FilesPerBot is what a bot holds open beside its path's socket.
 	FilesPerBot int
 }

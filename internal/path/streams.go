@@ -1,0 +1,198 @@
+package path
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/relay"
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+// streamLinger is how long a life's connections have to close by themselves after it.
+const streamLinger = 2 * time.Second
+
+var directionNames = [...]string{tcp.Up: metric.DirectionUp, tcp.Down: metric.DirectionDown}
+
+// Streams are the connections of one life, which share the path's links. They go
+// to the path's target, and the engine ends them with the life.
+type Streams struct {
+	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it.
+	OnSent, OnHeard func(at time.Duration)
+	// OnPassed, unless nil, is told when the end that a direction leads to has something to wake for.
+	OnPassed func(Direction)
+
+	path *Path
+	link *relay.Link
+	// stopListening is nil unless there is a listener.
+	stopListening func()
+	// ended is when the life did, or Never.
+	ended time.Duration
+}
+
+// Streams returns those of the present life.
+func (p *Path) Streams() *Streams {
+	if p.streams == nil {
+		if p.bundle.relay == nil {
+			p.bundle.relay = relay.New()
+		}
+		p.streams = &Streams{path: p, ended: driver.Never}
+		p.streams.link = p.bundle.relay.NewLink(&p.up, &p.down, 0, (*streamObserver)(p.streams))
+		p.leadStreams(0)
+	}
+	return p.streams
+}
+
+func (p *Path) leadStreams(now time.Duration) {
+	if p.streams != nil && p.target != nil {
+		p.streams.Lead(now, relay.Server{Addr: p.target.addr})
+	}
+}
+
+// Lead sends new connections to a server other than the path's target, such as one in memory.
+func (s *Streams) Lead(now time.Duration, server relay.Server) { s.link.Lead(now, server) }
+
+// Dialer opens connections for a bot in this process, from any goroutine, until its life ends.
+func (s *Streams) Dialer() transport.Dialer { return s.link.Dial }
+
+// Listen opens a socket on loopback for the bot's own program to connect to.
+func (s *Streams) Listen() (netip.AddrPort, error) {
+	listener, err := transport.ListenTCP("127.0.0.1:0")
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	addr := netip.MustParseAddrPort(listener.Addr().String())
+	s.stopListening, err = s.path.bundle.relay.Accept(listener, func(time.Duration, netip.AddrPort) *relay.Link { return s.link }, s.path.bundle.noteFailure)
+	return addr, err
+}
+
+// HungUp reports whether the server has closed or refused the newest connection.
+func (s *Streams) HungUp() bool { return s.link.HungUp() }
+
+// EndStreams takes no more connections, and gives those that are open a moment to close.
+func (p *Path) EndStreams(now time.Duration) {
+	if s := p.streams; s != nil && s.ended == driver.Never {
+		if s.ended = now; s.stopListening != nil {
+			s.stopListening()
+		}
+		s.link.CloseBy(now, now+streamLinger)
+	}
+}
+
+// A streamObserver is the streams as their link sees them.
+type streamObserver Streams
+
+func (s *streamObserver) Entered(direction tcp.Direction, at time.Duration, bytes int) {
+	p := s.path
+	if direction == tcp.Up {
+		p.History.Sent.note(at)
+		p.recorder.Count(metric.BytesUp, at, bytes)
+		if s.OnSent != nil {
+			s.OnSent(at)
+		}
+		return
+	}
+	if p.target != nil {
+		p.target.answered.raise()
+	}
+	if p.Receiving {
+		p.History.Arrived = at
+		p.recorder.Count(metric.BytesDown, at, bytes)
+	}
+}
+
+func (s *streamObserver) Transmitted(t tcp.Transmission) {
+	p := s.path
+	p.recorder.Count([...]metric.ID{tcp.Up: metric.PacketsUp, tcp.Down: metric.PacketsDown}[t.Direction], t.At, 1)
+	if t.Again {
+		p.recorder.CountCause(metric.Retransmissions, t.At, directionNames[t.Direction], 1)
+	}
+	if t.Drop == 0 {
+		p.History.Drops[t.Direction].note(t.At, netem.Fate{Copies: 1})
+		return
+	}
+	p.History.Drops[t.Direction].note(t.At, netem.Fate{Drop: t.Drop})
+	p.noteDrop(t.At, Direction(t.Direction), t.Drop)
+}
+
+func (s *streamObserver) Delivered(direction tcp.Direction, _ int, written, at time.Duration) {
+	s.observeDelay(direction, written, at)
+	if direction == tcp.Down && s.path.Receiving {
+		s.path.History.Heard.note(at)
+		if s.OnHeard != nil {
+			s.OnHeard(at)
+		}
+	}
+}
+
+// Stranded counts the wait so far, or the worst delays would be those that go unmeasured.
+func (s *streamObserver) Stranded(direction tcp.Direction, written, at time.Duration) {
+	s.observeDelay(direction, written, at)
+}
+
+func (s *streamObserver) observeDelay(direction tcp.Direction, written, at time.Duration) {
+	if written <= s.ended {
+		metric.ObserveCause(s.path.recorder, metric.StreamDelay, written, directionNames[direction], metric.Ms(at-written))
+	}
+}
+
+func (s *streamObserver) Passed(direction tcp.Direction) {
+	if t := s.path.target; t != nil && direction == tcp.Up {
+		t.tried.raise()
+		t.streamed.raise()
+	}
+	if s.OnPassed != nil {
+		s.OnPassed(Direction(direction))
+	}
+}
+
+func (s *streamObserver) Unreachable(err *transport.DialError) {
+	if t := s.path.target; t != nil && err.Refused() {
+		t.refused.raise()
+	} else if err.Local() {
+		s.path.bundle.noteFailure(err)
+	}
+}
+
+func (s *streamObserver) Closed(at time.Duration) {
+	p := s.path
+	if p.streams = nil; p.OnStreamsClosed != nil {
+		p.OnStreamsClosed(at)
+	}
+}
+
+// HasStreams reports whether any path has had streams. Only then may they be polled and advanced.
+func (b *Bundle) HasStreams() bool { return b.relay != nil }
+
+// PollStreams puts on the links what bots and servers have written to their
+// connections, and reports whether anything stirred.
+func (b *Bundle) PollStreams(now time.Duration) bool { return b.relay.Poll(now) }
+
+// NextStream is when AdvanceStreams next has something to do.
+func (b *Bundle) NextStream() time.Duration {
+	if b.relay == nil {
+		return driver.Never
+	}
+	return b.relay.Next()
+}
+
+// AdvanceStreams passes on the bytes that leave the links by the given time.
+func (b *Bundle) AdvanceStreams(until time.Duration) { b.relay.Advance(until) }
+
+func (b *Bundle) noteFailure(err error) {
+	if b.failure == nil {
+		b.failure = SocketError(err)
+	}
+}
+
+// Close resets the connections that are left. Its error says that this machine
+// could not open one, for which the server is not to blame.
+func (b *Bundle) Close() error {
+	if b.relay != nil {
+		b.relay.Close()
+	}
+	return b.failure
+}
