@@ -24,6 +24,7 @@ type bot struct {
 	account *account
 	mailbox mailbox
 	status  driver.Status
+	decoy   decoy
 	vitals
 
 	// These are nil before the first Advance. The endpoint stays so without a link,
@@ -103,6 +104,7 @@ func (b *bot) begin() error {
 			return fmt.Errorf("cannot open a socket for bot %d: %w", b.config.Number, path.SocketError(err))
 		}
 		b.endpoint, address = e, e.address()
+		b.decoy.start(b)
 	} else if target := b.life.Path.Target(); target != nil {
 		address = target.Name()
 	}

@@ -20,6 +20,7 @@ var measuredByTester = []metric.ID{
 	metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped,
 	metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
 	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
+	metric.Retransmissions, metric.StreamDelay,
 }
 
 // samplesRejected is the first custom metric of every run.

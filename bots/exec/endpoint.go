@@ -15,6 +15,8 @@ type protocol struct {
 	name string
 	// networks are those on which a server of this protocol may listen.
 	networks []string
+	// streams says that the link carries connections.
+	streams bool
 	// open is nil if there is no link.
 	open func(*bot) (endpoint, error)
 }
@@ -22,6 +24,7 @@ type protocol struct {
 // protocols has the default first.
 var protocols = []protocol{
 	{name: "udp", networks: []string{"udp"}, open: openDatagramEndpoint},
+	{name: "tcp", networks: []string{"tcp"}, streams: true, open: openStreamEndpoint},
 	{name: "none", networks: []string{"udp", "tcp"}},
 }
 

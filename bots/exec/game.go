@@ -47,12 +47,16 @@ func (g *game) Metrics() metric.Set { return g.catalogue.set }
 
 func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 	needs := participant.Needs{Programs: true, UDP: true, Unlinked: !g.protocol.linked(), BotsPerServer: g.options.BotsPerServer}
+	needs.Streams = g.protocol.streams
 	// A shard must have all of a server's bots, and should have all of a process's.
 	if needs.MatchSize = needs.BotsPerServer; needs.MatchSize == 0 && g.groups[0].holdsMany() {
 		needs.MatchSize = g.groups[0].options.BotsPerProcess
 	}
 	for _, gr := range g.groups {
 		needs.FilesPerBot = max(needs.FilesPerBot, 2+(processFiles-1)/gr.options.BotsPerProcess)
+	}
+	if needs.Streams {
+		needs.FilesPerBot += streamFiles
 	}
 	if g.server != nil {
 		needs.Servers = participant.Started

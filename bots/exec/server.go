@@ -114,6 +114,9 @@ func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
 		case <-s.done:
 			return errors.New(s.speaker + " " + strings.Replace(s.ending.Load().how, "exited", "exited before it was ready", 1))
 		case <-timeout:
+			if other := s.game.protocol.other(); poll != nil && isOpen([]string{other}, s.address.Port()) {
+				return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
+			}
 			return fmt.Errorf("%s did not %s within the options.ready_timeout of %s", s.speaker, missing, units.FormatDuration(o.ReadyTimeout))
 		case <-ctx.Done():
 			return ctx.Err()

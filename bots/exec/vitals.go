@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -46,7 +47,9 @@ func newVitals(start time.Duration) vitals {
 
 // noteSent takes the time at which the client sent something, and returns it as one that never goes back.
 func (b *bot) noteSent(at time.Duration) time.Duration {
-	b.sends++
+	if b.sends++; b.sends == 1 {
+		b.decoy.stop()
+	}
 	b.sentAt = max(b.sentAt, at, b.config.Start)
 	return b.sentAt
 }
@@ -73,7 +76,7 @@ func (b *bot) review(now time.Duration) {
 	case b.endAt != driver.Never:
 	case b.client.ending.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
 	case f != nil:
-		b.fail(f)
+		b.fail(b.explainProtocol(f))
 	case b.stopAt == driver.Never && b.mayStop():
 		b.stopAt = now
 		b.client.stopBot(b.config.Number)
@@ -116,6 +119,9 @@ func (b *bot) diagnose(now time.Duration) *fault {
 	stopping := b.stopAt != driver.Never
 	// A client that holds many may end by itself once it is told that they stop.
 	if e := b.client.ending.Load(); e != nil && !e.asked && !(stopping && (b.saidLeft || e.clean && b.group.holdsMany())) {
+		if b.status.State == driver.Playing && b.hungUp() {
+			return serverHungUp
+		}
 		return &fault{"client " + e.how, "a client must keep playing until it is told to end", true}
 	}
 	switch {
@@ -123,6 +129,8 @@ func (b *bot) diagnose(now time.Duration) *fault {
 		return nil
 	case b.fault != nil:
 		return b.fault
+	case b.saidLeft && b.hungUp():
+		return serverHungUp
 	case b.saidLeft:
 		return &fault{reason: "client left", hint: `a client prints "left" before it reads "stop" only if it has lost that bot`}
 	case b.server != nil && b.server.hasFailed(b.leaveAt != driver.Never):
@@ -149,11 +157,12 @@ func (b *bot) whyNotJoined() *fault {
 }
 
 func (b *bot) whyUnanswered() *fault {
+	protocol := strings.ToUpper(b.game.protocol.name)
 	switch {
 	case b.sends == 0 && b.group.holdsMany():
 		return &fault{"client sent nothing", `with options.bots_per_process above 1, it must read {"start": …} from its standard input, and send to that address`, true}
 	case b.sends == 0:
-		return &fault{"client sent nothing", "it must send UDP to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
+		return &fault{"client sent nothing", "it must send " + protocol + " to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
 	case b.life.Path.Target() == nil:
 		return &fault{reason: "client named no server", hint: `give a target, or options.server to start one, or have the client print {"connect": "HOST:PORT"}`}
 	case b.status.State == driver.Playing:
@@ -170,6 +179,8 @@ func (b *bot) whySilent(now time.Duration) *fault {
 	switch {
 	case b.heardAt == never && (serverSilent || neverSent):
 		return b.whyUnanswered()
+	case serverSilent && b.hungUp():
+		return serverHungUp
 	case serverSilent && b.sentAt <= b.heardAt, b.isSteady() && now >= b.aliveAt()+timeout && b.sentAt <= b.heardAt:
 		return &fault{"client hung", "it stopped sending while the server still answered; if it only pauses, as to load a level, raise client.timeout", true}
 	case serverSilent:
@@ -192,5 +203,6 @@ func (b *bot) end(status driver.Status, blamed bool) {
 	b.client.release(b.config.Number, blamed)
 	if b.endpoint != nil {
 		b.endpoint.close()
+		b.decoy.stop()
 	}
 }
