@@ -88,6 +88,10 @@ var hostName = regexp.MustCompile(`^\w[\w.-]{0,253}$`)
 // parseAddress checks the form of a HOST:PORT. It looks nothing up.
 func parseAddress(text string) (string, error) {
 	text = strings.TrimSpace(text)
+	if scheme, address, ok := units.StreamURL(text); ok {
+		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s; for a program, also set options.protocol to tcp, and give it %s://{address} with the URL's path",
+			units.Quote(address), scheme)
+	}
 	if _, bare, hasScheme := strings.Cut(text, "://"); hasScheme {
 		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s", units.Quote(strings.TrimSuffix(bare, "/")))
 	}

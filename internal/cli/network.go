@@ -22,6 +22,7 @@ Mahimahi trace. Nothing is sent on a real network.`,
   loadbot network '{rtt: 80ms, jitter: 10ms, up: {loss: 3%}}'
   loadbot network 'netem delay 50ms 10ms loss 1%'
   loadbot network ping.txt
+  loadbot network 4g --protocol tcp
   loadbot network tunnel --profile loadbot.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -43,7 +44,13 @@ Mahimahi trace. Nothing is sent on a real network.`,
 		if plan.Interval, err = flags.length("every", *every); err != nil {
 			return err
 		}
-		measured := survey.Measure(n, plan)
+		measure := survey.Measure
+		if flags.protocol == "tcp" {
+			if measure = survey.MeasureStream; plan.Size == 0 {
+				return badInput(errors.New("--size 0: a message over TCP has 1 byte or more"))
+			}
+		}
+		measured := measure(n, plan)
 		if a.json {
 			return a.printJSON(measured)
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,8 @@ type networkFlags struct {
 	app               *app
 	profile, duration string
 	seed              uint64
+	// protocol is empty unless it was given.
+	protocol string
 	// tick is the profile's, once the network is loaded.
 	tick time.Duration
 }
@@ -28,11 +31,18 @@ func (a *app) networkFlags(cmd *cobra.Command, durationUsage string) *networkFla
 	flags.StringVar(&f.profile, "profile", "", "take the names of networks, and the tick, from this `PROFILE`")
 	flags.StringVar(&f.duration, "duration", "", durationUsage)
 	flags.Uint64Var(&f.seed, "seed", 1, "the `N` that decides every random draw")
+	flags.StringVar(&f.protocol, "protocol", "", "the `PROTOCOL`: udp, which is the default, or tcp, which also carries WebSocket")
+	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(protocols, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
 	return f
 }
 
+var protocols = []string{"udp", "tcp"}
+
 // load makes the network and prints its warnings. The duration is 0 if none was given.
 func (f *networkFlags) load(spec string) (n *netem.Network, duration time.Duration, err error) {
+	if f.protocol != "" && !slices.Contains(protocols, f.protocol) {
+		return nil, 0, badInput(fmt.Errorf("%s: expected udp, or tcp, which also carries WebSocket, HTTP and TLS", asTyped("protocol", f.protocol)))
+	}
 	if n, err = f.resolve(spec); err != nil {
 		return nil, 0, badInput(err)
 	}

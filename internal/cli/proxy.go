@@ -1,15 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net"
 	"net/netip"
-	"slices"
-	"text/tabwriter"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,35 +25,39 @@ type proxyCommand struct {
 	*networkFlags
 	listen, target, spec, idle string
 	maxClients                 int
+	idleGiven                  bool
 }
 
 func newProxyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "proxy --listen HOST:PORT --target HOST:PORT --network SPEC",
-		Short: "Put a network between any UDP client and its server",
-		Long: `Proxy passes datagrams between clients and a server through the same links that
+		Short: "Put a network between any UDP or TCP client and its server",
+		Long: `Proxy passes traffic between clients and a server through the same links that
 bots use, so that you can play your own game on the network that failed a test.
-Each client has its own links, whose events count from its first datagram. It
-runs until Ctrl-C, or for --duration, and then prints its totals.`,
+Each client, or TCP connection, has its own links, whose events count from its
+first packet. It runs until Ctrl-C, or for --duration, and then prints its totals.`,
 		Example: `  loadbot proxy --listen :7778 --target 127.0.0.1:7777 --network 4g
+  loadbot proxy --listen :2568 --target 127.0.0.1:2567 --network 4g --protocol tcp
   loadbot proxy --listen :7778 --target 127.0.0.1:7777 --profile loadbot.yaml --network tunnel`,
 		Args: cobra.NoArgs,
 	}
 	c, flags := new(proxyCommand), cmd.Flags()
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:0", "take clients at `HOST:PORT`; loopback unless a host is given, and port 0 picks a free one")
-	flags.StringVar(&c.target, "target", "", "the server's `HOST:PORT`")
+	flags.StringVar(&c.target, "target", "", "the server's `HOST:PORT`, or a URL such as ws://HOST:PORT, which means --protocol tcp")
 	flags.StringVar(&c.spec, "network", "", "the network `SPEC`: a name, a mapping, a tc netem line or a recording")
 	flags.IntVar(&c.maxClients, "max-clients", 1000, "turn away clients beyond `N` at once")
-	flags.StringVar(&c.idle, "idle", "1m", "forget a client after this `TIME` with no traffic")
+	flags.StringVar(&c.idle, "idle", "1m", "forget a client after this `TIME` with no traffic; over TCP, only if given")
 	c.networkFlags = a.networkFlags(cmd, "stop after this `TIME`")
 	// These fail only for an unknown flag.
 	_ = errors.Join(cmd.MarkFlagRequired("target"), cmd.MarkFlagRequired("network"), cmd.RegisterFlagCompletionFunc("network", completeNetwork()))
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c.idleGiven = flags.Changed("idle")
+		return c.run(cmd.Context())
+	}
 	return cmd
 }
 
 func (c *proxyCommand) run(ctx context.Context) error {
-	a := c.app
 	config, duration, err := c.configure()
 	if err != nil {
 		return err
@@ -64,35 +66,91 @@ func (c *proxyCommand) run(ctx context.Context) error {
 	if err != nil {
 		return badInput(fmt.Errorf("--listen: %w", err))
 	}
-	conn, _, err := transport.ListenUDP(address)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	p, err := proxy.New(conn, config)
-	if err != nil {
-		return badInput(err)
-	}
-
-	bound := conn.LocalAddr().(*net.UDPAddr)
-	announceOn := a.stdout
-	if a.json {
-		announceOn = a.stderr
-	}
-	fmt.Fprintf(announceOn, "listening on %s\n", bound)
-	a.notef("passing datagrams to the target through %s", units.Printable(config.Network.String()))
-	for _, note := range config.Network.Notes() {
-		a.notef("  %s", note)
-	}
-	if !bound.IP.IsLoopback() {
-		a.warnf("anyone who can reach this port can send to the target through it")
-	}
 	if duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, duration)
 		defer cancel()
 	}
-	return c.present(bound, p.Run(ctx))
+	if c.protocol == "tcp" {
+		return c.runTCP(ctx, address, config)
+	}
+	return c.runUDP(ctx, address, config)
+}
+
+func (c *proxyCommand) runUDP(ctx context.Context, address string, config proxy.Config) error {
+	conn, _, err := transport.ListenUDP(address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if c.protocol == "" {
+		config.OnClient = c.watchFor("tcp", conn.LocalAddr())
+		defer config.OnClient()
+	}
+	p, err := proxy.New(conn, config)
+	if err != nil {
+		return badInput(err)
+	}
+	c.announce(conn.LocalAddr(), "datagrams", config)
+	totals := p.Run(ctx)
+	summary := c.sumUp(conn.LocalAddr(), totals.MaxLateness)
+	if !c.app.json {
+		return writeProxyTotals(c.app.stdout, totals)
+	}
+	return c.app.printJSON(struct {
+		proxySummary
+		proxy.Totals
+	}{summary, totals})
+}
+
+func (c *proxyCommand) runTCP(ctx context.Context, address string, config proxy.Config) error {
+	listener, err := transport.ListenTCP(address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	config.OnClient = c.watchFor("udp", listener.Addr())
+	defer config.OnClient()
+	p, err := proxy.NewTCP(listener, config)
+	if err != nil {
+		return badInput(err)
+	}
+	c.announce(listener.Addr(), "connections", config)
+	totals := p.Run(ctx)
+	summary := c.sumUp(listener.Addr(), totals.MaxLateness)
+	if !c.app.json {
+		return writeTCPProxyTotals(c.app.stdout, totals)
+	}
+	return c.app.printJSON(struct {
+		proxySummary
+		proxy.TCPTotals
+	}{summary, totals})
+}
+
+// watchFor warns of a client that speaks the other protocol, until one comes that speaks the right one.
+func (c *proxyCommand) watchFor(other string, bound net.Addr) (stop func()) {
+	return transport.Decoy(other, bound.String(), func() {
+		c.app.warnf("a client tried %s, but this proxy carries %s: use --protocol %s", strings.ToUpper(other), strings.ToUpper(bound.Network()), other)
+	})
+}
+
+func (c *proxyCommand) announce(bound net.Addr, traffic string, config proxy.Config) {
+	a := c.app
+	announceOn := a.stdout
+	if a.json {
+		announceOn = a.stderr
+	}
+	fmt.Fprintf(announceOn, "listening on %s\n", bound)
+	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
+	for _, note := range config.Network.Notes() {
+		a.notef("  %s", note)
+	}
+	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
+		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/streams.md")
+	}
+	if !netip.MustParseAddrPort(bound.String()).Addr().IsLoopback() {
+		a.warnf("anyone who can reach this port can send to the target through it")
+	}
 }
 
 func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration, err error) {
@@ -104,13 +162,22 @@ func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration,
 	if c.maxClients < 1 {
 		return config, 0, badInput(fmt.Errorf("--max-clients %d: expected 1 or more", c.maxClients))
 	}
-	if config.Target, err = resolveTarget(c.target); err != nil {
+	target := c.target
+	if scheme, address, ok := units.StreamURL(target); ok {
+		if c.protocol == "udp" {
+			return config, 0, badInput(fmt.Errorf("--protocol udp: a target with %s:// speaks TCP, so leave the flag out", scheme))
+		}
+		target, c.protocol = address, cmp.Or(c.protocol, "tcp")
+	}
+	if config.Target, err = resolveTarget(target); err != nil {
 		return config, 0, badInput(fmt.Errorf("--target: %w", err))
 	}
 	if config.Network, duration, err = c.load(c.spec); err != nil {
 		return config, 0, err
 	}
-	config.Idle, err = c.length("idle", c.idle)
+	if c.protocol != "tcp" || c.idleGiven { // A connection says when it is over.
+		config.Idle, err = c.length("idle", c.idle)
+	}
 	return config, duration, err
 }
 
@@ -130,37 +197,17 @@ func resolveTarget(text string) (netip.AddrPort, error) {
 	return netip.AddrPortFrom(target.Addr().Unmap(), target.Port()), nil
 }
 
-func (c *proxyCommand) present(bound net.Addr, totals proxy.Totals) error {
-	a := c.app
-	if totals.MaxLateness > noticeableLateness {
-		a.warnf("this machine held packets up to %s longer than the network asked", units.FormatDuration(totals.MaxLateness.Round(time.Millisecond)))
-	}
-	if !a.json {
-		return writeProxyTotals(a.stdout, totals)
-	}
-	return a.printJSON(struct {
-		Format int    `json:"format"`
-		Listen string `json:"listen"`
-		proxy.Totals
-		MaxLateness float64 `json:"max_lateness_ms"`
-	}{1, bound.String(), totals, totals.MaxLateness.Seconds() * 1000})
+// A proxySummary begins the JSON of a proxy's totals.
+type proxySummary struct {
+	Format   int     `json:"format"`
+	Listen   string  `json:"listen"`
+	Protocol string  `json:"protocol"`
+	Lateness float64 `json:"max_lateness_ms"`
 }
 
-func writeProxyTotals(w io.Writer, t proxy.Totals) error {
-	fmt.Fprintf(w, "\nclients %d, of which fell idle %d; datagrams turned away %d\n\n", t.Clients, t.Expired, t.TurnedAway)
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	row := func(name string, up, down int64) { fmt.Fprintf(table, "%s\t%d\t%d\n", name, up, down) }
-	fmt.Fprintln(table, "packets\tup\tdown")
-	row("received", t.Up.Received, t.Down.Received)
-	row("duplicated", t.Up.Duplicated, t.Down.Duplicated)
-	causes := maps.Clone(t.Up.Dropped)
-	maps.Copy(causes, t.Down.Dropped)
-	for _, cause := range slices.Sorted(maps.Keys(causes)) {
-		row("dropped: "+cause, t.Up.Dropped[cause], t.Down.Dropped[cause])
+func (c *proxyCommand) sumUp(bound net.Addr, lateness time.Duration) proxySummary {
+	if lateness > noticeableLateness {
+		c.app.warnf("this machine held packets up to %s longer than the network asked", units.FormatDuration(lateness.Round(time.Millisecond)))
 	}
-	row("in flight", t.Up.InFlight, t.Down.InFlight)
-	row("delivered", t.Up.Delivered, t.Down.Delivered)
-	row("corrupted", t.Up.Corrupted, t.Down.Corrupted)
-	row("bytes delivered", t.Up.Bytes, t.Down.Bytes)
-	return table.Flush()
+	return proxySummary{1, bound.String(), bound.Network(), lateness.Seconds() * 1000}
 }

@@ -38,7 +38,7 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 	}
 	if len(p.clients) >= p.config.MaxClients {
 		p.totals.TurnedAway++
-		p.warnOnce("%s is turned away, as the limit of clients at once is %d: raise --max-clients", plain(address), p.config.MaxClients)
+		p.warnFull(address, p.config.MaxClients)
 		return nil
 	}
 	upstream, err := transport.DialUDP(p.config.Target)
@@ -50,12 +50,12 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 	_ = upstream.SetReadBuffer(upstreamBufferBytes) // what a smaller one drops is counted
 
 	c := &client{address: address, upstream: upstream, joined: now}
-	up, down := p.config.Network.Links(p.config.Seed<<32 ^ p.config.Seed>>32 ^ uint64(p.totals.Clients))
+	up, down := p.config.links(p.totals.Clients)
 	c.up, c.down = route{c, up, &p.totals.Up}, route{c, down, &p.totals.Down}
 	p.clients[address] = c
 	p.totals.Clients++
 	p.readers.Go(func() { p.readServer(c) })
-	p.config.Note("client %s joined", plain(address))
+	p.config.joined(address)
 	return c
 }
 

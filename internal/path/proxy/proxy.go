@@ -1,4 +1,4 @@
-// Package proxy puts a network's links between UDP clients and their server.
+// Package proxy puts a network's links between UDP or TCP clients and their server.
 //
 // Each client has its own two links and its own socket to the server, so the
 // server still tells clients apart by their addresses.
@@ -7,7 +7,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"sync"
@@ -24,20 +23,7 @@ const (
 	maxHeldBytes   = 128 << 20
 )
 
-// Config says what a proxy does.
-type Config struct {
-	Target  netip.AddrPort
-	Network *netem.Network
-	Seed    uint64
-	// MaxClients is the most clients at once. Datagrams from others are turned away.
-	MaxClients int
-	// Idle is how long a client is kept with no traffic either way.
-	Idle time.Duration
-	// Note hears of clients that come and go, and Warn of each kind of trouble, once.
-	Note, Warn func(format string, args ...any)
-}
-
-// A Proxy impairs the traffic that comes to one socket.
+// A Proxy impairs the datagrams that come to one socket.
 type Proxy struct {
 	config  Config
 	conn    *net.UDPConn
@@ -52,37 +38,20 @@ type Proxy struct {
 	queue     *netem.Queue[*route]
 	heldBytes int
 	totals    Totals
-	warned    map[string]bool
+	warnings
 }
 
 // New makes a proxy for the clients of conn, which Run will close.
 func New(conn *net.UDPConn, config Config) (*Proxy, error) {
-	if reaches(config.Target, conn.LocalAddr().(*net.UDPAddr).AddrPort()) {
-		return nil, fmt.Errorf("the target %s is the proxy itself: listen on another port than the server's", config.Target)
+	if err := checkTarget(config.Target, conn.LocalAddr().(*net.UDPAddr).AddrPort()); err != nil {
+		return nil, err
 	}
 	return &Proxy{
 		config: config, conn: conn, started: clock.Start(), sooner: make(chan struct{}, 1),
 		clients: map[netip.AddrPort]*client{}, queue: netem.NewQueue[*route](maxHeldPackets),
-		totals: Totals{Up: Traffic{Dropped: map[string]int64{}}, Down: Traffic{Dropped: map[string]int64{}}},
-		warned: map[string]bool{},
+		totals:   Totals{Up: Traffic{Dropped: map[string]int64{}}, Down: Traffic{Dropped: map[string]int64{}}},
+		warnings: newWarnings(config),
 	}, nil
-}
-
-// reaches reports whether what is sent to target comes to a socket bound at own.
-func reaches(target, own netip.AddrPort) bool {
-	to, at := target.Addr().Unmap(), own.Addr().Unmap()
-	switch {
-	case target.Port() != own.Port():
-		return false
-	case !at.IsUnspecified():
-		return to == at || to.IsUnspecified() && at.IsLoopback()
-	}
-	// Only an address of this machine can be bound.
-	probe, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(to, 0)))
-	if err == nil {
-		probe.Close()
-	}
-	return err == nil
 }
 
 // Run carries traffic until ctx ends, then closes every socket.
@@ -237,12 +206,5 @@ func (p *Proxy) warnUnreachable(err error) {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err
 	}
-	p.warnOnce("the target %s does not take datagrams (%v): check that the server is running there", p.config.Target, err)
-}
-
-func (p *Proxy) warnOnce(format string, args ...any) {
-	if !p.warned[format] {
-		p.warned[format] = true
-		p.config.Warn(format, args...)
-	}
+	p.warnOnce("the target %s does not take datagrams (%v): check that the server is running there, and speaks UDP", p.config.Target, err)
 }

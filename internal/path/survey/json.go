@@ -20,6 +20,7 @@ type document struct {
 }
 
 type testJSON struct {
+	Protocol string  `json:"protocol"`
 	Clients  int     `json:"clients"`
 	Size     int     `json:"size_bytes"`
 	Interval float64 `json:"interval_ms"`
@@ -36,6 +37,14 @@ type linkJSON struct {
 	Corrupt   float64            `json:"corrupt"`
 	BitRate   float64            `json:"rate_bps"`
 	Trace     *traceJSON         `json:"trace,omitempty"`
+	Stream    *streamJSON        `json:"stream,omitempty"`
+}
+
+type streamJSON struct {
+	Datagram      *delayJSON `json:"datagram_delay_ms"`
+	Held          float64    `json:"held"`
+	PacketLoss    float64    `json:"packet_loss"`
+	Retransmitted float64    `json:"retransmitted"`
 }
 
 type delayJSON struct {
@@ -68,7 +77,7 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 	d := document{
 		Format: 1, Network: s.network.String(),
 		Notes: append([]string{}, s.network.Notes()...), Warnings: append([]string{}, s.warnings...),
-		Test: testJSON{s.Clients, s.Plan.Size, millis(s.Plan.Interval), millis(s.Plan.Duration)},
+		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, millis(s.Plan.Interval), millis(s.Plan.Duration)},
 		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
 	}
 	if r.Sent > 0 {
@@ -79,11 +88,11 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 
 func (l Link) asJSON(trace netem.Trace) linkJSON {
 	j := linkJSON{
-		Loss: l.Loss, Causes: map[string]float64{}, MeanBurst: l.MeanBurst,
+		Delay: l.Delay.asJSON(), Loss: l.Loss, Causes: map[string]float64{}, MeanBurst: l.MeanBurst,
 		Duplicate: l.Duplicate, Reorder: l.Reorder, Corrupt: l.Corrupt, BitRate: math.Round(l.BitRate),
 	}
-	if d := l.Delay; d != nil {
-		j.Delay = &delayJSON{millis(d.Min), millis(d.Mean), millis(d.P50), millis(d.P99), millis(d.Max)}
+	if s := l.Stream; s != nil {
+		j.Stream = &streamJSON{s.Datagram.asJSON(), s.Held, s.PacketLoss, s.Retransmitted}
 	}
 	for cause, share := range l.Drops {
 		j.Causes[cause.String()] = share
@@ -92,6 +101,20 @@ func (l Link) asJSON(trace netem.Trace) linkJSON {
 		j.Trace = &traceJSON{trace.Lines, millis(trace.Length), math.Round(trace.BitRate)}
 	}
 	return j
+}
+
+func (d *Delay) asJSON() *delayJSON {
+	if d == nil {
+		return nil
+	}
+	return &delayJSON{millis(d.Min), millis(d.Mean), millis(d.P50), millis(d.P99), millis(d.Max)}
+}
+
+func (s Survey) protocol() string {
+	if s.Up.Stream != nil {
+		return "tcp"
+	}
+	return "udp"
 }
 
 func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -62,6 +62,9 @@ type Link struct {
 	// BitRate is what a full line carried, headers included, and 0 if it has no limit.
 	BitRate float64
 
+	// Stream is nil for datagrams. With it, the figures are of messages, and only Delay and Loss apply.
+	Stream *Stream
+
 	// Timeline is what the first client met, in equal parts of the duration.
 	Timeline []Moment
 }
@@ -81,16 +84,21 @@ type Moment struct {
 
 // Measure carries out the plan.
 func Measure(n *netem.Network, plan Plan) Survey {
-	warnings := n.Warnings(plan.Duration)
-	if plan.Duration == 0 {
-		plan.Duration = coveringDuration(n)
-	}
-	plan.Interval = max(plan.Interval, plan.Duration/maxPackets)
-	s := Survey{Plan: plan, Clients: min(max(usualPackets/plan.packets(), 1), maxClients), network: n, warnings: warnings}
+	s := newSurvey(n, plan, usualPackets, maxPackets)
 	recorded, _ := n.Recording()
 	s.Up = s.measure(side{n, "up", plan.Seed}, recorded.Up)
 	s.Down = s.measure(side{n, "down", plan.Seed}, recorded.Down)
 	return s
+}
+
+// newSurvey settles a plan so that all clients send the usual number of packets, and none more than the most.
+func newSurvey(n *netem.Network, plan Plan, usual, most int) Survey {
+	warnings := n.Warnings(plan.Duration)
+	if plan.Duration == 0 {
+		plan.Duration = coveringDuration(n)
+	}
+	plan.Interval = max(plan.Interval, plan.Duration/time.Duration(most))
+	return Survey{Plan: plan, Clients: min(max(usual/plan.packets(), 1), maxClients), network: n, warnings: warnings}
 }
 
 func (p Plan) packets() int { return max(1, int((p.Duration+p.Interval/2)/p.Interval)) }
@@ -213,8 +221,9 @@ func (t *tally) add(now time.Duration, fate netem.Fate) {
 	t.latestDue = max(t.latestDue, fate.Due[0])
 }
 
+func ratio(n, of int) float64 { return float64(n) / float64(max(of, 1)) }
+
 func (t *tally) figures(sent, columns int) Link {
-	ratio := func(n, of int) float64 { return float64(n) / float64(max(of, 1)) }
 	arrived := len(t.delays)
 	link := Link{
 		Sent: sent, Delay: sumUp(t.delays, columns),

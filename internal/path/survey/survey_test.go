@@ -100,3 +100,24 @@ One client over 4s:
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
+
+func TestAStreamTurnsLossIntoDelay(t *testing.T) {
+	measure := func(spec string, size int) survey.Link {
+		n, err := netem.Parse(spec, netem.Scope{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return survey.MeasureStream(n, survey.Plan{Size: size, Interval: 20 * time.Millisecond, Duration: 4 * time.Second, Columns: 10}).Up
+	}
+	lossy := measure("{rtt: 80ms, loss: 2%}", 32)
+	if s := lossy.Stream; lossy.Loss != 0 || lossy.Delay.P99 < 120*time.Millisecond || s.Datagram.P99 != 40*time.Millisecond ||
+		s.Held < 0.08 || s.Held > 0.18 || math.Abs(s.PacketLoss-0.02) > 0.003 || s.Retransmitted < 0.018 {
+		t.Errorf("a lossy link gave %+v, %+v, %+v", lossy, lossy.Delay, s)
+	}
+	if dead := measure("{loss: 100%}", 32); dead.Loss != 1 || dead.Delay != nil {
+		t.Errorf("a dead link gave %+v", dead)
+	}
+	if slow := measure("{rate: 100kbit}", 4000); slow.Loss < 0.5 || slow.Delay.Max < 10*time.Second {
+		t.Errorf("a link that is too slow gave %+v, %+v", slow, slow.Delay)
+	}
+}

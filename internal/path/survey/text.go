@@ -31,8 +31,9 @@ func (s Survey) Text() string {
 	if s.Clients == 1 {
 		clients = "one client"
 	}
-	fmt.Fprintf(&b, "\nMeasured with a %d B packet every %s for %s, each way, from %s:\n\n",
-		s.Plan.Size, formatDelay(s.Plan.Interval), formatLength(s.Plan.Duration), clients)
+	unit := map[string]string{"udp": "packet", "tcp": "message over TCP"}[s.protocol()]
+	fmt.Fprintf(&b, "\nMeasured with a %d B %s every %s for %s, each way, from %s:\n\n",
+		s.Plan.Size, unit, formatDelay(s.Plan.Interval), formatLength(s.Plan.Duration), clients)
 
 	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
 	row := func(name string, cell func(Link) string) {
@@ -51,6 +52,31 @@ func (s Survey) Text() string {
 	delay("mean", func(d *Delay) time.Duration { return d.Mean })
 	delay("p99", func(d *Delay) time.Duration { return d.P99 })
 	delay("max", func(d *Delay) time.Duration { return d.Max })
+	if s.Up.Stream != nil {
+		s.streamRows(row)
+	} else {
+		s.datagramRows(row)
+	}
+	table.Flush()
+	return b.String()
+}
+
+func (s Survey) streamRows(row func(name string, cell func(Link) string)) {
+	row("p99 over UDP", func(l Link) string {
+		if l.Stream.Datagram == nil {
+			return "-"
+		}
+		return formatDelay(l.Stream.Datagram.P99)
+	})
+	row("held over "+formatDelay(heldAfter), func(l Link) string { return formatShare(l.Stream.Held) })
+	row("packets lost", func(l Link) string { return formatShare(l.Stream.PacketLoss) })
+	row("retransmitted", func(l Link) string { return formatShare(l.Stream.Retransmitted) })
+	if s.Up.Loss+s.Down.Loss > 0 {
+		row("never arrived", func(l Link) string { return formatShare(l.Loss) })
+	}
+}
+
+func (s Survey) datagramRows(row func(name string, cell func(Link) string)) {
 	row("loss", func(l Link) string { return formatShare(l.Loss) })
 	for _, cause := range []netem.Drop{netem.Outage, netem.Overflow, netem.TooBig} {
 		if s.Up.Drops[cause]+s.Down.Drops[cause] > 0 {
@@ -67,8 +93,6 @@ func (s Survey) Text() string {
 		return formatShare(l.Reorder)
 	})
 	row("rate when full", func(l Link) string { return formatRate(l.BitRate) })
-	table.Flush()
-	return b.String()
 }
 
 // Plot draws how the delays are spread, and what one client met over time.
