@@ -7,7 +7,7 @@ import "time"
 type Epoch struct {
 	// Wall is the time of day.
 	Wall  time.Time
-	count int64 // on Windows, the performance counter
+	count int64 //nolint:unused // it is the performance counter, on Windows
 }
 
 // countsToDuration divides first, as a 10 MHz count times a second would

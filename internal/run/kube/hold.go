@@ -19,14 +19,12 @@ func Hold(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { listener.Close() })
-	for {
-		probe, err := listener.Accept()
-		if err != nil {
-			break
+	defer listener.Close()
+	go func() {
+		for probe, err := listener.Accept(); err == nil; probe, err = listener.Accept() {
+			probe.Close()
 		}
-		probe.Close()
-	}
+	}()
 	<-ctx.Done()
 	return nil
 }
