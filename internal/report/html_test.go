@@ -3,11 +3,17 @@ package report
 import (
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
 func TestAPageHasEveryPartAndKeepsNamesAsText(t *testing.T) {
@@ -44,4 +50,72 @@ func TestADayLongRunsPageIsSmallHoweverBusy(t *testing.T) {
 	if t.Logf("%d B", size); size > 5e6 {
 		t.Errorf("the page has %d B", size)
 	}
+}
+
+// wants checks a page's text, with its cells and other elements divided by bars.
+func wants(t *testing.T, page string, phrases ...string) {
+	t.Helper()
+	text := html.UnescapeString(regexp.MustCompile(`(\s*<[^>]*>\s*)+`).ReplaceAllString(page, "|"))
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("the page lacks %q", phrase)
+		}
+	}
+}
+
+// corrected returns a run in which the second group has more corrections, and for another cause.
+func corrected(t *testing.T, rules ...string) *result.Result {
+	t.Helper()
+	run := resulttest.New()
+	run.Bots, run.Rules = 2, rules
+	run.Play = func(b resulttest.Bot) {
+		b.Join(0)
+		correct := func(cause string, times int, metres float64) {
+			for range times {
+				b.CountCause(metric.Corrections, time.Second, cause, 1)
+				metric.ObserveCause(b.Recorder, metric.CorrectionDistance, time.Second, cause, metres)
+			}
+		}
+		correct(metric.CauseRespawn, 2, 20)
+		correct(metric.CauseRepeatedInput, 1+7*b.Number, 0.5)
+		b.Count(metric.BytesUp, time.Second, 5000)
+		b.CountCause(metric.PacketsDropped, time.Second, metric.CauseModel, 1)
+	}
+	return run.Result(t)
+}
+
+func TestCausesAreSplitByGroupAndDistancesByCause(t *testing.T) {
+	r := corrected(t)
+	wants(t, rendered(t, r, "report.html"),
+		"|in all|repeated_input|respawn|train|repeated_input 80%|1/s|10|80%|20%|home|respawn 66.7%|",
+		"|↳ repeated_input|m|0.5|0.5|0.5|0.5|0.5|↳ respawn|m|20|", "|correction_distance by cause, without respawns|m|repeated_input|0|0.2|0.4|0.6|",
+		"|10,000 B · 500 B/s per bot|", "|by the simulated links (model)|100%|")
+	if text := Summary(r, Options{}); !strings.Contains(text, "\n    respawn                   20       20       20       20       20 m\n") {
+		t.Errorf("the summary is\n%s", text)
+	}
+}
+
+func TestALimitIsDrawnOverItsOwnLine(t *testing.T) {
+	const home, small = "correction_distance{group=home}", "correction_distance{cause=repeated_input}"
+	got := map[string]string{}
+	for _, c := range plot.Percentiles(corrected(t, home+".max < 1m", small+".p99 < 1m", "correction_distance.p50 < 2m")) {
+		for _, level := range c.Levels {
+			got[c.Title] += fmt.Sprintf("%s, %s, over %d up to %s", level.Name, level.Colour, len(c.Series), c.Stops[len(c.Stops)-1].Readings[0].Value)
+		}
+	}
+	if diff := cmp.Diff(map[string]string{
+		"correction_distance": "✓ correction_distance.p50 < 2m, pass, over 3 up to 20 m",
+		home:                  home + ".max < 1m, fail, over 1 up to 20 m",
+		small:                 "✓ " + small + ".p99 < 1m, pass, over 1 up to 0.5 m",
+	}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestASweepsChartExplainsItsLabelsAndItsRedPoints(t *testing.T) {
+	var page strings.Builder
+	if err := Sweep(sweepOf(t, "input_queue_delay.mean < 12ms", "a.b=22,33,4444"), false).HTML(&page); err != nil {
+		t.Fatal(err)
+	}
+	wants(t, page.String(), "labels give a.b|", "|passed, then failed on fresh seeds|pass|")
 }

@@ -76,15 +76,15 @@ func tabulate(topics []topic) (distributions, facts Table) {
 	for _, topic := range topics {
 		title := topic.title
 		for _, row := range topic.rows {
-			if row.stats != nil {
-				distributions.Rows = append(distributions.Rows, append([]string{row.label, row.unit}, row.stats...))
-				continue
-			}
-			texts := each(row.facts, func(f fact) string { return f.before + f.figure + f.after })
 			label := row.label
 			if part, ok := strings.CutPrefix(label, indent); ok {
 				label = "↳ " + part
 			}
+			if row.stats != nil {
+				distributions.Rows = append(distributions.Rows, append([]string{label, row.unit}, row.stats...))
+				continue
+			}
+			texts := each(row.facts, func(f fact) string { return f.before + f.figure + f.after })
 			facts.Rows, title = append(facts.Rows, []string{title, label, strings.Join(texts, joint)}), ""
 		}
 	}

@@ -45,7 +45,17 @@ func (o *outline) distribution(m *result.Metric) {
 		o.add(row{label: m.Name, facts: []fact{{after: "no samples"}}})
 		return
 	}
-	r := row{label: m.Name, unit: string(m.Unit)}
+	o.stats(m.Name, m)
+	if len(m.Parts) > 1 {
+		causes, _ := firstOf(m.PartsByCount(), 8, o.verbose)
+		for _, cause := range causes {
+			o.stats(indent+cause, m.Parts[cause])
+		}
+	}
+}
+
+func (o *outline) stats(label string, m *result.Metric) {
+	r := row{label: label, unit: string(m.Unit)}
 	for _, stat := range shownStats {
 		value, _ := m.Stat(stat)
 		r.stats = append(r.stats, units.Number(value))
@@ -90,7 +100,11 @@ func statText(m *result.Metric, stat result.Stat) string {
 	if !ok {
 		return ""
 	}
-	return result.Quantity(value, result.UnitOf(m.Definition, stat))
+	unit := result.UnitOf(m.Definition, stat)
+	if m.Name == standard[metric.BytesUp].Name || m.Name == standard[metric.BytesDown].Name {
+		unit = metric.Bytes + unit
+	}
+	return result.Quantity(value, unit)
 }
 
 // causes lists a counter's commonest causes.
@@ -101,7 +115,7 @@ func (o *outline) causes(m *result.Metric) []fact {
 	names, more := firstOf(m.CausesByCount(), 7, o.verbose)
 	var facts []fact
 	for _, name := range names {
-		words := name
+		words := causeWords(m, name)
 		if m.OpenCauses {
 			words = `"` + name + `"`
 		}

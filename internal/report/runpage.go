@@ -73,22 +73,6 @@ func provenance(r *result.Result) []string {
 	return facts
 }
 
-func causeCards(r *result.Result) []block {
-	return each(r.Metrics.Names(), func(name string) block {
-		return block{Title: name, Narrow: true, Bars: causeBars(r.Metrics[name])}
-	})
-}
-
-func causeBars(m *result.Metric) []bar {
-	return each(m.CausesByCount(), func(cause string) bar {
-		return shareBar(cause, float64(m.Causes[cause])/float64(m.Count), whole(m.Causes[cause]))
-	})
-}
-
-func shareBar(name string, share float64, detail string) bar {
-	return bar{name, result.Quantity(share, result.Share), detail, share}
-}
-
 // optional writes a figure that may not have been measured.
 func optional[T int64 | uint64 | float64](value *T, unit metric.Unit) string {
 	if value == nil {

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
@@ -54,20 +54,25 @@ func storyHead(s *story.Story) *Document {
 
 func storyPage(s *story.Story) *Document {
 	d := storyHead(s)
+	corrections := listing([]string{"at", "cause", "distance", "ticks replayed"}, s.Corrections, func(c story.Correction) []string {
+		return []string{story.Clock(c.At), c.Why(), c.Distance(), whole(c.ReplayedTicks)}
+	})
+	d.add("Corrections", block{Title: "By cause", Bars: storyCauses(s)}, corrections)
 	d.draw("Timeline", plot.StoryTimeline(s))
 	d.draw("Path", nil, plot.StoryPath(s)...)
-
-	const listed = 5000
-	events, more := firstOf(s.Events, listed, false)
-	told := block{Table: Table{Head: []string{"at", "what happened"}, Labels: 2}}
-	for _, r := range each(events, remarkOf) {
-		told.Table.Rows = append(told.Table.Rows, []string{r.At, r.Mark + " " + r.Text})
-	}
-	if more > 0 {
-		told.Legend = []string{whole(more) + " more are in explain.json"}
-	}
-	d.add("Story", block{Title: "Corrections by cause", Bars: storyCauses(s)}, told)
+	d.add("Story", listing([]string{"at", "what happened"}, each(s.Events, remarkOf), func(r remark) []string { return []string{r.At, r.Mark + " " + r.Text} }))
 	return d
+}
+
+// listing makes a table of as many of a story's items as a page can take.
+func listing[T any](head []string, items []T, cells func(T) []string) block {
+	const listed = 5000
+	items, more := firstOf(items, listed, false)
+	b := block{Table: Table{Head: head, Rows: each(items, cells), Labels: 2}}
+	if more > 0 {
+		b.Legend = []string{whole(more) + " more are in explain.json"}
+	}
+	return b
 }
 
 // remarkOf marks what the player felt most strongly, and the network's part least.
@@ -89,9 +94,9 @@ func remarkOf(e story.Event) remark {
 }
 
 func storyCauses(s *story.Story) []bar {
-	m := &result.Metric{Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
+	m := &result.Metric{Definition: &standard[metric.Corrections], Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
 	for _, c := range s.Corrections {
-		m.Causes[cmp.Or(c.Cause, "no cause given")]++
+		m.Causes[c.Why()]++
 	}
 	return causeBars(m)
 }

@@ -72,6 +72,22 @@ func quoteIfNeeded(value string) string {
 	return value
 }
 
+// Distribution returns the samples that a figure's selectors choose, or nil if there are none.
+func (r *Result) Distribution(f Figure) *Metric {
+	figures := r.figuresAt(f)
+	if figures == nil {
+		return nil
+	}
+	m := figures.Metrics[f.Metric]
+	if m != nil && f.Cause != "" {
+		m = m.Parts[f.Cause]
+	}
+	if m == nil || m.Kind != metric.Distribution || m.Count == 0 {
+		return nil
+	}
+	return m
+}
+
 // Lookup returns a figure, and false if the result has no samples for it. A
 // counter has none where no bot was connected, so that a rule which wants few
 // corrections cannot pass on an empty phase.

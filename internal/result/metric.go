@@ -196,6 +196,13 @@ func (m *Metric) Scale() float64 {
 
 func (m *Metric) inUnit(steps int64) float64 { return float64(steps) / m.Scale() }
 
+// PartsByCount lists the names of a distribution's Parts, the commonest first.
+func (m *Metric) PartsByCount() []string {
+	return slices.SortedFunc(maps.Keys(m.Parts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(m.Parts[b].Count, m.Parts[a].Count), cmp.Compare(a, b))
+	})
+}
+
 // CausesByCount lists the causes that occurred, the commonest first.
 func (m *Metric) CausesByCount() []string {
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(m.Causes)), func(name string) bool { return m.Causes[name] == 0 })

@@ -21,27 +21,63 @@ var plotted = []metric.ID{
 
 // Percentiles plots a run's main distributions. Each step along the axis adds
 // a nine, so the tail gets most of the room.
+//
+// A rule with selectors gets a plot of its own, as its limit is not for other lines.
 func Percentiles(r *result.Result) (charts []*chart.Chart) {
-	var names []string
+	var subjects []result.Figure
 	for _, id := range plotted {
-		names = append(names, standard[id].Name)
+		subjects = append(subjects, result.Figure{Metric: standard[id].Name})
 	}
 	limits := map[string][]chart.Level{}
 	for _, t := range r.Thresholds {
 		if f, err := rule.For(r).ParseFigure(t.Figure); err == nil && f.Stat != result.Count {
-			limits[f.Metric] = append(limits[f.Metric], limitOf(t))
-			if !slices.Contains(names, f.Metric) {
-				names = append(names, f.Metric)
+			limit := limitOf(t)
+			if t.Pass {
+				// A tail may well cross the limit of a lower percentile.
+				limit.Name, limit.Colour = "✓ "+limit.Name, chart.Green
+			}
+			limits[subjectOf(f)] = append(limits[subjectOf(f)], limit)
+			if !slices.ContainsFunc(subjects, func(other result.Figure) bool { return subjectOf(other) == subjectOf(f) }) {
+				subjects = append(subjects, f)
 			}
 		}
 	}
-	for _, name := range names {
-		if m := r.Metrics[name]; m != nil && m.Kind == metric.Distribution && m.Count > 0 {
-			charts = append(charts, percentileChart(m, partsOf(r, name), limits[name]))
+	for _, f := range subjects {
+		m, title := r.Distribution(f), subjectOf(f)
+		if m == nil {
+			continue
+		}
+		lines := []part{{whole, m}}
+		if title == f.Metric {
+			lines = append(lines, partsOf(r, f.Metric)...)
+		}
+		charts = append(charts, percentileChart(title, lines, limits[title]))
+		if title == f.Metric && len(m.Parts) > 1 {
+			charts = append(charts, causeChart(m))
 		}
 	}
 	return charts
 }
+
+// subjectOf writes a figure without its statistic.
+func subjectOf(f result.Figure) string { return strings.TrimSuffix(f.String(), "."+string(f.Stat)) }
+
+// causeChart plots as many of the commonest causes as there are colours.
+func causeChart(m *result.Metric) *chart.Chart {
+	title := m.Name + " by " + cmp.Or(m.Label, "cause")
+	var lines []part
+	for _, cause := range m.PartsByCount() {
+		if cause == metric.CauseRespawn {
+			title += ", without respawns" // They cross the map, and would flatten the rest.
+		} else if len(lines) < len(chart.Palette) {
+			lines = append(lines, part{cause, m.Parts[cause]})
+		}
+	}
+	return percentileChart(title, lines, nil)
+}
+
+// whole names the line of all samples.
+const whole = "all"
 
 // A part is some of a distribution's samples.
 type part struct {
@@ -81,10 +117,12 @@ func partsOf(r *result.Result, name string) (parts []part) {
 	return parts
 }
 
-func percentileChart(m *result.Metric, parts []part, limits []chart.Level) *chart.Chart {
+// percentileChart takes its range from the first line, which has the most samples.
+func percentileChart(title string, lines []part, limits []chart.Level) *chart.Chart {
+	m := lines[0].Metric
 	const mostNines = 5
 	nines := int(min(max(math.Ceil(math.Log10(float64(m.Count))), 1), mostNines))
-	c := &chart.Chart{Title: m.Name, Note: unitWords(m.Unit), X: chart.Axis{Max: float64(nines)}, Levels: limits}
+	c := &chart.Chart{Title: title, Note: unitWords(m.Unit), X: chart.Axis{Max: float64(nines)}, Levels: limits}
 	var shares []float64
 	for nine := range nines + 1 {
 		tail := math.Pow(10, -float64(nine))
@@ -96,9 +134,9 @@ func percentileChart(m *result.Metric, parts []part, limits []chart.Level) *char
 	for _, share := range shares {
 		c.Stops = append(c.Stops, chart.Stop{Point: chart.Point{X: -math.Log10(1 - share)}, Title: percentileName(share)})
 	}
-	for i, p := range append([]part{{"all", m}}, parts...) {
+	for i, p := range lines {
 		series := chart.Series{Name: p.name, Colour: chart.Palette[i], Style: chart.Line}
-		if i == 0 {
+		if i == 0 && p.name == whole {
 			series.Style = chart.Area
 		}
 		for j, share := range shares {
@@ -106,10 +144,13 @@ func percentileChart(m *result.Metric, parts []part, limits []chart.Level) *char
 			c.Stops[j].Readings = append(c.Stops[j].Readings, reading(p.name, series.Colour, value, ok, m.Unit))
 			series.Points = append(series.Points, pointOrGap(c.Stops[j].X, value, ok))
 		}
-		if len(parts) == 0 {
+		if len(lines) == 1 && p.name == whole {
 			series.Name = ""
 		}
 		c.Add(series)
+	}
+	if len(limits) > 0 && len(lines) > 1 {
+		c.Note = strings.TrimPrefix(c.Note+"; limits are for the line “"+whole+"”", "; ")
 	}
 	fitY(c, 4, m.Unit)
 	return c

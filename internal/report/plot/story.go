@@ -1,10 +1,12 @@
 package plot
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 )
@@ -15,14 +17,14 @@ type gauge struct {
 	read func(story.Moment) (float64, bool)
 }
 
-// StoryTimeline charts one bot's queue, lead and errors of prediction. It
+// StoryTimeline charts one bot's queue, lead, errors of prediction and corrections. It
 // returns nil if the bot measured none of them.
 func StoryTimeline(s *story.Story) *chart.Timeline {
 	queue := storyChart(s, bufferTitle, metric.Inputs,
 		gauge{chart.Series{Name: "depth", Colour: chart.Blue, Style: chart.Hairline}, func(m story.Moment) (float64, bool) { return m.Depth.Value() }},
 		gauge{chart.Series{Name: "target", Colour: chart.Orange, Style: chart.Line}, func(m story.Moment) (float64, bool) { return m.Target.Value() }})
 	queue.Tall = true
-	queue.Add(marks(s, story.Repeated, "inputs repeated", chart.Teal))
+	queue.Add(repeats(s))
 	lead := storyChart(s, "Lead", metric.Milliseconds,
 		gauge{chart.Series{Name: "input to its tick", Colour: chart.Purple, Style: chart.Area}, func(m story.Moment) (float64, bool) { return m.Lead.Value() }})
 	miss := storyChart(s, "Prediction error", metric.Metres,
@@ -32,8 +34,7 @@ func StoryTimeline(s *story.Story) *chart.Timeline {
 			}
 			return m.Place.Miss(), true
 		}})
-	miss.Add(marks(s, story.Corrected, "corrected", chart.Red))
-	charts := slices.DeleteFunc([]*chart.Chart{queue, lead, miss}, func(c *chart.Chart) bool { return len(c.Stops) == 0 })
+	charts := slices.DeleteFunc([]*chart.Chart{queue, lead, miss, corrections(s)}, func(c *chart.Chart) bool { return len(c.Stops) == 0 })
 	if len(charts) == 0 {
 		return nil
 	}
@@ -63,8 +64,8 @@ func storyChart(s *story.Story, title string, unit metric.Unit, gauges ...gauge)
 	}
 	// Gauges are sampled at different rates, and a reader wants them together.
 	partial := func(stop chart.Stop) bool { return len(stop.Readings) < len(gauges) }
-	if whole := slices.DeleteFunc(slices.Clone(c.Stops), partial); len(whole) > 0 {
-		c.Stops = whole
+	if full := slices.DeleteFunc(slices.Clone(c.Stops), partial); len(full) > 0 {
+		c.Stops = full
 	}
 	for _, g := range gauges {
 		c.Add(g.Series)
@@ -73,12 +74,33 @@ func storyChart(s *story.Story, title string, unit metric.Unit, gauges ...gauge)
 	return c
 }
 
-// marks puts a speck on the time axis for each event of a kind.
-func marks(s *story.Story, kind story.Kind, name string, colour chart.Colour) chart.Series {
-	series := chart.Series{Name: name, Colour: colour, Style: chart.Specks}
+// corrections gives each correction a dot at its distance. Of very many, it keeps the farthest.
+func corrections(s *story.Story) *chart.Chart {
+	const most = 1200
+	kept := slices.SortedStableFunc(slices.Values(s.Corrections), func(a, b story.Correction) int { return cmp.Compare(b.Metres, a.Metres) })
+	kept = slices.SortedStableFunc(slices.Values(kept[:min(len(kept), most)]), func(a, b story.Correction) int { return cmp.Compare(a.At, b.At) })
+	c := &chart.Chart{Title: "Corrections", Note: unitWords(metric.Metres)}
+	var stems, dots []chart.Point
+	for _, correction := range kept {
+		at := chart.Point{X: correction.At.Float(), Y: correction.Metres}
+		stems, dots = append(stems, chart.Point{X: at.X}, at, chart.Gap), append(dots, at)
+		c.Stops = append(c.Stops, chart.Stop{Point: at, Title: story.Clock(correction.At), Readings: []chart.Reading{
+			{Name: "cause", Value: correction.Why()}, {Name: "distance", Value: correction.Distance()},
+			{Name: "replayed", Value: units.Plural(correction.ReplayedTicks, "tick")},
+		}})
+	}
+	c.Add(chart.Series{Colour: chart.Red, Style: chart.Hairline, Points: stems})
+	c.Add(chart.Series{Name: "corrected by", Colour: chart.Red, Style: chart.Dots, Points: dots})
+	fitY(c, 2, metric.Metres)
+	return c
+}
+
+// repeats puts a speck on the time axis wherever the server began to repeat inputs.
+func repeats(s *story.Story) chart.Series {
+	series := chart.Series{Name: "inputs repeated", Colour: chart.Teal, Style: chart.Specks}
 	apart := (s.Until - s.From).Float() / 2000
 	for _, e := range s.Events {
-		if last := len(series.Points) - 1; e.Kind == kind && (last < 0 || e.At.Float()-series.Points[last].X > apart) {
+		if last := len(series.Points) - 1; e.Kind == story.Repeated && (last < 0 || e.At.Float()-series.Points[last].X > apart) {
 			series.Points = append(series.Points, chart.Point{X: e.At.Float()})
 		}
 	}

@@ -37,7 +37,19 @@ func columnOf(s *finding.Sweep, figure string) finding.Column {
 // A scatter gathers judged points, to draw those of each verdict alike.
 type scatter map[result.Verdict][]chart.Point
 
+// unconfirmed stands in a scatter for a candidate that passed, until it met fresh seeds.
+const unconfirmed result.Verdict = "passed, then failed on fresh seeds"
+
+func outcomeOf(c *finding.Candidate) result.Verdict {
+	if c.Confirmation != nil && c.Confirmation.Verdict == result.Fail {
+		return unconfirmed
+	}
+	return c.Last().Verdict
+}
+
 func (s scatter) addTo(c *chart.Chart) {
+	c.Add(chart.Series{Name: string(unconfirmed), Colour: chart.Red, Style: chart.Halo, Points: s[unconfirmed]})
+	c.Add(chart.Series{Colour: chart.Red, Style: chart.Dots, Points: s[unconfirmed]})
 	for _, v := range []result.Verdict{result.Invalid, result.Fail, result.Pass} {
 		c.Add(chart.Series{Name: string(v), Colour: ColourOf(v), Style: chart.Dots, Points: s[v]})
 	}
@@ -56,7 +68,11 @@ func plottable(s *finding.Sweep, x, y finding.Column) (kept []*finding.Candidate
 }
 
 func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
-	c := &chart.Chart{Title: "The trade-off", Note: "down and to the left is better", Scatter: true, Tall: true}
+	var keys []string
+	for _, axis := range s.Varied {
+		keys = append(keys, axis.Key)
+	}
+	c := &chart.Chart{Title: "The trade-off", Note: "down and to the left is better; labels give " + strings.Join(keys, ", "), Scatter: true, Tall: true}
 	var whiskers, front, winner []chart.Point
 	dots := scatter{}
 	for _, candidate := range plottable(s, x, y) {
@@ -66,7 +82,7 @@ func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
 			whiskers = append(whiskers, chart.Point{X: max(*ex.Low, 0), Y: at.Y}, chart.Point{X: *ex.High, Y: at.Y}, chart.Gap)
 		}
 		whiskers = append(whiskers, whisker(at.X, ey)...)
-		dots[candidate.Last().Verdict] = append(dots[candidate.Last().Verdict], at)
+		dots[outcomeOf(candidate)] = append(dots[outcomeOf(candidate)], at)
 		if candidate.Pareto {
 			front = append(front, at)
 		}
@@ -107,7 +123,7 @@ func whisker(x float64, e finding.Estimate) []chart.Point {
 }
 
 func candidateStop(s *finding.Sweep, c *finding.Candidate, at chart.Point) chart.Stop {
-	stop := chart.Stop{Point: at, Title: strings.Join(c.Settings.Assignments(s.Varied), " ")}
+	stop := chart.Stop{Point: at, Title: strings.Join(c.Settings.Assignments(s.Varied), " ") + " · " + string(outcomeOf(c))}
 	for _, column := range s.Columns {
 		e := c.Figures[column.Figure]
 		r := reading(column.Figure, "", e.Mean, e.Runs > 0, column.Unit)
@@ -137,7 +153,7 @@ func effect(s *finding.Sweep, axis finding.Axis, objective finding.Column) *char
 		e := candidate.Figures[objective.Figure]
 		at := chart.Point{X: float64(i), Y: e.Mean}
 		line, whiskers = append(line, at), append(whiskers, whisker(at.X, e)...)
-		dots[candidate.Last().Verdict] = append(dots[candidate.Last().Verdict], at)
+		dots[outcomeOf(candidate)] = append(dots[outcomeOf(candidate)], at)
 		c.Stops = append(c.Stops, candidateStop(s, candidate, at))
 	}
 	c.Add(chart.Series{Colour: chart.Grey, Style: chart.Hairline, Points: whiskers})

@@ -156,6 +156,7 @@ func markLevels(c *chart.Chart, r *result.Result, s shading) {
 		return
 	}
 	spell, end := s.spells[0], r.Timeline[len(r.Timeline)-1].At.Float()
+	levels := chart.Series{Name: "target's level around the events", Colour: chart.Orange, Style: chart.Dashed}
 	for _, part := range []chart.Band{
 		{Name: "before", Until: spell.From}, {Name: "during", From: spell.From, Until: spell.Until}, {Name: "after", From: spell.Until, Until: end},
 	} {
@@ -163,9 +164,10 @@ func markLevels(c *chart.Chart, r *result.Result, s shading) {
 		if !ok || part.Until-part.From < end/10 {
 			continue
 		}
-		c.Add(chart.Series{Colour: chart.Orange, Style: chart.Dashed, Points: []chart.Point{{X: part.From, Y: mean}, {X: part.Until, Y: mean}}})
+		levels.Points = append(levels.Points, chart.Point{X: part.From, Y: mean}, chart.Point{X: part.Until, Y: mean}, chart.Gap)
 		c.Labels = append(c.Labels, chart.Label{Point: chart.Point{X: (part.From + part.Until) / 2, Y: mean}, Text: part.Name + " " + units.Number(mean)})
 	}
+	c.Add(levels)
 }
 
 // meanOver is a distribution's mean in the points whose middle lies in a stretch.

@@ -2,6 +2,9 @@
 package story
 
 import (
+	"cmp"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -41,6 +44,17 @@ type Correction struct {
 	Cause         string         `json:"cause"`
 	Metres        float64        `json:"distance_m"`
 	ReplayedTicks int            `json:"replayed_ticks"`
+}
+
+// Why words the cause.
+func (c Correction) Why() string { return cmp.Or(c.Cause, "no cause given") }
+
+// Distance words how far the bot was moved. A correction may be of other state, such as a timer.
+func (c Correction) Distance() string {
+	if c.Metres == 0 {
+		return "did not move"
+	}
+	return result.Quantity(c.Metres, metric.Metres)
 }
 
 // A Moment sums up a short stretch of the story.
