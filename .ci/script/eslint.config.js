@@ -3,7 +3,7 @@ import js from "@eslint/js";
 export default [
   js.configs.recommended,
   {
-    languageOptions: { globals: { document: "readonly", HTMLElement: "readonly" } },
-    rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" },
+    // TypeScript knows the browser's names, and finds any that is undefined.
+    rules: { eqeqeq: "error", "no-undef": "off", "no-shadow": "error", "no-var": "error", "prefer-const": "error" },
   },
 ];

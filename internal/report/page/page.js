@@ -1,4 +1,4 @@
-// Hover and zoom. The charts are already drawn, and every value is already
+// Tips, zoom and buttons. The charts are already drawn, and every value is already
 // worded, so this only finds the nearest stop and stretches the time axis.
 // Places are percentages of a chart's whole width or height.
 
@@ -11,6 +11,9 @@
 const WHOLE = { left: 0, width: 100 };
 const NARROWEST = 0.5;
 const LEAST_DRAG_PIXELS = 8;
+/** As in the style sheet: the rows of a clipped table, and a phone's width. */
+const ROWS_SHOWN = 12;
+const PHONE = matchMedia("(max-width: 40rem)");
 
 /**
  * @param {ParentNode} parent
@@ -29,6 +32,19 @@ function element(tag, className, ...children) {
   const made = document.createElement(tag);
   made.className = className;
   made.append(...children);
+  return made;
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} press
+ * @param {string} [name] What a symbol is called.
+ * @returns {HTMLElement}
+ */
+function button(text, press, name) {
+  const made = element("button", "", text);
+  if (name) made.title = made.ariaLabel = name;
+  made.addEventListener("click", press);
   return made;
 }
 
@@ -73,8 +89,13 @@ class Chart {
     this.cursor = element("div", this.data.scatter ? "cursor ring" : "cursor");
     this.selection = element("div", "selection");
     this.tip = element("div", "tip");
-    this.tip.role = "status";
-    this.plot.append(this.selection, this.cursor, this.tip);
+    // A screen reader passes keys only to an application, and speaks changes
+    // only in a region that was there before and lies outside any image.
+    Object.assign(this.plot, { role: "application", ariaRoleDescription: "chart" });
+    this.plot.append(this.selection, this.cursor);
+    const region = Object.assign(element("div", "", this.tip), { role: "status" });
+    this.frame = all(figure, ".frame")[0];
+    this.frame.append(region);
     this.show(undefined, false);
   }
 
@@ -107,7 +128,7 @@ class Chart {
   nearest({ left, top }) {
     const weight = this.data.scatter ? this.plot.clientHeight / this.plot.clientWidth : 0;
     const distance = (/** @type {Stop} */ stop) => Math.hypot(stop.left - left, weight * (stop.top - top));
-    const { stops } = this.data;
+    const stops = this.data.stops.filter((stop) => this.shows(stop.left));
     return stops.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best), stops[0]);
   }
 
@@ -123,22 +144,37 @@ class Chart {
     const left = clamp(this.inView(stop.left), 0, 100);
     this.cursor.style.left = `${left}%`;
     this.cursor.style.top = this.data.scatter ? `${stop.top}%` : "0";
-    if (withTip) this.tell(stop, (left / 100) * this.plot.clientWidth);
+    if (withTip) this.place(stop, (left / 100) * this.plot.clientWidth);
   }
 
   /**
+   * Words the tip.
+   * @param {Stop} stop
+   * @param {Node | string} closer
+   */
+  tell(stop, closer) {
+    const rows = stop.readings.map(({ name, value, colour }) =>
+      element("div", "", colour ? element("i", `swatch dots ${colour}`) : "", name, element("b", "", value)));
+    this.tip.replaceChildren(closer, element("h4", "", stop.title), ...rows);
+  }
+
+  /**
+   * Sets the tip beside the cursor or, on a phone, clear of the whole plot.
    * @param {Stop} stop
    * @param {number} x The cursor's place, in pixels.
    */
-  tell(stop, x) {
-    const rows = stop.readings.map(({ name, value, colour }) =>
-      element("div", "", colour ? element("i", `swatch dots ${colour}`) : "", name, element("b", "", value)));
-    this.tip.replaceChildren(element("h4", "", stop.title), ...rows);
+  place(stop, x) {
     const gap = 14;
-    const room = this.plot.clientWidth - this.tip.offsetWidth;
-    const beside = x + gap <= room ? x + gap : x - gap - this.tip.offsetWidth;
-    this.tip.style.left = `${Math.max(beside, Math.min(room, 0))}px`;
-    this.tip.style.top = this.data.scatter ? `calc(${stop.top}% + ${gap}px)` : "0";
+    const { offsetWidth: width, offsetHeight: height } = this.tip;
+    const room = this.frame.clientWidth - width;
+    const cursor = this.plot.offsetLeft + x;
+    let left = cursor + gap <= room ? cursor + gap : cursor - gap - width;
+    let top = this.data.scatter ? (stop.top / 100) * this.plot.clientHeight + gap : 0;
+    if (PHONE.matches) {
+      left = Math.min(cursor - width / 2, room);
+      top = this.frame.getBoundingClientRect().bottom + height <= innerHeight ? this.frame.clientHeight : -height - gap / 2;
+    }
+    Object.assign(this.tip.style, { left: `${Math.max(left, Math.min(room, 0))}px`, top: `${top}px` });
   }
 
   /** @param {View} view */
@@ -169,22 +205,33 @@ class Chart {
  * @param {Chart[]} charts
  */
 function enableReading(charts) {
+  const close = () => charts.forEach((chart) => chart.show(undefined, false));
+  const closer = button("×", close, "Close");
+  document.addEventListener("keydown", (event) => event.key === "Escape" && close());
+  document.addEventListener("pointerdown", ({ target }) => target === closer || charts.some(({ plot }) => plot === target) || close());
+
   for (const chart of charts) {
-    const read = (/** @type {Stop | undefined} */ stop) => {
-      for (const other of charts) other.show(stop && other !== chart ? other.nearest(stop) : stop, other === chart);
+    const read = (/** @type {Stop | undefined} */ stop, touched = false) => {
+      if (!stop) return;
+      // Worded again, the tip would be spoken again.
+      if (stop !== chart.stop || chart.tip.hidden) chart.tell(stop, touched ? closer : "");
+      for (const other of charts) other.show(stop, other === chart);
     };
-    const point = (/** @type {PointerEvent} */ event) => read(chart.nearest(chart.placeOf(event)));
+    const point = (/** @type {PointerEvent} */ event) => read(chart.nearest(chart.placeOf(event)), event.pointerType === "touch");
     chart.plot.addEventListener("pointermove", point);
     chart.plot.addEventListener("pointerdown", point);
     // A finger leaves as it lifts, which is when its owner wants to read.
-    chart.plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || read(undefined));
-    chart.plot.addEventListener("blur", () => chart.tip.hidden || read(undefined));
+    chart.plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || close());
+    chart.plot.addEventListener("pointercancel", close);
+    chart.plot.addEventListener("blur", (event) => chart.tip.hidden || event.relatedTarget === closer || close());
     chart.plot.addEventListener("keydown", (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (!step) return;
+      if (!step || event.shiftKey || event.altKey || event.metaKey) return;
       event.preventDefault();
       const stops = chart.data.stops.filter((stop) => chart.shows(stop.left));
-      read(stops[clamp(chart.stop ? stops.indexOf(chart.stop) + step : 0, 0, stops.length - 1)]);
+      // The cursor may be at another chart's stop.
+      const from = chart.stop && (stops.includes(chart.stop) ? chart.stop : chart.nearest(chart.stop));
+      read(stops[clamp(from ? stops.indexOf(from) + step : 0, 0, stops.length - 1)]);
     });
   }
 }
@@ -194,20 +241,46 @@ function enableReading(charts) {
  * @param {Chart[]} charts
  */
 function enableZoom(timeline, charts) {
-  const [hint, reset] = all(timeline, ".hint, button");
-  const zoom = (/** @type {View} */ view) => {
-    for (const chart of charts) chart.zoom(view);
-    hint.hidden = timeline.classList.toggle("zoomed", view !== WHOLE);
-    reset.hidden = !hint.hidden;
+  const zoom = (/** @type {View} */ wanted) => {
+    const width = clamp(wanted.width, NARROWEST, 100);
+    const left = clamp(wanted.left, 0, 100 - width);
+    for (const chart of charts) chart.zoom({ left, width });
+    timeline.classList.toggle("zoomed", width < 100);
+    const idle = [left === 0, left === 100 - width, width === NARROWEST, width === 100, width === 100];
+    buttons.forEach((made, i) => (made.ariaDisabled = String(idle[i])));
   };
+  const scale = (/** @type {number} */ by) => {
+    const { view, stop } = charts[0];
+    const centre = stop?.left ?? view.left + view.width / 2;
+    zoom({ left: centre - (view.width * by) / 2, width: view.width * by });
+  };
+  const pan = (/** @type {number} */ by) => {
+    const { left, width } = charts[0].view;
+    zoom({ left: left + by * width, width });
+  };
+  const buttons = [
+    button("←", () => pan(-0.5), "Earlier"),
+    button("→", () => pan(0.5), "Later"),
+    button("+", () => scale(0.5), "Zoom in"),
+    button("−", () => scale(2), "Zoom out"),
+    button("Show all", () => zoom(WHOLE)),
+  ];
   const select = (/** @type {View} */ { left, width }) => {
     for (const chart of charts) {
       Object.assign(chart.selection.style, { left: `${chart.inView(left)}%`, width: `${(100 * width) / chart.view.width}%` });
     }
   };
-  hint.hidden = false;
-  reset.addEventListener("click", () => zoom(WHOLE));
-  timeline.addEventListener("keydown", (event) => event.key === "Escape" && zoom(WHOLE));
+  timeline.prepend(element("div", "tools", element("span", "hint", "Drag to zoom, or press + and − in a chart"), ...buttons));
+  zoom(WHOLE);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && zoom(WHOLE));
+  timeline.addEventListener("keydown", (event) => {
+    const by = { "+": 0.5, "=": 0.5, "-": 2 }[event.key];
+    const step = { ArrowLeft: -0.5, ArrowRight: 0.5 }[event.key];
+    // With these keys, the browser zooms the page.
+    if (event.ctrlKey || event.metaKey) return;
+    if (by) scale(by);
+    if (step && event.shiftKey) pan(step);
+  });
 
   for (const chart of charts) {
     /** @type {{left: number, pixel: number} | undefined} */
@@ -229,15 +302,74 @@ function enableZoom(timeline, charts) {
     chart.plot.addEventListener("pointermove", (event) => start && select(dragged(start.left, event)));
     chart.plot.addEventListener("pointercancel", drop);
     chart.plot.addEventListener("pointerup", (event) => {
-      if (start && Math.abs(event.clientX - start.pixel) >= LEAST_DRAG_PIXELS) {
-        const { left, width } = dragged(start.left, event);
-        zoom({ left: Math.min(left, 100 - NARROWEST), width: Math.max(width, NARROWEST) });
-      }
+      if (start && Math.abs(event.clientX - start.pixel) >= LEAST_DRAG_PIXELS) zoom(dragged(start.left, event));
       drop();
     });
   }
 }
 
+/**
+ * Keeps a wide table's row names in sight, and tells of the columns and rows that are not.
+ * @param {HTMLElement} scroll
+ */
+function enableTable(scroll) {
+  const rows = all(scroll, "tr");
+  const sign = element("div", "tools", button("More columns →", () => scroll.scrollBy({ left: scroll.clientWidth / 3 })));
+  const mark = () => {
+    const more = scroll.classList.toggle("more", scroll.scrollLeft + scroll.clientWidth < scroll.scrollWidth - 1);
+    sign.hidden = scroll.scrollWidth <= scroll.clientWidth + 1;
+    scroll.classList.toggle("moved", scroll.scrollLeft > 0);
+    sign.children[0].ariaDisabled = String(!more);
+  };
+  const pin = () => {
+    const widths = all(rows[0], ".label").map((head) => head.getBoundingClientRect().width);
+    let left = widths[0];
+    for (let column = 1; column < widths.length; left += widths[column++]) {
+      // The figures need the rest of the room.
+      const fits = left + widths[column] <= 0.6 * scroll.clientWidth;
+      for (const cell of all(scroll, `.label:nth-child(${column + 1})`)) {
+        cell.classList.toggle("pinned", fits);
+        cell.style.left = `${left}px`;
+      }
+    }
+  };
+  scroll.before(sign);
+  mark();
+  scroll.addEventListener("scroll", mark);
+  new ResizeObserver(() => requestAnimationFrame(() => (pin(), mark()))).observe(scroll);
+
+  const count = rows.length - 1;
+  if (count <= 3 * ROWS_SHOWN) return;
+  const toggle = () => {
+    more.ariaExpanded = String(!scroll.classList.toggle("clipped"));
+    more.textContent = more.ariaExpanded === "true" ? `Show the first ${ROWS_SHOWN}` : `Show all ${count.toLocaleString("en")} rows`;
+  };
+  const more = button("", () => (toggle(), more.ariaExpanded === "true" || more.scrollIntoView({ block: "nearest" })));
+  scroll.after(element("div", "tools", more));
+  toggle();
+}
+
+/** @param {HTMLElement} code */
+function enableCopy(code) {
+  const copy = button("Copy", async () => {
+    try {
+      await navigator.clipboard.writeText(code.textContent ?? "");
+      copy.textContent = "Copied";
+    } catch {
+      // A page served over plain HTTP, or in a frame, has no clipboard.
+      getSelection()?.selectAllChildren(code);
+      copy.textContent = "Selected";
+    }
+    setTimeout(() => (copy.textContent = "Copy"), 3000);
+  });
+  copy.ariaLive = "polite";
+  const row = element("div", "code");
+  code.before(row);
+  row.append(code, copy);
+}
+
+all(document, ".scroll").forEach(enableTable);
+all(document, "pre").forEach(enableCopy);
 for (const figure of all(document, ".gallery .chart")) enableReading([new Chart(figure)]);
 for (const timeline of all(document, ".timeline")) {
   const charts = all(timeline, ".chart").map((figure) => new Chart(figure));
