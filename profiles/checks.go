@@ -54,8 +54,6 @@ func (r *resolver) chooseTransport() {
 		r.conflict(r.written("clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
 	case hasTarget && !p.AutoTransport && p.Transport != UDP:
 		r.conflict(r.written("transport", "target"), "a target is reached over udp, not %s: use the transport auto, or drop the target", p.Transport)
-	case p.Transport == UDP && p.Clock == Virtual:
-		r.conflict(r.written("transport", "clock"), "the udp transport needs the real clock: on the virtual one, use auto, direct or vnet")
 	}
 	switch {
 	case !p.AutoTransport:

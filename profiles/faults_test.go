@@ -56,7 +56,6 @@ func TestFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 		{"warmup: 20s", "1: a warmup of 20s leaves nothing of a duration of 20s to measure…"},
 		{"clock: virtual\ntarget: game.test:1", "1: a target runs in real time…"},
 		{"transport: vnet\ntarget: game.test:1", "1: a target is reached over udp, not vnet…"},
-		{"clock: virtual\ntransport: udp", "2: the udp transport needs the real clock…"},
 		{"target: game.test:1\nbots_per_target: 64", "2: with bots_per_target at 64 the targets hold 64 bots, not 240…"},
 		{"groups:\n  a: {client: {min_buffer: 9}}", "2: client.min_buffer (9) is above client.max_buffer (8): raise max_buffer too"},
 		{"client: {pause: {every: 1s}}", "1: client.pause has no length…"},

@@ -61,6 +61,7 @@ func (b *bot) Deadline() time.Duration { return min(b.answerAt, b.pulseAt, b.end
 func (b *bot) Receive(now time.Duration, packet []byte) {
 	if b.endpoint != nil {
 		b.endpoint.deliver(packet)
+		b.client.handle.poke()
 		b.noteHeard(now)
 	}
 }
@@ -111,7 +112,19 @@ func (b *bot) begin() error {
 	b.notePeer()
 	b.server = g.serverFor(b.config.Number)
 	b.client = g.seat(b, address)
+	if g.run.Virtual {
+		b.life.Path.OnPassed = b.poke
+	}
 	return nil
+}
+
+// poke tells the program at one end of the link that something has come.
+func (b *bot) poke(towards path.Direction) {
+	if towards == path.Down {
+		b.client.handle.poke()
+	} else if b.server != nil {
+		b.server.handle.poke()
+	}
 }
 
 // notePeer lets a server's samples find the bot by its address, which may change.
@@ -138,7 +151,7 @@ func (b *bot) connect(now time.Duration, m mail) {
 		return
 	}
 	name := b.wanted
-	if _, err := netip.ParseAddrPort(name); err == nil {
+	if _, err := netip.ParseAddrPort(name); err == nil || b.game.run.Virtual {
 		b.lead(now, b.game.find(name))
 		return
 	}
@@ -159,7 +172,11 @@ func (b *bot) lead(now time.Duration, to lookup) {
 		return
 	}
 	b.wanted = ""
-	if to.err == nil && to.target != b.life.Path.Target() {
+	switch {
+	case to.err != nil || to.target == b.life.Path.Target():
+	case b.game.run.Virtual && to.target.Addr() != b.server.address:
+		b.game.run.Abort(fmt.Errorf("bot %d named %s, which is not its own server and so answers in real time: use --clock real", b.config.Number, to.target))
+	case !b.game.run.Virtual:
 		b.server = nil
 		to.err = b.life.Path.Open(now, to.target)
 	}

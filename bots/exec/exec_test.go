@@ -25,7 +25,7 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 		"options.schema.dimensions=[w]":                           "not x, y or z",
 		"options.schema.tick_rate=0":                              "from 1 to 1000",
 		"thresholds=[corrections.rate < 1]":                       "corrections",
-		"clock=virtual":                                           "real clock",
+		"clock=virtual":                                           "use --clock real",
 	} {
 		_, err := drivertest.Prepare(Driver, "", script("command", "wait"), "options.ready_when=ready", setting)
 		if err == nil || !strings.Contains(err.Error(), want) {

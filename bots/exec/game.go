@@ -1,8 +1,8 @@
 package exec
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sort"
 	"sync"
@@ -29,11 +29,13 @@ type game struct {
 
 // A session is what one run makes and learns. Start begins a new one.
 type session struct {
-	run       participant.Run
-	realtime  *realtimeRunner
-	notes     notes
-	directory directory
-	coverage  coverage
+	run      participant.Run
+	realtime *realtimeRunner
+	// schedulers has one for each server on the virtual clock, and is empty on the real one.
+	schedulers map[int]scheduler
+	notes      notes
+	directory  directory
+	coverage   coverage
 
 	mu      sync.Mutex
 	servers map[int]*server
@@ -64,7 +66,10 @@ func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 
 	switch servers := g.serverOf(shape.Bots-1) + 1; {
 	case shape.Virtual:
-		return needs, errors.New("runs other programs, so it needs the real clock: use --clock real")
+		needs.MatchSize, needs.Scheduled = cmp.Or(needs.BotsPerServer, shape.Bots), true
+		if err := g.checkVirtual(); err != nil {
+			return needs, fmt.Errorf("cannot use the virtual clock: %w; use --clock real", err)
+		}
 	case g.server != nil && len(shape.Targets) > 0 && len(shape.Targets) != servers:
 		return needs, fmt.Errorf("starts %d of options.server, and the targets are where they will listen, but there are %d: give as many, or none",
 			servers, len(shape.Targets))
@@ -73,11 +78,15 @@ func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 }
 
 func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
-	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), servers: map[int]*server{}, clients: map[int]*client{}}
+	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{}, servers: map[int]*server{}, clients: map[int]*client{}}
 	if g.server == nil {
 		return nil, nil
 	}
-	addresses, err := g.startServers(ctx)
+	start := g.startServers
+	if run.Virtual {
+		start = g.startVirtualServers
+	}
+	addresses, err := start(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("options.server: %w", err)
 	}
@@ -85,7 +94,15 @@ func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error)
 }
 
 // runnerFor returns what runs the client of this bot.
-func (g *game) runnerFor(int) runner { return g.realtime }
+func (g *game) runnerFor(bot int) runner {
+	if g.run.Virtual {
+		return g.schedulers[g.serverOf(bot)]
+	}
+	return g.realtime
+}
+
+// On the virtual clock, a match is the bots of one server.
+func (g *game) Scheduler(match int) participant.Scheduler { return g.schedulers[match] }
 
 func (g *game) groupOf(bot int) *group {
 	return g.groups[sort.Search(len(g.groups)-1, func(i int) bool { return g.groups[i].end > bot })]
@@ -112,6 +129,9 @@ func (g *game) Stop() participant.Findings {
 		return participant.Findings{}
 	}
 	g.realtime.stopAll()
+	for _, s := range g.schedulers {
+		s.Close(0)
+	}
 	g.directory.flush()
 	if len(g.clients) == 0 {
 		return participant.Findings{Notes: g.notes.all()}

@@ -23,6 +23,7 @@ type fakeRunner struct{ told []string }
 
 func (*fakeRunner) now() time.Duration      { return 0 }
 func (r *fakeRunner) start(*process) handle { return r }
+func (*fakeRunner) poke()                   {}
 func (r *fakeRunner) stop()                 { r.told = append(r.told, "SIGTERM") }
 func (r *fakeRunner) tell(line []byte) bool { r.told = append(r.told, string(line)); return true }
 

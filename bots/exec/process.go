@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // A runner runs processes on one of the clocks.
@@ -20,10 +21,18 @@ type runner interface {
 	start(p *process) handle
 }
 
+// A scheduler is the runner of one server and its clients on the virtual clock.
+type scheduler interface {
+	runner
+	participant.Scheduler
+}
+
 // A handle steers a process that a runner has started. It never blocks.
 type handle interface {
 	// tell queues a line for standard input, and reports whether there was room.
 	tell(line []byte) bool
+	// poke says that something has been sent to one of its sockets.
+	poke()
 	// stop asks the process to end, and kills it after its program's stopTimeout.
 	stop()
 }

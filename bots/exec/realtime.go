@@ -119,4 +119,6 @@ func (h *realtimeHandle) tell(line []byte) bool {
 	}
 }
 
+func (*realtimeHandle) poke() {}
+
 func (h *realtimeHandle) stop() { h.cancel() }

@@ -87,7 +87,7 @@ func (g *game) startServers(ctx context.Context) (addresses []string, err error)
 		if err := s.await(ctx, timeout); err != nil {
 			s.stop()
 			<-s.done
-			return nil, fmt.Errorf("%w%s", err, indented(s.other.Lines(lastLines)))
+			return nil, s.withLastLines(err)
 		}
 		s.ready.Store(true)
 	}
@@ -95,31 +95,47 @@ func (g *game) startServers(ctx context.Context) (addresses []string, err error)
 }
 
 func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
-	o, networks := s.game.options, s.game.protocol.networks
-	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(o.ReadyWhen))
-	var poll <-chan time.Time
-	if o.ReadyWhen == "" {
-		poll = time.Tick(portPoll)
-		missing = fmt.Sprintf("open %s port %d (pass it {port}, or give its own address as the target)",
-			strings.ToUpper(strings.Join(networks, "/")), s.address.Port())
-	}
-	for {
+	for poll := time.Tick(portPoll); !s.isReady(); {
 		select {
 		case <-s.announced:
-			return nil
 		case <-poll:
-			if isOpen(networks, s.address.Port()) {
-				return nil
-			}
 		case <-s.done:
-			return errors.New(s.speaker + " " + strings.Replace(s.ending.Load().how, "exited", "exited before it was ready", 1))
+			return s.errExited()
 		case <-timeout:
-			if other := s.game.protocol.other(); poll != nil && isOpen([]string{other}, s.address.Port()) {
-				return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
-			}
-			return fmt.Errorf("%s did not %s within the options.ready_timeout of %s", s.speaker, missing, units.FormatDuration(o.ReadyTimeout))
+			return s.errNotReady()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
+	return nil
+}
+
+func (s *server) isReady() bool {
+	select {
+	case <-s.announced:
+		return true
+	default:
+		return s.game.options.ReadyWhen == "" && isOpen(s.game.protocol.networks, s.address.Port())
+	}
+}
+
+func (s *server) errExited() error {
+	return errors.New(s.speaker + " " + strings.Replace(s.ending.Load().how, "exited", "exited before it was ready", 1))
+}
+
+func (s *server) errNotReady() error {
+	o := s.game.options
+	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(o.ReadyWhen))
+	if o.ReadyWhen == "" {
+		if other := s.game.protocol.other(); isOpen([]string{other}, s.address.Port()) {
+			return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
+		}
+		missing = fmt.Sprintf("open %s port %d (pass it {port}, or give its own address as the target)",
+			strings.ToUpper(strings.Join(s.game.protocol.networks, "/")), s.address.Port())
+	}
+	return fmt.Errorf("%s did not %s within the options.ready_timeout of %s", s.speaker, missing, units.FormatDuration(o.ReadyTimeout))
+}
+
+func (s *server) withLastLines(err error) error {
+	return fmt.Errorf("%w%s", err, indented(s.other.Lines(lastLines)))
 }

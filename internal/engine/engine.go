@@ -51,6 +51,8 @@ type Config struct {
 	Targets *path.Targets
 
 	Virtual bool
+	// Scheduled says that the game's Schedulers take the place of hosted matches on the virtual clock.
+	Scheduled bool
 	// Clock is started when the bots are, on the real clock.
 	Clock     *Stopwatch
 	Transport func(transport.Clock) transport.Network

@@ -20,6 +20,8 @@ type squad struct {
 	present int
 	// match is nil unless it is hosted. On the real clock, it is another goroutine's.
 	match *match
+	// counterpart is the match on the virtual clock, or the scheduler of the programs.
+	counterpart counterpart
 	// woken says that a seat may be woken.
 	woken atomic.Bool
 }

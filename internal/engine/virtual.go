@@ -21,6 +21,8 @@ const (
 	strideMax = time.Second
 	// strideBotTicks bounds a worker's stride, so that a huge run still answers Ctrl-C.
 	strideBotTicks = 400_000
+	// programCost is about how many bots cost as much as one that is a program.
+	programCost = 100
 	// pluginWaveBots makes calls to a plugin process worth their fixed cost.
 	pluginWaveBots = 600
 	// instantEventsMax is how many events for each bot may share one instant
@@ -36,6 +38,13 @@ type virtualWorker struct {
 	waveSize int
 	// polled says that packets wait to be polled, where direct ones arrive at once.
 	polled bool
+}
+
+// A counterpart is what moves a squad's server on.
+type counterpart interface {
+	Deadline() time.Duration
+	Advance(now time.Duration)
+	Close(now time.Duration)
 }
 
 // runVirtual plays the matches, and returns when it was cut short, or Never.
@@ -57,6 +66,9 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 	}
 
 	bots := time.Duration(len(workers[0].squads) * c.MatchSize)
+	if c.Scheduled {
+		bots *= programCost
+	}
 	stride := min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay)
 	stride = max(stride, play.PlanDelay)
 	// Ctrl-C cuts no stride short, so that a partial result covers all bots alike.
@@ -98,7 +110,7 @@ func (e *Engine) newVirtualWorker() (v *virtualWorker, err error) {
 		v.waveSize = max(pluginWaveBots/c.MatchSize, 1)
 	}
 	network := c.Transport(v.clock)
-	v.polled = !network.Immediate()
+	v.polled = !network.Immediate() && !c.Scheduled
 	v.worker, err = e.newWorker(network)
 	return v, err
 }
@@ -106,17 +118,30 @@ func (e *Engine) newVirtualWorker() (v *virtualWorker, err error) {
 func (v *virtualWorker) clock() time.Duration { return v.now }
 
 func (v *virtualWorker) addMatch(number int) error {
+	if c := &v.engine.config; c.Scheduled {
+		scheduler := c.Game.Scheduler(number)
+		scheduler.Begin(v.clock)
+		return v.addSquad(number, nil, scheduler)
+	}
 	m, err := v.engine.newMatch(number, v.station)
 	if err != nil {
 		return err
 	}
-	return v.newSquad(number, m)
+	return v.addSquad(number, m, m)
+}
+
+func (v *virtualWorker) addSquad(number int, m *match, other counterpart) error {
+	if err := v.newSquad(number, m); err != nil {
+		return err
+	}
+	v.squads[len(v.squads)-1].counterpart = other
+	return nil
 }
 
 func (v *virtualWorker) stop(now time.Duration) {
 	v.abandon(now)
 	for _, q := range v.squads {
-		q.match.Close(now)
+		q.counterpart.Close(now)
 	}
 	v.flush()
 }
@@ -146,7 +171,7 @@ func (v *virtualWorker) stride(ctx context.Context, from, until time.Duration) {
 func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 	v.now = from
 	for atOnce := 0; q.present > 0; atOnce++ {
-		next, woken := min(q.next(), q.match.Deadline()), q.woken.Load()
+		next, woken := min(q.next(), q.counterpart.Deadline()), q.woken.Load()
 		switch {
 		case woken || next <= v.now:
 			if atOnce > instantEventsMax*len(q.seats) {
@@ -176,7 +201,10 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 			q.seats[first.entry].step(v.now)
 		} else {
 			v.profiler.Label(probe.Matches)
-			q.match.Advance(v.now)
+			q.counterpart.Advance(v.now)
+			if v.engine.config.Scheduled {
+				v.station.Poll()
+			}
 		}
 		if v.polled {
 			v.flush()
@@ -185,7 +213,7 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 			stirred = q.paths.PollStreams(v.now)
 		}
 	}
-	q.match.Close(v.now)
+	q.counterpart.Close(v.now)
 	v.flush()
 	return nil
 }
@@ -193,7 +221,7 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 // flush delivers what has been sent, and the answers to it.
 func (v *virtualWorker) flush() {
 	v.profiler.Label(probe.Links)
-	for t := v.station.Totals(); t.Sent > t.Received+t.Lost; t = v.station.Totals() {
+	for t := v.station.Totals(); v.polled && t.Sent > t.Received+t.Lost; t = v.station.Totals() {
 		v.station.Poll()
 	}
 }

@@ -57,6 +57,9 @@ func (b *Bundle) PopUp() (index int) {
 	if p.socket != nil {
 		p.target.tried.raise()
 		p.socket.Send(netip.AddrPort{}, packet)
+		if p.OnPassed != nil {
+			p.OnPassed(Up)
+		}
 	}
 	return p.index
 }

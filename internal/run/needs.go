@@ -19,8 +19,14 @@ func (t *Test) shape() participant.Shape {
 // resolveNeeds asks the game what it needs, once, and fits the transport to that.
 func (t *Test) resolveNeeds() (err error) {
 	p := t.profile
-	if t.needs, err = t.game.Check(t.shape()); err != nil || !t.needs.UDP {
+	if t.needs, err = t.game.Check(t.shape()); err != nil {
 		return err
+	}
+	if !t.needs.UDP {
+		if p.Transport == profiles.UDP && p.Clock == profiles.Virtual {
+			return errors.New("needs the real clock for the udp transport: on the virtual one, use auto, direct or vnet")
+		}
+		return nil
 	}
 	for _, network := range t.networks() {
 		if t.needs.Unlinked && len(network.Settings()) > 0 {
@@ -42,7 +48,7 @@ func (t *Test) CheckVirtual() error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("driver %s %w", units.Printable(t.profile.Driver), err)
-	case needs.Servers != participant.Hosted:
+	case needs.Servers != participant.Hosted && !needs.Scheduled:
 		return errors.New("a target runs on the real clock, and the server's side of a run against it is unknown")
 	}
 	return nil

@@ -21,6 +21,7 @@ func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options
 	}
 	twin := *t.profile
 	twin.Clock, twin.Transport, twin.Thresholds = profiles.Virtual, profiles.Direct, nil
+	twin.AutoTransport = true
 	test, err := prepare(twin, t.driverGame)
 	if err != nil {
 		return nil, &SetupError{err}

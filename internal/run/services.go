@@ -74,7 +74,7 @@ func (s *session) startGame(ctx context.Context) (func(), error) {
 	stop := func() { s.findings = t.game.Stop() }
 	used := s.serversUsed()
 	started, err := t.game.Start(ctx, participant.Run{
-		Shape: t.shape(), Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,
+		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,
 		Find: s.targets.Find, Abort: func(err error) { s.halt(fault{err}) },
 	})
 	if err != nil {

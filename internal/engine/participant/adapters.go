@@ -51,6 +51,9 @@ func (c Cores) Host(_ int, config driver.MatchConfig) (driver.Match, error) {
 	return c.Game.(driver.Server).NewMatch(config), nil
 }
 
+// Scheduler is not called, since cores need none.
+func (Cores) Scheduler(int) Scheduler { return nil }
+
 // Systems names the parts of a tick, if the game does.
 func (c Cores) Systems() []string {
 	if profiled, ok := c.Game.(driver.Profiled); ok {

@@ -30,10 +30,24 @@ type Game interface {
 	NewParticipant(driver.BotConfig, Life) driver.Bot
 	// Host makes the match with this number, if Needs.Servers is Hosted.
 	Host(number int, config driver.MatchConfig) (driver.Match, error)
+	// Scheduler returns that of a match, if Needs.Scheduled.
+	Scheduler(match int) Scheduler
 	// Systems names the parts of a hosted match's tick, if it has any.
 	Systems() []string
 	// Stop ends all that Start and the participants began, even if Start failed.
 	Stop() Findings
+}
+
+// A Scheduler runs the programs of one match on the virtual clock. It is like a
+// driver.Match whose packets go by real sockets, which are polled after each Advance.
+// The match's bots may change its Deadline.
+type Scheduler interface {
+	// Begin hands over the clock of the match.
+	Begin(now func() time.Duration)
+	Deadline() time.Duration
+	Advance(now time.Duration)
+	// Close may be called more than once.
+	Close(now time.Duration)
 }
 
 // Shape is what a profile asks of a game.
@@ -68,6 +82,8 @@ type Needs struct {
 	// Programs says that the game runs other programs, which a container image
 	// must hold, and whose cost loadbot cannot foresee.
 	Programs bool
+	// Scheduled says that the game runs its Started servers and its clients on the virtual clock.
+	Scheduled bool
 	// UDP says that only the machine's own network will do.
 	UDP bool
 	// Unlinked says that the bots reach their servers by themselves, so that no network applies.
@@ -81,6 +97,7 @@ type Needs struct {
 // Run is what a game is given to start.
 type Run struct {
 	Shape
+	Seed uint64
 	// Servers numbers the Started servers that this shard's bots play on.
 	Servers []int
 	// Now tells the real clock's time, which is 0 until the first bot starts.

@@ -21,9 +21,16 @@ var loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
 
 // UDP returns the machine's own network. Its servers listen on loopback, and
 // its clients dial any IPv4 or IPv6 address.
-func UDP(clock Clock) Network { return udpNetwork{clock} }
+func UDP(clock Clock) Network { return udpNetwork{clock: clock} }
 
-type udpNetwork struct{ clock Clock }
+// Scheduled is UDP for programs on the virtual clock, which stands still while
+// they send. So arrivals are stamped when they are polled, and not by the kernel.
+func Scheduled(clock Clock) Network { return udpNetwork{clock: clock, scheduled: true} }
+
+type udpNetwork struct {
+	clock     Clock
+	scheduled bool
+}
 
 func (udpNetwork) Immediate() bool { return false }
 

@@ -14,7 +14,7 @@ import (
 // would wake a goroutine for every datagram. The kernel stamps each arrival
 // and counts what it drops.
 type epollStation struct {
-	clock   Clock
+	udpNetwork
 	epoll   int
 	sockets map[int32]*epollSocket
 	ready   []unix.EpollEvent // has room for every socket
@@ -37,7 +37,7 @@ func (n udpNetwork) NewStation() (Station, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
 	}
-	return &epollStation{clock: n.clock, epoll: epoll, sockets: map[int32]*epollSocket{}, message: new(message)}, nil
+	return &epollStation{udpNetwork: n, epoll: epoll, sockets: map[int32]*epollSocket{}, message: new(message)}, nil
 }
 
 func (s *epollStation) Listen(r Receiver) (Socket, error) {
@@ -73,7 +73,9 @@ func (s *epollStation) open(socket *epollSocket, addr netip.AddrPort, attach fun
 		}
 	}()
 	// Sandboxes may lack these. Then arrivals are stamped when they are read.
-	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1)
+	if !s.scheduled {
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMP, 1)
+	}
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1)
 	reportSendDrops(fd)
 	if err := attach(fd, sockaddr); err != nil {
