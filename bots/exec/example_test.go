@@ -13,21 +13,28 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-func TestTheCExample(t *testing.T) {
-	compiler, dir := testenv.Program(t, "cc", "gcc", "clang"), t.TempDir()
+// buildC returns the profile of the C example, beside its programs.
+func buildC(tb testing.TB) string {
+	tb.Helper()
+	compiler, dir := testenv.Program(tb, "cc", "gcc", "clang"), tb.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("../../examples/exec")); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	for _, name := range []string{"client", "server"} {
 		program := filepath.Join(dir, name)
 		if output, err := exec.Command(compiler, "-Wall", "-Wextra", "-Werror", "-o", program, program+".c").CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
+			tb.Fatalf("%v\n%s", err, output)
 		}
 	}
+	return filepath.Join(dir, "profile.yaml")
+}
+
+func TestTheCExample(t *testing.T) {
+	profile := buildC(t)
 	// The verdict itself may be invalid on a busy machine, so the tests look at its grounds.
 	play := func(t *testing.T, passes bool, settings ...string) drivertest.Result {
 		t.Helper()
-		r := drivertest.Run(t, Driver, filepath.Join(dir, "profile.yaml"), append(settings, "duration=3s")...)
+		r := drivertest.Run(t, Driver, profile, append(settings, "duration=3s")...)
 		r.Want("bots_joined.count", 24, 24)
 		r.Want("samples_rejected.count", 0, 0)
 		if r.Has(result.BrokenRule) == passes || r.Has(result.LostBots, result.NoSamples, result.Fault) {

@@ -147,6 +147,7 @@ func TestPrepareRefusesWhatCannotRun(t *testing.T) {
 		{&echo{}, "driver: echo\nbehaviour: hold-key", "hold-keys"},
 		{bare(struct{ driver.Game }{&echo{}}), realEcho, "brings no server of its own: name one with --target"},
 		{bare(&launchedEcho{}), virtualEcho, "needs the real clock"},
+		{&echo{}, virtualEcho + "transport: udp", "needs the real clock for the udp transport"},
 		{bare(&launchedEcho{}), realEcho + "transport: vnet", "use --transport udp"},
 	} {
 		_, err := Prepare(load(t, c.profile), []driver.Driver{c.driver})

@@ -1,0 +1,160 @@
+//go:build long && linux
+
+package exec
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run"
+)
+
+const (
+	pingProfile  = "testdata/virtual/profile.yaml"
+	godotProfile = "../../examples/godot/profile.yaml"
+)
+
+func runVirtual(tb testing.TB, profile string, settings ...string) drivertest.Result {
+	tb.Helper()
+	r := drivertest.Run(tb, Driver, profile, append(settings, "clock=virtual")...)
+	if r.Verdict == result.Invalid || r.Has(result.LostBots) {
+		tb.Fatalf("the verdict is %s: %v %q", r.Verdict, r.Reasons, r.Run.Faults)
+	}
+	return r
+}
+
+func TestPythonAndNodeMeasureTheRoundTrip(t *testing.T) {
+	for _, client := range []string{"python3 ping.py select", "python3 ping.py threads", "python3 ping.py asyncio", "node ping.js main", "node ping.js worker"} {
+		for _, protocol := range []string{"udp"} {
+			t.Run(client+" "+protocol, func(t *testing.T) {
+				words := strings.Fields(client)
+				testenv.Program(t, "python3")
+				testenv.Program(t, words[0])
+				r := runVirtual(t, pingProfile, "bots=1", "options.protocol="+protocol,
+					fmt.Sprintf(`options.command=[%s, %s, "{port}", %s, %s]`, words[0], words[1], protocol, words[2]),
+					fmt.Sprintf(`options.server=[python3, echo.py, "{port}", %s]`, protocol))
+				r.Want("rtt.count", 19, 21)
+				r.Want("rtt.min", 79, 81)
+				r.Want("rtt.max", 79, 81)
+			})
+		}
+	}
+}
+
+// whileBusy keeps every core at work meanwhile.
+func whileBusy(work func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	var busy sync.WaitGroup
+	defer busy.Wait()
+	defer stop()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * runtime.NumCPU()))
+	for range runtime.NumCPU() {
+		busy.Go(func() {
+			for ctx.Err() == nil {
+				runtime.Gosched()
+			}
+		})
+	}
+	work()
+}
+
+// wantOneDigest runs a profile three times, the last on a busy machine.
+func wantOneDigest(t *testing.T, profile string, settings ...string) drivertest.Result {
+	t.Helper()
+	runs := []drivertest.Result{runVirtual(t, profile, settings...), runVirtual(t, profile, settings...)}
+	whileBusy(func() { runs = append(runs, runVirtual(t, profile, settings...)) })
+	if a, b, c := runs[0].Digest, runs[1].Digest, runs[2].Digest; a == "" || a != b || a != c {
+		t.Errorf("the digests are %s, %s and, on a busy machine, %s", a, b, c)
+	}
+	return runs[0]
+}
+
+func TestProgramsRepeatOnTheVirtualClock(t *testing.T) {
+	t.Run("C, with plans and rejoins", func(t *testing.T) {
+		profile := buildC(t)
+		settings := []string{
+			`options.command=[./client, "{host}", "{port}", "{seed}", --plans]`, "options.plans=true", "behaviour=strafe",
+			"network={rtt: 60ms, loss: 5%}", "bots=4", "duration=3s", "stay=1s", "rejoin=true",
+		}
+		r := wantOneDigest(t, profile, settings...)
+		r.Want("bots_joined.count", 8, 12)
+		r.Want("corrections{cause=lost_input}.rate", 1, 4)
+		r.Want("input_latency.min", 60, 77)
+		if _, err := rule.Value(r.Result, "tick_time.count"); err == nil {
+			t.Error("tick_time was measured")
+		}
+		if runVirtual(t, profile, append(settings, "seed=2")...).Digest == r.Digest {
+			t.Error("another seed gave the same digest")
+		}
+	})
+	t.Run("Python, with threads", func(t *testing.T) {
+		testenv.Program(t, "python3")
+		wantOneDigest(t, pingProfile, "bots=1", `options.command=[python3, ping.py, "{port}", udp, threads]`, "network={rtt: 80ms, jitter: 20ms}").
+			Want("snapshots{group=default}.count", 18, 22)
+	})
+	t.Run("Godot", func(t *testing.T) {
+		testenv.Program(t, "godot3-server")
+		wantOneDigest(t, godotProfile, "bots=3", "duration=5s").Want("input_queue_delay.mean", 10, 100)
+	})
+}
+
+func TestManyBotsShareAProcessOnTheVirtualClock(t *testing.T) {
+	testenv.Program(t, "godot3-server")
+	r := runVirtual(t, godotProfile, "bots=6", "duration=5s", "options.bots_per_process=3")
+	r.Want("bots_joined.count", 6, 6)
+	r.Want("input_queue_delay.mean", 10, 100)
+}
+
+func TestAFleetGivesOneDigestOnAnyCoresAndShards(t *testing.T) {
+	test, err := drivertest.Prepare(Driver, buildC(t), "clock=virtual", "bots=6", "options.bots_per_server=2", "duration=2s", "network=4g")
+	if err != nil {
+		t.Fatal(err)
+	}
+	play := func(options run.Options) *result.Result {
+		r, err := test.Run(t.Context(), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	merged, err := result.Merge([]*result.Result{
+		play(run.Options{Shard: result.Shard{Index: 0, Count: 2}}), play(run.Options{Shard: result.Shard{Index: 1, Count: 2}}),
+	}, rule.Judge)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if one, three := play(run.Options{Workers: 1}).Digest, play(run.Options{Workers: 3}).Digest; one != three || one != merged.Digest {
+		t.Errorf("one worker gave %s, three gave %s, and two shards %s", one, three, merged.Digest)
+	}
+}
+
+func TestAProgramThatEscapesTheVirtualClockMakesTheRunInvalid(t *testing.T) {
+	testenv.Program(t, "python3")
+	other, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	for want, code := range map[string]string{
+		"bot 0 (python3) sets a timer with alarm": "import signal; signal.alarm(5)",
+		"bot 0 (python3) stopped answering":       "import itertools; all(itertools.count(1))",
+		"which is not its own server":             fmt.Sprintf(`print('{"connect": "%s"}', flush=True); import time; time.sleep(9)`, other.LocalAddr()),
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := drivertest.Run(t, Driver, pingProfile, "bots=1", "options.ready_timeout=3s", fmt.Sprintf("options.command=[python3, -c, %q]", code))
+			if r.Verdict != result.Invalid || !slices.ContainsFunc(r.Run.Faults, func(f string) bool { return strings.Contains(f, want) }) {
+				t.Errorf("the verdict is %s, with the faults %q", r.Verdict, r.Run.Faults)
+			}
+		})
+	}
+}
