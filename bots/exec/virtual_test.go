@@ -35,7 +35,7 @@ func runVirtual(tb testing.TB, profile string, settings ...string) drivertest.Re
 
 func TestPythonAndNodeMeasureTheRoundTrip(t *testing.T) {
 	for _, client := range []string{"python3 ping.py select", "python3 ping.py threads", "python3 ping.py asyncio", "node ping.js main", "node ping.js worker"} {
-		for _, protocol := range []string{"udp"} {
+		for _, protocol := range []string{"udp", "tcp"} {
 			t.Run(client+" "+protocol, func(t *testing.T) {
 				words := strings.Fields(client)
 				testenv.Program(t, "python3")

@@ -48,7 +48,7 @@ type Path struct {
 	up, down  netem.Link
 
 	held [][]byte
-	// OnPassed, unless nil, is told when a socket has been sent something, for the end that a direction leads to.
+	// OnPassed, unless nil, is told when the path has sent something to the end that a direction leads to.
 	OnPassed func(Direction)
 	// OnDrop, unless nil, takes each packet that a link dropped, and when it was sent.
 	OnDrop func(at time.Duration, direction Direction, why netem.Drop)

@@ -22,8 +22,6 @@ var directionNames = [...]string{tcp.Up: metric.DirectionUp, tcp.Down: metric.Di
 type Streams struct {
 	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it.
 	OnSent, OnHeard func(at time.Duration)
-	// OnPassed, unless nil, is told when the end that a direction leads to has something to wake for.
-	OnPassed func(Direction)
 
 	path *Path
 	link *relay.Link
@@ -144,8 +142,8 @@ func (s *streamObserver) Passed(direction tcp.Direction) {
 		t.tried.raise()
 		t.streamed.raise()
 	}
-	if s.OnPassed != nil {
-		s.OnPassed(Direction(direction))
+	if s.path.OnPassed != nil {
+		s.path.OnPassed(Direction(direction))
 	}
 }
 
