@@ -87,7 +87,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 	}
 	c.notef("")
 	var profileErr error
-	found.Version, found.Name, found.Notes = c.runOptions().Version, p.Name, notes
+	found.Version, found.Name, found.Notes = c.runOptions().Version, p.Name, append(found.Notes, notes...)
 	found.Profile, profileErr = json.Marshal(p)
 	return c.presentDocument(report.Capacity(found), errors.Join(err, profileErr))
 }

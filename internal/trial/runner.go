@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
@@ -63,13 +64,17 @@ func (r *Runner) run(ctx context.Context, t Trial, options run.Options) (*result
 		return test.Run(ctx, options)
 	}
 	res, err := once()
-	if !r.Real || res == nil || ctx.Err() != nil || res.Verdict != result.Invalid {
+	if !r.Real || res == nil || ctx.Err() != nil || res.Verdict != result.Invalid && !res.Distorted {
 		return res, err
 	}
 	if r.Retrying != nil {
-		r.Retrying(t, WhyInvalid(res))
+		r.Retrying(t, cmp.Or(WhyInvalid(res), result.Quantity(res.Ratio(metric.FramesLate), result.Share)+" of its frames began late"))
 	}
-	return once()
+	again, err := once()
+	if err == nil && again.Verdict == result.Invalid && res.Verdict != result.Invalid {
+		return res, nil
+	}
+	return again, err
 }
 
 // WhyInvalid gives the first reason for which a run proves nothing, or "".

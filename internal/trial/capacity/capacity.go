@@ -50,6 +50,10 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		}
 		s.record(bots, step.Verdict == result.Pass)
 		r.MaxBots = s.passed
+		if step.Verdict == result.Pass && step.Distorted && r.Notes == nil {
+			r.Notes = []string{fmt.Sprintf("with %s, over %s of the frames began late: the tester was near its limit, which distorts the figures",
+				units.Plural(bots, "bot"), result.Quantity(result.DistortingLateFrames, result.Share))}
+		}
 		// Each count that does not pass is the least so far.
 		switch step.Verdict {
 		case result.Fail:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -112,6 +113,7 @@ func TestAStepInDoubtTakesTheBestOfThree(t *testing.T) {
 		"a lucky pass":    {[]fakerun.Run{narrow, broken, broken}, result.Fail},
 		"a hiccup":        {[]fakerun.Run{broken, easy, easy}, result.Pass},
 		"a stall":         {[]fakerun.Run{behind, easy, easy}, result.Pass},
+		"a strained pass": {[]fakerun.Run{{Late: 200}, behind, behind}, result.Invalid},
 		"no agreement":    {[]fakerun.Run{broken, behind, easy}, result.Invalid},
 	} {
 		done := 0
@@ -122,6 +124,13 @@ func TestAStepInDoubtTakesTheBestOfThree(t *testing.T) {
 		if r, err := scripted.find(t.Context(), 1, 1, 0); err != nil || r.Steps[0].Verdict != c.want || done != len(c.runs) {
 			t.Errorf("%s: got %s after %d runs, %v", name, r.Steps[0].Verdict, done, err)
 		}
+	}
+}
+
+func TestAPassNearTheTestersLimitIsNoted(t *testing.T) {
+	var strained machine = func(bots, _ int) (fakerun.Run, error) { return fakerun.Run{Late: 5 * bots}, nil }
+	if r, err := strained.find(t.Context(), 10, 80, 0); err != nil || r.MaxBots != 80 || len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "with 40 bots, over 1%") {
+		t.Errorf("got %d bots and %q, %v", r.MaxBots, r.Notes, err)
 	}
 }
 

@@ -44,7 +44,7 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 }
 
 func (q Request) attemptOf(res *result.Result) finding.Attempt {
-	a := finding.Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds}
+	a := finding.Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds, Distorted: res.Distorted}
 	for _, reason := range res.Reasons {
 		place := len(a.Reasons)
 		if reason.Kind == result.TesterBehind {
@@ -94,7 +94,7 @@ func inDoubt(a finding.Attempt) bool {
 	switch a.Verdict {
 	case result.Pass:
 		// A figure that sits on its limit, as in bots_joined.ratio == 100%, is not near it by chance.
-		return slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return within(t, narrowPass) && *t.Value != t.Limit })
+		return a.Distorted || slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return within(t, narrowPass) && *t.Value != t.Limit })
 	case result.Fail:
 		return !slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return !t.Pass && !within(t, narrowFailure) })
 	}

@@ -27,7 +27,8 @@ type Change struct {
 	// Allowed is the largest difference that is tolerated, in Unit.
 	Allowed float64 `json:"allowed"`
 	// Interval bounds New - Old. Those of all gated figures hold together 95%
-	// of the time. It is nil when there are too few runs to show the noise.
+	// of the time. It is nil when there are too few runs to show the noise,
+	// unless the figure is a counter's.
 	Interval *stats.Interval `json:"interval"`
 	Paired   bool            `json:"paired"`
 	// OldRuns and NewRuns hold the figure of each run that had samples, by seed.
@@ -41,7 +42,7 @@ type Outcome string
 // The outcomes. The last two are beyond both the tolerance and the noise.
 const (
 	Tolerated Outcome = "tolerated"
-	// Noise is beyond the tolerance, but the seeds vary too much to be sure of it.
+	// Noise is beyond the tolerance, but chance may explain it.
 	Noise  Outcome = "noise"
 	Better Outcome = "better"
 	Worse  Outcome = "worse"
@@ -97,6 +98,9 @@ func (p pair) change(f result.Figure, family int, tolerance float64) (Change, er
 		}
 	}
 	c := measure(before, after, slices.Equal(p.old.seeds(), p.current.seeds()), family)
+	if c.Interval == nil {
+		c.Interval = p.chance(f, c, family)
+	}
 	c.Figure, c.Unit, c.Worse = f.String(), f.Unit, f.Worse
 	c.Allowed = max(tolerance*c.Old, cmp.Or(floors[f.Unit], otherFloor))
 	c.Outcome = c.outcome()

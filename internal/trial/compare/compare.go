@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -99,6 +100,7 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 		}
 	}
 	c.warn(pair)
+	c.doubtTester(pair)
 	return c, nil
 }
 
@@ -171,10 +173,27 @@ func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, err
 	return figures, nil
 }
 
+// doubtTester withholds a verdict that a tester near its limit may have caused.
+// It makes figures worse: in the new result that looks like a regression, and in the old it hides one.
+func (c *Comparison) doubtTester(p pair) {
+	verdict := c.Verdict
+	for i, in := range []Input{p.old, p.current} {
+		if !in.Distorted && in.Ratio(metric.FramesLate) <= result.DistortingLateFrames {
+			continue
+		}
+		warning := fmt.Sprintf("over %s of the frames of %s began late, which makes its figures worse", result.Quantity(result.DistortingLateFrames, result.Share), in.Name)
+		if verdict == []result.Verdict{result.Pass, result.Fail}[i] {
+			c.Verdict = result.Invalid
+			warning += ", so this proves nothing: run it again with fewer bots, or on a quieter machine"
+		}
+		c.Warnings = append(c.Warnings, warning)
+	}
+}
+
 func (c *Comparison) warn(p pair) {
 	warn := func(format string, args ...any) { c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...)) }
 	if runs := min(c.Old.Runs, c.New.Runs); max(c.Old.Runs, c.New.Runs) < seedsToShowNoise {
-		warn("one or two seeds do not show the noise, so the tolerance alone decides; `loadbot run --seeds 20` shows it")
+		warn("one or two seeds do not show the noise, so a count is only held against chance, and for the rest the tolerance alone decides; `loadbot run --seeds 20` shows it")
 	} else if slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Outcome == Noise }) {
 		warn("a change beyond the tolerance may be only noise: more than %d seeds a side would tell", runs)
 	}

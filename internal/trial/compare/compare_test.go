@@ -24,28 +24,50 @@ func corrections(firstSeed uint64, counts ...int) *result.Result {
 	return fakerun.Pool(firstSeed, len(counts), func(i int) fakerun.Run { return fakerun.Run{Delay: 10, Corrections: counts[i]} })
 }
 
-func TestSingleRunsAreJudgedByTheTolerance(t *testing.T) {
+func TestSingleRunsAreJudgedByTheToleranceAndByChance(t *testing.T) {
 	type run = fakerun.Run
 	for name, c := range map[string]struct {
 		figure       string
 		old, current run
 		want         Outcome
 	}{
-		"just the tolerance":    {"corrections.rate", run{Corrections: 100}, run{Corrections: 110}, Tolerated},
-		"beyond it":             {"corrections.rate", run{Corrections: 100}, run{Corrections: 111}, Worse},
-		"fewer":                 {"corrections.rate", run{Corrections: 100}, run{Corrections: 50}, Better},
-		"0 and 0":               {"corrections.rate", run{}, run{}, Tolerated},
-		"0 to under the floor":  {"inputs_repeated.ratio", run{}, run{Repeats: 4}, Tolerated},
-		"0 to over the floor":   {"inputs_repeated.ratio", run{}, run{Repeats: 6}, Worse},
-		"a count that was 0":    {"corrections.count", run{}, run{Corrections: 1}, Worse},
-		"less is worse":         {"hits_confirmed.count", run{Hits: 100}, run{Hits: 80}, Worse},
-		"so more is better":     {"hits_confirmed.count", run{Hits: 100}, run{Hits: 120}, Better},
+		"just the tolerance":   {"corrections.rate", run{Corrections: 10_000}, run{Corrections: 11_000}, Tolerated},
+		"beyond it":            {"corrections.rate", run{Corrections: 10_000}, run{Corrections: 11_001}, Worse},
+		"fewer":                {"corrections.rate", run{Corrections: 100}, run{Corrections: 50}, Better},
+		"0 and 0":              {"corrections.rate", run{}, run{}, Tolerated},
+		"0 to under the floor": {"inputs_repeated.ratio", run{}, run{Repeats: 4}, Tolerated},
+		"0 to over the floor":  {"inputs_repeated.ratio", run{}, run{Repeats: 6}, Worse},
+		// A fair coin falls the same way five times in 6.3% of tries, and six times in 3.1%.
+		"0 to 5":                {"corrections.count", run{}, run{Corrections: 5}, Noise},
+		"0 to 6":                {"corrections.count", run{}, run{Corrections: 6}, Worse},
+		"4 to 0":                {"corrections.rate", run{Corrections: 4}, run{}, Noise},
+		"100 to 130":            {"corrections.rate", run{Corrections: 100}, run{Corrections: 130}, Noise},
+		"100 to 133":            {"corrections.rate", run{Corrections: 100}, run{Corrections: 133}, Worse},
+		"a mean":                {"input_queue_delay.mean", run{Delay: 10}, run{Delay: 11.2}, Worse},
+		"less is worse":         {"hits_confirmed.count", run{Hits: 1000}, run{Hits: 800}, Worse},
+		"so more is better":     {"hits_confirmed.count", run{Hits: 1000}, run{Hits: 1200}, Better},
 		"neither way is better": {"input_queue_delay.count", run{Delay: 1}, run{}, Worse},
 	} {
 		got := compare(t, c.old.Result(), c.current.Result(), c.figure)
 		change, regression := got.Changes[0], c.want == Worse
-		if change.Outcome != c.want || change.Regression != regression || (got.Verdict == result.Fail) != regression || change.Interval != nil {
+		if change.Outcome != c.want || change.Regression != regression || (got.Verdict == result.Fail) != regression {
 			t.Errorf("%s: got %s with %+v, want %s", name, got.Verdict, change, c.want)
+		}
+	}
+}
+
+func TestLateFramesVoidTheVerdictThatTheyFavour(t *testing.T) {
+	for _, c := range []struct {
+		oldLate, newLate int
+		newDelay         float64
+		want             result.Verdict
+	}{
+		{100, 100, 20, result.Fail}, {101, 0, 20, result.Fail}, {0, 101, 20, result.Invalid},
+		{100, 100, 10, result.Pass}, {0, 101, 10, result.Pass}, {101, 0, 10, result.Invalid},
+	} {
+		got := compare(t, fakerun.Run{Real: true, Delay: 10, Late: c.oldLate}.Result(), fakerun.Run{Real: true, Delay: c.newDelay, Late: c.newLate}.Result())
+		if warned := strings.Contains(strings.Join(got.Warnings, ""), "began late"); got.Verdict != c.want || warned != (c.oldLate != c.newLate) {
+			t.Errorf("%+v: got %s with %q", c, got.Verdict, got.Warnings)
 		}
 	}
 }

@@ -64,4 +64,6 @@ type Attempt struct {
 	Reasons    []string           `json:"reasons"`
 	Figures    map[string]float64 `json:"figures"`
 	Thresholds []result.Threshold `json:"thresholds"`
+	// Distorted says that the tester was near its limit.
+	Distorted bool `json:"distorted,omitempty"`
 }

@@ -120,6 +120,8 @@ type Judgement struct {
 	Reasons     []string            `json:"reasons"`
 	Thresholds  []Threshold         `json:"thresholds"`
 	InvalidRuns int                 `json:"invalid_runs"`
+	// DistortedRuns counts those in which the tester was near its limit.
+	DistortedRuns int `json:"distorted_runs,omitempty"`
 	// LostBots repeats the reason that tells of bots which failed or dropped.
 	LostBots string `json:"lost_bots,omitempty"`
 }

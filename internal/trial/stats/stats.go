@@ -1,5 +1,5 @@
-// Package stats holds the Student t intervals behind tune and compare. The
-// unit of observation is one run's figure: seeds are independent of each
+// Package stats holds the intervals behind tune and compare. Where it can be,
+// the unit of observation is one run's figure: seeds are independent of each
 // other, where the samples inside a run are not.
 package stats
 
@@ -75,10 +75,11 @@ func (e Estimate) Interval(family int) *Interval {
 	if e.freedom == 0 {
 		return nil
 	}
-	tail := (1 - Confidence) / 2 / float64(family)
-	margin := e.standardError * distuv.StudentsT{Sigma: 1, Nu: e.freedom}.Quantile(1-tail)
+	margin := e.standardError * distuv.StudentsT{Sigma: 1, Nu: e.freedom}.Quantile(1-tailOf(family))
 	return &Interval{Low: e.Mean - margin, High: e.Mean + margin}
 }
+
+func tailOf(family int) float64 { return (1 - Confidence) / 2 / float64(family) }
 
 // meanVariance is exact for equal values, so that a figure that never moves
 // still meets a rule such as "== 0.1" and shows no noise.

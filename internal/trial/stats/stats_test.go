@@ -76,3 +76,18 @@ func TestIntervalsCover95Percent(t *testing.T) {
 		}
 	}
 }
+
+func TestClumpedEventsCountAsFewer(t *testing.T) {
+	// Each span of the second has 10 events where 5 were due, so chi-squared is 40.
+	even, clumped := Dispersion([]float64{5, 5, 0, 5}, []float64{10, 10, 0, 10}), Dispersion([]float64{10, 0, 10, 0, 0}, []float64{0, 10, 0, 10, 0})
+	if even != 1 || math.Abs(clumped-40.0/3) > 1e-9 {
+		t.Errorf("got dispersions of %v and %v", even, clumped)
+	}
+	before, after := Count{20, 1}, Count{60, 1}
+	if RateDifference(before, after, even, 1).Contains(0) || !RateDifference(before, after, clumped, 1).Contains(0) {
+		t.Error("20 to 60 is beyond chance for single events, and within it for clumps")
+	}
+	if !RateDifference(before, Count{60, 3}, even, 1).Contains(0) {
+		t.Error("three times the events in three times the exposure is no change")
+	}
+}

@@ -3,9 +3,11 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -37,6 +39,7 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*findin
 		ranking, err = s.confirm(ctx, ranking, count)
 	}
 	s.conclude(ranking)
+	s.warnOfDistortion()
 	return s.sweep, err
 }
 
@@ -67,7 +70,7 @@ func (p *Plan) newStudy(runs []series) *study {
 			continue
 		}
 		r = r[:s.sweep.Seeds.Count]
-		j := p.judge(place, r, s.sweep.Seeds.First)
+		j := p.judge(r, s.sweep.Seeds.First)
 		s.sweep.Candidates = append(s.sweep.Candidates, &finding.Candidate{
 			Settings: settingsAt(p.request.Axes, place), Judgement: j, Pass: j.Verdict == result.Pass,
 		})
@@ -131,6 +134,20 @@ func (s *study) conclude(ranking []int) {
 	}
 	if s.sweep.Partial {
 		s.sweep.Verdict = result.Invalid
+	}
+}
+
+func (s *study) warnOfDistortion() {
+	distorted := 0
+	for _, c := range s.sweep.Candidates {
+		if distorted += c.DistortedRuns; c.Confirmation != nil {
+			distorted += c.Confirmation.DistortedRuns
+		}
+	}
+	if distorted > 0 {
+		s.sweep.Warnings = append(s.sweep.Warnings, fmt.Sprintf(
+			"in %s over %s of the frames began late, even at a second try, so the ranking may be the machine's doing: use fewer bots, or a quieter machine",
+			units.Plural(distorted, "run"), result.Quantity(result.DistortingLateFrames, result.Share)))
 	}
 }
 

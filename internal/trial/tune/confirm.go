@@ -31,7 +31,7 @@ func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int
 			return ranking, err
 		}
 		c := s.sweep.Candidates[ranking[0]]
-		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(places[0], runs[0], fresh.First)}
+		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(runs[0], fresh.First)}
 		if c.Pass = c.Confirmation.Verdict == result.Pass; !c.Pass {
 			continue
 		}

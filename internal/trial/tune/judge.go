@@ -14,7 +14,7 @@ import (
 
 // judge sums up a candidate's runs, which began at firstSeed. A rule is judged
 // on the mean, but one invalid run, or one that lost bots, decides for all.
-func (p *Plan) judge(candidate int, runs series, firstSeed uint64) finding.Judgement {
+func (p *Plan) judge(runs series, firstSeed uint64) finding.Judgement {
 	j := finding.Judgement{Figures: map[string]finding.Estimate{}, Reasons: []string{}, Thresholds: []finding.Threshold{}}
 	for column, f := range p.figures {
 		if values := stats.Known(runs.figure(column)); len(values) > 0 {
@@ -27,13 +27,20 @@ func (p *Plan) judge(candidate int, runs series, firstSeed uint64) finding.Judge
 		j.Reasons = append(j.Reasons, aim+" had no samples to rank it by")
 	}
 	invalid := len(j.Reasons) > 0
+	for _, run := range runs {
+		if run.distorted {
+			j.DistortedRuns++
+		}
+	}
 
 	_, j.LostBots = blame(&j, runs, firstSeed, "lost bots", func(s sample) string { return s.lost })
-	for _, rule := range p.checked[candidate].rules {
+	for i, rule := range p.rules {
+		rule.Limit = runs[0].limits[i]
 		judgeRule(&j, rule, stats.Known(runs.figure(slices.Index(p.figures, rule.Figure))))
 	}
 	switch {
-	case invalid:
+	// As in a single run, a failure that the tester may have caused is not laid on the game.
+	case invalid, len(j.Reasons) > 0 && j.DistortedRuns > 0:
 		j.Verdict = result.Invalid
 	case len(j.Reasons) > 0:
 		j.Verdict = result.Fail

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/compare"
 )
 
@@ -60,6 +63,53 @@ func TestCompareRaisesFewFalseAlarmsAndMissesNothing(t *testing.T) {
 		t.Logf("%s: %d alarms in %d", c.name, alarms, resamplings)
 		if alarms < c.least || alarms > c.most {
 			t.Errorf("%s: want %d to %d alarms", c.name, c.least, c.most)
+		}
+	}
+}
+
+func TestCompareOfSingleRunsRaisesFewFalseAlarms(t *testing.T) {
+	const seeds = 40
+	singles := func(settings ...string) []compare.Input {
+		runs, trials := make([]compare.Input, seeds), make([]trial.Trial, seeds)
+		for i := range trials {
+			trials[i].Seed = uint64(i)
+		}
+		if err := trial.Over(storm(t, settings...), drivers.Shipped(), run.Options{}).Each(t.Context(), trials, func(i int, res *result.Result, err error) error {
+			runs[i].Result = res
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		return runs
+	}
+	few, many := singles("client.buffer_decay=1"), singles("client.buffer_decay=1", "bots=24")
+	for _, c := range []struct {
+		name         string
+		old, current []compare.Input
+		least, most  float64
+	}{
+		{"4 bots, no change", few, few, 0, 0.05},
+		{"24 bots, no change", many, many, 0, 0.05},
+		{"4 bots, decay 1 to 4", few, singles("client.buffer_decay=4"), 0.8, 1},
+	} {
+		var alarms, beyondTolerance float64
+		for i := range seeds * (seeds - 1) {
+			old, current := c.old[i%seeds], c.current[(i+1+i/seeds)%seeds]
+			comparison, err := compare.Results(old, current, compare.Options{Tolerance: 0.1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			counts := slices.DeleteFunc(comparison.Changes, func(c compare.Change) bool { return c.Figure == "input_queue_delay.mean" })
+			if slices.ContainsFunc(counts, func(c compare.Change) bool { return c.Regression }) {
+				alarms += 1.0 / (seeds * (seeds - 1))
+			}
+			if slices.ContainsFunc(counts, func(c compare.Change) bool { return c.New-c.Old > c.Allowed }) {
+				beyondTolerance += 1.0 / (seeds * (seeds - 1))
+			}
+		}
+		t.Logf("%s: alarms in %.1f%%, and by the tolerance alone in %.1f%%", c.name, 100*alarms, 100*beyondTolerance)
+		if alarms < c.least || alarms > c.most+1e-9 {
+			t.Errorf("%s: want %v to %v", c.name, c.least, c.most)
 		}
 	}
 }

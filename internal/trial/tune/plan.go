@@ -55,12 +55,12 @@ type Plan struct {
 	// figures are the columns, and front holds places among them.
 	figures []result.Figure
 	front   []int
-	// checked is indexed by candidate, since even a limit in ticks follows the tick.
+	rules   []rule.Rule
+	// checked follows candidates.
 	checked []checked
 }
 
 type checked struct {
-	rules    []rule.Rule
 	warnings []string
 	duration time.Duration
 }
@@ -108,7 +108,7 @@ func (p *Plan) check(candidate int, test trial.Test, err error) error {
 	if err != nil {
 		return p.refuse(candidate, err)
 	}
-	p.checked[candidate] = checked{test.Rules(), test.Warnings(), test.Duration()}
+	p.checked[candidate] = checked{test.Warnings(), test.Duration()}
 	return nil
 }
 
@@ -157,7 +157,8 @@ func (p *Plan) chooseFigures(test trial.Test) error {
 	}
 	p.front = slices.Compact(p.front)
 
-	for _, rule := range test.Rules() {
+	p.rules = test.Rules()
+	for _, rule := range p.rules {
 		p.column(rule.Figure)
 	}
 	for _, text := range p.request.Figures {

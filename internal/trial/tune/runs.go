@@ -19,6 +19,9 @@ type sample struct {
 	// invalid is why the run proves nothing, and lost tells of bots that failed
 	// or dropped with no rule on them. Broken rules are judged on all seeds.
 	invalid, lost string
+	distorted     bool
+	// limits follows the rules, since one in ticks follows the tick that the bots learnt.
+	limits []float64
 }
 
 // A series is one candidate's samples, by seed.
@@ -82,7 +85,10 @@ func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seed
 }
 
 func (p *Plan) sampleOf(res *result.Result) sample {
-	s := sample{figures: make([]float64, len(p.figures)), invalid: trial.WhyInvalid(res)}
+	s := sample{figures: make([]float64, len(p.figures)), invalid: trial.WhyInvalid(res), distorted: res.Distorted}
+	for _, t := range res.Thresholds {
+		s.limits = append(s.limits, t.Limit)
+	}
 	for i, f := range p.figures {
 		value, ok := res.Lookup(f)
 		if !ok {

@@ -177,6 +177,30 @@ func TestOneBadRunRulesACandidateOut(t *testing.T) {
 	expect(t, "verdict with nothing sound", sweep(t, flaky.request(t, "x=4")).Verdict, result.Invalid)
 }
 
+func TestLateFramesAreRunAgainOrHeeded(t *testing.T) {
+	// Only the second seed is late: at each try for 1, and at the first for 2.
+	tries := 0
+	var strained model = func(x, seed int) fakerun.Run {
+		run := fakerun.Run{Real: true, Delay: 1, Corrections: x}
+		if x == 2 && seed == 2 {
+			tries++
+		}
+		switch {
+		case seed == 2 && (x == 1 || tries == 1):
+			run.Late = 200
+		case x == 1:
+			run.Corrections = 100
+		}
+		return run
+	}
+	request := strained.request(t, "x=1,2", "corrections.count < 50")
+	request.Real = true
+	s := sweep(t, request)
+	expect(t, "verdicts", []result.Verdict{s.Candidates[0].Verdict, s.Candidates[1].Verdict}, []result.Verdict{result.Invalid, result.Pass})
+	expect(t, "distorted", those(s, func(c *finding.Candidate) bool { return c.DistortedRuns == 1 }), "1")
+	expect(t, "warning", strings.HasPrefix(s.Warnings[1], "in 1 run over 1% of the frames"), true)
+}
+
 func TestOtherObjectives(t *testing.T) {
 	for objective, want := range map[finding.Objective]finding.Value{{Figure: delayFigure}: "1", {Figure: "hits_confirmed.count", Maximise: true}: "2"} {
 		request := trade.request(t, "x=1..4")
