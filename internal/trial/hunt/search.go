@@ -173,11 +173,16 @@ func (s *search) place(k int, at setting) setting {
 		return s.move(k, at, (s.random.Float64()*1.5-0.5)*float64(s.joined()+handshake))
 	}
 	_, share := math.Modf(float64(s.placed[k]) * math.Phi)
-	return s.move(k, at, share*float64(s.base.Duration-s.keys[k].length(at.level)))
+	return s.move(k, at, share*float64(s.latest(k, at.level)))
+}
+
+// latest leaves the bots time to recover from an event, and to measure it.
+func (s *search) latest(k, level int) time.Duration {
+	return s.base.Duration - s.keys[k].length(level) - min(time.Second, s.steady()/8)
 }
 
 func (s *search) move(k int, at setting, to float64) setting {
-	at.from = max(min(time.Duration(to), s.base.Duration-s.keys[k].length(at.level)), 0).Truncate(10 * time.Millisecond)
+	at.from = max(min(time.Duration(to), s.latest(k, at.level)), 0).Truncate(10 * time.Millisecond)
 	return at
 }
 
