@@ -36,6 +36,9 @@ type BotConfig struct {
 	// JoinTimeout is how long it may try before it has Failed.
 	JoinTimeout time.Duration
 	Client      ClientSettings
+	// Data is the bot's row of the profile's data, by column, and Saved is what
+	// its setup has saved for this life. Either may be nil.
+	Data, Saved map[string]string
 
 	// Send puts a datagram on the bot's link. It keeps no reference to it.
 	Send     func(packet []byte)

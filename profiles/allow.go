@@ -19,7 +19,7 @@ func (p *Profile) Allows(address string) bool {
 		return true
 	}
 	covers := func(allowed string) bool { return hostMatches(hostOf(allowed), host) }
-	return slices.ContainsFunc(p.AllowTargets, covers) || slices.ContainsFunc(p.Targets, covers)
+	return slices.ContainsFunc(p.AllowTargets, covers) || slices.ContainsFunc(p.hosts, covers) || slices.ContainsFunc(p.Targets, covers)
 }
 
 func hostOf(address string) string {

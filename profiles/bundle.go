@@ -25,11 +25,16 @@ type Bundle struct {
 	Folders []string
 	// Secrets names the variables whose values were left out.
 	Secrets []string
+	// Data is the path of the profile's data, if it has any. As that holds
+	// passwords it is not among Files, and must be put beside them as BundledData.
+	Data string
 }
 
 const (
 	// BundledProfile is the name of the profile among a Bundle's files.
 	BundledProfile = "profile.yaml"
+	// BundledData is the name by which that profile knows its data.
+	BundledData = "data.csv"
 
 	bundledTargets = "targets.txt"
 	// inlineTargetsMax keeps a long list from counting towards the profile's size.
@@ -62,7 +67,12 @@ func (p *Profile) Bundle() (Bundle, error) {
 		}
 	}
 
+	if b.Data = p.Data; p.Data != "" {
+		w.bundled[p.Data] = BundledData
+	}
+
 	tree := block(p.fields()...).write(w)
+	b.Secrets = append(b.Secrets, slices.Compact(slices.Sorted(slices.Values(variablesIn(tree.Item("setup")))))...)
 	if len(p.Targets) > inlineTargetsMax {
 		b.Files[bundledTargets] = []byte(strings.Join(p.Targets, "\n") + "\n")
 		tree = tree.With(config.Text("@" + bundledTargets).As("target"))

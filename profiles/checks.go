@@ -48,8 +48,12 @@ func (r *resolver) written(keys ...string) []*config.Value {
 
 func (r *resolver) chooseTransport() {
 	p := r.profile
-	hasTarget := len(p.Targets) > 0
+	hasTarget := p.playsElsewhere()
 	switch p.AutoTransport = p.Transport == auto; {
+	case len(p.Setup) > 0 && p.Clock == Virtual:
+		r.conflict(r.written("clock", "setup"), "the setup's requests take real time, so they cannot be made on the virtual clock: use the real clock, or drop the setup")
+	case len(p.Sources) > 0 && (p.Clock == Virtual || !p.AutoTransport && p.Transport != UDP):
+		r.conflict(r.written("source", "clock", "transport"), "source names this machine's addresses, so it needs the real clock and the transport udp or auto")
 	case hasTarget && p.Clock == Virtual:
 		r.conflict(r.written("clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
 	case hasTarget && !p.AutoTransport && p.Transport != UDP:
@@ -57,7 +61,7 @@ func (r *resolver) chooseTransport() {
 	}
 	switch {
 	case !p.AutoTransport:
-	case hasTarget:
+	case hasTarget, len(p.Sources) > 0:
 		p.Transport = UDP
 	case p.Clock == Virtual:
 		p.Transport = Direct
@@ -120,6 +124,9 @@ func (r *resolver) checkGroup(g Group, own *config.Value) {
 			units.FormatDuration(pause.For), units.FormatDuration(pause.Every))
 	case pause.For == 0 && (pause.Every > 0 || pause.At > 0) && written("client.pause.for")[0] == nil:
 		r.conflict(written("client.pause"), "client.pause has no length: add one, such as \"for: 500ms\"")
+	}
+	if g.RejoinAfter > 0 && !g.Rejoin {
+		r.warn(written("rejoin_after")[0].Pos, "rejoin_after has no effect on the group %s without rejoin: true", units.Quote(g.Name))
 	}
 	if g.Bots > 0 && g.Join.After >= end {
 		r.warn(written("join.after")[0].Pos, "the group %s would join at %s, but the run ends at %s",

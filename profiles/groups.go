@@ -149,7 +149,7 @@ func (r *resolver) completeDefaults() {
 	if g.Network != nil {
 		return
 	}
-	g.networkName = usualNetwork(len(r.profile.Targets) > 0)
+	g.networkName = usualNetwork(r.profile.playsElsewhere())
 	g.Network = r.network(config.Bare(g.networkName), "network", "")
 }
 

@@ -21,6 +21,9 @@ func (p *Profile) fields() []field {
 		{"target", "HOST:PORT, a list of them, or @FILE with one a line. Empty starts the embedded server.", targets(&p.Targets)},
 		{"bots_per_target", "Above 0, fill the targets in order. At 0, spread the bots evenly.", count(&p.BotsPerTarget, 0, MaxBots)},
 		{"allow_targets", "Further hosts and ranges that a matchmaker, a redirect or a client may send bots to.", allowedTargets(&p.AllowTargets).onlyIf(len(p.AllowTargets) > 0)},
+		{"data", "A CSV file with a header, and a row for each bot: {data.COLUMN}.", dataFile(&p.Data)},
+		{"setup", "HTTP requests that each bot makes before each life, as to log in and find a match.", setup(p)},
+		{"source", "Local addresses or ranges, dealt to the bots in turn.", sources(p)},
 		{"driver", "The protocol that the bots speak: arena, teeworlds, exec, or your own.", word(&p.Driver)},
 		{"options", "The driver's own keys.", optionsBlock(&p.options)},
 		{"late_frames_allowed", "When more bot frames than this begin over a tick late, the run is invalid.", share(&p.LateFramesAllowed, 1)},
@@ -42,9 +45,12 @@ func (g *Group) fields() []field {
 			field{"after", "When the first bot starts.", duration(&g.Join.After, 0, maxDuration)},
 			field{"over", "The time over which the others follow.", duration(&g.Join.Over, 0, maxDuration)},
 			field{"timeout", "How long a bot tries to join before it fails.", duration(&g.Join.Timeout, time.Millisecond, maxDuration)},
+			field{"retries", "How often a bot that fails to join tries again.", count(&g.Join.Retries, 0, maxRetries)},
+			field{"retry_after", "How long it waits first, give or take half.", duration(&g.Join.RetryAfter, 0, maxDuration)},
 		)},
 		{"stay", "How long a bot plays before it leaves. At 0 it stays to the end.", duration(&g.Stay, 0, maxDuration)},
 		{"rejoin", "A bot that has left or was dropped comes back as a new player.", flag(&g.Rejoin)},
+		{"rejoin_after", "How long it stays away, give or take half.", duration(&g.RejoinAfter, 0, maxDuration)},
 		{"client", "The bots' netcode.", block(clientFields(&g.Client)...)},
 	}
 }
@@ -54,6 +60,8 @@ func (g *Group) fields() []field {
 func (g *Group) ownFields() []field {
 	return append(g.fields(), field{"options", "The driver's own keys, over the profile's.", optionsBlock(&g.options).onlyIf(g.options != nil)})
 }
+
+const maxRetries = 1_000_000
 
 // maxInputs bounds every count of inputs: over 15 s of them at 60 Hz.
 const maxInputs = 1024
@@ -135,7 +143,7 @@ func renderRate(frame *time.Duration) codec {
 	c := period(frame, time.Millisecond, time.Second)
 	read, write := c.read, c.write
 	c.read = func(r *resolver, v *config.Value, path string) {
-		if read(r, v, path); *frame == r.Tick && len(r.profile.Targets) == 0 {
+		if read(r, v, path); *frame == r.Tick && !r.profile.playsElsewhere() {
 			*frame = 0
 		}
 	}
@@ -155,7 +163,7 @@ func renderRate(frame *time.Duration) codec {
 // a variable each.
 func Keys() []string {
 	return slices.DeleteFunc(leafKeys("", newProfile().fields()), func(key string) bool {
-		return slices.Contains([]string{"dir", "options", "networks", "groups", "phases"}, key)
+		return slices.Contains([]string{"dir", "options", "setup", "networks", "groups", "phases"}, key)
 	})
 }
 

@@ -39,9 +39,12 @@ func TestEveryKeyHasAVariableAndASetting(t *testing.T) {
 			if v == nil {
 				v = tree.At(key)
 			}
-			value := string(syntax.JSON(v))
-			if special, ok := map[string]string{"target": "game.test:1", "network": "4g", "transport": "direct"}[key]; ok {
-				value = special
+			value, special := map[string]string{
+				"target": "game.test:1", "network": "4g", "transport": "direct", "data": "a.csv", "source": "127.0.0.2",
+				"join.retries": "1", "join.retry_after": "3s", "rejoin_after": "3s",
+			}[key]
+			if !special {
+				value = string(syntax.JSON(v))
 			}
 			untouched, fromFlag := mustLoad(t, base), mustLoad(t, base, key+"="+value)
 			if resolved(t, untouched) == resolved(t, fromFlag) {

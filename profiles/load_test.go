@@ -37,7 +37,7 @@ func TestDefaults(t *testing.T) {
 		},
 		Groups: []Group{{
 			Name: "default", Bots: 240, Behaviour: Behaviour{Name: "skirmish"}, networkName: "broadband",
-			Join: Join{Over: time.Second, Timeout: 8 * time.Second},
+			Join: Join{Over: time.Second, Timeout: 8 * time.Second, RetryAfter: time.Second},
 			Client: driver.ClientSettings{
 				Timeout: 5 * time.Second, Pacer: driver.Decay, MaxDilation: 0.05, BufferDecay: 2, MinBuffer: 1, MaxBuffer: 8,
 				StartLead: true, Window: 64, Interpolation: 100 * ms, PredictImpactsBelow: 220 * ms,
@@ -56,7 +56,7 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 	}
 	slow := client
 	slow.Frame, slow.Pause = time.Second/30, driver.Pause{For: 500 * ms, Every: 10 * time.Second, At: time.Second}
-	join := Join{After: time.Second, Over: 2 * time.Second, Timeout: 3 * time.Second}
+	join := Join{After: time.Second, Over: 2 * time.Second, Timeout: 3 * time.Second, RetryAfter: time.Second}
 	param := func(key, text string) *Value {
 		return &Value{Kind: Map, Key: "params", Items: []*Value{{Kind: Scalar, Key: key, Text: text}}}
 	}
@@ -71,7 +71,7 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 			{Name: "Zürich", Bots: 180, Behaviour: Behaviour{Name: "strafe"}, networkName: "wifi", Join: join, Client: client},
 			{
 				Name: "train", Bots: 60, Behaviour: Behaviour{Name: "hold-keys", Params: param("hold", "20 ticks")}, networkName: "tunnel",
-				Join: Join{After: 5 * time.Second, Over: 10 * time.Second, Timeout: 3 * time.Second},
+				Join: Join{After: 5 * time.Second, Over: 10 * time.Second, Timeout: 3 * time.Second, RetryAfter: time.Second},
 				Stay: 30 * time.Second, Rejoin: true, Client: slow,
 			},
 			{

@@ -23,7 +23,7 @@ type writer struct {
 }
 
 func newWriter(p *Profile) *writer {
-	w := &writer{tick: p.Server.Tick, hasTarget: len(p.Targets) > 0, dir: ".", networks: make(map[*netem.Network]*config.Value)}
+	w := &writer{tick: p.Server.Tick, hasTarget: p.playsElsewhere(), dir: ".", networks: make(map[*netem.Network]*config.Value)}
 	if p.options != nil || slices.ContainsFunc(p.Groups, func(g Group) bool { return g.options != nil }) {
 		// Only the driver knows which of its options are paths.
 		w.dir = p.Dir

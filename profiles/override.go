@@ -204,7 +204,7 @@ func (e *edit) find(node *config.Value, trail, path []string) (index, used int) 
 			return i, used
 		}
 	}
-	keepsCase := slices.Contains(trail, "params") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
+	keepsCase := slices.Contains(trail, "params") || len(trail) > 2 && is(trail[:1], "setup") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
 	if i := config.Index(keys, path[0]); i >= 0 && !keepsCase {
 		return i, 1
 	}
@@ -235,5 +235,6 @@ func writtenKeys(v *config.Value) []string {
 
 func hasTarget(root *config.Value) bool {
 	v := root.At("target")
-	return v != nil && (v.Text != "" || len(v.Items) > 0)
+	saves := func(step *config.Value) bool { return step.At("save."+SavedTarget) != nil }
+	return v != nil && (v.Text != "" || len(v.Items) > 0) || slices.ContainsFunc(root.At("setup").All(), saves)
 }

@@ -10,6 +10,7 @@ package profiles
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -80,6 +81,13 @@ type Profile struct {
 	// LateFramesAllowed is a share from 0 to 1.
 	LateFramesAllowed float64
 
+	// Data is the path of a CSV file that has a row for each bot, or empty.
+	Data string
+	// Setup is what each bot does before each life.
+	Setup []Step
+	// Sources are the local addresses that are dealt to the bots in turn.
+	Sources []netip.Addr
+
 	// Groups are in the order written, and there is at least one.
 	Groups []Group
 	Server driver.ServerSettings
@@ -96,6 +104,8 @@ type Profile struct {
 	defaults Group
 	networks []namedNetwork
 	source   source
+	// hosts are those that the setup names, and sourcesWritten has Sources as ranges.
+	hosts, sourcesWritten []string
 }
 
 // A Group is a number of bots that are set up alike.
@@ -112,7 +122,9 @@ type Group struct {
 	Stay time.Duration
 	// Rejoin brings a bot that has left or was dropped back as a new player.
 	Rejoin bool
-	Client driver.ClientSettings
+	// RejoinAfter is how long it stays away, give or take half.
+	RejoinAfter time.Duration
+	Client      driver.ClientSettings
 	// options holds only what the group itself says.
 	options *config.Value
 }
@@ -123,6 +135,9 @@ type Join struct {
 	After, Over time.Duration
 	// Timeout is how long a bot tries before it counts itself failed.
 	Timeout time.Duration
+	// Retries is how often it then tries again, after RetryAfter, give or take half.
+	Retries    int
+	RetryAfter time.Duration
 }
 
 // A Behaviour refers to what plays a group's bots. Whoever serves it checks
@@ -226,7 +241,7 @@ func newProfile() *Profile {
 			Name:      defaultGroup,
 			Bots:      240,
 			Behaviour: Behaviour{Name: "skirmish"},
-			Join:      Join{Over: time.Second, Timeout: 8 * time.Second},
+			Join:      Join{Over: time.Second, Timeout: 8 * time.Second, RetryAfter: time.Second},
 			Client: driver.ClientSettings{
 				Timeout:             5 * time.Second,
 				Pacer:               driver.Decay,

@@ -38,7 +38,7 @@ func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
 	r.completeGroups()
 	r.chooseTransport()
 	r.checkTogether()
-	p.run = p.forDriver()
+	p.hosts, p.run = p.setupHosts(), p.forDriver()
 	return p, r.Faults
 }
 

@@ -51,7 +51,7 @@ func (g *game) seat(b *bot, address string) *client {
 	g.mu.Unlock()
 
 	if c.group.holdsMany() {
-		c.tell(fmt.Appendf(nil, `{"start": %d, "address": %q, "seed": %s}`+"\n", number, address, shortSeed(b.config.Seed)))
+		c.tell(fmt.Appendf(nil, `{"start": %d, "address": %q, "seed": %s%s}`+"\n", number, address, shortSeed(b.config.Seed), loginJSON(&b.config)))
 	}
 	return c
 }
@@ -77,6 +77,7 @@ func (c *client) values(first *bot, address string) values {
 	}
 	if !c.group.holdsMany() {
 		given.setAddress(address)
+		given.setLogin(&first.config, c.program)
 	}
 	return given
 }

@@ -55,6 +55,9 @@ func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 		needs.MatchSize = g.groups[0].options.BotsPerProcess
 	}
 	for _, gr := range g.groups {
+		if err := gr.checkLogins(shape); err != nil {
+			return needs, err
+		}
 		needs.FilesPerBot = max(needs.FilesPerBot, 2+(processFiles-1)/gr.options.BotsPerProcess)
 	}
 	if needs.Streams {

@@ -31,7 +31,7 @@ var (
 )
 
 // placeholderPattern also takes in ${shell} and {{escaped}}, to tell them apart.
-var placeholderPattern = regexp.MustCompile(`\{\{(?:var\.)?\w+\}\}|\$\{\w+\}|\{(?:var\.\w+|[A-Za-z]\w*)\}|\$LOADBOT_\w+`)
+var placeholderPattern = regexp.MustCompile(`\{\{(?:(?:var|data|saved)\.)?\w+\}\}|\$\{\w+\}|\{(?:var\.\w+|(?:data|saved)\.[^{}"]+|[A-Za-z]\w*)\}|\$LOADBOT_\w+`)
 
 // values are placeholders' values, by name.
 type values map[string]string
@@ -46,8 +46,10 @@ func variable(name string) string {
 	if name == seed {
 		return "LOADBOT_BOT_SEED"
 	}
-	return "LOADBOT_" + strings.ToUpper(strings.ReplaceAll(name, ".", "_"))
+	return "LOADBOT_" + strings.ToUpper(notInVariable.ReplaceAllString(name, "_"))
 }
+
+var notInVariable = regexp.MustCompile(`\W`)
 
 // shortSeed gives 31 bits, which fit the int that most engines seed their generators with.
 func shortSeed(seed uint64) string { return strconv.FormatUint(seed>>33^seed&(1<<31-1), 10) }
@@ -80,7 +82,7 @@ func placeholdersIn(texts ...string) (names []string) {
 
 func checkPlaceholders(used, known []string) error {
 	for _, name := range used {
-		if slices.Contains(known, name) {
+		if slices.Contains(known, name) || isLogin(name) && slices.Contains(known, botNumber) { // see checkLogins
 			continue
 		}
 		var spelt []string

@@ -61,6 +61,8 @@ const (
 	Retransmissions
 	StreamDelay
 
+	SetupTime
+	JoinRetries
 	// New metrics go just above this: those that were released keep their numbers.
 	standardCount
 )
@@ -160,6 +162,8 @@ var standard = [standardCount]Definition{
 	HitsConfirmed:   tally("hits_confirmed", "shots that the server counted as a hit").worseWhen(Lower),
 	HitsDenied: trouble("hits_denied", "hits_predicted", "shots that looked like a hit and did not count").splitBy(
 		CauseShotLost, CauseMispredicted, CauseRewindClamped, CauseMitigated, CauseBlocked, CauseAlreadyDead, CauseUnexplained),
+	SetupTime:       distribution("setup_time", Milliseconds, "how long a step of the setup took, queueing included").splitByLabel("step").onRealClock(),
+	JoinRetries:     trouble("join_retries", "", "tries to join that failed, and were made again").withOpenCauses(),
 	BotsStarted:     tally("bots_started", "attempts to join, rejoins included"),
 	BotsJoined:      trouble("bots_joined", "bots_started", "bots that joined").worseWhen(Lower),
 	BotsFailed:      trouble("bots_failed", "bots_started", "bots that never got in").withOpenCauses(),
@@ -211,7 +215,11 @@ func trouble(name, base, help string) Definition {
 	return Definition{Name: name, Kind: Counter, Base: base, Worse: Higher, Help: help}
 }
 
-func (d Definition) fractional() Definition              { d.Whole = false; return d }
+func (d Definition) fractional() Definition { d.Whole = false; return d }
+func (d Definition) splitByLabel(label string) Definition {
+	d.Label, d.OpenCauses = label, true
+	return d
+}
 func (d Definition) onRealClock() Definition             { d.RealClock = true; return d }
 func (d Definition) withOpenCauses() Definition          { d.OpenCauses = true; return d }
 func (d Definition) worseWhen(way Direction) Definition  { d.Worse = way; return d }

@@ -1,6 +1,14 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loadbot-project/loadbot/internal/run"
+)
 
 func newCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -8,16 +16,23 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short: "Validate a profile and print it in full, sending nothing",
 		Long: `Check finds every fault that "run" would refuse before it starts, and prints the
 profile with its defaults, variables and flags applied. What it prints is itself
-a profile. It sends nothing and starts no plugin.`,
+a profile. It starts no plugin, and sends nothing without --setup.`,
 		Example: `  loadbot check loadbot.yaml
   loadbot check storm --bots 24 > my-storm.yaml`,
 	}
 	flags := a.profileFlags(cmd)
 	cmd.Flags().IntVar(&flags.shards, "shards", 1, "allow as many bots as `N` processes can run")
+	trySetup := cmd.Flags().Bool("setup", false, "make the setup's requests for one bot, and show them with secrets masked")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		test, err := flags.prepare(args)
 		if err != nil {
 			return err
+		}
+		if err := test.CheckMachine(); err != nil {
+			return badInput(err)
+		}
+		if *trySetup {
+			return a.trySetup(cmd.Context(), test)
 		}
 		p := test.Profile()
 		if a.json {
@@ -31,4 +46,29 @@ a profile. It sends nothing and starts no plugin.`,
 		return err
 	}
 	return cmd
+}
+
+// trySetup prints the requests and replies as they come, or as JSON at the end.
+func (a *app) trySetup(ctx context.Context, test *run.Test) error {
+	if len(test.Profile().Setup) == 0 {
+		return badInput(errors.New("--setup: the profile has no setup: add its steps, or leave the flag out"))
+	}
+	var trial struct {
+		Lines   []string `json:"lines"`
+		Failure string   `json:"failure,omitempty"`
+	}
+	err := test.TrySetup(ctx, func(line string) {
+		if trial.Lines = append(trial.Lines, line); !a.json {
+			fmt.Fprintln(a.stdout, line)
+		}
+	})
+	if err != nil {
+		trial.Failure = err.Error()
+	}
+	if a.json {
+		if err := a.printJSON(trial); err != nil {
+			return err
+		}
+	}
+	return withExit(exitFail, err)
 }

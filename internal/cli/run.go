@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"os"
 	"path/filepath"
 	"slices"
@@ -188,6 +189,9 @@ func (c *runCommand) commandLine(args []string) shell.Command {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
+			if key, _, _ := strings.Cut(value, "="); flag.Name == "set" && strings.HasPrefix(units.Fold(key), "setup") && secret.IsMentioned(value) {
+				value = key + "=" + secret.Masked
+			}
 			if flag.NoOptDefVal == "" {
 				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name, Value: shellWord(value)})
 			} else if value == flag.NoOptDefVal {

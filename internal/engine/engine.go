@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,6 +50,14 @@ type Config struct {
 	Hosted  bool
 	Servers []*path.Target
 	Targets *path.Targets
+
+	// Sources are dealt to the bots in turn.
+	Sources []netip.Addr
+	// Data gives a bot's row. It, Setup and Mask may be nil.
+	Data  func(bot int) map[string]string
+	Setup Setup
+	// Mask hides the values of those in a driver's words.
+	Mask func(string) string
 
 	Virtual bool
 	// Scheduled says that the game's Schedulers take the place of hosted matches on the virtual clock.
@@ -90,7 +99,9 @@ type Tracer struct {
 // An Engine plays one run.
 type Engine struct {
 	config Config
-	// halt cuts the run short.
+	// halt cuts the run short, by ending running.
+	running  context.Context
+	setups   sync.WaitGroup
 	halt     context.CancelFunc
 	workers  []*worker
 	stations []transport.Station
@@ -114,6 +125,8 @@ func (e *Engine) Playing() int { return int(e.playing.Load()) }
 // could not be set up.
 func (e *Engine) Run(ctx context.Context) (Outcome, error) {
 	ctx, e.halt = context.WithCancel(ctx)
+	e.running = ctx
+	defer e.setups.Wait()
 	defer e.halt()
 	play := e.runRealtime
 	if e.config.Virtual {

@@ -14,6 +14,7 @@ const (
 	forPhase
 	forMatch
 	forSecret
+	forWait
 )
 
 // derive returns the seed of one stream, for one life of one bot or match.

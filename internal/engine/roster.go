@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/bits"
 	"sort"
 	"time"
 
@@ -33,7 +34,10 @@ type Group struct {
 	// Stay is how long a bot plays; at 0 it stays to the end.
 	Stay   time.Duration
 	Rejoin bool
-	Client driver.ClientSettings
+	// Retries is how often in a row a bot may fail to join and try again.
+	Retries                 int
+	RetryAfter, RejoinAfter time.Duration
+	Client                  driver.ClientSettings
 }
 
 // Bots counts the bots of all groups.
@@ -91,6 +95,13 @@ func (r *Roster) firstStart(bot int) time.Duration {
 // once do not send in unison.
 func (r *Roster) stagger(bot, life int) time.Duration {
 	return time.Duration((derive(r.Seed, forPhase, bot, life) >> 32) * uint64(r.Tick) >> 32)
+}
+
+// spread makes a wait from half to one and a half times as long, so that bots
+// that were dropped together do not come back together.
+func (r *Roster) spread(wait time.Duration, bot, life int) time.Duration {
+	part, _ := bits.Mul64(derive(r.Seed, forWait, bot, life), uint64(wait))
+	return wait/2 + time.Duration(part)
 }
 
 // firstTick is when a match begins: within a tick of its first player.

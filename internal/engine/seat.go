@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +19,8 @@ import (
 type stage uint8
 
 const (
-	waiting stage = iota // made, and not yet due to start
+	waiting   stage = iota // not yet due to start
+	settingUp              // with no bot yet
 	joining
 	playing
 	leaving
@@ -64,19 +66,37 @@ type seat struct {
 	// tick is the profile's until the bot shows what it has learnt from its server.
 	tick  time.Duration
 	woken atomic.Bool
+
+	// session is handed over by the goroutine of the bot's setup.
+	session atomic.Pointer[Session]
+	// retries counts those since the bot last played. The next is due at retryAt, unless that is 0.
+	retries int
+	retryAt time.Duration
+	// movesAbout says that it has been sent to a server that the profile does not give it.
+	hasPlayed, movesAbout bool
 }
 
-// beginLife opens the path and makes a bot that will start at the given time.
+// beginLife has a life start at the given time. Its bot is made at once, unless a setup comes first.
 func (s *seat) beginLife(start time.Duration) error {
-	w, c := s.squad.worker, &s.squad.worker.engine.config
-	if start >= w.end {
+	if start >= s.squad.worker.end {
 		s.retire()
 		return nil
 	}
+	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
+	s.schedule(start)
+	if s.squad.worker.engine.config.Setup != nil {
+		return nil
+	}
+	return s.makeBot(start, Session{})
+}
+
+// makeBot opens the path and makes the life's bot.
+func (s *seat) makeBot(start time.Duration, session Session) error {
+	w, c := s.squad.worker, &s.squad.worker.engine.config
 	w.profiler.Label(probe.Links)
-	if s.server == nil {
+	if server := cmp.Or(session.Target, s.server); server == nil {
 		s.path.Close()
-	} else if err := s.path.Open(s.now, s.server); err != nil {
+	} else if err := s.path.Open(s.now, server); err != nil {
 		return err
 	}
 	w.profiler.Label(probe.Plugins)
@@ -91,13 +111,18 @@ func (s *seat) beginLife(start time.Duration) error {
 		Send:        s.send,
 		Planner:     (*seatPlanner)(s),
 		Recorder:    s.recorder,
+		Saved:       session.Saved,
+	}
+	if c.Data != nil {
+		config.Data = c.Data(s.number)
+	}
+	if c.Mask != nil {
+		config.Recorder = maskedRecorder{s.recorder, c.Mask}
 	}
 	if s.tracer != nil {
 		config.Path = s.tracer.Path
 	}
 	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Number: s.life, Path: &s.path, Wake: s.wake})
-	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
-	s.schedule(start)
 	return nil
 }
 
@@ -105,18 +130,35 @@ func (s *seat) beginLife(start time.Duration) error {
 func (s *seat) step(now time.Duration) {
 	s.due = driver.Never
 	if s.stage == waiting {
-		s.now, s.started, s.path.Receiving, s.path.History = now, now, true, path.History{}
-		s.stage, s.limit = joining, now+s.group.JoinTimeout+timeoutGrace
-		s.recorder.Count(metric.BotsStarted, now, 1)
-		s.trace(driver.Status{State: driver.Joining})
+		s.start(now)
+	} else if s.stage == settingUp { // the run is over
+		s.dismiss(false)
 	}
-	if s.bot.Deadline() <= now {
+	if s.bot != nil && s.bot.Deadline() <= now {
 		s.advance(now)
 	}
 	if s.bot != nil && s.limit <= now {
 		s.enforceLimit()
 	}
 	s.reschedule()
+}
+
+// start begins the life. A retry is part of the start that failed.
+func (s *seat) start(now time.Duration) {
+	s.now, s.started, s.path.History = now, now, path.History{}
+	if s.retries == 0 {
+		s.moveTo(now, nil)
+		s.recorder.Count(metric.BotsStarted, now, 1)
+	}
+	if s.trace(driver.Status{State: driver.Joining}); s.bot == nil {
+		s.beginSetup()
+	} else {
+		s.beginJoining()
+	}
+}
+
+func (s *seat) beginJoining() {
+	s.stage, s.limit, s.path.Receiving = joining, s.now+s.group.JoinTimeout+timeoutGrace, true
 }
 
 func (s *seat) advance(now time.Duration) {
@@ -148,11 +190,11 @@ func (s *seat) enforceLimit() {
 	s.now = max(s.now, s.limit)
 	switch s.stage {
 	case joining:
-		s.endLife(driver.Status{State: driver.Failed, Reason: overdue})
+		s.endLife(driver.Status{State: driver.Failed, Reason: overdue}, 0)
 	case playing:
 		s.leave()
 	default:
-		s.endLife(driver.Status{State: driver.Dropped, Reason: overdue})
+		s.endLife(driver.Status{State: driver.Dropped, Reason: overdue}, 0)
 	}
 }
 
@@ -172,7 +214,10 @@ func (s *seat) review() {
 	status := s.bot.Status()
 	switch {
 	case status.State > driver.Playing:
-		s.endLife(status)
+		if mask := s.squad.worker.engine.config.Mask; mask != nil {
+			status.Reason, status.Hint = mask(status.Reason), mask(status.Hint)
+		}
+		s.endLife(status, 0)
 	case status.State == driver.Playing && s.stage == joining:
 		s.noteJoined()
 		s.stage, s.limit = playing, s.squad.worker.end
@@ -186,6 +231,7 @@ func (s *seat) noteJoined() {
 	s.joined = s.now
 	s.path.History.Sent.Restart()
 	s.path.History.Heard.Restart()
+	s.retries, s.hasPlayed = 0, true
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
@@ -195,19 +241,17 @@ func (s *seat) noteJoined() {
 	s.trace(driver.Status{State: driver.Playing})
 }
 
-func (s *seat) endLife(status driver.Status) {
+// endLife takes how the life ended, and the least that a server wants a retry to wait.
+func (s *seat) endLife(status driver.Status, retryAfter time.Duration) {
 	e := s.squad.worker.engine
 	if status.State == driver.Dropped && s.stage == joining { // it got in and out within one call
 		s.noteJoined()
 	}
 	switch status.State {
 	case driver.Failed:
-		s.recorder.CountCause(metric.BotsFailed, s.now, status.Reason, 1)
+		s.fail(status.Reason, retryAfter)
 	case driver.Dropped:
 		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
-	}
-	if status.State == driver.Failed && e.config.Targets.NoteFailure(&s.path) && !e.anyJoined.Load() {
-		e.halt() // rather than sit out a long ramp
 	}
 	s.trace(status)
 	s.dismiss(status.State == driver.Dropped)
@@ -229,7 +273,9 @@ func (s *seat) dismiss(dropped bool) {
 		w.engine.playing.Add(-1)
 		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
 	}
-	s.planner.Release()
+	if s.planner != nil {
+		s.planner.Release()
+	}
 	s.bot, s.planner, s.stage = nil, nil, resting
 	s.path.Receiving = false
 	s.path.EndStreams(s.now)
@@ -249,8 +295,12 @@ func (s *seat) reschedule() {
 	switch {
 	case s.stage == resting && !s.path.Idle():
 		s.schedule(driver.Never)
+	case s.stage == resting && s.retryAt > 0:
+		// Its failure has not been counted, so a slow link must not cost it the try.
+		s.nextLife(max(s.retryAt, min(s.now, s.squad.worker.engine.config.Duration-1)))
 	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never:
-		s.rejoin()
+		c := &s.squad.worker.engine.config
+		s.nextLife(s.now + c.spread(s.group.RejoinAfter, s.number, s.life) + c.stagger(s.number, s.life+1))
 	case s.stage == resting:
 		s.retire()
 	case s.active() && s.due > s.now:
@@ -265,10 +315,10 @@ func (s *seat) schedule(due time.Duration) {
 
 func (s *seat) active() bool { return s.stage >= joining && s.stage <= leaving }
 
-func (s *seat) rejoin() {
+func (s *seat) nextLife(start time.Duration) {
 	e := s.squad.worker.engine
-	s.life++
-	if err := s.beginLife(s.now + e.config.stagger(s.number, s.life)); err != nil {
+	s.life, s.retryAt = s.life+1, 0
+	if err := s.beginLife(start); err != nil {
 		e.abort(err)
 		s.retire()
 	}
@@ -283,7 +333,7 @@ func (s *seat) retire() {
 // cutShort says goodbye at once, because the run was stopped.
 func (s *seat) cutShort(now time.Duration) {
 	switch s.stage {
-	case waiting:
+	case waiting, settingUp:
 		s.dismiss(false)
 	case joining, playing:
 		s.now = max(s.now, now)

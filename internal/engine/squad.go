@@ -57,6 +57,12 @@ func (w *worker) newSquad(number int, m *match) error {
 		w.profiler.Label(probe.Links)
 		s.path = q.paths.NewPath(i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
 		s.path.OnStreamsClosed = s.noteCleared
+		if s.server == nil {
+			s.path.OnOpen = s.moveTo
+		}
+		if len(c.Sources) > 0 {
+			s.path.Source = c.Sources[s.number%len(c.Sources)]
+		}
 		if s.tracer != nil {
 			s.path.OnDrop = s.tracer.Drop
 		}
@@ -83,7 +89,11 @@ func (q *squad) releaseUp() {
 func (q *squad) wake(now func() time.Duration) {
 	q.woken.Store(false)
 	for i := range q.seats {
-		if s := &q.seats[i]; s.woken.Swap(false) && s.active() {
+		switch s := &q.seats[i]; {
+		case !s.woken.Swap(false):
+		case s.stage == settingUp:
+			s.finishSetup(now())
+		case s.active():
 			s.advance(now())
 			s.reschedule()
 		}

@@ -50,6 +50,10 @@ type Path struct {
 	held [][]byte
 	// OnPassed, unless nil, is told when the path has sent something to the end that a direction leads to.
 	OnPassed func(Direction)
+	// Source is the local address of its sockets, or zero for the system's choice.
+	Source netip.Addr
+	// OnOpen, unless nil, is told where the path is led.
+	OnOpen func(now time.Duration, target *Target)
 	// OnDrop, unless nil, takes each packet that a link dropped, and when it was sent.
 	OnDrop func(at time.Duration, direction Direction, why netem.Drop)
 
@@ -65,11 +69,13 @@ func (p *Path) Open(now time.Duration, target *Target) error {
 		return nil // A match has no seat to spare for an address that it has yet to time out.
 	}
 	p.closeSocket()
-	socket, err := p.bundle.station.Dial(target.addr, (*receiver)(p))
+	socket, err := p.bundle.station.Dial(p.Source, target.addr, (*receiver)(p))
 	if err != nil {
-		return target.dialError(err)
+		return target.dialError(p.Source, err)
 	}
-	p.socket, p.target = socket, target
+	if p.socket, p.target = socket, target; p.OnOpen != nil {
+		p.OnOpen(now, target)
+	}
 	p.leadStreams(now)
 	for _, packet := range p.held {
 		p.offer(Up, now, packet)

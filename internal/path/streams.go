@@ -46,7 +46,7 @@ func (p *Path) Streams() *Streams {
 
 func (p *Path) leadStreams(now time.Duration) {
 	if p.streams != nil && p.target != nil {
-		p.streams.Lead(now, relay.Server{Addr: p.target.addr})
+		p.streams.Lead(now, relay.Server{Addr: p.target.addr, Source: p.Source})
 	}
 }
 

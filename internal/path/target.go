@@ -72,7 +72,10 @@ func (t *Target) String() string {
 	return fmt.Sprintf("%s (%s)", units.Printable(t.name), t.addr)
 }
 
-func (t *Target) dialError(err error) error {
+func (t *Target) dialError(source netip.Addr, err error) error {
+	if source.IsValid() {
+		return fmt.Errorf("cannot open a socket from the source %s to %s: %w", source, t, SocketError(err))
+	}
 	return fmt.Errorf("cannot open a socket to %s: %w", t, SocketError(err))
 }
 

@@ -33,4 +33,6 @@ func CountsBots(name string) bool {
 
 // CoversWholeRun tells the metrics of joining and leaving, which count in the
 // warm-up and in the drain too: a bot that failed must never go unseen.
-func CoversWholeRun(name string) bool { return CountsBots(name) || name == NameOf(metric.JoinTime) }
+func CoversWholeRun(name string) bool {
+	return CountsBots(name) || name == NameOf(metric.JoinTime) || name == NameOf(metric.SetupTime) || name == NameOf(metric.JoinRetries)
+}

@@ -13,7 +13,10 @@ import (
 
 func (t *Test) shape() participant.Shape {
 	p := t.profile
-	return participant.Shape{Virtual: p.Clock == profiles.Virtual, Targets: p.Targets, Bots: p.Bots()}
+	return participant.Shape{
+		Virtual: p.Clock == profiles.Virtual, Targets: p.Targets, Bots: p.Bots(),
+		Matchmade: p.Matchmade(), Columns: t.setup.Columns(), Saved: t.setup.Saved(),
+	}
 }
 
 // resolveNeeds asks the game what it needs, once, and fits the transport to that.
@@ -48,6 +51,8 @@ func (t *Test) CheckVirtual() error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("driver %s %w", units.Printable(t.profile.Driver), err)
+	case len(t.profile.Setup) > 0 || len(t.profile.Sources) > 0:
+		return errors.New("setup and source need the real clock")
 	case needs.Servers != participant.Hosted && !needs.Scheduled:
 		return errors.New("a target runs on the real clock, and the server's side of a run against it is unknown")
 	}
@@ -57,6 +62,8 @@ func (t *Test) CheckVirtual() error {
 // servers counts those that the bots are dealt to, but for hosted matches.
 func (t *Test) servers() int {
 	switch each := t.needs.BotsPerServer; {
+	case t.needs.Servers != participant.Started && t.profile.Matchmade():
+		return 0
 	case t.needs.Servers != participant.Started:
 		return len(t.profile.Targets)
 	case each > 0:
@@ -68,6 +75,9 @@ func (t *Test) servers() int {
 // serverNames lists the servers that have figures of their own. A fleet that
 // the game starts goes by number, since its ports differ from run to run.
 func (t *Test) serverNames() []string {
+	if t.profile.Matchmade() {
+		return nil
+	}
 	if t.needs.Servers != participant.Started || t.servers() == 1 {
 		return t.profile.Targets
 	}
@@ -89,6 +99,7 @@ func newRoster(p *profiles.Profile, needs participant.Needs) engine.Roster {
 			Name: g.Name, First: first, End: first + g.Bots, Network: g.Network,
 			JoinAfter: g.Join.After, JoinOver: g.Join.Over, JoinTimeout: g.Join.Timeout,
 			Stay: g.Stay, Rejoin: g.Rejoin, Client: g.Client,
+			Retries: g.Join.Retries, RetryAfter: g.Join.RetryAfter, RejoinAfter: g.RejoinAfter,
 		})
 		first += g.Bots
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run/setup"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -32,6 +33,7 @@ type Test struct {
 	game       participant.Game
 	needs      participant.Needs
 	behaviours pluginhost.Config
+	setup      *setup.Plan
 	spec       record.Spec
 	vocabulary *record.Layout
 }
@@ -63,13 +65,16 @@ func PrepareGame(p *profiles.Profile, drivers []driver.Driver) (driver.Game, err
 
 func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	t := &Test{profile: &p, driverGame: game, game: participant.Of(game)}
+	var err error
+	if t.setup, err = setup.New(&p); err != nil {
+		return nil, err
+	}
 	if err := t.resolveNeeds(); err != nil {
 		return nil, at(p.DriverPos, fmt.Errorf("driver %s %w", units.Printable(p.Driver), err))
 	}
 	t.roster = newRoster(&p, t.needs)
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
-	var err error
 	if t.vocabulary, err = record.NewLayout(t.spec); err != nil {
 		return nil, at(p.DriverPos, err)
 	}
@@ -100,6 +105,8 @@ func (t *Test) newSpec() record.Spec {
 	if t.needs.Streams {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)
 	}
+	spec.FindsTargets = p.Matchmade() || t.needs.Servers == participant.Elsewhere && len(p.Targets) == 0
+	measureJoining(&spec, p)
 	if t.hasPlugins() {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.PluginCall)
 	}

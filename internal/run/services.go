@@ -28,17 +28,17 @@ type service func(context.Context) (stop func(), err error)
 
 // services lists them in the order that they start.
 func (s *session) services() []service {
-	return []service{s.reserveSockets, s.startPlugins, s.startGame, s.findServers, s.timeTicks}
+	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.startGame, s.findServers, s.timeTicks}
 }
 
 // reserveSockets sees that the process may open a socket for each bot and match.
 func (s *session) reserveSockets(context.Context) (func(), error) {
 	t := s.test
-	if t.profile.Transport != profiles.UDP && t.needs.FilesPerBot == 0 {
+	if t.profile.Transport != profiles.UDP && t.needs.FilesPerBot == 0 && len(t.profile.Setup) == 0 {
 		return nil, nil
 	}
 	bots := t.roster.BotsIn(s.matches)
-	need := bots*(1+t.needs.FilesPerBot) + spareFiles + s.options.workers()
+	need := bots*(1+t.needs.FilesPerBot+min(len(t.profile.Setup), 1)) + spareFiles + s.options.workers()
 	if t.needs.Servers == participant.Hosted {
 		need += len(s.matches)
 	}
@@ -71,7 +71,12 @@ func (s *session) startPlugins(ctx context.Context) (_ func(), err error) {
 
 func (s *session) startGame(ctx context.Context) (func(), error) {
 	t := s.test
-	stop := func() { s.findings = t.game.Stop() }
+	stop := func() {
+		s.findings = t.game.Stop()
+		for i, note := range s.findings.Notes {
+			s.findings.Notes[i] = t.setup.Secrets.Mask(note)
+		}
+	}
 	used := s.serversUsed()
 	started, err := t.game.Start(ctx, participant.Run{
 		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,

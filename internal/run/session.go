@@ -137,6 +137,7 @@ func (s *session) engineConfig() engine.Config {
 	if t.needs.Scheduled {
 		config.Transport = transport.Scheduled
 	}
+	s.configureSessions(&config)
 	if o.Progress != nil || o.AbortOnFail {
 		config.Progress = s.progress
 	}

@@ -23,7 +23,7 @@ type Cores struct{ driver.Game }
 
 // Check hosts the game's own server, unless there is a target.
 func (c Cores) Check(shape Shape) (Needs, error) {
-	if len(shape.Targets) > 0 {
+	if len(shape.Targets) > 0 || shape.Matchmade {
 		return Needs{}, nil
 	}
 	if _, ok := c.Game.(driver.Server); !ok {
@@ -78,7 +78,7 @@ func (launcher) Check(shape Shape) (Needs, error) {
 		return Needs{}, errors.New("runs other programs, so it needs the real clock: use --clock real")
 	}
 	needs := Needs{Programs: true, UDP: true, FilesPerBot: launchedFiles}
-	if len(shape.Targets) == 0 {
+	if len(shape.Targets) == 0 && !shape.Matchmade {
 		needs.Servers = Started
 	}
 	return needs, nil

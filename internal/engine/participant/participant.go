@@ -56,6 +56,10 @@ type Shape struct {
 	// Targets lists the profile's, if any.
 	Targets []string
 	Bots    int
+	// Matchmade says that each bot's setup names its server.
+	Matchmade bool
+	// Columns and Saved name what will be in each bot's Data and Saved.
+	Columns, Saved []string
 }
 
 // Servers says whom the bots play against.

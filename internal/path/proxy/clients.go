@@ -41,7 +41,7 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 		p.warnFull(address, p.config.MaxClients)
 		return nil
 	}
-	upstream, err := transport.DialUDP(p.config.Target)
+	upstream, err := transport.DialUDP(netip.Addr{}, p.config.Target)
 	if err != nil {
 		p.totals.TurnedAway++
 		p.warnOnce("%s is turned away, as no socket to the target could be opened: %v", plain(address), err)

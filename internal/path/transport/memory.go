@@ -103,7 +103,7 @@ func clientsIP(server netip.Addr) netip.Addr {
 	return netip.AddrFrom4(ip)
 }
 
-func (s *memoryStation) Dial(to netip.AddrPort, r Receiver) (Socket, error) {
+func (s *memoryStation) Dial(_ netip.Addr, to netip.AddrPort, r Receiver) (Socket, error) {
 	n := s.network
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -33,8 +33,9 @@ type Network interface {
 type Station interface {
 	// Listen opens a server's socket, at a local address of the network's choice.
 	Listen(Receiver) (Socket, error)
-	// Dial opens a client's socket, which talks to that server only.
-	Dial(server netip.AddrPort, r Receiver) (Socket, error)
+	// Dial opens a client's socket, which talks to that server only. Only UDP
+	// heeds source, the local address, and chooses one if that is zero.
+	Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error)
 	// Poll hands the datagrams that have arrived to their sockets' receivers,
 	// and does not wait for more.
 	Poll()

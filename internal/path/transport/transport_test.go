@@ -95,8 +95,8 @@ func TestEachClientGetsItsOwnAnswer(t *testing.T) {
 			var listeners, dialled [pairs]Socket
 			for i := range pairs {
 				listeners[i] = must(servers.Listen(&requests[i]))
-				must(clients.Dial(listeners[i].Addr(), new(mailbox))) // a bystander
-				dialled[i] = must(clients.Dial(listeners[i].Addr(), &answers[i]))
+				must(clients.Dial(netip.Addr{}, listeners[i].Addr(), new(mailbox))) // a bystander
+				dialled[i] = must(clients.Dial(netip.Addr{}, listeners[i].Addr(), &answers[i]))
 				dialled[i].Send(netip.AddrPort{}, fmt.Append(nil, "request ", i))
 			}
 			pollUntil(t, servers, func() bool { return servers.Totals().Received == pairs })
@@ -124,7 +124,7 @@ func TestPollingLateDoesNotMoveTheStamp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
 			var got mailbox
-			client := must(clients.Dial(must(servers.Listen(&got)).Addr(), new(mailbox)))
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(&got)).Addr(), new(mailbox)))
 			// The kernel takes a moment to start stamping, and a loaded machine may be slow to deliver.
 			for try := range 50 {
 				sent := testClock()
@@ -145,7 +145,7 @@ func TestAFullSocketCountsWhatItDrops(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
 			var server, sender mailbox
-			client := must(clients.Dial(must(servers.Listen(&server)).Addr(), &sender))
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(&server)).Addr(), &sender))
 			for range 2 {
 				for range socketQueueMax + 10 {
 					client.Send(netip.AddrPort{}, []byte("x"))
@@ -166,7 +166,7 @@ func TestTheKernelsDropsAreCounted(t *testing.T) {
 	servers, clients := newTestStation(t, UDP(testClock)), newTestStation(t, UDP(testClock))
 	var got mailbox
 	server := must(servers.Listen(new(mailbox)))
-	client := must(clients.Dial(server.Addr(), &got))
+	client := must(clients.Dial(netip.Addr{}, server.Addr(), &got))
 	for range 2000 {
 		server.Send(client.Addr(), make([]byte, 8000))
 	}
@@ -185,7 +185,7 @@ func TestAClosedPortRefuses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			station := newTestStation(t, network)
 			server := must(station.Listen(new(mailbox)))
-			client := must(station.Dial(server.Addr(), new(mailbox)))
+			client := must(station.Dial(netip.Addr{}, server.Addr(), new(mailbox)))
 			if client.Refused() {
 				t.Fatal("refused while the server listens")
 			}
@@ -208,7 +208,7 @@ func TestDialIPv6(t *testing.T) {
 			defer server.Close()
 			station := newTestStation(t, network)
 			var got mailbox
-			client := must(station.Dial(server.LocalAddr().(*net.UDPAddr).AddrPort(), &got))
+			client := must(station.Dial(netip.Addr{}, server.LocalAddr().(*net.UDPAddr).AddrPort(), &got))
 			must(server.WriteToUDPAddrPort([]byte("hello"), client.Addr()))
 			pollUntil(t, station, func() bool { return slices.Contains(got.payloads, "hello") })
 		})
@@ -224,7 +224,7 @@ func TestADatagramAllocatesNothing(t *testing.T) {
 	for name, network := range map[string]Network{"direct": Direct(testClock), "udp": UDP(testClock)} {
 		servers, clients := newTestStation(t, network), newTestStation(t, network)
 		server := must(servers.Listen(sink{}))
-		client := must(clients.Dial(server.Addr(), sink{}))
+		client := must(clients.Dial(netip.Addr{}, server.Addr(), sink{}))
 		packet, addr := make([]byte, 100), client.Addr()
 		allocs := testing.AllocsPerRun(100, func() {
 			client.Send(netip.AddrPort{}, packet)

@@ -38,11 +38,13 @@ func unmapped(addr netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
 }
 
-func isRefusal(err error) bool { return errors.Is(err, errRefused) }
+// IsRefusal reports whether err says that nothing listens at an address.
+func IsRefusal(err error) bool { return errors.Is(err, errRefused) }
 
 // DialUDP opens a client's socket, whose reads fail when nothing listens at server.
-func DialUDP(server netip.AddrPort) (*net.UDPConn, error) {
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(server))
+// The system chooses its address if source is zero.
+func DialUDP(source netip.Addr, server netip.AddrPort) (*net.UDPConn, error) {
+	conn, err := net.DialUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(source, 0)), net.UDPAddrFromAddrPort(server))
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +90,8 @@ func (s *portableStation) Listen(r Receiver) (Socket, error) {
 	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn}), nil
 }
 
-func (s *portableStation) Dial(server netip.AddrPort, r Receiver) (Socket, error) {
-	conn, err := DialUDP(server)
+func (s *portableStation) Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error) {
+	conn, err := DialUDP(source, server)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +137,7 @@ func (s *portableSocket) read() {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil: // the echo of an earlier datagram that went nowhere
-			s.refused.Store(isRefusal(err))
+			s.refused.Store(IsRefusal(err))
 		case !s.station.inbox.Put(s, s.station.clock(), unmapped(from), buffer[:n]):
 			s.overflow.Add(1)
 		}
@@ -150,7 +152,7 @@ func (s *portableSocket) Send(to netip.AddrPort, packet []byte) {
 	} else {
 		_, err = s.conn.WriteToUDPAddrPort(packet, to)
 	}
-	if isRefusal(err) {
+	if IsRefusal(err) {
 		s.refused.Store(true)
 	} else if err != nil {
 		s.station.totals.Lost++

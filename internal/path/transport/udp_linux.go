@@ -47,15 +47,29 @@ func (s *epollStation) Listen(r Receiver) (Socket, error) {
 	})
 }
 
-func (s *epollStation) Dial(server netip.AddrPort, r Receiver) (Socket, error) {
+func (s *epollStation) Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error) {
 	server = unmapped(server)
 	return s.open(&epollSocket{station: s, receiver: r, server: server}, server, func(fd int, addr unix.Sockaddr) error {
-		err := unix.Connect(fd, addr)
-		if errors.Is(err, unix.EAGAIN) {
-			return fmt.Errorf("%w: widen the sysctl net.ipv4.ip_local_port_range, or use more machines", ErrNoPort)
+		err := bindSource(fd, source)
+		if err == nil {
+			err = unix.Connect(fd, addr)
+		}
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EADDRINUSE) {
+			return fmt.Errorf("%w: widen the sysctl net.ipv4.ip_local_port_range, give source more addresses, or use more machines", ErrNoPort)
 		}
 		return os.NewSyscallError("connect", err)
 	})
+}
+
+func bindSource(fd int, source netip.Addr) error {
+	if !source.IsValid() {
+		return nil
+	}
+	_, local, err := toSockaddr(netip.AddrPortFrom(source, 0))
+	if err != nil {
+		return err
+	}
+	return unix.Bind(fd, local)
 }
 
 func (s *epollStation) open(socket *epollSocket, addr netip.AddrPort, attach func(int, unix.Sockaddr) error) (_ Socket, err error) {

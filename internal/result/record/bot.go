@@ -53,13 +53,10 @@ func (l *Layout) describeBot(r *Recorder) result.Bot {
 	}
 	sum := r.sumOver(l.measuredSpan())
 	bot := result.Bot{
-		Bot: int(r.number), Group: l.spec.Groups[r.group], ConnectedSeconds: float64(sum.micros) / 1e6,
+		Bot: int(r.number), Group: l.spec.Groups[r.group], Target: r.lastTarget(), ConnectedSeconds: float64(sum.micros) / 1e6,
 		Lost:         *cmp.Or(total(metric.BotsFailed, metric.BotsDropped), new(int64)),
 		InputsMissed: total(metric.InputsLate, metric.InputsLost), HitsDenied: total(metric.HitsDenied),
 		MaxQueueDelayMs: greatest(metric.InputQueueDelay), MaxRTTMs: greatest(metric.RTT),
-	}
-	if r.target != nil {
-		bot.Target = l.spec.Targets[r.targetIndex]
 	}
 	if bot.Corrections = total(metric.Corrections); bot.Corrections != nil {
 		bot.CorrectionRate = new(sum.rate())

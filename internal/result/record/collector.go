@@ -88,11 +88,8 @@ func (c *Collector) newRecorder(number, group, target int) *Recorder {
 		c.groups[group] = make([]*accumulator, len(c.layout.cuts)-1)
 	}
 	r := &Recorder{collector: c, accumulators: c.groups[group], number: int32(number), group: int32(group), targetIndex: -1}
-	if target >= 0 && len(c.targets) > 0 {
-		if c.targets[target] == nil {
-			c.targets[target] = c.layout.newAccumulator()
-		}
-		r.target, r.targetIndex = c.targets[target], int32(target)
+	if len(c.layout.spec.Targets) > 0 {
+		r.setTarget(target)
 	}
 	return r
 }
@@ -125,6 +122,8 @@ type Recorder struct {
 	// segments is nil for the shared recorder.
 	segments []botSegment
 	own      botTally
+	// stays holds those at earlier targets.
+	stays []stay
 
 	// connected players have been credited with their time up to since.
 	since                      time.Duration

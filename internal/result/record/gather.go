@@ -50,10 +50,14 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	if l.precision == aggregate.Coarse {
 		r.Notes = append(r.Notes, "with so many groups and phases, percentiles are kept to within 1% rather than 0.1%")
 	}
+	if l.targets.overflowed {
+		r.Notes = append(r.Notes, "only the first 1,000 targets that bots were sent to have figures of their own")
+	}
 	for _, c := range collectors {
 		c.shared.credit(elapsed)
 		for _, bot := range c.bots {
 			bot.credit(elapsed)
+			bot.endStay()
 			l.gatherBot(r, bot, elapsed)
 		}
 		l.gatherAccumulators(r, c)
@@ -90,8 +94,8 @@ func (l *Layout) blankResult(run result.RunInfo) *result.Result {
 	for _, span := range l.spec.Phases {
 		r.Phases[span.Name] = &result.Phase{From: result.Seconds(span.From), Until: result.Seconds(span.Until), Figures: l.blank(everything), Groups: l.blankGroups()}
 	}
-	for _, target := range l.spec.Targets {
-		r.Targets[target] = new(l.blank(func(r route) bool { return r.perTarget }))
+	for _, target := range l.targets.names {
+		r.Targets[target] = l.blankTarget()
 	}
 	return r
 }
@@ -150,7 +154,7 @@ func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 	}
 	for i, s := range c.targets {
 		if s != nil {
-			f := r.Targets[l.spec.Targets[i]]
+			f := r.Targets[l.targets.names[i]]
 			f.BotMicroseconds += s.botMicros
 			l.addTo(f, s, everything)
 		}
@@ -205,8 +209,7 @@ func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duratio
 	if !l.routes[metric.CorrectionRate].distribution {
 		return
 	}
-	observe := func(f *result.Figures, span result.Span, p aggregate.Precision) {
-		sum := bot.sumOver(span)
+	observe := func(f *result.Figures, span result.Span, sum botSegment, p aggregate.Precision) {
 		// One correction in a bot's only tenth of a second is not ten a second.
 		enough := min(time.Second, (min(span.Until, elapsed)-span.From)/2)
 		if sum.micros > 0 && sum.micros >= enough.Microseconds() {
@@ -217,8 +220,10 @@ func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duratio
 			m.Samples.Record(steps, clamped)
 		}
 	}
-	l.eachCover(r, int(bot.group), func(f *result.Figures, span result.Span, _ bool) { observe(f, span, l.precision) })
-	if bot.target != nil {
-		observe(r.Targets[l.spec.Targets[bot.targetIndex]], l.measuredSpan(), aggregate.Coarse)
+	l.eachCover(r, int(bot.group), func(f *result.Figures, span result.Span, _ bool) { observe(f, span, bot.sumOver(span), l.precision) })
+	for _, s := range bot.stays {
+		if s.target >= 0 {
+			observe(r.Targets[l.targets.names[s.target]], l.measuredSpan(), s.botSegment, aggregate.Coarse)
+		}
 	}
 }

@@ -26,7 +26,11 @@ type Spec struct {
 	Groups  []string
 	Phases  []result.Span
 	Targets []string
-	Warmup  time.Duration
+	// FindsTargets says that further ones may be named while the run lasts.
+	FindsTargets bool
+	// Steps names those of the setup.
+	Steps  []string
+	Warmup time.Duration
 	// Duration is 0 for a run that lasts until it is stopped.
 	Duration time.Duration
 	// Tick gives a meaning to "4 ticks" in a rule.
@@ -60,6 +64,7 @@ type Layout struct {
 	mu sync.Mutex
 	// published is indexed by Collector.index.
 	published []Progress
+	targets   targetList
 }
 
 // Measured is a metric of this run, with the ID that it is recorded under.
@@ -98,7 +103,7 @@ var (
 		metric.BufferTarget, metric.InputLead, metric.Rewind, metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.PluginCall,
 	}
 	notPerTarget = []metric.ID{
-		metric.CorrectionDistance, metric.ReplayDepth, metric.Dilation, metric.BufferTarget, metric.InputLead, metric.Rewind,
+		metric.SetupTime, metric.CorrectionDistance, metric.ReplayDepth, metric.Dilation, metric.BufferTarget, metric.InputLead, metric.Rewind,
 		metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.BotLateness, metric.PluginCall,
 	}
 )
@@ -109,12 +114,15 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{spec: spec, cuts: cutsOf(spec), precision: aggregate.Fine, perBot: make([]Measured, 1)}
+	l := &Layout{spec: spec, cuts: cutsOf(spec), targets: newTargetList(spec), precision: aggregate.Fine, perBot: make([]Measured, 1)}
 	if len(spec.Groups)*(len(l.cuts)-1) > maxFineAccumulators {
 		l.precision = aggregate.Coarse
 	}
 	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
 	for _, m := range measured {
+		if m.ID == metric.SetupTime {
+			m.Causes, m.OpenCauses = spec.Steps, false
+		}
 		for _, rule := range spec.Rules {
 			// A cause that is known beforehand is never folded into the others.
 			if f := rule.Figure; f.Metric == m.Name && f.Cause != "" && !slices.Contains(m.Causes, f.Cause) {
@@ -125,6 +133,9 @@ func NewLayout(spec Spec) (*Layout, error) {
 	}
 	blank := l.blankResult(result.RunInfo{})
 	l.Vocabulary = rule.For(blank)
+	if spec.FindsTargets {
+		l.AnyTarget = l.blankTarget()
+	}
 	l.addTracks()
 	blank.Windows = l.windows()
 	return l, nil

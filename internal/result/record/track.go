@@ -42,7 +42,7 @@ func (l *Layout) addTrack(r rule.Rule) {
 	}
 	t := &track{
 		rule: r, measured: find(f.Metric),
-		group: int32(slices.Index(l.spec.Groups, f.Group)), target: int32(slices.Index(l.spec.Targets, f.Target)),
+		group: int32(slices.Index(l.spec.Groups, f.Group)), target: int32(slices.Index(l.targets.names, f.Target)),
 	}
 	switch id := t.measured.ID; {
 	case f.Stat == result.Ratio && (id == metric.BotsJoined || id == metric.BotsFailed):
@@ -155,7 +155,7 @@ func (l *Layout) Doomed(now time.Duration) (rule.Rule, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, t := range l.tracks {
-		if len(l.spec.Targets) > 0 && result.LimitInTicks(t.rule.Text) {
+		if (len(l.spec.Targets) > 0 || l.spec.FindsTargets) && result.LimitInTicks(t.rule.Text) {
 			continue // The target's tick is not known here.
 		}
 		final := result.Seconds(now - lateSamples)

@@ -16,10 +16,15 @@ import (
 )
 
 // A Vocabulary holds the names that the figures of one run may use.
-type Vocabulary struct{ result *result.Result }
+type Vocabulary struct {
+	result *result.Result
+	// AnyTarget, unless nil, lets a figure select a target that the run has yet to
+	// find, and has the metrics that will be kept for it.
+	AnyTarget *result.Figures
+}
 
 // For returns the vocabulary of a result, which may have no samples yet.
-func For(r *result.Result) *Vocabulary { return &Vocabulary{r} }
+func For(r *result.Result) *Vocabulary { return &Vocabulary{result: r} }
 
 // Value returns the figure of r that text names.
 func Value(r *result.Result, text string) (float64, error) {
@@ -121,7 +126,7 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 		case ok && (kind != "target" || strings.EqualFold(name, *value)):
 			*value = name
 			return nil
-		case kind == label && d.OpenCauses:
+		case kind == label && d.OpenCauses, kind == "target" && v.AnyTarget != nil:
 			return nil
 		case len(known) == 0:
 			return fmt.Errorf("%s: leave out %s=", none, kind)
@@ -138,12 +143,12 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 			return err
 		}
 	}
-	switch {
+	switch target := cmp.Or(v.result.Targets[f.Target], v.AnyTarget); {
 	case f.Target == "":
 	case f.Group != "" || f.Phase != "":
 		return errors.New("a target's figures are not split further: select the target alone, or leave it out")
-	case v.result.Targets[f.Target].Metrics[d.Name] == nil:
-		kept := slices.DeleteFunc(v.result.Targets[f.Target].Metrics.Names(), func(name string) bool { return v.result.Metrics[name].Kind == metric.Counter })
+	case target.Metrics[d.Name] == nil:
+		kept := slices.DeleteFunc(target.Metrics.Names(), func(name string) bool { return v.result.Metrics[name].Kind == metric.Counter })
 		return fmt.Errorf("%s is not kept for each target: choose %s", d.Name, units.Or(append(kept, "any counter")))
 	}
 	return nil

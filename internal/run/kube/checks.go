@@ -122,15 +122,20 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 }
 
 func (p *Plan) checkSecrets() error {
-	if p.Secret != "" || len(p.bundle.Secrets) == 0 {
+	if p.Secret != "" || len(p.bundle.Secrets) == 0 && p.bundle.Data == "" {
 		return nil
 	}
 	var literals string
 	for _, name := range p.bundle.Secrets {
 		literals += fmt.Sprintf(` --from-literal=%[1]s="$%[1]s"`, name)
 	}
+	needed := p.bundle.Secrets
+	if p.bundle.Data != "" {
+		needed = append(slices.Clip(needed), units.Printable(p.bundle.Data))
+		literals += " --from-file=" + profiles.BundledData + "=FILE"
+	}
 	return fmt.Errorf("%s must reach the pods, and manifests hold no secrets. Make a Secret, and add --secret %s:\n%s create secret generic %[2]s%[4]s",
-		strings.Join(p.bundle.Secrets, " and "), p.Name, p.Kubectl(), literals)
+		strings.Join(needed, " and "), p.Name, p.Kubectl(), literals)
 }
 
 func (p *Plan) checkFiles() error {
@@ -158,7 +163,7 @@ func (p *Plan) checkTiming(test *run.Test) {
 	case profile.Clock == profiles.Virtual, !p.StartAt.IsZero():
 	case p.WithServer:
 		p.warn("bots that start before the server will fail to join: give all pods time to start, as with --start-at 2m")
-	case p.Shards > 1 && len(profile.Targets) > 0:
+	case p.Shards > 1 && (len(profile.Targets) > 0 || profile.Matchmade()):
 		p.warn("each shard starts when its pod does, so their loads may not overlap: line them up, as with --start-at 2m")
 	}
 }

@@ -39,6 +39,8 @@ type pod struct {
 	Required []string
 	// ReadyPort is 0 for a pod that is ready as soon as it runs.
 	ReadyPort int
+	// Data is the key under which it must hold the profile's data, if the pod needs that.
+	Data string
 }
 
 // YAML writes the manifests, a document for each object.
@@ -61,6 +63,9 @@ func (p *Plan) YAML() ([]byte, error) {
 	}
 	if p.Hold > 0 {
 		v.BotPod.Args, v.BotPod.ReadyPort = append([]string{HoldCommand, p.Hold.String()}, run...), readyPort
+	}
+	if p.bundle.Data != "" {
+		v.BotPod.Data = profiles.BundledData
 	}
 	v.Text, v.Binary = p.files()
 	var out bytes.Buffer

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path"
+)
+
+// A Setup is what a bot does before each life, such as logging in. It blocks,
+// so each call has a goroutine of its own, and needs the real clock.
+type Setup func(ctx context.Context, bot int, source netip.Addr) Session
+
+// A Session is what came of a Setup.
+type Session struct {
+	Saved map[string]string
+	// Target, unless nil, is where the bot is to play.
+	Target *path.Target
+	// Steps lists those that worked.
+	Steps []StepTime
+	// Failure has the state Failed if one did not. RetryAfter is then the least
+	// that its server wants the bot to wait, and Err is set if this machine is to blame.
+	Failure    driver.Status
+	RetryAfter time.Duration
+	Err        error
+}
+
+// A StepTime tells when a step began, and how long it took.
+type StepTime struct {
+	Name     string
+	At, Took time.Duration
+}
+
+// beginSetup has the seat wait to be woken. A bot that has played already is let
+// go when the run ends, since its queue may never fill. Any other is left to get
+// in or fail.
+func (s *seat) beginSetup() {
+	w := s.squad.worker
+	s.stage, s.limit = settingUp, driver.Never
+	if s.hasPlayed {
+		s.limit = w.end
+	}
+	s.schedule(s.limit)
+	e, source := w.engine, s.path.Source
+	e.setups.Go(func() {
+		if session := e.config.Setup(e.running, s.number, source); e.running.Err() == nil {
+			s.session.Store(&session)
+			s.wake()
+		}
+	})
+}
+
+// finishSetup makes the bot, if its session has come.
+func (s *seat) finishSetup(now time.Duration) {
+	session, e := s.session.Swap(nil), s.squad.worker.engine
+	if session == nil {
+		return
+	}
+	s.now, s.started = now, now
+	for _, step := range session.Steps {
+		metric.ObserveCause(s.recorder, metric.SetupTime, step.At, step.Name, metric.Ms(step.Took))
+	}
+	failed := session.Failure.State == driver.Failed
+	if failed {
+		s.moveTo(now, nil)
+	} else {
+		s.moveTo(now, session.Target)
+		session.Err = s.makeBot(now, *session)
+	}
+	switch {
+	case session.Err != nil:
+		e.abort(session.Err)
+		s.dismiss(false)
+		s.retire()
+	case failed:
+		s.endLife(session.Failure, session.RetryAfter)
+		s.reschedule()
+	default:
+		s.beginJoining()
+		s.schedule(now)
+	}
+}
+
+// fail plans another try, and counts the bot as failed only if there is none.
+func (s *seat) fail(reason string, atLeast time.Duration) {
+	w, c := s.squad.worker, &s.squad.worker.engine.config
+	wait := atLeast + c.spread(s.group.RetryAfter, s.number, s.life) + c.stagger(s.number, s.life+1) + 1
+	if s.retries < s.group.Retries && s.now+wait < w.end && reason != driver.TargetNotAllowed {
+		s.retries, s.retryAt = s.retries+1, s.now+wait
+		s.recorder.CountCause(metric.JoinRetries, s.now, reason, 1)
+		return
+	}
+	s.recorder.CountCause(metric.BotsFailed, s.now, reason, 1)
+	if e := w.engine; s.bot != nil && e.config.Targets.NoteFailure(&s.path) && !e.anyJoined.Load() {
+		e.halt() // rather than sit out a long ramp
+	}
+}
+
+// moveTo gives a server that was named while the run lasts figures of its own.
+// At nil, it takes the bot from any such server.
+func (s *seat) moveTo(now time.Duration, target *path.Target) {
+	if target != nil {
+		s.movesAbout = true
+		s.figures.MoveTo(now, target.Name())
+	} else if s.movesAbout {
+		s.figures.MoveTo(now, "")
+	}
+}
+
+// A maskedRecorder keeps secrets out of the causes that a driver names.
+type maskedRecorder struct {
+	metric.Recorder
+	mask func(string) string
+}
+
+func (r maskedRecorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	r.Recorder.CountCause(id, at, r.mask(cause), n)
+}
+
+func (r maskedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	metric.ObserveCause(r.Recorder, id, at, r.mask(cause), value)
+}

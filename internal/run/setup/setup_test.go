@@ -1,0 +1,153 @@
+package setup
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// awkward would break out of a URL, a header, JSON or a form, or be filled in again.
+const awkward = "a b&c=d/../e?f#g+%41\"\\\n{bot}"
+
+// try takes one bot through steps, in which $URL is the handler's. It also returns what check --setup shows.
+func try(t *testing.T, handler http.HandlerFunc, steps string) (engine.Session, string) {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "a.csv"), []byte("User\n\""+strings.ReplaceAll(awkward, `"`, `""`)+`"`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	p, err := profiles.Parse([]byte("bots: 1\ndata: a.csv\nsetup:\n"+strings.ReplaceAll(steps, "$URL", server.URL)), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := New(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Only the handler's own host is allowed, so that "elsewhere" too is on this machine.
+	plan.allows = func(address string) bool { return strings.HasPrefix(address, "127.0.0.1") }
+	var shown strings.Builder
+	runner := Runner{Plan: plan, Now: clock.Start().Elapsed, Find: (&path.Targets{Allows: plan.allows}).Find, Show: func(line string) { shown.WriteString(line + "\n") }}
+	return runner.Run(t.Context(), 0, netip.Addr{}), shown.String()
+}
+
+func answer(status int, body string, header ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if header != nil {
+			w.Header().Set(header[0], header[1])
+		}
+		w.WriteHeader(status)
+		io.WriteString(w, body)
+	}
+}
+
+func TestFailuresHaveACauseAndAHint(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	t.Cleanup(elsewhere.Close)
+	for _, c := range []struct {
+		handler            http.HandlerFunc
+		keys, reason, hint string
+	}{
+		{answer(401, "{}"), "", "login: 401", ""},
+		{answer(429, ""), "", "login: 429", ""},
+		{answer(429, "", "Retry-After", "3600"), "", "login: 429", ""},
+		{answer(200, "<html>"), "", "login: not JSON", `6 B of "text/html"`},
+		{func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, "timeout: 50ms", "login: no answer", "timeout"},
+		{answer(200, strings.Repeat(" ", maxReplyBytes+1)), "", "login: reply too large", "1MiB"},
+		{answer(307, "", "Location", strings.Replace(elsewhere.URL, "127.0.0.1", "localhost", 1)), "", "target not allowed", `redirected to "localhost"`},
+		{answer(307, "", "Location", "/"), "", "login: too many redirects", ""},
+		{answer(200, `{"server": {"address": "127.0.0.2:9"}}`), "", "target not allowed", `named the server "127.0.0.2"`},
+		{answer(200, `{"server": {"address": "7777"}}`), "", "login: bad target", "HOST:PORT"},
+		{answer(200, `{"server": {"ip": 1, "port": 2}}`), "", "login: no server.address", `(server has the keys "ip", "port")`},
+		{answer(200, `{"state": "queued"}`), "until: server, every: 1h", "login: not ready", `(it has the keys "state")`},
+	} {
+		t.Run(c.reason, func(t *testing.T) {
+			t.Parallel()
+			session, _ := try(t, c.handler, "- {name: login, url: $URL, save: {target: server.address}, "+c.keys+"}")
+			if f := session.Failure; f.Reason != c.reason || !strings.Contains(f.Hint, c.hint) || len(session.Steps) > 0 {
+				t.Errorf("got %+v, want a hint with %q", session, c.hint)
+			}
+		})
+	}
+}
+
+func TestAStepWaitsAsItIsToldAndAsksUntilItHasItsAnswer(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int32
+	replies := []http.HandlerFunc{
+		answer(429, "", "Retry-After", "0.2"), answer(204, "", "Set-Cookie", "queue=7"), answer(200, `{"server": null}`),
+		func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, `{"server": {"ip": "127.0.0.1", "port": 9}, "was": %q}`, r.Header.Get("Cookie"))
+		},
+	}
+	session, _ := try(t, func(w http.ResponseWriter, r *http.Request) { replies[asked.Add(1)-1](w, r) },
+		"- {url: $URL, until: server, every: 10ms, save: {target: '{server.ip}:{server.port}', cookie: was}}")
+	if session.Saved["target"] != "127.0.0.1:9" || session.Saved["cookie"] != "queue=7" || session.Steps[0].Took < 200*time.Millisecond {
+		t.Errorf("got %+v", session)
+	}
+}
+
+func TestRetryAfterMayBeADateOnTheServersClock(t *testing.T) {
+	r := reply{header: http.Header{"Date": {"Mon, 01 Jan 2001 00:00:00 GMT"}, "Retry-After": {"Mon, 01 Jan 2001 00:01:30 GMT"}}}
+	if wait, ok := r.retryAfter(); !ok || wait != 90*time.Second {
+		t.Errorf("got %v, %t", wait, ok)
+	}
+}
+
+func TestAValueStaysOneValueWhereverItGoes(t *testing.T) {
+	t.Parallel()
+	mux, seen := http.NewServeMux(), map[string]string{}
+	mux.HandleFunc("/users/{name}/x", func(_ http.ResponseWriter, r *http.Request) {
+		seen["path"], seen["query"], seen["form"] = r.PathValue("name"), r.URL.Query().Get("q"), r.PostFormValue("a b")
+		seen["header"] = strings.Replace(r.Header.Get("X-User"), "%0A", "\n", 1)
+	})
+	mux.HandleFunc("/{where}", func(w http.ResponseWriter, r *http.Request) {
+		var body struct{ User string }
+		if err := json.NewDecoder(io.TeeReader(r.Body, w)).Decode(&body); err != nil {
+			t.Error(err)
+		}
+		seen[r.PathValue("where")] = body.User
+	})
+	try(t, mux.ServeHTTP, `
+- {url: "$URL/users/{data.user}/x?q={data.user}", headers: {X-User: "{data.user}"}, form: {a b: "{data.user}"}}
+- {url: $URL/json, json: {user: "{data.user}"}, save: {echo: user}}
+- {url: $URL/body, body: '{"user": "{saved.echo}"}'}`)
+	for _, where := range []string{"path", "query", "header", "form", "json", "body"} {
+		if seen[where] != awkward {
+			t.Errorf("the %s had %q", where, seen[where])
+		}
+	}
+}
+
+func TestWhatIsShownIsMasked(t *testing.T) {
+	t.Parallel()
+	_, shown := try(t, answer(200, `{"id": 12345, "refresh": "r-1", "status": "hello 12345, pw-1", "wait": 3, "at": "127.0.0.1:9"}`),
+		`- {name: login, url: "$URL/?key=k-1", json: {user: "{data.user}", password: pw-1}, save: {id: id, target: at}}`)
+	_, shown, _ = strings.Cut(shown, "/?")
+	const want = `key=***
+  > Content-Type: application/json
+  > User-Agent: loadbot
+  > {"user":"{data.user}","password":"***"}
+  < 200 OK
+  < {"id": ***, "refresh": "***", "status": "hello ***, ***", "wait": 3, "at": "127.0.0.1:9"}
+`
+	if shown != want {
+		t.Errorf("got:\n%s", shown)
+	}
+}
