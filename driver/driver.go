@@ -87,6 +87,15 @@ type TimeoutDefaulter interface {
 	DefaultTimeout() time.Duration
 }
 
+// Selective is a Game that has no use for some of a profile's settings. The
+// tester warns of those that are set in vain.
+type Selective interface {
+	// Unused tells why a key does nothing for the named group, which has these
+	// client settings, or returns "" if it does something. The key is behaviour,
+	// or one under client or server, such as client.buffer_decay.
+	Unused(key, group string, client ClientSettings) (why string)
+}
+
 // A Launcher is a Game that breaks the rule for cores because it runs other
 // programs. It works on the real clock over UDP only.
 type Launcher interface {

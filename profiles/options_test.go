@@ -75,14 +75,18 @@ func TestAGroupsOptionsLieOverTheProfiles(t *testing.T) {
 	}
 }
 
-func TestChangesLeaveOutDefaultsThatAFileSpellsOut(t *testing.T) {
+func TestUnusedLeavesOutDefaultsThatAFileSpellsOut(t *testing.T) {
+	usesNothing := func(string, *Group) bool { return false }
 	p := mustLoad(t, "client: {window: 64, min_buffer: 2}\ngroups:\n  a: {behaviour: idle}\n  b: {}", "client.pacer=decay")
 	const want = "[{client.pacer --set client.pacer=decay} {client.min_buffer standard input:2} {behaviour standard input:4}]"
-	if got := fmt.Sprint(p.Changes()); got != want {
+	if got := fmt.Sprint(p.Unused(usesNothing)); got != want {
 		t.Errorf("got %s", got)
 	}
-	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).Changes(); got != nil {
+	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).Unused(usesNothing); got != nil {
 		t.Errorf("a resolved profile has %v", got)
+	}
+	if got := p.Unused(func(_ string, g *Group) bool { return g.Name == "b" }); len(got) != 1 || got[0].Key != "behaviour" {
+		t.Errorf("where one group uses all, got %v", got)
 	}
 }
 

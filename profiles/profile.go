@@ -265,21 +265,30 @@ type Change struct {
 	Pos Pos
 }
 
-// Changes lists where behaviour and the client keys are set. It leaves out a
-// default that a file spells out, as a resolved profile does with all of them.
-func (p *Profile) Changes() []Change {
-	var changes []Change
-	w := newWriter(p)
-	defaults := block(newProfile().defaults.fields()...).write(w)
-	keys := leafKeys("client", clientFields(new(driver.ClientSettings)))
+// Unused lists where behaviour, a client key or a server key is set although no
+// group that it applies to uses it. It leaves out a default that a file spells
+// out, as a resolved profile does with all of them.
+func (p *Profile) Unused(uses func(key string, g *Group) bool) []Change {
+	var changes, used []Change
+	w, usual := newWriter(p), newProfile()
+	settings := func(p *Profile, g *Group) *config.Value {
+		return block(append(g.fields(), field{name: "server", codec: block(p.serverFields()...)})...).write(w)
+	}
+	defaults := settings(usual, &usual.defaults)
+	keys := slices.Concat(leafKeys("client", clientFields(new(driver.ClientSettings))), []string{"behaviour"}, leafKeys("server", p.serverFields()))
 	for _, g := range p.Groups {
-		own, resolved := p.source.tree.At("groups").Item(g.Name), block(g.fields()...).write(w)
-		for _, key := range append(keys, "behaviour") {
+		own, resolved := p.source.tree.At("groups").Item(g.Name), settings(p, &g)
+		for _, key := range keys {
 			v, now, usual := cmp.Or(own.At(key), p.source.tree.At(key)), resolved.At(key), defaults.At(key)
-			if v != nil && (v.Overrides || usual == nil || !equal(now, usual)) && !slices.Contains(changes, Change{key, Pos(v.Pos)}) {
-				changes = append(changes, Change{key, Pos(v.Pos)})
+			if v == nil || !v.Overrides && usual != nil && equal(now, usual) {
+				continue
+			}
+			if change := (Change{key, Pos(v.Pos)}); uses(key, &g) {
+				used = append(used, change)
+			} else if !slices.Contains(changes, change) {
+				changes = append(changes, change)
 			}
 		}
 	}
-	return changes
+	return slices.DeleteFunc(changes, func(c Change) bool { return slices.Contains(used, c) })
 }

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sort"
+	"strings"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -46,6 +49,20 @@ type session struct {
 func (g *game) Schema() play.Schema { return g.schema }
 
 func (g *game) Metrics() metric.Set { return g.catalogue.set }
+
+func (g *game) Unused(key, name string, _ driver.ClientSettings) string {
+	switch key {
+	case "client.timeout", "server.tick", "server.match_size":
+		return ""
+	case "behaviour":
+		if slices.ContainsFunc(g.groups, func(gr *group) bool { return gr.name == name && gr.options.Plans }) {
+			return ""
+		}
+		return "a client follows a behaviour only with options.plans; to choose among its own, pass it a value with options.vars"
+	}
+	leaf := key[strings.LastIndexByte(key, '.')+1:]
+	return fmt.Sprintf("the netcode is your programs' own; pass them a value with options.vars.%s, which is {var.%[1]s} in a command", leaf)
+}
 
 func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 	needs := participant.Needs{Programs: true, UDP: true, Unlinked: !g.protocol.linked(), BotsPerServer: g.options.BotsPerServer}

@@ -50,6 +50,15 @@ func (teeworlds) Prepare(settings driver.Settings) (driver.Game, error) {
 // DefaultTimeout is how long both ends of the game wait.
 func (*game) DefaultTimeout() time.Duration { return 10 * time.Second }
 
+func (*game) Unused(key, _ string, _ driver.ClientSettings) string {
+	switch key {
+	case "behaviour", "client.timeout", "client.render_rate", "client.clock_drift", "client.pause.for", "client.pause.every", "client.pause.at",
+		"server.tick", "server.match_size":
+		return ""
+	}
+	return "these bots keep to the game's own netcode, which options.input_margin steers, and the server has its own settings"
+}
+
 // The buttons and events, in the schema's order.
 const (
 	buttonFire play.Buttons = 1 << iota

@@ -5,6 +5,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -166,7 +167,23 @@ func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
 
 // Warnings tells what the game and the networks in use may hide or distort.
 func (t *Test) Warnings() []string {
-	return append(t.game.Warnings(), t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) })...)
+	return slices.Concat(t.game.Warnings(), t.unusedSettings(), t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
+}
+
+func (t *Test) unusedSettings() (warnings []string) {
+	game, ok := t.driverGame.(driver.Selective)
+	if !ok {
+		return nil
+	}
+	whys := map[string]string{}
+	for _, change := range t.profile.Unused(func(key string, g *profiles.Group) bool {
+		why := game.Unused(key, g.Name, g.Client)
+		whys[key] = cmp.Or(why, whys[key])
+		return why == ""
+	}) {
+		warnings = append(warnings, at(change.Pos, fmt.Errorf("%s reaches nothing: %s", change.Key, whys[change.Key])).Error())
+	}
+	return warnings
 }
 
 func (t *Test) remarks(about func(*netem.Network) []string) (all []string) {

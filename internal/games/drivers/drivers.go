@@ -40,6 +40,13 @@ func (arenaDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 	return arenaGame{Server: embedded, settings: settings.Server}, nil
 }
 
+func (arenaGame) Unused(key, _ string, client driver.ClientSettings) string {
+	if key == "client.buffer_decay" && client.Pacer != driver.Decay {
+		return fmt.Sprintf("it steers the pacer decay, and client.pacer is %s", client.Pacer)
+	}
+	return ""
+}
+
 func (g arenaGame) Warnings() []string {
 	longest := wire.LongestSilence(g.settings.Timeout, g.settings.Tick)
 	if longest == g.settings.Timeout {
