@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 // planPoll is how often a bot looks for a plan that is late.
@@ -21,6 +22,7 @@ type bot struct {
 	group   *group
 	config  driver.BotConfig
 	life    participant.Life
+	link    link
 	account *account
 	mailbox mailbox
 	status  driver.Status
@@ -46,9 +48,22 @@ type bot struct {
 	pulseAt time.Duration
 }
 
+// A link is what a bot asks of its path.
+type link interface {
+	Listen(transport.Receiver) (transport.Socket, error)
+	Send(at time.Duration, packet []byte)
+	Open(now time.Duration, target *path.Target) error
+	Target() *path.Target
+	Addr() netip.AddrPort
+}
+
 func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
+	return g.newBot(config, life)
+}
+
+func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	return &bot{
-		game: g, group: g.groupOf(config.Number), config: config, life: life,
+		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
 		account: g.directory.open(config.Number, config.Recorder, life.Wake), mailbox: mailbox{wake: life.Wake},
 		vitals: newVitals(config.Start), answerAt: driver.Never, pulseAt: config.Start,
 	}
@@ -77,7 +92,7 @@ func (b *bot) Advance(now time.Duration) {
 	if b.client == nil {
 		if err := b.begin(); err != nil {
 			b.game.run.Abort(err)
-			b.status = driver.Status{State: driver.Left}
+			b.status = driver.Status{State: driver.Failed, Reason: "no socket"}
 			return
 		}
 	}
@@ -106,7 +121,7 @@ func (b *bot) begin() error {
 		}
 		b.endpoint, address = e, e.address()
 		b.decoy.start(b)
-	} else if target := b.life.Path.Target(); target != nil {
+	} else if target := b.link.Target(); target != nil {
 		address = target.Name()
 	}
 	b.notePeer()
@@ -129,7 +144,7 @@ func (b *bot) poke(towards path.Direction) {
 
 // notePeer lets a server's samples find the bot by its address, which may change.
 func (b *bot) notePeer() {
-	if peer := b.life.Path.Addr(); peer != b.peer && peer.IsValid() {
+	if peer := b.link.Addr(); peer != b.peer && peer.IsValid() {
 		b.peer = peer
 		b.game.directory.addPeer(peer, b.account)
 	}
@@ -173,12 +188,12 @@ func (b *bot) lead(now time.Duration, to lookup) {
 	}
 	b.wanted = ""
 	switch {
-	case to.err != nil || to.target == b.life.Path.Target():
+	case to.err != nil || to.target == b.link.Target():
 	case b.game.run.Virtual && to.target.Addr() != b.server.address:
 		b.game.run.Abort(fmt.Errorf("bot %d named %s, which is not its own server and so answers in real time: use --clock real", b.config.Number, to.target))
 	case !b.game.run.Virtual:
 		b.server = nil
-		to.err = b.life.Path.Open(now, to.target)
+		to.err = b.link.Open(now, to.target)
 	}
 	switch {
 	case errors.Is(to.err, path.ErrNotAllowed):

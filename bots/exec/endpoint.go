@@ -62,7 +62,7 @@ type datagramEndpoint struct {
 
 func openDatagramEndpoint(b *bot) (_ endpoint, err error) {
 	e := &datagramEndpoint{bot: b}
-	e.socket, err = b.life.Path.Listen(e)
+	e.socket, err = b.link.Listen(e)
 	return e, err
 }
 
@@ -70,7 +70,7 @@ func (e *datagramEndpoint) address() string { return e.socket.Addr().String() }
 
 func (e *datagramEndpoint) Receive(at time.Duration, from netip.AddrPort, packet []byte) {
 	e.client = from
-	e.bot.life.Path.Send(e.bot.noteSent(at), packet)
+	e.bot.link.Send(e.bot.noteSent(at), packet)
 }
 
 func (e *datagramEndpoint) Lost(at time.Duration, n int) {

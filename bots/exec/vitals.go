@@ -163,7 +163,7 @@ func (b *bot) whyUnanswered() *fault {
 		return &fault{"client sent nothing", `with options.bots_per_process above 1, it must read {"start": …} from its standard input, and send to that address`, true}
 	case b.sends == 0:
 		return &fault{"client sent nothing", "it must send " + protocol + " to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
-	case b.life.Path.Target() == nil:
+	case b.link.Target() == nil:
 		return &fault{reason: "client named no server", hint: `give a target, or options.server to start one, or have the client print {"connect": "HOST:PORT"}`}
 	case b.status.State == driver.Playing:
 		return &fault{reason: driver.TimedOut}
