@@ -60,6 +60,7 @@ type declared struct {
 	name string
 	id   metric.ID
 	kind metric.Kind
+	unit metric.Unit
 }
 
 func newCatalogue() *catalogue {
@@ -97,7 +98,7 @@ func (c *catalogue) declareStandard(name string) error {
 	case slices.Contains(measuredByTester, id):
 		return fmt.Errorf("loadbot measures %s itself: leave it out", name)
 	case c.byName[name] == nil:
-		c.byName[name] = &declared{name: name, id: id, kind: c.set.Definition(id).Kind}
+		c.byName[name] = &declared{name: name, id: id, kind: c.set.Definition(id).Kind, unit: c.set.Definition(id).Unit}
 		c.set.Standard = append(c.set.Standard, id)
 		c.set.OwnCauses = c.set.Standard
 	}
@@ -118,7 +119,7 @@ func (c *catalogue) declareCustom(name string, m customMetric) error {
 	case len(c.set.Custom) > maxCustomMetrics:
 		return fmt.Errorf("there are too many custom metrics: the limit is %d", maxCustomMetrics)
 	}
-	c.byName[name] = &declared{name: name, id: metric.Custom(len(c.set.Custom)), kind: definition.Kind}
+	c.byName[name] = &declared{name: name, id: metric.Custom(len(c.set.Custom)), kind: definition.Kind, unit: definition.Unit}
 	c.set.Custom = append(c.set.Custom, definition)
 	return nil
 }

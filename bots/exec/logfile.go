@@ -60,7 +60,7 @@ func (l *logFile) skip() {
 // poll passes on what has been written since.
 func (l *logFile) poll() {
 	l.visit(func(file *os.File, info os.FileInfo) {
-		if l.seen == nil || !os.SameFile(l.seen, info) || info.Size() <= l.offset || !bytes.Equal(l.mark, markOf(file, l.offset)) {
+		if l.seen == nil || !os.SameFile(l.seen, info) || !bytes.Equal(l.mark, markOf(file, l.offset)) {
 			l.offset = 0
 		}
 		n, _ := io.Copy(l.to, io.NewSectionReader(file, l.offset, info.Size()-l.offset)) // the next poll goes on from there
@@ -71,7 +71,7 @@ func (l *logFile) poll() {
 // visit opens the file if it has changed. It is not held open, which on Windows would keep its writer from renaming it.
 func (l *logFile) visit(read func(*os.File, os.FileInfo)) {
 	info, err := os.Stat(l.path)
-	if err != nil || !info.Mode().IsRegular() || l.seen != nil && os.SameFile(l.seen, info) && l.seen.Size() == info.Size() {
+	if err != nil || !info.Mode().IsRegular() || l.seen != nil && os.SameFile(l.seen, info) && l.seen.Size() == info.Size() && l.seen.ModTime().Equal(info.ModTime()) {
 		return
 	}
 	file, err := os.Open(l.path)

@@ -58,34 +58,35 @@ func (c *catalogue) compilePatterns(preset string, own []patternOptions) (patter
 	for i, o := range slices.Concat(ready, own) {
 		p, err := c.compilePattern(o)
 		if err != nil {
-			return nil, fmt.Errorf("options.patterns.%d: %w", i-len(ready), err)
+			return nil, fmt.Errorf("options.patterns.%d%w", i-len(ready), err)
 		}
 		patterns = append(patterns, p)
 	}
 	return patterns, nil
 }
 
+// compilePattern returns errors that read on from the pattern's key.
 func (c *catalogue) compilePattern(o patternOptions) (p pattern, err error) {
 	switch {
 	case o.Match == "" || o.Metric == "":
-		return p, errors.New("it needs a match and a metric, as in {match: 'Prediction miss', metric: corrections}")
+		return p, errors.New(": it needs a match and a metric, as in {match: 'Prediction miss', metric: corrections}")
 	case len(o.Match) > maxPatternBytes:
-		return p, fmt.Errorf("its match has %d bytes, and the limit is %d", len(o.Match), maxPatternBytes)
+		return p, fmt.Errorf(".match: it has %d bytes, and the limit is %d", len(o.Match), maxPatternBytes)
 	case o.Scale < 0:
-		return p, errors.New("its scale must be more than 0")
+		return p, errors.New(".scale: must be more than 0")
 	}
 	if p.expression, err = regexp.Compile(o.Match); err != nil {
-		return p, fmt.Errorf("%s (to match such a character itself, put \\ before it)", units.Printable(err.Error()))
+		return p, fmt.Errorf(".match: %s (to match such a character itself, put \\ before it)", units.Printable(err.Error()))
 	}
 	for _, name := range p.expression.SubexpNames() {
 		if name != "" && !slices.Contains(patternGroups, name) {
-			return p, fmt.Errorf("the group %s fills nothing: %s", units.Quote(name), units.Suggest(name, patternGroups))
+			return p, fmt.Errorf(".match: the group %s fills nothing: %s", units.Quote(name), units.Suggest(name, patternGroups))
 		}
 	}
 	p.scale = cmp.Or(o.Scale, 1)
 	hasValue := p.expression.SubexpIndex("value") >= 0
 	if p.metric, err = c.declareFor(o.Metric, hasValue); err != nil {
-		return p, fmt.Errorf("metric %s: %w", units.Quote(o.Metric), err)
+		return p, fmt.Errorf(".metric: %w", err)
 	}
 	return p, nil
 }
@@ -106,8 +107,12 @@ func (c *catalogue) declareFor(name string, hasValue bool) (_ *declared, err err
 	return c.byName[name], err
 }
 
+func (p pattern) equal(other pattern) bool {
+	return p.expression.String() == other.expression.String() && p.metric == other.metric && p.scale == other.scale
+}
+
 // match returns the line's sample, or why it has none although it matches.
-func (p *pattern) match(line []byte) (b batch, problem *rejection, matches bool) {
+func (p pattern) match(line []byte) (b batch, problem *rejection, matches bool) {
 	found := p.expression.FindSubmatch(line)
 	if found == nil {
 		return batch{}, nil, false

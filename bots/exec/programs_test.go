@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
@@ -49,43 +50,48 @@ const lifetime = 30 * time.Second
 
 //nolint:unparam // the acts share one signature, and some cannot fail
 var acts = map[string]func(argument string) error{
-	"say":  func(text string) error { _, err := fmt.Println(text); return err },
-	"warn": func(text string) error { _, err := fmt.Fprintln(os.Stderr, text); return err },
-	"exit": func(string) error { os.Exit(3); return nil },
-	"wait": func(string) error { time.Sleep(lifetime); return nil },
-	"serve": func(address string) error {
-		socket, err := net.ListenPacket("udp", address)
-		if err != nil {
-			return err
-		}
-		_ = socket.SetDeadline(time.Now().Add(lifetime))
-		for buffer := make([]byte, 100); ; {
-			n, from, err := socket.ReadFrom(buffer)
-			if err != nil {
-				return err
-			}
-			if string(buffer[:n]) == "stop" {
-				return nil
-			}
-			_, _ = socket.WriteTo(buffer[:n], from)
-		}
+	"say":        func(text string) error { _, err := fmt.Println(text); return err },
+	"warn":       func(text string) error { _, err := fmt.Fprintln(os.Stderr, text); return err },
+	"exit":       func(string) error { os.Exit(3); return nil },
+	"wait":       func(string) error { time.Sleep(lifetime); return nil },
+	"sleep":      func(text string) error { return after(text, func() {}) },
+	"exit-after": func(text string) error { go after(text, func() { os.Exit(3) }); return nil }, //nolint:errcheck // the test would fail
+	"serve":      func(address string) error { return serve(address, func(net.PacketConn, net.Addr) {}) },
+	// greet serves, and reports a sample for each new peer.
+	"greet": func(address string) error {
+		return serve(address, func(_ net.PacketConn, peer net.Addr) {
+			fmt.Printf(`{"metric": "resyncs", "value": 1, "peer": "%s"}`+"\n", peer)
+		})
 	},
-	// join pings the server from now on, and returns after the first answer.
-	"join": func(string) error {
-		socket, err := net.Dial("udp", os.Getenv("LOADBOT_ADDRESS"))
-		if err != nil {
-			return err
-		}
-		began := time.Now()
-		go func() {
-			for range time.Tick(20 * time.Millisecond) {
-				_, _ = socket.Write([]byte("ping"))
+	// chatter serves, and keeps sending to each peer.
+	"chatter": func(address string) error {
+		return serve(address, func(socket net.PacketConn, peer net.Addr) {
+			go every(20*time.Millisecond, func() error { _, err := socket.WriteTo([]byte("state"), peer); return err })
+		})
+	},
+	"join": func(string) error { _, err := join(os.Getenv("LOADBOT_ADDRESS"), os.Getenv("LOADBOT_BOT")); return err },
+	// hold plays the bots that it is told of.
+	"hold": func(string) error {
+		sockets := map[int]net.Conn{}
+		for orders := json.NewDecoder(os.Stdin); ; {
+			var order struct {
+				Start, Stop *int
+				Address     string
 			}
-		}()
-		_ = socket.SetReadDeadline(began.Add(lifetime))
-		_, err = socket.Read(make([]byte, 100))
-		fmt.Printf(`{"metric": "rtt", "value": %d}`+"\n", time.Since(began).Milliseconds())
-		return err
+			err := orders.Decode(&order)
+			switch {
+			case err != nil:
+				return err
+			case order.Stop != nil:
+				sockets[*order.Stop].Close()
+				fmt.Printf(`{"left": %d}`+"\n", *order.Stop)
+			default:
+				if sockets[*order.Start], err = join(order.Address, fmt.Sprint(*order.Start)); err != nil {
+					return err
+				}
+				fmt.Printf(`{"joined": %d}`+"\n", *order.Start)
+			}
+		}
 	},
 	"send": func(text string) error {
 		socket, err := net.Dial("udp", os.Getenv("LOADBOT_ADDRESS"))
@@ -93,6 +99,17 @@ var acts = map[string]func(argument string) error{
 			_, err = socket.Write([]byte(text))
 		}
 		return err
+	},
+	// write replaces a file with a line.
+	"write": func(argument string) error {
+		path, line, _ := strings.Cut(argument, " ")
+		return os.WriteFile(path, []byte(line+"\n"), 0o600)
+	},
+	// bequeath starts a helper that holds the output open.
+	"bequeath": func(string) error {
+		helper := exec.Command(os.Args[0], actFlag, "wait")
+		helper.Stdout = os.Stdout
+		return helper.Start()
 	},
 	// echo repeats a line of standard input.
 	"echo": func(string) error {
@@ -127,4 +144,55 @@ var acts = map[string]func(argument string) error{
 		}
 		return nil
 	},
+}
+
+func after(duration string, do func()) error {
+	d, err := time.ParseDuration(duration)
+	time.Sleep(d)
+	do()
+	return err
+}
+
+// every repeats until it fails.
+func every(period time.Duration, do func() error) {
+	for ticks := time.Tick(period); do() == nil; <-ticks { //nolint:revive // the condition does the work
+	}
+}
+
+// join pings the server from now on, and returns after the first answer.
+func join(address, bot string) (net.Conn, error) {
+	socket, err := net.Dial("udp", address)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	go every(20*time.Millisecond, func() error { _, err := socket.Write([]byte("ping")); return err })
+	_ = socket.SetReadDeadline(began.Add(lifetime))
+	_, err = socket.Read(make([]byte, 100))
+	fmt.Printf(`{"metric": "rtt", "value": %d, "bot": %s}`+"\n", time.Since(began).Milliseconds(), bot)
+	return socket, err
+}
+
+func serve(address string, greet func(net.PacketConn, net.Addr)) error {
+	socket, err := net.ListenPacket("udp", address)
+	if err != nil {
+		return err
+	}
+	return echo(socket, greet)
+}
+
+// echo answers datagrams until one says stop, and greets each new peer.
+func echo(socket net.PacketConn, greet func(net.PacketConn, net.Addr)) error {
+	_ = socket.SetDeadline(time.Now().Add(lifetime))
+	for buffer, known := make([]byte, 100), map[string]bool{}; ; {
+		n, from, err := socket.ReadFrom(buffer)
+		if err != nil || string(buffer[:n]) == "stop" {
+			return err
+		}
+		if !known[from.String()] {
+			known[from.String()] = true
+			greet(socket, from)
+		}
+		_, _ = socket.WriteTo(buffer[:n], from)
+	}
 }

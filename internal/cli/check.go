@@ -16,13 +16,17 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short: "Validate a profile and print it in full, sending nothing",
 		Long: `Check finds every fault that "run" would refuse before it starts, and prints the
 profile with its defaults, variables and flags applied. What it prints is itself
-a profile. It starts no plugin, and sends nothing without --setup.`,
+a profile. It starts no plugin, and sends nothing without --setup.
+
+With --log it shows instead what each of options.patterns takes from a saved log.`,
 		Example: `  loadbot check loadbot.yaml
-  loadbot check storm --bots 24 > my-storm.yaml`,
+  loadbot check storm --bots 24 > my-storm.yaml
+  loadbot check loadbot.yaml --log client.log`,
 	}
 	flags := a.profileFlags(cmd)
 	cmd.Flags().IntVar(&flags.shards, "shards", 1, "allow as many bots as `N` processes can run")
 	trySetup := cmd.Flags().Bool("setup", false, "make the setup's requests for one bot, and show them with secrets masked")
+	log := cmd.Flags().String("log", "", "try the profile's patterns on a client's saved log, `FILE`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		test, err := flags.prepare(args)
 		if err != nil {
@@ -33,6 +37,9 @@ a profile. It starts no plugin, and sends nothing without --setup.`,
 		}
 		if *trySetup {
 			return a.trySetup(cmd.Context(), test)
+		}
+		if cmd.Flags().Changed("log") {
+			return a.checkLog(test, *log)
 		}
 		p := test.Profile()
 		if a.json {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,10 +25,14 @@ var starters embed.FS
 // network, and describes this version of loadbot.
 const schemaFile = "loadbot.schema.json"
 
+// starterDrivers has the default first.
+var starterDrivers = []string{"arena", "exec"}
+
 var schemaPointer = regexp.MustCompile(`.*` + regexp.QuoteMeta(schemaFile) + `.*\n+`)
 
 func newInitCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var driver string
+	cmd := &cobra.Command{
 		Use:   "init [FILE]",
 		Short: "Write a commented starter profile",
 		Long: `Init writes a starter profile to FILE, or to loadbot.yaml. A name that ends in
@@ -41,19 +46,25 @@ the keys.`,
 			if len(args) > 0 {
 				path = args[0]
 			}
-			return a.writeStarter(path)
+			return a.writeStarter(path, driver)
 		},
 	}
+	cmd.Flags().StringVar(&driver, "driver", starterDrivers[0], "write the starter for the driver `NAME`: arena, or exec for your own programs")
+	_ = cmd.RegisterFlagCompletionFunc("driver", cobra.FixedCompletions(starterDrivers, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
 }
 
-func (a *app) writeStarter(path string) error {
+func (a *app) writeStarter(path, driver string) error {
+	if !slices.Contains(starterDrivers, driver) {
+		return badInput(fmt.Errorf("--driver: there is no starter for %s: %s", units.Quote(driver), units.Suggest(driver, starterDrivers)))
+	}
 	format := strings.ToLower(filepath.Ext(path))
 	if path == "-" && a.json {
 		format = ".json"
 	} else if format != ".toml" && format != ".json" {
 		format = ".yaml"
 	}
-	text, err := starters.ReadFile("starter/loadbot" + format)
+	text, err := starters.ReadFile("starter/" + driver + format)
 	if err != nil {
 		return err
 	}
@@ -77,7 +88,11 @@ func (a *app) writeStarter(path string) error {
 	if a.json {
 		return a.printJSON(map[string]string{"file": path, "schema": schema})
 	}
-	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: loadbot run %[1]s\n", shellWord(path), schemaFile)
+	next := "loadbot run"
+	if driver == "exec" {
+		next = "name your programs in it, then loadbot run"
+	}
+	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shellWord(path), schemaFile, next)
 	return nil
 }
 

@@ -1,0 +1,142 @@
+//go:build long
+
+package exec
+
+import (
+	"net"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// runAlone is runBrief for a test that must have the machine's attention.
+func runAlone(t *testing.T, settings ...string) drivertest.Result {
+	t.Helper()
+	return drivertest.Run(t, Driver, "", brief(settings...)...)
+}
+
+// echoServer starts one that is not loadbot's, and returns its address.
+func echoServer(t *testing.T) string {
+	t.Helper()
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { socket.Close() })
+	go echo(socket, func(net.PacketConn, net.Addr) {}) //nolint:errcheck // it ends when it is closed
+	return socket.LocalAddr().String()
+}
+
+func TestBotsOfOneProcessHaveTheirOwnLinksAndLives(t *testing.T) {
+	dir := t.TempDir()
+	r := runAlone(t, script("command", "sign "+dir, "hold"), "options.bots_per_process=3", "duration=2s",
+		"groups={near: {bots: 4, stay: 500ms, rejoin: true}, far: {bots: 2, network: {rtt: 200ms}}}")
+	signatures(t, dir, 3)
+	r.Want("bots_joined{group=near}.count", 8, 16)
+	r.Want("bots_joined{group=far}.count", 2, 2)
+	r.Want("bots_dropped.count", 0, 0)
+	r.Want("rtt{group=near}.min", 0, 150)
+	r.Want("rtt{group=far}.min", 199, 2000)
+}
+
+func TestAProcessThatDiesDropsAllItsBotsAndNoOthers(t *testing.T) {
+	r := runAlone(t, script("command", "exit-after {var.life}", "hold"), "options.bots_per_process=3", "duration=2s",
+		"options.vars.life=1h", "groups={sound: {bots: 2}, doomed: {bots: 3, options: {vars: {life: 1s}}}}")
+	r.Want("bots_dropped{group=doomed,cause=client exited (exit status 3)}.count", 3, 3)
+	r.Want("bots_dropped.count", 3, 3)
+}
+
+func TestAFleetsSamplesFindTheirBotsAndServers(t *testing.T) {
+	r := runAlone(t, script("command", "join", "wait"), "options.bots_per_server=2", "options.metrics=[rtt, resyncs, shots]",
+		script("server", `say {"metric": "shots", "value": 1{server_number}}`, "greet {address}"), "groups={a: {bots: 1}, b: {bots: 4}}")
+	r.Want("resyncs{group=a}.count", 1, 1)
+	r.Want("resyncs{group=b}.count", 4, 4)
+	r.Want("resyncs{target=server-1}.count", 2, 2)
+	r.Want("resyncs{target=server-2}.count", 1, 1)
+	r.Want("shots{target=server-2}.count", 12, 12)
+}
+
+func TestAClientChoosesItsServerAndItsPacketsWait(t *testing.T) {
+	_, port, _ := strings.Cut(echoServer(t), ":")
+	r := runAlone(t, "options.server=[]", script("command", "send early", "sleep 200ms", `say {"connect": "localhost:`+port+`"}`, "wait"), "client.timeout=1s")
+	r.Want("bots_joined.count", 2, 2)
+	r.Want("packets_down.count", 2, 2)
+	r.Want("join_time.min", 200, 5000)
+}
+
+func TestWithoutALinkClientsReachTheServerItself(t *testing.T) {
+	target := echoServer(t)
+	r := runAlone(t, "options.server=[]", "target="+target, "options.protocol=none", "options.joined_when=at "+target,
+		script("command", "join", "say at {address}", "wait"))
+	r.Want("bots_joined.count", 2, 2)
+	r.Want("bots_dropped.count", 0, 0)
+	if _, err := r.Value("packets_up.count"); err == nil {
+		t.Error("packets that loadbot never saw are counted as 0")
+	}
+}
+
+func TestACrashInTheLastSecondIsSeenThoughAChildHoldsTheOutput(t *testing.T) {
+	r := runAlone(t, script("command", "bequeath", "send once", "sleep 1300ms", "exit"), script("server", "chatter {address}"), "duration=2s", "bots=1")
+	r.Want("bots_dropped{cause=client exited (exit status 3)}.count", 1, 1)
+}
+
+func TestClientsThatNeverUseTheirLinkEndWithTheRun(t *testing.T) {
+	began := time.Now()
+	r := runAlone(t, script("command", "say in", "wait"), "options.joined_when=in", "client.timeout=25s")
+	r.Want("bots_dropped{cause=client sent nothing}.count", 2, 2)
+	if took := time.Since(began); took > 20*time.Second {
+		t.Errorf("the run took %v", took)
+	}
+}
+
+func TestAPatternThatNeverMatchesIsZeroOnlyIfThereWereLines(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "client{bot}.log")
+	unproven := func(r drivertest.Result) bool {
+		return strings.Contains(strings.Join(r.Run.Faults, "\n"), "proves nothing")
+	}
+	run := func(settings ...string) drivertest.Result {
+		return runAlone(t, append(settings, "options.preset=quake3", "options.log="+log, "thresholds=[corrections.count == 0]")...)
+	}
+	r := run(script("command", "join", "write "+log+" Prediction miss: 1", "wait"))
+	r.Want("corrections.count", 2, 2)
+	if r = run(script("command", "join", "wait")); !unproven(r) {
+		t.Error("logs that only an earlier run wrote prove that there are no corrections")
+	}
+	if r = run(script("command", "join", "write "+log+" all is well", "wait")); unproven(r) || r.Has(result.BrokenRule) {
+		t.Errorf("a log without a miss gives %q", r.Reasons)
+	}
+	r.WantNote("logging may be off")
+}
+
+func TestABuildThatReportsNothingProvesNothingBesideOneThatDoes(t *testing.T) {
+	mute := strings.Replace(script("command", "join", "wait"), "options", "groups.mute.options", 1)
+	r := runAlone(t, script("command", `say {"metric": "corrections", "value": 0}`, "join", "wait"), "options.metrics=[rtt, corrections]",
+		"groups={sound: {bots: 1}, mute: {bots: 1}}", mute, `thresholds=["corrections{group=sound}.count < 1", "corrections{group=mute}.count < 1"]`)
+	if faults := r.Run.Faults; len(faults) != 1 || !strings.HasSuffix(faults[0], "reported corrections{group=mute}") {
+		t.Errorf("the faults are %q", faults)
+	}
+}
+
+// A wrapper is a user's driver that passes on all that package driver names.
+type wrapper struct{ driver.Driver }
+
+func (w wrapper) Prepare(settings driver.Settings) (driver.Game, error) {
+	game, err := w.Driver.Prepare(settings)
+	launcher, _ := game.(driver.Launcher)
+	return struct {
+		driver.Game
+		driver.Launcher
+	}{game, launcher}, err
+}
+
+func TestAUsersDriverMayWrapThisOne(t *testing.T) {
+	r := drivertest.Run(t, wrapper{Driver}, "", brief(script("command", "join", "wait"), "network={rtt: 100ms}")...)
+	r.Want("bots_joined.count", 2, 2)
+	r.Want("bots_dropped.count", 0, 0)
+	r.Want("rtt.min", 99, 2000)
+}

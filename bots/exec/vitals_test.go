@@ -1,0 +1,122 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/path"
+)
+
+// A fakeLink is also the endpoint, and carries nothing.
+type fakeLink struct {
+	link
+	target *path.Target
+}
+
+func (l *fakeLink) Target() *path.Target                       { return l.target }
+func (l *fakeLink) Open(_ time.Duration, t *path.Target) error { l.target = t; return nil }
+func (*fakeLink) Addr() netip.AddrPort                         { return netip.AddrPort{} }
+func (*fakeLink) address() string                              { return "127.0.0.1:40000" }
+func (*fakeLink) deliver([]byte)                               {}
+func (*fakeLink) close()                                       {}
+
+// A story is 10 s of play, with time-outs of 5 s and 8 s. Both ends send every
+// 10 ms until their time, and a client that is not told otherwise ends when asked.
+type story struct {
+	clientUntil, serverUntil time.Duration
+	many, noTarget           bool
+	// says is printed at the start, and then happens at its time.
+	says string
+	at   time.Duration
+	then func(*bench, *bot)
+}
+
+func (s story) play(t *testing.T) string {
+	bots := 1
+	if s.many {
+		bots = 2
+	}
+	bench, way := newBench(t, bots), &fakeLink{}
+	g := bench.game
+	g.groups, g.protocol, g.options.Schema = []*group{bench.group}, protocols[0], defaultSchema()
+	g.realtime = &realtimeRunner{ctx: t.Context()}
+	g.run.Find = func(context.Context, string) (*path.Target, error) { return nil, path.ErrNotAllowed }
+	if !s.noTarget {
+		way.target = new(path.Target)
+	}
+	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}})
+	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
+	bench.members[0].mailbox, bench.group.options.StopTimeout = &b.mailbox, 2*time.Second
+	bench.print(s.says)
+
+	now := time.Duration(0)
+	for ; now < time.Minute; now += 10 * time.Millisecond {
+		if now == s.at && s.then != nil {
+			s.then(bench, b)
+		}
+		if now < cmp.Or(s.clientUntil, time.Hour) && bench.ending.Load() == nil {
+			b.noteSent(now)
+		}
+		if now < cmp.Or(s.serverUntil, time.Hour) && way.target != nil {
+			b.Receive(now, nil)
+		}
+		if now == 10*time.Second {
+			b.Leave(now)
+		}
+		if bench.dismissed.Load() && bench.ending.Load() == nil {
+			bench.exit(errors.New("signal: terminated"), true)
+			bench.finish()
+		}
+		if b.Advance(now); b.status.State > driver.Playing {
+			break
+		}
+	}
+	return fmt.Sprint(cmp.Or(b.status.Reason, "left"), " at ", now.Round(time.Second))
+}
+
+func TestALifeEndsWithThePartyAtFault(t *testing.T) {
+	const late, neverSends, joined = 9900 * time.Millisecond, -1, `{"joined": 0}`
+	crash := errors.New("exit status 3")
+	crashes := func(b *bench, _ *bot) { b.exit(crash, false); b.finish() }
+	says := func(line string) func(*bench, *bot) { return func(b *bench, _ *bot) { b.print(line) } }
+	serverEnds := func(err error) func(*bench, *bot) { return func(_ *bench, b *bot) { b.server.exit(err, false) } }
+	for name, c := range map[string]struct {
+		story
+		want string
+	}{
+		"all goes well":                     {story{}, "left at 10s"},
+		"the server dies":                   {story{serverUntil: 2 * time.Second}, "timed out at 7s"},
+		"and the client then gives up":      {story{serverUntil: 2 * time.Second, clientUntil: 3 * time.Second}, "timed out at 7s"},
+		"the server dies at the end":        {story{serverUntil: late}, "timed out at 15s"},
+		"it crashes with packets under way": {story{at: late, then: serverEnds(crash)}, "server exited at 10s"},
+		"it ends with its last player":      {story{serverUntil: late, at: 10100 * time.Millisecond, then: serverEnds(nil)}, "left at 10s"},
+		"the client hangs":                  {story{clientUntil: 2 * time.Second}, "client hung at 7s"},
+		"and the server then falls silent":  {story{clientUntil: 30 * time.Millisecond, serverUntil: time.Second}, "client hung at 6s"},
+		"the client hangs at the end":       {story{clientUntil: late}, "client hung at 15s"},
+		"the client only listens":           {story{clientUntil: 30 * time.Millisecond}, "left at 10s"},
+		"the client crashes at the end":     {story{at: late, then: crashes}, "client exited (exit status 3) at 10s"},
+		"it joins without its link": {
+			story{many: true, says: joined, clientUntil: neverSends, serverUntil: neverSends}, "client sent nothing at 5s"},
+		"it joins so near the end": {
+			story{many: true, at: 7 * time.Second, then: says(joined), clientUntil: neverSends, serverUntil: neverSends}, "client sent nothing at 10s"},
+		"it names no server":             {story{noTarget: true}, "client named no server at 8s"},
+		"it names one that is forbidden": {story{noTarget: true, says: `{"connect": "127.0.0.1:1"}`}, "target not allowed at 0s"},
+		"it names its own address":       {story{says: `{"connect": "127.0.0.1:40000"}`}, "left at 10s"},
+		"one of many never joins":        {story{many: true}, "client never joined at 8s"},
+		"one of many is lost":            {story{many: true, says: joined, at: 3 * time.Second, then: says(`{"left": 0}`)}, "client left at 3s"},
+		"one of many says goodbye":       {story{many: true, says: joined, at: 11 * time.Second, then: says(`{"left": 0}`)}, "left at 11s"},
+		"one of many does not":           {story{many: true, says: joined}, "left at 12s"},
+		"its process crashes meanwhile":  {story{many: true, says: joined, at: 11 * time.Second, then: crashes}, "client exited (exit status 3) at 11s"},
+	} {
+		if got := c.play(t); got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
