@@ -23,14 +23,14 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 		"options.custom_metrics.stalls={kind: counter, base: no}": "must be a counter under",
 		"options.preset=quake":                                    `did you mean "quake3"`,
 		"options.patterns=[{match: '(?P<valu>.)', metric: rtt}]":  `did you mean "value"`,
-		"options.patterns=[{match: a, metric: corections}]":       `did you mean "corrections"`,
+		"options.patterns=[{match: a, metric: bytes_up}]":         "measures bytes_up itself",
 		"options.patterns=[{match: a}]":                           "it needs a match and a metric",
 		"options.vars={a-b: 1}":                                   "cannot name a variable",
 		"options.env=['A={var.b}']":                               "unknown placeholder {var.b}",
 		"options.log=client.log":                                  "several clients would share",
 		"options.protocol=sctp":                                   "unknown protocol",
 		"options.bots_per_server=4":                               "use bots_per_target",
-		"groups.a.options.ready_timeout=1s":                       "all groups share it",
+		"groups.a={options: {ready_timeout: 1s}}":                 "all groups share it",
 		"options.schema.buttons=[fire, fire]":                     "twice",
 		"options.schema.dimensions=[w]":                           "not x, y or z",
 		"options.schema.tick_rate=0":                              "from 1 to 1000",
@@ -46,7 +46,7 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 
 func TestOptionsThatDoNotGoTogetherAreRefused(t *testing.T) {
 	for want, settings := range map[string][]string{
-		"the network would not apply": {"options.protocol=none", "groups.a.network=4g"},
+		"the network would not apply": {"options.protocol=none", "groups.a={network: 4g}"},
 		`from its "start" line`:       {"options.bots_per_process=2", script("command", "say {port}")},
 		"cannot tell the bots":        {"options.bots_per_process=2", "options.joined_when=in"},
 		"give as many, or none":       {script("server", "wait"), "options.bots_per_server=1", "bots=2", "target=127.0.0.1:1"},

@@ -50,18 +50,21 @@ type logFile struct {
 	seen   os.FileInfo
 	offset int64
 	mark   []byte
+	// skipped is how much an earlier run had left.
+	skipped int64
 }
 
 // skip passes over what the file holds before the process starts.
 func (l *logFile) skip() {
-	l.visit(func(_ *os.File, info os.FileInfo) { l.offset = info.Size() })
+	l.visit(func(_ *os.File, info os.FileInfo) { l.offset, l.skipped = info.Size(), info.Size() })
 }
 
 // poll passes on what has been written since.
 func (l *logFile) poll() {
 	l.visit(func(file *os.File, info os.FileInfo) {
-		if l.seen == nil || !os.SameFile(l.seen, info) || !bytes.Equal(l.mark, markOf(file, l.offset)) {
-			l.offset = 0
+		// A file that has changed and is no longer than it was left has been written again, perhaps alike.
+		if l.seen == nil || !os.SameFile(l.seen, info) || info.Size() <= l.skipped || !bytes.Equal(l.mark, markOf(file, l.offset)) {
+			l.offset, l.skipped = 0, 0
 		}
 		n, _ := io.Copy(l.to, io.NewSectionReader(file, l.offset, info.Size()-l.offset)) // the next poll goes on from there
 		l.offset += n

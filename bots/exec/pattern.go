@@ -94,10 +94,9 @@ func (c *catalogue) compilePattern(o patternOptions) (p pattern, err error) {
 // declareFor finds or declares a pattern's metric. One of the user's own is a
 // distribution if the pattern takes a value, and otherwise a counter.
 func (c *catalogue) declareFor(name string, hasValue bool) (_ *declared, err error) {
-	_, nearlyStandard := units.Nearest(name, standardNames)
 	switch {
 	case c.byName[name] != nil:
-	case nearlyStandard || slices.Contains(standardNames, name):
+	case slices.Contains(standardNames, name):
 		err = c.declareStandard(name)
 	case hasValue:
 		err = c.declareCustom(name, customMetric{Kind: string(metric.Distribution)})

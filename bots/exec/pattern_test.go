@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestPatternsMakeSamplesOfLines(t *testing.T) {
@@ -52,6 +53,7 @@ func TestALogIsFollowedFromWhereThisRunBegins(t *testing.T) {
 	for want, change := range map[string]func(path string) error{
 		"":                             func(string) error { return nil },
 		"added\n":                      write(stale + "added\n"),
+		stale:                          write(stale),
 		"short\n":                      write("short\n"),
 		"emptied, and now longer\n":    write("emptied, and now longer\n"),
 		"as long as it\n.":             write("as long as it\n."),
@@ -60,6 +62,9 @@ func TestALogIsFollowedFromWhereThisRunBegins(t *testing.T) {
 		var got strings.Builder
 		log := logFile{path: filepath.Join(t.TempDir(), "client.log"), to: &got}
 		if err := write(stale)(log.path); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Chtimes(log.path, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
 			t.Fatal(err)
 		}
 		log.skip()

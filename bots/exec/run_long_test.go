@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // runAlone is runBrief for a test that must have the machine's attention.
@@ -35,7 +36,7 @@ func echoServer(t *testing.T) string {
 func TestBotsOfOneProcessHaveTheirOwnLinksAndLives(t *testing.T) {
 	dir := t.TempDir()
 	r := runAlone(t, script("command", "sign "+dir, "hold"), "options.bots_per_process=3", "duration=2s",
-		"groups={near: {bots: 4, stay: 500ms, rejoin: true}, far: {bots: 2, network: {rtt: 200ms}}}")
+		"groups={near: {bots: 4, stay: 500ms, rejoin: true}, far: {bots: 2, network: {rtt: 200ms}}}", "bots=6")
 	signatures(t, dir, 3)
 	r.Want("bots_joined{group=near}.count", 8, 16)
 	r.Want("bots_joined{group=far}.count", 2, 2)
@@ -46,14 +47,14 @@ func TestBotsOfOneProcessHaveTheirOwnLinksAndLives(t *testing.T) {
 
 func TestAProcessThatDiesDropsAllItsBotsAndNoOthers(t *testing.T) {
 	r := runAlone(t, script("command", "exit-after {var.life}", "hold"), "options.bots_per_process=3", "duration=2s",
-		"options.vars.life=1h", "groups={sound: {bots: 2}, doomed: {bots: 3, options: {vars: {life: 1s}}}}")
+		"options.vars.life=1h", "groups={sound: {bots: 2}, doomed: {bots: 3, options: {vars: {life: 1s}}}}", "bots=5")
 	r.Want("bots_dropped{group=doomed,cause=client exited (exit status 3)}.count", 3, 3)
 	r.Want("bots_dropped.count", 3, 3)
 }
 
 func TestAFleetsSamplesFindTheirBotsAndServers(t *testing.T) {
 	r := runAlone(t, script("command", "join", "wait"), "options.bots_per_server=2", "options.metrics=[rtt, resyncs, shots]",
-		script("server", `say {"metric": "shots", "value": 1{server_number}}`, "greet {address}"), "groups={a: {bots: 1}, b: {bots: 4}}")
+		script("server", `say {"metric": "shots", "value": 1{server_number}}`, "greet {address}"), "groups={a: {bots: 1}, b: {bots: 4}}", "bots=5")
 	r.Want("resyncs{group=a}.count", 1, 1)
 	r.Want("resyncs{group=b}.count", 4, 4)
 	r.Want("resyncs{target=server-1}.count", 2, 2)
@@ -75,7 +76,7 @@ func TestWithoutALinkClientsReachTheServerItself(t *testing.T) {
 		script("command", "join", "say at {address}", "wait"))
 	r.Want("bots_joined.count", 2, 2)
 	r.Want("bots_dropped.count", 0, 0)
-	if _, err := r.Value("packets_up.count"); err == nil {
+	if _, err := rule.Value(r.Result, "packets_up.count"); err == nil {
 		t.Error("packets that loadbot never saw are counted as 0")
 	}
 }
