@@ -31,6 +31,9 @@ type program struct {
 // newProgram checks the command under this key of the options.
 func (g *game) newProgram(key string, command []string, o options, dir string, placeholders []string) (_ *program, err error) {
 	p := &program{dir: dir, arguments: command[1:], stopTimeout: o.StopTimeout}
+	if p.patterns, err = g.catalogue.compilePatterns(o.Preset, o.Patterns); err != nil {
+		return nil, err
+	}
 	if p.vars, err = varValues(o.Vars); err != nil {
 		return nil, fmt.Errorf("options.vars: %w", err)
 	}
@@ -44,8 +47,7 @@ func (g *game) newProgram(key string, command []string, o options, dir string, p
 	if err != nil {
 		return nil, fmt.Errorf("options.%s: %w", key, err)
 	}
-	p.patterns, err = g.catalogue.compilePatterns(o.Preset, o.Patterns)
-	return p, err
+	return p, nil
 }
 
 // findProgram looks for a bare name on the PATH, and for a path in dir.

@@ -54,6 +54,7 @@ func (s story) play(t *testing.T) string {
 	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}})
 	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
 	bench.members[0].mailbox, bench.group.options.StopTimeout = &b.mailbox, 2*time.Second
+	b.decoy.stop = func() {}
 	bench.print(s.says)
 
 	now := time.Duration(0)
