@@ -12,8 +12,11 @@ import (
 )
 
 // The library sets up a compressor of a megabyte for each histogram, and a
-// result has several for each group in each phase.
-var compressors = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+// result has several for each group in each phase. Only the fastest level is cheap to reset.
+var compressors = sync.Pool{New: func() any {
+	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
+	return w
+}}
 
 // Encode returns the buckets in HdrHistogram's compressed V2 encoding.
 func (h *Histogram) Encode() string {
