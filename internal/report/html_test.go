@@ -98,7 +98,7 @@ func TestCausesAreSplitByGroupAndDistancesByCause(t *testing.T) {
 func TestALimitIsDrawnOverItsOwnLine(t *testing.T) {
 	const home, small = "correction_distance{group=home}", "correction_distance{cause=repeated_input}"
 	got := map[string]string{}
-	for _, c := range plot.Percentiles(corrected(t, home+".max < 1m", small+".p99 < 1m", "correction_distance.p50 < 2m")) {
+	for _, c := range plot.Percentiles(corrected(t, home+".max < 1m", small+".p99 < 1m", "correction_distance.p50 < 2m", "correction_distance{window=2s}.max < 1m")) {
 		for _, level := range c.Levels {
 			got[c.Title] += fmt.Sprintf("%s, %s, over %d up to %s", level.Name, level.Colour, len(c.Series), c.Stops[len(c.Stops)-1].Readings[0].Value)
 		}

@@ -72,10 +72,11 @@ func quoteIfNeeded(value string) string {
 	return value
 }
 
-// Distribution returns the samples that a figure's selectors choose, or nil if there are none.
+// Distribution returns the samples that a figure's selectors choose, or nil if there
+// are none. A window's are not kept.
 func (r *Result) Distribution(f Figure) *Metric {
 	figures := r.figuresAt(f)
-	if figures == nil {
+	if figures == nil || f.Window != "" {
 		return nil
 	}
 	m := figures.Metrics[f.Metric]
