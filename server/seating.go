@@ -32,6 +32,10 @@ func (m *match) connect(now time.Duration, from netip.AddrPort, body wire.Body) 
 	if p == nil {
 		p = m.seat(now, from, cookie)
 	}
+	// A client that still asks for its welcome is not silent. Once it plays, a connect is a replay.
+	if !p.queue.started {
+		p.heard = now
+	}
 	m.gate.reply(from, wire.KindWelcome, &wire.Welcome{
 		Nonce: cookie.Nonce, Token: p.token, Seat: p.seat, Tick: p.joinedAfter,
 		Settings: m.rules.Settings, Extrapolate: m.settings.Extrapolate,

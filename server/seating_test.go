@@ -91,6 +91,22 @@ func TestRepeatedConnectKeepsTheSeatAndANewerOneReplacesIt(t *testing.T) {
 	}
 }
 
+func TestAClientWhoseWelcomeIsLostIsNotSilent(t *testing.T) {
+	for _, playing := range []bool{false, true} {
+		b := newBench(t, usual)
+		c := b.join(0)
+		if playing {
+			c.send(1, 1)
+		}
+		cookie, most := b.players[0].cookie, int(usual.Timeout/tick)*3/4
+		b.run(most)
+		b.ask(c.address, wire.KindConnect, &cookie, new(wire.Welcome))
+		if b.run(most); (len(b.players) == 0) != playing {
+			t.Errorf("playing is %t, and %d are seated after a repeated connect", playing, len(b.players))
+		}
+	}
+}
+
 func TestGoodbyeFreesTheLowestSeatAndIsAlwaysAnswered(t *testing.T) {
 	b := newBench(t, usual)
 	leaver := b.join(0)
