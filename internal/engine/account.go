@@ -91,7 +91,7 @@ func (s *seat) closeAccount(dropped bool) {
 	case dropped:
 		cause = metric.CauseDropped
 	case a.silence >= missing/2:
-	case max(drops[path.Up].Longest, drops[path.Down].Longest) >= missing/2:
+	case drops[path.Up].Held()+drops[path.Down].Held() >= missing/2:
 		cause = metric.CauseNetwork
 	default:
 		cause = metric.CauseServer

@@ -51,11 +51,21 @@ type Drops struct {
 	// open says that no packet has passed since the drop at from.
 	open bool
 	from time.Duration
+	// quickest and slowest bound the delays of the packets that passed, once one has.
+	quickest, slowest time.Duration
+	passed            bool
 }
+
+// Held is the longest that the link has kept packets back, by an outage or by a rise in its delay.
+func (d *Drops) Held() time.Duration { return max(d.Longest, d.slowest-d.quickest) }
 
 func (d *Drops) note(at time.Duration, fate netem.Fate) {
 	if fate.Copies > 0 && !fate.Corrupt {
-		d.open = false
+		delay := fate.Due[0] - at
+		if !d.passed || delay < d.quickest {
+			d.quickest = delay
+		}
+		d.slowest, d.passed, d.open = max(d.slowest, delay), true, false
 		return
 	}
 	if fate.Drop == netem.TooBig {

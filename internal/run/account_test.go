@@ -32,6 +32,11 @@ func TestMissingTicksCannotPassUnlessARuleAllowsThem(t *testing.T) {
 	expectVerdict(t, ran(t, prepared(t, &echo{}, profile+"thresholds: [ticks_missing.count < 1000]"), Options{}), result.Pass, "")
 }
 
+func TestASpikeOnABotsFirstInputsIsNotLaidOnTheServer(t *testing.T) {
+	const profile = "clock: virtual\nbots: 1\nduration: 3s\nnetwork: {rtt: 40ms, events: [{from: 70ms, for: 1s, direction: up, extra_delay: 600ms}]}"
+	expect(t, ran(t, prepared(t, arena(), profile), Options{}), "ticks_missing{cause=network}.count > 30", "ticks_missing{cause=server}.count == 0")
+}
+
 func TestABotThatCannotResumeIsDropped(t *testing.T) {
 	test := prepared(t, arena(), `
 clock: virtual
