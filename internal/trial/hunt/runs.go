@@ -10,7 +10,7 @@ import (
 )
 
 // lostBots stands for the rule that every run has, unless it has its own on them.
-const lostBots = "no bot fails or drops"
+const lostBots = "no bot fails, drops or misses ticks"
 
 // An outcome is all that is kept of one run. A nil one was not run, and neither holds nor breaks.
 type outcome struct {
