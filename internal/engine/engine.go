@@ -110,9 +110,10 @@ type Engine struct {
 	playing   atomic.Int64
 	anyJoined atomic.Bool
 
-	mu    sync.Mutex
-	err   error // the first that ended the run
-	hints []string
+	mu        sync.Mutex
+	nextSetup time.Duration
+	err       error // the first that ended the run
+	hints     []string
 }
 
 // New returns an engine that has opened nothing yet.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -9,6 +10,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/path"
 )
+
+// setupsPerCore is how many setups a second may begin for each worker. A thousand
+// at one instant take the cores from the bots that play, for tens of milliseconds.
+const setupsPerCore = 400
 
 // A Setup is what a bot does before each life, such as logging in. It blocks,
 // so each call has a goroutine of its own, and needs the real clock.
@@ -45,12 +50,30 @@ func (s *seat) beginSetup() {
 	}
 	s.schedule(s.limit)
 	e, source := w.engine, s.path.Source
+	turn := e.setupTurn(s.now)
+	if turn-s.now > time.Second {
+		e.noteHint("setups were held back", fmt.Sprintf("this machine begins %d a second, so the rush was gentler than the profile asks: split the run with --shard", e.config.Workers*setupsPerCore))
+	}
 	e.setups.Go(func() {
+		select {
+		case <-time.After(turn - e.config.Clock.Now()):
+		case <-e.running.Done():
+			return
+		}
 		if session := e.config.Setup(e.running, s.number, source); e.running.Err() == nil {
 			s.session.Store(&session)
 			s.wake()
 		}
 	})
+}
+
+// setupTurn is when a setup that is due now may begin.
+func (e *Engine) setupTurn(now time.Duration) time.Duration {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	turn := max(now, e.nextSetup)
+	e.nextSetup = turn + time.Second/time.Duration(e.config.Workers*setupsPerCore)
+	return turn
 }
 
 // finishSetup makes the bot, if its session has come.

@@ -99,8 +99,10 @@ func (o *outline) tester() {
 	if m := o.metric(metric.PluginCall); m != nil && m.Count > 0 {
 		o.distribution(m)
 	}
-	o.facts("bots", o.count(metric.BotsJoined, " joined"), o.count(metric.BotsFailed, " failed"), o.count(metric.BotsDropped, " dropped"))
-	for _, id := range []metric.ID{metric.BotsFailed, metric.BotsDropped} {
+	o.distributions(metric.SetupTime)
+	o.facts("bots", o.count(metric.BotsJoined, " joined"), o.count(metric.BotsFailed, " failed"), o.count(metric.BotsDropped, " dropped"),
+		o.ifAny(metric.JoinRetries, o.count, " retries"))
+	for _, id := range []metric.ID{metric.BotsFailed, metric.BotsDropped, metric.JoinRetries} {
 		o.facts(indent+standard[id].Name, o.causes(o.metric(id))...)
 	}
 	o.facts("late", o.ratio(metric.FramesLate, " of frames"), o.ratio(metric.PlansLate, " of plans"),

@@ -15,6 +15,8 @@ type panel struct {
 	traces []trace
 	// onlyIfAny leaves out a panel that stayed at 0.
 	onlyIfAny bool
+	// onlyWith, unless empty, names a metric without which the panel is left out.
+	onlyWith string
 }
 
 type trace struct {
@@ -51,6 +53,9 @@ var panels = []panel{
 	spread("Tick time", metric.TickTime, result.P99),
 	spread("Round trip", metric.RTT, result.P99),
 	spread("Time between snapshots", metric.SnapshotGap, result.P99),
+	{title: "Joins", onlyWith: result.NameOf(metric.JoinRetries), traces: []trace{
+		traceOf("joined", metric.BotsJoined, result.Count, chart.Blue, chart.Area), traceOf("retried", metric.JoinRetries, result.Count, chart.Amber, chart.Line),
+	}},
 	{title: "Bots lost", onlyIfAny: true, traces: []trace{
 		traceOf("failed", metric.BotsFailed, result.Count, chart.Amber, chart.Area), traceOf("dropped", metric.BotsDropped, result.Count, chart.Red, chart.Area),
 	}},
@@ -80,6 +85,9 @@ func RunTimeline(r *result.Result) *chart.Timeline {
 	s := shadingOf(r)
 	var charts []*chart.Chart
 	for _, p := range slices.Concat(panels, ownPanels(r)) {
+		if p.onlyWith != "" && r.Metrics[p.onlyWith] == nil {
+			continue
+		}
 		c, unit := p.chart(r, s)
 		_, ys := c.Extent()
 		if len(ys) == 0 || p.onlyIfAny && slices.Max(ys) == 0 {
