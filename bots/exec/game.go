@@ -36,9 +36,11 @@ type session struct {
 	realtime *realtimeRunner
 	// schedulers has one for each server on the virtual clock, and is empty on the real one.
 	schedulers map[int]scheduler
-	notes      notes
-	directory  directory
-	coverage   coverage
+	// leaveGate, unless nil, makes room for the programs of another run.
+	leaveGate func()
+	notes     notes
+	directory directory
+	coverage  coverage
 
 	mu      sync.Mutex
 	servers map[int]*server
@@ -151,6 +153,9 @@ func (g *game) Stop() participant.Findings {
 	g.realtime.stopAll()
 	for _, s := range g.schedulers {
 		s.Close(0)
+	}
+	if g.leaveGate != nil {
+		g.leaveGate()
 	}
 	g.directory.flush()
 	if len(g.clients) == 0 {

@@ -51,6 +51,8 @@ type process struct {
 	// unowned takes its samples that belong to no bot.
 	unowned metric.Recorder
 
+	// inGame is set once one of a client's bots has joined.
+	inGame atomic.Bool
 	// printedAt is the time of its last line.
 	printedAt atomic.Int64
 	// dismissed is set when it is told to end. What it reports after that is not

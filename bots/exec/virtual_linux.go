@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
+
+// gate is shared by all runs of this process, such as those of a sweep.
+var gate vclock.Gate
 
 // checkVirtual tells why the programs cannot run on the virtual clock.
 func (g *game) checkVirtual() error {
@@ -35,6 +39,9 @@ func (g *game) checkVirtual() error {
 
 // startVirtualServers gives each of this shard's servers a runner, and runs them until they are ready.
 func (g *game) startVirtualServers(ctx context.Context) (addresses []string, err error) {
+	if g.leaveGate, err = gate.Enter(ctx, g.crowd()); err != nil {
+		return nil, err
+	}
 	free, err := g.freeAddresses()
 	if err != nil {
 		return nil, err
@@ -49,8 +56,22 @@ func (g *game) startVirtualServers(ctx context.Context) (addresses []string, err
 	return addresses, starting.Wait()
 }
 
+// crowd counts this shard's processes. Two runs would read each other's lines from options.log.
+func (g *game) crowd() vclock.Crowd {
+	c := vclock.Crowd{Servers: len(g.run.Servers)}
+	for bot := range g.run.Bots {
+		if _, isOurs := slices.BinarySearch(g.run.Servers, g.serverOf(bot)); isOurs && g.blockOf(bot) == bot {
+			c.Clients++
+			c.Alone = c.Alone || g.groupOf(bot).client.log != ""
+		}
+	}
+	return c
+}
+
 // awaitServer moves the programs' clock on, and not the run's, until the server is ready.
 func (r *virtualRunner) awaitServer(ctx context.Context, s *server) error {
+	r.Resume()
+	defer r.Pause()
 	for ; ctx.Err() == nil; r.lead += portPoll {
 		if err := r.runUntil(r.lead); err != nil {
 			return err

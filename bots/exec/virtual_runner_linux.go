@@ -20,6 +20,7 @@ const startSpread = 100 * time.Millisecond
 type virtualRunner struct {
 	game   *game
 	cancel <-chan struct{}
+	core   vclock.Core
 	// clock is the run's. The programs' is ahead by lead, which the server took to get ready.
 	clock func() time.Duration
 	lead  time.Duration
@@ -39,6 +40,8 @@ type virtualHandle struct {
 	program *vclock.Program
 	// These are by the programs' clock. killAt is Never until the process is told to end.
 	notBefore, killAt, due time.Duration
+	// played counts a client's runs since a bot of its joined.
+	played, weighAfter int
 }
 
 func newVirtualRunner(g *game, seed uint64, cancel <-chan struct{}) *virtualRunner {
@@ -57,7 +60,9 @@ func (r *virtualRunner) start(p *process) handle {
 	h.notBefore = r.now() + r.lead + time.Duration(r.random()%uint64(startSpread))
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	var err error
-	h.program, err = vclock.Start(p.cmd, vclock.Config{Seed: r.random(), Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel})
+	h.program, err = vclock.Start(p.cmd, vclock.Config{
+		Seed: r.random(), Core: &r.core, Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel,
+	})
 	if err != nil {
 		p.failToStart(err)
 		p.finish()
@@ -70,6 +75,10 @@ func (r *virtualRunner) start(p *process) handle {
 
 // Begin has the run's clock take over from the server's start.
 func (r *virtualRunner) Begin(clock func() time.Duration) { r.clock = clock }
+
+func (r *virtualRunner) Resume() { r.core.Enter() }
+
+func (r *virtualRunner) Pause() { r.core.Leave() }
 
 func (r *virtualRunner) Deadline() time.Duration {
 	if r.failed || r.next == driver.Never {
@@ -142,8 +151,20 @@ func (h *virtualHandle) run(now time.Duration) error {
 	case p.log != nil:
 		p.log.poll()
 	}
+	h.weigh()
 	h.reschedule()
 	return nil
+}
+
+// weigh looks at the memory of a client in the game, and of its server, ever more rarely.
+func (h *virtualHandle) weigh() {
+	if !h.process.inGame.Load() || h.program.Ended() {
+		return
+	}
+	if h.played++; h.played > h.weighAfter {
+		h.weighAfter = 16 * h.played
+		gate.Weigh(h.runner.handles[0].program.Memory(), h.program.Memory())
+	}
 }
 
 func (h *virtualHandle) end() {

@@ -65,6 +65,7 @@ func (b *bot) join(now time.Duration) {
 	if b.status.State == driver.Joining {
 		b.status.State, b.joinedAt = driver.Playing, now
 		b.game.coverage.note(b.group.client, joinedFact)
+		b.client.inGame.Store(true)
 	}
 }
 

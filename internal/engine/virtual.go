@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
@@ -170,6 +171,10 @@ func (v *virtualWorker) stride(ctx context.Context, from, until time.Duration) {
 // down and as they were sent; then bots, by number; then the match.
 func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 	v.now = from
+	if scheduler, ok := q.counterpart.(participant.Scheduler); ok && q.present > 0 {
+		scheduler.Resume()
+		defer scheduler.Pause()
+	}
 	for atOnce := 0; q.present > 0; atOnce++ {
 		next, woken := min(q.next(), q.counterpart.Deadline()), q.woken.Load()
 		switch {

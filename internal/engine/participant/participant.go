@@ -44,6 +44,9 @@ type Game interface {
 type Scheduler interface {
 	// Begin hands over the clock of the match.
 	Begin(now func() time.Duration)
+	// Resume and Pause enclose the calls of Advance that one goroutine makes in a row.
+	Resume()
+	Pause()
 	Deadline() time.Duration
 	Advance(now time.Duration)
 	// Close may be called more than once.

@@ -22,6 +22,8 @@ const lookahead = 250 * time.Microsecond
 type Config struct {
 	// Seed decides the randomness that the system gives it.
 	Seed uint64
+	// Core, unless nil, is where it runs.
+	Core *Core
 	// Stdin gives it a standard input, for Tell.
 	Stdin bool
 	// Timeout is how much real time one call of Run may take.
@@ -38,6 +40,8 @@ type Program struct {
 	streams streams
 	// strays are the threads that are neither parked nor known to have ended.
 	strays []*stray
+	// placements goes with the list of threads.
+	placements []placement
 	// deadline is as of the last call.
 	deadline time.Duration
 	// jumpy counts down the turns for which it is likely that a thread will not park.
