@@ -110,7 +110,7 @@ func (p *Program) Run(now time.Duration) error {
 		return nil
 	}
 	s := p.memory.shared
-	s.now = max(s.now, now)
+	s.now = max(s.now, now.Truncate(time.Microsecond)) // from which the library rounds its deadlines
 	s.horizon = s.now + lookahead
 	p.began = clock.Start()
 	err := p.takeTurns()

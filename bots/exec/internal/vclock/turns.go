@@ -93,7 +93,7 @@ func (p *Program) reschedule(poked bool) {
 			p.deadline = min(p.deadline, s.dueAt(t))
 		}
 	}
-	p.deadline = max(p.deadline, s.now)
+	p.deadline = max(p.deadline, s.now.Truncate(time.Microsecond))
 }
 
 // giveTurn wakes a thread and waits for it to park. If it is slow to, it is a stray.

@@ -21,7 +21,7 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument) {
 
 EXPORT int thrd_sleep(const struct timespec *duration, struct timespec *left) { return nanosleep(duration, left); }
 
-EXPORT void thrd_yield(void) { idle(); }
+EXPORT void thrd_yield(void) { idle(0); }
 
 EXPORT int mtx_lock(mtx_t *mutex) { return status(pthread_mutex_lock((pthread_mutex_t *)mutex)); }
 

@@ -18,6 +18,7 @@ static int invalid(void) {
 
 static int poll_until(struct pollfd *fds, nfds_t count, int64_t deadline, const sigset_t *mask) {
     struct wait wait = wait_for_files(deadline, mask);
+    wait.question = count > 0 ? (uint64_t)fds[0].fd : 0;
     int ready;
     while ((ready = REAL(poll)(fds, count, 0)) == 0 && keep_waiting(&wait)) {
     }
@@ -47,6 +48,9 @@ static int select_until(int count, fd_set *sets[SETS], int64_t deadline, const s
         }
     }
     struct wait wait = wait_for_files(deadline, mask);
+    for (size_t i = 0; sets[0] != NULL && i < size; i++) {
+        wait.question = 31 * wait.question + (unsigned char)wanted[0][i];
+    }
     int ready;
     do {
         for (int i = 0; i < SETS; i++) {
@@ -81,6 +85,7 @@ EXPORT int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors, con
 
 static int epoll_until(int fd, struct epoll_event *events, int room, int64_t deadline, const sigset_t *mask) {
     struct wait wait = wait_for_files(deadline, mask);
+    wait.question = (uint64_t)fd;
     int ready;
     while ((ready = REAL(epoll_wait)(fd, events, room, 0)) == 0 && keep_waiting(&wait)) {
     }

@@ -62,6 +62,8 @@ struct wait {
     enum on_signal on_signal;
     /* Unless NULL, this stands in for the thread's signal mask. */
     const sigset_t *mask;
+    /* Tells apart waits on different things, as far as is cheap. */
+    uint64_t question;
 
     bool parked, woken, interrupted;
 };
@@ -75,7 +77,7 @@ int give_up(const struct wait *wait, int timed_out);
 /* Moves the clock on a little, so that a loop that spins on it comes to an end. */
 void tick(void);
 /* The same, for a call that found nothing to do. */
-void idle(void);
+void idle(uint64_t question);
 
 /* clock.c */
 

@@ -49,6 +49,6 @@ EXPORT unsigned sleep(unsigned seconds) {
 EXPORT int pause(void) { return as_errno(sleep_until(NEVER, NULL)); }
 
 EXPORT int sched_yield(void) {
-    idle();
+    idle(0);
     return 0;
 }

@@ -4,12 +4,26 @@
 
 #include "preload.h"
 
-/* A thread that has reached the horizon without waiting is taken to be spinning.
- * Its idle calls then take longer, so that it needs fewer. */
-#define TICK MICROSECOND
-#define SPINNING_TICK (50 * MICROSECOND)
+/* Calls take time, or a loop that spins on the clock would never end. The first so
+ * many after a wait take next to none, which the next deadline rounds away. So a
+ * few more or less, as with a warm cache, change nothing. */
+enum { QUICK_CALLS = 900, QUICK_CALL = 1 };
+#define SLOW_CALL MICROSECOND
+/* A thread that asks the same thing in vain so often is spinning, and is hurried along. */
+enum { SPIN_REPEATS = 64 };
+#define SPIN_CALL (20 * MICROSECOND)
+/* A shorter wait than this may be only for another thread's calls. */
+#define REST (50 * MICROSECOND)
 
-static THREAD_LOCAL bool spinning;
+static THREAD_LOCAL struct effort {
+    uint64_t calls, repeats, question;
+} effort;
+
+static int64_t cost_of_call(void) { return effort.calls++ < QUICK_CALLS ? QUICK_CALL : SLOW_CALL; }
+
+static int64_t rounded_up(int64_t deadline) {
+    return deadline > NEVER - MICROSECOND ? NEVER : (deadline + MICROSECOND - 1) / MICROSECOND * MICROSECOND;
+}
 
 static bool interrupts(int number, enum on_signal on_signal) {
     struct sigaction action;
@@ -45,7 +59,7 @@ static void park_until(struct wait *wait, int64_t deadline) {
         shared->activity++;
     }
     uint32_t signals = shared->signals;
-    wait->woken = park(deadline, wait->key, wait->polls);
+    wait->woken = park(rounded_up(deadline), wait->key, wait->polls);
     if (shared->signals != signals) {
         deliver_signals(wait, wait->mask != NULL ? wait->mask : &mask);
     }
@@ -57,14 +71,17 @@ static void spend(int64_t duration) {
     take_turn();
     shared->now += duration;
     if (shared->now >= shared->horizon) {
-        spinning = true;
         park_until(&(struct wait){0}, shared->now);
     }
 }
 
-void tick(void) { spend(TICK); }
+void tick(void) { spend(cost_of_call()); }
 
-void idle(void) { spend(spinning ? SPINNING_TICK : TICK); }
+void idle(uint64_t question) {
+    effort.repeats = question == effort.question ? effort.repeats + 1 : 0;
+    effort.question = question;
+    spend(effort.repeats < SPIN_REPEATS ? cost_of_call() : SPIN_CALL);
+}
 
 bool keep_waiting(struct wait *wait) {
     take_turn();
@@ -76,7 +93,7 @@ bool keep_waiting(struct wait *wait) {
     }
     if (wait->deadline <= shared->now) {
         if (!wait->parked) {
-            idle();
+            idle(wait->question);
         }
         return false;
     }
@@ -85,10 +102,13 @@ bool keep_waiting(struct wait *wait) {
     }
     if (!wait->parked) {
         /* Or threads that only wake each other would hold the clock still. */
-        shared->now += TICK;
-        spinning = false;
+        shared->now += cost_of_call();
     }
+    int64_t began = shared->now;
     park_until(wait, wait->polls ? earlier(wait->deadline, next_timer()) : wait->deadline);
+    if (shared->now - began >= REST) {
+        effort = (struct effort){0};
+    }
     if (wait->polls) {
         fire_timers();
     }

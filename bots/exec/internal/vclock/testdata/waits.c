@@ -208,6 +208,10 @@ static const char *others(void) {
         if (fork() == 0 && setsid() > 0) printf("%d\n", getpid());
         return by_count(sleep(HOUR));
     }
+    if (is("many_sockets")) {
+        for (int fd = 0; fd < 800; fd++) poll(&(struct pollfd){.fd = -1 - fd}, 1, 0);
+        return by_count(sleep(HOUR));
+    }
     if (is("flood")) {
         for (int i = 0; i < 100000; i++) fputs("0123456789", stdout);
         return "";
