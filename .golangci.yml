@@ -223,6 +223,16 @@ linters:
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
+        funcs:
+          list-mode: lax
+          files: ["${base-path}/funcs/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/engine/participant
+            - github.com/loadbot-project/loadbot/internal/host/probe
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
         cli:
           list-mode: lax
           files: ["${base-path}/internal/cli/**", "!$test"]

@@ -79,7 +79,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	profiling, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted)
+	profiling, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
 	if err != nil {
 		return err
 	}

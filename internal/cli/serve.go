@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
@@ -40,7 +39,7 @@ type serveCommand struct {
 func newServeCommand(a *app) *cobra.Command {
 	c := &serveCommand{app: a, cmd: &cobra.Command{
 		Use:   "serve [PROFILE]",
-		Short: "Run the server alone, on UDP",
+		Short: "Run the server alone, on real sockets",
 		Long: `Serve runs the server that "run" embeds, for bots in other processes or on other
 machines. Of the profile it uses the driver, its options, the seed and the server
 block. Stopped, it says goodbye to its players and prints its own figures.`,
@@ -72,8 +71,10 @@ type servable interface {
 // A service is a profile that has been checked for serving.
 type service struct {
 	profile *profiles.Profile
-	game    servable
-	address string
+	// The server is either a game's matches or standalone.
+	game       servable
+	standalone *run.Standalone
+	address    string
 	// length is 0 for a server that runs until a signal.
 	length time.Duration
 	rules  []rule.Rule
@@ -88,6 +89,14 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 	}
 	if err := c.prepareOut(); err != nil {
 		return err
+	}
+	if s.length > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.length)
+		defer cancel()
+	}
+	if s.standalone != nil {
+		return c.runStandalone(ctx, s)
 	}
 	conn, bufferBytes, err := transport.ListenUDP(s.address)
 	if err != nil {
@@ -107,16 +116,27 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 		session.abandon()
 		return err
 	}
-	c.announce(conn.LocalAddr())
-
-	if s.length > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.length)
-		defer cancel()
-	}
+	c.announce(conn.LocalAddr().String())
 	failure := c.whileNotingLoad(ctx, server)
 	s.outcome.Cost = meter.Cost()
-	figures := server.Result(s.outcome)
+	return c.conclude(server.Result(s.outcome), failure, session)
+}
+
+func (c *serveCommand) runStandalone(ctx context.Context, s service) error {
+	session, err := c.profiling.start(s.profile, true)
+	if err != nil {
+		return err
+	}
+	s.standalone.Spec.Rules = s.rules
+	figures, failure := s.standalone.Serve(ctx, s.address, c.announce, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
+	if figures == nil {
+		session.abandon()
+		return failure
+	}
+	return c.conclude(figures, failure, session)
+}
+
+func (c *serveCommand) conclude(figures *result.Result, failure error, session *profiling) error {
 	if failure = errors.Join(failure, session.stop()); failure != nil {
 		return withExit(exitError, errors.Join(failure, c.present(figures)))
 	}
@@ -136,13 +156,23 @@ func (c *serveCommand) prepare(args []string) (s service, err error) {
 	if err != nil {
 		return s, err
 	}
-	var ok bool
-	if s.game, ok = game.(servable); !ok {
+	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
+		game = wrapper.Unwrap()
+	}
+	var layout *record.Layout
+	if s.game, _ = game.(servable); s.game != nil {
+		layout, err = serve.Layout(s.game, p.Server.Tick)
+	} else if s.standalone = run.NewStandalone(p, game); s.standalone != nil {
+		layout, err = record.NewLayout(s.standalone.Spec)
+	} else {
 		return s, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
 			units.Printable(p.Driver))
 	}
+	if err != nil {
+		return s, err
+	}
 	s.outcome = record.Outcome{Version: readBuild().Version, Run: result.RunInfo{Driver: p.Driver, Transport: string(profiles.UDP)}}
-	if s.rules, err = serverRules(s.game, p); err != nil {
+	if s.rules, err = serverRules(layout, p); err != nil {
 		return s, err
 	}
 	s.outcome.Profile, err = json.Marshal(p)
@@ -172,11 +202,7 @@ func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Dur
 	return p, length, err
 }
 
-func serverRules(game servable, p *profiles.Profile) ([]rule.Rule, error) {
-	layout, err := serve.Layout(game, p.Server.Tick)
-	if err != nil {
-		return nil, err
-	}
+func serverRules(layout *record.Layout, p *profiles.Profile) (_ []rule.Rule, err error) {
 	rules := make([]rule.Rule, len(p.Thresholds))
 	var errs []error
 	for i, threshold := range p.Thresholds {
@@ -189,7 +215,7 @@ func serverRules(game servable, p *profiles.Profile) ([]rule.Rule, error) {
 
 // announce prints the address even with --quiet, since with port 0 a script
 // has no other way to learn it.
-func (c *serveCommand) announce(address net.Addr) {
+func (c *serveCommand) announce(address string) {
 	to := c.stdout
 	if c.json {
 		to = c.stderr

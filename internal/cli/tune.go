@@ -3,16 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // realSeeds is the default on the real clock, where each run takes its whole duration.
@@ -90,19 +87,7 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 	if err != nil && len(sweep.Candidates) == 0 {
 		return runError(err)
 	}
-	sweep.Version, sweep.Name = runner.Options.Version, base.Name
-	err = errors.Join(runError(err), describeProfile(sweep, base))
+	sweep.Version = runner.Options.Version
+	err = errors.Join(runError(err), tune.Describe(sweep, base))
 	return c.presentDocument(report.Sweep(sweep, c.verbose), err)
-}
-
-// describeProfile gives a sweep its base, and the lines that turn it into the recommendation.
-func describeProfile(sweep *finding.Sweep, base *profiles.Profile) (err error) {
-	// Those of the base were printed when it was loaded.
-	sweep.Warnings = slices.DeleteFunc(sweep.Warnings, func(w string) bool { return slices.Contains(base.Warnings, w) })
-	if sweep.Profile, err = json.Marshal(base); err != nil || sweep.Recommended == nil {
-		return err
-	}
-	lines, err := base.Patch(sweep.Recommended.Assignments(sweep.Varied)...)
-	sweep.Paste = string(lines)
-	return err
 }

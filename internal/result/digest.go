@@ -13,7 +13,7 @@ const digestBytes = 16
 
 // digest hashes the integers behind every figure of a virtual run.
 func (r *Result) digest() string {
-	if r.Run.Clock != clock.Virtual {
+	if r.Run.Clock != clock.Virtual || r.Run.NoDigest != "" {
 		return ""
 	}
 	hash := sha256.New()

@@ -84,6 +84,8 @@ type RunInfo struct {
 	CanCarry int `json:"can_carry,omitempty"`
 	// AbortedBy is the rule for which the run was stopped, since it could no longer hold.
 	AbortedBy string `json:"aborted_by,omitempty"`
+	// NoDigest says why a run on the virtual clock has no digest.
+	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
 

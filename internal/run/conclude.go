@@ -17,6 +17,8 @@ import (
 // machineDropsTolerated is the share of datagrams that the machine may drop without a warning.
 const machineDropsTolerated = 0.001
 
+const noDigestInBubble = "the network is the same for a seed, but the order in which goroutines run is not"
+
 // conclude makes the result, once everything has stopped.
 func (s *session) conclude(meter Meter) (*result.Result, error) {
 	t, p, played := s.test, s.test.profile, s.played
@@ -40,6 +42,10 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Cost:     meter.Cost(),
 	}
 	outcome.Cost.BotTicks = played.BotTicks
+	if t.needs.Bubble {
+		outcome.Ticks, outcome.Run.NoDigest, outcome.Run.LongestStall, played.CanCarry = nil, noDigestInBubble, 0, 0
+		outcome.Notes = append(outcome.Notes, "this run has no digest: "+noDigestInBubble)
+	}
 	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = epoch.Wall
 	}

@@ -14,7 +14,7 @@ import (
 func (t *Test) shape() participant.Shape {
 	p := t.profile
 	return participant.Shape{
-		Virtual: p.Clock == profiles.Virtual, Targets: p.Targets, Bots: p.Bots(),
+		Virtual: p.Clock == profiles.Virtual, UDP: p.Transport == profiles.UDP, Targets: p.Targets, Bots: p.Bots(),
 		Matchmade: p.Matchmade(), Columns: t.setup.Columns(), Saved: t.setup.Saved(),
 	}
 }
@@ -28,6 +28,11 @@ func (t *Test) resolveNeeds() (err error) {
 	if !t.needs.UDP {
 		if p.Transport == profiles.UDP && p.Clock == profiles.Virtual {
 			return errors.New("needs the real clock for the udp transport: on the virtual one, use auto, direct or vnet")
+		}
+		if t.needs.InProcess && p.Transport == profiles.Direct {
+			if p.Transport = profiles.VNet; !p.AutoTransport {
+				return errors.New("has a server that opens its own sockets, which the transport direct lacks: use vnet or udp")
+			}
 		}
 		return nil
 	}

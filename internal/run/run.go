@@ -81,6 +81,9 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	}
 
 	errs := []error{pluginhost.Check(t.behaviours)}
+	if t.needs.Bubble && t.hasPlugins() {
+		errs = append(errs, errors.New("a behaviour in a process of its own cannot follow a test's virtual clock: set RealClock, or use a built-in one"))
+	}
 	for _, threshold := range p.Thresholds {
 		rule, err := t.vocabulary.ParseRule(threshold.Rule)
 		t.spec.Rules, errs = append(t.spec.Rules, rule), append(errs, at(threshold.Pos, err))
@@ -102,6 +105,9 @@ func (t *Test) newSpec() record.Spec {
 	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
 	if !t.needs.Unlinked {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, linkMetrics...)
+	}
+	if t.needs.InProcess {
+		spec.Metrics = withTickMetrics(spec.Metrics)
 	}
 	if t.needs.Streams {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)

@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
@@ -28,7 +29,7 @@ type service func(context.Context) (stop func(), err error)
 
 // services lists them in the order that they start.
 func (s *session) services() []service {
-	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.startGame, s.findServers, s.timeTicks}
+	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.startGame, s.findServers}
 }
 
 // reserveSockets sees that the process may open a socket for each bot and match.
@@ -80,6 +81,7 @@ func (s *session) startGame(ctx context.Context) (func(), error) {
 	used := s.serversUsed()
 	started, err := t.game.Start(ctx, participant.Run{
 		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,
+		UseNetwork: func(n transport.Network) { s.network = n }, Profiler: s.options.Profiler, Ticks: s.ticks,
 		Find: s.targets.Find, Abort: func(err error) { s.halt(fault{err}) },
 	})
 	if err != nil {
@@ -126,7 +128,7 @@ func (s *session) findServers(ctx context.Context) (func(), error) {
 }
 
 func (s *session) timeTicks(context.Context) (func(), error) {
-	if t := s.test; t.needs.Servers == participant.Hosted && !t.spec.Virtual {
+	if t := s.test; t.needs.InProcess || t.needs.Servers == participant.Hosted && !t.spec.Virtual {
 		s.ticks = s.options.Profiler.Watch(probe.Server{Systems: t.game.Systems(), Now: s.clock.Now, From: t.profile.Warmup, Until: t.profile.Duration})
 	}
 	return nil, nil

@@ -50,7 +50,8 @@ type session struct {
 	// by the roster's numbers, and empty for a server that only other shards use.
 	addresses []string
 	servers   []*path.Target
-	ticks     *probe.Ticks // nil unless matches are timed
+	network   transport.Network // nil unless the game brings one
+	ticks     *probe.Ticks      // nil unless matches are timed
 	played    engine.Outcome
 	findings  participant.Findings
 	warnings  []string
@@ -94,10 +95,7 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 		err = s.targets.Silence()
 	}
 	if err != nil {
-		for _, note := range s.findings.Notes { // which may tell why
-			err = fmt.Errorf("%w\n%s", err, note)
-		}
-		return nil, err
+		return nil, withNotes(err, s.findings.Notes)
 	}
 	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
 		s.played.Err = cmp.Or(s.played.Err, f.error)
@@ -131,11 +129,13 @@ func (s *session) engineConfig() engine.Config {
 	config := engine.Config{
 		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
 		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
-		Virtual: t.spec.Virtual, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
+		Virtual: t.spec.Virtual && !t.needs.Bubble, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
 		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
 	if t.needs.Scheduled {
 		config.Transport = transport.Scheduled
+	} else if s.network != nil {
+		config.Transport = func(transport.Clock) transport.Network { return s.network }
 	}
 	s.configureSessions(&config)
 	if o.Progress != nil || o.AbortOnFail {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 // A Game makes the participants of one run.
@@ -56,6 +58,8 @@ type Scheduler interface {
 // Shape is what a profile asks of a game.
 type Shape struct {
 	Virtual bool
+	// UDP says that the transport is the machine's own network.
+	UDP bool
 	// Targets lists the profile's, if any.
 	Targets []string
 	Bots    int
@@ -91,6 +95,12 @@ type Needs struct {
 	Programs bool
 	// Scheduled says that the game runs its Started servers and its clients on the virtual clock.
 	Scheduled bool
+	// InProcess says that the Started server runs in this process, on vnet or on
+	// the machine's own network, and times its ticks.
+	InProcess bool
+	// Bubble says that the virtual clock is that of a synctest bubble, which the
+	// engine takes for the real one.
+	Bubble bool
 	// UDP says that only the machine's own network will do.
 	UDP bool
 	// Unlinked says that the bots reach their servers by themselves, so that no network applies.
@@ -117,6 +127,12 @@ type Run struct {
 	// Find looks up a server that a client has named, if the profile allows it.
 	// It may block, and be called from any goroutine.
 	Find func(ctx context.Context, name string) (*path.Target, error)
+	// An InProcess server listens at Listen under serve. Otherwise it may call
+	// UseNetwork within Start, to have the bots' sockets opened beside its own.
+	Listen     string
+	UseNetwork func(transport.Network)
+	Profiler   *probe.Profiler
+	Ticks      *probe.Ticks
 	// Abort ends the run and makes it invalid, from any goroutine.
 	Abort func(error)
 }

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -331,7 +332,7 @@ func TestMatchesAreSpreadOverTheTick(t *testing.T) {
 func TestTickThatEndsAfterTheNextIsDueOverruns(t *testing.T) {
 	f := unplugged(t, 12, 100)
 	for _, timing := range []driver.TickTiming{{Took: testTick}, {Took: testTick + 1}, {Late: testTick, Took: 1}} {
-		p := recordingProbe{Probe: fixedProbe{timing: timing}, recorder: f.reader.recorder, tick: testTick}
+		p := probe.Recording(fixedProbe{timing: timing}, f.reader.recorder, testTick)
 		p.Begin(0)
 		p.End()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
 	"github.com/loadbot-project/loadbot/internal/host"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
 // inboxBytes bounds the packets that wait for one worker.
@@ -85,7 +86,7 @@ func (w *worker) open(m *match) {
 		Secret:   w.secret,
 		Send:     w.send,
 		Vacate:   func(addr netip.AddrPort) { w.vacate(m, addr) },
-		Probe:    &recordingProbe{Probe: w.ticks.Probe(m.number), recorder: w.recorder, tick: w.Settings.Tick},
+		Probe:    probe.Recording(w.ticks.Probe(m.number), w.recorder, w.Settings.Tick),
 		Recorder: w.recorder,
 	}))
 	w.host.Add(m.core)

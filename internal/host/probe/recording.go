@@ -1,4 +1,4 @@
-package serve
+package probe
 
 import (
 	"time"
@@ -7,7 +7,14 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 )
 
-// A recordingProbe makes figures of the timings that a match is told.
+// Metrics lists what a Recording probe records.
+var Metrics = []metric.ID{metric.TickTime, metric.TickLateness, metric.MatchTicks, metric.TickOverruns}
+
+// Recording returns a probe that also makes figures of the timings that its match is told.
+func Recording(probe driver.Probe, recorder metric.Recorder, tick time.Duration) driver.Probe {
+	return &recordingProbe{Probe: probe, recorder: recorder, tick: tick}
+}
+
 type recordingProbe struct {
 	driver.Probe
 	recorder  metric.Recorder

@@ -1,0 +1,208 @@
+package funcs_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/bots"
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	plans "github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+func TestFunctionsPlayThroughTheirLinks(t *testing.T) {
+	for name, game := range map[string]funcs.Game{
+		"datagrams": {Serve: serveEcho, Play: ping("udp")},
+		"streams":   {Serve: serveStreams, Play: ping("tcp"), Streams: true},
+		"a library's own socket": {Play: ping("udp"), Serve: func(_ context.Context, server *funcs.Server) error {
+			conn, err := server.Net().ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(strings.Split(server.Addr(), ":")[0])})
+			if err != nil {
+				return err
+			}
+			return echoPackets(conn)
+		}},
+	} {
+		game.Metrics = pingMetrics
+		t.Run(name+" on vnet", func(t *testing.T) {
+			res, _ := playFaked(t, driverOf(game), "stay=900ms", "rejoin=true")
+			// A packet waits for the worker's next millisecond, each way.
+			expect(t, res, result.Pass, "bots_joined.count >= 6", "rtt.min >= 39ms", "rtt.p50 <= 43ms", "rtt.count > 200")
+		})
+		t.Run(name+" on the machine's network", func(t *testing.T) {
+			t.Parallel()
+			res, _ := play(t, driverOf(game), "transport=udp", "duration=400ms", "late_frames_allowed=100%")
+			if res != nil && res.Verdict == result.Invalid && res.Has(result.TesterBehind) {
+				t.Skip("this machine is too busy")
+			}
+			expect(t, res, result.Pass, "bots_joined.count == 3", "rtt.min >= 39ms")
+		})
+	}
+}
+
+func TestLossShowsAsEachProtocolHasIt(t *testing.T) {
+	const lossy = "network={rtt: 40ms, loss: 10%}"
+	res, _ := playFaked(t, driverOf(funcs.Game{Serve: serveEcho, Play: ping("udp"), Metrics: pingMetrics}), lossy)
+	expect(t, res, result.Pass, "packets_dropped.count > 20", "rtt.max < 45ms")
+	res, _ = playFaked(t, driverOf(funcs.Game{Serve: serveStreams, Play: ping("tcp"), Streams: true, Metrics: pingMetrics}), lossy, "duration=5s", "thresholds=[ticks_missing.count >= 0]")
+	expect(t, res, result.Pass, "retransmissions.count > 20", "rtt.p90 > 60ms")
+}
+
+func TestFunctionsTestATarget(t *testing.T) {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	go echoPackets(conn) //nolint:errcheck // it ends with the socket
+	res, _ := play(t, driverOf(funcs.Game{Play: ping("udp"), Metrics: pingMetrics}), "target="+conn.LocalAddr().String(), "duration=300ms")
+	expect(t, res, res.Verdict, "bots_joined.count == 3", "rtt.min >= 39ms")
+}
+
+func TestThePilotFollowsPlans(t *testing.T) {
+	const tick = time.Second / 60
+	res, _ := playFaked(t, driverOf(funcs.Game{Serve: serveEcho, Metrics: pingMetrics, Play: func(ctx context.Context, bot *funcs.Bot) error {
+		pilot := bots.NewPilot(bot.BotConfig, tick, func(view *plans.View) { view.Self.Alive = true })
+		for bot.Joined(); ctx.Err() == nil; time.Sleep(tick) {
+			if step := pilot.Step(bot.Now()); step.Move != (plans.Vec{}) {
+				bot.Recorder.Count(metric.Shots, bot.Now(), 1)
+			}
+		}
+		return nil
+	}}))
+	expect(t, res, result.Pass, "plans.count >= 6", "plans_late.count == 0", "shots.count > 100")
+}
+
+func TestTicksAreTimedBySystem(t *testing.T) {
+	serve := func(system string) func(context.Context, *funcs.Server) error {
+		return func(ctx context.Context, server *funcs.Server) error {
+			go func() {
+				for ticks, due := server.NewTicks(), time.Tick(20*time.Millisecond); ctx.Err() == nil; {
+					ticks.Begin(<-due)
+					time.Sleep(time.Millisecond)
+					ticks.Enter(system)
+					time.Sleep(3 * time.Millisecond)
+					ticks.End()
+				}
+			}()
+			return serveEcho(ctx, server)
+		}
+	}
+	game := funcs.Game{Serve: serve("physics"), Systems: []string{"inputs", "physics"}, Play: ping("udp"), Metrics: pingMetrics}
+	res, _ := playFaked(t, driverOf(game), "server.tick=20ms")
+	expect(t, res, result.Pass, "tick_time.min == 4ms", "tick_time.max == 4ms", "tick_overruns.count == 0", "match_ticks.count >= 99")
+	if systems := res.Ticks.Systems; systems[1].Name != "physics" || math.Abs(systems[1].Share-0.75) > 1e-9 {
+		t.Errorf("the systems are %+v, want three quarters in physics", systems)
+	}
+	res, _ = playFaked(t, driverOf(game), "server.tick=3ms")
+	expect(t, res, result.Pass, "tick_overruns.ratio == 100%")
+
+	game.Serve = serve("phisics")
+	res, _ = playFaked(t, driverOf(game))
+	expect(t, res, result.Invalid, `"did you mean "physics"`)
+}
+
+func TestHowABotEnds(t *testing.T) {
+	after := func(then func(context.Context) error) func(context.Context, *funcs.Bot) error {
+		return func(ctx context.Context, bot *funcs.Bot) error {
+			bot.Joined()
+			time.Sleep(time.Second)
+			return then(ctx)
+		}
+	}
+	for name, c := range map[string]struct {
+		play    func(context.Context, *funcs.Bot) error
+		verdict result.Verdict
+		want    []string
+	}{
+		"it leaves": {after(func(context.Context) error { return nil }), result.Pass, []string{"bots_joined.count == 3"}},
+		"an error":  {after(func(context.Context) error { return errors.New("kicked") }), result.Fail, []string{"bots_dropped{cause=kicked}.count == 3"}},
+		"an error with its address": {func(_ context.Context, bot *funcs.Bot) error {
+			return &net.OpError{Op: "read", Source: &net.UDPAddr{Port: bot.Number}, Addr: &net.UDPAddr{Port: 7}, Err: errors.New("no")}
+		}, result.Fail, []string{`"3 of 3 bots failed to join: read :7: no`}},
+		"an error once it is told to": {after(func(ctx context.Context) error { <-ctx.Done(); return net.ErrClosed }), result.Pass, nil},
+		"a panic":                     {after(func(context.Context) error { panic("oh") }), result.Fail, []string{`"the bot panicked: oh`, `"funcs_test.go`}},
+		"a panic as it leaves":        {after(func(ctx context.Context) error { <-ctx.Done(); panic("oh") }), result.Fail, []string{`"bot panicked`}},
+		"it ignores its context":      {after(func(context.Context) error { time.Sleep(time.Minute); return nil }), result.Fail, []string{`"bot ignored its context`}},
+		"it never says that it is in": {func(ctx context.Context, bot *funcs.Bot) error {
+			conn, _ := bot.DialPacket()
+			_, err := conn.WriteTo(nil, nil)
+			<-ctx.Done()
+			return err
+		}, result.Fail, []string{`"must call Joined`}},
+		"it dials TCP unannounced": {ping("tcp"), result.Fail, []string{`"set Streams`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			res, _ := playFaked(t, driverOf(funcs.Game{Serve: serveEcho, Play: c.play, Metrics: pingMetrics}))
+			expect(t, res, c.verdict, c.want...)
+		})
+	}
+}
+
+func TestHowAServerEnds(t *testing.T) {
+	after := func(then func() error) func(context.Context, *funcs.Server) error {
+		return func(ctx context.Context, server *funcs.Server) error {
+			go serveEcho(ctx, server) //nolint:errcheck // it ends with the socket
+			time.Sleep(1900 * time.Millisecond)
+			return then()
+		}
+	}
+	for name, c := range map[string]struct {
+		serve   func(context.Context, *funcs.Server) error
+		verdict result.Verdict
+		want    []string
+	}{
+		"an error in the last moment": {after(func() error { return errors.New("disk full") }), result.Fail, []string{`"exited during the run: disk full`, "bots_dropped.count == 3"}},
+		"a panic":                     {after(func() error { panic("oh") }), result.Fail, []string{`"the server panicked: oh`}},
+		"it ignores its context":      {after(func() error { time.Sleep(time.Minute); return nil }), result.Pass, []string{`"ignores its context`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			res, _ := playFaked(t, driverOf(funcs.Game{Serve: c.serve, Play: ping("udp"), Metrics: pingMetrics}))
+			expect(t, res, c.verdict, c.want...)
+		})
+	}
+	for want, serve := range map[string]func(context.Context, *funcs.Server) error{
+		"before it opened a socket: no map": func(context.Context, *funcs.Server) error { return errors.New("no map") },
+		"opened no socket":                  func(ctx context.Context, _ *funcs.Server) error { <-ctx.Done(); return nil },
+	} {
+		if _, err := playFaked(t, driverOf(funcs.Game{Serve: serve, Play: ping("udp")})); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error is %v, want %q", err, want)
+		}
+	}
+}
+
+func TestGoroutinesThatStarveAreTheTestersFault(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	res, _ := play(t, driverOf(funcs.Game{Serve: serveEcho, Metrics: pingMetrics, Play: func(ctx context.Context, bot *funcs.Bot) error {
+		for bot.Joined(); ctx.Err() == nil; {
+			bot.Now()
+		}
+		return nil
+	}}), "bots=8", "duration=500ms")
+	expect(t, res, result.Invalid, `"the bots fell behind`)
+}
+
+func TestWhatCannotRunIsRefused(t *testing.T) {
+	both := driverOf(funcs.Game{Serve: serveEcho, Play: ping("udp")})
+	for _, c := range []struct {
+		driver        driver.Driver
+		setting, want string
+	}{
+		{both, "clock=virtual", "package loadbottest"},
+		{both, "transport=direct", "use vnet or udp"},
+		{both, "options.speed=3", `unknown key "speed"`},
+		{driverOf(funcs.Game{Serve: serveEcho}), "seed=1", "has no bots"},
+		{driverOf(funcs.Game{Play: ping("udp")}), "seed=1", "--target"},
+	} {
+		if _, err := prepare(c.driver, c.setting); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s gives the error %v, want %q", c.setting, err, c.want)
+		}
+	}
+}

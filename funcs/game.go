@@ -1,0 +1,185 @@
+package funcs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+)
+
+const (
+	// stopTimeout is how long a function may take to return once the run is over.
+	stopTimeout = 2 * time.Second
+	// stackLines of a panic are shown.
+	stackLines = 12
+)
+
+// A game is the participants of one run.
+type game struct {
+	participant.Cores
+	name     string
+	spec     Game
+	settings driver.Settings
+	inBubble bool
+
+	// Start sets these.
+	run    participant.Run
+	server *Server // nil unless Serve runs
+	ctx    context.Context
+	cancel context.CancelFunc
+	lives  sync.WaitGroup
+
+	mu    sync.Mutex
+	notes map[string]string // the first of each kind
+}
+
+func newGame(name string, spec Game, settings driver.Settings) (driver.Game, error) {
+	if spec.Play == nil && spec.Cores == nil {
+		return nil, fmt.Errorf("driver %s has no bots: give its funcs.Game a Play function, or Cores", units.Printable(name))
+	}
+	return &game{Cores: participant.Cores{Game: spec.Cores}, name: name, spec: spec, settings: settings}, nil
+}
+
+func (g *game) Schema() play.Schema {
+	switch {
+	case len(g.spec.Schema.Kinds) > 0 || g.spec.Schema.Game != "":
+		return g.spec.Schema
+	case g.spec.Cores != nil:
+		return g.spec.Cores.Schema()
+	}
+	return play.Schema{Game: g.name, Dimensions: play.Dimensions{X: true, Y: true}, Kinds: []string{"player"}}
+}
+
+func (g *game) Metrics() metric.Set {
+	if set := g.spec.Metrics; len(set.Standard)+len(set.Custom) > 0 || g.spec.Cores == nil {
+		return set
+	}
+	return g.spec.Cores.Metrics()
+}
+
+// EnterBubble is called by package loadbottest, whose runs give goroutines a virtual clock.
+func (g *game) EnterBubble() { g.inBubble = true }
+
+// Unwrap gives serve the game whose matches it should run, or nil.
+func (g *game) Unwrap() driver.Game {
+	if g.spec.Serve != nil {
+		return nil
+	}
+	return g.spec.Cores
+}
+
+func (g *game) Check(shape participant.Shape) (needs participant.Needs, err error) {
+	if g.spec.Serve == nil && g.spec.Play == nil {
+		return g.Cores.Check(shape)
+	}
+	if shape.Virtual && !g.inBubble {
+		return needs, errors.New("runs goroutines, which have a virtual clock only within a test: " +
+			"use --clock real, or run the profile from go test with package loadbottest")
+	}
+	if g.serves(shape) {
+		needs = participant.Needs{Servers: participant.Started, InProcess: true}
+	} else if needs, err = g.Cores.Check(shape); err != nil {
+		return needs, err
+	}
+	if needs.Bubble, needs.Streams = shape.Virtual, g.spec.Streams; g.spec.Streams && shape.UDP {
+		needs.FilesPerBot = 2
+	}
+	return needs, nil
+}
+
+func (g *game) serves(shape participant.Shape) bool {
+	return g.spec.Serve != nil && len(shape.Targets) == 0 && !shape.Matchmade
+}
+
+func (g *game) Systems() []string {
+	if g.spec.Serve != nil {
+		return g.spec.Systems
+	}
+	return g.Cores.Systems()
+}
+
+func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
+	// The functions outlast ctx, so that an interrupted run still says goodbye.
+	g.ctx, g.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	g.run, g.notes, g.server = run, map[string]string{}, nil
+	if !g.serves(run.Shape) {
+		return nil, nil
+	}
+	return g.startServer(ctx)
+}
+
+// NewBot is only called by those who have wrapped the game, and so hidden its paths from it.
+func (g *game) NewBot(config driver.BotConfig) driver.Bot {
+	if g.spec.Play != nil {
+		panic("funcs: a game whose bots are functions cannot be wrapped: wrap its Play function")
+	}
+	return g.spec.Cores.NewBot(config)
+}
+
+func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
+	if g.spec.Play == nil {
+		return g.NewBot(config)
+	}
+	return newLife(g, config, life)
+}
+
+func (g *game) Stop() participant.Findings {
+	g.cancel()
+	returned := make(chan struct{})
+	go func() {
+		g.lives.Wait()
+		close(returned)
+	}()
+	if !within(stopTimeout, returned) {
+		g.note("bot ignores", "a bot's function ignores its context: it was still running after the run")
+	}
+	if g.server != nil {
+		g.stopServer()
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes))}
+}
+
+func within(timeout time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(timeout):
+		return false
+	}
+}
+
+func (g *game) note(kind, text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.notes[kind] = cmp.Or(g.notes[kind], text)
+}
+
+var errPanicked = errors.New("panicked")
+
+// guard makes an error of a panic, and notes where it happened.
+func (g *game) guard(who string, call func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			_, stack, _ := strings.Cut(string(debug.Stack()), "\npanic(")
+			lines := strings.Split(strings.TrimSpace(stack), "\n")[2:]
+			g.note(who+" panic", fmt.Sprintf("the %s panicked: %s\n    %s",
+				who, units.Printable(fmt.Sprint(value)), strings.ReplaceAll(strings.Join(lines[:min(len(lines), stackLines)], "\n    "), "\t", "  ")))
+			err = fmt.Errorf("%s %w", who, errPanicked)
+		}
+	}()
+	return call()
+}

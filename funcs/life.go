@@ -1,0 +1,238 @@
+package funcs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/inbox"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/path/relay"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+)
+
+const (
+	// unsentBytesMax bounds the datagrams that wait for the worker.
+	unsentBytesMax = 1 << 20
+	// reasonMax bounds an error's text as a cause, in runes.
+	reasonMax = 100
+)
+
+// A life is a bot's function as the engine sees it. It carries what the
+// function's goroutines have done to the worker's, and judges how they fare.
+type life struct {
+	participant.Life
+	game   *game
+	config driver.BotConfig
+	status driver.Status
+	// cancel is nil until the function is started.
+	cancel context.CancelFunc
+	// leaveAt is Never until the bot is told to leave.
+	joinedAt, leaveAt time.Duration
+	// Each tick the worker starts a canary, a goroutine that only sets canaryRan.
+	pulseAt, canaryAt time.Duration
+	canary            func()
+
+	// These are set before the function starts.
+	local, server netip.AddrPort
+	serverName    string
+	dialStream    transport.Dialer
+
+	// The function's goroutines share the rest.
+	recorder          relayedRecorder
+	planner           relayedPlanner
+	conn              atomic.Pointer[packetConn]
+	sent              inbox.Inbox[struct{}]
+	unsent            atomic.Int64
+	joined, canaryRan atomic.Bool
+	over              atomic.Bool
+	ending            atomic.Pointer[ending]
+}
+
+// An ending is how the function returned.
+type ending struct {
+	err error
+	// asked says that its context had ended.
+	asked bool
+}
+
+func newLife(g *game, config driver.BotConfig, engine participant.Life) *life {
+	l := &life{Life: engine, game: g, config: config, leaveAt: driver.Never, pulseAt: config.Start}
+	l.planner.wake, l.planner.fetchAt, l.sent.Limit = l.Wake, driver.Never, unsentBytesMax
+	l.canary = func() { l.canaryRan.Store(true) }
+	l.canary()
+	return l
+}
+
+func (l *life) Status() driver.Status   { return l.status }
+func (l *life) Deadline() time.Duration { return min(l.pulseAt, l.planner.fetchAt) }
+
+func (l *life) Receive(now time.Duration, packet []byte) {
+	if conn := l.conn.Load(); conn != nil && !conn.deliver(packet) {
+		l.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, 1)
+	}
+}
+
+func (l *life) Leave(now time.Duration) {
+	if l.leaveAt = now; l.cancel == nil {
+		l.status.State = driver.Left
+		return
+	}
+	l.cancel()
+}
+
+func (l *life) Advance(now time.Duration) {
+	if l.cancel == nil {
+		l.start(now)
+	}
+	ending := l.ending.Load() // before the rest, so that nothing it did last is missed
+	l.sent.Drain(l.send)
+	if n := l.unsent.Load(); n > 0 {
+		l.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, int(n))
+		l.unsent.Add(-n)
+	}
+	l.planner.exchange(now, l.config.Planner)
+	if now >= l.pulseAt || ending != nil {
+		l.pulse(now)
+	}
+	if l.status.State == driver.Joining && l.joined.Load() {
+		// The engine must see it playing before it can see it leave.
+		if l.status.State, l.joinedAt = driver.Playing, now; ending != nil {
+			l.Wake()
+		}
+	} else if ending != nil {
+		l.returned(ending)
+	} else if reason, hint := l.overdue(now); reason != "" {
+		l.end(reason, hint)
+	}
+}
+
+func (l *life) send(_ struct{}, at time.Duration, _ netip.AddrPort, packet []byte) {
+	l.Path.Send(at, packet)
+}
+
+func (l *life) start(now time.Duration) {
+	g := l.game
+	if target := l.Path.Target(); target != nil {
+		l.local, l.server, l.serverName = l.Path.Addr(), target.Addr(), target.Name()
+	}
+	if g.spec.Streams {
+		streams := l.Path.Streams()
+		if l.dialStream = streams.Dialer(); g.server != nil && g.server.pipes != nil {
+			streams.Lead(now, relay.Server{Dial: g.server.pipes.Dial})
+		}
+	}
+	bot := &Bot{BotConfig: l.config, Group: l.Group, life: l}
+	bot.Send, bot.Recorder, bot.Planner = nil, &l.recorder, &l.planner
+
+	var ctx context.Context
+	ctx, l.cancel = context.WithCancel(g.ctx)
+	stopWatching := context.AfterFunc(g.ctx, l.hangUp) // for a run that is cut short
+	g.lives.Go(func() {
+		defer stopWatching()
+		err := g.guard("bot", func() error { return g.spec.Play(ctx, bot) })
+		l.ending.Store(&ending{err, ctx.Err() != nil})
+		if g.ctx.Err() == nil {
+			l.Wake()
+		}
+		l.hangUp()
+	})
+}
+
+// pulse comes every tick. The worker can be punctual while the goroutines wait
+// for a core, so a canary that has waited since the last pulse makes this frame late.
+func (l *life) pulse(now time.Duration) {
+	if !l.recorder.flush(l.config.Recorder) {
+		l.game.run.Abort(fmt.Errorf("a bot recorded over %d samples in a tick, so some are missing", samplesMax))
+	}
+	tick := l.game.settings.Server.Tick
+	punctual := now-l.pulseAt <= tick
+	if l.pulseAt += tick; !punctual {
+		l.pulseAt = now + tick
+	}
+	if l.game.run.Virtual {
+		return
+	}
+	if l.canaryRan.Swap(false) {
+		l.canaryAt = now
+		go l.canary()
+	} else if punctual && now-l.canaryAt >= tick/2 {
+		l.config.Recorder.Count(metric.FramesLate, now, 1)
+		l.config.Recorder.Observe(metric.BotLateness, now, metric.Ms(now-l.canaryAt))
+	}
+}
+
+// overdue tells why a function that is still running should be given up on, if it should.
+func (l *life) overdue(now time.Duration) (reason, hint string) {
+	heard, server := &l.Path.History.Heard, l.game.server
+	switch {
+	case server != nil && isClosed(server.exited):
+		return "server exited", ""
+	case l.leaveAt != driver.Never:
+		if now-l.leaveAt >= l.config.Client.Timeout {
+			return "bot ignored its context", "its function must return when that ends"
+		}
+	case l.status.State == driver.Playing:
+		if heard.Packets > 0 && now-max(heard.Last, l.joinedAt) >= l.config.Client.Timeout {
+			return driver.TimedOut, ""
+		}
+	case now-l.config.Start < l.config.JoinTimeout:
+	case heard.Packets > 0:
+		return "bot never joined", "its function must call Joined once it is in the game"
+	case l.Path.History.Sent.Packets == 0:
+		return "bot sent nothing", "its function must dial through its funcs.Bot"
+	default:
+		return driver.NoAnswer, ""
+	}
+	return "", ""
+}
+
+func (l *life) returned(e *ending) {
+	switch server := l.game.server; {
+	case errors.Is(e.err, errPanicked):
+		l.end(e.err.Error(), "")
+	case server != nil && isClosed(server.exited):
+		l.end("server exited", "")
+	case e.err != nil && !e.asked: // Libraries end with all kinds of error once they are told to.
+		l.end(reasonOf(e.err), "")
+	case l.status.State == driver.Joining && !e.asked:
+		l.end("bot never joined", "its function returned without a call of Joined")
+	default:
+		l.status.State = driver.Left
+		l.cancel()
+	}
+}
+
+// reasonOf leaves out the bot's own address, which would make each error a cause of its own.
+func reasonOf(err error) string {
+	text := err.Error()
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Source != nil {
+		text = strings.Replace(text, op.Source.String()+"->", "", 1)
+	}
+	return fmt.Sprintf("%.*s", reasonMax, text)
+}
+
+func (l *life) end(reason, hint string) {
+	state := driver.Dropped
+	if l.status.State == driver.Joining {
+		state = driver.Failed
+	}
+	l.status = driver.Status{State: state, Reason: reason, Hint: hint}
+	l.recorder.flush(l.config.Recorder)
+	l.cancel()
+	l.hangUp()
+}
+
+func (l *life) hangUp() {
+	l.over.Store(true)
+	if conn := l.conn.Load(); conn != nil {
+		conn.close()
+	}
+}

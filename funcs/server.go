@@ -1,0 +1,202 @@
+package funcs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	pion "github.com/pion/transport/v3"
+	"github.com/pion/transport/v3/stdnet"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+)
+
+// readyTimeout is how long a server may take to open a socket.
+const readyTimeout = 30 * time.Second
+
+// A Server is what a server's function is given. Its methods may be called from
+// any goroutine. Its sockets are on vnet or, with the transport udp and under
+// serve, the machine's own. They are closed when the function's context ends.
+type Server struct {
+	// Settings are the profile's, with its options.
+	Settings driver.Settings
+	// Seed is for the server's randomness.
+	Seed uint64
+	// Recorder takes samples that belong to no bot, stamped by Now.
+	Recorder metric.Recorder
+
+	game   *game
+	ctx    context.Context
+	cancel context.CancelFunc
+	// vnet and pipes are nil on the machine's own network.
+	vnet  *transport.SharedVNet
+	pipes *transport.PipeListener
+	net   pion.Net
+
+	// ready is closed by the first socket, and exited when the function has returned err.
+	ready, exited chan struct{}
+	err           error
+
+	mu    sync.Mutex
+	addr  string
+	loops int
+}
+
+func (g *game) startServer(ctx context.Context) (_ []string, err error) {
+	s := &Server{
+		Settings: g.settings, Seed: g.run.Seed, Recorder: g.run.Recorder, game: g,
+		ready: make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
+	}
+	if g.run.UDP {
+		s.net, err = stdnet.NewNet()
+	} else if s.vnet, err = transport.NewSharedVNet(g.run.Now); err == nil {
+		s.net, s.addr, s.pipes = s.vnet.Server, s.vnet.ServerAddr.String(), transport.ListenPipe(s.vnet.ServerAddr)
+		g.run.UseNetwork(s.vnet)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The server outlasts the bots, to hear their goodbyes.
+	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	g.server = s
+	go s.serve()
+
+	select {
+	case <-s.ready:
+		return []string{s.Addr()}, nil
+	case <-s.exited:
+		return nil, fmt.Errorf("the server returned before it opened a socket: %w", cmp.Or(s.err, errors.New("it must run until its context ends")))
+	case <-time.After(readyTimeout):
+		return nil, fmt.Errorf("the server opened no socket in %v: it must call ListenPacket or Listen of its funcs.Server, or listen on its Net", readyTimeout)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (s *Server) serve() {
+	g := s.game
+	defer close(s.exited)
+	g.run.Profiler.Label(probe.Matches)
+	s.err = g.guard("server", func() error { return g.spec.Serve(s.ctx, s) })
+	switch {
+	case errors.Is(s.err, errPanicked) && s.ctx.Err() != nil:
+		g.run.Abort(errors.New("the server panicked as it stopped"))
+	case s.ctx.Err() == nil && isClosed(s.ready):
+		exit := fmt.Errorf("the server exited during the run: %s", units.Printable(cmp.Or(s.err, errors.New("its function returned")).Error()))
+		if g.run.Listen != "" {
+			g.run.Abort(exit)
+		} else {
+			g.note("server exit", exit.Error())
+		}
+	}
+}
+
+func (g *game) stopServer() {
+	s := g.server
+	if s.cancel(); !within(stopTimeout, s.exited) {
+		g.note("server ignores", "the server's function ignores its context: it was still running after the run")
+	}
+	if s.vnet != nil {
+		s.pipes.Close()
+		s.vnet.Close()
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// Now is the time since the run began, and 0 until the first bot starts.
+func (s *Server) Now() time.Duration { return s.game.run.Now() }
+
+// Addr is the HOST:PORT at which the server should listen on its Net.
+func (s *Server) Addr() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.addr
+}
+
+// ListenPacket opens the server's UDP socket.
+func (s *Server) ListenPacket() (net.PacketConn, error) {
+	if s.vnet != nil {
+		return s.Net().ListenPacket("udp4", s.Addr())
+	}
+	conn, _, err := transport.ListenUDP(s.Addr())
+	if err != nil {
+		return nil, err
+	}
+	s.opened(conn, conn.LocalAddr())
+	return conn, nil
+}
+
+// Listen opens the server's TCP listener, at the same port. Since vnet has no
+// TCP, its connections are in memory there.
+func (s *Server) Listen() (listener net.Listener, err error) {
+	if s.pipes != nil {
+		listener = s.pipes
+	} else if listener, err = transport.ListenTCP(s.Addr()); err != nil {
+		return nil, err
+	}
+	s.opened(listener, listener.Addr())
+	return listener, nil
+}
+
+// Net is for a library that opens its own sockets on pion's transport.Net. The
+// bots are sent to the first UDP socket that it listens on.
+func (s *Server) Net() pion.Net { return watchedNet{s.net, s} }
+
+func (s *Server) opened(socket io.Closer, addr net.Addr) {
+	context.AfterFunc(s.ctx, func() { socket.Close() })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isClosed(s.ready) {
+		return
+	}
+	s.addr = addr.String()
+	// A socket that listens everywhere is reached at the server's own address.
+	if at, err := netip.ParseAddrPort(s.addr); err == nil && at.Addr().IsUnspecified() && s.game.run.Listen == "" {
+		host := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		if s.vnet != nil {
+			host = s.vnet.ServerAddr.Addr()
+		}
+		s.addr = netip.AddrPortFrom(host, at.Port()).String()
+	}
+	close(s.ready)
+}
+
+// A watchedNet tells the server where a library listens.
+type watchedNet struct {
+	pion.Net
+	server *Server
+}
+
+func (n watchedNet) ListenPacket(network, address string) (net.PacketConn, error) {
+	conn, err := n.Net.ListenPacket(network, address)
+	if err == nil {
+		n.server.opened(conn, conn.LocalAddr())
+	}
+	return conn, err
+}
+
+func (n watchedNet) ListenUDP(network string, addr *net.UDPAddr) (pion.UDPConn, error) {
+	conn, err := n.Net.ListenUDP(network, addr)
+	if err == nil {
+		n.server.opened(conn, conn.LocalAddr())
+	}
+	return conn, err
+}

@@ -1,0 +1,166 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pion/transport/v3/vnet"
+
+	"github.com/loadbot-project/loadbot/internal/base/inbox"
+)
+
+// A SharedVNet is a vnet with a host for a server that opens its own sockets.
+// Its stations' sockets take what the router sends their way from a filter on
+// it, so that they need no goroutine each although anybody may write to them.
+type SharedVNet struct {
+	// Server is the server's host, on which ServerAddr is free.
+	Server     *vnet.Net
+	ServerAddr netip.AddrPort
+
+	clock     Clock
+	routers   routers
+	clients   *vnet.Net
+	clientsIP netip.Addr
+
+	mu       sync.RWMutex
+	byPort   map[uint16]*sharedSocket
+	lastPort uint16
+}
+
+// NewSharedVNet starts the router, which runs until Close.
+func NewSharedVNet(clock Clock) (_ *SharedVNet, err error) {
+	server := netip.AddrFrom4([4]byte{10, 0, 0, 1})
+	n := &SharedVNet{
+		ServerAddr: netip.AddrPortFrom(server, serverPort), clock: clock,
+		clientsIP: clientsIP(server), byPort: map[uint16]*sharedSocket{},
+	}
+	vnetSetup.Lock()
+	defer vnetSetup.Unlock()
+	if err := n.routers.grow(); err != nil {
+		return nil, fmt.Errorf("start a vnet router: %w", err)
+	}
+	n.routers.all[0].AddChunkFilter(n.take)
+	if n.Server, err = n.routers.addHost(server); err == nil {
+		n.clients, err = n.routers.addHost(n.clientsIP)
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// Close stops the router.
+func (n *SharedVNet) Close() error { return n.routers.stop() }
+
+// Immediate is false.
+func (*SharedVNet) Immediate() bool { return false }
+
+// take reports whether the router should still deliver the chunk.
+func (n *SharedVNet) take(chunk vnet.Chunk) bool {
+	to := unmapped(chunk.DestinationAddr().(*net.UDPAddr).AddrPort())
+	if to.Addr() != n.clientsIP {
+		return true
+	}
+	n.mu.RLock()
+	socket := n.byPort[to.Port()]
+	n.mu.RUnlock()
+	if socket != nil && !socket.station.inbox.Put(socket, n.clock(), socket.server, chunk.UserData()) {
+		socket.overflow.Add(1)
+	}
+	return false
+}
+
+// NewStation returns a station that can only dial.
+func (n *SharedVNet) NewStation() (Station, error) {
+	return &sharedStation{network: n, inbox: inbox.Inbox[*sharedSocket]{Limit: inboxBytesMax}}, nil
+}
+
+type sharedStation struct {
+	network *SharedVNet
+	inbox   inbox.Inbox[*sharedSocket]
+	totals  Totals
+}
+
+type sharedSocket struct {
+	vnetSocket
+	station  *sharedStation
+	receiver Receiver
+	server   netip.AddrPort
+	peer     vnetSocket
+	closed   bool
+	overflow atomic.Int64 // datagrams that found the inbox full, not yet reported
+}
+
+func (*sharedStation) Listen(Receiver) (Socket, error) {
+	return nil, errors.New("the server of a shared vnet opens its own sockets")
+}
+
+func (s *sharedStation) Dial(_ netip.Addr, server netip.AddrPort, r Receiver) (_ Socket, err error) {
+	n := s.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.byPort) > math.MaxUint16-firstClientPort {
+		return nil, fmt.Errorf("%w: one server on vnet has ports for %d bots", ErrNoPort, len(n.byPort))
+	}
+	// Ports go round, so that a new life is a new player to the server.
+	for n.lastPort++; n.lastPort < firstClientPort || n.byPort[n.lastPort] != nil; {
+		n.lastPort++
+	}
+	socket := &sharedSocket{station: s, receiver: r, server: server, peer: vnetSocket{addr: net.UDPAddrFromAddrPort(server)}}
+	if socket.vnetSocket, err = openVNetSocket(n.clients, netip.AddrPortFrom(n.clientsIP, n.lastPort)); err != nil {
+		return nil, err
+	}
+	n.byPort[n.lastPort] = socket
+	return socket, nil
+}
+
+func (s *sharedStation) Poll() { s.inbox.Drain(s.deliver) }
+
+func (s *sharedStation) deliver(socket *sharedSocket, at time.Duration, from netip.AddrPort, packet []byte) {
+	if socket.closed {
+		return
+	}
+	if n := socket.overflow.Swap(0); n > 0 {
+		socket.lose(at, n)
+	}
+	s.totals.Received++
+	socket.receiver.Receive(at, from, packet)
+}
+
+func (s *sharedStation) Totals() Totals { return s.totals }
+
+// Close leaves the sockets to the network, since they hold nothing of the system's.
+func (*sharedStation) Close() error { return nil }
+
+func (s *sharedSocket) Send(_ netip.AddrPort, packet []byte) {
+	if s.station.totals.Sent++; s.write(s.peer, packet) != nil {
+		s.lose(s.station.network.clock(), 1)
+	}
+}
+
+func (s *sharedSocket) lose(at time.Duration, n int64) {
+	s.station.totals.Lost += n
+	s.receiver.Lost(at, int(n))
+}
+
+func (*sharedSocket) Refused() bool { return false }
+
+func (s *sharedSocket) Addr() netip.AddrPort { return unmapped(s.addr.AddrPort()) }
+
+func (s *sharedSocket) Close() error {
+	if s.closed {
+		return nil
+	}
+	n := s.station.network
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	s.closed = true
+	delete(n.byPort, s.Addr().Port())
+	return s.close()
+}

@@ -1,0 +1,51 @@
+package loadbottest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
+)
+
+// inBubble is a driver whose games know that their goroutines can have a virtual clock.
+type inBubble struct{ driver.Driver }
+
+func (d inBubble) Prepare(settings driver.Settings) (driver.Game, error) {
+	game, err := d.Driver.Prepare(settings)
+	if g, ok := game.(interface{ EnterBubble() }); ok {
+		g.EnterBubble()
+	}
+	return game, err
+}
+
+type bubbledTest struct {
+	trial.Test
+	t *testing.T
+}
+
+// Run passes over its context, since one from outside would keep the bubble's clock from moving.
+func (b bubbledTest) Run(_ context.Context, options run.Options) (res *result.Result, err error) {
+	began := time.Now()
+	defer func() {
+		switch value := recover(); {
+		case value == nil:
+		case res == nil || !strings.Contains(fmt.Sprint(value), "deadlock"):
+			panic(value)
+		default:
+			err = errors.Join(err, errors.New("goroutines of the server or of the bots outlived the run: each must end when its function's context does"))
+		}
+		if res != nil { // What the run measured of the machine was by the bubble's clock.
+			res.Cost.WallSeconds, res.Run.Started = time.Since(began).Seconds(), began
+		}
+	}()
+	synctest.Test(b.t, func(t *testing.T) { res, err = b.Test.Run(t.Context(), options) })
+	return res, err
+}

@@ -1,0 +1,142 @@
+// Package loadbottest runs load tests from go test, in the manner of httptest.
+//
+// By default a run is on the virtual clock. A server or bots that are functions,
+// as in package funcs, then run inside a testing/synctest bubble, where time
+// moves only when every goroutine is blocked. A minute of play takes seconds,
+// and a busy machine changes no figure.
+package loadbottest
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/report"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// Config says what to run.
+type Config struct {
+	// Driver takes the place of the profile's. It may be nil for one that ships with loadbot.
+	Driver driver.Driver
+	// Profile is a path, or the name of a shipped profile. Left out, every key has its default.
+	Profile string
+	// Settings are each KEY=VALUE, as for --set.
+	Settings []string
+	// Thresholds are rules beside the profile's.
+	Thresholds []string
+	// RealClock takes the place of the profile's clock. Targets, plugin
+	// processes and figures such as tick_time need it.
+	RealClock bool
+	// Out, unless empty, is a folder for the usual files, such as t.ArtifactDir().
+	Out string
+}
+
+// A Result is a run's figures.
+type Result struct {
+	t      *testing.T
+	result *result.Result
+}
+
+// Run runs a profile and logs its summary. A verdict other than pass fails the
+// test, and an error in the profile ends it.
+func Run(t *testing.T, config Config) *Result {
+	t.Helper()
+	base, runner := config.prepare(t)
+	var res *result.Result
+	err := runner.Each(t.Context(), []trial.Trial{{Seed: base.Seed}}, func(_ int, r *result.Result, err error) error {
+		res = r
+		return err
+	})
+	if res == nil {
+		t.Fatalf("loadbot: %v", err)
+	}
+	if err != nil {
+		t.Errorf("loadbot: %v", err)
+	}
+	config.save(t, report.Files(res))
+	conclude(t, res.Verdict, report.Summary(res, report.Options{}))
+	return &Result{t, res}
+}
+
+// Value returns a figure such as "input_queue_delay{group=home}.p99", in its
+// metric's unit. One that is unknown or has no samples ends the test.
+func (r *Result) Value(figure string) float64 {
+	r.t.Helper()
+	value, err := rule.Value(r.result, figure)
+	if err != nil {
+		r.t.Fatalf("loadbot: %v", err)
+	}
+	return value
+}
+
+func conclude(t *testing.T, verdict result.Verdict, summary string) {
+	t.Helper()
+	if t.Log("\n" + summary); verdict != result.Pass {
+		t.Fail()
+	}
+}
+
+func (c Config) save(t *testing.T, files []report.File) {
+	t.Helper()
+	if c.Out == "" {
+		return
+	}
+	err := report.Prepare(c.Out)
+	if err == nil {
+		err = report.Save(c.Out, files...)
+	}
+	if err != nil {
+		t.Errorf("loadbot: Config.Out: %v", err)
+	}
+}
+
+func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
+	t.Helper()
+	request, all := profiles.Request{Name: c.Profile}, drivers.Shipped()
+	if c.Profile == "" {
+		request.Name, request.Stdin = "-", strings.NewReader("{}")
+	}
+	for i, setting := range c.Settings {
+		request.Overrides = append(request.Overrides, profiles.Override{Setting: setting, Source: fmt.Sprintf("Config.Settings[%d]", i)})
+	}
+	for i, text := range c.Thresholds {
+		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: text, Pos: profiles.Pos{Source: fmt.Sprintf("Config.Thresholds[%d]", i)}})
+	}
+	clock := profiles.Override{Setting: "clock=virtual", Source: "a Config without RealClock"}
+	if c.RealClock {
+		clock = profiles.Override{Setting: "clock=real", Source: "Config.RealClock"}
+	}
+	request.Overrides = append(request.Overrides, clock)
+	if c.Driver != nil {
+		request.Overrides = append(request.Overrides, profiles.Override{Setting: "driver=" + c.Driver.Name(), Source: "Config.Driver"})
+		all = slices.Insert(all, 0, driver.Driver(inBubble{c.Driver}))
+	}
+	base, err := profiles.Load(request)
+	if err != nil {
+		t.Fatalf("loadbot: %v", err)
+	}
+
+	// Labels cost a little in every tick, and only a CPU profile shows them.
+	profiled := flag.Lookup("test.cpuprofile")
+	runner := trial.Over(base, all, run.Options{Profiler: probe.New(profiled != nil && profiled.Value.String() != "", nil)})
+	prepare := runner.Prepare
+	runner.Prepare = func(tr trial.Trial) (trial.Test, error) {
+		test, err := prepare(tr)
+		if checked, ok := test.(interface{ Needs() participant.Needs }); ok && checked.Needs().Bubble {
+			test = bubbledTest{test, t}
+		}
+		return test, err
+	}
+	return base, runner
+}

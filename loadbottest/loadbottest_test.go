@@ -1,0 +1,114 @@
+package loadbottest_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/loadbottest"
+)
+
+// sleepy has bots that count a correction each time that options.every has passed.
+var sleepy = funcs.Driver("sleepy", func(settings driver.Settings) (funcs.Game, error) {
+	options := struct {
+		Every time.Duration `key:"every"`
+		Leak  bool          `key:"leak"`
+	}{Every: time.Second}
+	err := settings.Options.Decode(&options)
+	return funcs.Game{
+		Metrics: metric.Set{Standard: []metric.ID{metric.Corrections}},
+		Serve: func(ctx context.Context, server *funcs.Server) error {
+			if options.Leak {
+				go func() { select {} }()
+			}
+			_, err := server.ListenPacket()
+			<-ctx.Done()
+			return err
+		},
+		Play: func(ctx context.Context, bot *funcs.Bot) error {
+			for bot.Joined(); ctx.Err() == nil; time.Sleep(options.Every) {
+				bot.Recorder.Count(metric.Corrections, bot.Now(), 1)
+			}
+			return nil
+		},
+	}, err
+})
+
+var brief = []string{"bots=2", "duration=10s", "join.over=0s", "behaviour=idle"}
+
+func TestFunctionsGetVirtualTime(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out")
+	figures := loadbottest.Run(t, loadbottest.Config{Driver: sleepy, Settings: brief, Out: out})
+	if n := figures.Value("corrections.count"); n != 20 {
+		t.Errorf("two bots counted %v seconds of ten", n)
+	}
+	var saved struct {
+		Digest  string
+		Metrics map[string]struct{}
+		Run     struct {
+			Clock    string
+			NoDigest string `json:"no_digest"`
+			Started  time.Time
+		}
+	}
+	data, err := os.ReadFile(filepath.Join(out, "result.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	_, timed := saved.Metrics["tick_time"]
+	if err != nil || saved.Digest != "" || timed || saved.Run.Clock != "virtual" || !strings.Contains(saved.Run.NoDigest, "goroutines") || time.Since(saved.Run.Started) > time.Hour {
+		t.Errorf("the saved result is %+v, with the error %v", saved, err)
+	}
+}
+
+func TestCoresNeedNoDriver(t *testing.T) {
+	if n := loadbottest.Run(t, loadbottest.Config{Profile: "steady", Settings: []string{"bots=3"}}).Value("bots_joined.count"); n != 3 {
+		t.Errorf("%v bots joined, want 3", n)
+	}
+}
+
+func TestTuneRecommends(t *testing.T) {
+	config := loadbottest.Config{Driver: sleepy, Settings: append(slices.Clip(brief), "duration=2s"), Thresholds: []string{"corrections.rate < 3"}}
+	candidates := loadbottest.Tune(t, config, loadbottest.Sweep{Vary: []string{"options.every=250ms,500ms,1s"}, Seeds: 2})
+	for i, want := range []struct {
+		pass, recommended bool
+		rate              float64
+	}{{false, false, 4}, {true, false, 2}, {true, true, 1}} {
+		c := candidates[i]
+		if rate := c.Means["corrections.rate"]; c.Pass != want.pass || c.Recommended != want.recommended || rate < want.rate || rate > 1.02*want.rate {
+			t.Errorf("got %+v, want %+v", c, want)
+		}
+	}
+}
+
+// What fails a test can only be seen from outside it.
+func TestWhatFailsTheTest(t *testing.T) {
+	cases := map[string]loadbottest.Config{
+		"✗ corrections.count == 0":           {Thresholds: []string{"corrections.count == 0"}},
+		"outlived the run":                   {Settings: []string{"options.leak=true"}},
+		`Config.Settings[4]`:                 {Settings: []string{"bost=3"}},
+		"cannot follow a test's virtual":     {Settings: []string{"behaviour.process=true"}},
+		"Config.Thresholds[0]: rule \"tick_": {Thresholds: []string{"tick_time.max < 1ms"}},
+	}
+	if config, inside := cases[os.Getenv("LOADBOTTEST_CASE")]; inside {
+		config.Driver, config.Settings = sleepy, slices.Concat(brief, config.Settings)
+		loadbottest.Run(t, config)
+		return
+	}
+	for want := range cases {
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=TestWhatFailsTheTest")
+		cmd.Env = append(os.Environ(), "LOADBOTTEST_CASE="+want)
+		if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), want) {
+			t.Errorf("want a failure with %q, got %v:\n%s", want, cmd.ProcessState, output)
+		}
+	}
+}
