@@ -29,6 +29,7 @@ func TestPagesInABrowser(t *testing.T) {
 		{tunePage, savedBy(t, "tune storm --seeds 3 --vary client.buffer_decay=1,2,4")},
 		{comparePage, savedBy(t, "compare", savedBy(t, "run storm --seeds 3"), savedBy(t, "run storm --seeds 3 --set client.buffer_decay=4"))},
 		{capacityPage, savedBy(t, "capacity steady --bots 2 --max-bots 8 --duration 3s --no-thresholds --threshold bots_joined.count<9 --threshold rtt.p99<2s")},
+		{huntPage, savedBy(t, "hunt", shortHunt, "--within rtt=20ms..90ms")},
 		{explainPage, savedBy(t, "explain --verbose", storm)},
 	}
 	for name, start := range map[string]func(*testing.T) tab{"Chromium": newChromium, "Firefox": newFirefox} {
@@ -117,6 +118,11 @@ func oddPage(b browser, dir string) {
 	b.shows("td", oddName)
 	b.shows("#the-tick h3", "By system", "Slowest ticks")
 	b.read(plot("rtt"), 0.5, oddName)
+}
+
+func huntPage(b browser, dir string) {
+	b.open(dir+"/hunt.html", 3)
+	b.shows(".legend", "pass", "fail")
 }
 
 func tunePage(b browser, dir string) {

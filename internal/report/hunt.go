@@ -99,7 +99,7 @@ func limitTable(h *finding.Hunt) block {
 		}
 		name := bounds.Key
 		if l.From != "" {
-			name += " at " + l.From
+			name += " at " + l.From + ", both ways"
 		}
 		b.Table.Rows = append(b.Table.Rows, []string{name, string(bounds.Low + ".." + bounds.High), side(l.Holds, l.AtHolds), side(l.Breaks, l.AtBreaks)})
 		if l.Breaks != nil {
@@ -109,7 +109,7 @@ func limitTable(h *finding.Hunt) block {
 			b.Remarks = append(b.Remarks, warningf("with %s %s the run was invalid, so the limit is not known from there on", bounds.Key, *l.Invalid))
 		}
 	}
-	b.Legend = []string{"(2/5): broke on 2 of 5 fresh seeds", "(?): not run on any"}
+	b.Legend = []string{"(N/M): broke on N of M fresh seeds", "(?): not run on any"}
 	return b
 }
 
@@ -129,6 +129,9 @@ func failureRemarks(h *finding.Hunt, f *finding.Failure) []remark {
 		scene += ", for " + f.Duration
 	}
 	remarks = append(remarks, note(scene))
+	if f.WithinLimit {
+		remarks = append(remarks, warning("that is within the key's limit above, so its moment, direction or seed matters too"))
+	}
 	if f.Recheck != nil {
 		remarks = append(remarks, note(fmt.Sprintf("it broke on %d of %s", f.Recheck.Broke, units.Plural(f.Recheck.Seeds, "fresh seed"))))
 	}

@@ -79,6 +79,8 @@ type Failure struct {
 	Reasons []string `json:"reasons"`
 	// Events places the outage and the spike among the settings.
 	Events map[string]Event `json:"events,omitempty"`
+	// WithinLimit says that it needs one key, at a value that held in the search for its limit.
+	WithinLimit bool `json:"within_limit,omitempty"`
 	// Perfect says that the profile's own network was taken out too.
 	Perfect bool `json:"perfect_network"`
 	// Bots and Duration are set where less than the profile's will do.

@@ -200,5 +200,8 @@ func (h *hunt) describeFailure(f *failure) *finding.Failure {
 	if described.Settings, described.Events = h.space.describe(f.scenario); f.duration > 0 {
 		described.Duration = units.FormatDuration(f.duration)
 	}
+	if keys := f.varied(); len(keys) == 1 {
+		described.WithinLimit = f.settings[keys[0]].level <= h.limits[keys[0]].holds
+	}
 	return described
 }

@@ -167,7 +167,7 @@ func TestEachGroupKeepsItsNetworkAndPathsHoldFromTheNewFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for path, text := range map[string]string{
 		"game/ping.txt": "64 bytes from 127.0.0.1: icmp_seq=1 ttl=64 time=30 ms\n64 bytes from 127.0.0.1: icmp_seq=2 ttl=64 time=40 ms\n",
-		"game/p.yaml":   "networks: {far: {rtt: 90ms}}\ngroups: {a: {bots: 1, network: ping.txt}, b.c: {bots: 1, network: far}}\nthresholds: [rtt.max < 1s]",
+		"game/p.yaml":   "networks: {far: {rtt: 90ms}}\ngroups: {a: {bots: 1, network: ping.txt}, b.c: {bots: 1, network: far}, none: {bots: 0}}\nthresholds: [rtt.max < 1s]",
 		"out/deep/keep": "",
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
@@ -180,7 +180,7 @@ func TestEachGroupKeepsItsNetworkAndPathsHoldFromTheNewFolder(t *testing.T) {
 	t.Chdir("out")
 	saved := must(profiles.Parse(text, "deep"))
 	a, b := saved.Groups[0].Network, saved.Groups[1].Network
-	if len(a.Files()) != 1 || !strings.Contains(a.String(), "loss: 3%") || b.String() != "{rtt: 90ms, loss: 3%}" || strings.Contains(string(text), "far") {
+	if len(a.Files()) != 1 || !strings.Contains(a.String(), "loss: 3%") || b.String() != "{rtt: 90ms, loss: 3%}" || len(saved.Groups) != 2 || strings.Contains(string(text), "far") {
 		t.Errorf("the groups are on %s and %s:\n%s", a, b, text)
 	}
 }

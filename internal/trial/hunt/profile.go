@@ -38,6 +38,7 @@ func Profile(base *profiles.Profile, f *finding.Failure, dir string) ([]byte, er
 	if err := leadBack(root, dir); err != nil {
 		return nil, err
 	}
+	dropEmptyGroups(root, p)
 	meaning := func() ([]byte, error) {
 		text, err := encode(root)
 		if err != nil {
@@ -65,6 +66,16 @@ func Profile(base *profiles.Profile, f *finding.Failure, dir string) ([]byte, er
 	})
 	root.HeadComment = "Found by loadbot hunt. It breaks: " + units.Printable(strings.Join(f.Broken, "; "))
 	return encode(root)
+}
+
+// dropEmptyGroups takes out those that have no bots left, unless a rule may name them.
+func dropEmptyGroups(root *yaml.Node, p *profiles.Profile) {
+	groups := slices.IndexFunc(root.Content, func(key *yaml.Node) bool { return key.Value == "groups" })
+	for _, g := range p.Groups {
+		if g.Bots == 0 && groups >= 0 && !slices.ContainsFunc(p.Thresholds, func(t profiles.Threshold) bool { return strings.Contains(t.Rule, g.Name) }) {
+			take(root.Content[groups+1], g.Name)
+		}
+	}
 }
 
 // leadBack makes the paths of a resolved profile, which hold from the current folder, hold from dir.
