@@ -32,6 +32,7 @@ func (p *Profile) fields() []field {
 		{"groups", "Groups of bots by name. The keys at the top level are their defaults.", groups(p)},
 		{"server", "The embedded server, and the one that \"loadbot serve\" runs.", block(p.serverFields()...)},
 		{"phases", "Spans of the run by name, each reported on its own.", phases(p)},
+		{"watch", "The server's own figures.", watch(p)},
 		{"thresholds", "Rules that decide the verdict, such as \"input_queue_delay.p99 < 100ms\".", thresholds(&p.Thresholds)},
 	})
 }
@@ -163,7 +164,7 @@ func renderRate(frame *time.Duration) codec {
 // a variable each.
 func Keys() []string {
 	return slices.DeleteFunc(leafKeys("", newProfile().fields()), func(key string) bool {
-		return slices.Contains([]string{"dir", "options", "setup", "networks", "groups", "phases"}, key)
+		return slices.Contains([]string{"dir", "options", "setup", "networks", "groups", "phases", "watch.prometheus.metrics"}, key)
 	})
 }
 

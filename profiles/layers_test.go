@@ -31,7 +31,9 @@ func TestEveryKeyHasAVariableAndASetting(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const base = "client: {max_buffer: 20, pause: {for: 1ms}}"
+	const base = `client: {max_buffer: 20, pause: {for: 1ms}}
+phases: {peak: {}}
+watch: {prometheus: {url: "http://127.0.0.1:1", metrics: {a: b}}, pprof: {url: "http://127.0.0.1:1"}}`
 	tree := source.tree()
 	for _, key := range Keys() {
 		t.Run(key, func(t *testing.T) {
@@ -42,6 +44,8 @@ func TestEveryKeyHasAVariableAndASetting(t *testing.T) {
 			value, special := map[string]string{
 				"target": "game.test:1", "network": "4g", "transport": "direct", "data": "a.csv", "source": "127.0.0.2",
 				"join.retries": "1", "join.retry_after": "3s", "rejoin_after": "3s",
+				"watch.pid": "1", "watch.prometheus.url": "http://127.0.0.1:2", "watch.prometheus.every": "2s",
+				"watch.pprof.url": "http://127.0.0.1:2", "watch.pprof.phase": "peak",
 			}[key]
 			if !special {
 				value = string(syntax.JSON(v))

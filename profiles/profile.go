@@ -95,6 +95,7 @@ type Profile struct {
 	MaxPlayers int
 	Phases     []Phase
 	Thresholds []Threshold
+	Watch      Watch
 
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string

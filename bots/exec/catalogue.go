@@ -21,6 +21,7 @@ var measuredByTester = []metric.ID{
 	metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
 	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
 	metric.Retransmissions, metric.StreamDelay,
+	metric.ServerCPU, metric.ServerMemory,
 }
 
 // samplesRejected is the first custom metric of every run.
@@ -43,11 +44,23 @@ const (
 )
 
 type customMetric struct {
-	Kind  string `key:"kind" help:"counter or distribution"`
-	Unit  string `key:"unit" help:"the unit of a distribution's samples, such as ms"`
+	Kind  string `key:"kind" help:"counter, distribution or gauge"`
+	Unit  string `key:"unit" help:"the unit of a distribution's or a gauge's samples, such as ms"`
 	Base  string `key:"base" help:"the counter that this counter's ratio is a share of"`
 	Worse string `key:"worse" help:"higher (the default), lower or neither"`
 	Help  string `key:"help" help:"what one sample is"`
+	Roles roles  `key:"roles" help:"where the metric stands out"`
+}
+
+// roles is metric.Roles as a profile spells it.
+type roles struct {
+	Headline  metric.Stat `key:"headline" help:"the statistic that heads the report, such as p99"`
+	Gate      metric.Stat `key:"gate" help:"the statistic that compare fails on"`
+	Compare   metric.Stat `key:"compare" help:"the statistic that compare only shows"`
+	Symptom   metric.Stat `key:"symptom" help:"the statistic that ranks the worst targets, and is searched for bends"`
+	Noise     float64     `key:"noise" help:"a rise of the symptom too small to mean anything"`
+	RanksBots bool        `key:"ranks_bots" help:"choose the worst bots by it"`
+	Order     int         `key:"order" help:"the lower comes first; the standard metrics start at 1"`
 }
 
 // A catalogue holds the metrics that a profile says its programs report.
@@ -155,20 +168,20 @@ func (m customMetric) define(name string) (metric.Definition, error) {
 	switch {
 	case !metricNamePattern.MatchString(name):
 		problem = "a name is a lower-case letter and up to 63 more, digits or underscores"
-	case kind != metric.Counter && kind != metric.Distribution:
-		problem = "kind must be counter or distribution"
+	case kind != metric.Counter && kind != metric.Distribution && kind != metric.Gauge:
+		problem = "kind must be counter, distribution or gauge"
 	case !known:
 		problem = "worse must be higher, lower or neither"
 	case kind == metric.Counter && m.Unit != "":
 		problem = "a counter has no unit"
-	case kind == metric.Distribution && m.Base != "":
-		problem = "a distribution has no base"
+	case kind != metric.Counter && m.Base != "":
+		problem = "a " + m.Kind + " has no base"
 	case !unitPattern.MatchString(m.Unit):
 		problem = "a unit is one short word, such as ms, m/s or frames"
 	default:
 		return metric.Definition{
 			Name: name, Kind: kind, Unit: metric.Unit(m.Unit), Base: m.Base, Worse: worse,
-			OpenCauses: kind == metric.Counter, Help: units.Printable(m.Help),
+			OpenCauses: kind != metric.Gauge, Roles: metric.Roles(m.Roles), Help: units.Printable(m.Help),
 		}, nil
 	}
 	return metric.Definition{}, errors.New(problem)

@@ -19,7 +19,7 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 		"options.metrics=[corections]":                            `did you mean "corrections"`,
 		"options.metrics=[join_time]":                             "measures join_time itself",
 		"options.custom_metrics.rtt={kind: distribution}":         "list it under options.metrics",
-		"options.custom_metrics.stalls={kind: gauge}":             "counter or distribution",
+		"options.custom_metrics.stalls={kind: meter}":             "counter, distribution or gauge",
 		"options.custom_metrics.stalls={kind: counter, base: no}": "must be a counter under",
 		"options.preset=quake":                                    `did you mean "quake3"`,
 		"options.patterns=[{match: '(?P<valu>.)', metric: rtt}]":  `did you mean "value"`,

@@ -39,6 +39,8 @@ type handle interface {
 
 // A process is one run of a program. It has no clock or goroutine of its own.
 type process struct {
+	// pid is 0 until the program has started on the real clock.
+	pid atomic.Int64
 	transcript
 	runner runner
 	handle handle

@@ -68,6 +68,8 @@ func (r *realtimeRunner) run(ctx context.Context, p *process, input <-chan []byt
 		return err
 	}
 
+	p.pid.Store(int64(running.PID()))
+
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	if stdin != nil {

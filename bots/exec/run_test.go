@@ -37,9 +37,15 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 	r := runBrief(t,
 		script("command", `say [info] {"metric": "corrections", "value": 2, "cause": "ragdoll"}`, `warn {"metric": "frame_time", "value": 7.5}`,
 			`say {"metric": "corrections", "value": "two"}`, "join", "wait"),
-		script("server", `say {"metric": "tick_time", "value": 3}`, "serve {address}"),
+		script("server", `say {"metric": "tick_time", "value": 3}`, `say {"metric": "drift", "values": [-3e9, 1]}`, "serve {address}"),
 		"options.metrics=[rtt, corrections, tick_time]", "options.custom_metrics.frame_time={kind: distribution, unit: ms}",
+		"options.custom_metrics.drift={kind: gauge, roles: {headline: min}}",
 		"network={rtt: 100ms}", "duration=2s", "thresholds=[corrections.count < 4]")
+	r.Want("drift.min", -3e9, -3e9)
+	r.Want("server_memory.min", 1e6, 1e10)
+	if first := r.Headlines()[0].String(); first != "drift.min" {
+		t.Errorf("the first headline is %s", first)
+	}
 	r.Want("bots_joined.count", 2, 2)
 	r.Want("bots_dropped.count", 0, 0)
 	r.Want("corrections{cause=ragdoll}.count", 4, 4)

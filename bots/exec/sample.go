@@ -10,8 +10,12 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
-// maxValue keeps sums far from overflowing.
-const maxValue = math.MaxInt32
+const (
+	// maxValue keeps sums far from overflowing.
+	maxValue = math.MaxInt32
+	// maxReading is a gauge's, which may count bytes.
+	maxReading = 1e15
+)
 
 // A sample is a checked value, on its way to a recorder.
 type sample struct {
@@ -24,8 +28,8 @@ type sample struct {
 
 func (s sample) record(to metric.Recorder) {
 	switch {
-	case s.kind == metric.Distribution:
-		to.Observe(s.id, s.at, s.value)
+	case s.kind != metric.Counter:
+		metric.ObserveCause(to, s.id, s.at, s.cause, s.value)
 	case s.value == 0:
 	case s.cause == "":
 		to.Count(s.id, s.at, int(s.value))
@@ -55,7 +59,9 @@ type rejection struct{ cause, why string }
 func (m *declared) newBatch(values []float64, cause string, of owner) (batch, *rejection) {
 	for _, value := range values {
 		switch {
-		case !(value >= 0 && value <= maxValue):
+		case m.kind == metric.Gauge && !(math.Abs(value) <= maxReading):
+			return batch{}, &rejection{causeBadValue, fmt.Sprintf("a gauge's value must be within %g of 0", maxReading)}
+		case m.kind != metric.Gauge && !(value >= 0 && value <= maxValue):
 			return batch{}, &rejection{causeBadValue, fmt.Sprintf("a value must be from 0 to %d", maxValue)}
 		case m.kind == metric.Counter && value != math.Trunc(value):
 			return batch{}, &rejection{causeBadValue, "a counter's value must be a whole number"}

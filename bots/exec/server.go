@@ -83,13 +83,16 @@ func (g *game) startServers(ctx context.Context) (addresses []string, err error)
 		servers, addresses = append(servers, g.startServer(g.realtime, number, free[i])), append(addresses, free[i].String())
 	}
 	timeout := time.After(g.options.ReadyTimeout)
-	for _, s := range servers {
+	for i, s := range servers {
 		if err := s.await(ctx, timeout); err != nil {
 			s.stop()
 			<-s.done
 			return nil, s.withLastLines(err)
 		}
 		s.ready.Store(true)
+		if g.run.Watch != nil {
+			g.run.Watch(g.run.Servers[i], int(s.pid.Load()))
+		}
 	}
 	return addresses, nil
 }

@@ -98,6 +98,9 @@ func (a *app) listMetrics() error {
 		if e.Kind == metric.Counter {
 			return []string{e.Name, "counter", e.Summary}
 		}
+		if e.Kind == metric.Gauge {
+			e.Unit = "gauge, " + e.Unit
+		}
 		return []string{e.Name, string(e.Unit), e.Summary}
 	})
 }

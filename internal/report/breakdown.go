@@ -10,35 +10,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
-// A column is a figure by which groups and phases are set side by side.
-type column struct {
-	head string
-	id   metric.ID
-	stat result.Stat
-}
-
-func (c column) in(f *result.Figures) *result.Metric { return f.Metrics[standard[c.id].Name] }
-
-// columns are in order of preference: the first that the run measured are shown.
-var columns = []column{
-	{"queue p99", metric.InputQueueDelay, result.P99},
-	{"corrections", metric.Corrections, result.Rate},
-	{"repeated", metric.InputsRepeated, result.Ratio},
-	{"denied", metric.HitsDenied, result.Ratio},
-	{"rtt p50", metric.RTT, result.P50},
-	{"late", metric.InputsLate, result.Ratio},
-	{"gap p99", metric.SnapshotGap, result.P99},
-}
-
-const (
-	maxColumns = 5
-	// maxRows keeps a summary of a thousand groups short.
-	maxRows = 12
-)
+// maxRows keeps a summary of a thousand groups short.
+const maxRows = 12
 
 // breakdowns returns the tables that say to whom and when things happened.
 func breakdowns(r *result.Result, verbose bool) []Table {
-	tables := []Table{groupTable(r, verbose), phaseTable(r, verbose), targetTable(r, verbose), bendTable(r)}
+	tables := []Table{groupTable(r, verbose), phaseTable(r, verbose), serverTable(r, verbose), targetTable(r, verbose), bendTable(r)}
+	tables = append(tables, profileTables(r.ServerProfile, verbose)...)
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
@@ -50,21 +28,25 @@ func groupTable(r *result.Result, verbose bool) Table {
 	if shown := columnsOf(r); len(names) > maxRows && len(shown) > 0 {
 		// Those that are left out should be the ones that fared best.
 		value := func(group string) float64 {
-			value, _ := shown[0].in(r.Groups[group]).Stat(shown[0].stat)
+			value, _ := r.Groups[group].Metrics[shown[0].Metric].Stat(shown[0].Stat)
 			return value
 		}
 		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(value(b), value(a)) })
 	}
-	return sideBySide(r, []string{"Groups", "joined"}, names, verbose, func(name string) (string, *result.Figures) {
+	return sideBySide([]string{"Groups", "joined"}, columnsOf(r), names, verbose, func(name string) (string, *result.Figures) {
 		return statText(r.Groups[name].Metrics[standard[metric.BotsJoined].Name], result.Count), r.Groups[name]
 	})
 }
 
 func phaseTable(r *result.Result, verbose bool) Table {
-	return sideBySide(r, []string{"Phases", "span"}, phasesInOrder(r), verbose, func(name string) (string, *result.Figures) {
+	return sideBySide([]string{"Phases", "span"}, columnsOf(r), phasesInOrder(r), verbose, spanAndFigures(r))
+}
+
+func spanAndFigures(r *result.Result) func(phase string) (string, *result.Figures) {
+	return func(name string) (string, *result.Figures) {
 		phase := r.Phases[name]
 		return phase.From.String() + "–" + phase.Until.String(), &phase.Figures
-	})
+	}
 }
 
 func phasesInOrder(r *result.Result) []string {
@@ -73,24 +55,19 @@ func phasesInOrder(r *result.Result) []string {
 	})
 }
 
-func columnsOf(r *result.Result) []column {
-	measured := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return statText(c.in(&r.Figures), c.stat) == "" })
-	return measured[:min(len(measured), maxColumns)]
-}
-
 // sideBySide makes a row of each name, its detail and its figures.
-func sideBySide(r *result.Result, head, names []string, verbose bool, find func(name string) (detail string, f *result.Figures)) Table {
+func sideBySide(head []string, shown []result.Figure, names []string, verbose bool, find func(name string) (detail string, f *result.Figures)) Table {
 	const absent = "–"
-	t, shown := Table{Head: head}, columnsOf(r)
+	t := Table{Head: head}
 	for _, c := range shown {
-		t.Head = append(t.Head, c.head)
+		t.Head = append(t.Head, cmp.Or(titles[c.String()].column, c.String()))
 	}
 	names, more := firstOf(names, maxRows, verbose)
 	for _, name := range names {
 		detail, f := find(name)
 		cells := []string{name, cmp.Or(detail, absent)}
 		for _, c := range shown {
-			cells = append(cells, cmp.Or(statText(c.in(f), c.stat), absent))
+			cells = append(cells, cmp.Or(statText(f.Metrics[c.Metric], c.Stat), absent))
 		}
 		t.Rows = append(t.Rows, cells)
 	}

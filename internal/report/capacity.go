@@ -48,6 +48,13 @@ func Capacity(r *finding.Capacity) *Document {
 	}
 	d.add("", block{Remarks: slices.Concat(reasons, remarks, each(r.Notes, note))})
 	d.draw("Charts", nil, plot.CapacityCharts(r, steps)...)
+	if p := r.ServerProfile; p != nil {
+		d.attached = profileFiles(&p.ServerProfile)
+		for _, t := range profileTables(&p.ServerProfile, false) {
+			t.Head[0] += ", with " + units.Plural(p.Bots, "bot")
+			d.add("", block{Table: t, Compact: true})
+		}
+	}
 	d.add(figures, stepTable(r, steps), profileCard(r.Profile))
 	return d
 }

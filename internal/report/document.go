@@ -27,6 +27,8 @@ type Document struct {
 	// Data is the JSON form, and records the CSV one.
 	Data    any
 	records Table
+	// attached are saved beside the document.
+	attached []File
 }
 
 // A section's title, timeline and charts are for the page alone.

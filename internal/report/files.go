@@ -24,7 +24,7 @@ func Files(r *result.Result) []File {
 	of := func(name string, write func(io.Writer, *result.Result) error) File {
 		return File{name, func(w io.Writer) error { return write(w, r) }}
 	}
-	return []File{
+	files := []File{
 		JSON(result.FileName, r),
 		of("report.html", writePage),
 		of("summary.md", writeMarkdown),
@@ -32,11 +32,13 @@ func Files(r *result.Result) []File {
 		of("timeline.csv", writeTimeline),
 		of("histograms.hlog", writeHistogramLog),
 	}
+	return append(files, profileFiles(r.ServerProfile)...)
 }
 
 // Files are named for the command, so that they can share a folder with a run's.
 func (d *Document) Files() []File {
-	return []File{JSON(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
+	files := []File{JSON(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
+	return append(files, d.attached...)
 }
 
 func (d *Document) writeMarkdown(w io.Writer) error {
@@ -45,7 +47,7 @@ func (d *Document) writeMarkdown(w io.Writer) error {
 }
 
 // Names lists the names of Files.
-func Names() []string { return namesOf(Files(nil)) }
+func Names() []string { return namesOf(Files(&result.Result{})) }
 
 // DocumentNames lists the files that a command's Document is saved as.
 func DocumentNames(command string) []string { return namesOf((&Document{Command: command}).Files()) }

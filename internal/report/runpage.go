@@ -32,36 +32,6 @@ func writePage(w io.Writer, r *result.Result) error {
 	return d.HTML(w)
 }
 
-// headlineFigures are in order of preference: the first that the run measured are shown.
-var headlineFigures = []struct {
-	column
-	beside result.Stat
-}{
-	{column{"Queue delay, p99", metric.InputQueueDelay, result.P99}, result.Mean},
-	{column{"Corrections per bot", metric.Corrections, result.Rate}, result.Count},
-	{column{"Inputs repeated", metric.InputsRepeated, result.Ratio}, result.Count},
-	{column{"Hits denied", metric.HitsDenied, result.Ratio}, result.Count},
-	{column{"Tick time, p99", metric.TickTime, result.P99}, result.Max},
-	{column{"Round trip, p50", metric.RTT, result.P50}, result.P99},
-	{column{"Snapshot gap, p99", metric.SnapshotGap, result.P99}, result.Max},
-	{column{"Bots joined", metric.BotsJoined, result.Ratio}, result.Count},
-}
-
-func tiles(r *result.Result) (all []bar) {
-	for _, f := range headlineFigures {
-		m := f.in(&r.Figures)
-		detail := string(f.beside) + " " + statText(m, f.beside)
-		if f.beside == result.Count {
-			detail = statText(m, f.beside) + " in all"
-		}
-		if value := statText(m, f.stat); value != "" {
-			all = append(all, bar{Name: f.head, Value: value, Detail: detail})
-		}
-	}
-	all, _ = firstOf(all, 6, false)
-	return all
-}
-
 func provenance(r *result.Result) []string {
 	facts := []string{"loadbot " + r.Version}
 	if !r.Run.Started.IsZero() {
@@ -86,6 +56,13 @@ func botTable(r *result.Result) Table {
 		"Worst bots", "group", "target", "seed", "times lost", "corrections", "rate", "inputs missed", "hits denied", "max queue delay", "max rtt",
 	}}
 	for _, bot := range r.WorstBots {
+		for _, own := range bot.Own {
+			if !slices.Contains(t.Head, own.Figure) {
+				t.Head = append(t.Head, own.Figure)
+			}
+		}
+	}
+	for _, bot := range r.WorstBots {
 		var seed, lost string
 		if bot.Seed != nil {
 			seed = fmt.Sprint(*bot.Seed)
@@ -93,7 +70,12 @@ func botTable(r *result.Result) Table {
 		if bot.Lost > 0 {
 			lost = whole(bot.Lost)
 		}
-		t.Rows = append(t.Rows, []string{
+		row := make([]string, len(t.Head))
+		for _, own := range bot.Own {
+			row[slices.Index(t.Head, own.Figure)] = result.Quantity(own.Value, own.Unit)
+		}
+		t.Rows = append(t.Rows, row)
+		copy(row, []string{
 			fmt.Sprint("bot ", bot.Bot), bot.Group, bot.Target, seed, lost, optional(bot.Corrections, ""), optional(bot.CorrectionRate, metric.PerSecond),
 			optional(bot.InputsMissed, ""), optional(bot.HitsDenied, ""),
 			optional(bot.MaxQueueDelayMs, metric.Milliseconds), optional(bot.MaxRTTMs, metric.Milliseconds),

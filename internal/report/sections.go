@@ -83,6 +83,11 @@ func (o *outline) server() {
 	o.begin("Server")
 	o.distributions(metric.TickTime, metric.TickLateness)
 	o.facts("ticks", o.count(metric.MatchTicks, " run"), o.ratio(metric.TickOverruns, " overran"))
+	for _, id := range []metric.ID{metric.ServerCPU, metric.ServerMemory} {
+		if m := o.metric(id); m != nil {
+			o.gauge(m)
+		}
+	}
 	if o.r.Ticks != nil {
 		o.systems(dearestFirst(o.r.Ticks.Systems))
 		o.slowTicks(o.r.Ticks.Slowest)
@@ -139,6 +144,8 @@ func (o *outline) others() {
 		isStandard := slices.ContainsFunc(standard, func(d metric.Definition) bool { return d.Name == name })
 		switch {
 		case o.shown[m] || isStandard && !o.verbose:
+		case m.Kind == metric.Gauge:
+			o.gauge(m)
 		case m.Kind == metric.Distribution:
 			o.distribution(m)
 		default:

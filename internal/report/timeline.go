@@ -40,7 +40,10 @@ func timelineFigures(r *result.Result) []result.Figure {
 	var figures []result.Figure
 	for _, name := range r.Metrics.Names() {
 		stats := result.StatsOf(r.Metrics[name].Definition)
-		if r.Metrics[name].Kind == metric.Distribution {
+		switch r.Metrics[name].Kind {
+		case metric.Gauge:
+			stats = []result.Stat{result.Min, result.Mean, result.Max, result.Last}
+		case metric.Distribution:
 			stats = []result.Stat{result.Mean, result.Max}
 			if slices.ContainsFunc(r.Timeline, func(p result.Point) bool { return statText(p.Metrics[name], result.P50) != "" }) {
 				stats = shownStats

@@ -158,6 +158,7 @@ func (r *Result) add(part *Result) {
 	}
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
 	r.Events = append(r.Events, part.Events...)
+	r.ServerProfile = cmp.Or(r.ServerProfile, part.ServerProfile)
 	r.Ticks = MergeTicks(r.Ticks, part.Ticks)
 	r.Cost.CPUSeconds += part.Cost.CPUSeconds
 	r.Cost.BotTicks += part.Cost.BotTicks

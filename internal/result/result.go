@@ -58,6 +58,8 @@ type Result struct {
 	// Events are the spans in which a link's settings differed.
 	Events []Span       `json:"events,omitempty"`
 	Ticks  *TickProfile `json:"ticks,omitempty"`
+	// ServerProfile is that of the first shard or seed that has one.
+	ServerProfile *ServerProfile `json:"server_profile,omitempty"`
 	// Seeds is set if the result pools several runs.
 	Seeds *Seeds `json:"seeds,omitempty"`
 	Cost  Cost   `json:"cost"`

@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -21,17 +22,40 @@ func (r *Result) Headlines() []Figure {
 	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })
 }
 
-// Gated lists the figures that a comparison fails on unless it is given
-// others: what went wrong, and then what it cost.
-func (r *Result) Gated() []Figure {
-	figures := r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Gate })
-	slices.SortStableFunc(figures, func(a, b Figure) int { return cmp.Compare(r.Metrics[a.Metric].Kind, r.Metrics[b.Metric].Kind) })
+// Gated lists the figures that a comparison of the results fails on unless it
+// is given others: what went wrong, and then what it cost. The standard ones
+// are among them even if no result has them.
+func Gated(results ...*Result) []Figure {
+	all := metricsOf(results)
+	figures := all.inRole(func(roles metric.Roles) Stat { return roles.Gate })
+	slices.SortStableFunc(figures, func(a, b Figure) int { return cmp.Compare(all[a.Metric].Kind, all[b.Metric].Kind) })
 	return figures
 }
 
-// Compared lists the figures that a comparison shows beside the gated ones.
-func (r *Result) Compared() []Figure {
-	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Compare })
+// Compared lists, in the same way, the figures that are shown beside the gated ones.
+func Compared(results ...*Result) []Figure {
+	return metricsOf(results).inRole(func(roles metric.Roles) Stat { return roles.Compare })
+}
+
+// metricsOf holds the standard metrics and the results' own. Of two with one name, the later counts.
+func metricsOf(results []*Result) Metrics {
+	all := Metrics{}
+	for _, r := range results {
+		maps.Copy(all, r.Metrics)
+	}
+	for i := range standard {
+		if m := all[standard[i].Name]; m == nil || m.Base != standard[i].Base {
+			all[standard[i].Name] = &Metric{Definition: &standard[i]}
+		}
+	}
+	return all
+}
+
+// ServerFigures lists the first few figures that tell how loaded the server was.
+func (r *Result) ServerFigures() []Figure {
+	const most = 5
+	figures := slices.DeleteFunc(Compared(r), func(f Figure) bool { return r.Metrics[f.Metric] == nil || !r.Metrics[f.Metric].RealClock })
+	return figures[:min(len(figures), most)]
 }
 
 func (r *Result) symptoms() []Figure {

@@ -52,7 +52,7 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 		case typ.Kind() == reflect.Struct:
 			var keys []string
 			for _, field := range reflect.VisibleFields(typ) {
-				if field.Anonymous {
+				if field.Anonymous || field.Tag.Get("json") == "-" {
 					continue
 				}
 				key, option, _ := strings.Cut(field.Tag.Get("json"), ",")

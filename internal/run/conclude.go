@@ -41,6 +41,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
 		Cost:     meter.Cost(),
 	}
+	s.watchers.report(&outcome, t.spec.Rules)
 	outcome.Cost.BotTicks = played.BotTicks
 	if t.needs.Bubble {
 		outcome.Ticks, outcome.Run.NoDigest, outcome.Run.LongestStall, played.CanCarry = nil, noDigestInBubble, 0, 0
@@ -53,7 +54,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
-	return s.layout.Result(outcome, append([]*record.Collector{s.shared.finish()}, played.Collectors...)...), nil
+	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.finish()}, s.watchers.collectors, played.Collectors)...), nil
 }
 
 // roughly rounds down to two significant digits, and to at least 1.

@@ -20,6 +20,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/setup"
+	"github.com/loadbot-project/loadbot/internal/run/watch"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -37,6 +38,8 @@ type Test struct {
 	setup      *setup.Plan
 	spec       record.Spec
 	vocabulary *record.Layout
+	// scraped are the last of the spec's custom metrics.
+	scraped []watch.Metric
 }
 
 // Prepare checks all that can be checked without starting or sending
@@ -76,8 +79,14 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	t.roster = newRoster(&p, t.needs)
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
-	if t.vocabulary, err = record.NewLayout(t.spec); err != nil {
+	if _, err = record.NewLayout(t.spec); err != nil {
 		return nil, at(p.DriverPos, err)
+	}
+	if err = t.prepareWatch(); err == nil {
+		t.vocabulary, err = record.NewLayout(t.spec)
+	}
+	if err != nil {
+		return nil, err
 	}
 
 	errs := []error{pluginhost.Check(t.behaviours)}
@@ -86,6 +95,9 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	}
 	for _, threshold := range p.Thresholds {
 		rule, err := t.vocabulary.ParseRule(threshold.Rule)
+		if err != nil && t.spec.Virtual && len(t.scraped) > 0 {
+			err = fmt.Errorf("%w (nothing under watch is measured on the virtual clock)", err)
+		}
 		t.spec.Rules, errs = append(t.spec.Rules, rule), append(errs, at(threshold.Pos, err))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -159,7 +171,7 @@ func (t *Test) Rules() []rule.Rule { return t.spec.Rules }
 
 // Metrics lists what the driver and the tester will record.
 func (t *Test) Metrics() metric.Set {
-	set := metric.Set{Custom: t.spec.Metrics.Custom, OwnCauses: t.spec.Metrics.OwnCauses}
+	set := metric.Set{Custom: t.unscraped().Metrics.Custom, OwnCauses: t.spec.Metrics.OwnCauses}
 	for _, m := range t.vocabulary.Definitions() {
 		if m.ID < metric.Custom(0) && m.ID != metric.CorrectionRate {
 			set.Standard = append(set.Standard, m.ID)

@@ -29,7 +29,7 @@ type service func(context.Context) (stop func(), err error)
 
 // services lists them in the order that they start.
 func (s *session) services() []service {
-	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.startGame, s.findServers}
+	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.startGame, s.findServers, s.startWatchers}
 }
 
 // reserveSockets sees that the process may open a socket for each bot and match.
@@ -79,10 +79,12 @@ func (s *session) startGame(ctx context.Context) (func(), error) {
 		}
 	}
 	used := s.serversUsed()
+	s.watchers.pids = map[int]int{}
 	started, err := t.game.Start(ctx, participant.Run{
 		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,
 		UseNetwork: func(n transport.Network) { s.network = n }, Profiler: s.options.Profiler, Ticks: s.ticks,
-		Find: s.targets.Find, Abort: func(err error) { s.halt(fault{err}) },
+		Watch: func(server, pid int) { s.watchers.pids[server] = pid },
+		Find:  s.targets.Find, Abort: func(err error) { s.halt(fault{err}) },
 	})
 	if err != nil {
 		return stop, err

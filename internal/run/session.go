@@ -52,6 +52,7 @@ type session struct {
 	servers   []*path.Target
 	network   transport.Network // nil unless the game brings one
 	ticks     *probe.Ticks      // nil unless matches are timed
+	watchers  watchers
 	played    engine.Outcome
 	findings  participant.Findings
 	warnings  []string
@@ -82,7 +83,7 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	meter := StartMeter()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
-	spec := s.test.spec
+	spec := s.test.unscraped()
 	spec.AbortOnFail = s.options.AbortOnFail
 	if s.layout, err = record.NewLayout(spec); err != nil {
 		return nil, err
@@ -157,6 +158,7 @@ func (s *session) progress(now time.Duration) {
 }
 
 func (s *session) awaitStart(ctx context.Context) {
+	defer s.watchers.begin()
 	at := s.options.StartAt
 	if at.IsZero() {
 		return

@@ -133,6 +133,8 @@ type Run struct {
 	UseNetwork func(transport.Network)
 	Profiler   *probe.Profiler
 	Ticks      *probe.Ticks
+	// Watch tells the process of a Started server, from within Start.
+	Watch func(server, pid int)
 	// Abort ends the run and makes it invalid, from any goroutine.
 	Abort func(error)
 }

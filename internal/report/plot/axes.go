@@ -2,6 +2,8 @@
 package plot
 
 import (
+	"slices"
+
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -9,14 +11,18 @@ import (
 
 var standard = metric.Standard()
 
-// axisOf returns an axis for values in a unit. Only percent is short enough
-// to stand on every tick.
+// axisOf returns an axis for values in a unit. Only percent, and the
+// prefix of millions of bytes, are short enough to stand on every tick.
 func axisOf(values []float64, steps int, unit metric.Unit) chart.Axis {
 	switch unit {
 	case result.Share:
 		return chart.Linear(values, steps, 100, "%")
 	case metric.Percent:
 		return chart.Linear(values, steps, 1, "%")
+	case metric.Bytes:
+		if slices.ContainsFunc(values, func(value float64) bool { return value >= 1e6 }) {
+			return chart.Linear(values, steps, 1e-6, "M")
+		}
 	}
 	return chart.Linear(values, steps, 1, "")
 }

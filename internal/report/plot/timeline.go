@@ -51,6 +51,8 @@ var panels = []panel{
 	{title: "Frozen ticks", traces: []trace{traceOf("share of ticks", metric.FrozenTicks, result.Ratio, chart.Teal, chart.Area)}, onlyIfAny: true},
 	{title: "Corrections", traces: []trace{traceOf("rate", metric.Corrections, result.Rate, chart.Pink, chart.Area)}},
 	spread("Tick time", metric.TickTime, result.P99),
+	spread("Server CPU", metric.ServerCPU, result.Max),
+	spread("Server memory", metric.ServerMemory, result.Max),
 	spread("Round trip", metric.RTT, result.P99),
 	spread("Time between snapshots", metric.SnapshotGap, result.P99),
 	{title: "Joins", onlyWith: result.NameOf(metric.JoinRetries), traces: []trace{
@@ -69,7 +71,7 @@ func ownPanels(r *result.Result) (own []panel) {
 			continue
 		}
 		stat := result.Rate
-		if r.Metrics[name].Kind == metric.Distribution {
+		if r.Metrics[name].Kind != metric.Counter {
 			stat = result.Mean
 		}
 		own = append(own, panel{title: name, traces: []trace{{string(stat), name, stat, chart.Teal, chart.Area}}})

@@ -81,7 +81,7 @@ func checkCustom(custom []metric.Definition) error {
 			problem = problemOfRoles(&d)
 		}
 		if problem != "" {
-			return fmt.Errorf("the driver's metric %s %s", units.Quote(d.Name), problem)
+			return fmt.Errorf("the metric %s %s", units.Quote(d.Name), problem)
 		}
 	}
 	return nil

@@ -65,12 +65,6 @@ func (c *Collector) Bot(number, group, target int) *Recorder {
 	return r
 }
 
-// Server returns a recorder for one target's own samples. They count overall
-// and for the target, and in no group.
-func (c *Collector) Server(target int) *Recorder {
-	return c.newRecorder(-1, len(c.layout.spec.Groups), target)
-}
-
 // Shared returns the recorder for samples that belong to no bot. They count
 // in the overall figures and in no group's.
 func (c *Collector) Shared() *Recorder { return c.shared }
@@ -258,7 +252,7 @@ func (r *Recorder) Disconnect(at time.Duration) {
 
 func (r *Recorder) changeConnected(at time.Duration, by int32) {
 	r.credit(at)
-	r.trackConnected(at, by)
+	r.trackConnected(at, by, false)
 	r.connected += by
 	r.collector.connected += int64(by)
 	r.collector.offsetMicros += int64(by) * at.Microseconds()

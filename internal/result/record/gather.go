@@ -22,10 +22,11 @@ type Outcome struct {
 	Elapsed time.Duration
 	Partial bool
 	// Tick is the server's, if the bots learnt it.
-	Tick   time.Duration
-	Shard  result.Shard
-	Events []result.Span
-	Ticks  *result.TickProfile
+	Tick          time.Duration
+	Shard         result.Shard
+	Events        []result.Span
+	Ticks         *result.TickProfile
+	ServerProfile *result.ServerProfile
 
 	Warnings, Notes []string
 	Cost            result.Cost
@@ -41,6 +42,7 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	r := l.blankResult(o.Run)
 	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
 	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
+	r.ServerProfile = o.ServerProfile
 	if o.Tick > 0 {
 		r.Run.Tick, r.Run.TickLearnt = result.Seconds(o.Tick), true
 	}
@@ -178,15 +180,15 @@ func (l *Layout) eachCover(r *result.Result, group int, visit func(f *result.Fig
 
 // addTo adds the chosen samples of s to f.
 func (l *Layout) addTo(f *result.Figures, s *accumulator, chosen filter) {
-	for slot, h := range s.histograms {
-		if measured := &l.distributions[slot]; h != nil && chosen(l.routes[measured.ID]) {
+	for slot := range l.distributions {
+		if measured, h := &l.distributions[slot], s.histograms[slot]; h != nil && chosen(l.routes[measured.ID]) {
 			m := f.Metrics.Ensure(&measured.Definition)
 			m.Count += h.Count
 			m.Samples.Add(h)
 		}
 	}
-	for slot, n := range s.counts {
-		if measured := &l.counters[slot]; n != 0 && chosen(l.routes[measured.ID]) {
+	for slot := range l.counters {
+		if measured, n := &l.counters[slot], s.counts[slot]; n != 0 && chosen(l.routes[measured.ID]) {
 			f.Metrics.Ensure(&measured.Definition).Count += n
 		}
 	}

@@ -37,6 +37,8 @@ type Spec struct {
 	Tick time.Duration
 	// Rules are judged at the end. A Layout without them reads them.
 	Rules []rule.Rule
+	// Spare leaves room for the metrics that Extend adds.
+	Spare int
 	// AbortOnFail follows the rules as the run goes, for Doomed.
 	AbortOnFail bool
 }
@@ -50,6 +52,8 @@ type Layout struct {
 	routes []route
 	// distributions, counters and gauges are indexed by route.slot.
 	distributions, counters, gauges []Measured
+	// histogramSlots and counterSlots are an accumulator's, with the spare ones.
+	histogramSlots, counterSlots int
 	// perBot lists the metrics that rank bots. The first place is empty.
 	perBot []Measured
 	// cuts holds the starts of the segments, and then the end of the last. No
@@ -118,7 +122,7 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if len(spec.Groups)*(len(l.cuts)-1) > maxFineAccumulators {
 		l.precision = aggregate.Coarse
 	}
-	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
+	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom)+spec.Spare)))
 	for _, m := range measured {
 		if m.ID == metric.SetupTime {
 			m.Causes, m.OpenCauses = spec.Steps, false
@@ -131,14 +135,40 @@ func NewLayout(spec Spec) (*Layout, error) {
 		}
 		l.routes[m.ID] = l.place(m)
 	}
+	l.histogramSlots, l.counterSlots = len(l.distributions)+spec.Spare, len(l.counters)+spec.Spare
 	blank := l.blankResult(result.RunInfo{})
 	l.Vocabulary = rule.For(blank)
 	if spec.FindsTargets {
 		l.AnyTarget = l.blankTarget()
 	}
-	l.addTracks()
+	l.addTracks(l.spec.Rules)
+	if spec.AbortOnFail {
+		l.addTracks(l.Implied(spec.Rules))
+	}
 	blank.Windows = l.windows()
 	return l, nil
+}
+
+// Extend adds custom metrics that were not known at first, and returns the ID
+// of the first. It reads the rules anew, and they replace the Spec's. No
+// collector may be in use meanwhile.
+func (l *Layout) Extend(custom []metric.Definition, rules []rule.Rule) (first metric.ID, err error) {
+	first = metric.Custom(len(l.spec.Metrics.Custom))
+	for i, d := range custom {
+		id := first + metric.ID(i)
+		l.routes[id] = l.place(Measured{id, d})
+	}
+	l.Vocabulary, l.spec.Rules = rule.For(l.blankResult(result.RunInfo{})), nil
+	for _, r := range rules {
+		if r, err = l.ParseRule(r.Text); err != nil {
+			return 0, err
+		}
+		l.spec.Rules = append(l.spec.Rules, r)
+		if slices.ContainsFunc(custom, func(d metric.Definition) bool { return d.Name == r.Figure.Metric }) {
+			l.addTracks([]rule.Rule{r})
+		}
+	}
+	return first, nil
 }
 
 // place gives m the next slot of its kind.

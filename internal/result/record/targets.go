@@ -68,7 +68,9 @@ func (r *Recorder) MoveTo(at time.Duration, name string) {
 	}
 	r.credit(at)
 	r.endStay()
-	if r.setTarget(index); r.target != nil {
+	r.trackConnected(at, -r.connected, true)
+	r.setTarget(index)
+	if r.trackConnected(at, r.connected, true); r.target != nil {
 		r.target.counts[c.routes[metric.BotsStarted].slot]++
 	}
 }

@@ -70,11 +70,7 @@ func (l *Layout) addTrack(r rule.Rule) {
 
 // addTracks follows the rules with windows and, if the run may be aborted, all
 // that can be lost early.
-func (l *Layout) addTracks() {
-	rules := l.spec.Rules
-	if l.spec.AbortOnFail {
-		rules = slices.Concat(rules, l.Implied(rules))
-	}
+func (l *Layout) addTracks(rules []rule.Rule) {
 	for _, r := range rules {
 		// A bot's rate of corrections is known only at the end.
 		if r.Figure.Window != "" || l.spec.AbortOnFail && r.Figure.Metric != result.NameOf(metric.CorrectionRate) {
@@ -118,9 +114,10 @@ func (r *Recorder) track(id metric.ID, at time.Duration, cause string, n int64, 
 	}
 }
 
-func (r *Recorder) trackConnected(at time.Duration, by int32) {
+// trackConnected tells the tracks of players that come or go, or only those of targets.
+func (r *Recorder) trackConnected(at time.Duration, by int32, onlyTargets bool) {
 	for _, t := range r.collector.layout.tracks {
-		if slice := r.sliceOf(t, at); slice != nil {
+		if slice := r.sliceOf(t, at); slice != nil && (t.target >= 0 || !onlyTargets) {
 			slice.Add(result.Slice{Connects: int64(max(by, 0)), Disconnects: int64(max(-by, 0)), OffsetMicros: int64(by) * at.Microseconds()})
 		}
 	}

@@ -38,11 +38,13 @@ type Bot struct {
 }
 
 // New returns a virtual run of 12 bots in two groups for 10 s, which measures
-// every standard metric.
+// every standard distribution and counter.
 func New() Run {
 	spec := record.Spec{Virtual: true, Groups: []string{"home", "train"}, Duration: 10 * time.Second, Tick: time.Second / 60}
-	for id := range metric.Standard() {
-		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.ID(id))
+	for id, d := range metric.Standard() {
+		if d.Kind != metric.Gauge {
+			spec.Metrics.Standard = append(spec.Metrics.Standard, metric.ID(id))
+		}
 	}
 	return Run{Spec: spec, Bots: 12, Seed: 1, Workers: 1}
 }

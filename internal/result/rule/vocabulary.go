@@ -26,6 +26,9 @@ type Vocabulary struct {
 // For returns the vocabulary of a result, which may have no samples yet.
 func For(r *result.Result) *Vocabulary { return &Vocabulary{result: r} }
 
+// ServerFigures is that of the vocabulary's result.
+func (v *Vocabulary) ServerFigures() []result.Figure { return v.result.ServerFigures() }
+
 // Value returns the figure of r that text names.
 func Value(r *result.Result, text string) (float64, error) {
 	f, err := For(r).ParseFigure(text)

@@ -58,6 +58,9 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		switch step.Verdict {
 		case result.Fail:
 			r.LimitedBy = finding.ByThresholds
+			if step.ServerProfile != nil {
+				r.ServerProfile = &finding.StepProfile{Bots: bots, ServerProfile: *step.ServerProfile}
+			}
 		case result.Invalid:
 			r.LimitedBy = finding.ByTester
 		}

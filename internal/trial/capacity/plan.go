@@ -11,9 +11,6 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// signsOfLoad are shown where a run measures them: the server's, then the tester's.
-var signsOfLoad = []string{"tick_time.p99", "frames_late.ratio"}
-
 // Plan fills in what a test decides of a Request, which goes up to maxBots and
 // keeps the given figures too. Its notes qualify whatever the search finds.
 func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
@@ -36,7 +33,12 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 	for _, rule := range test.Rules() {
 		keep(rule.Figure)
 	}
-	for i, text := range slices.Concat(figures, signsOfLoad) {
+	// The signs of load come last: the server's, and then the tester's.
+	texts := slices.Clone(figures)
+	for _, f := range test.Layout().ServerFigures() {
+		texts = append(texts, f.String())
+	}
+	for i, text := range append(texts, "frames_late.ratio") {
 		if f, err := test.Layout().ParseFigure(text); err == nil {
 			keep(f)
 		} else if i < len(figures) {

@@ -45,6 +45,7 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 
 func (q Request) attemptOf(res *result.Result) finding.Attempt {
 	a := finding.Attempt{Verdict: res.Verdict, Reasons: []string{}, Figures: map[string]float64{}, Thresholds: res.Thresholds, Distorted: res.Distorted}
+	a.ServerProfile = res.ServerProfile
 	for _, reason := range res.Reasons {
 		place := len(a.Reasons)
 		if reason.Kind == result.TesterBehind {

@@ -102,7 +102,11 @@ func (p pair) change(f result.Figure, family int, tolerance float64) (Change, er
 		c.Interval = p.chance(f, c, family)
 	}
 	c.Figure, c.Unit, c.Worse = f.String(), f.Unit, f.Worse
-	c.Allowed = max(tolerance*c.Old, cmp.Or(floors[f.Unit], otherFloor))
+	floor := cmp.Or(floors[f.Unit], otherFloor)
+	if f.Unit == "" && p.current.Metrics[f.Metric].Kind == metric.Gauge {
+		floor = otherFloor // Its readings are no counts.
+	}
+	c.Allowed = max(tolerance*math.Abs(c.Old), floor)
 	c.Outcome = c.outcome()
 	return c, nil
 }

@@ -17,11 +17,6 @@ import (
 // Format is the version of the JSON form of a Comparison.
 const Format = 1
 
-var (
-	gatedByDefault = []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"}
-	shownBeside    = []string{"input_queue_delay.p99", "input_latency.p99", "hits_denied.ratio", "tick_time.p99"}
-)
-
 // A Comparison holds all that any report of two results needs.
 type Comparison struct {
 	Format  int            `json:"format"`
@@ -92,7 +87,7 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 		}
 		c.Changes = append(c.Changes, change)
 	}
-	for _, name := range slices.Concat(gatedByDefault, shownBeside) {
+	for _, name := range namesOf(slices.Concat(result.Gated(old.Result, current.Result), result.Compared(old.Result, current.Result))) {
 		if f, err := pair.parseFigure(name); err == nil && !slices.Contains(gated, f) {
 			if change, err := pair.change(f, len(gated), options.Tolerance); err == nil {
 				c.Others = append(c.Others, change)
@@ -143,9 +138,17 @@ func (p pair) settings() []Setting {
 	return settings
 }
 
+func namesOf(figures []result.Figure) (names []string) {
+	for _, f := range figures {
+		names = append(names, f.String())
+	}
+	return names
+}
+
 // chooseFigures passes over a default figure that the game does not have, but
 // never one that only one result has lost.
 func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
+	gatedByDefault := namesOf(result.Gated(p.old.Result, p.current.Result))
 	if len(asked) == 0 {
 		for _, name := range gatedByDefault {
 			_, oldErr := rule.For(p.old.Result).ParseFigure(name)

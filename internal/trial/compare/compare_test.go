@@ -109,7 +109,7 @@ func TestWhichFiguresAreGated(t *testing.T) {
 		return figures
 	}
 	old, current := fakerun.Run{Delay: 10}.Result(), fakerun.Run{Delay: 20}.Result()
-	if c := compare(t, old, current); !slices.Equal(names(c.Changes), gatedByDefault) || c.Verdict != result.Fail {
+	if c := compare(t, old, current); !slices.Equal(names(c.Changes), []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"}) || c.Verdict != result.Fail {
 		t.Errorf("by default: got %s on %q", c.Verdict, names(c.Changes))
 	}
 	c := compare(t, old, current, "corrections.rate", "Corrections.rate")

@@ -29,6 +29,14 @@ type Capacity struct {
 	Columns []Column        `json:"columns"`
 	// Steps are in the order tried, with one for each count.
 	Steps []Step `json:"steps"`
+	// ServerProfile is that of the least count that failed.
+	ServerProfile *StepProfile `json:"server_profile,omitempty"`
+}
+
+// A StepProfile is what watch.pprof took of a run with so many bots.
+type StepProfile struct {
+	Bots int `json:"bots"`
+	result.ServerProfile
 }
 
 // A Limit is what kept the count from rising.
@@ -65,5 +73,6 @@ type Attempt struct {
 	Figures    map[string]float64 `json:"figures"`
 	Thresholds []result.Threshold `json:"thresholds"`
 	// Distorted says that the tester was near its limit.
-	Distorted bool `json:"distorted,omitempty"`
+	Distorted     bool                  `json:"distorted,omitempty"`
+	ServerProfile *result.ServerProfile `json:"-"`
 }
