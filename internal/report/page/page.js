@@ -324,9 +324,11 @@ function enableTable(scroll) {
   const pin = () => {
     const widths = all(rows[0], ".label").map((head) => head.getBoundingClientRect().width);
     let left = widths[0];
+    scroll.style.scrollPaddingLeft = `${left}px`;
     for (let column = 1; column < widths.length; left += widths[column++]) {
       // The figures need the rest of the room.
       const fits = left + widths[column] <= 0.6 * scroll.clientWidth;
+      if (fits) scroll.style.scrollPaddingLeft = `${left + widths[column]}px`;
       for (const cell of all(scroll, `.label:nth-child(${column + 1})`)) {
         cell.classList.toggle("pinned", fits);
         cell.style.left = `${left}px`;

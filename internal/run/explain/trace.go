@@ -126,7 +126,7 @@ func (t *trace) path(at time.Duration, predicted, confirmed play.Vec) {
 	if !t.covers(at) {
 		return
 	}
-	place, m := story.Place{result.Seconds(at), predicted, confirmed}, t.moment(at)
+	place, m := story.Place{At: result.Seconds(at), Predicted: predicted, True: confirmed}, t.moment(at)
 	if m.Place == nil || place.Miss() > m.Place.Miss() {
 		m.Place = &place
 	}
