@@ -169,6 +169,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/result
             - github.com/loadbot-project/loadbot/internal/trial/finding
             - github.com/loadbot-project/loadbot/internal/trial/compare
+            - github.com/loadbot-project/loadbot/internal/trial/quantity
             - github.com/loadbot-project/loadbot/driver/metric
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/base
