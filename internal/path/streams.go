@@ -167,7 +167,9 @@ func (b *Bundle) HasStreams() bool { return b.relay != nil }
 
 // PollStreams puts on the links what bots and servers have written to their
 // connections, and reports whether anything stirred.
-func (b *Bundle) PollStreams(now time.Duration) bool { return b.relay.Poll(now) }
+func (b *Bundle) PollStreams(now time.Duration) bool {
+	return b.relay.Poll(now) && b.failure == nil // a listener that fails stirs for ever
+}
 
 // NextStream is when AdvanceStreams next has something to do.
 func (b *Bundle) NextStream() time.Duration {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -213,11 +214,20 @@ func (s *epollStream) handle(events uint32) {
 
 func (s *epollStream) Notify(ready func()) { s.ready = ready }
 
+// transfer makes a call that is raw, and so hidden from the scheduler, because it never blocks.
+func (s *epollStream) transfer(call uintptr, p []byte, flags uintptr) (int, error) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
+}
+
 func (s *epollStream) Read(p []byte) (int, error) {
 	if !s.readable {
 		return 0, s.err
 	}
-	n, err := unix.Read(s.fd, p)
+	n, err := s.transfer(unix.SYS_RECVFROM, p, 0)
 	switch {
 	case n > 0:
 		s.readable = n == len(p) || s.ending
@@ -240,12 +250,12 @@ func (s *epollStream) Write(p []byte) (int, error) {
 	if s.err != nil || !s.writable {
 		return 0, s.err
 	}
-	n, err := unix.Write(s.fd, p)
+	n, err := s.transfer(unix.SYS_SENDTO, p, unix.MSG_NOSIGNAL)
 	if err != nil && !errors.Is(err, unix.EAGAIN) {
 		return 0, os.NewSyscallError("write", err)
 	}
 	s.writable = n == len(p)
-	return max(n, 0), nil
+	return n, nil
 }
 
 func (s *epollStream) CloseWrite() bool {
