@@ -93,6 +93,8 @@ var acts = map[string]func(argument string) error{
 			}
 		}
 	},
+	"serve-tcp": serveTCP,
+	"ask-tcp":   askTCP,
 	"send": func(text string) error {
 		socket, err := net.Dial("udp", os.Getenv("LOADBOT_ADDRESS"))
 		if err == nil {

@@ -46,4 +46,5 @@ var standardRoles = map[ID]Roles{
 	FramesLate:      {Order: 16, Symptom: "ratio", Noise: 0.01},
 	ServerCPU:       {Order: 17, Compare: "mean"},
 	ServerMemory:    {Order: 18, Compare: "max"},
+	StreamDelay:     {Order: 19, Compare: "p99"},
 }

@@ -148,3 +148,30 @@ func TestProxyGivesTheConfiguredDelayAndLoss(t *testing.T) {
 	check("up", client, server, 40*time.Millisecond, 0.25)
 	check("down", server, client, 80*time.Millisecond, 0.1)
 }
+
+func TestProxyTellsOfAClientOfTheOtherProtocol(t *testing.T) {
+	for tried, args := range map[string][]string{"tcp": nil, "udp": {"--protocol", "tcp"}} {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		said, stderr := io.Pipe()
+		go func() {
+			defer stderr.Close()
+			cli.Run(ctx, append([]string{"proxy", "--json", "--target", "127.0.0.1:7777", "--network", "perfect"}, args...), cli.Streams{Out: io.Discard, Err: stderr}, nil)
+		}()
+		told := false
+		for lines := bufio.NewScanner(said); lines.Scan(); {
+			if address, ok := strings.CutPrefix(lines.Text(), "listening on "); ok {
+				if conn, err := net.Dial(tried, address); err == nil {
+					_, _ = conn.Write([]byte("hello")) // the warning shows that it came
+					conn.Close()
+				}
+			}
+			if strings.Contains(lines.Text(), "a client tried "+strings.ToUpper(tried)) {
+				told = true
+				cancel()
+			}
+		}
+		if cancel(); !told {
+			t.Errorf("nothing was said of a client that tried %s", tried)
+		}
+	}
+}

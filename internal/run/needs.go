@@ -48,6 +48,14 @@ func (t *Test) resolveNeeds() (err error) {
 	return nil
 }
 
+// transportName says "tcp" where programs connect: to a profile, udp only means the machine's own network.
+func (t *Test) transportName() string {
+	if t.needs.Programs && t.needs.Streams {
+		return "tcp"
+	}
+	return string(t.profile.Transport)
+}
+
 // CheckVirtual tells why the test could not use the virtual clock, whichever it has.
 func (t *Test) CheckVirtual() error {
 	shape := t.shape()

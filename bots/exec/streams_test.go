@@ -1,0 +1,81 @@
+package exec
+
+import (
+	"io"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/internal/run"
+)
+
+// serveTCP echoes the first bytes of each connection, and then hangs up.
+func serveTCP(address string) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	_ = listener.(*net.TCPListener).SetDeadline(time.Now().Add(lifetime))
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		_, _ = io.CopyN(conn, conn, int64(len("ping")))
+		conn.Close()
+	}
+}
+
+// askTCP sends a request, and reads until the server hangs up.
+func askTCP(string) error {
+	conn, err := net.Dial("tcp", os.Getenv("LOADBOT_ADDRESS"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, _ = conn.Write([]byte("ping"))
+	_, err = io.ReadAll(conn)
+	return err
+}
+
+func TestAServerThatHangsUpIsBlamed(t *testing.T) {
+	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "ask-tcp", "wait"),
+		"network={rtt: 40ms}", "bots=1", "client.timeout=1s", "duration=20s")
+	r.Want("bots_dropped{cause=server closed the connection}.count", 1, 1)
+	r.Want("bytes_down.count", 8, 8)
+	r.Want("stream_delay{direction=up}.min", 20, 61)
+	r.Want("stream_delay{direction=down}.max", 20, 21)
+	if r.Run.Transport != "tcp" {
+		t.Errorf("the transport is given as %s", r.Run.Transport)
+	}
+}
+
+func TestAClientOfTheOtherProtocolIsToldSo(t *testing.T) {
+	for tried, settings := range map[string][]string{
+		"TCP": {script("command", "ask-tcp", "wait")},
+		"UDP": {script("command", "send ping", "wait"), script("server", "serve-tcp {address}"), "options.protocol=tcp"},
+	} {
+		t.Run(tried, func(t *testing.T) {
+			r := runBrief(t, append(settings, "bots=1", "join.timeout=2s")...)
+			r.Want("bots_failed{cause=client tried "+tried+"}.count", 1, 1)
+			r.WantNote("set options.protocol to " + strings.ToLower(tried))
+		})
+	}
+}
+
+func TestAServerOfTheOtherProtocolIsToldSo(t *testing.T) {
+	if !canSeePorts {
+		t.Skip("only Linux tells which ports are open")
+	}
+	t.Parallel()
+	test, err := drivertest.Prepare(Driver, "", brief(script("server", "serve-tcp {address}"), script("command", "wait"), "options.ready_timeout=2s")...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := test.Run(t.Context(), run.Options{}); err == nil || !strings.Contains(err.Error(), "set options.protocol to tcp") {
+		t.Errorf("the error is %v", err)
+	}
+}
