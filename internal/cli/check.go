@@ -16,7 +16,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short: "Validate a profile and print it in full, sending nothing",
 		Long: `Check finds every fault that "run" would refuse before it starts, and prints the
 profile with its defaults, variables and flags applied. What it prints is itself
-a profile. It starts no plugin, and sends nothing without --setup.
+a profile. It starts nothing without --repeatable, and sends nothing without --setup.
 
 With --log it shows instead what each of options.patterns takes from a saved log.`,
 		Example: `  loadbot check loadbot.yaml
@@ -27,6 +27,7 @@ With --log it shows instead what each of options.patterns takes from a saved log
 	cmd.Flags().IntVar(&flags.shards, "shards", 1, "allow as many bots as `N` processes can run")
 	trySetup := cmd.Flags().Bool("setup", false, "make the setup's requests for one bot, and show them with secrets masked")
 	log := cmd.Flags().String("log", "", "try the profile's patterns on a client's saved log, `FILE`")
+	repeatable := cmd.Flags().Bool("repeatable", false, "run it twice on the virtual clock, and tell whether it repeats, or where it first differs")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		test, err := flags.prepare(args)
 		if err != nil {
@@ -37,6 +38,9 @@ With --log it shows instead what each of options.patterns takes from a saved log
 		}
 		if *trySetup {
 			return a.trySetup(cmd.Context(), test)
+		}
+		if *repeatable {
+			return a.checkRepeatable(cmd.Context(), test.Profile())
 		}
 		if cmd.Flags().Changed("log") {
 			return a.checkLog(test, *log)

@@ -78,6 +78,9 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(report.StoryNames()...); err != nil {
 		return err
 	}
+	if saved != nil && c.asSaved && saved.Digest != "" && saved.Seeds == nil && saved.Shard == nil && !saved.Partial && saved.Run.Seed == test.Profile().Seed {
+		request.Saved = saved
+	}
 	progress := c.progress()
 	request.Options.Progress = progress.Update
 	told, err := explain.Tell(ctx, test, request)
@@ -223,7 +226,7 @@ func (c *explainCommand) checkAgainst(saved *result.Result, s *story.Story) {
 	for _, bot := range saved.WorstBots {
 		sameSeed := bot.Seed == nil || *bot.Seed == s.Seed
 		if bot.Bot == s.Bot && sameSeed && bot.Corrections != nil && *bot.Corrections != int64(len(s.Corrections)) {
-			note("the run counted %d corrections for this bot and the replay %d, so a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
+			note("the run counted %d corrections for this bot and the replay %d, so a program, a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
 		}
 	}
 }

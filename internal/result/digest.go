@@ -35,24 +35,28 @@ func (r *Result) digest() string {
 func (f *Figures) appendIntegers(data []byte) []byte {
 	data = binary.AppendVarint(data, f.BotMicroseconds)
 	for _, name := range sortedKeys(f.Metrics) {
-		m := f.Metrics[name]
-		if m.Count == 0 {
-			continue
-		}
-		data = appendText(data, name)
-		for _, n := range []int64{m.Count, m.Samples.Sum, m.Samples.Min, m.Samples.Max, m.Samples.Clamped} {
-			data = binary.AppendVarint(data, n)
-		}
-		for _, cause := range m.CausesByCount() {
-			data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
-		}
-		if m.Readings != nil {
-			data = appendText(data, m.Readings.Encode())
-		}
-		if m.Samples.Buckets != nil {
-			for value, n := range m.Samples.Buckets.ForEachBucket {
-				data = binary.AppendVarint(binary.AppendVarint(data, value), n)
-			}
+		data = f.Metrics[name].appendIntegers(data, name)
+	}
+	return data
+}
+
+func (m *Metric) appendIntegers(data []byte, name string) []byte {
+	if m == nil || m.Count == 0 {
+		return data
+	}
+	data = appendText(data, name)
+	for _, n := range []int64{m.Count, m.Samples.Sum, m.Samples.Min, m.Samples.Max, m.Samples.Clamped} {
+		data = binary.AppendVarint(data, n)
+	}
+	for _, cause := range m.CausesByCount() {
+		data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
+	}
+	if m.Readings != nil {
+		data = appendText(data, m.Readings.Encode())
+	}
+	if m.Samples.Buckets != nil {
+		for value, n := range m.Samples.Buckets.ForEachBucket {
+			data = binary.AppendVarint(binary.AppendVarint(data, value), n)
 		}
 	}
 	return data

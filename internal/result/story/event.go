@@ -148,12 +148,19 @@ func (e Event) loss() string {
 	return text + e.because() + e.lasting()
 }
 
+// correction leaves out what is 0, which may only be what the game does not report.
 func (e Event) correction() string {
-	far, ticks := result.Quantity(e.High, metric.Metres), units.Plural(int(e.Low), "tick")
-	if e.Count == 1 {
-		return fmt.Sprintf("the bot was corrected by %s and replayed %s%s", far, ticks, e.because())
+	text, upTo, lasting := "the bot was corrected", "", ""
+	if e.Count > 1 {
+		text, upTo, lasting = fmt.Sprintf("%s %d times", text, e.Count), "up to ", e.lasting()
 	}
-	return fmt.Sprintf("the bot was corrected %d times by up to %s and replayed up to %s%s%s", e.Count, far, ticks, e.because(), e.lasting())
+	if e.High > 0 {
+		text += " by " + upTo + result.Quantity(e.High, metric.Metres)
+	}
+	if e.Low > 0 {
+		text += " and replayed " + upTo + units.Plural(int(e.Low), "tick")
+	}
+	return text + e.because() + lasting
 }
 
 func (e Event) because() string {

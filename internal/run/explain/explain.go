@@ -23,6 +23,8 @@ type Request struct {
 	From, Until time.Duration
 	// Verbose gives each lone lost packet an event of its own.
 	Verbose bool
+	// Saved, unless nil, is the run that the replay should repeat.
+	Saved   *result.Result
 	Options run.Options
 }
 
@@ -67,6 +69,16 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 	s.Events = story.Narrate(t.finish(), p.Server.Tick, q.Verbose)
 	for _, e := range s.Events {
 		s.Totals[e.Kind] += e.Count
+	}
+	for _, name := range []string{"correction_distance", "replay_depth"} {
+		if len(s.Corrections) > 0 && replayed.Metrics[name] == nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
+		}
+	}
+	if q.Saved != nil {
+		if d := differenceFrom(q.Saved, replayed, test, q); d != nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("the replay differs from the stored run: %s. Something has changed since, or does not repeat, which `loadbot check --repeatable` tells", d))
+		}
 	}
 	if q.From < p.Warmup {
 		s.Notes = append(s.Notes, fmt.Sprintf("the run's figures leave out the warm-up, which ends at %s", s.Warmup))

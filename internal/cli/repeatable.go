@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/profiles"
+)
+
+// repeatability is the JSON of check --repeatable.
+type repeatability struct {
+	Format     int                `json:"format"`
+	Repeatable bool               `json:"repeatable"`
+	Digests    [2]string          `json:"digests"`
+	Difference *result.Difference `json:"difference,omitempty"`
+}
+
+// checkRepeatable runs a profile twice on the virtual clock, one run after the other, since programs may share files.
+func (a *app) checkRepeatable(ctx context.Context, p *profiles.Profile) error {
+	p, err := p.With("clock=virtual")
+	if err != nil {
+		return badInput(err)
+	}
+	var runs [2]*result.Result
+	for i := range runs {
+		if runs[i], err = a.runWhole(ctx, p); err != nil {
+			return err
+		}
+	}
+	found := repeatability{Format: 1, Digests: [2]string{runs[0].Digest, runs[1].Digest}, Difference: result.FirstDifference(runs[0], runs[1])}
+	found.Repeatable = runs[0].Digest == runs[1].Digest
+	switch {
+	case a.json:
+		err = a.printJSON(found)
+	case found.Repeatable:
+		fmt.Fprintf(a.stdout, "It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0])
+	default:
+		fmt.Fprintf(a.stdout, "It does not repeat. The runs first differed %s.\n"+
+			"Look for what depends on a process number, a port, a memory address, or a file that the first run left.\n", found.Difference)
+	}
+	if err != nil || found.Repeatable {
+		return err
+	}
+	return exitCode(exitFail)
+}
+
+// runWhole gives the result of a run that nothing cut short.
+func (a *app) runWhole(ctx context.Context, p *profiles.Profile) (*result.Result, error) {
+	test, err := a.prepareTest(p)
+	if err != nil {
+		return nil, err
+	}
+	progress, options := a.progress(), a.runOptions()
+	defer progress.Close()
+	options.Progress = progress.Update
+	res, err := test.Run(ctx, options)
+	switch {
+	case res == nil || ctx.Err() != nil:
+		return nil, runError(cmp.Or(ctx.Err(), err))
+	case res.Partial:
+		return nil, withExit(exitInvalid, fmt.Errorf("the run is invalid: %s", trial.WhyInvalid(res)))
+	}
+	return res, nil
+}
