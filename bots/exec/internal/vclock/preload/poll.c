@@ -7,9 +7,7 @@
 
 #include "preload.h"
 
-static int outcome(int ready, const struct wait *wait) {
-    return wait->interrupted ? give_up(wait, 0) : ready;
-}
+static int outcome(int ready, const struct wait *wait) { return wait->interrupted ? give_up(wait, 0) : ready; }
 
 static int invalid(void) {
     errno = EINVAL;

@@ -20,10 +20,10 @@
 
 /* REAL(name) is the function that ours hides. It is found on first use, since
  * other libraries' constructors may run before ours. */
-#define REAL(name)                                                                                 \
-    __extension__({                                                                                \
-        static void *_Atomic found;                                                                \
-        (__typeof__(&name))(found ? found : (found = find_real(#name)));                           \
+#define REAL(name)                                                                                                     \
+    __extension__({                                                                                                    \
+        static void *_Atomic found;                                                                                    \
+        (__typeof__(name) *)(found ? found : (found = find_real(#name)));                                              \
     })
 
 #define MICROSECOND INT64_C(1000)

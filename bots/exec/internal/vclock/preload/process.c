@@ -39,9 +39,8 @@ static void expect_stranger(void) {
 }
 
 EXPORT int posix_spawn(pid_t *restrict pid, const char *restrict path,
-                       const posix_spawn_file_actions_t *restrict actions,
-                       const posix_spawnattr_t *restrict attributes, char *const argv[restrict],
-                       char *const envp[restrict]) {
+                       const posix_spawn_file_actions_t *restrict actions, const posix_spawnattr_t *restrict attributes,
+                       char *const argv[restrict], char *const envp[restrict]) {
     expect_stranger();
     return REAL(posix_spawn)(pid, path, actions, attributes, argv, envp);
 }
@@ -58,13 +57,14 @@ EXPORT FILE *popen(const char *command, const char *mode) {
 }
 
 EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
-    struct wait wait = {.deadline = after(options & WNOHANG ? 0 : NEVER), .polls = true, .on_signal = RESTART_IF_ASKED};
+    int64_t deadline = after((options & WNOHANG) ? 0 : NEVER);
+    struct wait waiting = {.deadline = deadline, .polls = true, .on_signal = RESTART_IF_ASKED};
     pid_t ended;
     do {
         /* A child that has ended counts for more than the signal that says so. */
         ended = REAL(wait4)(pid, status, options | WNOHANG, usage);
-    } while (ended == 0 && !wait.interrupted && (keep_waiting(&wait) || wait.interrupted));
-    return ended == 0 && wait.interrupted ? give_up(&wait, 0) : ended;
+    } while (ended == 0 && !waiting.interrupted && (keep_waiting(&waiting) || waiting.interrupted));
+    return ended == 0 && waiting.interrupted ? give_up(&waiting, 0) : ended;
 }
 
 EXPORT pid_t wait3(int *status, int options, struct rusage *usage) { return wait4(-1, status, options, usage); }

@@ -32,7 +32,8 @@ bool is_random_device(int fd) {
     struct stat file;
     bool is_device = fstat(fd, &file) == 0 && S_ISCHR(file.st_mode);
     errno = saved;
-    return is_device && (file.st_rdev == makedev(MEMORY_DEVICES, RANDOM) || file.st_rdev == makedev(MEMORY_DEVICES, URANDOM));
+    return is_device &&
+           (file.st_rdev == makedev(MEMORY_DEVICES, RANDOM) || file.st_rdev == makedev(MEMORY_DEVICES, URANDOM));
 }
 
 EXPORT ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
@@ -71,9 +72,7 @@ static FILE *opened(FILE *stream) {
 
 EXPORT FILE *fopen(const char *restrict path, const char *restrict mode) { return opened(REAL(fopen)(path, mode)); }
 
-EXPORT FILE *fopen64(const char *restrict path, const char *restrict mode) {
-    return opened(REAL(fopen64)(path, mode));
-}
+EXPORT FILE *fopen64(const char *restrict path, const char *restrict mode) { return opened(REAL(fopen64)(path, mode)); }
 
 EXPORT size_t fread(void *restrict buffer, size_t size, size_t count, FILE *restrict stream) {
     if (stream == random_stream && is_random_device(fileno(stream))) {

@@ -57,9 +57,7 @@ EXPORT ssize_t readv(int fd, const struct iovec *parts, int count) {
     return await_input(fd, 0) ? REAL(readv)(fd, parts, count) : -1;
 }
 
-EXPORT int eventfd_read(int fd, eventfd_t *value) {
-    return await_input(fd, 0) ? REAL(eventfd_read)(fd, value) : -1;
-}
+EXPORT int eventfd_read(int fd, eventfd_t *value) { return await_input(fd, 0) ? REAL(eventfd_read)(fd, value) : -1; }
 
 EXPORT ssize_t recv(int fd, void *buffer, size_t size, int flags) {
     return await_input(fd, flags) ? REAL(recv)(fd, buffer, size, flags) : -1;

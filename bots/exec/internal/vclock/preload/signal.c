@@ -37,7 +37,8 @@ EXPORT int sigsuspend(const sigset_t *mask) {
     return give_up(&wait, EINTR);
 }
 
-EXPORT int sigtimedwait(const sigset_t *restrict set, siginfo_t *restrict info, const struct timespec *restrict timeout) {
+EXPORT int sigtimedwait(const sigset_t *restrict set, siginfo_t *restrict info,
+                        const struct timespec *restrict timeout) {
     struct wait wait = {.deadline = after_timespec(timeout), .on_signal = INTERRUPT};
     int number;
     while ((number = REAL(sigtimedwait)(set, info, &(struct timespec){0})) < 0 && errno == EAGAIN) {
@@ -61,7 +62,8 @@ EXPORT unsigned alarm(unsigned seconds) {
 }
 
 EXPORT int setitimer(__itimer_which_t which, const struct itimerval *restrict setting, struct itimerval *restrict old) {
-    refuse_if(setting != NULL && timerisset(&setting->it_value), "sets a timer with setitimer, which runs in real time");
+    refuse_if(setting != NULL && timerisset(&setting->it_value),
+              "sets a timer with setitimer, which runs in real time");
     return REAL(setitimer)(which, setting, old);
 }
 

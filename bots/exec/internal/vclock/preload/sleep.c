@@ -29,16 +29,14 @@ EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec *time,
     if (!is_valid(time)) {
         return EINVAL;
     }
-    return flags & TIMER_ABSTIME ? sleep_until(at(time), NULL) : sleep_until(after_timespec(time), left);
+    return (flags & TIMER_ABSTIME) ? sleep_until(at(time), NULL) : sleep_until(after_timespec(time), left);
 }
 
 EXPORT int nanosleep(const struct timespec *duration, struct timespec *left) {
     return as_errno(is_valid(duration) ? sleep_until(after_timespec(duration), left) : EINVAL);
 }
 
-EXPORT int usleep(useconds_t microseconds) {
-    return as_errno(sleep_until(after(microseconds * MICROSECOND), NULL));
-}
+EXPORT int usleep(useconds_t microseconds) { return as_errno(sleep_until(after(microseconds * MICROSECOND), NULL)); }
 
 EXPORT unsigned sleep(unsigned seconds) {
     struct timespec left = {0};

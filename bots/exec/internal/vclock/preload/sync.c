@@ -12,8 +12,7 @@
 static int lock_until(pthread_mutex_t *mutex, int64_t deadline) {
     struct wait wait = {.deadline = deadline, .polls = true};
     int error;
-    while ((error = REAL(pthread_mutex_timedlock)(mutex, &(struct timespec){0})) == ETIMEDOUT &&
-           keep_waiting(&wait)) {
+    while ((error = REAL(pthread_mutex_timedlock)(mutex, &(struct timespec){0})) == ETIMEDOUT && keep_waiting(&wait)) {
     }
     return error;
 }
@@ -69,8 +68,8 @@ EXPORT int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mu
     return await_condition(condition, mutex, at(time));
 }
 
-EXPORT int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
-                                  clockid_t id, const struct timespec *restrict time) {
+EXPORT int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t id,
+                                  const struct timespec *restrict time) {
     (void)id;
     return await_condition(condition, mutex, at(time));
 }

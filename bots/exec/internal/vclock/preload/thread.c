@@ -18,8 +18,8 @@ static void *begin(void *pointer) {
     return start.function(start.argument);
 }
 
-EXPORT int pthread_create(pthread_t *restrict id, const pthread_attr_t *restrict attributes,
-                          void *(*function)(void *), void *restrict argument) {
+EXPORT int pthread_create(pthread_t *restrict id, const pthread_attr_t *restrict attributes, void *(*function)(void *),
+                          void *restrict argument) {
     struct start *start = malloc(sizeof *start);
     if (start == NULL) {
         return EAGAIN;

@@ -15,9 +15,7 @@ enum { SPIN_REPEATS = 64 };
 /* A shorter wait than this may be only for another thread's calls. */
 #define REST (50 * MICROSECOND)
 
-static THREAD_LOCAL struct effort {
-    uint64_t calls, repeats, question;
-} effort;
+static THREAD_LOCAL struct effort { uint64_t calls, repeats, question; } effort;
 
 static int64_t cost_of_call(void) { return effort.calls++ < QUICK_CALLS ? QUICK_CALL : SLOW_CALL; }
 
@@ -27,8 +25,7 @@ static int64_t rounded_up(int64_t deadline) {
 
 static bool interrupts(int number, enum on_signal on_signal) {
     struct sigaction action;
-    if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
-        action.sa_handler == SIG_IGN) {
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
         return false;
     }
     return on_signal == INTERRUPT || (on_signal == RESTART_IF_ASKED && !(action.sa_flags & SA_RESTART));
