@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -157,4 +159,17 @@ func TestAProgramThatEscapesTheVirtualClockMakesTheRunInvalid(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOpenArenaRepeatsOnTheVirtualClock(t *testing.T) {
+	testenv.Program(t, "/usr/lib/ioquake3/ioquake3")
+	if !isolated(t) {
+		return
+	}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../examples/openarena")); err != nil {
+		t.Fatal(err)
+	}
+	r := wantOneDigest(t, filepath.Join(dir, "profile.yaml"), "bots=1", "duration=6s", "options.ready_timeout=2m")
+	r.Want("corrections.count", 1, 100)
 }
