@@ -81,7 +81,7 @@ func (r *resolver) checkTogether() {
 		r.conflict(append(r.written("bots_per_target", "target", "bots"), p.source.total),
 			"with bots_per_target at %d the targets hold %d bots, not %d: raise it, add targets or run fewer bots", p.BotsPerTarget, seats, p.Bots())
 	}
-	if len(p.Targets) > 0 && !p.source.servesTarget {
+	if p.playsElsewhere() && !p.source.servesTarget {
 		for _, v := range r.root.At("server").All() {
 			// A variable may be meant for a server that is started beside the bots.
 			if v.Overrides && !fromVariable(v) {

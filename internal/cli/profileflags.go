@@ -126,6 +126,8 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 	switch {
 	case f.serving:
 		override("target=", "serve")
+		override("setup=[]", "serve")
+		override("source=[]", "serve")
 	case f.ownServer != "":
 		override("target="+f.ownServer, "--with-server")
 		request.ServesTarget = true

@@ -129,9 +129,10 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 // step does what is due at the seat's deadline.
 func (s *seat) step(now time.Duration) {
 	s.due = driver.Never
-	if s.stage == waiting {
+	switch s.stage {
+	case waiting:
 		s.start(now)
-	} else if s.stage == settingUp { // the run is over
+	case settingUp: // the run is over
 		s.dismiss(false)
 	}
 	if s.bot != nil && s.bot.Deadline() <= now {

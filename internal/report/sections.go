@@ -101,10 +101,11 @@ func (o *outline) tester() {
 	}
 	o.begin(title)
 	o.distributions(metric.BotLateness)
-	if m := o.metric(metric.PluginCall); m != nil && m.Count > 0 {
-		o.distribution(m)
+	for _, id := range []metric.ID{metric.PluginCall, metric.SetupTime} {
+		if m := o.metric(id); m != nil && m.Count > 0 {
+			o.distribution(m)
+		}
 	}
-	o.distributions(metric.SetupTime)
 	o.facts("bots", o.count(metric.BotsJoined, " joined"), o.count(metric.BotsFailed, " failed"), o.count(metric.BotsDropped, " dropped"),
 		o.ifAny(metric.JoinRetries, o.count, " retries"))
 	for _, id := range []metric.ID{metric.BotsFailed, metric.BotsDropped, metric.JoinRetries} {

@@ -28,6 +28,9 @@ func measureJoining(spec *record.Spec, p *profiles.Profile) {
 	}
 }
 
+// Rows is the most bots that the profile has data for, or 0 if it has none.
+func (t *Test) Rows() int { return t.setup.Rows() }
+
 // CheckMachine finds the variables and source addresses that this machine
 // lacks. Prepare does not, since a profile may be meant for another.
 func (t *Test) CheckMachine() error {

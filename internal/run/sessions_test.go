@@ -64,6 +64,9 @@ func TestShardsTakeDifferentRows(t *testing.T) {
 	if len(users) != 30 || users["u17"] != 17 {
 		t.Errorf("got %v", users)
 	}
+	if rows := prepared(t, game, virtualEcho+"bots: 1\n"+accounts(t, 30)).Rows(); rows != 30 {
+		t.Errorf("capacity is told of %d rows", rows)
+	}
 	_, err := Prepare(load(t, virtualEcho+"bots: 31\n"+accounts(t, 30)), []driver.Driver{game})
 	expectError(t, err, "has 30 rows below its header, and each of the 31 bots needs its own")
 }

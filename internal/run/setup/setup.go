@@ -99,6 +99,9 @@ func (p *Plan) ReadVariables() error {
 // Columns names those of the data.
 func (p *Plan) Columns() []string { return p.data.columns }
 
+// Rows counts those of the data, and is 0 if there is none.
+func (p *Plan) Rows() int { return p.data.inAll }
+
 // Saved names the values that the steps save.
 func (p *Plan) Saved() (names []string) {
 	for _, s := range p.steps {

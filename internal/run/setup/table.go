@@ -19,10 +19,12 @@ const maxDataBytes = 64 << 20
 // passes for the header may be somebody's password.
 type table struct {
 	columns []string
-	rows    [][]string
+	// rows holds the first of so many in all.
+	rows  [][]string
+	inAll int
 }
 
-// readTable reads up to so many rows of a CSV file, as a spreadsheet saves it.
+// readTable reads a CSV file as a spreadsheet saves it, and keeps so many rows.
 func readTable(path string, rows int) (table, error) {
 	text, err := textfile.Read(path, maxDataBytes)
 	if err != nil {
@@ -41,12 +43,12 @@ func parseTable(text []byte, rows int) (t table, _ error) {
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord = separatorOf(text), -1
 	reader.TrimLeadingSpace = reader.Comma != '\t'
-	for len(t.rows) < rows {
+	for {
 		cells, err := reader.Read()
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			return t, fmt.Errorf(`%d: a quote is out of place: put the whole cell in quotes, and write each " within it as ""`, fault.StartLine)
 		} else if errors.Is(err, io.EOF) {
-			break
+			return t, nil
 		}
 		for i := range cells {
 			// Spaces count only within quotes.
@@ -58,8 +60,8 @@ func parseTable(text []byte, rows int) (t table, _ error) {
 		if err := t.add(cells); err != nil {
 			return t, fmt.Errorf("%d: %w", line, err)
 		}
+		t.rows = t.rows[:min(len(t.rows), rows)]
 	}
-	return t, nil
 }
 
 // separatorOf takes the first that the text has. A header has none in its names.
@@ -89,7 +91,7 @@ func (t *table) add(cells []string) error {
 		return fmt.Errorf("the row has %s, and the first line names %s: begin the file with its header, and put a cell that has the separator in quotes",
 			units.Plural(len(cells), "cell"), units.Plural(len(t.columns), "column"))
 	case !slices.Equal(cells[:filled], t.columns): // as when files are joined
-		t.rows = append(t.rows, cells[:len(t.columns)])
+		t.rows, t.inAll = append(t.rows, cells[:len(t.columns)]), t.inAll+1
 	}
 	return nil
 }

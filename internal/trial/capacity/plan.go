@@ -24,6 +24,10 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 		request.Ceiling = seats
 		notes = append(notes, fmt.Sprintf("with this bots_per_target, the targets hold %s bots at most", units.Number(float64(seats))))
 	}
+	if rows := test.Rows(); 0 < rows && rows < request.Ceiling {
+		request.Ceiling = rows
+		notes = append(notes, fmt.Sprintf("the data has rows for %s at most", units.Plural(rows, "bot")))
+	}
 
 	keep := func(f result.Figure) {
 		if !slices.Contains(request.Figures, f) {
