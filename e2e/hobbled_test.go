@@ -25,6 +25,8 @@ type hobbles struct {
 	Delay         time.Duration `key:"delay"`
 	Every         int           `key:"every" help:"slow only one tick in so many"`
 	CollapseAfter time.Duration `key:"collapse_after" help:"exit so long after a match opens"`
+	Spin          int           `key:"spin" help:"steps of arithmetic in each tick"`
+	Leak          int           `key:"leak" help:"bytes that each tick never frees"`
 	BotWork       time.Duration `key:"bot_work"`
 	BotDelay      time.Duration `key:"bot_delay"`
 }
@@ -78,6 +80,8 @@ type hobbledProbe struct {
 	driver.Probe
 	hobbles
 	slow, ticks int
+	leaked      [][]byte
+	spun        uint64
 }
 
 func (p *hobbledProbe) Enter(system int) {
@@ -87,6 +91,24 @@ func (p *hobbledProbe) Enter(system int) {
 	if p.ticks++; p.ticks%p.Every == 0 {
 		burn(p.Work)
 		time.Sleep(p.Delay)
+		p.spin()
+		p.leak()
+	}
+}
+
+func (p *hobbledProbe) spin() {
+	for range p.Spin {
+		p.spun = p.spun*p.spun + 1
+	}
+}
+
+func (p *hobbledProbe) leak() {
+	if p.Leak > 0 {
+		kept := make([]byte, p.Leak)
+		for i := range kept {
+			kept[i] = 1 // Pages that were never written are not resident.
+		}
+		p.leaked = append(p.leaked, kept)
 	}
 }
 

@@ -23,11 +23,12 @@ func (o *outline) gauge(m *result.Metric) {
 
 // serverTable sets the phases side by side by the server's load, if that was watched.
 func serverTable(r *result.Result, verbose bool) Table {
-	columns := r.ServerFigures()
-	if !slices.ContainsFunc(columns, func(f result.Figure) bool { return f.Metric != result.NameOf(metric.TickTime) }) {
+	const most = 3
+	columns := slices.DeleteFunc(r.ServerFigures(), func(f result.Figure) bool { return f.Metric == result.NameOf(metric.TickTime) })
+	if len(columns) == 0 {
 		return Table{}
 	}
-	return sideBySide([]string{"Server by phase", "span"}, columns, phasesInOrder(r), verbose, spanAndFigures(r))
+	return sideBySide([]string{"Server load", "span"}, columns[:min(len(columns), most)], phasesInOrder(r), verbose, spanAndFigures(r))
 }
 
 // profileTables list the functions that took most of a server's CPU and heap.

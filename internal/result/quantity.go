@@ -13,10 +13,10 @@ func Quantity(value float64, unit metric.Unit) string {
 }
 
 func quantity(value float64, unit metric.Unit, digits int) string {
-	if size := math.Abs(value); size >= 1e6 && (unit == metric.Bytes || unit == metric.Bytes+PerMinute) {
-		if value, unit = value/1e6, "M"+unit; size >= 1e9 {
-			value, unit = value/1e3, "G"+unit[1:]
-		}
+	// No datagram's size is as large, so those stay exact.
+	if math.Abs(value) >= 1e5 && (unit == metric.Bytes || unit == metric.Bytes+PerMinute) {
+		thousands := int(min(math.Log10(math.Abs(value))/3, 4))
+		value, unit = value/math.Pow(1000, float64(thousands)), metric.Unit(" kMGT"[thousands])+unit
 	}
 	switch unit {
 	case Share:

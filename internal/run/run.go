@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -95,8 +96,8 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	}
 	for _, threshold := range p.Thresholds {
 		rule, err := t.vocabulary.ParseRule(threshold.Rule)
-		if err != nil && t.spec.Virtual && len(t.scraped) > 0 {
-			err = fmt.Errorf("%w (nothing under watch is measured on the virtual clock)", err)
+		if name := threshold.Rule[:max(strings.IndexAny(threshold.Rule, ".{"), 0)]; t.spec.Virtual && t.isScraped(name) {
+			err = fmt.Errorf("%s is not watched on the virtual clock: use --clock real, or leave the rule out", name)
 		}
 		t.spec.Rules, errs = append(t.spec.Rules, rule), append(errs, at(threshold.Pos, err))
 	}

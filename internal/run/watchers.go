@@ -18,8 +18,12 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// openingTime is how long a server that has just started may take to open its HTTP port.
-const openingTime = 3 * time.Second
+const (
+	// openingTime is how long a server that has just started may take to open its HTTP port.
+	openingTime = 3 * time.Second
+	// lastReadingBefore the end, the server is still under load. At the end, the bots have gone.
+	lastReadingBefore = 250 * time.Millisecond
+)
 
 func (t *Test) startsPrograms() bool {
 	return t.needs.Servers == participant.Started && t.needs.Programs
@@ -142,9 +146,8 @@ func (s *session) poll(p poller, c *record.Collector) {
 	w := &s.watchers
 	p.Source = publishing{p.Source, c}
 	w.pollers, w.collectors = append(w.pollers, p), append(w.collectors, c)
-	w.jobs = append(w.jobs, func(ctx context.Context, ended <-chan struct{}) {
-		p.Run(ctx, s.clock.Now, s.test.profile.Duration, ended)
-	})
+	until := max(s.test.profile.Duration-lastReadingBefore, s.test.profile.Duration/2)
+	w.jobs = append(w.jobs, func(ctx context.Context, ended <-chan struct{}) { p.Run(ctx, s.clock.Now, until, ended) })
 }
 
 // publishing lets --abort-on-fail see a source's readings.

@@ -18,6 +18,8 @@ import (
 const (
 	// longestProfile is plenty of samples, and spares the server in a soak.
 	longestProfile = 30 * time.Second
+	// heapTime is left for the heap profile, so that the bots are still there for it.
+	heapTime = time.Second
 	// topFunctions is how many a result keeps.
 	topFunctions = 10
 )
@@ -37,13 +39,14 @@ func NewProfiler(ctx context.Context, url string, patience time.Duration) (*Prof
 // Take profiles the CPU over the end of a span of the run, in whole seconds,
 // and then the heap. After an error it still returns what it got, if anything.
 func (p *Profiler) Take(ctx context.Context, now func() time.Duration, from, until time.Duration, ended <-chan struct{}) (*result.ServerProfile, error) {
+	until -= heapTime
 	length := min(max(until-from, time.Second), longestProfile).Truncate(time.Second)
 	select {
 	case <-time.After(until - length - now()):
 	case <-ended:
 		return nil, errors.New("the run ended before it was due")
 	}
-	taken := &result.ServerProfile{From: result.Seconds(now().Round(time.Millisecond))}
+	taken := &result.ServerProfile{From: result.Seconds(now().Round(100 * time.Millisecond))}
 	taken.Until = taken.From + result.Seconds(length)
 	var err error
 	if taken.CPUFile, taken.CPU, err = p.fetch(ctx, fmt.Sprint("profile?seconds=", length.Seconds()), length, "cpu"); err != nil {

@@ -36,7 +36,7 @@ type Poller struct {
 func (p *Poller) Run(ctx context.Context, now func() time.Duration, until time.Duration, stop <-chan struct{}) {
 	var failed bool
 	for last := false; ; {
-		err := p.Source.Read(ctx, func() time.Duration { return min(now(), until-1) })
+		err := p.Source.Read(ctx, func() time.Duration { return min(now(), until) })
 		if ctx.Err() != nil {
 			return
 		}
@@ -55,6 +55,8 @@ func (p *Poller) Run(ctx context.Context, now func() time.Duration, until time.D
 		case <-time.After(due - now()):
 		case <-stop:
 			last = true
+		case <-ctx.Done():
+			return
 		}
 	}
 }
