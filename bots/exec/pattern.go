@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -110,9 +111,22 @@ func (p pattern) equal(other pattern) bool {
 	return p.expression.String() == other.expression.String() && p.metric == other.metric && p.scale == other.scale
 }
 
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+// plain is a line as a person sees it, without colours or a byte-order mark.
+func plain(line []byte) []byte {
+	for _, mark := range []string{"\ufeff", "\xff\xfe", "\xfe\xff"} {
+		line = bytes.TrimPrefix(line, []byte(mark))
+	}
+	if bytes.IndexByte(line, '\x1b') < 0 {
+		return line
+	}
+	return colourCode.ReplaceAll(line, nil)
+}
+
 // match returns the line's sample, or why it has none although it matches.
 func (p pattern) match(line []byte) (b batch, problem *rejection, matches bool) {
-	found := p.expression.FindSubmatch(line)
+	found := p.expression.FindSubmatch(plain(line))
 	if found == nil {
 		return batch{}, nil, false
 	}
