@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,6 +46,8 @@ func script(option string, acts ...string) string {
 	}
 	return "options." + option + "=[" + strings.Join(words, ", ") + "]"
 }
+
+var ballast []byte //nolint:unused // it is only held
 
 // lifetime ends a program that the driver has failed to.
 const lifetime = 30 * time.Second
@@ -106,6 +110,12 @@ var acts = map[string]func(argument string) error{
 	"write": func(argument string) error {
 		path, line, _ := strings.Cut(argument, " ")
 		return os.WriteFile(path, []byte(line+"\n"), 0o600)
+	},
+	// occupy holds so many megabytes.
+	"occupy": func(text string) error {
+		megabytes, err := strconv.Atoi(text)
+		ballast = bytes.Repeat([]byte{1}, megabytes<<20)
+		return err
 	},
 	// bequeath starts a helper that holds the output open.
 	"bequeath": func(string) error {

@@ -3,6 +3,7 @@
 package exec
 
 import (
+	"fmt"
 	"net"
 	"path/filepath"
 	"strings"
@@ -120,6 +121,14 @@ func TestABuildThatReportsNothingProvesNothingBesideOneThatDoes(t *testing.T) {
 		"groups={sound: {bots: 1}, mute: {bots: 1}}", mute, `thresholds=["corrections{group=sound}.count < 1", "corrections{group=mute}.count < 1"]`)
 	if faults := r.Run.Faults; len(faults) != 1 || !strings.HasSuffix(faults[0], "reported corrections{group=mute}") {
 		t.Errorf("the faults are %q", faults)
+	}
+}
+
+func TestTheCostOfProgramsIsToldApart(t *testing.T) {
+	const eachMB = 100
+	cost := runAlone(t, script("command", fmt.Sprint("occupy ", eachMB), "join", "wait"), "bots=3", "duration=2s").Cost
+	if own, theirs := cost.CPUSeconds-cost.Programs.CPUSeconds, cost.Programs; own <= 0 || theirs.CPUSeconds <= 0 || theirs.MaxRSSBytes < 3*eachMB<<20 || theirs.MaxRSSBytes > 6*eachMB<<20 {
+		t.Errorf("the cost is %+v", cost)
 	}
 }
 

@@ -124,17 +124,23 @@ func (o *outline) cost(c result.Cost) {
 			facts = append(facts, fact{figure: result.Quantity(value, unit), after: words})
 		}
 	}
-	if c.WallSeconds > 0 {
-		add(c.CPUSeconds/c.WallSeconds, "", " cores")
+	took := func(cpuSeconds float64, rssBytes int64) {
+		if c.WallSeconds > 0 {
+			add(cpuSeconds/c.WallSeconds, "", " cores")
+		}
+		add(float64(rssBytes)/1e6, "MB", "")
+		if c.BotTicks > 0 {
+			add(cpuSeconds*1e6/float64(c.BotTicks), "µs", " per bot-tick")
+		}
 	}
-	add(float64(c.MaxRSSBytes)/1e6, "MB", "")
-	if c.BotTicks > 0 {
-		add(c.CPUSeconds*1e6/float64(c.BotTicks), "µs", " per bot-tick")
-	}
+	took(c.CPUSeconds-c.Programs.CPUSeconds, c.MaxRSSBytes)
 	if o.r.Run.Clock == clock.Virtual && c.WallSeconds > 0 {
 		add(o.r.Run.Elapsed.Float()*float64(o.r.Runs())/c.WallSeconds, "", "× real time")
 	}
 	o.facts("cost", facts...)
+	facts = nil
+	took(c.Programs.CPUSeconds, c.Programs.MaxRSSBytes)
+	o.facts("its programs", facts...)
 }
 
 // others shows a driver's own metrics, and when verbose all that have no row yet.

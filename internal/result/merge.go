@@ -161,6 +161,8 @@ func (r *Result) add(part *Result) {
 	r.ServerProfile = cmp.Or(r.ServerProfile, part.ServerProfile)
 	r.Ticks = MergeTicks(r.Ticks, part.Ticks)
 	r.Cost.CPUSeconds += part.Cost.CPUSeconds
+	r.Cost.Programs.CPUSeconds += part.Cost.Programs.CPUSeconds
+	r.Cost.Programs.MaxRSSBytes = max(r.Cost.Programs.MaxRSSBytes, part.Cost.Programs.MaxRSSBytes)
 	r.Cost.BotTicks += part.Cost.BotTicks
 	r.Cost.MaxRSSBytes = max(r.Cost.MaxRSSBytes, part.Cost.MaxRSSBytes)
 }

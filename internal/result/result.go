@@ -119,6 +119,15 @@ type Cost struct {
 	CPUSeconds  float64 `json:"cpu_seconds"`
 	MaxRSSBytes int64   `json:"max_rss_bytes"`
 	BotTicks    int64   `json:"bot_ticks"`
+	// Programs is zero unless the driver ran any. Their CPU time is part of
+	// CPUSeconds, but MaxRSSBytes is loadbot's alone.
+	Programs ProgramCost `json:"programs,omitzero"`
+}
+
+// ProgramCost is what the processes that loadbot started took together.
+type ProgramCost struct {
+	CPUSeconds  float64 `json:"cpu_seconds"`
+	MaxRSSBytes int64   `json:"max_rss_bytes"`
 }
 
 // eachFigures visits every set of figures but the timeline's, in a fixed order.

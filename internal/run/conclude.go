@@ -39,7 +39,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Ticks:    s.ticks.Report(),
 		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
-		Cost:     meter.Cost(),
+		Cost:     meter.CostWith(s.programs),
 	}
 	s.watchers.report(&outcome, t.spec.Rules)
 	outcome.Cost.BotTicks = played.BotTicks

@@ -29,12 +29,12 @@ func raiseFileLimit(need int) int {
 
 // usage returns the CPU time of the process and of the children that it has
 // waited for, and its own peak memory.
-func usage() (cpu time.Duration, peakBytes int64) {
+func usage() (own, ofChildren time.Duration, peakBytes int64) {
 	var self, children unix.Rusage
 	if unix.Getrusage(unix.RUSAGE_SELF, &self) != nil || unix.Getrusage(unix.RUSAGE_CHILDREN, &children) != nil {
-		return 0, 0
+		return 0, 0, 0
 	}
-	return time.Duration(self.Utime.Nano() + self.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano()), peakMemory(&self)
+	return time.Duration(self.Utime.Nano() + self.Stime.Nano()), time.Duration(children.Utime.Nano() + children.Stime.Nano()), peakMemory(&self)
 }
 
 func peakMemory(self *unix.Rusage) (bytes int64) {

@@ -12,8 +12,8 @@ func raiseFileLimit(need int) int { return need }
 
 var getProcessMemoryInfo = windows.NewLazySystemDLL("kernel32.dll").NewProc("K32GetProcessMemoryInfo")
 
-// usage returns the CPU time and the peak memory of the process.
-func usage() (cpu time.Duration, peakBytes int64) {
+// usage returns the CPU time and the peak memory of the process. Windows keeps no sum for its children.
+func usage() (cpu, ofChildren time.Duration, peakBytes int64) {
 	var created, exited, kernel, user windows.Filetime
 	if windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) == nil {
 		for _, t := range []windows.Filetime{kernel, user} {
@@ -27,5 +27,5 @@ func usage() (cpu time.Duration, peakBytes int64) {
 		_                [7]uintptr
 	}
 	_, _, _ = getProcessMemoryInfo.Call(uintptr(windows.CurrentProcess()), uintptr(unsafe.Pointer(&counters)), unsafe.Sizeof(counters))
-	return cpu, int64(counters.peakWorkingSet)
+	return cpu, 0, int64(counters.peakWorkingSet)
 }

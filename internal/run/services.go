@@ -29,7 +29,7 @@ type service func(context.Context) (stop func(), err error)
 
 // services lists them in the order that they start.
 func (s *session) services() []service {
-	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.startGame, s.findServers, s.startWatchers}
+	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.meterPrograms, s.startGame, s.findServers, s.startWatchers}
 }
 
 // reserveSockets sees that the process may open a socket for each bot and match.

@@ -54,6 +54,7 @@ type session struct {
 	ticks     *probe.Ticks      // nil unless matches are timed
 	watchers  watchers
 	played    engine.Outcome
+	programs  result.ProgramCost
 	findings  participant.Findings
 	warnings  []string
 	abortedBy string

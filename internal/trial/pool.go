@@ -56,7 +56,7 @@ func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(do
 	}
 	// Runs that overlap have each measured the whole process.
 	botTicks := pool.Cost.BotTicks
-	pool.Cost = meter.Cost()
+	pool.Cost = meter.CostWith(result.ProgramCost{MaxRSSBytes: pool.Cost.Programs.MaxRSSBytes})
 	pool.Cost.BotTicks = botTicks
 	return pool, nil
 }

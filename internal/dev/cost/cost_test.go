@@ -22,6 +22,10 @@ var (
 // The product runs in a process of its own, so that its peak memory is its
 // own too. That process is this binary again.
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && programs[os.Args[1]] != nil {
+		programs[os.Args[1]]()
+		return
+	}
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
 		loadbot.Main()
 	}
@@ -31,10 +35,15 @@ func TestMain(m *testing.M) {
 // product runs skirmish bots on broadband against the embedded server.
 func product(b *testing.B, bots int, length time.Duration, flags ...string) result.Cost {
 	b.Helper()
+	return costOf(b, fmt.Sprintf("{bots: %d, duration: %v, behaviour: skirmish, network: broadband}", bots, length), flags...)
+}
+
+func costOf(b *testing.B, profile string, flags ...string) result.Cost {
+	b.Helper()
 	self, err := os.Executable()
 	check(b, err)
 	cmd := exec.CommandContext(b.Context(), self, append([]string{"run", "-", "--json", "--quiet"}, flags...)...)
-	cmd.Stdin = strings.NewReader(fmt.Sprintf("{bots: %d, duration: %v, behaviour: skirmish, network: broadband}", bots, length))
+	cmd.Stdin = strings.NewReader(profile)
 	cmd.Stderr = os.Stderr
 	out, runErr := cmd.Output()
 	results, err := result.Decode(bytes.NewReader(out), "the run's output")

@@ -23,6 +23,8 @@ type processID struct {
 // A Tree follows a process and all that descend from it, even once their parent has gone.
 type Tree struct {
 	Root int
+	// WithoutRoot leaves out what the root itself takes.
+	WithoutRoot bool
 
 	members map[processID]process
 	cpu     time.Duration
@@ -65,6 +67,9 @@ func (t *Tree) update(all []process) (Usage, error) {
 	members := map[processID]process{}
 	for i := 0; i < len(found); i++ {
 		p := withUsage(found[i])
+		if t.WithoutRoot && p.pid == t.Root {
+			p.cpu, p.rssBytes = 0, 0
+		}
 		before := t.members[p.processID]
 		delete(t.members, p.processID)
 		members[p.processID], found = p, append(found, children[p.pid]...)
