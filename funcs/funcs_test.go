@@ -181,11 +181,14 @@ func TestHowAServerEnds(t *testing.T) {
 func TestGoroutinesThatStarveAreTheTestersFault(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	res, _ := play(t, driverOf(funcs.Game{Serve: serveEcho, Metrics: pingMetrics, Play: func(ctx context.Context, bot *funcs.Bot) error {
-		for bot.Joined(); ctx.Err() == nil; {
-			bot.Now()
+		// Each yields often, so the worker's timer keeps it punctual.
+		for bot.Joined(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
+			for until := bot.Now() + time.Millisecond; bot.Now() < until; {
+				bot.Joined()
+			}
 		}
 		return nil
-	}}), "bots=8", "duration=500ms")
+	}}), "bots=60", "duration=500ms")
 	expect(t, res, result.Invalid, `"the bots fell behind`)
 }
 

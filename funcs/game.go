@@ -93,7 +93,7 @@ func (g *game) Check(shape participant.Shape) (needs participant.Needs, err erro
 	} else if needs, err = g.Cores.Check(shape); err != nil {
 		return needs, err
 	}
-	if needs.Bubble, needs.Streams = shape.Virtual, g.spec.Streams; g.spec.Streams && shape.UDP {
+	if needs.Goroutines, needs.Streams = true, g.spec.Streams; g.spec.Streams && shape.UDP {
 		needs.FilesPerBot = 2
 	}
 	return needs, nil

@@ -32,7 +32,7 @@ type Server struct {
 	Settings driver.Settings
 	// Seed is for the server's randomness.
 	Seed uint64
-	// Recorder takes samples that belong to no bot, stamped by Now.
+	// Recorder takes samples that belong to no bot, stamped by Now. Under serve it keeps none.
 	Recorder metric.Recorder
 
 	game   *game
@@ -134,7 +134,8 @@ func (s *Server) Addr() string {
 // ListenPacket opens the server's UDP socket.
 func (s *Server) ListenPacket() (net.PacketConn, error) {
 	if s.vnet != nil {
-		return s.Net().ListenPacket("udp4", s.Addr())
+		conn, err := s.Net().ListenPacket("udp4", s.Addr())
+		return sizeless{conn}, err
 	}
 	conn, _, err := transport.ListenUDP(s.Addr())
 	if err != nil {
@@ -143,6 +144,12 @@ func (s *Server) ListenPacket() (net.PacketConn, error) {
 	s.opened(conn, conn.LocalAddr())
 	return conn, nil
 }
+
+// sizeless is a vnet socket that does not complain when a library sizes its buffers.
+type sizeless struct{ net.PacketConn }
+
+func (sizeless) SetReadBuffer(int) error  { return nil }
+func (sizeless) SetWriteBuffer(int) error { return nil }
 
 // Listen opens the server's TCP listener, at the same port. Since vnet has no
 // TCP, its connections are in memory there.

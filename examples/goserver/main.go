@@ -14,7 +14,9 @@ import (
 
 func main() { loadbot.Main(drift) }
 
-var drift = funcs.Driver("drift", func(settings driver.Settings) (funcs.Game, error) {
+var drift = funcs.Driver("drift", prepare)
+
+func prepare(settings driver.Settings) (funcs.Game, error) {
 	play := func(ctx context.Context, b *funcs.Bot) error {
 		conn, err := b.DialContext(ctx, "udp", b.Addr())
 		if err != nil {
@@ -23,7 +25,7 @@ var drift = funcs.Driver("drift", func(settings driver.Settings) (funcs.Game, er
 		return bot.Play(ctx, b, conn, settings.Server.Tick)
 	}
 	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Metrics: bot.Metrics}, nil
-})
+}
 
 func serve(ctx context.Context, server *funcs.Server) error {
 	conn, err := server.ListenPacket()

@@ -33,7 +33,7 @@ func nextStep(r *result.Result, savedAs string) step {
 		return step{"run as many bots as this machine can carry", again.With("bots", fmt.Sprint(r.Run.CanCarry)).Line("run")}
 	case isRun && embedded && slowServer(r):
 		return step{"find where the tick's time goes", again.With("cpuprofile", "cpu.pprof").Line("run")}
-	case embedded && r.Metrics.Count(result.NameOf(metric.SetupTime)) == 0 && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
+	case embedded && r.Metrics.Count(result.NameOf(metric.SetupTime)) == 0 && r.Run.NoDigest == "" && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
 		bot, explain := r.WorstBots[0], again.Without("seeds")
 		if savedAs != "" {
 			explain.Args, explain.Flags = []string{savedAs}, nil

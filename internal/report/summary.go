@@ -47,7 +47,11 @@ func headline(r *result.Result) []string {
 	run := r.Run
 	what := fmt.Sprintf("%s for %s", units.Plural(run.Bots, run.Driver+" bot"), run.Elapsed)
 	if run.Duration == 0 {
-		return []string{fmt.Sprintf("served %s for %s", run.Driver, run.Elapsed), units.Plural(run.Bots, "player") + " at most"}
+		served := []string{fmt.Sprintf("served %s for %s", run.Driver, run.Elapsed)}
+		if run.Bots == 0 && r.Metrics["bots_started"] == nil {
+			return served // It kept its players to itself.
+		}
+		return append(served, units.Plural(run.Bots, "player")+" at most")
 	}
 	parts := []string{what}
 	if r.Shard != nil {

@@ -86,7 +86,7 @@ type RunInfo struct {
 	CanCarry int `json:"can_carry,omitempty"`
 	// AbortedBy is the rule for which the run was stopped, since it could no longer hold.
 	AbortedBy string `json:"aborted_by,omitempty"`
-	// NoDigest says why a run on the virtual clock has no digest.
+	// NoDigest says why the run cannot be repeated exactly, even on the virtual clock.
 	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`

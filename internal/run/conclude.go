@@ -17,7 +17,7 @@ import (
 // machineDropsTolerated is the share of datagrams that the machine may drop without a warning.
 const machineDropsTolerated = 0.001
 
-const noDigestInBubble = "the network is the same for a seed, but the order in which goroutines run is not"
+const goroutinesDiffer = "the network is the same for a seed, but the order in which goroutines run is not"
 
 // conclude makes the result, once everything has stopped.
 func (s *session) conclude(meter Meter) (*result.Result, error) {
@@ -43,9 +43,12 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	}
 	s.watchers.report(&outcome, t.spec.Rules)
 	outcome.Cost.BotTicks = played.BotTicks
-	if t.needs.Bubble {
-		outcome.Ticks, outcome.Run.NoDigest, outcome.Run.LongestStall, played.CanCarry = nil, noDigestInBubble, 0, 0
-		outcome.Notes = append(outcome.Notes, "this run has no digest: "+noDigestInBubble)
+	if t.needs.Goroutines {
+		outcome.Run.NoDigest = goroutinesDiffer
+	}
+	if t.needs.Goroutines && t.spec.Virtual {
+		outcome.Ticks, outcome.Run.LongestStall, played.CanCarry = nil, 0, 0 // They were measured by the bubble's clock.
+		outcome.Notes = append(outcome.Notes, "this run has no digest: "+goroutinesDiffer)
 	}
 	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = epoch.Wall

@@ -17,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -91,7 +92,7 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	}
 
 	errs := []error{pluginhost.Check(t.behaviours)}
-	if t.needs.Bubble && t.hasPlugins() {
+	if t.needs.Goroutines && t.spec.Virtual && t.hasPlugins() {
 		errs = append(errs, errors.New("a behaviour in a process of its own cannot follow a test's virtual clock: set RealClock, or use a built-in one"))
 	}
 	for _, threshold := range p.Thresholds {
@@ -120,7 +121,7 @@ func (t *Test) newSpec() record.Spec {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, linkMetrics...)
 	}
 	if t.needs.InProcess {
-		spec.Metrics = withTickMetrics(spec.Metrics)
+		spec.Metrics.Standard = append(spec.Metrics.Standard, probe.Metrics...)
 	}
 	if t.needs.Streams {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)

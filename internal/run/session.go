@@ -131,7 +131,7 @@ func (s *session) engineConfig() engine.Config {
 	config := engine.Config{
 		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
 		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
-		Virtual: t.spec.Virtual && !t.needs.Bubble, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
+		Virtual: t.spec.Virtual && !t.needs.Goroutines, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
 		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
 	if t.needs.Scheduled {

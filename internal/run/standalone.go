@@ -3,7 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -17,7 +17,8 @@ import (
 
 // A Standalone is a server that its game runs in this process, served without bots.
 type Standalone struct {
-	// Spec is of the server's own figures. The caller adds the rules.
+	// Spec is of the ticks alone, since the game's metrics would show its bots' as 0.
+	// The caller adds the rules.
 	Spec    record.Spec
 	profile *profiles.Profile
 	game    participant.Game
@@ -29,12 +30,7 @@ func NewStandalone(p *profiles.Profile, game driver.Game) *Standalone {
 	if needs, err := g.Check(participant.Shape{UDP: true}); err != nil || !needs.InProcess {
 		return nil
 	}
-	return &Standalone{record.Spec{Metrics: withTickMetrics(g.Metrics()), Tick: p.Server.Tick}, p, g}
-}
-
-func withTickMetrics(set metric.Set) metric.Set {
-	set.Standard = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Standard, probe.Metrics))))
-	return set
+	return &Standalone{record.Spec{Metrics: metric.Set{Standard: probe.Metrics}, Tick: p.Server.Tick}, p, g}
 }
 
 // Serve runs the server at HOST:PORT until ctx ends or it exits. It fills in
@@ -51,7 +47,7 @@ func (s *Standalone) Serve(ctx context.Context, address string, listening func(s
 	collector := layout.NewCollector()
 	// The players are the server's own affair, so a rate is of the whole server.
 	collector.Shared().Connect(0)
-	shared := &sharedRecorder{collector: collector, next: options.Live.Tee(collector.Shared(), "")}
+	shared := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: options.Live.Tee(collector.Shared(), "")}
 	ticks := options.Profiler.Watch(probe.Server{Systems: s.game.Systems(), Now: now})
 
 	addresses, err := s.game.Start(ctx, participant.Run{

@@ -98,9 +98,9 @@ type Needs struct {
 	// InProcess says that the Started server runs in this process, on vnet or on
 	// the machine's own network, and times its ticks.
 	InProcess bool
-	// Bubble says that the virtual clock is that of a synctest bubble, which the
-	// engine takes for the real one.
-	Bubble bool
+	// Goroutines says that a run cannot be repeated exactly. Its virtual clock is
+	// that of a synctest bubble, which the engine takes for the real one.
+	Goroutines bool
 	// UDP says that only the machine's own network will do.
 	UDP bool
 	// Unlinked says that the bots reach their servers by themselves, so that no network applies.
