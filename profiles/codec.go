@@ -45,23 +45,20 @@ func ranged[T cmp.Ordered](into *T, low, high T, parse config.Parser[T], format 
 	return single(into, parse, func(v T) *config.Value { return config.Bare(format(v)) }, form)
 }
 
-func count(into *int, low, high int) codec {
-	c := ranged(into, low, high, config.Tickless(units.ParseInt), func(n int) string { return units.Number(float64(n)) }, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
+func count(into *int, low, high int) codec { return whole(into, low, high, units.ParseInt) }
+
+func whole(into *int, low, high int, parse func(string) (int, error)) codec {
+	inMessages := func(n int) string { return units.Number(float64(n)) }
+	c := ranged(into, low, high, config.Tickless(parse), inMessages, func() *schema { return rangeSchema("integer", float64(low), float64(high)) })
 	c.write = func(*writer) *config.Value { return config.Bare(strconv.Itoa(*into)) }
 	return c
 }
 
 // tickCount is a count of ticks, which may say so.
 func tickCount(into *int, low, high int) codec {
-	c := count(into, low, high)
-	read := c.read
-	c.read = func(r *resolver, v *config.Value, path string) {
-		bare := *v
-		if number, unit, _ := strings.Cut(v.Text, "tick"); unit == "" || unit == "s" {
-			bare.Text = number
-		}
-		read(r, &bare, path)
-	}
+	c := whole(into, low, high, func(text string) (int, error) {
+		return units.ParseInt(strings.TrimSuffix(strings.TrimSuffix(text, "ticks"), "tick"))
+	})
 	plain := c.schema
 	c.schema = func() *schema {
 		return &schema{AnyOf: []*schema{plain(), {Type: "string", Pattern: `^[0-9]+ ?ticks?$`}}}
@@ -81,8 +78,13 @@ func drift(into *float64, most float64) codec {
 	return ranged(into, -most, most, config.Tickless(units.ParsePPM), units.FormatPPM, refTo("drift"))
 }
 
-func period(into *time.Duration, shortest, longest time.Duration) codec {
+// period makes the codec of a rate. A tick cannot be written in ticks.
+func period(into *time.Duration, isTick bool) codec {
+	const shortest, longest = minTick, maxTick
 	parse := func(text string, tick time.Duration) (time.Duration, error) {
+		if isTick {
+			tick = 0
+		}
 		d, err := units.ParsePeriod(text, tick)
 		if err == nil && (d < shortest || d > longest) {
 			err = fmt.Errorf("%s is outside the limit of %s to %s (%s to %s)", strings.TrimSpace(text),

@@ -94,7 +94,7 @@ func (p *Profile) serverFields() []field {
 	s := &p.Server
 	return []field{
 		{"max_players", "The most players that \"loadbot serve\" admits.", count(&p.MaxPlayers, 1, maxBotsInAll)},
-		{"tick", "A rate such as 60Hz, or a length such as 16ms.", tick(&s.Tick)},
+		{"tick", "A rate such as 60Hz, or a length such as 16ms.", period(&s.Tick, true)},
 		{"snapshot_every", "Ticks from one snapshot to the next.", tickCount(&s.SnapshotEvery, 1, 1000)},
 		{"match_size", "Players in a match.", count(&s.MatchSize, 1, MaxBots)},
 		{"map", "For the arena driver: arena, or open, which is flat, endless and free of collisions.", word(&s.Map)},
@@ -125,23 +125,10 @@ func (ph *Phase) fields() []field {
 	}
 }
 
-// tick is a period that cannot be written in ticks.
-func tick(into *time.Duration) codec {
-	c := period(into, minTick, maxTick)
-	read := c.read
-	c.read = func(r *resolver, v *config.Value, path string) {
-		known := r.Tick
-		r.Tick = 0
-		read(r, v, path)
-		r.Tick = known
-	}
-	return c
-}
-
 // renderRate is a period that is 0 for "one frame a step". A target's tick is
 // not known yet, so only without one is that the same as the tick rate.
 func renderRate(frame *time.Duration) codec {
-	c := period(frame, time.Millisecond, time.Second)
+	c := period(frame, false)
 	read, write := c.read, c.write
 	c.read = func(r *resolver, v *config.Value, path string) {
 		if read(r, v, path); *frame == r.Tick && !r.profile.playsElsewhere() {
@@ -155,7 +142,7 @@ func renderRate(frame *time.Duration) codec {
 		case w.hasTarget:
 			return nil
 		}
-		return tick(&w.tick).write(w)
+		return period(&w.tick, true).write(w)
 	}
 	return c
 }

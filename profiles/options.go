@@ -58,13 +58,7 @@ func (o options) Decode(into any) error {
 	if target.Kind() != reflect.Pointer || target.Elem().Kind() != reflect.Struct {
 		return fmt.Errorf("options are decoded into a pointer to a struct, not %T", into)
 	}
-	d := config.Decoder{Tick: o.profile.Server.Tick}
-	d.Remedy = func(_ string, known []string) string {
-		if len(known) > 0 {
-			return ""
-		}
-		return "the " + units.Printable(o.profile.Driver) + " driver takes no options"
-	}
+	d := config.Decoder{Tick: o.profile.Server.Tick, NoKeys: "the " + units.Printable(o.profile.Driver) + " driver takes no options"}
 	d.Struct(into, cmp.Or(o.block, &config.Value{Pos: config.Pos{Source: o.profile.Name}}), o.path)
 	return d.Err()
 }

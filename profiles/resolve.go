@@ -29,7 +29,7 @@ func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
 
 	r.networks = networkResolver{written: map[string]*config.Value{}, made: map[string]*netem.Network{}, built: map[networkKey]*netem.Network{}, used: map[string]bool{}}
 	if v := s.tree.At("server.tick"); v != nil {
-		tick(&p.Server.Tick).read(r, v, "server.tick")
+		period(&p.Server.Tick, true).read(r, v, "server.tick")
 	}
 	r.Tick = p.Server.Tick
 	r.readBlock(p.fields(), s.tree, "")

@@ -64,7 +64,7 @@ func (n names) claim(name string) error {
 // decode has read go through the parameters, which may be nil, and returns
 // each fault that it finds as a *ParamError.
 func decode(params *config.Value, tick time.Duration, read func(*config.Decoder, *config.Value)) error {
-	d := &config.Decoder{Tick: tick, Params: true}
+	d := &config.Decoder{Tick: tick, Params: true, NoKeys: "this behaviour has no parameters"}
 	read(d, cmp.Or(params, new(config.Value)))
 	var faults []error
 	for _, f := range d.Faults {

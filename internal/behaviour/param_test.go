@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -188,8 +187,7 @@ func FuzzParams(f *testing.F) {
 		f.Add(params)
 	}
 	f.Fuzz(func(t *testing.T, params string) {
-		// Decoding into a map refuses repeated keys, as a profile does.
-		if yaml.Unmarshal([]byte(params), new(map[string]any)) != nil {
+		if !behaviourtest.IsSound(params) {
 			return
 		}
 		want, err := decode(params)

@@ -21,6 +21,8 @@ type Decoder struct {
 	// Params selects the two rules in which a behaviour's parameters differ: a
 	// key with no value counts as left out, and a block is not a list of one.
 	Params bool
+	// NoKeys is the remedy for a key where there can be none.
+	NoKeys string
 	// Remedy, unless nil, may know more of an unknown key than its spelling.
 	Remedy func(key string, known []string) string
 }
@@ -105,6 +107,8 @@ func (d *Decoder) Block(v *Value, path string, names []string) []*Value {
 func (d *Decoder) remedy(key string, names []string) (remedy string) {
 	if outer, inner, dotted := strings.Cut(key, "."); dotted && Index(names, outer) >= 0 {
 		remedy = fmt.Sprintf("in a file, nest it: %s: {%s: …}", names[Index(names, outer)], units.Printable(inner))
+	} else if len(names) == 0 {
+		remedy = d.NoKeys
 	} else if d.Remedy != nil {
 		remedy = d.Remedy(key, names)
 	}

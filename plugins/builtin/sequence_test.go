@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
@@ -172,7 +171,7 @@ func FuzzSequence(f *testing.F) {
 		f.Add(params)
 	}
 	f.Fuzz(func(t *testing.T, params string) {
-		if yaml.Unmarshal([]byte(params), new(yaml.Node)) != nil {
+		if !behaviourtest.IsSound(params) {
 			return
 		}
 		if _, err := prepare(sequence, shooter, params); err != nil {

@@ -62,3 +62,10 @@ func Params(text string) *config.Value {
 	}
 	return params
 }
+
+// IsSound reports whether a profile could hold the text as parameters.
+func IsSound(text string) bool {
+	var found config.Faults
+	syntax.ParseYAML("params", []byte(text), 1<<20, &found)
+	return len(found) == 0
+}
