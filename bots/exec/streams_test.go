@@ -30,19 +30,19 @@ func serveTCP(address string) error {
 }
 
 // askTCP sends a request, and reads until the server hangs up.
-func askTCP(string) error {
+func askTCP(request string) error {
 	conn, err := net.Dial("tcp", os.Getenv("LOADBOT_ADDRESS"))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	_, _ = conn.Write([]byte("ping"))
+	_, _ = conn.Write([]byte(request))
 	_, err = io.ReadAll(conn)
 	return err
 }
 
 func TestAServerThatHangsUpIsBlamed(t *testing.T) {
-	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "ask-tcp", "wait"),
+	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp ping", "ask-tcp ping", "wait"),
 		"network={rtt: 40ms}", "bots=1", "client.timeout=1s", "duration=20s")
 	r.Want("bots_dropped{cause=server closed the connection}.count", 1, 1)
 	r.Want("bytes_down.count", 8, 8)
@@ -51,6 +51,11 @@ func TestAServerThatHangsUpIsBlamed(t *testing.T) {
 	if r.Run.Transport != "tcp" {
 		t.Errorf("the transport is given as %s", r.Run.Transport)
 	}
+}
+
+func TestAClientThatWaitsForTheServerToSpeakIsNotBlamed(t *testing.T) {
+	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "wait"), "bots=1", "join.timeout=2s")
+	r.Want("bots_failed{cause=no answer}.count", 1, 1)
 }
 
 func TestAClientOfTheOtherProtocolIsToldSo(t *testing.T) {

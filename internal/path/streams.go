@@ -63,8 +63,14 @@ func (s *Streams) Listen() (netip.AddrPort, error) {
 		return netip.AddrPort{}, err
 	}
 	addr := netip.MustParseAddrPort(listener.Addr().String())
-	s.stopListening, err = s.path.bundle.relay.Accept(listener, func(time.Duration, netip.AddrPort) *relay.Link { return s.link }, s.path.bundle.noteFailure)
+	s.stopListening, err = s.path.bundle.relay.Accept(listener, s.admit, s.path.bundle.noteFailure)
 	return addr, err
+}
+
+// admit counts a connection as something sent, since the server may be the first to speak.
+func (s *Streams) admit(now time.Duration, _ netip.AddrPort) *relay.Link {
+	(*streamObserver)(s).Entered(tcp.Up, now, 0)
+	return s.link
 }
 
 // HungUp reports whether the server has closed or refused the newest connection.

@@ -111,7 +111,7 @@ func (s *connStream) readFrom(ctx context.Context, conn net.Conn) {
 		if err != nil || full && !await(ctx, s.drained) {
 			return
 		}
-		if n < connReadBytes {
+		if n < len(buffer) {
 			buffer = small
 		} else if len(buffer) == connReadBytes {
 			buffer = make([]byte, connBulkBytes)
@@ -128,7 +128,15 @@ func (s *connStream) Read(p []byte) (int, error) {
 	if s.in.Len() >= connBufferBytes {
 		signal(s.drained)
 	}
+	defer shrink(&s.in)
 	return s.in.Read(p)
+}
+
+// shrink keeps a connection small once a burst has passed.
+func shrink(b *bytes.Buffer) {
+	if b.Len() == 0 && b.Cap() > 2*connReadBytes {
+		*b = bytes.Buffer{}
+	}
 }
 
 func (s *connStream) writeTo(ctx context.Context, conn net.Conn) {
@@ -144,6 +152,7 @@ func (s *connStream) writeTo(ctx context.Context, conn net.Conn) {
 			s.change(func() { s.writeErr = err })
 			batch.Reset()
 		}
+		shrink(&batch)
 		if c, ok := conn.(interface{ CloseWrite() error }); ok && shut {
 			_ = c.CloseWrite() // Read tells if the peer is gone
 		}

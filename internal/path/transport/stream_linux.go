@@ -190,6 +190,7 @@ func (s *epollStream) connect(server netip.AddrPort, source netip.Addr) error {
 func (s *epollStream) register() error {
 	// Sandboxes may lack these.
 	_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // which, unlike BBR, sends without a timer
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, streamBufferBytes)
 	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, streamBufferBytes)
 	return s.poller.add(s.fd, s.handle)
