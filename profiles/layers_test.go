@@ -63,7 +63,7 @@ watch: {prometheus: {url: "http://127.0.0.1:1", metrics: {a: b}}, pprof: {url: "
 func TestVariables(t *testing.T) {
 	t.Setenv("LOADBOT_BEHAVIOR", "idle")
 	t.Setenv("LOADBOT_DURATON", "1s")
-	for _, others := range []string{"LOADBOT_BOT", "LOADBOT_BOT_SEED", "LOADBOT_SERVER_PORT", "LOADBOT_SRC"} {
+	for _, others := range []string{"LOADBOT_BOT", "LOADBOT_BOT_SEED", "LOADBOT_SERVER_PORT", "LOADBOT_SRC", "LOADBOT_BOTS_PER_PROCESS"} {
 		t.Setenv(others, "1")
 	}
 	p := mustLoad(t, "")

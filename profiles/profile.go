@@ -259,6 +259,17 @@ func newProfile() *Profile {
 	}
 }
 
+// Impairment finds where some bots are given a network that is not perfect. The default does not count.
+func (p *Profile) Impairment() (_ Pos, found bool) {
+	for _, g := range p.Groups {
+		v := cmp.Or(p.source.tree.At("groups").Item(g.Name).At("network"), p.source.tree.At("network"))
+		if v != nil && g.Bots > 0 && len(g.Network.Settings()) > 0 {
+			return Pos(v.Pos), true
+		}
+	}
+	return Pos{}, false
+}
+
 // A Change is a key that a profile, a variable or a flag sets.
 type Change struct {
 	// Key is dotted, as at the top level, even if it is a group's.

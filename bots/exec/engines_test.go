@@ -25,7 +25,7 @@ func TestTheGodotExampleTradesCorrectionsForDelay(t *testing.T) {
 	testenv.Program(t, "godot3-server")
 	r := drivertest.Run(t, Driver, "../../examples/godot/profile.yaml", "options.bots_per_process=12", "options.bots_per_server=12",
 		"groups={cautious: {options: {vars: {buffer_decay: 0}}}, eager: {options: {vars: {buffer_decay: 20}}}}",
-		"network={rtt: 80ms, jitter: 10ms, loss: 25%}", "duration=8s", "join.timeout=20s")
+		"network={rtt: 80ms, jitter: 10ms, events: [{from: 2s, until: 7s, loss: 25%}]}", "duration=8s")
 	r.Want("bots_joined.count", 24, 24)
 	r.Want("bots_dropped.count", 0, 0)
 	r.Want("samples_rejected.count", 0, 0)

@@ -46,10 +46,11 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 
 func TestOptionsThatDoNotGoTogetherAreRefused(t *testing.T) {
 	for want, settings := range map[string][]string{
-		"the network would not apply": {"options.protocol=none", "groups.a={network: 4g}"},
-		`from its "start" line`:       {"options.bots_per_process=2", script("command", "say {port}")},
-		"cannot tell the bots":        {"options.bots_per_process=2", "options.joined_when=in"},
-		"give as many, or none":       {script("server", "wait"), "options.bots_per_server=1", "bots=2", "target=127.0.0.1:1"},
+		"it would not apply":       {"options.protocol=none", "groups.a={network: 4g}"},
+		`from its "start" line`:    {"options.bots_per_process=2", script("command", "say {port}")},
+		"has no {address} to give": {"options.protocol=none", script("command", "say {address}")},
+		"cannot tell the bots":     {"options.bots_per_process=2", "options.joined_when=in"},
+		"give as many, or none":    {script("server", "wait"), "options.bots_per_server=1", "bots=2", "target=127.0.0.1:1"},
 	} {
 		_, err := drivertest.Prepare(Driver, "", append([]string{script("command", "wait"), "options.ready_when=ready"}, settings...)...)
 		if err == nil || !strings.Contains(err.Error(), want) {

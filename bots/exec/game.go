@@ -77,6 +77,9 @@ func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 		if err := gr.checkLogins(shape); err != nil {
 			return needs, err
 		}
+		if name, used := gr.client.uses(addressPlaceholders); used && needs.Unlinked && g.server == nil && len(shape.Targets) == 0 && !shape.Matchmade {
+			return needs, fmt.Errorf("has no {%s} to give, with no link and no server: give a target, or options.server to start one", name)
+		}
 		needs.FilesPerBot = max(needs.FilesPerBot, 2+(processFiles-1)/gr.options.BotsPerProcess)
 	}
 	if needs.Streams {

@@ -47,7 +47,7 @@ func script(option string, acts ...string) string {
 	return "options." + option + "=[" + strings.Join(words, ", ") + "]"
 }
 
-var ballast []byte //nolint:unused // it is only held
+var ballast []byte
 
 // lifetime ends a program that the driver has failed to.
 const lifetime = 30 * time.Second

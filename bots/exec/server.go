@@ -68,7 +68,7 @@ func (s *server) conclude() {
 // hasFailed reports whether the server is gone too soon for a bot. It may end cleanly once the bot is leaving.
 func (s *server) hasFailed(leaving bool) bool {
 	e := s.ending.Load()
-	return e != nil && !(e.clean && leaving)
+	return e != nil && (!e.clean || !leaving)
 }
 
 // startServers starts this shard's servers on the real clock, waits until they

@@ -118,8 +118,7 @@ func (b *bot) aliveAt() time.Duration { return max(b.sentAt, time.Duration(b.cli
 // diagnose tells what has gone wrong by now, if anything.
 func (b *bot) diagnose(now time.Duration) *fault {
 	stopping := b.stopAt != driver.Never
-	// A client that holds many may end by itself once it is told that they stop.
-	if e := b.client.ending.Load(); e != nil && !e.asked && !(stopping && (b.saidLeft || e.clean && b.group.holdsMany())) {
+	if e := b.client.ending.Load(); e != nil && !b.excuses(e) {
 		if b.status.State == driver.Playing && b.hungUp() {
 			return serverHungUp
 		}
@@ -142,6 +141,11 @@ func (b *bot) diagnose(now time.Duration) *fault {
 		return b.whySilent(now)
 	}
 	return nil
+}
+
+// excuses reports whether the client was free to end. One that holds many may, once it is told that they stop.
+func (b *bot) excuses(e *ending) bool {
+	return e.asked || b.stopAt != driver.Never && (b.saidLeft || e.clean && b.group.holdsMany())
 }
 
 // later adds to a time that may be Never.

@@ -39,6 +39,7 @@ type story struct {
 }
 
 func (s story) play(t *testing.T) string {
+	t.Helper()
 	bots := 1
 	if s.many {
 		bots = 2

@@ -14,7 +14,7 @@ options:
 bots: 12
 duration: 10s
 warmup: 3s
-join: {over: 1s}
+join: {over: 1s, timeout: 30s}   # ENet doubles its wait after each lost handshake
 network: {rtt: 80ms, jitter: 10ms, loss: 10%}
 thresholds:
   - corrections.rate < 0.5

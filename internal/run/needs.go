@@ -36,11 +36,6 @@ func (t *Test) resolveNeeds() (err error) {
 		}
 		return nil
 	}
-	for _, network := range t.networks() {
-		if t.needs.Unlinked && len(network.Settings()) > 0 {
-			return errors.New("has no link with options.protocol none, so the network would not apply: leave it out, or choose a protocol")
-		}
-	}
 	if p.Transport != profiles.UDP && !p.AutoTransport {
 		return fmt.Errorf("runs other programs, which cannot use the transport %s: use --transport udp", p.Transport)
 	}
@@ -54,6 +49,20 @@ func (t *Test) transportName() string {
 		return "tcp"
 	}
 	return string(t.profile.Transport)
+}
+
+// unlink takes the default network from bots that have no link, so that no result claims it.
+func (t *Test) unlink() error {
+	if pos, found := t.profile.Impairment(); found {
+		return at(pos, errors.New("network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol"))
+	}
+	perfect, err := t.profile.With("network=perfect")
+	if err != nil {
+		return err
+	}
+	perfect.Transport = t.profile.Transport
+	*t.profile = *perfect
+	return nil
 }
 
 // CheckVirtual tells why the test could not use the virtual clock, whichever it has.

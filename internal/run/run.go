@@ -78,6 +78,11 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	if err := t.resolveNeeds(); err != nil {
 		return nil, at(p.DriverPos, fmt.Errorf("driver %s %w", units.Printable(p.Driver), err))
 	}
+	if t.needs.Unlinked {
+		if err := t.unlink(); err != nil {
+			return nil, err
+		}
+	}
 	t.roster = newRoster(&p, t.needs)
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
