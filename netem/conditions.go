@@ -87,6 +87,8 @@ var directionNames = []string{uplink: "up", downlink: "down"}
 type path struct {
 	usual  conditions
 	events []event
+	// rebinds has the events that change the client's address.
+	rebinds []event
 
 	trips    *recording.RoundTrips
 	capacity *recording.Capacity

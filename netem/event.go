@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ const (
 	// maxSpans is the most spans that one event is listed as.
 	maxSpans = 1000
 	forever  = 100 * maxTime
+
+	minRebindPeriod = 100 * time.Millisecond
 )
 
 // An event changes a link's conditions between from and until: all that time,
@@ -29,6 +32,7 @@ type event struct {
 	stagger    uint64
 	directions [2]bool
 	changes    conditions
+	rebind     bool
 	label      string
 }
 
@@ -39,11 +43,52 @@ func (e *event) active(now time.Duration, client uint64) bool {
 	if e.period == 0 {
 		return true
 	}
-	since := now - e.from
-	if e.stagger != 0 {
-		since += time.Duration(uniform(client, forStagger, e.stagger) * float64(e.period))
+	return (now-e.from+e.phase(client))%e.period < e.length
+}
+
+// phase is how far into its period the event is at from.
+func (e *event) phase(client uint64) time.Duration {
+	if e.stagger == 0 {
+		return 0
 	}
-	return since%e.period < e.length
+	return time.Duration(uniform(client, forStagger, e.stagger) * float64(e.period))
+}
+
+// NextRebind returns the first time, from the given one on, at which the client's
+// address changes. If there is none, it returns the longest Duration.
+func (l *Link) NextRebind(from time.Duration) time.Duration {
+	next := time.Duration(math.MaxInt64)
+	for i := range l.path.rebinds {
+		e := &l.path.rebinds[i]
+		at := e.from
+		if e.period > 0 {
+			at = max(from, e.from)
+			at += (e.period - (at-e.from+e.phase(l.client))%e.period) % e.period
+		}
+		if at >= from && at < e.until {
+			next = min(next, at)
+		}
+	}
+	return next
+}
+
+// After returns the network with its events later by d, for links that take over at that time.
+func (n *Network) After(d time.Duration) *Network {
+	delayed := func(events []event) []event {
+		events = slices.Clone(events)
+		for i := range events {
+			events[i].from += d
+			events[i].until += d
+		}
+		return events
+	}
+	later := *n
+	later.events = delayed(n.events)
+	for i := range later.paths {
+		p := &later.paths[i]
+		p.events, p.rebinds = delayed(p.events), delayed(p.rebinds)
+	}
+	return &later
 }
 
 // newEvent compiles the settings of the nth event.
@@ -54,6 +99,9 @@ func newEvent(found *config.Faults, entries []entry, n int, tick time.Duration) 
 		if entry.ok(found, e.set(entry, n, tick)) && entry.key.read != nil {
 			changes = append(changes, entry.key.Name+" "+entry.value)
 		}
+	}
+	if e.rebind {
+		changes = append(changes, "rebind")
 	}
 	whole := entries[0]
 	whole.path = whole.path[:max(0, strings.LastIndex(whole.path, "."))]
@@ -90,6 +138,8 @@ func (e *event) set(entry entry, n int, tick time.Duration) (err error) {
 		if stagger, err = units.ParseBool(text); stagger {
 			e.stagger = uint64(n) + 1
 		}
+	case "rebind":
+		e.rebind, err = units.ParseBool(text)
 	case "direction":
 		names := []string{"up", "down", "both"}
 		name, ok := units.Match(text, names)
@@ -114,12 +164,14 @@ func parseLength(text string, tick time.Duration) (time.Duration, error) {
 // check returns what is wrong with the event as a whole, and the key to blame.
 func (e *event) check() (key string, err error) {
 	switch {
-	case e.changes.given == 0:
+	case e.changes.given == 0 && !e.rebind:
 		return "", errors.New("the event changes nothing: add a setting, such as loss: 100% or extra_delay: 40ms")
 	case e.until <= e.from:
 		return "until", fmt.Errorf("the event ends before it begins: until counts from the start of the run, so make it later than %s, or write for",
 			units.FormatDuration(e.from))
-	case e.period > 0 && e.length == 0:
+	case e.rebind && e.period > 0 && e.period < minRebindPeriod:
+		return "every", fmt.Errorf("each rebind opens a socket, so they must be %s apart at least", units.FormatDuration(minRebindPeriod))
+	case e.period > 0 && e.length == 0 && e.changes.given != 0:
 		return "every", errors.New("every needs for, to say how long the event lasts each time")
 	case e.period > 0 && e.length > e.period:
 		return "for", fmt.Errorf("the event lasts longer than the %s between its beginnings: shorten for, or leave out every",
@@ -132,7 +184,8 @@ func (e *event) check() (key string, err error) {
 	return "", nil
 }
 
-// A Span is a time during which an event applies to every client.
+// A Span is a time during which an event applies to every client. That of a
+// rebind alone has no length.
 type Span struct {
 	From, Until time.Duration
 	// Label says what changes, as in "up: loss 100%".
@@ -148,6 +201,8 @@ func (n *Network) Spans(duration time.Duration) []Span {
 		end := min(e.until, duration)
 		switch {
 		case e.stagger != 0 || e.from >= end:
+		case e.period == 0 && e.changes.given == 0:
+			spans = append(spans, Span{e.from, e.from, e.label})
 		case e.period == 0:
 			spans = append(spans, Span{e.from, end, e.label})
 		case (end-e.from-1)/e.period >= maxSpans:

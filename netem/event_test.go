@@ -67,3 +67,32 @@ func TestSpansListEventsInOrder(t *testing.T) {
 	}
 	mentions(t, n.Warnings(7500*ms), `"loss 2%" begins at 1m, but the run ends at 7.5s`)
 }
+
+func TestRebindsComeAtEachBeginning(t *testing.T) {
+	rebinds := func(link netem.Link) (times []time.Duration) {
+		for at := link.NextRebind(0); at < time.Hour; at = link.NextRebind(at + 1) {
+			times = append(times, at/time.Second)
+		}
+		return times
+	}
+	n := parse(t, "{events: [{from: 3s, for: 1s, loss: 100%, rebind: true}, {from: 10s, every: 5s, until: 20s, rebind: true}]}")
+	if up, _ := n.Links(1); !slices.Equal(rebinds(up), []time.Duration{3, 10, 15}) {
+		t.Errorf("rebinds at %d", rebinds(up))
+	}
+	if up, _ := n.After(time.Minute).Links(1); !slices.Equal(rebinds(up), []time.Duration{63, 70, 75}) || dropped(up.Send(3*time.Second, 32)) {
+		t.Errorf("a minute later, rebinds at %d", rebinds(up))
+	}
+	firsts := map[time.Duration]bool{}
+	for seed := range uint64(100) {
+		up, _ := parse(t, "{events: [{every: 5s, until: 10s, stagger: true, rebind: true}]}").Links(seed)
+		times := rebinds(up)
+		if firsts[times[0]] = true; len(times) != 2 || times[1] != times[0]+5 {
+			t.Fatalf("client %d rebinds at %d", seed, times)
+		}
+	}
+	if len(firsts) != 5 {
+		t.Errorf("staggered rebinds fall in the seconds %v", firsts)
+	}
+	refused(t, "{events: [{every: 1ms, rebind: true}]}", "100ms apart at least")
+	refused(t, "{rebind: true}", "belongs in an item of events")
+}

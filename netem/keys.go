@@ -79,6 +79,7 @@ var keys = []Key{
 	{"for", "how long the event lasts each time", "200ms", InEvent, nil},
 	{"stagger", "true: each bot draws its own moment within every", "true", InEvent, nil},
 	{"direction", "up, down or both", "up", InEvent, nil},
+	{"rebind", "true: the bot's source port changes each time that the event begins", "true", InEvent, nil},
 }
 
 // rivals names the key that each key cannot be given with, and so replaces in a base.

@@ -15,11 +15,14 @@ const (
 	Overflow
 	// TooBig is a packet that does not fit the MTU.
 	TooBig
+	// Unbound is a packet sent to an address that the client had before a rebind.
+	// Send never gives it, as only the caller knows addresses.
+	Unbound
 )
 
 // String names the reason as the results do.
 func (d Drop) String() string {
-	return [...]string{"", Lost: "loss", Outage: "outage", Overflow: "link_queue", TooBig: "mtu"}[d]
+	return [...]string{"", Lost: "loss", Outage: "outage", Overflow: "link_queue", TooBig: "mtu", Unbound: "rebind"}[d]
 }
 
 // Fate is what a link decided for a packet.

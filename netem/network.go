@@ -134,8 +134,11 @@ func (n *Network) addEvent(found *config.Faults, entries []entry, tick time.Dura
 	}
 	n.events = append(n.events, e)
 	for d, applies := range e.directions {
-		if applies {
+		if applies && e.changes.given != 0 {
 			n.paths[d].events = append(n.paths[d].events, e)
+		}
+		if e.rebind {
+			n.paths[d].rebinds = append(n.paths[d].rebinds, e)
 		}
 	}
 }

@@ -125,6 +125,7 @@ func (b *bot) begin() error {
 		address = target.Name()
 	}
 	b.notePeer()
+	b.life.Path.OnRebind(b.notePeer)
 	b.server = g.serverFor(b.config.Number)
 	b.client = g.seat(b, address)
 	if g.run.Virtual {

@@ -16,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // noticeableLateness is a tick at 60 Hz.
@@ -25,7 +26,7 @@ type proxyCommand struct {
 	*networkFlags
 	listen, target, spec, idle string
 	maxClients                 int
-	idleGiven                  bool
+	idleGiven, control         bool
 }
 
 func newProxyCommand(a *app) *cobra.Command {
@@ -38,6 +39,7 @@ Each client, or TCP connection, has its own links, whose events count from its
 first packet. It runs until Ctrl-C, or for --duration, and then prints its totals.`,
 		Example: `  loadbot proxy --listen :7778 --target 127.0.0.1:7777 --network 4g
   loadbot proxy --listen :2568 --target 127.0.0.1:2567 --network 4g --protocol tcp
+  loadbot proxy --listen :7778 --target 127.0.0.1:7777 --network wifi --control
   loadbot proxy --listen :7778 --target 127.0.0.1:7777 --profile loadbot.yaml --network tunnel`,
 		Args: cobra.NoArgs,
 	}
@@ -45,6 +47,7 @@ first packet. It runs until Ctrl-C, or for --duration, and then prints its total
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:0", "take clients at `HOST:PORT`; loopback unless a host is given, and port 0 picks a free one")
 	flags.StringVar(&c.target, "target", "", "the server's `HOST:PORT`, or a URL such as ws://HOST:PORT, which means --protocol tcp")
 	flags.StringVar(&c.spec, "network", "", "the network `SPEC`: a name, a mapping, a tc netem line or a recording")
+	flags.BoolVar(&c.control, "control", false, "read a network SPEC a line from standard input, and switch every client to it")
 	flags.IntVar(&c.maxClients, "max-clients", 1000, "turn away clients beyond `N` at once")
 	flags.StringVar(&c.idle, "idle", "1m", "forget a client after this `TIME` with no traffic; over TCP, only if given")
 	c.networkFlags = a.networkFlags(cmd, "stop after this `TIME`")
@@ -70,6 +73,11 @@ func (c *proxyCommand) run(ctx context.Context) error {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, duration)
 		defer cancel()
+	}
+	if c.control {
+		var stop func()
+		config.Switch, stop = c.readNetworks(ctx)
+		defer stop()
 	}
 	if c.protocol == "tcp" {
 		return c.runTCP(ctx, address, config)
@@ -134,17 +142,26 @@ func (c *proxyCommand) watchFor(other string, bound net.Addr) (stop func()) {
 	})
 }
 
+// tell prints a line that a script may wait for.
+func (c *proxyCommand) tell(line string) {
+	out := c.app.stdout
+	if c.app.json {
+		out = c.app.stderr
+	}
+	fmt.Fprintln(out, line)
+}
+
+func (c *proxyCommand) explainNetwork(n *netem.Network) {
+	for _, note := range n.Notes() {
+		c.app.notef("  %s", note)
+	}
+}
+
 func (c *proxyCommand) announce(bound net.Addr, traffic string, config proxy.Config) {
 	a := c.app
-	announceOn := a.stdout
-	if a.json {
-		announceOn = a.stderr
-	}
-	fmt.Fprintf(announceOn, "listening on %s\n", bound)
+	c.tell("listening on " + bound.String())
 	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
-	for _, note := range config.Network.Notes() {
-		a.notef("  %s", note)
-	}
+	c.explainNetwork(config.Network)
 	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
 		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/streams.md")
 	}
@@ -161,6 +178,9 @@ func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration,
 	}
 	if c.maxClients < 1 {
 		return config, 0, badInput(fmt.Errorf("--max-clients %d: expected 1 or more", c.maxClients))
+	}
+	if c.control && c.profile == "-" {
+		return config, 0, badInput(errors.New("--control and --profile - would both read standard input: put the profile in a file"))
 	}
 	target := c.target
 	if scheme, address, ok := units.StreamURL(target); ok {

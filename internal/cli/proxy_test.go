@@ -175,3 +175,28 @@ func TestProxyTellsOfAClientOfTheOtherProtocol(t *testing.T) {
 		}
 	}
 }
+
+func TestProxyControlPassesOverABadLine(t *testing.T) {
+	server := newProxyEnd(t, true)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	said, stderr := io.Pipe()
+	go func() {
+		defer stderr.Close()
+		lines := strings.NewReader("\ufeff# a remark\r\n\r\nwifii\r\n{rtt: 80}\r\nrtt: 80ms")
+		cli.Run(ctx, []string{"proxy", "--json", "--quiet", "--control", "--duration", "20s", "--network", "lan", "--target", server.LocalAddr().String()},
+			cli.Streams{In: lines, Out: io.Discard, Err: stderr}, nil)
+	}()
+	var told []string
+	for lines := bufio.NewScanner(said); lines.Scan(); {
+		if line := lines.Text(); strings.Contains(line, "stays as it is") {
+			told = append(told, "stays")
+		} else if strings.HasPrefix(line, "switched") {
+			told = append(told, line)
+			cancel()
+		}
+	}
+	if got := strings.Join(told, "; "); got != "stays; stays; switched to {rtt: 80ms}" {
+		t.Errorf("it said %q", got)
+	}
+}

@@ -30,7 +30,7 @@ func (t totalsTable) drops(up, down map[string]int64) {
 }
 
 func writeProxyTotals(w io.Writer, t proxy.Totals) error {
-	fmt.Fprintf(w, "\nclients %d, of which fell idle %d; datagrams turned away %d\n\n", t.Clients, t.Expired, t.TurnedAway)
+	fmt.Fprintf(w, "\nclients %d, of which fell idle %d; datagrams turned away %d%s\n\n", t.Clients, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
 	table := newTotalsTable(w, "packets")
 	table.row("received", t.Up.Received, t.Down.Received)
 	table.row("duplicated", t.Up.Duplicated, t.Down.Duplicated)
@@ -43,7 +43,7 @@ func writeProxyTotals(w io.Writer, t proxy.Totals) error {
 }
 
 func writeTCPProxyTotals(w io.Writer, t proxy.TCPTotals) error {
-	fmt.Fprintf(w, "\nconnections %d, of which fell idle %d; turned away %d\n\n", t.Clients, t.Expired, t.TurnedAway)
+	fmt.Fprintf(w, "\nconnections %d, of which fell idle %d; turned away %d%s\n\n", t.Clients, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
 	table := newTotalsTable(w, "")
 	table.row("packets", t.Up.Packets, t.Down.Packets)
 	table.drops(t.Up.Dropped, t.Down.Dropped)
@@ -52,4 +52,11 @@ func writeTCPProxyTotals(w io.Writer, t proxy.TCPTotals) error {
 	fmt.Fprintf(table, "delay mean\t%.1f ms\t%.1f ms\n", t.Up.MeanDelay, t.Down.MeanDelay)
 	fmt.Fprintf(table, "delay max\t%.1f ms\t%.1f ms\n", t.Up.MaxDelay, t.Down.MaxDelay)
 	return table.Flush()
+}
+
+func rebinds(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; rebinds %d", n)
 }

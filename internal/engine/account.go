@@ -131,6 +131,9 @@ func (s *seat) hint(status driver.Status) string {
 // from the given time on, or is empty.
 func (s *seat) linkTrouble(since time.Duration) string {
 	var troubles []string
+	if at := s.path.History.Rebound; at > 0 && at >= since-outageNear {
+		troubles = append(troubles, "the bot's address changed in a rebind")
+	}
 	for direction, name := range [...]string{path.Up: "uplink", path.Down: "downlink"} {
 		switch d := &s.path.History.Drops[direction]; {
 		case d.Until == 0 || d.Until < since-outageNear:

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -19,7 +20,7 @@ type Bundle struct {
 	up, down *netem.Queue[*Path]
 	station  transport.Station
 	ledger   ledger
-	// relay is nil until a path has streams, and failure is the first connection that this machine could not open.
+	// relay is nil until a path has streams, and failure is the first socket that this machine could not open.
 	relay   *relay.Relay
 	failure error
 }
@@ -41,6 +42,9 @@ func NewBundle(station transport.Station, paths int) Bundle {
 func (b *Bundle) NewPath(index int, network *netem.Network, seed uint64, recorder metric.Recorder) Path {
 	p := Path{bundle: b, index: index, recorder: recorder}
 	p.up, p.down = network.Links(seed)
+	if p.up.NextRebind(0) != driver.Never {
+		p.nat = new(nat)
+	}
 	return p
 }
 
@@ -53,8 +57,12 @@ func (b *Bundle) NextDown() time.Duration { return b.down.Next() }
 // PopUp sends the packet that is due at NextUp, even if its bot is gone, and
 // returns the index of its path.
 func (b *Bundle) PopUp() (index int) {
+	due := b.up.Next()
 	p, packet := b.pop(b.up)
 	if p.socket != nil {
+		if p.nat != nil && due >= p.nat.current().until {
+			p.rebind(due)
+		}
 		p.target.tried.raise()
 		p.socket.Send(netip.AddrPort{}, packet)
 		if p.OnPassed != nil {

@@ -15,6 +15,8 @@ type History struct {
 	Sent, Heard Rhythm
 	// Arrived is when the server's last packet entered the down link.
 	Arrived time.Duration
+	// Rebound is when the bot's address last changed, or 0.
+	Rebound time.Duration
 	// Drops is by Direction.
 	Drops [2]Drops
 }

@@ -47,6 +47,9 @@ type Path struct {
 	History   History
 	up, down  netem.Link
 
+	// nat is nil unless the network rebinds.
+	nat *nat
+
 	held [][]byte
 	// OnPassed, unless nil, is told when the path has sent something to the end that a direction leads to.
 	OnPassed func(Direction)
@@ -69,9 +72,9 @@ func (p *Path) Open(now time.Duration, target *Target) error {
 		return nil // A match has no seat to spare for an address that it has yet to time out.
 	}
 	p.closeSocket()
-	socket, err := p.bundle.station.Dial(p.Source, target.addr, (*receiver)(p))
+	socket, err := p.dial(now, target)
 	if err != nil {
-		return target.dialError(p.Source, err)
+		return err
 	}
 	if p.socket, p.target = socket, target; p.OnOpen != nil {
 		p.OnOpen(now, target)
@@ -84,6 +87,23 @@ func (p *Path) Open(now time.Duration, target *Target) error {
 	return nil
 }
 
+func (p *Path) dial(now time.Duration, target *Target) (transport.Socket, error) {
+	var r transport.Receiver = (*receiver)(p)
+	b := p.newBinding(now)
+	if b != nil {
+		r = b
+	}
+	socket, err := p.bundle.station.Dial(p.Source, target.addr, r)
+	if err != nil {
+		return nil, target.dialError(p.Source, err)
+	}
+	if b != nil {
+		b.socket = socket
+		p.nat.add(b)
+	}
+	return socket, nil
+}
+
 // Close makes the path lead nowhere, until it is opened again.
 func (p *Path) Close() {
 	p.closeSocket()
@@ -92,7 +112,11 @@ func (p *Path) Close() {
 
 func (p *Path) closeSocket() {
 	if p.socket != nil {
-		p.socket.Close()
+		if p.nat == nil {
+			p.socket.Close()
+		} else {
+			p.nat.close()
+		}
 		p.socket, p.target = nil, nil
 	}
 }

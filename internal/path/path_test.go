@@ -124,3 +124,29 @@ func TestFindKeepsToWhatIsAllowed(t *testing.T) {
 		t.Errorf("one name gave the targets %p and %p, and the error %v", first, again, err)
 	}
 }
+
+func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
+	r := newRig(t, "{rtt: 80ms, events: [{from: 1s, every: 1s, rebind: true}]}")
+	r.open(t, Hosted(r.socket.Addr()))
+	unbound, told := 0, 0
+	r.path.OnRebind(func() { told++ })
+	r.path.OnDrop = func(_ time.Duration, direction Direction, why netem.Drop) {
+		if direction == Down && why == netem.Unbound {
+			unbound++
+		}
+	}
+	const lives = 3 * bindingsMax
+	first := r.path.Addr()
+	for second := range time.Duration(lives) {
+		r.now = second * time.Second
+		r.socket.Send(first, []byte("for the first address"))
+		r.send(2)
+		r.drain()
+	}
+	if len(r.senders) != lives || told != lives-1 || r.echoes != 2*lives+1 || unbound != lives-1 || !r.bundle.Balances() {
+		t.Errorf("%d addresses, %d rebinds, %d packets back and %d lost to the first address", len(r.senders), told, r.echoes, unbound)
+	}
+	if lost := r.bundle.station.Totals().Lost; lost > 0 || len(r.path.nat.bindings) > bindingsMax {
+		t.Errorf("the machine lost %d packets, and keeps %d sockets", lost, len(r.path.nat.bindings))
+	}
+}

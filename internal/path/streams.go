@@ -161,6 +161,8 @@ func (s *streamObserver) Unreachable(err *transport.DialError) {
 	}
 }
 
+func (s *streamObserver) Rebound(at time.Duration) { s.path.History.Rebound = at }
+
 func (s *streamObserver) Closed(at time.Duration) {
 	p := s.path
 	if p.streams = nil; p.OnStreamsClosed != nil {

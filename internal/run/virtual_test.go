@@ -165,3 +165,13 @@ func (r renamed) Prepare(s driver.Settings) (driver.Game, error) {
 	_, err := r.echo.Prepare(s)
 	return r.game, err
 }
+
+func TestTheArenaDropsABotWhoseAddressChanges(t *testing.T) {
+	for _, transport := range []string{"direct", "vnet"} {
+		res := ran(t, prepared(t, arena(), "clock: virtual\nbots: 4\nduration: 8s\nnetwork: {rtt: 40ms, events: [{from: 1s, rebind: true}]}", "transport="+transport), Options{})
+		expect(t, res, "bots_dropped.count == 4", "packets_dropped{cause=machine}.count == 0", "packets_dropped{cause=model}.count > 300")
+		if told := strings.Join(res.Notes, "\n"); !strings.Contains(told, "address changed in a rebind") {
+			t.Errorf("over %s, no hint names the rebind", transport)
+		}
+	}
+}

@@ -13,9 +13,12 @@ import (
 const upstreamBufferBytes = 1 << 20
 
 type client struct {
-	address  netip.AddrPort
-	upstream *net.UDPConn
-	up, down route
+	number  int64
+	address netip.AddrPort
+	// upstream is its socket to the server until rebindAt. Before the last rebind, that was old.
+	upstream, old *net.UDPConn
+	rebindAt      time.Duration
+	up, down      route
 	// joined is when its first datagram came. Its links count time from there,
 	// so that a player meets every event however late the game is started.
 	joined, lastActive time.Duration
@@ -41,22 +44,60 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 		p.warnFull(address, p.config.MaxClients)
 		return nil
 	}
-	upstream, err := transport.DialUDP(netip.Addr{}, p.config.Target)
-	if err != nil {
+	c := &client{number: p.totals.Clients, address: address, joined: now}
+	if err := p.dial(c); err != nil {
 		p.totals.TurnedAway++
 		p.warnOnce("%s is turned away, as no socket to the target could be opened: %v", plain(address), err)
 		return nil
 	}
-	_ = upstream.SetReadBuffer(upstreamBufferBytes) // what a smaller one drops is counted
-
-	c := &client{address: address, upstream: upstream, joined: now}
-	up, down := p.config.links(p.totals.Clients)
-	c.up, c.down = route{c, up, &p.totals.Up}, route{c, down, &p.totals.Down}
+	c.up, c.down = route{client: c, traffic: &p.totals.Up}, route{client: c, traffic: &p.totals.Down}
+	c.up.link, c.down.link = p.config.links(c.number, 0)
+	c.planRebind(now + 1)
 	p.clients[address] = c
 	p.totals.Clients++
-	p.readers.Go(func() { p.readServer(c) })
 	p.config.joined(address)
 	return c
+}
+
+// dial gives a client a new socket to the server. The one before stays open, so
+// that the server hears nothing of the change, and what it sends there is counted.
+func (p *Proxy) dial(c *client) error {
+	upstream, err := transport.DialUDP(netip.Addr{}, p.config.Target)
+	if err != nil {
+		return err
+	}
+	_ = upstream.SetReadBuffer(upstreamBufferBytes) // what a smaller one drops is counted
+	p.closeUpstream(c.old)
+	c.upstream, c.old = upstream, c.upstream
+	p.readers.Go(func() { p.readServer(c, upstream) })
+	return nil
+}
+
+func (c *client) planRebind(from time.Duration) {
+	c.rebindAt = min(c.up.link.NextRebind(from-c.joined), never-c.joined) + c.joined
+}
+
+func (p *Proxy) rebind(c *client, now time.Duration) {
+	c.planRebind(now + 1)
+	if err := p.dial(c); err != nil {
+		p.warnOnce("%s keeps its address, as no other socket to the target could be opened: %v", plain(c.address), err)
+		return
+	}
+	p.totals.Rebinds++
+	p.config.Note("client %s now reaches the server from %s", plain(c.address), c.upstream.LocalAddr())
+}
+
+func (p *Proxy) switchTo(network *netem.Network) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	p.config.Network = network
+	for _, c := range p.clients {
+		c.up.link, c.down.link = p.config.links(c.number, now-c.joined)
+		if c.rebindAt > now { // or its address has lapsed already
+			c.planRebind(now)
+		}
+	}
 }
 
 func (p *Proxy) expire() {
@@ -73,9 +114,16 @@ func (p *Proxy) expire() {
 }
 
 func (p *Proxy) remove(c *client) {
-	p.totals.Down.missed(c.upstream)
-	c.upstream.Close()
+	p.closeUpstream(c.upstream)
+	p.closeUpstream(c.old)
 	delete(p.clients, c.address)
+}
+
+func (p *Proxy) closeUpstream(conn *net.UDPConn) {
+	if conn != nil {
+		p.totals.Down.missed(conn)
+		conn.Close()
+	}
 }
 
 // plain writes an IPv4 client of a dual-stack socket as IPv4.

@@ -22,11 +22,14 @@ type Config struct {
 	Note, Warn func(format string, args ...any)
 	// OnClient, unless nil, is called for each client that is let in.
 	OnClient func()
+	// Switch, unless nil, gives networks that take the place of Network, for every client.
+	// Packets that are under way keep their fate, and events count from the switch.
+	Switch <-chan *netem.Network
 }
 
-// links returns those of the client with this number.
-func (c *Config) links(client int64) (up, down netem.Link) {
-	return c.Network.Links(c.Seed<<32 ^ c.Seed>>32 ^ uint64(client))
+// links returns those of the client with this number, whose events count from the given time.
+func (c *Config) links(client int64, from time.Duration) (up, down netem.Link) {
+	return c.Network.After(from).Links(c.Seed<<32 ^ c.Seed>>32 ^ uint64(client))
 }
 
 func (c *Config) joined(client netip.AddrPort) {

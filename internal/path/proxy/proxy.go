@@ -66,6 +66,8 @@ func (p *Proxy) Run(ctx context.Context) Totals {
 			return p.close()
 		case <-sweep.C:
 			p.expire()
+		case network := <-p.config.Switch:
+			p.switchTo(network)
 		case <-p.sooner:
 		case <-due.C:
 		}
@@ -94,18 +96,23 @@ func (p *Proxy) readClients() {
 	}
 }
 
-func (p *Proxy) readServer(c *client) {
+func (p *Proxy) readServer(c *client, upstream *net.UDPConn) {
 	buffer := make([]byte, maxDatagramBytes)
 	for {
-		n, err := c.upstream.Read(buffer)
+		n, err := upstream.Read(buffer)
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		now := p.now()
 		p.mu.Lock()
-		if err != nil {
+		switch {
+		case err != nil:
 			p.warnUnreachable(err)
-		} else if p.clients[c.address] == c {
+		case p.clients[c.address] != c:
+		case upstream != c.upstream || now >= c.rebindAt:
+			p.totals.Down.Received++
+			p.totals.Down.Dropped[netem.Unbound.String()]++
+		default:
 			p.carry(&c.down, now, buffer[:n])
 		}
 		p.mu.Unlock()
@@ -173,6 +180,9 @@ func (p *Proxy) send(packet netem.Packet[*route]) {
 	p.heldBytes -= len(packet.Data)
 	p.totals.MaxLateness = max(p.totals.MaxLateness, now-packet.Due)
 
+	if packet.Tag == &c.up && now >= c.rebindAt {
+		p.rebind(c, now)
+	}
 	var err error
 	if packet.Tag == &c.down {
 		_, err = p.conn.WriteToUDPAddrPort(packet.Data, c.address)

@@ -71,6 +71,7 @@ type rig struct {
 	server  socket
 	address netip.AddrPort
 	said    chan string
+	control chan *netem.Network
 	// stop also checks that the totals balance.
 	stop func() proxy.Totals
 }
@@ -82,9 +83,9 @@ func start(t *testing.T, spec string, maxClients int, idle time.Duration) rig {
 		t.Fatal(err)
 	}
 	front := listen(t)
-	r := rig{server: listen(t), address: front.address(), said: make(chan string, 1000)}
+	r := rig{server: listen(t), address: front.address(), said: make(chan string, 1000), control: make(chan *netem.Network)}
 	say := func(format string, args ...any) { r.said <- fmt.Sprintf(format, args...) }
-	p, err := proxy.New(front.UDPConn, proxy.Config{Target: r.server.address(), Network: n, MaxClients: maxClients, Idle: idle, Note: say, Warn: say})
+	p, err := proxy.New(front.UDPConn, proxy.Config{Target: r.server.address(), Network: n, MaxClients: maxClients, Idle: idle, Note: say, Warn: say, Switch: r.control})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -209,5 +210,35 @@ func TestProxyWillNotTargetItself(t *testing.T) {
 	front := listen(t)
 	if _, err := proxy.New(front.UDPConn, proxy.Config{Target: front.address()}); err == nil {
 		t.Error("it would pass each datagram round for ever")
+	}
+}
+
+// switchTo returns once the switch is made, which the second send shows.
+func switchTo(control chan<- *netem.Network, spec string) {
+	n := must(netem.Parse(spec, netem.Scope{}))
+	control <- n
+	control <- n
+}
+
+func TestASwitchKeepsTheAddressUnlessItRebinds(t *testing.T) {
+	r, client := start(t, "perfect", 1, time.Hour), listen(t)
+	client.send(r.address, "hello")
+	first := r.server.expect("hello")
+
+	switchTo(r.control, "{mtu: 40}")
+	client.send(r.address, "too long for the new network")
+	client.send(r.address, "short")
+	if from := r.server.expect("short"); from != first {
+		t.Fatalf("a switch moved the client from %v to %v", first, from)
+	}
+
+	switchTo(r.control, "{events: [{rebind: true}]}")
+	client.send(r.address, "moved")
+	second := r.server.expect("moved")
+	r.server.send(first, "to the old address")
+	r.server.send(second, "to the new address")
+	client.expect("to the new address")
+	if totals := r.stop(); second == first || totals.Rebinds == 0 || totals.Down.Delivered != 1 {
+		t.Errorf("from %v and then %v, with the totals %+v", first, second, totals)
 	}
 }

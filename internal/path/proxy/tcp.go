@@ -10,7 +10,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -40,6 +39,8 @@ type TCPTotals struct {
 	TurnedAway int64      `json:"turned_away"`
 	Up         TCPTraffic `json:"up"`
 	Down       TCPTraffic `json:"down"`
+	// Rebinds counts the connections that a change of address reset.
+	Rebinds int64 `json:"rebinds"`
 	// MaxLateness is the most that this machine added to a delay.
 	MaxLateness time.Duration `json:"-"`
 }
@@ -78,6 +79,14 @@ func (p *TCPProxy) Run(ctx context.Context) TCPTotals {
 	for sweepAt := p.config.Idle / 4; ctx.Err() == nil; {
 		now := watch.Elapsed()
 		p.totals.MaxLateness = max(p.totals.MaxLateness, now-p.relay.Next())
+		select {
+		case p.config.Network = <-p.config.Switch:
+			for c := range p.clients {
+				up, down := p.config.links(c.number, now-c.joined)
+				c.link.Switch(now, up, down)
+			}
+		default:
+		}
 		p.relay.Poll(now)
 		p.relay.Advance(now + slot/2) // which is nearer to this pass than to the next
 		if p.config.Idle > 0 && now >= sweepAt {
@@ -100,9 +109,9 @@ func (p *TCPProxy) admit(now time.Duration, from netip.AddrPort) *relay.Link {
 		p.warnFull(from, p.config.MaxClients)
 		return nil
 	}
-	c := &tcpClient{proxy: p, address: from, joined: now}
-	c.up, c.down = p.config.links(p.totals.Clients)
-	c.link = p.relay.NewLink(&c.up, &c.down, now, c)
+	c := &tcpClient{proxy: p, number: p.totals.Clients, address: from, joined: now}
+	up, down := p.config.links(c.number, 0)
+	c.link = p.relay.NewLink(&up, &down, now, c)
 	c.link.Lead(now, relay.Server{Addr: p.config.Target})
 	c.link.CloseBy(now, never)
 	p.clients[c] = true
@@ -124,7 +133,7 @@ func (p *TCPProxy) expire(now time.Duration) {
 type tcpClient struct {
 	proxy              *TCPProxy
 	address            netip.AddrPort
-	up, down           netem.Link
+	number             int64
 	link               *relay.Link
 	joined, lastActive time.Duration
 }
@@ -158,6 +167,11 @@ func (c *tcpClient) Delivered(direction tcp.Direction, bytes int, written, at ti
 
 func (c *tcpClient) Unreachable(err *transport.DialError) {
 	c.proxy.warnOnce("the target %s takes no connection (%v): check that the server is running there, and speaks TCP", c.proxy.config.Target, err)
+}
+
+func (c *tcpClient) Rebound(time.Duration) {
+	c.proxy.totals.Rebinds++
+	c.proxy.config.Note("client %s is reset, as no connection outlives a rebind", c.address)
 }
 
 func (c *tcpClient) Closed(time.Duration) {

@@ -25,6 +25,7 @@ type tcpRig struct {
 	t             *testing.T
 	front, server *net.TCPListener
 	warnings      chan string
+	control       chan *netem.Network
 	stop          func() proxy.TCPTotals
 }
 
@@ -38,7 +39,9 @@ func must[T any](value T, err error) T {
 func startTCP(t *testing.T, spec string, maxClients int, idle time.Duration) tcpRig {
 	t.Helper()
 	r := tcpRig{t: t, front: must(transport.ListenTCP("127.0.0.1:0")), server: must(transport.ListenTCP("127.0.0.1:0")), warnings: make(chan string, 10)}
+	r.control = make(chan *netem.Network)
 	p := must(proxy.NewTCP(r.front, proxy.Config{
+		Switch: r.control,
 		Target: r.server.Addr().(*net.TCPAddr).AddrPort(), Network: must(netem.Parse(spec, netem.Scope{})), MaxClients: maxClients, Idle: idle,
 		Note: func(string, ...any) {}, Warn: func(format string, args ...any) { r.warnings <- fmt.Sprintf(format, args...) },
 	}))
@@ -194,5 +197,19 @@ func TestATCPConnectionAtRestIsSmall(t *testing.T) {
 	each := (memoryInUse() - before) / conns
 	if t.Logf("a connection takes %d bytes, with the test's own two ends", each); runtime.GOOS == "linux" && each > 32_000 {
 		t.Error("that is over 32 kB")
+	}
+}
+
+func TestTCPOutlivesASwitchButNotARebind(t *testing.T) {
+	r := startTCP(t, "perfect", 10, 0)
+	client, server := r.connect()
+	pass(t, client, server, "before")
+	switchTo(r.control, "{rtt: 60ms}")
+	pass(t, client, server, "after")
+	switchTo(r.control, "{events: [{from: 10ms, rebind: true}]}")
+	expectReset(t, client, "")
+	expectReset(t, server, "")
+	if totals := r.stop(); totals.Rebinds != 1 || totals.Up.MaxDelay < 30 {
+		t.Errorf("the totals are %+v", totals)
 	}
 }

@@ -19,6 +19,8 @@ type Totals struct {
 	TurnedAway int64   `json:"turned_away"`
 	Up         Traffic `json:"up"`
 	Down       Traffic `json:"down"`
+	// Rebinds counts the times that a client was given another address.
+	Rebinds int64 `json:"rebinds"`
 	// MaxLateness is the most that this machine added to a packet's delay.
 	MaxLateness time.Duration `json:"-"`
 }

@@ -38,6 +38,8 @@ type Observer interface {
 	Stranded(direction tcp.Direction, written, at time.Duration)
 	// Unreachable says that the server took no connection.
 	Unreachable(*transport.DialError)
+	// Rebound says that the client's address has changed, which has reset its connections.
+	Rebound(at time.Duration)
 	// Closed says that the link has closed by itself, after CloseBy.
 	Closed(at time.Duration)
 }
@@ -46,6 +48,7 @@ type Observer interface {
 type Link struct {
 	relay    *Relay
 	model    *tcp.Link
+	up, down *netem.Link
 	epoch    time.Duration
 	observer Observer
 	conns    []*conn
@@ -56,6 +59,8 @@ type Link struct {
 	// The link closes with its last connection once it has a deadline, and at that at the latest.
 	closing  bool
 	deadline time.Duration
+	// rebindAt is when the connections that are open lose their address.
+	rebindAt time.Duration
 	// due orders the relay's heap, in which the link has this place.
 	due   time.Duration
 	place int
@@ -67,7 +72,7 @@ type Link struct {
 
 // NewLink returns a link that leads nowhere yet. The times of its network's events count from the epoch.
 func (r *Relay) NewLink(up, down *netem.Link, epoch time.Duration, observer Observer) *Link {
-	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), epoch: epoch, observer: observer, deadline: never, due: never}
+	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, deadline: never, rebindAt: never, due: never}
 	heap.Push(&r.links, l)
 	return l
 }
@@ -105,6 +110,9 @@ func (l *Link) add(client transport.Stream) {
 		client.Close(true)
 		return
 	}
+	if len(l.conns) == 0 {
+		l.rebindAt = l.nextRebind(l.relay.now + 1)
+	}
 	c := newConn(l, client)
 	l.conns, l.hungUp = append(l.conns, c), false
 	c.serve()
@@ -116,6 +124,20 @@ func (l *Link) CloseBy(now, deadline time.Duration) {
 		l.schedule(min(l.due, now))
 	}
 }
+
+// Switch puts the connections on other links, whose events count from the same epoch.
+func (l *Link) Switch(now time.Duration, up, down netem.Link) {
+	*l.up, *l.down = up, down
+	l.rebindAt = l.nextRebind(now)
+	l.schedule(min(l.due, now))
+}
+
+func (l *Link) nextRebind(from time.Duration) time.Duration {
+	return l.fromModel(l.up.NextRebind(from - l.epoch))
+}
+
+// fromModel turns a time that counts from the epoch, and may be never, into the relay's.
+func (l *Link) fromModel(at time.Duration) time.Duration { return min(at, never-l.epoch) + l.epoch }
 
 // now is the time of the relay's latest Poll, as the model counts it.
 func (l *Link) now() time.Duration { return l.relay.now - l.epoch }
@@ -132,8 +154,11 @@ func (l *Link) advance(until time.Duration) {
 // review follows each change to the link's connections.
 func (l *Link) review(now time.Duration) {
 	l.conns = slices.DeleteFunc(l.conns, func(c *conn) bool { return c.closed })
+	if now >= l.rebindAt {
+		l.rebind(now)
+	}
 	if !l.closing || len(l.conns) > 0 && now < l.deadline {
-		l.schedule(min(min(l.model.Next(), never-l.epoch)+l.epoch, l.deadline))
+		l.schedule(min(l.fromModel(l.model.Next()), l.deadline, l.rebindAt))
 		return
 	}
 	for _, c := range l.conns {
@@ -141,6 +166,19 @@ func (l *Link) review(now time.Duration) {
 	}
 	l.close()
 	l.observer.Closed(now)
+}
+
+// rebind resets every connection, since TCP knows one by its addresses.
+func (l *Link) rebind(now time.Duration) {
+	if l.rebindAt = never; len(l.conns) == 0 {
+		return
+	}
+	for _, c := range l.conns {
+		c.strand(now - l.epoch)
+		c.close(true)
+	}
+	l.conns = nil
+	l.observer.Rebound(now)
 }
 
 func (l *Link) schedule(due time.Duration) {
