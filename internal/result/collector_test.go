@@ -190,3 +190,11 @@ func BenchmarkObserve(b *testing.B) {
 		recorder.Observe(metric.InputQueueDelay, 3*second, float64(i&63))
 	}
 }
+
+func BenchmarkCount(b *testing.B) {
+	recorder := elaborate().Layout(b).NewCollector().Bot(0, 0, 0)
+	b.ReportAllocs()
+	for b.Loop() {
+		recorder.Count(metric.InputsSent, 3*second, 1)
+	}
+}

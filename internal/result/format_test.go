@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -19,21 +20,23 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
+var schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+	source, err := jsonschema.UnmarshalJSON(strings.NewReader(result.Schema))
+	compiler := jsonschema.NewCompiler()
+	if err := errors.Join(err, compiler.AddResource("result.schema.json", source)); err != nil {
+		return nil, err
+	}
+	return compiler.Compile("result.schema.json")
+})
+
 func validate(t *testing.T, document []byte) error {
 	t.Helper()
-	source, err := jsonschema.UnmarshalJSON(strings.NewReader(result.Schema))
-	if err != nil {
-		t.Fatal(err)
-	}
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("result.schema.json", source); err != nil {
-		t.Fatal(err)
-	}
+	compiled, schemaErr := schema()
 	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
-	if err != nil {
+	if err := errors.Join(schemaErr, err); err != nil {
 		t.Fatal(err)
 	}
-	return compiler.MustCompile("result.schema.json").Validate(instance)
+	return compiled.Validate(instance)
 }
 
 func TestEveryKindOfResultFitsTheSchema(t *testing.T) {

@@ -161,6 +161,15 @@ func FuzzResult(f *testing.F) {
 	f.Add(encode(f, run.Shards(f, 1)[0]))
 	shards := run.Shards(f, 2)
 	f.Add(fmt.Appendf(nil, "a %s\nb\n%s", encode(f, shards[0]), encode(f, shards[1])))
+	run.Metrics.Standard = append(run.Metrics.Standard, metric.RTT, metric.CorrectionDistance)
+	run.Metrics.Custom, run.Rules = []metric.Definition{{Name: "heap", Kind: metric.Gauge}}, []string{"rtt{window=1s}.p99 < 1s"}
+	run.Play = func(b bot) {
+		b.Join(0)
+		b.Observe(metric.RTT, 0, 40)
+		b.Observe(metric.Custom(0), 0, -1)
+		b.ObserveCause(metric.CorrectionDistance, 0, metric.CauseAbility, 1)
+	}
+	f.Add(encode(f, run.Shards(f, 1)[0]))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		results, err := decode(data)
 		if err != nil {

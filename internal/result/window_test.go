@@ -56,7 +56,7 @@ func TestAWindowFindsAShortCollapseAcrossTwoSpans(t *testing.T) {
 func TestTheWorstWindowIsTheWorstOfAllSpansAsPhases(t *testing.T) {
 	figures := []string{
 		"corrections{cause=collision,%s}.rate", "inputs_late{%s}.ratio", "rtt{group=home,%s}.mean", "input_queue_depth{%s}.p90",
-		"bots_dropped{%s}.ratio", "bots_failed{%s}.ratio", "heap{%s}.growth",
+		"bots_dropped{%s}.ratio", "bots_failed{%s}.ratio", "heap{%s}.growth", "correction_distance{cause=ability,%s}.mean",
 	}
 	run := resulttest.New()
 	run.Metrics.Custom = []metric.Definition{{Name: "heap", Kind: metric.Gauge}}
@@ -66,6 +66,7 @@ func TestTheWorstWindowIsTheWorstOfAllSpansAsPhases(t *testing.T) {
 		b.Disconnect(left)
 		b.Count(metric.BotsDropped, left, b.IntN(2))
 		b.Count(metric.BotsFailed, 100*ms, b.IntN(2))
+		b.ObserveCause(metric.CorrectionDistance, left, metric.CauseAbility, float64(b.IntN(100)))
 		b.Observe(metric.Custom(0), left, float64(b.IntN(100)))
 	}
 	windowed := run

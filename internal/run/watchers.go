@@ -134,7 +134,7 @@ func (s *session) watches() bool {
 	return s.options.Shard.Index == 0 || s.test.needs.Servers == participant.Started
 }
 
-func (s *session) patience() time.Duration {
+func (s *session) timeToOpen() time.Duration {
 	if s.test.needs.Servers == participant.Started {
 		return openingTime
 	}
@@ -187,7 +187,7 @@ func (s *session) watchPrometheus(ctx context.Context) error {
 	if len(t.scraped) == 0 {
 		return nil
 	}
-	scraper, err := watch.NewScraper(ctx, t.profile.Watch.PrometheusURL, t.scraped, s.patience())
+	scraper, err := watch.NewScraper(ctx, t.profile.Watch.PrometheusURL, t.scraped, s.timeToOpen())
 	if err == nil {
 		s.shared.mu.Lock() // A server that has started may be printing samples.
 		scraper.First, err = s.layout.Extend(scraper.Definitions, t.spec.Rules)
@@ -214,7 +214,7 @@ func (s *session) watchPprof(ctx context.Context) error {
 	if from >= until {
 		return fmt.Errorf("watch.pprof: the run ends before %s begins: lengthen duration", p.Watch.PprofPhase)
 	}
-	profiler, err := watch.NewProfiler(ctx, p.Watch.PprofURL, s.patience())
+	profiler, err := watch.NewProfiler(ctx, p.Watch.PprofURL, s.timeToOpen())
 	if err != nil {
 		return fmt.Errorf("watch.pprof: %w", err)
 	}

@@ -1,8 +1,6 @@
 package record
 
 import (
-	"time"
-
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
@@ -57,15 +55,6 @@ func (a *accumulator) observeCause(distribution *Measured, cause string, p aggre
 	if !seen {
 		m.AddPart(cause, part)
 	}
-}
-
-// read adds a reading to a gauge.
-func read(m *result.Metric, at time.Duration, value float64) {
-	if m.Readings == nil {
-		m.Readings = &aggregate.Gauge{}
-	}
-	m.Readings.Record(at, value)
-	m.Count = m.Readings.Count
 }
 
 // absorb adds next, the following point of the timeline, to a.

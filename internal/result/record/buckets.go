@@ -36,7 +36,7 @@ func (r *Recorder) ObserveBuckets(id metric.ID, at time.Duration, buckets []Buck
 		}
 		steps, clamped := aggregate.ToSteps(b.Bound, route.whole)
 		add := func(h *aggregate.Histogram) { h.RecordMany(steps, clamped, b.Count, left) }
-		add(r.accumulator(c.cursor.segment).histogram(route.slot, c.layout.precisionOf(route)))
+		add(r.accumulator(c.cursor.segment).histogram(route.slot, route.precision))
 		add(c.cursor.point.histogram(route.slot, route.timeline))
 		r.track(id, at, "", b.Count, func(m *result.Metric) { add(&m.Samples) })
 		left = 0

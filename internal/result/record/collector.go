@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -128,71 +129,69 @@ type Recorder struct {
 // Observe adds a sample to a distribution or a gauge. A distribution clamps one
 // that is negative, not a number or too large, and the result says so.
 func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
-	r.ObserveCause(id, at, "", value)
-}
-
-// ObserveCause adds a sample to a distribution and to one of its causes.
-func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
 	c := r.collector
 	if int(id) >= len(c.routes) {
 		return
 	}
 	route, w := &c.routes[id], &c.cursor
-	if !route.distribution && !route.gauge || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
+	if !route.distribution {
+		r.read(route, at, value)
 		return
 	}
-	if route.gauge {
-		r.read(&c.layout.gauges[route.slot], at, value)
+	if (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
 		return
 	}
 	steps, clamped := aggregate.ToSteps(value, route.whole)
-	r.accumulator(w.segment).histogram(route.slot, c.layout.precisionOf(route)).Record(steps, clamped)
+	r.accumulator(w.segment).histogram(route.slot, route.precision).Record(steps, clamped)
 	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
-	if cause != "" {
-		r.observeCause(route, cause, steps, clamped)
+	if w.measured || route.wholeRun {
+		if r.target != nil && route.perTarget {
+			r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
+		}
+		r.own[route.perBot] = max(r.own[route.perBot], steps)
 	}
 	if route.tracked {
-		r.track(id, at, cause, 1, func(m *result.Metric) { m.Samples.Record(steps, clamped) })
+		r.trackSteps(id, at, "", steps, clamped)
 	}
-	if !w.measured && !route.wholeRun {
-		return
-	}
-	if r.target != nil && route.perTarget {
-		r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
-	}
-	r.own[route.perBot] = max(r.own[route.perBot], steps)
 }
 
-func (r *Recorder) observeCause(route *route, cause string, steps int64, clamped bool) {
-	l, w := r.collector.layout, &r.collector.cursor
-	m := &l.distributions[route.slot]
-	if len(m.Causes) == 0 && !m.OpenCauses {
+// ObserveCause adds a sample to a distribution and to one of its causes.
+func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	r.Observe(id, at, value)
+	c := r.collector
+	if cause == "" || int(id) >= len(c.routes) {
 		return
 	}
-	r.accumulator(w.segment).observeCause(m, cause, l.precisionOf(route), steps, clamped)
+	route, w := &c.routes[id], &c.cursor
+	if !route.split || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
+		return
+	}
+	m := &c.layout.distributions[route.slot]
+	steps, clamped := aggregate.ToSteps(value, route.whole)
+	r.accumulator(w.segment).observeCause(m, cause, route.precision, steps, clamped)
 	if r.target != nil && route.perTarget && (w.measured || route.wholeRun) {
 		r.target.observeCause(m, cause, aggregate.Coarse, steps, clamped)
 	}
+	r.trackSteps(id, at, cause, steps, clamped)
 }
 
-func (r *Recorder) read(gauge *Measured, at time.Duration, value float64) {
-	if math.IsNaN(value) {
+// read takes a sample, if it is a gauge's and a number.
+func (r *Recorder) read(route *route, at time.Duration, value float64) {
+	c := r.collector
+	if !route.gauge || math.IsNaN(value) || !c.seek(at, false) {
 		return
 	}
-	w := &r.collector.cursor
-	read(r.accumulator(w.segment).rareOf(gauge), at, value)
-	read(w.point.rareOf(gauge), at, value)
-	r.track(gauge.ID, at, "", 1, func(m *result.Metric) { read(m, at, value) })
-	if r.target != nil && w.measured {
-		read(r.target.rareOf(gauge), at, value)
+	gauge, add := &c.layout.gauges[route.slot], func(m *result.Metric) {
+		m.Readings = cmp.Or(m.Readings, new(aggregate.Gauge))
+		m.Readings.Record(at, value)
+		m.Count = m.Readings.Count
 	}
-}
-
-func (l *Layout) precisionOf(r *route) aggregate.Precision {
-	if r.whole {
-		return aggregate.Fine
+	add(r.accumulator(c.cursor.segment).rareOf(gauge))
+	add(c.cursor.point.rareOf(gauge))
+	if r.target != nil && c.cursor.measured {
+		add(r.target.rareOf(gauge))
 	}
-	return l.precision
+	r.track(gauge.ID, at, "", 1, add)
 }
 
 // Count adds n to a counter, unless n is negative.
@@ -208,28 +207,35 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	if !route.counter || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
 		return
 	}
-	count, s := int64(n), r.accumulator(w.segment)
-	s.counts[route.slot] += count
+	count, a := int64(n), r.accumulator(w.segment)
+	a.counts[route.slot] += count
 	w.point.counts[route.slot] += count
-	if cause != "" {
-		s.countCause(&c.layout.counters[route.slot], cause, count)
-	}
-	if route.tracked {
-		r.track(id, at, cause, count, func(*result.Metric) {})
-	}
 	if id == metric.Corrections && r.segments != nil {
 		r.segments[w.segment].corrections += count
 	}
-	if !w.measured && !route.wholeRun {
+	if w.measured || route.wholeRun {
+		if r.target != nil {
+			r.target.counts[route.slot] += count
+		}
+		r.own[route.perBot] += count
+	}
+	if cause != "" || route.tracked {
+		r.countRare(route, at, cause, count)
+	}
+}
+
+// countRare does what few counts need, which keeps calls out of the common path.
+func (r *Recorder) countRare(route *route, at time.Duration, cause string, n int64) {
+	counter, w := &r.collector.layout.counters[route.slot], &r.collector.cursor
+	r.track(counter.ID, at, "", n, func(*result.Metric) {})
+	if cause == "" {
 		return
 	}
-	if r.target != nil {
-		r.target.counts[route.slot] += count
-		if cause != "" {
-			r.target.countCause(&c.layout.counters[route.slot], cause, count)
-		}
+	r.track(counter.ID, at, cause, n, func(*result.Metric) {})
+	r.accumulator(w.segment).countCause(counter, cause, n)
+	if r.target != nil && (w.measured || route.wholeRun) {
+		r.target.countCause(counter, cause, n)
 	}
-	r.own[route.perBot] += count
 }
 
 func (r *Recorder) accumulator(segment int) *accumulator {

@@ -84,12 +84,14 @@ type route struct {
 	whole                        bool
 	// wholeRun marks what counts in the warm-up and in the drain too.
 	wholeRun bool
+	// split marks a distribution that has causes.
+	split bool
 	// tracked marks what some track follows.
 	tracked bool
 	// perTarget marks what is kept for each target.
 	perTarget bool
-	// timeline is the precision in the timeline.
-	timeline aggregate.Precision
+	// precision is that of the figures, and timeline that of their points.
+	precision, timeline aggregate.Precision
 	// perBot is the metric's place among a bot's own figures, or 0.
 	perBot uint8
 	slot   uint16
@@ -184,7 +186,10 @@ func (l *Layout) place(m Measured) route {
 	case metric.Gauge:
 		r.gauge, list = true, &l.gauges
 	default:
-		r.distribution = true
+		r.distribution, r.split = true, len(m.Causes) > 0 || m.OpenCauses
+		if r.precision = l.precision; m.Whole {
+			r.precision = aggregate.Fine
+		}
 		if !slices.Contains(notInTimeline, m.ID) {
 			r.timeline = aggregate.Coarse
 		}

@@ -52,7 +52,7 @@ func (l *Layout) addTrack(r rule.Rule) {
 	case result.IsPercentile(f.Stat) && f.Window != "":
 		t.precision = aggregate.Coarse
 	case result.IsPercentile(f.Stat):
-		t.precision = l.precisionOf(&l.routes[id])
+		t.precision = l.routes[id].precision
 	}
 	for _, id := range append(t.bases, t.measured.ID) {
 		l.routes[id].tracked = true
@@ -91,12 +91,16 @@ func (r *Recorder) sliceOf(t *track, at time.Duration) *result.Slice {
 	return pending[key]
 }
 
-// track gives n samples to the tracks of their metric, which add puts in place.
+func (r *Recorder) trackSteps(id metric.ID, at time.Duration, cause string, steps int64, clamped bool) {
+	r.track(id, at, cause, 1, func(m *result.Metric) { m.Samples.Record(steps, clamped) })
+}
+
+// track gives n samples, which add puts in place, to the tracks that select
+// just this cause of their metric, or none.
 func (r *Recorder) track(id metric.ID, at time.Duration, cause string, n int64, add func(*result.Metric)) {
 	at = min(max(at, 0), r.collector.layout.spec.end()-1)
 	for _, t := range r.collector.layout.tracks {
-		selected := t.rule.Figure.Cause
-		isOwn, isBase := id == t.measured.ID && (selected == "" || selected == aggregate.CleanCause(cause)), slices.Contains(t.bases, id)
+		isOwn, isBase := id == t.measured.ID && t.rule.Figure.Cause == aggregate.CleanCause(cause), cause == "" && slices.Contains(t.bases, id)
 		if !isOwn && !isBase || result.Seconds(at) < t.series.From {
 			continue
 		}

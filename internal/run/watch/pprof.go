@@ -28,9 +28,9 @@ const (
 type Profiler struct{ url string }
 
 // NewProfiler sees that url gives profiles, trying as NewScraper does.
-func NewProfiler(ctx context.Context, url string, patience time.Duration) (*Profiler, error) {
+func NewProfiler(ctx context.Context, url string, timeToOpen time.Duration) (*Profiler, error) {
 	p := &Profiler{strings.TrimSuffix(url, "/")}
-	return p, retry(ctx, patience, func() error {
+	return p, retry(ctx, timeToOpen, func() error {
 		_, _, err := p.fetch(ctx, "heap", 0, "inuse_space")
 		return err
 	})

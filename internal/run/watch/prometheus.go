@@ -78,17 +78,17 @@ type Scraper struct {
 }
 
 // NewScraper scrapes once, to see that each series is there and of what kind.
-// For a server that has only just started, it tries until patience has run out.
-func NewScraper(ctx context.Context, url string, metrics []Metric, patience time.Duration) (*Scraper, error) {
+// For a server that has only just started, it tries for up to timeToOpen.
+func NewScraper(ctx context.Context, url string, metrics []Metric, timeToOpen time.Duration) (*Scraper, error) {
 	s := &Scraper{url: url, metrics: metrics, last: make([]*series, len(metrics)), lastAt: make([]time.Duration, len(metrics))}
-	return s, retry(ctx, patience, func() error {
+	return s, retry(ctx, timeToOpen, func() error {
 		all, err := s.scrape(ctx)
 		if err != nil {
 			return err
 		}
 		s.Definitions, s.Notes = nil, nil
 		for _, m := range metrics {
-			found, failure := m.selector.find(all)
+			found, failure := find(m.selector, all)
 			if failure != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %w", m.name, failure))
 			}
@@ -129,7 +129,7 @@ func (s *Scraper) Read(ctx context.Context, now func() time.Duration) error {
 	}
 	at := now()
 	for i, m := range s.metrics {
-		found, failure := m.selector.find(all)
+		found, failure := find(m.selector, all)
 		if failure == nil && found.kind != s.Definitions[i].Kind {
 			failure = fmt.Errorf("%s has become a %s", m.selector, found.kind)
 		}

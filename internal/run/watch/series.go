@@ -103,7 +103,7 @@ func parseSelector(text string) (series, error) {
 }
 
 // find returns the only series that has the selector's name and labels.
-func (selector series) find(all []series) (series, error) {
+func find(selector series, all []series) (series, error) {
 	var named, matched []series
 	for _, s := range all {
 		if s.name != selector.name {

@@ -106,9 +106,9 @@ func get(ctx context.Context, address string, timeout time.Duration) ([]byte, er
 	return nil, fmt.Errorf("%s: %w", address, err)
 }
 
-// retry calls try until it succeeds, or patience has run out.
-func retry(ctx context.Context, patience time.Duration, try func() error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+// retry calls try until it succeeds, or timeToOpen has passed.
+func retry(ctx context.Context, timeToOpen time.Duration, try func() error) error {
+	for deadline := time.Now().Add(timeToOpen); ; time.Sleep(100 * time.Millisecond) {
 		if err := try(); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}

@@ -130,7 +130,7 @@ func FuzzScrape(f *testing.F) {
 		var found []series
 		for _, text := range []string{first, second} {
 			all, _ := parseScrape([]byte(text))
-			s, failure := m.selector.find(all)
+			s, failure := find(m.selector, all)
 			found, err = append(found, s), errors.Join(err, failure)
 		}
 		if err != nil || found[0].kind != found[1].kind {
