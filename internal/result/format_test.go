@@ -44,7 +44,7 @@ func TestEveryKindOfResultFitsTheSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	troubled := elaborate()
+	troubled := resulttest.Elaborate()
 	troubled.Virtual, troubled.Rules = false, []string{"rewind.max < 1s"}
 	troubled.Play = func(b bot) { resulttest.Typical(b); b.Observe(metric.RTT, 2*second, -1) }
 	troubled.Edit = func(o *record.Outcome) {
@@ -55,14 +55,14 @@ func TestEveryKindOfResultFitsTheSchema(t *testing.T) {
 	}
 	for name, r := range map[string]*result.Result{
 		"pool": pool, "troubled": troubled.Result(t), "shard": small().Shards(t, 2)[0],
-		"ramp":  ramp(func(bots int) float64 { return float64(bots * bots) }).Result(t),
+		"ramp":  resulttest.Ramp(func(bots int) float64 { return float64(bots * bots) }).Result(t),
 		"empty": resulttest.Run{}.Layout(t).Result(record.Outcome{Ticks: &result.TickProfile{}}),
 	} {
-		if err := validate(t, encode(t, r)); err != nil {
+		if err := validate(t, resulttest.Encode(t, r)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if validate(t, bytes.Replace(encode(t, pool), []byte(`"count":`), []byte(`"count":-`), 1)) == nil {
+	if validate(t, bytes.Replace(resulttest.Encode(t, pool), []byte(`"count":`), []byte(`"count":-`), 1)) == nil {
 		t.Error("the schema takes a negative count")
 	}
 }
@@ -85,7 +85,7 @@ func TestResultsOfFormatOneStillOpen(t *testing.T) {
 		r := results[0]
 		// Every statistic is worked out again from the integers and histograms.
 		var then, now map[string]any
-		if err := errors.Join(json.Unmarshal(kept, &then), json.Unmarshal(encode(t, r), &now)); err != nil {
+		if err := errors.Join(json.Unmarshal(kept, &then), json.Unmarshal(resulttest.Encode(t, r), &now)); err != nil {
 			t.Fatal(err)
 		}
 		// Another Go may compress a histogram to other bytes.

@@ -28,10 +28,10 @@ func merged(t *testing.T, shards []*result.Result) *result.Result {
 }
 
 func TestTheNumberOfWorkersChangesNothing(t *testing.T) {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	want := run.Result(t)
 	run.Workers = 5
-	wantSame(t, run.Result(t), want)
+	resulttest.WantSame(t, run.Result(t), want)
 }
 
 func TestTheDigestFollowsEverySimulatedFigureAndNothingElse(t *testing.T) {
@@ -72,25 +72,25 @@ func TestTheDigestFollowsEverySimulatedFigureAndNothingElse(t *testing.T) {
 }
 
 func TestMergedShardsAreTheUnshardedRun(t *testing.T) {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	want := run.Result(t)
 	// Of 14 shards, one has no bots.
 	for _, count := range []int{1, 3, 14} {
 		shards := run.Shards(t, count)
 		if count < 14 {
 			for i := range shards {
-				shards[i] = saved(t, shards[i])
+				shards[i] = resulttest.Saved(t, shards[i])
 			}
 		}
 		slices.Reverse(shards)
-		before := string(encode(t, shards[0]))
+		before := string(resulttest.Encode(t, shards[0]))
 		got := merged(t, shards)
 		if got.Cost.CPUSeconds != float64(count)*want.Cost.CPUSeconds || got.Cost.WallSeconds != want.Cost.WallSeconds {
 			t.Errorf("%d shards cost %+v", count, got.Cost)
 		}
 		got.Cost = want.Cost
-		wantSame(t, got, want)
-		if string(encode(t, shards[0])) != before {
+		resulttest.WantSame(t, got, want)
+		if string(resulttest.Encode(t, shards[0])) != before {
 			t.Error("merging changed a shard")
 		}
 	}
@@ -171,7 +171,7 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 }
 
 func TestAMergeRefusesShardsThatDoNotBelongTogether(t *testing.T) {
-	run := alone(func(bot) {})
+	run := resulttest.Alone(func(bot) {})
 	s := run.Shards(t, 3)
 	last := func(change func(*resulttest.Run)) []*result.Result {
 		other := run
@@ -200,14 +200,14 @@ func TestAMergeRefusesShardsThatDoNotBelongTogether(t *testing.T) {
 		}),
 	} {
 		_, err := result.Merge(shards, rule.Judge)
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }
 
 func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 	var runs []*result.Result
 	for _, seed := range []int{3, 1, 2} {
-		run := alone(func(b bot) {
+		run := resulttest.Alone(func(b bot) {
 			b.CountCause(metric.Corrections, 0, metric.CauseRespawn, 10*(seed-1))
 			if seed != 2 {
 				b.Observe(metric.RTT, 0, float64(seed))
@@ -220,8 +220,8 @@ func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool = saved(t, pool)
-	wantFigures(t, pool, map[string]float64{"corrections.count": 30, "corrections.rate": 1, "rtt.mean": 2, "correction_rate.max": 2})
+	pool = resulttest.Saved(t, pool)
+	resulttest.WantFigures(t, pool, map[string]float64{"corrections.count": 30, "corrections.rate": 1, "rtt.mean": 2, "correction_rate.max": 2})
 	if pool.Verdict != result.Pass || runs[0].Verdict != result.Fail || pool.Timeline[0].Bots != 1 || *pool.WorstBots[0].Seed != 3 {
 		t.Errorf("the pool is %s, with %v bots, of which the worst is %+v", pool.Verdict, pool.Timeline[0].Bots, pool.WorstBots[0])
 	}
@@ -239,12 +239,12 @@ func TestAPoolSumsRunsAndKeepsEachSeedsFigures(t *testing.T) {
 		"different profiles (bots is 12 and 1)": {resulttest.New().Result(t), runs[0]},
 	} {
 		_, err := result.Pool(runs, rule.Judge)
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }
 
 func TestPoolsMayShareRuns(t *testing.T) {
-	runs := []*result.Result{elaborate().Result(t)}
+	runs := []*result.Result{resulttest.Elaborate().Result(t)}
 	var digests [2]string
 	var pooling sync.WaitGroup
 	for i := range digests {

@@ -22,7 +22,7 @@ import (
 
 // small returns a run whose document is short and has every part.
 func small() resulttest.Run {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	run.Bots, run.Duration, run.Groups, run.Targets = 2, 2*second, []string{"Zürich"}, []string{"a:1"}
 	run.Phases, run.Rules = []result.Span{{Name: "calm", Until: second}}, []string{"rtt.p99 < 1s"}
 	run.Metrics = metric.Set{Standard: []metric.ID{metric.RTT, metric.Corrections, metric.Snapshots}}
@@ -30,13 +30,13 @@ func small() resulttest.Run {
 }
 
 func TestAResultIsReadBackWhole(t *testing.T) {
-	r := elaborate().Result(t)
-	wantSame(t, saved(t, r), r)
+	r := resulttest.Elaborate().Result(t)
+	resulttest.WantSame(t, resulttest.Saved(t, r), r)
 }
 
 func TestAResultIsReadHoweverItWasSaved(t *testing.T) {
 	want := small().Result(t)
-	line := string(encode(t, want))
+	line := string(resulttest.Encode(t, want))
 	var tree map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(line), &tree); err != nil {
 		t.Fatal(err)
@@ -59,13 +59,13 @@ func TestAResultIsReadHoweverItWasSaved(t *testing.T) {
 			if err != nil || len(got) != 1 {
 				t.Fatalf("got %d results: %v", len(got), err)
 			}
-			wantSame(t, got[0], want)
+			resulttest.WantSame(t, got[0], want)
 		})
 	}
 }
 
 func TestWhatIsNoSoundResultIsRefusedWithTheReason(t *testing.T) {
-	sound := string(encode(t, small().Result(t)))
+	sound := string(resulttest.Encode(t, small().Result(t)))
 	with := func(pattern, replacement string) string {
 		at := regexp.MustCompile(pattern).FindStringIndex(sound)
 		return sound[:at[0]] + replacement + sound[at[1]:]
@@ -102,15 +102,15 @@ func TestWhatIsNoSoundResultIsRefusedWithTheReason(t *testing.T) {
 		with(`"collision":\d+`, `"collision":9999`):                  "a cause has more than",
 	} {
 		_, err := decode([]byte(text))
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }
 
 func TestNoTruncationIsTakenForAResult(t *testing.T) {
-	sound := encode(t, small().Result(t))
+	sound := resulttest.Encode(t, small().Result(t))
 	for end := 1; end < len(sound); end += 1 + end/50 {
 		_, err := decode(sound[:end])
-		wantError(t, err, "truncated")
+		resulttest.WantError(t, err, "truncated")
 	}
 }
 
@@ -133,7 +133,7 @@ func wantRefusedWithin(t *testing.T, most uint64, read func() error) {
 	runtime.ReadMemStats(&before)
 	err := read()
 	runtime.ReadMemStats(&after)
-	wantError(t, err, "larger than the limit of 256MiB")
+	resulttest.WantError(t, err, "larger than the limit of 256MiB")
 	if taken := after.TotalAlloc - before.TotalAlloc; taken > most {
 		t.Errorf("refusing it took %d B", taken)
 	}
@@ -142,7 +142,7 @@ func wantRefusedWithin(t *testing.T, most uint64, read func() error) {
 func TestALongLogIsReadAndLeavesNoFileBehind(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	sound := encode(t, small().Result(t))
+	sound := resulttest.Encode(t, small().Result(t))
 	got, err := decode(slices.Concat(sound, bytes.Repeat([]byte("\nanother program's line"), 800_000), sound))
 	if left, _ := os.ReadDir(temporary); err != nil || len(got) != 2 || len(left) > 0 {
 		t.Errorf("got %d results, and left %v: %v", len(got), left, err)
@@ -156,11 +156,11 @@ func FuzzResult(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	f.Add(encode(f, whole))
-	f.Add(encode(f, pool))
-	f.Add(encode(f, run.Shards(f, 1)[0]))
+	f.Add(resulttest.Encode(f, whole))
+	f.Add(resulttest.Encode(f, pool))
+	f.Add(resulttest.Encode(f, run.Shards(f, 1)[0]))
 	shards := run.Shards(f, 2)
-	f.Add(fmt.Appendf(nil, "a %s\nb\n%s", encode(f, shards[0]), encode(f, shards[1])))
+	f.Add(fmt.Appendf(nil, "a %s\nb\n%s", resulttest.Encode(f, shards[0]), resulttest.Encode(f, shards[1])))
 	run.Metrics.Standard = append(run.Metrics.Standard, metric.RTT, metric.CorrectionDistance)
 	run.Metrics.Custom, run.Rules = []metric.Definition{{Name: "heap", Kind: metric.Gauge}}, []string{"rtt{window=1s}.p99 < 1s"}
 	run.Play = func(b bot) {
@@ -169,7 +169,7 @@ func FuzzResult(f *testing.F) {
 		b.Observe(metric.Custom(0), 0, -1)
 		b.ObserveCause(metric.CorrectionDistance, 0, metric.CauseAbility, 1)
 	}
-	f.Add(encode(f, run.Shards(f, 1)[0]))
+	f.Add(resulttest.Encode(f, run.Shards(f, 1)[0]))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		results, err := decode(data)
 		if err != nil {
@@ -177,12 +177,12 @@ func FuzzResult(f *testing.F) {
 		}
 		for _, combine := range []func([]*result.Result, result.Judge) (*result.Result, error){result.Merge, result.Pool} {
 			if combined, err := combine(results, rule.Judge); err == nil {
-				encode(t, combined)
+				resulttest.Encode(t, combined)
 			}
 		}
 		for _, r := range results {
-			once := saved(t, r)
-			wantSame(t, saved(t, once), once)
+			once := resulttest.Saved(t, r)
+			resulttest.WantSame(t, resulttest.Saved(t, once), once)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
 func FuzzParseShard(f *testing.F) {
@@ -26,6 +27,6 @@ func FuzzParseShard(f *testing.F) {
 func TestABadShardSaysWhatToWrite(t *testing.T) {
 	for text, want := range map[string]string{"3/3": "the last is 2/3", "2": "write I/N", "": "write I/N", "0/2000000": "past the limit"} {
 		_, err := result.ParseShard(text)
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }

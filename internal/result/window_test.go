@@ -84,7 +84,7 @@ func TestTheWorstWindowIsTheWorstOfAllSpansAsPhases(t *testing.T) {
 				worst = max(worst, value)
 			}
 		}
-		wantFigures(t, r, map[string]float64{fmt.Sprintf(figure, "window=5s"): worst})
+		resulttest.WantFigures(t, r, map[string]float64{fmt.Sprintf(figure, "window=5s"): worst})
 	}
 }
 
@@ -100,13 +100,13 @@ func TestAPoolKeepsEachSeedsWorstWindow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool = saved(t, pool)
+	pool = resulttest.Saved(t, pool)
 	f, _ := rule.For(pool).ParseFigure("rtt{window=1s}.max")
 	if got := fmt.Sprint(pool.BySeed(f), " ", pool.Thresholds[0].Measured()); got != "[3 7 5] 7 ms from 0s to 1s of seed 1" {
 		t.Error(got)
 	}
 	_, err = rule.Value(pool, "rtt{window=2s}.max")
-	wantError(t, err, "add a threshold on rtt{window=2s}.max")
+	resulttest.WantError(t, err, "add a threshold on rtt{window=2s}.max")
 }
 
 func TestFaultyWindowsAreRefused(t *testing.T) {
@@ -118,7 +118,7 @@ func TestFaultyWindowsAreRefused(t *testing.T) {
 		"correction_rate{window=1s}.max < 1":  "corrections{window=1s}.rate",
 	} {
 		_, err := collapse().Layout(t).ParseRule(text)
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }
 

@@ -52,5 +52,5 @@ func TestOneSickServerInTwoHundredHeadsTheWorstTargets(t *testing.T) {
 	if got := r.WorstTargets[0]; got != want || r.WorstTargets[1].Excess != 0 {
 		t.Errorf("the worst targets are %+v, want only %+v to stand out", r.WorstTargets[:2], want)
 	}
-	wantFigures(t, r, map[string]float64{"snapshot_gap{target=10.0.0.123:7777}.p99": 400})
+	resulttest.WantFigures(t, r, map[string]float64{"snapshot_gap{target=10.0.0.123:7777}.p99": 400})
 }

@@ -163,3 +163,41 @@ func Typical(b Bot) {
 		}
 	}
 }
+
+// Alone returns a run of one bot, which is connected throughout.
+func Alone(play func(Bot)) Run {
+	run := New()
+	run.Bots, run.Play = 1, func(b Bot) { b.Join(0); play(b) }
+	return run
+}
+
+// Elaborate returns a run with every way of splitting figures.
+func Elaborate() Run {
+	run := New()
+	run.Bots, run.Warmup, run.Targets = 13, time.Second, []string{"10.0.0.1:7777", "[::1]:7777"}
+	run.Phases = []result.Span{{Name: "storm", From: 2 * time.Second, Until: 5500 * time.Millisecond}, {Name: "calm", From: 5 * time.Second, Until: 10 * time.Second}}
+	run.Rules = []string{"input_queue_delay.p99 < 100ms", "corrections{group=train,phase=calm}.rate < 5"}
+	run.Metrics.Custom = []metric.Definition{
+		{Name: "score", Kind: metric.Distribution, Unit: "points", Whole: true},
+		{Name: "kills", Kind: metric.Counter, Base: "shots", OpenCauses: true},
+	}
+	run.Play = func(b Bot) {
+		Typical(b)
+		b.Observe(metric.Custom(0), 3*time.Second, float64(b.IntN(5000)))
+		b.CountCause(metric.Custom(1), 6*time.Second, []string{"rail", "rocket"}[b.IntN(2)], 1)
+	}
+	return run
+}
+
+// Ramp adds a bot a second for 40 s. Queue delay follows the load as delay says.
+func Ramp(delay func(bots int) float64) Run {
+	run := New()
+	run.Bots, run.Duration = 40, 45*time.Second
+	run.Play = func(b Bot) {
+		b.Join(time.Duration(b.Number) * time.Second)
+		for s := b.Number; s < 45; s++ {
+			b.Observe(metric.InputQueueDelay, time.Duration(s)*time.Second, delay(min(s+1, 40)))
+		}
+	}
+	return run
+}

@@ -1,4 +1,4 @@
-package result_test
+package record_test
 
 import (
 	"runtime"
@@ -22,7 +22,7 @@ func TestTheTimelineHoldsEachSecondsFigures(t *testing.T) {
 		b.Count(metric.Corrections, 1999*ms, 3)
 		b.Observe(metric.RTT, 0, 40)
 	}
-	r := saved(t, run.Result(t))
+	r := resulttest.Saved(t, run.Result(t))
 	type point struct {
 		at                     time.Duration
 		bots, corrections, rtt float64
@@ -98,30 +98,17 @@ func TestMemoryDoesNotGrowWithTheRunsLength(t *testing.T) {
 	}
 }
 
-// ramp adds a bot a second for 40 s. Queue delay follows the load as delay says.
-func ramp(delay func(bots int) float64) resulttest.Run {
-	run := resulttest.New()
-	run.Bots, run.Duration = 40, 45*second
-	run.Play = func(b bot) {
-		b.Join(time.Duration(b.Number) * second)
-		for s := b.Number; s < 45; s++ {
-			b.Observe(metric.InputQueueDelay, time.Duration(s)*second, delay(min(s+1, 40)))
-		}
-	}
-	return run
-}
-
 func TestABendIsWhereAFigureLeftItsLevel(t *testing.T) {
 	knee := func(bots int) float64 { return float64(20 + 30*max(bots-24, 0)) }
 	want := []result.Bend{{Figure: "input_queue_delay.p99", Bots: 25, At: result.Seconds(25 * second), Level: 20, Peak: 500}}
-	if got := ramp(knee).Result(t).Bends; !slices.Equal(got, want) {
+	if got := resulttest.Ramp(knee).Result(t).Bends; !slices.Equal(got, want) {
 		t.Errorf("the bends are %+v, want %+v", got, want)
 	}
 	spike := func(bots int) float64 { return map[bool]float64{true: 500, false: 20}[bots/4 == 5] }
-	if got := ramp(spike).Result(t).Bends; got != nil {
+	if got := resulttest.Ramp(spike).Result(t).Bends; got != nil {
 		t.Errorf("a spike gave the bends %+v", got)
 	}
-	steady := alone(func(b bot) {
+	steady := resulttest.Alone(func(b bot) {
 		for s := range 45 {
 			b.Observe(metric.InputQueueDelay, time.Duration(s)*second, knee(s))
 		}
@@ -133,7 +120,7 @@ func TestABendIsWhereAFigureLeftItsLevel(t *testing.T) {
 
 func TestRepeatingEventsAreJoinedOnlyWhenThereAreTooMany(t *testing.T) {
 	for count, want := range map[int]int{1000: 1000, 50_000: 1} {
-		run := alone(func(bot) {})
+		run := resulttest.Alone(func(bot) {})
 		run.Edit = func(o *record.Outcome) {
 			for i := range time.Duration(count) {
 				o.Events = append(o.Events, result.Span{Name: "outage", From: i * second, Until: i*second + 100*ms})

@@ -1,4 +1,4 @@
-package result_test
+package record_test
 
 import (
 	"fmt"
@@ -11,12 +11,13 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func observed(t *testing.T, id metric.ID, samples ...float64) *result.Result {
 	t.Helper()
-	return alone(func(b bot) {
+	return resulttest.Alone(func(b bot) {
 		for _, sample := range samples {
 			b.Observe(id, 0, sample)
 		}
@@ -25,7 +26,7 @@ func observed(t *testing.T, id metric.ID, samples ...float64) *result.Result {
 
 func TestOneBadSampleInSixtyIsTheP99(t *testing.T) {
 	r := observed(t, metric.RTT, append(slices.Repeat([]float64{2}, 59), 1000)...)
-	wantFigures(t, r, map[string]float64{
+	resulttest.WantFigures(t, r, map[string]float64{
 		"rtt.count": 60, "rtt.min": 2, "rtt.p50": 2, "rtt.p95": 2, "rtt.p99": 1000, "rtt.max": 1000, "rtt.mean": 1118.0 / 60,
 	})
 }
@@ -35,7 +36,7 @@ func TestPercentilesOfWholeNumbersAreExact(t *testing.T) {
 	for n := range 1000 {
 		samples = append(samples, float64(n+1))
 	}
-	wantFigures(t, observed(t, metric.InputSize, samples...), map[string]float64{
+	resulttest.WantFigures(t, observed(t, metric.InputSize, samples...), map[string]float64{
 		"input_size.p50": 500, "input_size.p90": 900, "input_size.p95": 950, "input_size.p99": 990, "input_size.p999": 999,
 	})
 }
@@ -63,13 +64,13 @@ func TestABucketHoldsMoreThanSixteenBitsOfSamples(t *testing.T) {
 	if got := r.Metrics["rtt"].Histogram().CountAtValue(1000); got != 3<<16 {
 		t.Errorf("the bucket holds %d samples, want %d", got, 3<<16)
 	}
-	wantFigures(t, r, map[string]float64{"rtt.p50": 1, "rtt.p90": 2})
+	resulttest.WantFigures(t, r, map[string]float64{"rtt.p50": 1, "rtt.p90": 2})
 }
 
 func TestSamplesOutOfRangeAreClampedAndReported(t *testing.T) {
 	r := observed(t, metric.RTT, 5, -3, math.NaN(), math.Inf(1), 1e300)
-	for _, r := range []*result.Result{r, saved(t, r)} {
-		wantFigures(t, r, map[string]float64{"rtt.count": 5, "rtt.min": 0, "rtt.p99": 68719476.735})
+	for _, r := range []*result.Result{r, resulttest.Saved(t, r)} {
+		resulttest.WantFigures(t, r, map[string]float64{"rtt.count": 5, "rtt.min": 0, "rtt.p99": 68719476.735})
 		if len(r.Warnings) != 1 || !strings.HasPrefix(r.Warnings[0], "4 of the samples of rtt fell out of range") {
 			t.Errorf("the warnings are %q", r.Warnings)
 		}
@@ -81,11 +82,11 @@ func TestSamplesOutOfRangeAreClampedAndReported(t *testing.T) {
 
 func TestAnEmptyDistributionHasOnlyACount(t *testing.T) {
 	none := math.NaN()
-	wantFigures(t, observed(t, metric.RTT), map[string]float64{"rtt.count": 0, "rtt.min": none, "rtt.mean": none, "rtt.p99": none, "rtt.max": none})
+	resulttest.WantFigures(t, observed(t, metric.RTT), map[string]float64{"rtt.count": 0, "rtt.min": none, "rtt.mean": none, "rtt.p99": none, "rtt.max": none})
 }
 
 func TestVeryManyGroupsKeepOnePercentAndSaySo(t *testing.T) {
-	run := alone(func(b bot) {
+	run := resulttest.Alone(func(b bot) {
 		for _, sample := range []float64{1, 123.456, 900} {
 			b.Observe(metric.RTT, 0, sample)
 		}
@@ -93,7 +94,7 @@ func TestVeryManyGroupsKeepOnePercentAndSaySo(t *testing.T) {
 	for i := range 70 {
 		run.Groups = append(run.Groups, fmt.Sprint("g", i))
 	}
-	r := saved(t, run.Result(t))
+	r := resulttest.Saved(t, run.Result(t))
 	if got, _ := rule.Value(r, "rtt.p50"); got < 123.456 || got > 123.456*1.01 {
 		t.Errorf("the median is %v", got)
 	}

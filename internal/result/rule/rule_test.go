@@ -1,4 +1,4 @@
-package result_test
+package rule_test
 
 import (
 	"math"
@@ -16,7 +16,7 @@ const oddName = `</script><b>&"|=1+1`
 
 func ruleLayout(tb testing.TB) *record.Layout {
 	tb.Helper()
-	run := elaborate()
+	run := resulttest.Elaborate()
 	run.Groups = append(run.Groups, oddName, "a, b}", "Zürich", "EU", "eu")
 	return run.Layout(tb)
 }
@@ -115,17 +115,17 @@ func TestFaultyRulesAreRefusedWithARemedy(t *testing.T) {
 	layout := ruleLayout(t)
 	for text, want := range faultyRules {
 		_, err := layout.ParseRule(text)
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 	_, err := layout.ParseFigure("rtt.p99 < 1ms")
-	wantError(t, err, "write rtt.p99 alone")
+	resulttest.WantError(t, err, "write rtt.p99 alone")
 
 	bare := resulttest.New()
 	bare.Metrics.Standard = bare.Metrics.Standard[:1]
 	_, err = bare.Layout(t).ParseRule("corrections.rate < 1")
-	wantError(t, err, "not measured in this run")
+	resulttest.WantError(t, err, "not measured in this run")
 	_, err = bare.Layout(t).ParseRule("input_queue_delay{phase=calm}.p99 < 1ms")
-	wantError(t, err, "has no phases")
+	resulttest.WantError(t, err, "has no phases")
 }
 
 func TestComparisonsAtAndAroundTheLimit(t *testing.T) {

@@ -1,4 +1,4 @@
-package result_test
+package record_test
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ func TestRatesArePerConnectedSecondAndRatiosPerBase(t *testing.T) {
 		b.Join(7 * second)
 		b.CountCause(metric.Corrections, 3*second, metric.CauseRespawn, 10)
 	}
-	wantFigures(t, run.Result(t), map[string]float64{
+	resulttest.WantFigures(t, run.Result(t), map[string]float64{
 		"corrections.count": 15, "corrections.rate": 1, "corrections.ratio": 0.075,
 		"corrections{group=home}.rate": 0.5, "corrections{group=train}.rate": 2, "corrections{group=train}.ratio": 0.1,
 		"corrections{cause=respawn}.rate": 10.0 / 15, "corrections{cause=collision}.ratio": 0.025, "corrections{cause=unexplained}.count": 0,
@@ -42,7 +42,7 @@ func TestRatesArePerConnectedSecondAndRatiosPerBase(t *testing.T) {
 }
 
 func TestSpansIncludeTheirStartAndNotTheirEnd(t *testing.T) {
-	run := alone(func(b bot) {
+	run := resulttest.Alone(func(b bot) {
 		// Out of order, as stamps may be. Each is a bit, so a sum tells which were counted.
 		for i, at := range []time.Duration{10*second - 1, 2*second - 1, 2 * second, 10 * second, 4500 * ms, 4500*ms - 1, -second, 3 * second} {
 			b.Count(metric.Shots, at, 1<<i)
@@ -50,7 +50,7 @@ func TestSpansIncludeTheirStartAndNotTheirEnd(t *testing.T) {
 	})
 	run.Warmup = 2 * second
 	run.Phases = []result.Span{{Name: "early", From: second, Until: 4500 * ms}, {Name: "late", From: 3 * second, Until: 10 * second}}
-	wantFigures(t, run.Result(t), map[string]float64{
+	resulttest.WantFigures(t, run.Result(t), map[string]float64{
 		"shots.count": 0b10110101, "shots.rate": 0b10110101 / 8.0,
 		"shots{phase=early}.count": 0b10100110, "shots{phase=early}.rate": 0b10100110 / 3.5,
 		"shots{phase=late,group=home}.count": 0b10110001, "shots{phase=late,group=train}.count": math.NaN(),
@@ -58,13 +58,13 @@ func TestSpansIncludeTheirStartAndNotTheirEnd(t *testing.T) {
 }
 
 func TestLostBotsCountInTheWarmUpAndAfterTheEnd(t *testing.T) {
-	run := alone(func(b bot) {
+	run := resulttest.Alone(func(b bot) {
 		b.CountCause(metric.BotsFailed, second, "full", 1)
 		b.CountCause(metric.BotsDropped, 12*second, "silence", 1)
 		b.Observe(metric.JoinTime, second, 80)
 	})
 	run.Warmup, run.Targets = 5*second, []string{"a:1"}
-	wantFigures(t, run.Result(t), map[string]float64{
+	resulttest.WantFigures(t, run.Result(t), map[string]float64{
 		"bots_failed.count": 1, "bots_dropped{group=home}.ratio": 1, "bots_dropped{target=a:1}.count": 1, "join_time.max": 80,
 	})
 }
@@ -75,7 +75,7 @@ func TestABriefVisitIsNoCorrectionRate(t *testing.T) {
 		b.Join(time.Duration(b.Number) * 9900 * ms)
 		b.Count(metric.Corrections, 9950*ms, 1)
 	}
-	wantFigures(t, run.Result(t), map[string]float64{"correction_rate.count": 1, "correction_rate.max": 0.1, "corrections.count": 2})
+	resulttest.WantFigures(t, run.Result(t), map[string]float64{"correction_rate.count": 1, "correction_rate.max": 0.1, "corrections.count": 2})
 }
 
 func TestWhatIsNotMeasuredIsAbsent(t *testing.T) {
@@ -86,7 +86,7 @@ func TestWhatIsNotMeasuredIsAbsent(t *testing.T) {
 		t.Errorf("the metrics are %q", got)
 	}
 	_, err := rule.For(r).ParseFigure("inputs_late.ratio")
-	wantError(t, err, `no "ratio"`)
+	resulttest.WantError(t, err, `no "ratio"`)
 }
 
 func TestSharedSamplesAreInNoGroup(t *testing.T) {
@@ -94,20 +94,20 @@ func TestSharedSamplesAreInNoGroup(t *testing.T) {
 	c := layout.NewCollector()
 	c.Bot(0, 0, -1).Connect(0)
 	c.Shared().Count(metric.PacketsUp, 0, 7)
-	wantFigures(t, layout.Result(record.Outcome{}, c), map[string]float64{"packets_up.count": 7, "packets_up{group=home}.count": 0})
+	resulttest.WantFigures(t, layout.Result(record.Outcome{}, c), map[string]float64{"packets_up.count": 7, "packets_up{group=home}.count": 0})
 }
 
 func TestOpenCausesAreBoundedWhateverTheirOrder(t *testing.T) {
 	digests := map[string]bool{}
 	for _, stride := range []int{1, 37, 199} {
-		r := alone(func(b bot) {
+		r := resulttest.Alone(func(b bot) {
 			for i := range 400 {
 				n := i * stride % 200
 				b.CountCause(metric.PacketsRejected, 0, fmt.Sprintf("%03d\xff%s", n, strings.Repeat("é", 3*n)), 1)
 			}
 		}).Result(t)
 		digests[r.Digest] = true
-		causes, sum := saved(t, r).Metrics["packets_rejected"].Causes, int64(0)
+		causes, sum := resulttest.Saved(t, r).Metrics["packets_rejected"].Causes, int64(0)
 		for name, n := range causes {
 			if sum += n; len(name) > 200 {
 				t.Errorf("a cause has %d bytes", len(name))
@@ -137,12 +137,12 @@ func TestADriversFaultyMetricsAreRefused(t *testing.T) {
 		"257 metrics, and the lim":  make([]metric.Definition, 257),
 	} {
 		_, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: custom}})
-		wantError(t, err, want)
+		resulttest.WantError(t, err, want)
 	}
 }
 
 func TestRecordingAllocatesNothing(t *testing.T) {
-	recorder := elaborate().Layout(t).NewCollector().Bot(0, 0, 0)
+	recorder := resulttest.Elaborate().Layout(t).NewCollector().Bot(0, 0, 0)
 	record := func() {
 		for i := range 1000 {
 			at := time.Duration(i) * 10 * ms
@@ -184,7 +184,7 @@ func TestProgressSumsWhatWorkersPublished(t *testing.T) {
 }
 
 func BenchmarkObserve(b *testing.B) {
-	recorder := elaborate().Layout(b).NewCollector().Bot(0, 0, 0)
+	recorder := resulttest.Elaborate().Layout(b).NewCollector().Bot(0, 0, 0)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		recorder.Observe(metric.InputQueueDelay, 3*second, float64(i&63))
@@ -192,7 +192,7 @@ func BenchmarkObserve(b *testing.B) {
 }
 
 func BenchmarkCount(b *testing.B) {
-	recorder := elaborate().Layout(b).NewCollector().Bot(0, 0, 0)
+	recorder := resulttest.Elaborate().Layout(b).NewCollector().Bot(0, 0, 0)
 	b.ReportAllocs()
 	for b.Loop() {
 		recorder.Count(metric.InputsSent, 3*second, 1)

@@ -21,15 +21,15 @@ func sharded(t *testing.T, run resulttest.Run) *result.Result {
 	run.Workers = 2
 	whole, shards := run.Result(t), run.Shards(t, 3)
 	for i := range shards {
-		shards[i] = saved(t, shards[i])
-		if err := validate(t, encode(t, shards[i])); err != nil {
+		shards[i] = resulttest.Saved(t, shards[i])
+		if err := validate(t, resulttest.Encode(t, shards[i])); err != nil {
 			t.Error(err)
 		}
 	}
 	r := merged(t, shards)
 	r.Cost = whole.Cost
-	wantSame(t, r, whole)
-	return saved(t, whole)
+	resulttest.WantSame(t, r, whole)
+	return resulttest.Saved(t, whole)
 }
 
 func TestACauseThatARuleNamesIsNeverFolded(t *testing.T) {
@@ -44,7 +44,7 @@ func TestACauseThatARuleNamesIsNeverFolded(t *testing.T) {
 		}
 	}
 	r := sharded(t, run)
-	wantFigures(t, r, map[string]float64{
+	resulttest.WantFigures(t, r, map[string]float64{
 		"corrections{cause=ragdoll}.count": 3, "correction_distance{cause=ragdoll}.max": 2, "corrections{cause=other}.count": 3 * 7,
 		"corrections{cause=zipline}.count": math.NaN(), "correction_distance{cause=zipline}.count": math.NaN(), "corrections{cause=1a}.count": 0,
 	})
@@ -54,7 +54,7 @@ func TestACauseThatARuleNamesIsNeverFolded(t *testing.T) {
 }
 
 func TestADistributionIsSplitByItsLabel(t *testing.T) {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	run.Metrics.Custom = []metric.Definition{{Name: "wait", Kind: metric.Distribution, Label: "step", Causes: []string{"login", "match", "shop"}}}
 	play := func(split bool) func(bot) {
 		return func(b bot) {
@@ -69,25 +69,25 @@ func TestADistributionIsSplitByItsLabel(t *testing.T) {
 	}
 	run.Play = play(true)
 	r := sharded(t, run)
-	wantFigures(t, r, map[string]float64{
+	resulttest.WantFigures(t, r, map[string]float64{
 		"wait.count": 26, "wait{step=login}.max": 4, "wait{step=match,group=home}.max": 6, "wait{step=login,phase=calm}.count": 0,
 		"wait{step=shop}.max": math.NaN(), "wait{step=match,target=10.0.0.1:7777}.count": 7,
 	})
 	_, err := rule.Value(r, "wait{cause=login}.max")
-	wantError(t, err, `unknown selector "cause"`)
+	resulttest.WantError(t, err, `unknown selector "cause"`)
 	_, err = rule.Value(r, "wait{step=logon}.max")
-	wantError(t, err, `did you mean "login"`)
+	resulttest.WantError(t, err, `did you mean "login"`)
 
 	run.Play = play(false)
 	unsplit := run.Result(t)
-	wantFigures(t, unsplit, map[string]float64{"wait{step=login}.count": math.NaN()})
+	resulttest.WantFigures(t, unsplit, map[string]float64{"wait{step=login}.count": math.NaN()})
 	if unsplit.Digest != r.Digest {
 		t.Error("splitting a distribution changed the digest")
 	}
 }
 
 func TestAGaugeHasALevelAndAGrowth(t *testing.T) {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	run.Metrics.Custom = []metric.Definition{{Name: "heap", Kind: metric.Gauge, Unit: metric.Bytes}, {Name: "drift", Kind: metric.Gauge}}
 	run.Rules = []string{"heap.growth < 1MB/min", "heap.growth <= 2MB/s", "drift.min > -2.5", "heap.max < 1000GB"}
 	run.Play = func(b bot) {
@@ -99,7 +99,7 @@ func TestAGaugeHasALevelAndAGrowth(t *testing.T) {
 		b.Observe(metric.Custom(1), 4*second, math.NaN())
 	}
 	r := sharded(t, run)
-	wantFigures(t, r, map[string]float64{
+	resulttest.WantFigures(t, r, map[string]float64{
 		"heap.min": 1e11 + 2e6, "heap.mean": 1e11 + 10e6, "heap.last": 1e11 + 18e6, "heap.growth": 120e6,
 		"heap{phase=storm,group=home}.last": 1e11 + 10e6, "heap{target=[::1]:7777}.growth": 120e6,
 		"drift.mean": -2, "drift.growth": math.NaN(), "drift{phase=calm}.max": math.NaN(),
@@ -111,7 +111,7 @@ func TestAGaugeHasALevelAndAGrowth(t *testing.T) {
 		t.Errorf("the reasons are %v, want %s", r.Reasons, want)
 	}
 	_, err := rule.For(r).ParseRule("heap.growth < 1MB")
-	wantError(t, err, "like 5B/min")
+	resulttest.WantError(t, err, "like 5B/min")
 }
 
 func TestRatiosOfBotsInAStretchCountTheBotsOfThatStretch(t *testing.T) {
@@ -132,7 +132,7 @@ func TestRatiosOfBotsInAStretchCountTheBotsOfThatStretch(t *testing.T) {
 		}
 	}
 	r := sharded(t, run)
-	wantFigures(t, r, map[string]float64{
+	resulttest.WantFigures(t, r, map[string]float64{
 		"bots_failed{phase=rush}.ratio": 1, "bots_joined{phase=early}.ratio": 1, "bots_failed{phase=early}.ratio": 0,
 		"bots_dropped{phase=rush}.ratio": 0.5, "bots_failed.ratio": 1.0 / 24, "bots_dropped.ratio": 1.0 / 24,
 	})
@@ -144,7 +144,7 @@ func TestRatiosOfBotsInAStretchCountTheBotsOfThatStretch(t *testing.T) {
 }
 
 func TestALimitInTicksUsesTheTickThatTheBotsLearnt(t *testing.T) {
-	run := alone(func(b bot) { b.Observe(metric.InputQueueDelay, 0, 33.6) })
+	run := resulttest.Alone(func(b bot) { b.Observe(metric.InputQueueDelay, 0, 33.6) })
 	run.Rules = []string{"input_queue_delay.max < 4 ticks"}
 	run.Edit = func(o *record.Outcome) {
 		if o.Shard.Count == 0 || o.Shard.Index == 1 {
@@ -165,7 +165,7 @@ func TestOneShardNearItsLimitDistortsTheWhole(t *testing.T) {
 			b.Count(metric.FramesLate, 0, late*b.Number)
 		}
 		shards := run.Shards(t, 2)
-		for _, r := range []*result.Result{saved(t, shards[1]), merged(t, shards)} {
+		for _, r := range []*result.Result{resulttest.Saved(t, shards[1]), merged(t, shards)} {
 			if r.Distorted != want || (len(r.Warnings) == 1) != want || r.Verdict == result.Invalid {
 				t.Errorf("with %d late frames, distorted is %v and the verdict %s: %q", late, r.Distorted, r.Verdict, r.Warnings)
 			}
@@ -174,7 +174,7 @@ func TestOneShardNearItsLimitDistortsTheWhole(t *testing.T) {
 }
 
 func TestADriversOwnMetricTakesRoles(t *testing.T) {
-	run := elaborate()
+	run := resulttest.Elaborate()
 	run.Metrics.Custom = []metric.Definition{{
 		Name: "pops", Kind: metric.Counter, Worse: metric.Higher,
 		Roles: metric.Roles{Headline: "count", Gate: "rate", Symptom: "count", RanksBots: true},

@@ -1,4 +1,4 @@
-package result_test
+package rule_test
 
 import (
 	"fmt"
@@ -63,7 +63,7 @@ func TestVerdicts(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run := alone(func(b bot) {
+			run := resulttest.Alone(func(b bot) {
 				b.Observe(metric.RTT, 0, 100.004)
 				b.Count(metric.BotFrames, 0, 1000)
 				b.Count(metric.PlayerTicks, 0, 1000)
@@ -74,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 			if run.Virtual, run.Edit = false, c.edit; c.rule != "" {
 				run.Rules = []string{c.rule}
 			}
-			r := saved(t, run.Result(t))
+			r := resulttest.Saved(t, run.Result(t))
 			if r.Verdict != c.want || !strings.Contains(fmt.Sprint(r.Reasons), c.reason) || (c.reason == "") != (len(r.Reasons) == 0) {
 				t.Errorf("got %s for %q, want %s for %q", r.Verdict, r.Reasons, c.want, c.reason)
 			}
@@ -105,7 +105,7 @@ func TestLostBotsThatNoRuleCountsAreWarnedOf(t *testing.T) {
 		"bots_dropped{cause=kicked}.count < 5; bots_dropped{cause=silent}.count < 5":  false,
 		"bots_dropped.count < 5": false,
 	} {
-		run := alone(func(b bot) {
+		run := resulttest.Alone(func(b bot) {
 			b.CountCause(metric.BotsDropped, 0, "kicked", 1)
 			b.CountCause(metric.BotsDropped, 0, "silent", 1)
 		})
@@ -118,10 +118,10 @@ func TestLostBotsThatNoRuleCountsAreWarnedOf(t *testing.T) {
 }
 
 func TestAPartialRunsRatesCoverTheTimeThatItRan(t *testing.T) {
-	run := alone(func(b bot) { b.Count(metric.Shots, 0, 10) })
+	run := resulttest.Alone(func(b bot) { b.Count(metric.Shots, 0, 10) })
 	run.Edit = func(o *record.Outcome) { o.Partial, o.Elapsed = true, 2500*ms }
 	r := run.Result(t)
-	wantFigures(t, r, map[string]float64{"shots.rate": 4})
+	resulttest.WantFigures(t, r, map[string]float64{"shots.rate": 4})
 	if len(r.Timeline) != 3 {
 		t.Errorf("the timeline has %d points, want 3", len(r.Timeline))
 	}
