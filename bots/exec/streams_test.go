@@ -54,8 +54,10 @@ func TestAServerThatHangsUpIsBlamed(t *testing.T) {
 }
 
 func TestAClientThatWaitsForTheServerToSpeakIsNotBlamed(t *testing.T) {
-	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "wait"), "bots=1", "join.timeout=2s")
-	r.Want("bots_failed{cause=no answer}.count", 1, 1)
+	err := failBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "wait"), "bots=1", "join.timeout=2s")
+	if !strings.Contains(err.Error(), "that TCP gets through") || strings.Contains(err.Error(), "sent nothing") {
+		t.Errorf("the error is %v", err)
+	}
 }
 
 func TestAClientOfTheOtherProtocolIsToldSo(t *testing.T) {
@@ -72,15 +74,25 @@ func TestAClientOfTheOtherProtocolIsToldSo(t *testing.T) {
 }
 
 func TestAServerOfTheOtherProtocolIsToldSo(t *testing.T) {
+	err := failBrief(t, script("server", "serve-tcp {address}"), script("command", "wait"), "options.ready_timeout=2s")
+	if !strings.Contains(err.Error(), "set options.protocol to tcp") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+// failBrief returns the error that ends a brief run.
+func failBrief(t *testing.T, settings ...string) error {
+	t.Helper()
 	if !canSeePorts {
 		t.Skip("only Linux tells which ports are open")
 	}
 	t.Parallel()
-	test, err := drivertest.Prepare(Driver, "", brief(script("server", "serve-tcp {address}"), script("command", "wait"), "options.ready_timeout=2s")...)
+	test, err := drivertest.Prepare(Driver, "", brief(settings...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := test.Run(t.Context(), run.Options{}); err == nil || !strings.Contains(err.Error(), "set options.protocol to tcp") {
-		t.Errorf("the error is %v", err)
+	if _, err = test.Run(t.Context(), run.Options{}); err == nil {
+		t.Fatal("the run ended without an error")
 	}
+	return err
 }
