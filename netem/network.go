@@ -20,8 +20,11 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
+
+func init() { private.DecodeNetwork, private.EncodeNetwork = decode, encode }
 
 // A Network describes both directions of a path. It is safe for concurrent
 // use, and all of its links share it. The zero value is a perfect network.
@@ -59,16 +62,15 @@ func New(settings []Setting, scope Scope) (*Network, error) {
 
 func fromTree(mapping *config.Value, scope Scope) (*Network, error) {
 	var found config.Faults
-	if n := Decode(&found, mapping, "", scope); n != nil {
+	if n := decode(&found, mapping, "", scope); n != nil {
 		return n, nil
 	}
 	return nil, &KeyError{found[0].Key, found[0].Err}
 }
 
-// Decode makes the network that a profile has at path: a mapping, or a line as
-// Parse takes it. It adds every fault to found, and then returns nil. It and
-// Encode are for loadbot's own packages; others use New and Settings.
-func Decode(found *config.Faults, v *config.Value, path string, scope Scope) (n *Network) {
+// decode makes the network that a profile has at path: a mapping, or a line as
+// Parse takes it. It adds every fault to found, and then returns nil.
+func decode(found *config.Faults, v *config.Value, path string, scope Scope) (n *Network) {
 	d := config.Decoder{Tick: scope.Tick}
 	if v.Kind == config.Map {
 		n = decodeMapping(&d.Faults, v, path, scope)
@@ -154,8 +156,8 @@ func (n *Network) Settings() []Setting {
 	return settings
 }
 
-// Encode gives n's mapping, with its base resolved and each value as spell has it.
-func Encode(n *Network, spell func(key, text string) string) *config.Value {
+// encode gives n's mapping, with its base resolved and each value as spell has it.
+func encode(n *Network, spell func(key, text string) string) *config.Value {
 	root, events := &config.Value{Kind: config.Map}, &config.Value{Kind: config.List, Key: "events"}
 	for entries := range mappings(n.entries) {
 		mapping := &config.Value{Kind: config.Map}
@@ -182,7 +184,7 @@ func (n *Network) String() string {
 	if len(n.entries) == 0 {
 		return "perfect"
 	}
-	return flow(Encode(n, func(_, text string) string {
+	return flow(encode(n, func(_, text string) string {
 		if plainScalar.MatchString(text) {
 			return text
 		}

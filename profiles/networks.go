@@ -9,8 +9,14 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 	"github.com/loadbot-project/loadbot/netem"
+)
+
+var (
+	decodeNetwork = private.DecodeNetwork.(func(*config.Faults, *config.Value, string, netem.Scope) *netem.Network)
+	encodeNetwork = private.EncodeNetwork.(func(*netem.Network, func(key, text string) string) *config.Value)
 )
 
 type namedNetwork struct {
@@ -147,7 +153,7 @@ func (r *resolver) build(v *config.Value, path, self string) *netem.Network {
 	case name == self && isPreset(name):
 	case r.networks.written[name] != nil:
 		scope.Names, r.networks.used[name] = []string{name}, true
-		key.base, _ = r.ownNetwork(name) // Decode reports a cycle
+		key.base, _ = r.ownNetwork(name) // decodeNetwork reports a cycle
 	case !isPreset(name):
 		scope.Names = r.networks.names
 	}
@@ -161,7 +167,7 @@ func (r *resolver) build(v *config.Value, path, self string) *netem.Network {
 	if built := cmp.Or(r.networks.built[key], r.networks.built[faulty]); built != nil {
 		return built
 	}
-	network := netem.Decode(&r.Faults, v, path, scope)
+	network := decodeNetwork(&r.Faults, v, path, scope)
 	if network == nil {
 		network, key = new(netem.Network), faulty
 	}
@@ -176,7 +182,7 @@ var spacedUnit = regexp.MustCompile(`^([\d.]+)\p{Zs}+(%|[mu]?s|[kMG]?bit)$`)
 
 func (w *writer) network(n *netem.Network) *config.Value {
 	if n != nil && w.networks[n] == nil {
-		w.networks[n] = netem.Encode(n, func(key, text string) string {
+		w.networks[n] = encodeNetwork(n, func(key, text string) string {
 			switch key {
 			case "recording":
 				return w.path(text)

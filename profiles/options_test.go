@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/loadbot-project/loadbot/driver"
 )
 
 type testOptions struct {
@@ -75,17 +77,27 @@ func TestAGroupsOptionsLieOverTheProfiles(t *testing.T) {
 	}
 }
 
+// usedBy is a game in which only the group of this name uses any setting.
+type usedBy string
+
+func (u usedBy) Unused(_, group string, _ driver.ClientSettings) string {
+	if group == string(u) {
+		return ""
+	}
+	return "no use"
+}
+
 func TestUnusedLeavesOutDefaultsThatAFileSpellsOut(t *testing.T) {
-	usesNothing := func(string, *Group) bool { return false }
 	p := mustLoad(t, "client: {window: 64, min_buffer: 2}\ngroups:\n  a: {behaviour: idle}\n  b: {}", "client.pacer=decay")
-	const want = "[{client.pacer --set client.pacer=decay} {client.min_buffer standard input:2} {behaviour standard input:4}]"
-	if got := fmt.Sprint(p.Unused(usesNothing)); got != want {
+	const want = "[--set client.pacer=decay: client.pacer reaches nothing: no use standard input:2: client.min_buffer reaches nothing: no use " +
+		"standard input:4: behaviour reaches nothing: no use]"
+	if got := fmt.Sprint(p.unusedSettings(usedBy(""))); got != want {
 		t.Errorf("got %s", got)
 	}
-	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).Unused(usesNothing); got != nil {
+	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).unusedSettings(usedBy("")); got != nil {
 		t.Errorf("a resolved profile has %v", got)
 	}
-	if got := p.Unused(func(_ string, g *Group) bool { return g.Name == "b" }); len(got) != 1 || got[0].Key != "behaviour" {
+	if got := p.unusedSettings(usedBy("b")); len(got) != 1 || !strings.Contains(got[0], "behaviour") {
 		t.Errorf("where one group uses all, got %v", got)
 	}
 }

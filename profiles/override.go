@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/placeholder"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
@@ -235,6 +236,6 @@ func writtenKeys(v *config.Value) []string {
 
 func hasTarget(root *config.Value) bool {
 	v := root.At("target")
-	saves := func(step *config.Value) bool { return step.At("save."+SavedTarget) != nil }
+	saves := func(step *config.Value) bool { return step.At("save."+placeholder.Target) != nil }
 	return v != nil && (v.Text != "" || len(v.Items) > 0) || slices.ContainsFunc(root.At("setup").All(), saves)
 }

@@ -9,7 +9,6 @@
 package profiles
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 	"time"
@@ -185,22 +184,6 @@ func (p *Profile) Settings() driver.Settings {
 	return driver.Settings{Options: options{p.options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
 }
 
-// WithDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
-func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
-	const key = "client.timeout"
-	with := *p
-	if p.source.tree.At(key) != nil {
-		return &with
-	}
-	with.defaults.Client.Timeout, with.Groups = timeout, slices.Clone(p.Groups)
-	for i, g := range with.Groups {
-		if p.source.tree.At("groups").Item(g.Name).At(key) == nil {
-			with.Groups[i].Client.Timeout = timeout
-		}
-	}
-	return &with
-}
-
 // Files lists the recordings that the profile's resolved form refers to.
 func (p *Profile) Files() []string {
 	files := p.defaults.Network.Files()
@@ -257,50 +240,4 @@ func newProfile() *Profile {
 			},
 		},
 	}
-}
-
-// Impairment finds where some bots are given a network that is not perfect. The default does not count.
-func (p *Profile) Impairment() (_ Pos, found bool) {
-	for _, g := range p.Groups {
-		v := cmp.Or(p.source.tree.At("groups").Item(g.Name).At("network"), p.source.tree.At("network"))
-		if v != nil && g.Bots > 0 && len(g.Network.Settings()) > 0 {
-			return Pos(v.Pos), true
-		}
-	}
-	return Pos{}, false
-}
-
-// A Change is a key that a profile, a variable or a flag sets.
-type Change struct {
-	// Key is dotted, as at the top level, even if it is a group's.
-	Key string
-	Pos Pos
-}
-
-// Unused lists where behaviour, a client key or a server key is set although no
-// group that it applies to uses it. It leaves out a default that a file spells
-// out, as a resolved profile does with all of them.
-func (p *Profile) Unused(uses func(key string, g *Group) bool) []Change {
-	var changes, used []Change
-	w, usual := newWriter(p), newProfile()
-	settings := func(p *Profile, g *Group) *config.Value {
-		return block(append(g.fields(), field{name: "server", codec: block(p.serverFields()...)})...).write(w)
-	}
-	defaults := settings(usual, &usual.defaults)
-	keys := slices.Concat(leafKeys("client", clientFields(new(driver.ClientSettings))), []string{"behaviour"}, leafKeys("server", p.serverFields()))
-	for _, g := range p.Groups {
-		own, resolved := p.source.tree.At("groups").Item(g.Name), settings(p, &g)
-		for _, key := range keys {
-			v, now, usual := cmp.Or(own.At(key), p.source.tree.At(key)), resolved.At(key), defaults.At(key)
-			if v == nil || !v.Overrides && usual != nil && equal(now, usual) {
-				continue
-			}
-			if change := (Change{key, Pos(v.Pos)}); uses(key, &g) {
-				used = append(used, change)
-			} else if !slices.Contains(changes, change) {
-				changes = append(changes, change)
-			}
-		}
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return slices.Contains(used, c) })
 }

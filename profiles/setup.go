@@ -21,9 +21,6 @@ import (
 
 const maxSteps = 32
 
-// SavedTarget is the name under which a step saves the server that its bot is to play on.
-const SavedTarget = "target"
-
 // A Step is an HTTP request that a bot makes before each life. Its URL, headers
 // and body still have their placeholders.
 type Step struct {
@@ -46,7 +43,7 @@ type Step struct {
 
 // Matchmade reports whether the setup tells each bot its server.
 func (p *Profile) Matchmade() bool {
-	return slices.ContainsFunc(p.Setup, func(s Step) bool { return s.Save[SavedTarget] != "" })
+	return slices.ContainsFunc(p.Setup, func(s Step) bool { return s.Save[placeholder.Target] != "" })
 }
 
 // playsElsewhere reports whether the bots' server is somebody else's.

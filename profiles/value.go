@@ -51,7 +51,7 @@ func (v *Value) tree() *config.Value {
 	} else if v.source != nil {
 		return v.source
 	}
-	tree := &config.Value{Kind: config.Kind(v.Kind), Key: v.Key, Text: v.Text}
+	tree := &config.Value{Kind: config.Kind(v.Kind), Key: v.Key, Text: v.Text, Pos: config.Pos(v.Pos)}
 	for _, item := range v.Items {
 		tree.Items = append(tree.Items, item.tree())
 	}

@@ -5,33 +5,20 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
-	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // behavioursOf lists each group's behaviour for the plugin host.
 func behavioursOf(p *profiles.Profile, game driver.Game) pluginhost.Config {
 	cfg := pluginhost.Config{Schema: game.Schema(), Tick: p.Server.Tick, RealClock: p.Clock == profiles.Real}
-	converted := map[*profiles.Value]*config.Value{} // a thousand groups may share one
 	for _, g := range p.Groups {
 		b := g.Behaviour
-		if _, done := converted[b.Params]; !done && b.Params != nil {
-			converted[b.Params] = parameters(b.Params)
-		}
 		cfg.Behaviours = append(cfg.Behaviours, pluginhost.Behaviour{
 			Name: b.Name, Command: b.Command, Process: b.Process, Env: b.Env, Dir: b.Dir,
-			Params: converted[b.Params], Pos: b.Pos.String(),
+			Params: treeOf(b.Params), Pos: b.Pos.String(),
 		})
 	}
 	return cfg
-}
-
-func parameters(written *profiles.Value) *config.Value {
-	v := &config.Value{Kind: config.Kind(written.Kind), Key: written.Key, Text: written.Text, Pos: config.Pos(written.Pos)}
-	for _, item := range written.Items {
-		v.Items = append(v.Items, parameters(item))
-	}
-	return v
 }
 
 // hasPlugins reports whether any behaviour is served by another process.

@@ -5,16 +5,18 @@
 package run
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
@@ -25,6 +27,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/run/watch"
 	"github.com/loadbot-project/loadbot/netem"
 	"github.com/loadbot-project/loadbot/profiles"
+)
+
+var (
+	treeOf             = private.Tree.(func(*profiles.Value) *config.Value)
+	impairment         = private.Impairment.(func(*profiles.Profile) (profiles.Pos, bool))
+	withDefaultTimeout = private.WithDefaultTimeout.(func(*profiles.Profile, time.Duration) *profiles.Profile)
+	unusedSettings     = private.UnusedSettings.(func(*profiles.Profile, driver.Selective) []string)
 )
 
 // A Test is a profile that has been checked against its driver, its
@@ -52,7 +61,7 @@ func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
 		return nil, err
 	}
 	if d, ok := game.(driver.TimeoutDefaulter); ok {
-		p = p.WithDefaultTimeout(d.DefaultTimeout())
+		p = withDefaultTimeout(p, d.DefaultTimeout())
 	}
 	return prepare(*p, game)
 }
@@ -192,23 +201,11 @@ func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
 
 // Warnings tells what the game and the networks in use may hide or distort.
 func (t *Test) Warnings() []string {
-	return slices.Concat(t.game.Warnings(), t.unusedSettings(), t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
-}
-
-func (t *Test) unusedSettings() (warnings []string) {
-	game, ok := t.driverGame.(driver.Selective)
-	if !ok {
-		return nil
+	var unused []string
+	if game, ok := t.driverGame.(driver.Selective); ok {
+		unused = unusedSettings(t.profile, game)
 	}
-	whys := map[string]string{}
-	for _, change := range t.profile.Unused(func(key string, g *profiles.Group) bool {
-		why := game.Unused(key, g.Name, g.Client)
-		whys[key] = cmp.Or(why, whys[key])
-		return why == ""
-	}) {
-		warnings = append(warnings, at(change.Pos, fmt.Errorf("%s reaches nothing: %s", change.Key, whys[change.Key])).Error())
-	}
-	return warnings
+	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
 }
 
 func (t *Test) remarks(about func(*netem.Network) []string) (all []string) {

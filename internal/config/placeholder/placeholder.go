@@ -9,11 +9,13 @@ import (
 
 // The kinds of placeholder.
 const (
-	Bot   = "bot"
 	Data  = "data"
 	Saved = "saved"
 	Env   = "env"
 )
+
+// Target is the name under which a step saves the server that its bot is to play on.
+const Target = "target"
 
 // A Ref is {KIND} or {KIND.NAME}. Its kind may be a misspelt one.
 type Ref struct{ Kind, Name string }

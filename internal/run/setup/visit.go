@@ -20,7 +20,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/config/placeholder"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 const (
@@ -119,12 +118,12 @@ func (v *visit) judge(ctx context.Context, s *step, r reply) (_ *failure, again 
 		value, lacking := extract(r.body, s.Save[name])
 		if v.session.Saved[name] = value; lacking != "" && f == nil {
 			f = &failure{reason: "no " + units.Printable(lacking), hint: v.missing(r.body, lacking)}
-		} else if name != profiles.SavedTarget {
+		} else if name != placeholder.Target {
 			v.Secrets.Add(value)
 		}
 	}
-	if f == nil && s.Save[profiles.SavedTarget] != "" {
-		f = v.follow(ctx, v.session.Saved[profiles.SavedTarget])
+	if f == nil && s.Save[placeholder.Target] != "" {
+		f = v.follow(ctx, v.session.Saved[placeholder.Target])
 	}
 	return f, false
 }
