@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -101,8 +100,5 @@ func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (s
 	if f.Profile = string(text); err != nil || c.out == "" {
 		return "", err
 	}
-	return shellPath(path), c.save(report.File{Name: hunt.ProfileName, Write: func(w io.Writer) error {
-		_, err := w.Write(text)
-		return err
-	}})
+	return shellPath(path), c.save(report.Bytes(hunt.ProfileName, text))
 }

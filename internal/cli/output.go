@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 	"golang.org/x/term"
+
+	"github.com/loadbot-project/loadbot/internal/report"
 )
 
 // A stream is standard output or standard error. It may be written to from
@@ -101,12 +102,7 @@ func (s *stream) label(text string, colour lipgloss.Color) string {
 }
 
 // printJSON writes the one document of --json.
-func (a *app) printJSON(document any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
-}
+func (a *app) printJSON(document any) error { return report.WriteJSON(a.stdout, document) }
 
 // warnf writes a line that --quiet does not hide.
 func (a *app) warnf(format string, args ...any) {

@@ -34,7 +34,7 @@ func groupTable(r *result.Result, verbose bool) Table {
 		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(value(b), value(a)) })
 	}
 	return sideBySide([]string{"Groups", "joined"}, columnsOf(r), names, verbose, func(name string) (string, *result.Figures) {
-		return statText(r.Groups[name].Metrics[standard[metric.BotsJoined].Name], result.Count), r.Groups[name]
+		return statText(r.Groups[name].Metrics[result.NameOf(metric.BotsJoined)], result.Count), r.Groups[name]
 	})
 }
 

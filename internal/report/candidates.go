@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -159,9 +160,9 @@ func sweepRecords(s *finding.Sweep) Table {
 			case e.Runs == 0:
 				row = append(row, "", "", "")
 			case e.Low == nil:
-				row = append(row, exact(e.Mean), "", "")
+				row = append(row, units.FormatFloat(e.Mean), "", "")
 			default:
-				row = append(row, exact(e.Mean), exact(*e.Low), exact(*e.High))
+				row = append(row, units.FormatFloat(e.Mean), units.FormatFloat(*e.Low), units.FormatFloat(*e.High))
 			}
 		}
 		t.Rows = append(t.Rows, row)

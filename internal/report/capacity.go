@@ -105,7 +105,7 @@ func capacityRecords(r *finding.Capacity) Table {
 		for _, column := range r.Columns {
 			cell := ""
 			if value, ok := step.Figures[column.Figure]; ok {
-				cell = exact(value)
+				cell = units.FormatFloat(value)
 			}
 			row = append(row, cell)
 		}

@@ -18,7 +18,7 @@ func causeCards(r *result.Result) []block {
 			continue
 		}
 		card := titled(groupCauses(r, m))
-		if name == standard[metric.Corrections].Name {
+		if name == result.NameOf(metric.Corrections) {
 			// The run's commonest cause is often not that of the group which suffers most.
 			overall = slices.Insert(overall, 0, card)
 		} else {
@@ -51,7 +51,7 @@ func groupCauses(r *result.Result, all *result.Metric) Table {
 
 // causeWords explains the causes whose names say little.
 func causeWords(m *result.Metric, cause string) string {
-	if m.Name != standard[metric.PacketsDropped].Name {
+	if m.Name != result.NameOf(metric.PacketsDropped) {
 		return cause
 	}
 	return cmp.Or(map[string]string{metric.CauseModel: "by the simulated links (model)", metric.CauseMachine: "by this machine"}[cause], cause)

@@ -119,10 +119,10 @@ func comparisonRecords(c *compare.Comparison) Table {
 	for i, change := range slices.Concat(c.Changes, c.Others) {
 		var low, high string
 		if change.Interval != nil {
-			low, high = exact(change.Interval.Low), exact(change.Interval.High)
+			low, high = units.FormatFloat(change.Interval.Low), units.FormatFloat(change.Interval.High)
 		}
 		t.Rows = append(t.Rows, []string{
-			change.Figure, string(change.Unit), exact(change.Old), exact(change.New), low, high,
+			change.Figure, string(change.Unit), units.FormatFloat(change.Old), units.FormatFloat(change.New), low, high,
 			string(change.Outcome), strconv.FormatBool(i < len(c.Changes)), strconv.FormatBool(change.Regression),
 		})
 	}

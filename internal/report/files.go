@@ -25,7 +25,7 @@ func Files(r *result.Result) []File {
 		return File{name, func(w io.Writer) error { return write(w, r) }}
 	}
 	files := []File{
-		JSON(result.FileName, r),
+		jsonFile(result.FileName, r),
 		of("report.html", writePage),
 		of("summary.md", writeMarkdown),
 		of("junit.xml", writeJUnit),
@@ -37,7 +37,7 @@ func Files(r *result.Result) []File {
 
 // Files are named for the command, so that they can share a folder with a run's.
 func (d *Document) Files() []File {
-	files := []File{JSON(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
+	files := []File{jsonFile(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
 	return append(files, d.attached...)
 }
 
@@ -54,12 +54,22 @@ func DocumentNames(command string) []string { return namesOf((&Document{Command:
 
 func namesOf(files []File) []string { return each(files, func(f File) string { return f.Name }) }
 
-// JSON returns a file that holds document.
-func JSON(name string, document any) File {
+func jsonFile(name string, document any) File {
+	return File{name, func(w io.Writer) error { return WriteJSON(w, document) }}
+}
+
+// WriteJSON indents a document, and leaves the < of a rule as it is.
+func WriteJSON(w io.Writer, document any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+// Bytes returns a file that holds data.
+func Bytes(name string, data []byte) File {
 	return File{name, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(document)
+		_, err := w.Write(data)
+		return err
 	}}
 }

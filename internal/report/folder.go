@@ -2,10 +2,10 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,10 +26,7 @@ func Prepare(dir string, names ...string) error {
 		}
 	}
 	// An empty file would fit on a full disk.
-	trial, err := stage(dir, File{"trial", func(w io.Writer) error {
-		_, err := w.Write(make([]byte, 64<<10))
-		return err
-	}})
+	trial, err := stage(dir, Bytes("trial", make([]byte, 64<<10)))
 	if err == nil {
 		err = os.Remove(trial)
 	}
@@ -89,11 +86,7 @@ func stage(dir string, file File) (string, error) {
 	if old, err := os.Lstat(filepath.Join(dir, file.Name)); err == nil && old.Mode().IsRegular() {
 		_ = out.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
 	}
-	err = fill(out, file)
-	if closeErr := out.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
+	if err := cmp.Or(fill(out, file), out.Close()); err != nil {
 		_ = os.Remove(path)
 		return "", err
 	}

@@ -55,7 +55,7 @@ func slowServer(r *result.Result) bool {
 	return slices.ContainsFunc(r.Thresholds, func(t result.Threshold) bool {
 		f, err := rule.For(r).ParseFigure(t.Figure)
 		return err == nil && outcomeOf(t) == result.Fail &&
-			(f.Metric == standard[metric.TickTime].Name || f.Metric == standard[metric.TickOverruns].Name)
+			(f.Metric == result.NameOf(metric.TickTime) || f.Metric == result.NameOf(metric.TickOverruns))
 	})
 }
 

@@ -10,8 +10,6 @@ import (
 
 var shownStats = []result.Stat{result.Mean, result.P50, result.P90, result.P99, result.Max}
 
-var standard = metric.Standard()
-
 // An outline gathers the topics of a summary. It leaves out whatever the run
 // did not measure, so that every driver and `serve` can share it.
 type outline struct {
@@ -30,7 +28,7 @@ func (o *outline) add(r row) {
 	last.rows = append(last.rows, r)
 }
 
-func (o *outline) metric(id metric.ID) *result.Metric { return o.r.Metrics[standard[id].Name] }
+func (o *outline) metric(id metric.ID) *result.Metric { return o.r.Metrics[result.NameOf(id)] }
 
 func (o *outline) distributions(ids ...metric.ID) {
 	for _, id := range ids {
@@ -101,7 +99,7 @@ func statText(m *result.Metric, stat result.Stat) string {
 		return ""
 	}
 	unit := result.UnitOf(m.Definition, stat)
-	if m.Name == standard[metric.BytesUp].Name || m.Name == standard[metric.BytesDown].Name {
+	if m.Name == result.NameOf(metric.BytesUp) || m.Name == result.NameOf(metric.BytesDown) {
 		unit = metric.Bytes + unit
 	}
 	return result.Quantity(value, unit)

@@ -109,7 +109,7 @@ func (o *outline) tester() {
 	o.facts("bots", o.count(metric.BotsJoined, " joined"), o.count(metric.BotsFailed, " failed"), o.count(metric.BotsDropped, " dropped"),
 		o.ifAny(metric.JoinRetries, o.count, " retries"))
 	for _, id := range []metric.ID{metric.BotsFailed, metric.BotsDropped, metric.JoinRetries} {
-		o.facts(indent+standard[id].Name, o.causes(o.metric(id))...)
+		o.facts(indent+result.NameOf(id), o.causes(o.metric(id))...)
 	}
 	o.facts("late", o.ratio(metric.FramesLate, " of frames"), o.ratio(metric.PlansLate, " of plans"),
 		o.ifAny(metric.JournalOverflow, o.ratio, " of the journal lost"))
@@ -148,16 +148,15 @@ func (o *outline) others() {
 	o.begin("Other metrics")
 	for _, name := range o.r.Metrics.Names() {
 		m := o.r.Metrics[name]
-		isStandard := slices.ContainsFunc(standard, func(d metric.Definition) bool { return d.Name == name })
 		switch {
-		case o.shown[m] || isStandard && !o.verbose:
+		case o.shown[m] || result.IsStandard(name) && !o.verbose:
 		case m.Kind == metric.Gauge:
 			o.gauge(m)
 		case m.Kind == metric.Distribution:
 			o.distribution(m)
 		default:
 			rate := statFact(m, result.Rate, " per bot")
-			if isStandard && strings.HasPrefix(name, "bots_") {
+			if result.CountsBots(name) {
 				rate = fact{}
 			}
 			ratio := statFact(m, result.Ratio, " of "+strings.ReplaceAll(m.Base, "_", " "))

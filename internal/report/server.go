@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"path"
 	"slices"
 
@@ -55,10 +54,7 @@ func profileTables(p *result.ServerProfile, verbose bool) []Table {
 func profileFiles(p *result.ServerProfile) (files []File) {
 	add := func(name string, data []byte) {
 		if data != nil {
-			files = append(files, File{name, func(w io.Writer) error {
-				_, err := w.Write(data)
-				return err
-			}})
+			files = append(files, Bytes(name, data))
 		}
 	}
 	if p != nil {

@@ -31,7 +31,7 @@ func StoryNames() []string { return namesOf(StoryFiles(nil)) }
 
 // StoryFiles are named so that they can share a folder with a run's.
 func StoryFiles(s *story.Story) []File {
-	return []File{JSON("explain.json", s), {"explain.html", func(w io.Writer) error { return storyPage(s).HTML(w) }}}
+	return []File{jsonFile("explain.json", s), {"explain.html", func(w io.Writer) error { return storyPage(s).HTML(w) }}}
 }
 
 func storyHead(s *story.Story) *Document {
@@ -94,7 +94,7 @@ func remarkOf(e story.Event) remark {
 }
 
 func storyCauses(s *story.Story) []bar {
-	m := &result.Metric{Definition: &standard[metric.Corrections], Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
+	m := &result.Metric{Definition: &metric.Standard()[metric.Corrections], Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
 	for _, c := range s.Corrections {
 		m.Causes[c.Why()]++
 	}

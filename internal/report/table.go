@@ -96,9 +96,6 @@ func (t Table) CSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(each(append([][]string{t.Head}, t.Rows...), escape))
 }
 
-// exact writes a figure for a program to read.
-func exact(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
-
 // formula also looks after semicolons, which divide cells in much of Europe.
 var formula = regexp.MustCompile(`(^|;)([\s"]*[-+=@])`)
 

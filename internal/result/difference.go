@@ -68,7 +68,9 @@ func (f *Figures) DifferenceFrom(other *Figures, place Figure, from, until Secon
 		}
 		d := &Difference{From: from, Until: until, Figure: name + place.selectors()}
 		for _, stat := range []Stat{Count, Mean} {
-			if d.Values = [2]float64{pair[0].statOrZero(stat), pair[1].statOrZero(stat)}; d.Values[0] != d.Values[1] {
+			d.Values[0], _ = pair[0].Stat(stat)
+			d.Values[1], _ = pair[1].Stat(stat)
+			if d.Values[0] != d.Values[1] {
 				d.Figure += "." + string(stat)
 				break
 			}
@@ -79,11 +81,4 @@ func (f *Figures) DifferenceFrom(other *Figures, place Figure, from, until Secon
 		return &Difference{from, until, "bot_microseconds" + place.selectors(), [2]float64{float64(f.BotMicroseconds), float64(other.BotMicroseconds)}}
 	}
 	return nil
-}
-
-func (m *Metric) statOrZero(stat Stat) (value float64) {
-	if m != nil {
-		value, _ = m.Stat(stat)
-	}
-	return value
 }

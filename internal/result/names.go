@@ -25,11 +25,14 @@ func standardID(name string) (metric.ID, bool) {
 	return metric.ID(i), i >= 0
 }
 
-// CountsBots tells the counters of bots themselves, which have no rate.
-func CountsBots(name string) bool {
-	_, isStandard := standardID(name)
-	return isStandard && strings.HasPrefix(name, "bots_")
+// IsStandard tells the catalogue's metrics from a driver's own.
+func IsStandard(name string) bool {
+	_, ok := standardID(name)
+	return ok
 }
+
+// CountsBots tells the counters of bots themselves, which have no rate.
+func CountsBots(name string) bool { return IsStandard(name) && strings.HasPrefix(name, "bots_") }
 
 // CoversWholeRun tells the metrics of joining and leaving, which count in the
 // warm-up and in the drain too: a bot that failed must never go unseen.

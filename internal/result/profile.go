@@ -12,7 +12,9 @@ import (
 // A Change is a setting in which two results' profiles differ. A value is
 // empty where the key is absent.
 type Change struct {
-	Key, Old, New string
+	Key string `json:"key"`
+	Old string `json:"old"`
+	New string `json:"new"`
 }
 
 // ProfileChanges lists the dotted keys in which two results' profiles differ.

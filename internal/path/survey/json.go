@@ -3,8 +3,8 @@ package survey
 import (
 	"encoding/json"
 	"math"
-	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -77,11 +77,11 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 	d := document{
 		Format: 1, Network: s.network.String(),
 		Notes: append([]string{}, s.network.Notes()...), Warnings: append([]string{}, s.warnings...),
-		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, millis(s.Plan.Interval), millis(s.Plan.Duration)},
+		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, metric.Ms(s.Plan.Interval), metric.Ms(s.Plan.Duration)},
 		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
 	}
 	if r.Sent > 0 {
-		d.Recording = &recordingJSON{r.Sent, r.Replies, r.Duplicates, millis(r.Min), millis(r.Mean), millis(r.Max), millis(r.Length)}
+		d.Recording = &recordingJSON{r.Sent, r.Replies, r.Duplicates, metric.Ms(r.Min), metric.Ms(r.Mean), metric.Ms(r.Max), metric.Ms(r.Length)}
 	}
 	return json.Marshal(d)
 }
@@ -98,7 +98,7 @@ func (l Link) asJSON(trace netem.Trace) linkJSON {
 		j.Causes[cause.String()] = share
 	}
 	if trace.Lines > 0 {
-		j.Trace = &traceJSON{trace.Lines, millis(trace.Length), math.Round(trace.BitRate)}
+		j.Trace = &traceJSON{trace.Lines, metric.Ms(trace.Length), math.Round(trace.BitRate)}
 	}
 	return j
 }
@@ -107,7 +107,7 @@ func (d *Delay) asJSON() *delayJSON {
 	if d == nil {
 		return nil
 	}
-	return &delayJSON{millis(d.Min), millis(d.Mean), millis(d.P50), millis(d.P99), millis(d.Max)}
+	return &delayJSON{metric.Ms(d.Min), metric.Ms(d.Mean), metric.Ms(d.P50), metric.Ms(d.P99), metric.Ms(d.Max)}
 }
 
 func (s Survey) protocol() string {
@@ -116,5 +116,3 @@ func (s Survey) protocol() string {
 	}
 	return "udp"
 }
-
-func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -60,7 +60,7 @@ func (t *streamTally) fill(l *Link, datagram *Delay, columns int) {
 			held++
 		}
 	}
-	l.Sent, l.Delay, l.Loss = t.messages, sumUp(t.delays, columns), ratio(t.messages-len(t.delays), t.messages)
+	l.Delay, l.Loss = sumUp(t.delays, columns), ratio(t.messages-len(t.delays), t.messages)
 	l.Stream = &Stream{
 		Datagram: datagram, Held: ratio(held, len(t.delays)),
 		PacketLoss: ratio(t.dropped, t.packets), Retransmitted: ratio(t.repeats, t.segments),

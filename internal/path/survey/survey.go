@@ -47,7 +47,6 @@ type Survey struct {
 
 // A Link holds the figures of one direction, over all clients. Shares are from 0 to 1.
 type Link struct {
-	Sent int
 	// Delay is nil if nothing arrived.
 	Delay *Delay
 	Loss  float64
@@ -226,8 +225,8 @@ func ratio(n, of int) float64 { return float64(n) / float64(max(of, 1)) }
 func (t *tally) figures(sent, columns int) Link {
 	arrived := len(t.delays)
 	link := Link{
-		Sent: sent, Delay: sumUp(t.delays, columns),
-		Loss: ratio(sent-arrived, sent), Drops: map[netem.Drop]float64{}, MeanBurst: ratio(sent-arrived, t.bursts),
+		Delay: sumUp(t.delays, columns),
+		Loss:  ratio(sent-arrived, sent), Drops: map[netem.Drop]float64{}, MeanBurst: ratio(sent-arrived, t.bursts),
 		Duplicate: ratio(t.duplicated, arrived), Corrupt: ratio(t.corrupted, arrived), Reorder: ratio(t.reordered, arrived),
 	}
 	for cause, n := range t.drops {

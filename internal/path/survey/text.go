@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -151,7 +152,7 @@ func threeDigits(value float64) string {
 }
 
 func formatDelay(d time.Duration) string {
-	return threeDigits(millis(d.Round(time.Microsecond))) + " ms"
+	return threeDigits(metric.Ms(d.Round(time.Microsecond))) + " ms"
 }
 
 func formatShare(share float64) string    { return threeDigits(100*share) + "%" }

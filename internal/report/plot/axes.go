@@ -9,8 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-var standard = metric.Standard()
-
 // axisOf returns an axis for values in a unit. Only percent, and the
 // prefix of millions of bytes, are short enough to stand on every tick.
 func axisOf(values []float64, steps int, unit metric.Unit) chart.Axis {

@@ -26,7 +26,7 @@ var plotted = []metric.ID{
 func Percentiles(r *result.Result) (charts []*chart.Chart) {
 	var subjects []result.Figure
 	for _, id := range plotted {
-		subjects = append(subjects, result.Figure{Metric: standard[id].Name})
+		subjects = append(subjects, result.Figure{Metric: result.NameOf(id)})
 	}
 	limits := map[string][]chart.Level{}
 	for _, t := range r.Thresholds {
@@ -104,7 +104,7 @@ func partsOf(r *result.Result, name string) (parts []part) {
 	if most := len(chart.Palette) - 1; len(parts) > most {
 		// One figure ranks them for every plot, so that a part keeps its colour.
 		tail := func(p part) float64 {
-			place := result.Figure{Metric: standard[metric.InputLatency].Name, Stat: result.P99, Phase: p.name}
+			place := result.Figure{Metric: result.NameOf(metric.InputLatency), Stat: result.P99, Phase: p.name}
 			if len(r.Groups) > 1 {
 				place.Group, place.Phase = p.name, ""
 			}

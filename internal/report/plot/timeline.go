@@ -28,7 +28,7 @@ type trace struct {
 }
 
 func traceOf(name string, id metric.ID, stat result.Stat, colour chart.Colour, style chart.Style) trace {
-	return trace{name, standard[id].Name, stat, colour, style}
+	return trace{name, result.NameOf(id), stat, colour, style}
 }
 
 // spread shows the middle of a distribution and its tail.
@@ -67,7 +67,7 @@ var panels = []panel{
 func ownPanels(r *result.Result) (own []panel) {
 	const most = 8
 	for _, name := range r.Metrics.Names() {
-		if slices.ContainsFunc(standard, func(d metric.Definition) bool { return d.Name == name }) {
+		if result.IsStandard(name) {
 			continue
 		}
 		stat := result.Rate
@@ -170,7 +170,7 @@ func markLevels(c *chart.Chart, r *result.Result, s shading) {
 	for _, part := range []chart.Band{
 		{Name: "before", Until: spell.From}, {Name: "during", From: spell.From, Until: spell.Until}, {Name: "after", From: spell.Until, Until: end},
 	} {
-		mean, ok := meanOver(r, standard[metric.BufferTarget].Name, part.From, part.Until)
+		mean, ok := meanOver(r, result.NameOf(metric.BufferTarget), part.From, part.Until)
 		if !ok || part.Until-part.From < end/10 {
 			continue
 		}

@@ -28,9 +28,9 @@ type Comparison struct {
 	// Changes are the figures that decide the verdict.
 	Changes []Change `json:"changes"`
 	// Others are shown beside them, and are never a regression.
-	Others   []Change  `json:"others"`
-	Settings []Setting `json:"settings"`
-	Warnings []string  `json:"warnings,omitempty"`
+	Others   []Change        `json:"others"`
+	Settings []result.Change `json:"settings"`
+	Warnings []string        `json:"warnings,omitempty"`
 }
 
 // A Side describes one of the two results.
@@ -40,14 +40,6 @@ type Side struct {
 	Verdict result.Verdict `json:"verdict"`
 	Digest  string         `json:"digest,omitempty"`
 	Runs    int            `json:"runs"`
-}
-
-// A Setting is a key in which the profiles differ. A value is empty where the
-// key is absent.
-type Setting struct {
-	Key string `json:"key"`
-	Old string `json:"old"`
-	New string `json:"new"`
 }
 
 // An Input is a result, and what to call it.
@@ -121,18 +113,18 @@ func (in Input) side() Side {
 
 // settings leaves out a group's change that only follows the top level's,
 // since a resolved profile spells out every group.
-func (p pair) settings() []Setting {
+func (p pair) settings() []result.Change {
 	changes := result.ProfileChanges(p.old.Result, p.current.Result)
 	isChange := map[result.Change]bool{}
 	for _, change := range changes {
 		isChange[change] = true
 	}
-	settings := []Setting{}
+	settings := []result.Change{}
 	for _, change := range changes {
 		inherited := change
 		parts := strings.SplitN(change.Key, ".", 3)
 		if inherited.Key = parts[len(parts)-1]; len(parts) < 3 || parts[0] != "groups" || !isChange[inherited] {
-			settings = append(settings, Setting(change))
+			settings = append(settings, change)
 		}
 	}
 	return settings

@@ -125,7 +125,7 @@ func TestWhichFiguresAreGated(t *testing.T) {
 func TestSettingsThatDifferAreListed(t *testing.T) {
 	c := compare(t, fakerun.Run{Delay: 1, Profile: `{"bots":4,"client":{"window":1},"groups":{"a":{"client":{"window":1}},"b":{"client":{"window":2}}}}`}.Result(),
 		fakerun.Run{Delay: 1, Profile: `{"bots":4,"client":{"window":4},"groups":{"a":{"client":{"window":4}},"b":{"client":{"window":4}}},"stay":"3s"}`}.Result())
-	if want := []Setting{{"client.window", "1", "4"}, {"groups.b.client.window", "2", "4"}, {"stay", "", "3s"}}; !slices.Equal(c.Settings, want) {
+	if want := []result.Change{{Key: "client.window", Old: "1", New: "4"}, {Key: "groups.b.client.window", Old: "2", New: "4"}, {Key: "stay", New: "3s"}}; !slices.Equal(c.Settings, want) {
 		t.Errorf("got %v, want %v", c.Settings, want)
 	}
 }
