@@ -120,9 +120,5 @@ func (c *capacityCommand) runWith(ctx context.Context, p *profiles.Profile, bots
 	if err != nil {
 		return nil, err
 	}
-	progress := c.progress()
-	defer progress.Close()
-	options.Progress = progress.Update
-	options.Warn = func(warning string) { c.warnf("%s", warning) }
-	return test.Run(ctx, options)
+	return c.play(ctx, test.Run, options)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -19,7 +20,7 @@ func (a *app) presentDocument(d *report.Document, cutShort error) error {
 		_, _ = io.WriteString(a.stdout, d.Text(a.stdout.theme())) // the stream remembers a failure
 	}
 	if saved {
-		a.notef("\nThe reports are in %s", shellWord(a.out))
+		a.notef("\nThe reports are in %s", shell.Word(a.out))
 	}
 	if err = errors.Join(cutShort, err); err != nil {
 		return err

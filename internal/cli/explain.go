@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report"
@@ -99,7 +100,7 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 func (c *explainCommand) tell(told *story.Story) error {
 	err := c.save(report.StoryFiles(told)...)
 	if c.out != "" && err == nil {
-		c.notef("Saved the story and its charts in %s\n", shellWord(c.out))
+		c.notef("Saved the story and its charts in %s\n", shell.Word(c.out))
 	}
 	if c.json {
 		return errors.Join(err, c.printJSON(told))

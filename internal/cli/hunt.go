@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/hunt"
@@ -92,7 +93,7 @@ func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (s
 	path := filepath.Join(c.out, hunt.ProfileName)
 	if f == nil {
 		if _, err := os.Stat(path); err == nil && c.out != "" {
-			c.warnf("%s is left as it was, and is not from this hunt", shellWord(path))
+			c.warnf("%s is left as it was, and is not from this hunt", shell.Word(path))
 		}
 		return "", nil
 	}
@@ -100,5 +101,5 @@ func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (s
 	if f.Profile = string(text); err != nil || c.out == "" {
 		return "", err
 	}
-	return shellPath(path), c.save(report.Bytes(hunt.ProfileName, text))
+	return shell.Path(path), c.save(report.Bytes(hunt.ProfileName, text))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -92,7 +93,7 @@ func (a *app) writeStarter(path, driver string) error {
 	if driver == "exec" {
 		next = "name your programs in it, then loadbot run"
 	}
-	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shellWord(path), schemaFile, next)
+	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shell.Word(path), schemaFile, next)
 	return nil
 }
 
@@ -105,7 +106,7 @@ func (a *app) provideSchema(path string) {
 			a.warnf("editors will not find the schema: %v", err)
 		}
 	case !bytes.Equal(present, schema):
-		a.warnf("%s is not this version's schema, and is left as it is: renew it with: loadbot schema > %[1]s", shellWord(path))
+		a.warnf("%s is not this version's schema, and is left as it is: renew it with: loadbot schema > %[1]s", shell.Word(path))
 	}
 }
 

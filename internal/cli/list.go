@@ -18,8 +18,8 @@ func newListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list profiles|networks|behaviours|metrics",
 		Short: "Show what ships with loadbot",
+		Args:  unknownCommand,
 	}
-	onlySubcommands(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		return badInput(errors.New("say what to list: profiles, networks, behaviours or metrics"))
 	}

@@ -115,3 +115,13 @@ func (a *app) notef(format string, args ...any) {
 		fmt.Fprintln(a.stderr, fmt.Sprintf(format, args...))
 	}
 }
+
+// announceAddress prints the address even with --quiet, since with port 0 a script
+// has no other way to learn it.
+func (a *app) announceAddress(address string) {
+	to := a.stdout
+	if a.json {
+		to = a.stderr
+	}
+	fmt.Fprintf(to, "listening on %s\n", address)
+}

@@ -53,10 +53,7 @@ func (a *app) runWhole(ctx context.Context, p *profiles.Profile) (*result.Result
 	if err != nil {
 		return nil, err
 	}
-	progress, options := a.progress(), a.runOptions()
-	defer progress.Close()
-	options.Progress = progress.Update
-	res, err := test.Run(ctx, options)
+	res, err := a.play(ctx, test.Run, a.runOptions())
 	switch {
 	case res == nil || ctx.Err() != nil:
 		return nil, runError(cmp.Or(ctx.Err(), err))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -43,16 +44,12 @@ RESULT is a result.json, a folder that --out wrote, a log that holds results, or
 	return cmd
 }
 
+// reportOn presents the results that args name, merged if they are shards.
 func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error {
 	results, err := untilInterrupted(ctx, func() ([]*result.Result, error) { return a.readResults(args) })
 	if err != nil {
 		return badInput(err)
 	}
-	return a.render(results, args, unmerged)
-}
-
-// render presents the results that args name, merged if they are shards.
-func (a *app) render(results []*result.Result, args []string, unmerged bool) (err error) {
 	r, merging := results[0], len(results) > 1 || results[0].Shard != nil && !unmerged
 	overwritesInput := a.out != "" && slices.ContainsFunc(args, func(arg string) bool {
 		return sameFile(result.PathOf(arg), filepath.Join(a.out, result.FileName))
@@ -61,7 +58,7 @@ func (a *app) render(results []*result.Result, args []string, unmerged bool) (er
 	case merging && unmerged:
 		return badInput(fmt.Errorf("--no-merge renders one result, and there are %d", len(results)))
 	case merging && overwritesInput:
-		return badInput(fmt.Errorf("--out %s would replace a shard with the merged result: name another folder", shellWord(a.out)))
+		return badInput(fmt.Errorf("--out %s would replace a shard with the merged result: name another folder", shell.Word(a.out)))
 	case merging:
 		if r, err = result.Merge(results, rule.Judge); err != nil {
 			return badInput(err)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -43,7 +44,7 @@ func (a *app) presentFiles(r *result.Result, files []report.File, path string) e
 	saveErr := a.save(files...)
 	if a.out != "" && saveErr == nil {
 		path = filepath.Join(a.out, result.FileName)
-		a.notef("Saved the result and its reports in %s\n", shellWord(a.out))
+		a.notef("Saved the result and its reports in %s\n", shell.Word(a.out))
 	}
 	if err := cmp.Or(saveErr, a.printResult(r, path)); err != nil {
 		return err
@@ -63,7 +64,7 @@ func (a *app) printResult(r *result.Result, path string) error {
 	}
 	options := report.Options{Theme: a.stdout.theme(), Verbose: a.verbose}
 	if path != "" {
-		options.SavedAs = shellPath(path)
+		options.SavedAs = shell.Path(path)
 	}
 	_, err := io.WriteString(a.stdout, report.Summary(r, options))
 	return err

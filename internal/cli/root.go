@@ -30,6 +30,7 @@ It reports what the players would have felt.`,
 		Example: `  loadbot run                       240 bots against the embedded server
   loadbot run --network 4g          the same on a mobile network
   loadbot init && loadbot run loadbot.yaml`,
+		Args:          unknownCommand,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -42,7 +43,6 @@ It reports what the players would have felt.`,
 			return nil
 		},
 	}
-	onlySubcommands(root)
 	version := root.Flags().Bool("version", false, "print the version and commit")
 	root.RunE = func(*cobra.Command, []string) error {
 		if *version {
@@ -65,14 +65,8 @@ It reports what the players would have felt.`,
 	return root, started
 }
 
-// onlySubcommands makes cmd refuse a word that is not one of its commands,
-// where cobra would show the help and exit 0.
-func onlySubcommands(cmd *cobra.Command) {
-	cmd.Args = unknownCommand
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-}
-
-// unknownCommand refuses the first of args, if there is one.
+// unknownCommand refuses the first of args, if there is one, where cobra would
+// show the help and exit 0.
 func unknownCommand(parent *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
@@ -84,10 +78,17 @@ func unknownCommand(parent *cobra.Command, args []string) error {
 		}
 	}
 	remedy := units.Suggest(args[0], names)
+	_, guessed := units.Nearest(args[0], names)
 	if !parent.HasParent() && strings.Contains(args[0], ".") {
-		remedy = "did you mean " + units.Quote("loadbot run "+args[0]) + "?"
+		remedy, guessed = "did you mean "+units.Quote("loadbot run "+args[0])+"?", true
 	}
-	return fmt.Errorf("unknown command %s: %s", units.Quote(args[0]), remedy)
+	return unknownCommandError{fmt.Errorf("unknown command %s: %s", units.Quote(args[0]), remedy), guessed}
+}
+
+type unknownCommandError struct {
+	error
+	// guessed says that it names the command that was meant.
+	guessed bool
 }
 
 var britishWords = strings.NewReplacer("_", "-", "behavior", "behaviour", "minimize", "minimise", "maximize", "maximise", "color", "colour")
@@ -113,7 +114,7 @@ func usageError(cmd *cobra.Command, err error) error {
 			return fmt.Errorf("%w: %s", err, remedy)
 		}
 	}
-	if strings.Contains(err.Error(), "did you mean") {
+	if unknown, _ := errors.AsType[unknownCommandError](err); unknown.guessed {
 		return err
 	}
 	return fmt.Errorf("%w\nsee \"%s --help\"", err, cmd.CommandPath())

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -86,7 +87,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	options.Profiler, options.Live = profiling.profiler, profiling.metrics
 
 	c.announce(test, options)
-	res, runErr := c.play(ctx, test, runner, options)
+	res, runErr := c.playOrPool(ctx, test, runner, options)
 	err = errors.Join(runError(runErr), profiling.stop())
 	if res == nil {
 		return err
@@ -157,17 +158,15 @@ func (c *runCommand) announce(test *run.Test, options run.Options) {
 	}
 }
 
-func (c *runCommand) play(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (*result.Result, error) {
-	progress := c.progress()
-	defer progress.Close()
-	if p := test.Profile(); runner != nil {
-		c.announceRuns(runner, c.seeds, time.Duration(c.seeds)*p.Duration)
-		runner.Options = options
-		return runner.Pool(ctx, finding.Seeds{First: p.Seed, Count: c.seeds}, progress.Counter("seeds"))
+func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (*result.Result, error) {
+	if runner == nil {
+		return c.play(ctx, test.Run, options)
 	}
-	options.Progress = progress.Update
-	options.Warn = func(warning string) { c.warnf("%s", warning) }
-	return test.Run(ctx, options)
+	p, progress := test.Profile(), c.progress()
+	defer progress.Close()
+	c.announceRuns(runner, c.seeds, time.Duration(c.seeds)*p.Duration)
+	runner.Options = options
+	return runner.Pool(ctx, finding.Seeds{First: p.Seed, Count: c.seeds}, progress.Counter("seeds"))
 }
 
 // commandLine is the shell command that repeats the run, without the flags
@@ -176,7 +175,7 @@ func (c *runCommand) commandLine(args []string) shell.Command {
 	line := shell.Command{Program: programName()}
 	for _, profile := range args {
 		if profile != "-" {
-			profile = shellPath(profile)
+			profile = shell.Path(profile)
 		}
 		line.Args = append(line.Args, profile)
 	}
@@ -193,7 +192,7 @@ func (c *runCommand) commandLine(args []string) shell.Command {
 				value = key + "=" + secret.Masked
 			}
 			if flag.NoOptDefVal == "" {
-				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name, Value: shellWord(value)})
+				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name, Value: shell.Word(value)})
 			} else if value == flag.NoOptDefVal {
 				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name})
 			}
@@ -207,5 +206,5 @@ func programName() string {
 	if strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "loadbot" {
 		return "loadbot"
 	}
-	return shellPath(os.Args[0])
+	return shell.Path(os.Args[0])
 }

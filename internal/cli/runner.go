@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -25,6 +27,15 @@ func (a *app) runOptions() run.Options {
 		options.PluginLog = a.stderr
 	}
 	return options
+}
+
+// play runs a test, and shows its progress meanwhile.
+func (a *app) play(ctx context.Context, runTest func(context.Context, run.Options) (*result.Result, error), options run.Options) (*result.Result, error) {
+	progress := a.progress()
+	defer progress.Close()
+	options.Progress = progress.Update
+	options.Warn = func(warning string) { a.warnf("%s", warning) }
+	return runTest(ctx, options)
 }
 
 // runError gives the error of a run its exit code.

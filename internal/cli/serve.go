@@ -116,7 +116,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 		session.abandon()
 		return err
 	}
-	c.announce(conn.LocalAddr().String())
+	c.announceAddress(conn.LocalAddr().String())
 	failure := c.whileNotingLoad(ctx, server)
 	s.outcome.Cost = meter.Cost()
 	return c.conclude(server.Result(s.outcome), failure, session)
@@ -128,7 +128,7 @@ func (c *serveCommand) runStandalone(ctx context.Context, s service) error {
 		return err
 	}
 	s.standalone.Spec.Rules = s.rules
-	figures, failure := s.standalone.Serve(ctx, s.address, c.announce, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
+	figures, failure := s.standalone.Serve(ctx, s.address, c.announceAddress, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
 	if figures == nil {
 		session.abandon()
 		return failure
@@ -211,16 +211,6 @@ func serverRules(layout *record.Layout, p *profiles.Profile) (_ []rule.Rule, err
 		}
 	}
 	return rules, errors.Join(errs...)
-}
-
-// announce prints the address even with --quiet, since with port 0 a script
-// has no other way to learn it.
-func (c *serveCommand) announce(address string) {
-	to := c.stdout
-	if c.json {
-		to = c.stderr
-	}
-	fmt.Fprintf(to, "listening on %s\n", address)
 }
 
 // whileNotingLoad runs the server, with a line whenever its load has changed.

@@ -2,8 +2,11 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A Command is a command line without its subcommand. Each string is one word, quoted if need be.
@@ -39,4 +42,22 @@ func (c Command) Line(subcommand string) string {
 		words = append(words, strings.TrimSuffix("--"+f.Name+" "+f.Value, " "))
 	}
 	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@+,=-]+$`)
+
+// Word writes text so that a shell takes it for one word.
+func Word(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(units.Printable(text), "'", `'\''`) + "'"
+}
+
+// Path is Word for a path, which must not be taken for a flag.
+func Path(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return Word(path)
 }

@@ -43,7 +43,7 @@ func (d *document) parseJSON() (*config.Value, error) {
 		if strings.Contains(fault.Error(), "max depth") {
 			return nil, tooDeep(pos)
 		}
-		return nil, config.FaultAt(pos, "not valid JSON: %s%s", units.Printable(fault.Error()), jsonRemedy(fault.Error()))
+		return nil, config.FaultAt(pos, "%w JSON: %s%s", errNotValid, units.Printable(fault.Error()), jsonRemedy(fault.Error()))
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
@@ -69,7 +69,7 @@ func (d *document) jsonValue(decoder *json.Decoder, depth int) (*config.Value, e
 	token, err := decoder.Token()
 	pos := d.atOffset(int(decoder.InputOffset()) - 1)
 	if err != nil {
-		return nil, config.FaultAt(pos, "not valid JSON: %v", err)
+		return nil, config.FaultAt(pos, "%w JSON: %v", errNotValid, err)
 	}
 	switch token := token.(type) {
 	case nil:

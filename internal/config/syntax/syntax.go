@@ -15,6 +15,9 @@ import (
 // MaxDepth is the most levels that a tree may have.
 const MaxDepth = 32
 
+// errNotValid begins the faults of a format's own grammar.
+var errNotValid = errors.New("not valid")
+
 // A document is a text on its way to becoming a tree.
 type document struct {
 	name string
@@ -66,7 +69,7 @@ func (d *document) finish(root *config.Value, err error) *config.Value {
 	switch line := lines[min(max(fault.Pos.Line, 1), len(lines))-1]; {
 	case !ok:
 		fault = config.Fault{Pos: config.Pos{Source: d.name}, Err: err}
-	case !strings.HasPrefix(fault.Err.Error(), "not valid"):
+	case !errors.Is(fault.Err, errNotValid):
 	case strings.HasPrefix(line, "```"):
 		fault.Err = errors.New("this is a Markdown code fence: remove the lines of ```")
 	case strings.ContainsRune(line, '\u00a0'):

@@ -36,7 +36,7 @@ func (d *document) explainYAML(err error) error {
 	if at > 0 && config.Mistyped(strings.ReplaceAll(string(lines[at-1]), "\u00a0", " ")) != "" {
 		at--
 	}
-	return config.FaultAt(d.atLine(at+1), "not valid YAML: %s", units.Printable(yamlRemedy(string(lines[at]), reason)))
+	return config.FaultAt(d.atLine(at+1), "%w YAML: %s", errNotValid, units.Printable(yamlRemedy(string(lines[at]), reason)))
 }
 
 // faultyLine finds the index of the line with which the text begins to fail as
