@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 const (
@@ -94,7 +95,7 @@ func (d *directory) find(o owner) *account {
 	}
 	// A server on a socket for both families sees ::ffff:127.0.0.1, and some print it without brackets.
 	peer, _ := netip.ParseAddrPort(strings.TrimPrefix(o.peer, "::ffff:"))
-	return d.byPeer[netip.AddrPortFrom(peer.Addr().Unmap(), peer.Port())]
+	return d.byPeer[transport.Unmapped(peer)]
 }
 
 // parseBot also reads 7.0, which is how a language with only one kind of number may print it.

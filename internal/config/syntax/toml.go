@@ -47,7 +47,8 @@ func (d *document) parseTOML() (*config.Value, error) {
 		if strings.Contains(fault.Message, "nest") {
 			return nil, tooDeep(pos)
 		}
-		return nil, config.FaultAt(pos, `%w TOML: %s: text, and values with a unit, go in straight quotes, as in duration = "30s"`, errNotValid, units.Printable(fault.Message))
+		return nil, config.FaultAt(pos, `%w TOML: %s: text, and values with a unit, go in straight quotes, as in duration = "30s"`,
+			errNotValid, units.Printable(fault.Message))
 	}
 	return root, parser.Error()
 }

@@ -56,7 +56,7 @@ func (l *lobby) seat(now time.Duration, from netip.AddrPort, packet []byte) bool
 		s.match = &match{number: l.opened, worker: idlest}
 	}
 	m := s.match
-	if !m.worker.post(s, now, from, packet) {
+	if !m.worker.enqueue(s, now, from, packet) {
 		return false
 	}
 	if m.players == 0 {

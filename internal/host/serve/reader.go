@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
@@ -35,8 +34,8 @@ const (
 // The reader takes each datagram off the socket, and passes it to the worker
 // of its sender's match, or else to the gate.
 type reader struct {
-	*Server
 	*outlet
+	lobby     *lobby
 	refill    time.Duration
 	strangers strangerBudget
 	// kernelDrops is how many of the socket's drops have been recorded.
@@ -45,13 +44,12 @@ type reader struct {
 
 // run reads until stop is closed.
 func (r *reader) run(stop <-chan struct{}) error {
-	r.Profiler.Label(probe.Matches)
 	buffer := make([]byte, datagramMax)
 	for {
 		err := r.readUntil(time.Now().Add(upkeepEvery), buffer)
 		r.countKernelDrops()
 		if err != nil {
-			return fmt.Errorf("reading from %s: %w", r.conn.LocalAddr(), err)
+			return fmt.Errorf("reading from %s: %w", r.socket.LocalAddr(), err)
 		}
 		select {
 		case <-stop:
@@ -62,22 +60,22 @@ func (r *reader) run(stop <-chan struct{}) error {
 }
 
 func (r *reader) readUntil(deadline time.Time, buffer []byte) error {
-	if err := r.conn.SetReadDeadline(deadline); err != nil {
+	if err := r.socket.SetReadDeadline(deadline); err != nil {
 		return err
 	}
 	for failures := 0; ; {
-		n, from, err := r.conn.ReadFromUDPAddrPort(buffer)
+		n, from, err := r.socket.ReadFromUDPAddrPort(buffer)
 		switch {
 		case err == nil:
 			failures = 0
-			r.route(r.now(), netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), buffer[:n])
+			r.route(r.clock(), transport.Unmapped(from), buffer[:n])
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return nil
 		case errors.Is(err, net.ErrClosed) || failures == failuresMax:
 			return err
 		default:
 			failures++
-			transport.ClearErrors(r.conn)
+			transport.ClearErrors(r.socket)
 		}
 	}
 }
@@ -94,7 +92,7 @@ func (r *reader) route(now time.Duration, from netip.AddrPort, packet []byte) {
 	case !r.withinBudget(now, from, s):
 		r.rejected(now, causeOverBudget)
 	case s != nil:
-		if !s.match.worker.post(s, now, from, packet) {
+		if !s.match.worker.enqueue(s, now, from, packet) {
 			r.dropped(now, 1)
 		}
 	case r.gate.Admit(now, from, packet, room) && room:
@@ -112,9 +110,9 @@ func (r *reader) withinBudget(now time.Duration, from netip.AddrPort, s *seat) b
 }
 
 func (r *reader) countKernelDrops() {
-	if total, known := transport.KernelDrops(r.conn); known {
+	if total, known := transport.KernelDrops(r.socket); known {
 		fresh := uint32(total - r.kernelDrops) // The kernel's count wraps at 32 bits.
-		r.dropped(r.now(), int(fresh))
+		r.dropped(r.clock(), int(fresh))
 		r.kernelDrops += int64(fresh)
 	}
 }

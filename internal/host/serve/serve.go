@@ -54,8 +54,7 @@ type Config struct {
 
 // ownMetrics are recorded here, whatever the game.
 var ownMetrics = []metric.ID{
-	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.PacketsRejected,
-	metric.TickTime, metric.TickLateness, metric.MatchTicks, metric.TickOverruns, metric.BotsStarted,
+	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.PacketsRejected, metric.BotsStarted,
 }
 
 // Layout returns the layout of the figures that a server of the game keeps.
@@ -65,7 +64,7 @@ func Layout(game Game, tick time.Duration, rules ...rule.Rule) (*record.Layout, 
 
 func metricsOf(game Game) metric.Set {
 	set := game.ServerMetrics()
-	set.Standard = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Standard, ownMetrics))))
+	set.Standard = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Standard, ownMetrics, probe.Metrics))))
 	return set
 }
 
@@ -111,7 +110,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 	for range cmp.Or(s.Workers, runtime.GOMAXPROCS(0)) {
 		s.lobby.workers = append(s.lobby.workers, s.newWorker())
 	}
-	s.reader = reader{Server: s, outlet: s.newOutlet(), refill: refillTime(s.Settings.Tick)}
+	s.reader = reader{lobby: &s.lobby, outlet: s.newOutlet(), refill: refillTime(s.Settings.Tick)}
 
 	s.Live.Gauge("players", "players who hold a seat", func() float64 { return float64(s.Load().Players) })
 	s.Live.Gauge("matches", "matches that have players", func() float64 { return float64(s.Load().Matches) })
@@ -144,6 +143,7 @@ func (s *Server) Run(ctx context.Context) error {
 	var err error
 	running.Go(func() {
 		defer close(stop)
+		s.Profiler.Label(probe.Matches)
 		err = s.reader.run(ctx.Done())
 	})
 	running.Wait()

@@ -28,8 +28,10 @@ type match struct {
 
 // A worker runs its share of the matches on one goroutine.
 type worker struct {
-	*Server
 	*outlet
+	lobby *lobby
+	// newMatch makes the core of the match with this number, which vacates seats by the function.
+	newMatch func(number int, vacate func(netip.AddrPort)) driver.Match
 	// load counts its matches, and is guarded by the lobby's lock.
 	load int
 
@@ -39,15 +41,18 @@ type worker struct {
 }
 
 func (s *Server) newWorker() *worker {
-	w := &worker{Server: s, outlet: s.newOutlet(), wake: make(chan struct{}, 1)}
+	w := &worker{lobby: &s.lobby, outlet: s.newOutlet(), wake: make(chan struct{}, 1)}
+	w.newMatch = func(number int, vacate func(netip.AddrPort)) driver.Match {
+		return s.newMatch(w.outlet, number, vacate)
+	}
 	w.inbox.Limit = inboxBytes
 	w.host = host.Host{Now: s.now, Poll: func() { w.inbox.Drain(w.deliver) }, Wake: w.wake, Profiler: s.Profiler}
 	return w
 }
 
-// post passes a packet to the worker, from another goroutine. It reports false
+// enqueue passes a packet to the worker, from another goroutine. It reports false
 // when too many are waiting.
-func (w *worker) post(to *seat, at time.Duration, from netip.AddrPort, packet []byte) bool {
+func (w *worker) enqueue(to *seat, at time.Duration, from netip.AddrPort, packet []byte) bool {
 	if !w.inbox.Put(to, at, from, packet) {
 		return false
 	}
@@ -62,14 +67,15 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 	if to.vacated {
 		// Its sender is a stranger again, and most likely repeats a goodbye. Only
 		// the reader can give a seat, so one who wants that must ask once more.
-		if w.gate.Admit(w.now(), from, packet, true) {
+		if w.gate.Admit(w.clock(), from, packet, true) {
 			w.rejected(at, causeNoSeat)
 		}
 		return
 	}
 	m := to.match
 	if m.core == nil {
-		w.open(m)
+		m.core = host.NewMatch(w.newMatch(m.number, func(addr netip.AddrPort) { w.vacate(m, addr) }))
+		w.host.Add(m.core)
 	}
 	if !to.taken {
 		to.taken, at = true, max(at, m.core.Now())
@@ -79,17 +85,16 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 	m.core.Receive(at, from, packet)
 }
 
-func (w *worker) open(m *match) {
-	m.core = host.NewMatch(w.Game.NewMatch(driver.MatchConfig{
-		Seed:     rand.NewPCG(w.Seed, uint64(m.number)).Uint64(),
-		Start:    firstTick(m.number, w.now(), w.Settings.Tick),
-		Secret:   w.secret,
-		Send:     w.send,
-		Vacate:   func(addr netip.AddrPort) { w.vacate(m, addr) },
-		Probe:    probe.Recording(w.ticks.Probe(m.number), w.recorder, w.Settings.Tick),
-		Recorder: w.recorder,
-	}))
-	w.host.Add(m.core)
+func (s *Server) newMatch(o *outlet, number int, vacate func(netip.AddrPort)) driver.Match {
+	return s.Game.NewMatch(driver.MatchConfig{
+		Seed:     rand.NewPCG(s.Seed, uint64(number)).Uint64(),
+		Start:    firstTick(number, s.now(), s.Settings.Tick),
+		Secret:   s.secret,
+		Send:     o.send,
+		Vacate:   vacate,
+		Probe:    probe.Recording(s.ticks.Probe(number), o.recorder, s.Settings.Tick),
+		Recorder: o.recorder,
+	})
 }
 
 // firstTick returns the next time at a match's own phase of the tick.

@@ -63,7 +63,7 @@ func (*SharedVNet) Immediate() bool { return false }
 
 // take reports whether the router should still deliver the chunk.
 func (n *SharedVNet) take(chunk vnet.Chunk) bool {
-	to := unmapped(chunk.DestinationAddr().(*net.UDPAddr).AddrPort())
+	to := Unmapped(chunk.DestinationAddr().(*net.UDPAddr).AddrPort())
 	if to.Addr() != n.clientsIP {
 		return true
 	}
@@ -151,7 +151,7 @@ func (s *sharedSocket) lose(at time.Duration, n int64) {
 
 func (*sharedSocket) Refused() bool { return false }
 
-func (s *sharedSocket) Addr() netip.AddrPort { return unmapped(s.addr.AddrPort()) }
+func (s *sharedSocket) Addr() netip.AddrPort { return Unmapped(s.addr.AddrPort()) }
 
 func (s *sharedSocket) Close() error {
 	if s.closed {

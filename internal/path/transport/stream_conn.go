@@ -63,7 +63,7 @@ func (p *Poller) Dial(dial Dialer) Stream {
 
 func addrPort(addr net.Addr) netip.AddrPort {
 	tcp, _ := addr.(*net.TCPAddr)
-	return unmapped(tcp.AddrPort())
+	return Unmapped(tcp.AddrPort())
 }
 
 // change does something under the lock that the poller must hear of.

@@ -131,7 +131,7 @@ func (l *epollListener) acceptAll() {
 			s.Close(true)
 			l.accept(nil, netip.AddrPort{}, err)
 		} else {
-			l.accept(s, unmapped(fromSockaddr(from)), nil)
+			l.accept(s, Unmapped(fromSockaddr(from)), nil)
 		}
 	}
 	if !l.retrying {
@@ -146,7 +146,7 @@ func (l *epollListener) acceptAll() {
 // DialTCP begins to connect to a server, from a local address if that is valid.
 func (p *Poller) DialTCP(server netip.AddrPort, source netip.Addr) Stream {
 	s := &epollStream{poller: &p.system, fd: -1, connecting: true}
-	if err := s.connect(unmapped(server), source); err != nil {
+	if err := s.connect(Unmapped(server), source); err != nil {
 		s.err = &DialError{err}
 	}
 	return s
@@ -280,5 +280,5 @@ func (s *epollStream) Close(reset bool) {
 
 func (s *epollStream) Addr() netip.AddrPort {
 	local, _ := unix.Getsockname(s.fd)
-	return unmapped(fromSockaddr(local))
+	return Unmapped(fromSockaddr(local))
 }

@@ -34,7 +34,8 @@ type udpNetwork struct {
 
 func (udpNetwork) Immediate() bool { return false }
 
-func unmapped(addr netip.AddrPort) netip.AddrPort {
+// Unmapped gives an IPv4 peer of a dual-stack socket as IPv4.
+func Unmapped(addr netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
 }
 
@@ -138,7 +139,7 @@ func (s *portableSocket) read() {
 			return
 		case err != nil: // the echo of an earlier datagram that went nowhere
 			s.refused.Store(IsRefusal(err))
-		case !s.station.inbox.Put(s, s.station.clock(), unmapped(from), buffer[:n]):
+		case !s.station.inbox.Put(s, s.station.clock(), Unmapped(from), buffer[:n]):
 			s.overflow.Add(1)
 		}
 	}
@@ -163,7 +164,7 @@ func (s *portableSocket) Send(to netip.AddrPort, packet []byte) {
 func (s *portableSocket) Refused() bool { return s.refused.Load() }
 
 func (s *portableSocket) Addr() netip.AddrPort {
-	return unmapped(s.conn.LocalAddr().(*net.UDPAddr).AddrPort())
+	return Unmapped(s.conn.LocalAddr().(*net.UDPAddr).AddrPort())
 }
 
 func (s *portableSocket) Close() error {

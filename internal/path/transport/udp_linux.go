@@ -48,7 +48,7 @@ func (s *epollStation) Listen(r Receiver) (Socket, error) {
 }
 
 func (s *epollStation) Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error) {
-	server = unmapped(server)
+	server = Unmapped(server)
 	return s.open(&epollSocket{station: s, receiver: r, server: server}, server, func(fd int, addr unix.Sockaddr) error {
 		err := bindSource(fd, source)
 		if err == nil {

@@ -115,7 +115,7 @@ func (s vnetSocket) read(buffer []byte) (netip.AddrPort, []byte, error) {
 	if err != nil {
 		return netip.AddrPort{}, nil, err
 	}
-	return unmapped(from.(*net.UDPAddr).AddrPort()), buffer[:n], nil
+	return Unmapped(from.(*net.UDPAddr).AddrPort()), buffer[:n], nil
 }
 
 func (s vnetSocket) close() error {
