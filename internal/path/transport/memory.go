@@ -174,7 +174,7 @@ func (s *memorySocket) Send(to netip.AddrPort, packet []byte) {
 	case peer.station == station && !station.network.overVNet:
 		station.totals.Received++
 		peer.receiver.Receive(now, s.addr, packet)
-	case peer.queued.Add(1) > socketQueueMax || !s.post(peer, now, packet):
+	case peer.queued.Add(1) > socketQueueMax || !s.enqueue(peer, now, packet):
 		peer.queued.Add(-1)
 		s.lose(now)
 	}
@@ -191,8 +191,8 @@ func (s *memorySocket) peer(to netip.AddrPort) *memorySocket {
 	return nil
 }
 
-// post puts a datagram on its way to a peer. Over vnet, the inbox takes only the news of it.
-func (s *memorySocket) post(peer *memorySocket, now time.Duration, packet []byte) bool {
+// enqueue puts a datagram on its way to a peer. Over vnet, the inbox takes only the news of it.
+func (s *memorySocket) enqueue(peer *memorySocket, now time.Duration, packet []byte) bool {
 	if s.station.network.overVNet {
 		if s.vnet.write(peer.vnet, packet) != nil {
 			return false

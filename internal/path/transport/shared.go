@@ -7,12 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/pion/transport/v3/vnet"
-
-	"github.com/loadbot-project/loadbot/internal/base/inbox"
 )
 
 // A SharedVNet is a vnet with a host for a server that opens its own sockets.
@@ -70,31 +66,28 @@ func (n *SharedVNet) take(chunk vnet.Chunk) bool {
 	n.mu.RLock()
 	socket := n.byPort[to.Port()]
 	n.mu.RUnlock()
-	if socket != nil && !socket.station.inbox.Put(socket, n.clock(), socket.server, chunk.UserData()) {
-		socket.overflow.Add(1)
+	if socket != nil {
+		socket.put(socket.server, chunk.UserData())
 	}
 	return false
 }
 
 // NewStation returns a station that can only dial.
 func (n *SharedVNet) NewStation() (Station, error) {
-	return &sharedStation{network: n, inbox: inbox.Inbox[*sharedSocket]{Limit: inboxBytesMax}}, nil
+	return &sharedStation{newArrivals(n.clock), n}, nil
 }
 
 type sharedStation struct {
+	*arrivals
 	network *SharedVNet
-	inbox   inbox.Inbox[*sharedSocket]
-	totals  Totals
 }
 
 type sharedSocket struct {
 	vnetSocket
-	station  *sharedStation
-	receiver Receiver
-	server   netip.AddrPort
-	peer     vnetSocket
-	closed   bool
-	overflow atomic.Int64 // datagrams that found the inbox full, not yet reported
+	recipient
+	network *SharedVNet
+	server  netip.AddrPort
+	peer    vnetSocket
 }
 
 func (*sharedStation) Listen(Receiver) (Socket, error) {
@@ -112,7 +105,7 @@ func (s *sharedStation) Dial(_ netip.Addr, server netip.AddrPort, r Receiver) (_
 	for n.lastPort++; n.lastPort < firstClientPort || n.byPort[n.lastPort] != nil; {
 		n.lastPort++
 	}
-	socket := &sharedSocket{station: s, receiver: r, server: server, peer: vnetSocket{addr: net.UDPAddrFromAddrPort(server)}}
+	socket := &sharedSocket{recipient: recipient{arrivals: s.arrivals, receiver: r}, network: n, server: server, peer: vnetSocket{addr: net.UDPAddrFromAddrPort(server)}}
 	if socket.vnetSocket, err = openVNetSocket(n.clients, netip.AddrPortFrom(n.clientsIP, n.lastPort)); err != nil {
 		return nil, err
 	}
@@ -120,33 +113,13 @@ func (s *sharedStation) Dial(_ netip.Addr, server netip.AddrPort, r Receiver) (_
 	return socket, nil
 }
 
-func (s *sharedStation) Poll() { s.inbox.Drain(s.deliver) }
-
-func (s *sharedStation) deliver(socket *sharedSocket, at time.Duration, from netip.AddrPort, packet []byte) {
-	if socket.closed {
-		return
-	}
-	if n := socket.overflow.Swap(0); n > 0 {
-		socket.lose(at, n)
-	}
-	s.totals.Received++
-	socket.receiver.Receive(at, from, packet)
-}
-
-func (s *sharedStation) Totals() Totals { return s.totals }
-
 // Close leaves the sockets to the network, since they hold nothing of the system's.
 func (*sharedStation) Close() error { return nil }
 
 func (s *sharedSocket) Send(_ netip.AddrPort, packet []byte) {
-	if s.station.totals.Sent++; s.write(s.peer, packet) != nil {
-		s.lose(s.station.network.clock(), 1)
+	if s.arrivals.totals.Sent++; s.write(s.peer, packet) != nil {
+		s.lose(s.arrivals.clock(), 1)
 	}
-}
-
-func (s *sharedSocket) lose(at time.Duration, n int64) {
-	s.station.totals.Lost += n
-	s.receiver.Lost(at, int(n))
 }
 
 func (*sharedSocket) Refused() bool { return false }
@@ -157,7 +130,7 @@ func (s *sharedSocket) Close() error {
 	if s.closed {
 		return nil
 	}
-	n := s.station.network
+	n := s.network
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	s.closed = true

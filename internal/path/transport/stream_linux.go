@@ -172,14 +172,8 @@ func (s *epollStream) connect(server netip.AddrPort, source netip.Addr) error {
 	if s.fd, err = unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0); err != nil {
 		return os.NewSyscallError("socket", err)
 	}
-	if source.IsValid() {
-		_, local, err := toSockaddr(netip.AddrPortFrom(source, 0))
-		if err == nil {
-			err = os.NewSyscallError("bind", unix.Bind(s.fd, local))
-		}
-		if err != nil {
-			return err
-		}
+	if err := bindSource(s.fd, source); err != nil {
+		return os.NewSyscallError("bind", err)
 	}
 	if err := unix.Connect(s.fd, sockaddr); err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		return os.NewSyscallError("connect", err)

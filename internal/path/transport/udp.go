@@ -6,9 +6,6 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/loadbot-project/loadbot/internal/base/inbox"
 )
 
 // datagramMax is the largest payload that UDP can carry.
@@ -58,29 +55,21 @@ func DialUDP(source netip.Addr, server netip.AddrPort) (*net.UDPConn, error) {
 // A portableStation serves UDP sockets on any system, with a goroutine for
 // each that stamps its datagrams and leaves them for Poll.
 type portableStation struct {
-	clock   Clock
-	inbox   inbox.Inbox[*portableSocket]
+	*arrivals
 	sockets map[*portableSocket]struct{}
 	readers sync.WaitGroup
-	totals  Totals
 }
 
 type portableSocket struct {
+	recipient
 	station  *portableStation
-	receiver Receiver
 	conn     *net.UDPConn
 	isClient bool
-	closed   bool
 	refused  atomic.Bool
-	overflow atomic.Int64 // datagrams that found the inbox full, not yet reported
 }
 
 func newPortableStation(clock Clock) *portableStation {
-	return &portableStation{
-		clock:   clock,
-		inbox:   inbox.Inbox[*portableSocket]{Limit: inboxBytesMax},
-		sockets: map[*portableSocket]struct{}{},
-	}
+	return &portableStation{arrivals: newArrivals(clock), sockets: map[*portableSocket]struct{}{}}
 }
 
 func (s *portableStation) Listen(r Receiver) (Socket, error) {
@@ -88,7 +77,7 @@ func (s *portableStation) Listen(r Receiver) (Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn}), nil
+	return s.adopt(&portableSocket{conn: conn}, r), nil
 }
 
 func (s *portableStation) Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error) {
@@ -96,30 +85,15 @@ func (s *portableStation) Dial(source netip.Addr, server netip.AddrPort, r Recei
 	if err != nil {
 		return nil, err
 	}
-	return s.adopt(&portableSocket{station: s, receiver: r, conn: conn, isClient: true}), nil
+	return s.adopt(&portableSocket{conn: conn, isClient: true}, r), nil
 }
 
-func (s *portableStation) adopt(socket *portableSocket) Socket {
+func (s *portableStation) adopt(socket *portableSocket, r Receiver) Socket {
+	socket.station, socket.arrivals, socket.receiver = s, s.arrivals, r
 	s.sockets[socket] = struct{}{}
 	s.readers.Go(socket.read)
 	return socket
 }
-
-func (s *portableStation) Poll() { s.inbox.Drain(s.deliver) }
-
-func (s *portableStation) deliver(socket *portableSocket, at time.Duration, from netip.AddrPort, packet []byte) {
-	if socket.closed {
-		return
-	}
-	if n := socket.overflow.Swap(0); n > 0 {
-		s.totals.Lost += n
-		socket.receiver.Lost(at, int(n))
-	}
-	s.totals.Received++
-	socket.receiver.Receive(at, from, packet)
-}
-
-func (s *portableStation) Totals() Totals { return s.totals }
 
 func (s *portableStation) Close() error {
 	var errs []error
@@ -139,8 +113,8 @@ func (s *portableSocket) read() {
 			return
 		case err != nil: // the echo of an earlier datagram that went nowhere
 			s.refused.Store(IsRefusal(err))
-		case !s.station.inbox.Put(s, s.station.clock(), Unmapped(from), buffer[:n]):
-			s.overflow.Add(1)
+		default:
+			s.put(Unmapped(from), buffer[:n])
 		}
 	}
 }
@@ -156,8 +130,7 @@ func (s *portableSocket) Send(to netip.AddrPort, packet []byte) {
 	if IsRefusal(err) {
 		s.refused.Store(true)
 	} else if err != nil {
-		s.station.totals.Lost++
-		s.receiver.Lost(s.station.clock(), 1)
+		s.lose(s.station.clock(), 1)
 	}
 }
 
