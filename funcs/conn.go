@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/pion/transport/v3/deadline"
+
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 // unreadMax stands for a socket's buffer, in datagrams.
@@ -51,7 +53,7 @@ func (c *packetConn) deliver(packet []byte) bool {
 	case c.unread <- append(buffer[:0], packet...):
 		return true
 	default:
-		return isClosed(c.closed)
+		return chans.IsClosed(c.closed)
 	}
 }
 
@@ -72,7 +74,7 @@ func (c *packetConn) Read(p []byte) (int, error) {
 }
 
 func (c *packetConn) Write(p []byte) (int, error) {
-	if isClosed(c.closed) {
+	if chans.IsClosed(c.closed) {
 		return 0, c.failure("write", net.ErrClosed)
 	}
 	if l := c.life; l.sent.Put(struct{}{}, l.game.run.Now(), netip.AddrPort{}, p) {

@@ -15,6 +15,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
@@ -142,7 +143,7 @@ func (g *game) Stop() participant.Findings {
 		g.lives.Wait()
 		close(returned)
 	}()
-	if !within(stopTimeout, returned) {
+	if !chans.ClosesWithin(returned, stopTimeout) {
 		g.note("bot ignores", "a bot's function ignores its context: it was still running after the run")
 	}
 	if g.server != nil {
@@ -151,15 +152,6 @@ func (g *game) Stop() participant.Findings {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes))}
-}
-
-func within(timeout time.Duration, done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(timeout):
-		return false
-	}
 }
 
 func (g *game) note(kind, text string) {

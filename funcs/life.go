@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/path/relay"
@@ -173,7 +174,7 @@ func (l *life) pulse(now time.Duration) {
 func (l *life) overdue(now time.Duration) (reason, hint string) {
 	heard, server := &l.Path.History.Heard, l.game.server
 	switch {
-	case server != nil && isClosed(server.exited):
+	case server != nil && chans.IsClosed(server.exited):
 		return "server exited", ""
 	case l.leaveAt != driver.Never:
 		if now-l.leaveAt >= l.config.Client.Timeout {
@@ -198,7 +199,7 @@ func (l *life) returned(e *ending) {
 	switch server := l.game.server; {
 	case errors.Is(e.err, errPanicked):
 		l.end(e.err.Error(), "")
-	case server != nil && isClosed(server.exited):
+	case server != nil && chans.IsClosed(server.exited):
 		l.end("server exited", "")
 	case e.err != nil && !e.asked: // Libraries end with all kinds of error once they are told to.
 		l.end(reasonOf(e.err), "")

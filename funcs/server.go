@@ -16,6 +16,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -91,7 +92,7 @@ func (s *Server) serve() {
 	switch {
 	case errors.Is(s.err, errPanicked) && s.ctx.Err() != nil:
 		g.run.Abort(errors.New("the server panicked as it stopped"))
-	case s.ctx.Err() == nil && isClosed(s.ready):
+	case s.ctx.Err() == nil && chans.IsClosed(s.ready):
 		exit := fmt.Errorf("the server exited during the run: %s", units.Printable(cmp.Or(s.err, errors.New("its function returned")).Error()))
 		if g.run.Listen != "" {
 			g.run.Abort(exit)
@@ -103,21 +104,12 @@ func (s *Server) serve() {
 
 func (g *game) stopServer() {
 	s := g.server
-	if s.cancel(); !within(stopTimeout, s.exited) {
+	if s.cancel(); !chans.ClosesWithin(s.exited, stopTimeout) {
 		g.note("server ignores", "the server's function ignores its context: it was still running after the run")
 	}
 	if s.vnet != nil {
 		s.pipes.Close()
 		s.vnet.Close()
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -171,7 +163,7 @@ func (s *Server) opened(socket io.Closer, addr net.Addr) {
 	context.AfterFunc(s.ctx, func() { socket.Close() })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if isClosed(s.ready) {
+	if chans.IsClosed(s.ready) {
 		return
 	}
 	s.addr = addr.String()

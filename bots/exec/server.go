@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -114,12 +115,7 @@ func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
 }
 
 func (s *server) isReady() bool {
-	select {
-	case <-s.announced:
-		return true
-	default:
-		return s.game.options.ReadyWhen == "" && isOpen(s.game.protocol.networks, s.address.Port())
-	}
+	return chans.IsClosed(s.announced) || s.game.options.ReadyWhen == "" && isOpen(s.game.protocol.networks, s.address.Port())
 }
 
 func (s *server) errExited() error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots/exec/internal/vclock"
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
 )
 
@@ -88,17 +89,8 @@ func (r *virtualRunner) Deadline() time.Duration {
 }
 
 func (r *virtualRunner) Advance(now time.Duration) {
-	if err := r.runFirst(now + r.lead); err != nil && !r.cancelled() {
+	if err := r.runFirst(now + r.lead); err != nil && !chans.IsClosed(r.cancel) {
 		r.game.run.Abort(err)
-	}
-}
-
-func (r *virtualRunner) cancelled() bool {
-	select {
-	case <-r.cancel:
-		return true
-	default:
-		return false
 	}
 }
 

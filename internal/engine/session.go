@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/path"
 )
 
@@ -55,9 +56,7 @@ func (s *seat) beginSetup() {
 		e.noteHint("setups were held back", fmt.Sprintf("this machine begins %d a second, so the rush was gentler than the profile asks: split the run with --shard", e.config.Workers*setupsPerCore))
 	}
 	e.setups.Go(func() {
-		select {
-		case <-time.After(turn - e.config.Clock.Now()):
-		case <-e.running.Done():
+		if chans.ClosesWithin(e.running.Done(), turn-e.config.Clock.Now()) {
 			return
 		}
 		if session := e.config.Setup(e.running, s.number, source); e.running.Err() == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
@@ -46,12 +47,7 @@ func (h *Host) Run(stop <-chan struct{}) {
 	defer h.Close()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for {
-		select {
-		case <-stop:
-			return
-		default:
-		}
+	for !chans.IsClosed(stop) {
 		polled := h.Now()
 		h.Poll()
 		h.Profiler.Label(probe.Matches)

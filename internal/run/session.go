@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -164,10 +165,7 @@ func (s *session) awaitStart(ctx context.Context) {
 	if at.IsZero() {
 		return
 	}
-	select {
-	case <-time.After(time.Until(at)):
-	case <-ctx.Done():
-	}
+	chans.ClosesWithin(ctx.Done(), time.Until(at))
 	if late := time.Since(at); late > startSlack {
 		s.warnf("started %v after --start-at, so its timeline is shifted by that much; choose a later time",
 			late.Round(time.Millisecond))

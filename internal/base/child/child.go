@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 // A Process is a running program, together with all that it starts.
@@ -80,15 +82,9 @@ func (p *Process) Err() error {
 // Stop asks the program to end, kills it after grace, and waits for it. It
 // reports false if the program had already exited.
 func (p *Process) Stop(grace time.Duration) (wasRunning bool) {
-	select {
-	case <-p.exited:
-	default:
-		wasRunning = true
-	}
+	wasRunning = !chans.IsClosed(p.exited)
 	p.Terminate()
-	select {
-	case <-p.done:
-	case <-time.After(grace):
+	if !chans.ClosesWithin(p.done, grace) {
 		p.Kill()
 	}
 	return wasRunning

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
@@ -112,12 +113,10 @@ func (h *Host) Failed() <-chan struct{} { return h.failed }
 
 // Err tells why the host Failed, and is nil until then. It is final after Close.
 func (h *Host) Err() error {
-	select {
-	case <-h.failed:
-		return h.err
-	default:
+	if !chans.IsClosed(h.failed) {
 		return nil
 	}
+	return h.err
 }
 
 func (h *Host) fail(err error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
@@ -65,10 +66,7 @@ func (l *lane) release(bot uint64) {
 // wakeSender wakes the sender for the first entry of a batch. The lock is held.
 func (l *lane) wakeSender() {
 	if len(l.waiting.askers)+len(l.waiting.released) == 1 {
-		select {
-		case l.wake <- struct{}{}:
-		default:
-		}
+		chans.Wake(l.wake)
 	}
 }
 
@@ -80,9 +78,7 @@ func (l *lane) sender() {
 		case <-l.host.closing:
 			return
 		}
-		select {
-		case <-time.After(batchDelay):
-		case <-l.host.closing:
+		if chans.ClosesWithin(l.host.closing, batchDelay) {
 			return
 		}
 		l.exchange(l.host.calling)

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
@@ -182,10 +183,8 @@ func (p *process) explain(err error, deadline time.Duration) error {
 		return fmt.Errorf("%s hung: it did not answer within %v%s", p.name, deadline, p.runner.output.quoteTail())
 	case codes.Unavailable:
 		// A dying process closes its socket a moment before it is seen to exit.
-		select {
-		case <-p.runner.exited:
+		if chans.ClosesWithin(p.runner.exited, 2*signalGrace) {
 			return p.crashError()
-		case <-time.After(2 * signalGrace):
 		}
 	default:
 		time.Sleep(outputLag)
@@ -217,10 +216,7 @@ func (p *process) stop(grace time.Duration) {
 		defer close(closed)
 		p.client.Kill() // asks politely, and blocks for as long as the plugin is frozen
 	}()
-	select {
-	case <-p.runner.exited:
-	case <-time.After(min(grace, shutdownGrace)):
-	}
+	chans.ClosesWithin(p.runner.exited, min(grace, shutdownGrace))
 	p.runner.process.Stop(grace)
 	<-p.runner.exited
 	<-closed

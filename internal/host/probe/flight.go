@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 const (
@@ -94,10 +96,7 @@ func (f *FlightRecorder) capture(tick slowTick) *savedTrace {
 	if f.pending == nil {
 		name := fmt.Sprintf("slow-tick-%.3fs-match-%d.trace", tick.began.Seconds(), tick.match)
 		f.pending = &savedTrace{path: filepath.Join(f.dir, name)}
-		select {
-		case f.wake <- struct{}{}:
-		default:
-		}
+		chans.Wake(f.wake)
 	}
 	f.pending.ticks++
 	return f.pending
@@ -133,12 +132,10 @@ func (f *FlightRecorder) saveInBackground() {
 		case <-f.stop:
 			return
 		}
-		select {
-		case <-time.After(aftermath):
-			f.flush()
-		case <-f.stop:
+		if chans.ClosesWithin(f.stop, aftermath) {
 			return
 		}
+		f.flush()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
@@ -51,10 +52,8 @@ func (r *reader) run(stop <-chan struct{}) error {
 		if err != nil {
 			return fmt.Errorf("reading from %s: %w", r.socket.LocalAddr(), err)
 		}
-		select {
-		case <-stop:
+		if chans.IsClosed(stop) {
 			return nil
-		default:
 		}
 	}
 }

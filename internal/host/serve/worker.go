@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
 	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
@@ -56,10 +57,7 @@ func (w *worker) enqueue(to *seat, at time.Duration, from netip.AddrPort, packet
 	if !w.inbox.Put(to, at, from, packet) {
 		return false
 	}
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	chans.Wake(w.wake)
 	return true
 }
 

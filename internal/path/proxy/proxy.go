@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -148,10 +149,7 @@ func (p *Proxy) carry(r *route, now time.Duration, payload []byte) {
 	traffic.InFlight += int64(held)
 	p.heldBytes += held * len(payload)
 	if p.queue.Next() < next {
-		select {
-		case p.sooner <- struct{}{}:
-		default:
-		}
+		chans.Wake(p.sooner)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 // A Stream is one end of a connection. It never blocks, and belongs to its poller's goroutine.
@@ -73,14 +75,7 @@ func (p *Poller) Post(f func()) {
 	p.mu.Lock()
 	p.posted = append(p.posted, f)
 	p.mu.Unlock()
-	signal(p.wake)
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	chans.Wake(p.wake)
 }
 
 // Poll serves the streams and listeners that are ready, and reports whether any was.

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 const (
@@ -126,7 +128,7 @@ func (s *connStream) Read(p []byte) (int, error) {
 		return 0, s.readErr
 	}
 	if s.in.Len() >= connBufferBytes {
-		signal(s.drained)
+		chans.Wake(s.drained)
 	}
 	defer shrink(&s.in)
 	return s.in.Read(p)
@@ -174,7 +176,7 @@ func (s *connStream) Write(p []byte) (int, error) {
 	}
 	n := min(len(p), connBufferBytes-s.out.Len())
 	s.full = s.full || n < len(p)
-	signal(s.filled)
+	chans.Wake(s.filled)
 	return s.out.Write(p[:n])
 }
 
@@ -182,7 +184,7 @@ func (s *connStream) CloseWrite() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.shut = true
-	signal(s.filled)
+	chans.Wake(s.filled)
 	return true
 }
 
@@ -190,7 +192,7 @@ func (s *connStream) Close(reset bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reset, s.closing = reset, time.AfterFunc(closeTimeout, s.cancel)
-	signal(s.filled)
+	chans.Wake(s.filled)
 }
 
 func (s *connStream) Addr() netip.AddrPort {

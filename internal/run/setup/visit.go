@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config/placeholder"
 	"github.com/loadbot-project/loadbot/internal/engine"
@@ -62,12 +63,7 @@ func (v *visit) take(ctx context.Context, s *step) *failure {
 			return f
 		}
 		wait := max(s.Every, f.retryAfter)
-		if pending = f; wait >= time.Until(deadline) {
-			return f
-		}
-		select {
-		case <-time.After(wait):
-		case <-asking.Done():
+		if pending = f; wait >= time.Until(deadline) || chans.ClosesWithin(asking.Done(), wait) {
 			return f
 		}
 	}
