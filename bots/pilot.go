@@ -12,8 +12,8 @@ import (
 const (
 	// eventsMax bounds the events in one view. The oldest give way.
 	eventsMax = 32
-	// wobbleSettles is about how long an aiming error lasts.
-	wobbleSettles = 150 * time.Millisecond
+	// wobbleDecay is about how long an aiming error lasts.
+	wobbleDecay = 150 * time.Millisecond
 )
 
 // A Pilot follows a behaviour's plans tick by tick, and asks for the next in
@@ -52,7 +52,7 @@ func NewPilot(config driver.BotConfig, tick time.Duration, look func(*play.View)
 		planner: config.Planner, look: look, tick: tick,
 		askAhead:   int(notice/float64(tick)) + 1,
 		source:     *rand.NewPCG(config.Seed, streamWobble),
-		wobbleKept: math.Exp(-float64(tick) / float64(wobbleSettles)),
+		wobbleKept: math.Exp(-float64(tick) / float64(wobbleDecay)),
 	}
 }
 

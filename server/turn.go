@@ -9,8 +9,8 @@ import (
 
 // The rules of a waiting server.
 const (
-	// gapPatience is how many ticks it waits for an input that later ones have overtaken.
-	gapPatience = 6
+	// gapWaitTicks is how many ticks it waits for an input that later ones have overtaken.
+	gapWaitTicks = 6
 	// hurryAbove is the depth above which it runs two inputs in a tick.
 	hurryAbove = 2
 	// creditsMax bounds the time that a client can save up. It earns one a tick.
@@ -39,7 +39,7 @@ func (q *queue) take(now time.Duration, control *game.Control, journal []wire.Re
 
 func (q *queue) takeOrWait(now time.Duration, control *game.Control, journal []wire.Record) []wire.Record {
 	q.credits = min(q.credits+1, creditsMax)
-	if q.depth > 0 && q.stalled >= gapPatience {
+	if q.depth > 0 && q.stalled >= gapWaitTicks {
 		for !q.slot(q.next).filled {
 			q.passOver(now, false)
 		}

@@ -122,7 +122,7 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 	if s.tracer != nil {
 		config.Path = s.tracer.Path
 	}
-	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Number: s.life, Path: &s.path, Wake: s.wake})
+	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Path: &s.path, Wake: s.wake})
 	return nil
 }
 

@@ -18,22 +18,20 @@ type squad struct {
 	seats  []seat
 	// present counts the seats that are not gone.
 	present int
-	// match is nil unless it is hosted. On the real clock, it is another goroutine's.
-	match *match
 	// counterpart is the match on the virtual clock, or the scheduler of the programs.
 	counterpart counterpart
 	// woken says that a seat may be woken.
 	woken atomic.Bool
 }
 
-// newSquad seats the players of a match and makes their first lives.
+// newSquad seats the players of a match and makes their first lives. The match is nil unless it is hosted.
 func (w *worker) newSquad(number int, m *match) error {
 	c := &w.engine.config
 	first, end := c.Players(number)
 	size := end - first
 	q := &squad{
 		worker: w, paths: path.NewBundle(w.station, size), timers: newTimerQueue(size),
-		seats: make([]seat, size), present: size, match: m,
+		seats: make([]seat, size), present: size,
 	}
 	for i := range q.seats {
 		s := &q.seats[i]

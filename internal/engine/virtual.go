@@ -214,8 +214,8 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 		if v.polled {
 			v.flush()
 		}
-		for stirred := q.paths.HasStreams(); stirred; {
-			stirred = q.paths.PollStreams(v.now)
+		for active := q.paths.HasStreams(); active; {
+			active = q.paths.PollStreams(v.now)
 		}
 	}
 	q.counterpart.Close(v.now)

@@ -174,9 +174,9 @@ func (s *streamObserver) Closed(at time.Duration) {
 func (b *Bundle) HasStreams() bool { return b.relay != nil }
 
 // PollStreams puts on the links what bots and servers have written to their
-// connections, and reports whether anything stirred.
+// connections, and reports whether any stream was ready.
 func (b *Bundle) PollStreams(now time.Duration) bool {
-	return b.relay.Poll(now) && b.failure == nil // a listener that fails stirs for ever
+	return b.relay.Poll(now) && b.failure == nil // a listener that fails is ready for ever
 }
 
 // NextStream is when AdvanceStreams next has something to do.

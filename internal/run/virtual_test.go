@@ -88,10 +88,10 @@ func TestLostBotsFailTheRun(t *testing.T) {
 		game            *echo
 		network, reason string
 	}{
-		"never in":             {&echo{}, "{loss: 100%}", "3 of 3 bots failed to join: no answer"},
-		"in the last second":   {&echo{}, "{events: [{from: 3500ms, loss: 100%}]}", "3 of 3 bots lost the connection: timed out"},
-		"no join time-out":     {&echo{stubborn: true}, "{loss: 100%}", "failed to join: the driver ignored its time-out"},
-		"no farewell time-out": {&echo{stubborn: true}, "{events: [{from: 2s, loss: 100%}]}", "lost the connection: the driver ignored its time-out"},
+		"never in":               {&echo{}, "{loss: 100%}", "3 of 3 bots failed to join: no answer"},
+		"in the last second":     {&echo{}, "{events: [{from: 3500ms, loss: 100%}]}", "3 of 3 bots lost the connection: timed out"},
+		"no join time-out":       {&echo{stubborn: true}, "{loss: 100%}", "failed to join: the driver ignored its time-out"},
+		"no time-out on leaving": {&echo{stubborn: true}, "{events: [{from: 2s, loss: 100%}]}", "lost the connection: the driver ignored its time-out"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expectVerdict(t, ran(t, prepared(t, c.game, profile+"network: "+c.network), Options{}), result.Fail, c.reason)

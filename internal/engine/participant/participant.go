@@ -141,9 +141,8 @@ type Run struct {
 
 // Life is what a participant has beside its driver.BotConfig.
 type Life struct {
-	// Group is the name of the bot's, and Number counts its lives from 0.
-	Group  string
-	Number int
+	// Group is the name of the bot's.
+	Group string
 	// Path may be used within the bot's own methods.
 	Path *path.Path
 	// Wake has Advance called as soon as possible. On the real clock it may be

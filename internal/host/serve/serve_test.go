@@ -22,8 +22,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// patience only runs out when a test is about to fail.
-const patience = 20 * time.Second
+// testTimeout only runs out when a test is about to fail.
+const testTimeout = 20 * time.Second
 
 // A fixture is an echoGame on loopback.
 type fixture struct {
@@ -105,7 +105,7 @@ func (c client) say(text string) {
 // hear waits for a packet, and passes over ticks on the way.
 func (c client) hear(want string) {
 	c.t.Helper()
-	_ = c.conn.SetReadDeadline(time.Now().Add(patience))
+	_ = c.conn.SetReadDeadline(time.Now().Add(testTimeout))
 	for buffer := make([]byte, datagramMax); ; {
 		n, err := c.conn.Read(buffer)
 		if got := string(buffer[:n]); got == want {

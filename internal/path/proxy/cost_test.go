@@ -96,7 +96,7 @@ func (c *cost) measure(b *testing.B, proxy *exec.Cmd, front string, configure fu
 	began := time.Now().Add(time.Second) // after the handshakes
 	var readers sync.WaitGroup
 	for _, conn := range conns {
-		_ = conn.SetDeadline(began.Add(costLength + patience)) // the read reports a closed socket
+		_ = conn.SetDeadline(began.Add(costLength + testTimeout)) // the read reports a closed socket
 		readers.Go(func() {
 			message := make([]byte, messageBytes)
 			for range each {
@@ -140,7 +140,7 @@ func freeAddress() string {
 // dial waits for a process to listen.
 func dial(b *testing.B, address string) net.Conn {
 	b.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); ; time.Sleep(10 * time.Millisecond) {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {
 			return conn

@@ -19,8 +19,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// patience is only used up by a test that fails.
-const patience = 20 * time.Second
+// testTimeout is only used up by a test that fails.
+const testTimeout = 20 * time.Second
 
 type socket struct {
 	*net.UDPConn
@@ -49,7 +49,7 @@ func (s socket) send(to netip.AddrPort, payload string) {
 func (s socket) receive() ([]byte, netip.AddrPort) {
 	s.t.Helper()
 	buffer := make([]byte, 1<<16)
-	_ = s.SetReadDeadline(time.Now().Add(patience)) // the read reports a closed socket
+	_ = s.SetReadDeadline(time.Now().Add(testTimeout)) // the read reports a closed socket
 	n, from, err := s.ReadFromUDPAddrPort(buffer)
 	if err != nil {
 		s.t.Fatal(err)
@@ -112,7 +112,7 @@ func start(t *testing.T, spec string, maxClients int, idle time.Duration) rig {
 
 func (r rig) await(text string) {
 	r.server.t.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(testTimeout); ; {
 		select {
 		case said := <-r.said:
 			if strings.Contains(said, text) {

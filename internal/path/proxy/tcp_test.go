@@ -58,7 +58,7 @@ func startTCP(t *testing.T, spec string, maxClients int, idle time.Duration) tcp
 }
 
 func (r tcpRig) keep(conn *net.TCPConn) *net.TCPConn {
-	_ = conn.SetDeadline(time.Now().Add(patience)) // its calls report a closed socket
+	_ = conn.SetDeadline(time.Now().Add(testTimeout)) // its calls report a closed socket
 	r.t.Cleanup(func() { conn.Close() })
 	return conn
 }

@@ -44,7 +44,7 @@ func (r *Relay) Accept(listener *net.TCPListener, choose func(now time.Duration,
 	})
 }
 
-// Poll puts on the links what clients and servers have sent, and reports whether anything stirred.
+// Poll puts on the links what clients and servers have sent, and reports whether any stream was ready.
 func (r *Relay) Poll(now time.Duration) bool {
 	r.now = now
 	r.Advance(now)

@@ -13,8 +13,8 @@ const (
 	usualMessages = 240_000
 	// heldAfter is how much later than the median datagram a message counts as held.
 	heldAfter = 10 * time.Millisecond
-	// settleTime is more than a connection takes to deliver all that it holds, or to give up.
-	settleTime = time.Hour
+	// drainTime is more than a connection takes to deliver all that it holds, or to give up.
+	drainTime = time.Hour
 )
 
 // A Stream holds what only a connection has, for one direction. Shares are from 0 to 1.
@@ -101,7 +101,7 @@ func (c *conversation) run(link *tcp.Link, client int) {
 			}
 		}
 	}
-	link.Advance(c.start + c.plan.Duration + settleTime)
+	link.Advance(c.start + c.plan.Duration + drainTime)
 }
 
 func (c *conversation) moment(direction tcp.Direction, written time.Duration) *Moment {

@@ -90,7 +90,7 @@ func Measure(n *netem.Network, plan Plan) Survey {
 	return s
 }
 
-// newSurvey settles a plan so that all clients send the usual number of packets, and none more than the most.
+// newSurvey completes a plan so that all clients send the usual number of packets, and none more than the most.
 func newSurvey(n *netem.Network, plan Plan, usual, most int) Survey {
 	warnings := n.Warnings(plan.Duration)
 	if plan.Duration == 0 {

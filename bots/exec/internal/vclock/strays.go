@@ -34,7 +34,7 @@ func (s *shared) isParked(tid int32) bool {
 }
 
 // awaitStrays returns once every stray has parked, ended or fallen asleep. As
-// one may wake another, that takes a look at all in which none has stirred.
+// one may wake another, that takes a look at all in which none has run.
 func (p *Program) awaitStrays() error {
 	s := p.memory.shared
 	for nap := shortNap; len(p.strays) > 0 || s.spawned.Load() != 0; {
@@ -67,7 +67,7 @@ type motion int
 
 const (
 	still motion = iota
-	stirred
+	ran
 	busy
 )
 
@@ -87,10 +87,10 @@ func (p *Program) lookAt(s *stray) (motion, error) {
 	switch {
 	case p.memory.isParked(s.tid): // asked second, since parking is sleeping too
 		p.forget(s)
-		return stirred, nil
+		return ran, nil
 	case state == ended:
 		p.forget(s)
-		return stirred, p.bury()
+		return ran, p.bury()
 	case state == working:
 		return busy, nil
 	case sleeps == s.slept:
@@ -100,13 +100,13 @@ func (p *Program) lookAt(s *stray) (motion, error) {
 		if state, again := s.status(); state == asleep && again == sleeps {
 			return 0, err
 		}
-		return stirred, nil // and what was seen may be of half an exec
+		return ran, nil // and what was seen may be of half an exec
 	}
 	s.slept = sleeps
 	p.memory.turn.Store(-1)
 	p.memory.spawned.Store(1) // as system does, before it sleeps
 	p.noteChange()
-	return stirred, nil
+	return ran, nil
 }
 
 // checkSleep tells if the real clock may wake the stray.
