@@ -47,16 +47,18 @@ func (o Options) Read(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", units.Printable(path), errors.Unwrap(err))
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s: this is a folder: name a file in it", units.Printable(path))
-	} else if err == nil && info.Size() > limit {
-		return nil, tooLarge(units.Printable(path), limit)
-	}
 	return o.Decode(file, units.Printable(path), limit)
 }
 
 // Decode reads at most limit bytes from r, which errors call name.
 func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s: this is a folder: name a file in it", name)
+		} else if err == nil && info.Size() > limit {
+			return nil, tooLarge(name, limit)
+		}
+	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

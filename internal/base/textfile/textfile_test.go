@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -79,4 +80,16 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("got %q", text)
 		}
 	})
+}
+
+func TestAnOpenFilePastTheLimitIsRefusedUnread(t *testing.T) {
+	file, err := os.Open("textfile.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	_, err = Decode(file, "input", 10)
+	if offset, _ := file.Seek(0, io.SeekCurrent); err == nil || offset != 0 {
+		t.Errorf("it read %d bytes, and gave the error %v", offset, err)
+	}
 }
