@@ -37,10 +37,12 @@ func (l *Link) transmit(now time.Duration, size int, c *conditions) (time.Durati
 	var backlog float64
 	if bitRate > 0 {
 		perByte := 8 * float64(time.Second) / bitRate
-		wait = max(0, next.busyUntil-now)
+		// A token bucket lets the line run ahead by as long as its bytes take.
+		ahead := time.Duration(min(l.value(c, bucket)*perByte, maxQueueTime))
+		wait = max(0, next.busyUntil-ahead-now)
 		backlog = float64(wait) / perByte
-		done += wait + time.Duration(bytes*perByte)
-		next.busyUntil = done
+		next.busyUntil = max(now, next.busyUntil) + time.Duration(bytes*perByte)
+		done = max(now, next.busyUntil-ahead)
 	}
 	if trace != nil {
 		offset := l.offset(l.path.traceLength)

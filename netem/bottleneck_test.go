@@ -32,10 +32,10 @@ func TestOverloadedLineCarriesItsRateAndBloats(t *testing.T) {
 		{"{rate: 1Mbit, queue: 10kB}", 1e6, 80},
 		{"{rate: 1Mbit, queue: 200ms, loss: 10%}", 1e6, 208},
 		{"{rate: 1Mbit, queue: 200ms, overhead: 250B}", 0.8e6, 210},
-		{"netem rate 125kbps limit 20", 1e6, 160},
-		{"netem rate 1mbit", 1e6, 8000},
+		{"netem rate 125kbps -14 limit 20", 1e6, 160},
+		{"netem rate 1mbit -14", 1e6, 8000},
 		// tc's limit counts delayed packets too: 100 in 502 ms.
-		{"netem limit 100 rate 4mbit delay 500ms", 100 * 8000 / 0.502, 601},
+		{"netem limit 100 rate 4mbit -14 delay 500ms", 100 * 8000 / 0.502, 601},
 	} {
 		t.Run(c.spec, func(t *testing.T) {
 			s := send(uplink(t, c.spec), 100_000, kilobyte, ms)

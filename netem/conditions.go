@@ -33,6 +33,9 @@ const (
 	mtu
 	slot
 	slotJitter
+	slotOverlap
+	extraLoss
+	bucket
 	paramCount
 )
 
@@ -90,8 +93,10 @@ type path struct {
 	// rebinds has the events that change the client's address.
 	rebinds []event
 
-	trips    *recording.RoundTrips
-	capacity *recording.Capacity
+	// direction is set along with a recording.
+	direction direction
+	trips     *recording.RoundTrips
+	capacity  *recording.Capacity
 	// traceLength is the same for both traces of a pair, to keep them in step.
 	traceLength time.Duration
 	// offset is where every client starts in the recording, if it is pinned.

@@ -50,24 +50,29 @@ var keys = []Key{
 	{"jitter", "how far each packet's delay varies, either way", "10ms", anywhere, ranged(jitter, parseDelay)},
 	{"distribution", "the shape of jitter: " + units.Or(distributionNames), "normal", anywhere, readDistribution},
 	{"jitter_correlation", "the chance that a packet has the same jitter as the last", "25%", anywhere, ranged(jitterCorrelation, parseShare)},
-	{"keep_order", "true: a packet waits for those sent before it", "true", anywhere, readKeepOrder},
+	{"keep_order", "true: a packet waits for those sent before it", "true", anywhere, switched(keepOrder)},
 	{"loss", "the share of packets that are lost, each way", "1%", anywhere, readLoss},
 	{"burst", "the mean number of packets in a run of losses", "3", anywhere, ranged(burst, parseBurst)},
 	{"loss_model", "one of tc's Markov models, in place of loss and burst", "gemodel 1% 10% 70% 0.1%", anywhere, readLossModel},
+	{"extra_loss", "a further share that is lost, independently of loss or loss_model", "0.1%", anywhere, ranged(extraLoss, parseShare)},
 	{"duplicate", "the share of packets that arrive twice", "1%", anywhere, ranged(duplicate, parseShare)},
 	{"reorder", "the share of packets that skip the delay, and so overtake others", "5%", anywhere, ranged(reorder, parseShare)},
 	{"reorder_gap", "the least number of packets from one that skips the delay to the next", "5", anywhere, ranged(reorderGap, parseCount)},
 	{"corrupt", "the share of packets that have one bit flipped", "0.1%", anywhere, ranged(corrupt, parseShare)},
 	{"rate", "the speed of the line, counting 28 B of headers a packet", "1Mbit", anywhere, ranged(rate, parseRate)},
 	{"overhead", "bytes that the line adds to each packet, or with a minus, saves", "14B", anywhere, ranged(overhead, parseOverhead)},
+	{"bucket", "the bytes that may pass at once after a lull, as through a token bucket", "4kB", anywhere, ranged(bucket, parseSize)},
 	{"queue", "how much may wait for the line, as a time or a size", "200ms", anywhere, readQueue},
 	{"limit", "the most packets in the link at once, delayed ones included", "1000", anywhere, ranged(limit, parseCount)},
 	{"mtu", "the largest packet, with 28 B of headers; larger ones are dropped", "1280B", anywhere, ranged(mtu, parseMTU)},
 	{"slot", "the wait for the medium, after which all waiting packets leave together", "15ms", anywhere, ranged(slot, parseDelay)},
+	{"slot_overlap", "true: that wait runs during the delay, as in tc, and not after it", "true", anywhere, switched(slotOverlap)},
 	{"slot_jitter", "how far that wait varies, either way", "5ms", anywhere, ranged(slotJitter, parseDelay)},
 	{"seed", "mixed into the run's seed, for other weather on this network alone", "7", InNetwork, nil},
 
-	{"recording", "a file to replay: ping's output, a table of round trips or a Mahimahi trace", "ping.txt", InNetwork, nil},
+	{"recording", "a file that describes a network, such as the output of ping or mtr, a table or a tc script", "ping.txt", InNetwork, nil},
+	{"format", "the recording's format, where it cannot be told", "table", InNetwork, nil},
+	{"host", "in a recording of several hosts, hops, devices or profiles, the one to use", "game.example.com", InNetwork, nil},
 	{"interval", "the time between a recording's probes", "200ms", InNetwork, nil},
 	{"offset", "where every bot starts in the recording; left out, each draws its own", "0s", InNetwork, nil},
 	{"column", "the name or number of a table's column of round trips", "ping", InNetwork, nil},
@@ -156,13 +161,15 @@ func readDistribution(c *conditions, text string, _ time.Duration) error {
 	return nil
 }
 
-func readKeepOrder(c *conditions, text string, _ time.Duration) error {
-	keep, err := units.ParseBool(text)
-	c.set(keepOrder, 0, 0)
-	if keep {
-		c.set(keepOrder, 1, 1)
+func switched(p param) reader {
+	return func(c *conditions, text string, _ time.Duration) error {
+		on, err := units.ParseBool(text)
+		c.set(p, 0, 0)
+		if on {
+			c.set(p, 1, 1)
+		}
+		return err
 	}
-	return err
 }
 
 func readLoss(c *conditions, text string, tick time.Duration) error {
@@ -242,6 +249,11 @@ func parseRate(text string, _ time.Duration) (float64, error) {
 		return 0, fmt.Errorf(`a rate of %s could mean two things: write "unlimited", or for an outage, loss: 100%%`, units.Quote(text))
 	}
 	return float64(bitRate), err
+}
+
+func parseSize(text string, _ time.Duration) (float64, error) {
+	size, err := units.ParseSize(text)
+	return float64(size), err
 }
 
 func parseOverhead(text string, _ time.Duration) (float64, error) {

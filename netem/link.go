@@ -61,7 +61,8 @@ type Link struct {
 
 	lastDue    time.Duration
 	slotAt     time.Duration
-	lastJitter float64 // a quantile
+	lastSent   time.Duration // kept only for slots that overlap the delay
+	lastJitter float64       // a quantile
 	bottleneck bottleneck
 	sinceSkip  uint32 // packets since one last skipped the delay
 	// An event that sets the loss has a state of its own, so that the usual
@@ -109,13 +110,19 @@ func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bo
 	}
 	latency := l.duration(c, delay) + l.duration(c, extraDelay)
 	if trips := l.path.trips; trips != nil {
-		rtt, answered := trips.At(now + l.offset(trips.Length))
-		latency += rtt / 2
+		oneWay, answered := trips.OneWay(now+l.offset(trips.Length), int(l.path.direction))
+		if trips.Spread != nil && !c.has(jitter) {
+			oneWay = trips.Spread.Quantile(uniform(l.seed, forSpread, l.sent))
+		}
+		latency += oneWay
 		if !answered {
 			drop = Outage
-		} else if drop == 0 && l.chance(forRecordedLoss, trips.OneWayLoss) {
+		} else if drop == 0 && l.chance(forRecordedLoss, trips.Loss[l.path.direction]) {
 			drop = Lost
 		}
+	}
+	if drop == 0 && l.chance(forExtraLoss, l.value(c, extraLoss)) {
+		drop = Lost
 	}
 	size += headerBytes
 	if limit := int(l.value(c, mtu)); limit > 0 && size > limit {
@@ -153,7 +160,7 @@ func (l *Link) carry(now time.Duration, size int, c *conditions, latency time.Du
 	}
 	if !l.skipsDelay(c) {
 		due += max(0, latency+l.jitter(c, stream))
-		due = l.awaitSlot(due, c)
+		due = l.awaitSlot(now, due, c)
 		if l.value(c, keepOrder) != 0 {
 			due = max(due, l.lastDue)
 		}
@@ -194,14 +201,35 @@ func (l *Link) skipsDelay(c *conditions) bool {
 
 // awaitSlot holds a packet until the medium is won. The first packet to want
 // it starts the wait, and those that come meanwhile leave with it.
-func (l *Link) awaitSlot(ready time.Duration, c *conditions) time.Duration {
+func (l *Link) awaitSlot(now, ready time.Duration, c *conditions) time.Duration {
 	wait := l.value(c, slot)
 	if wait == 0 {
 		return ready
 	}
+	if l.value(c, slotOverlap) != 0 {
+		return l.awaitOverlappingSlot(now, ready, wait, l.value(c, slotJitter))
+	}
 	if ready >= l.slotAt {
 		wait += l.value(c, slotJitter) * uniformJitter.quantile(uniform(l.seed, forSlot, l.sent))
 		l.slotAt = ready + time.Duration(max(0, wait))
+	}
+	return l.slotAt
+}
+
+// awaitOverlappingSlot follows Linux, which starts the wait whenever it looks at the
+// queue and finds that the next slot comes too soon for the first packet. It looks
+// when a packet is sent, leaves or is ready. Packets yet to be sent are taken to
+// keep the pace of the last two.
+func (l *Link) awaitOverlappingSlot(now, ready time.Duration, wait, spread float64) time.Duration {
+	const looksMax = 32
+	pace := max(now-l.lastSent, time.Duration(2*spread/looksMax), 1)
+	l.lastSent = now
+	look := max(now, l.slotAt)
+	for n := uint64(0); l.slotAt < ready; n++ {
+		l.slotAt = look + time.Duration(max(0, wait+spread*uniformJitter.quantile(uniform(l.seed+n, forSlot, l.sent))))
+		// No look before this one could find a slot that is late enough.
+		look = max(look+1, ready-time.Duration(wait+spread))
+		look = min(look+(pace-(look-now)%pace)%pace, ready)
 	}
 	return l.slotAt
 }

@@ -42,7 +42,7 @@ func TestDelayQuantilesMatchTheory(t *testing.T) {
 }
 
 func TestCorrelatedJitterKeepsItsSpread(t *testing.T) {
-	delays := send(uplink(t, "netem delay 100ms 10ms 75%"), 200_000, 32, tick).delays()
+	delays := send(uplink(t, "{delay: 100ms, jitter: 10ms, jitter_correlation: 75%}"), 200_000, 32, tick).delays()
 	near(t, "correlation", stat.Correlation(delays[1:], delays[:len(delays)-1], nil), 0.75, 0.01)
 	near(t, "deviation", stat.StdDev(delays, nil), 10/math.Sqrt(3), 0.06)
 }

@@ -36,6 +36,7 @@ type Network struct {
 	seed    uint64
 
 	recording *recording.Recording
+	format    string
 	// notes and warnings are what an importer had to say.
 	notes, warnings []string
 }
@@ -95,7 +96,7 @@ func decodeMapping(found *config.Faults, v *config.Value, path string, scope Sco
 		}
 	}
 	anchorRecording(own.entries, scope.Dir)
-	n := &Network{entries: inherit(base, own.entries), notes: base.notes, warnings: base.warnings}
+	n, blamed, err := layOver(base, own.entries, scope.Tick)
 	for mapping := range mappings(n.entries) {
 		if mapping[0].place == InEvent {
 			n.addEvent(found, mapping, scope.Tick)
@@ -105,9 +106,10 @@ func decodeMapping(found *config.Faults, v *config.Value, path string, scope Sco
 			e.ok(found, n.set(e, scope.Tick))
 		}
 	}
-	if blamed, err := n.attachRecording(base, own.entries, scope.Tick); err != nil {
-		blamed.ok(found, err)
+	if err == nil {
+		blamed, err = n.attachRecording(scope.Tick)
 	}
+	blamed.ok(found, err)
 	return n
 }
 

@@ -10,12 +10,14 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
+	"github.com/loadbot-project/loadbot/netem/internal/recording"
 	"github.com/loadbot-project/loadbot/netem/internal/tc"
 )
 
 // Parse makes a network from one line of text. In order of precedence, that
 // is a name in the scope, a preset, a mapping such as "{rtt: 80ms}", the
-// arguments of tc's netem or a whole tc command, or the path of a recording.
+// arguments of tc's netem or a whole tc command, Unreal's "Net PktLag=100", or
+// the path of a recording.
 func Parse(spec string, scope Scope) (*Network, error) {
 	spec = strings.TrimSpace(spec)
 	switch {
@@ -37,7 +39,9 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	case strings.HasPrefix(spec, "{"):
 		return parseMapping(spec, scope)
 	case tc.IsCommand(spec):
-		return parseTC(spec, scope)
+		return parseCommand(tc.Parse, spec, scope)
+	case recording.IsUnrealCommand(spec):
+		return parseCommand(recording.ParseUnrealCommand, spec, scope)
 	case strings.Contains(spec, ": "):
 		return parseMapping("{"+spec+"}", scope)
 	case !strings.ContainsAny(spec, `./\`) || strings.ContainsAny(spec, "=%"):
@@ -62,21 +66,26 @@ func parseMapping(text string, scope Scope) (*Network, error) {
 	return fromTree(mapping, scope)
 }
 
-func parseTC(command string, scope Scope) (*Network, error) {
-	qdisc, err := tc.Parse(command)
+// parseCommand reads a line that is meant for tc or for Unreal's console.
+func parseCommand(translate func(string) (tc.Translation, error), command string, scope Scope) (*Network, error) {
+	t, err := translate(command)
 	if err != nil {
 		return nil, err
 	}
-	settings := make([]Setting, len(qdisc.Settings))
-	for i, s := range qdisc.Settings {
-		settings[i] = Setting(s)
-	}
-	n, err := New(settings, scope)
+	n, err := fromTC(t.Settings, scope)
 	if err != nil {
 		return nil, fmt.Errorf("netem: %w", err)
 	}
-	n.notes, n.warnings = qdisc.Notes, qdisc.Warnings
+	n.notes, n.warnings = t.Notes, t.Warnings
 	return n, nil
+}
+
+func fromTC(translated []tc.Setting, scope Scope) (*Network, error) {
+	settings := make([]Setting, len(translated))
+	for i, s := range translated {
+		settings[i] = Setting(s)
+	}
+	return New(settings, scope)
 }
 
 // withoutKey strips from an error a key that the user did not write.

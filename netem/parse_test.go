@@ -18,16 +18,18 @@ var understood = map[string]string{
 	"{base: '{up: {loss: 1%}}', loss: 0}":                    "{loss: 0}",
 	"{base: '{events: [{loss: 1%}]}', events: [{loss: 2%}]}": "{events: [{loss: 1%}, {loss: 2%}]}",
 
+	"Net PktLag=100 PktLoss=5":                              "{delay: 100ms, loss: 5%}",
+	"qdisc netem 8001: root refcnt 2 limit 1000 delay 80ms": "{delay: 80ms}",
 	"netem":                          "perfect",
 	"delay 50ms":                     "{delay: 50ms}",
 	"netem loss 2 latency 0.05s 500": "{loss: 2%, delay: 50ms, jitter: 500us}",
 	"netem distribution normal delay 9ms 3ms":                                "{distribution: normal, delay: 9ms, jitter: 3ms}",
-	"netem rate 100kbps":                                                     "{rate: 800kbit, limit: 1000}",
-	"netem rate 1Mibit -14 limit 9":                                          "{rate: 1Mibit, overhead: \"-14B\", limit: 9}",
-	"netem rate 2mbit delay 9ms 3ms":                                         "{rate: 2Mbit, delay: 9ms, jitter: 3ms, limit: 1000, keep_order: true}",
+	"netem rate 100kbps":                                                     "{rate: 800kbit, overhead: 14B, limit: 1000}",
+	"netem rate 1Mibit -28 limit 9":                                          "{rate: 1Mibit, overhead: \"-14B\", limit: 9}",
+	"netem rate 2mbit delay 9ms 3ms":                                         "{rate: 2Mbit, overhead: 14B, delay: 9ms, jitter: 3ms, limit: 1000, keep_order: true}",
 	"netem gap 3 reorder 50 delay 9ms":                                       "{reorder_gap: 3, reorder: 50%, delay: 9ms}",
 	"netem slot 800us seed 42":                                               "{slot: 800us, seed: 42}",
-	"netem loss state 1 2 3 4 5 corrupt .5%":                                 "{loss_model: state 1% 2% 3% 4% 5%, corrupt: 0.5%}",
+	"netem loss state 1 2 3 4 5 corrupt .5%":                                 "{loss_model: state 1% 2% 3% 4% 5%, extra_loss: 0.5%}",
 	"$ sudo /sbin/tc qdisc add dev $IF root \\\r\n  netem delay 7ms; # slow": "{delay: 7ms}",
 }
 
@@ -84,8 +86,9 @@ var faults = map[string]string{
 	"netem slot 1ms 2ms packets 4":             "packets in a slot is not modelled",
 	"netem slot distribution normal 1ms 2ms":   `"slot distribution" is not modelled`,
 	"netem loss state 60 10 10 10 60":          "add up to over 100%",
-	"tc qdisc add dev lo root tbf rate 1mbit":  "tbf is not modelled",
+	"tc qdisc add dev lo root tbf rate 1mbit":  "it needs a rate, a burst",
 	"tc qdisc del dev lo root netem":           "removes netem",
+	"tc qdisc add dev lo root htb":             "htb is not modelled",
 	"netem delay 1ms && tc qdisc add dev lo x": "more than one tc command",
 }
 

@@ -31,6 +31,8 @@ const (
 	forCopyJitter
 	forSlot
 	forSeed
+	forExtraLoss
+	forSpread
 )
 
 // hash is the nth number of the stream that a seed has for a purpose.

@@ -12,7 +12,7 @@ import (
 )
 
 // readingKeys decide what is read from a recording.
-var readingKeys = []string{"recording", "interval", "column", "unit"}
+var readingKeys = []string{"recording", "format", "host", "interval", "column", "unit"}
 
 func inDir(dir, path string) string {
 	if filepath.IsAbs(path) {
@@ -30,23 +30,48 @@ func anchorRecording(entries []entry, dir string) {
 	}
 }
 
-// attachRecording reads the network's recording, or shares that of its base.
-// With an error, it returns the entry at fault.
-func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration) (blamed entry, err error) {
+func isReading(e entry) bool { return slices.Contains(readingKeys, e.key.Name) }
+
+// layOver makes the network of a mapping's own entries and its base, and reads the
+// recording that they name. With an error, it returns the entry at fault.
+func layOver(base *Network, own []entry, tick time.Duration) (n *Network, blamed entry, err error) {
+	n = &Network{entries: inherit(base, own), recording: base.recording, notes: base.notes, warnings: base.warnings, format: base.format}
+	file, ok := find(n.entries, "recording")
+	if !ok || !slices.ContainsFunc(own, isReading) {
+		return n, file, nil
+	}
+	if blamed, err = n.readRecording(file, tick); err != nil || n.recording.Settings == nil {
+		return n, blamed, err
+	}
+
+	// A file of settings stands between the base and the mapping, and nothing is replayed.
+	read := n.recording
+	n.recording = nil
+	rig, err := fromTC(read.Settings, Scope{Tick: tick})
+	if err != nil {
+		return n, file, fmt.Errorf("%s: %w", units.Printable(file.value), err)
+	}
+	for i := range rig.entries {
+		e := &rig.entries[i]
+		e.pos, e.path, e.inherited = file.pos, file.path, true
+	}
+	between := &Network{entries: slices.DeleteFunc(inherit(base, rig.entries), isReading), events: slices.Concat(base.events, rig.events)}
+	n.entries = inherit(between, slices.DeleteFunc(slices.Clone(own), isReading))
+	n.notes, n.warnings, n.format = slices.Concat(base.notes, read.Notes), slices.Concat(base.warnings, read.Warnings), read.Format
+	return n, file, nil
+}
+
+// attachRecording has the links replay the network's recording. With an error, it
+// returns the entry at fault.
+func (n *Network) attachRecording(tick time.Duration) (blamed entry, err error) {
 	file, ok := find(n.entries, "recording")
 	if !ok {
-		for _, e := range own {
-			if e.key.Name == "offset" || slices.Contains(readingKeys, e.key.Name) {
-				return e, fmt.Errorf("%s describes a recording, and there is none: add recording, or leave it out", e.key.Name)
+		for _, e := range n.entries {
+			if e.key.Name == "offset" || isReading(e) {
+				return e, fmt.Errorf("%s describes a recording, and there is none to replay: add recording, or leave it out", e.key.Name)
 			}
 		}
 		return file, nil
-	}
-	n.recording = base.recording
-	if slices.ContainsFunc(own, func(e entry) bool { return slices.Contains(readingKeys, e.key.Name) }) {
-		if blamed, err = n.readRecording(file, tick); err != nil {
-			return blamed, err
-		}
 	}
 	var offset time.Duration
 	pin, pinned := find(n.entries, "offset")
@@ -61,9 +86,8 @@ func (n *Network) attachRecording(base *Network, own []entry, tick time.Duration
 	for d := range n.paths {
 		p := &n.paths[d]
 		p.trips, p.capacity, p.traceLength = n.recording.RoundTrips, n.recording.Capacity[d], n.recording.Length
-		p.offset, p.pinned = offset, pinned
+		p.direction, p.offset, p.pinned = direction(d), offset, pinned
 	}
-	n.applyPlainLink()
 	return file, nil
 }
 
@@ -78,6 +102,10 @@ func (n *Network) readRecording(file entry, tick time.Duration) (blamed entry, e
 			options.Interval, err = parseLength(e.value, tick)
 		case "unit":
 			options.Unit, err = recording.ParseUnit(e.value)
+		case "format":
+			options.Format, err = recording.ParseFormat(e.value)
+		case "host":
+			options.Host = e.value
 		case "column":
 			options.Column = e.value
 		}
@@ -85,19 +113,10 @@ func (n *Network) readRecording(file entry, tick time.Duration) (blamed entry, e
 			return e, err
 		}
 	}
-	n.recording, err = recording.Load(file.value, options)
-	return file, err
-}
-
-// applyPlainLink adds the jitter of a recording that has only a summary,
-// unless the user has set their own.
-func (n *Network) applyPlainLink() {
-	size := float64(n.recording.Jitter)
-	for d := range n.paths {
-		if c := &n.paths[d].usual; size > 0 && !c.has(jitter) {
-			c.set(jitter, size, size)
-		}
+	if n.recording, err = recording.Load(file.value, options); err == nil {
+		n.format = n.recording.Format
 	}
+	return file, err
 }
 
 func (n *Network) recordingWarnings(duration time.Duration) []string {
@@ -116,7 +135,7 @@ func (n *Network) recordingWarnings(duration time.Duration) []string {
 	return warnings
 }
 
-// Files lists the recordings that the network was read from.
+// Files lists the recordings that the network replays.
 func (n *Network) Files() []string {
 	if n.recording == nil {
 		return nil
@@ -127,7 +146,7 @@ func (n *Network) Files() []string {
 // A Recording is what was read from a network's files. It has either round
 // trips, and Sent is above 0, or traces.
 type Recording struct {
-	// Length is how long it lasts before it repeats, and 0 for ping's summary alone.
+	// Length is how long it lasts before it repeats, and 0 for a summary alone.
 	Length time.Duration
 
 	Sent, Replies, Duplicates int
@@ -163,3 +182,18 @@ func (n *Network) Recording() (Recording, bool) {
 		Up: trace(n.recording.Capacity[uplink]), Down: trace(n.recording.Capacity[downlink]),
 	}, true
 }
+
+// A Format is a kind of file that a network can be read from.
+type Format struct{ Name, Summary string }
+
+// Formats lists them, by the names that the key format takes.
+func Formats() []Format {
+	var formats []Format
+	for name, summary := range recording.Formats {
+		formats = append(formats, Format{name, summary})
+	}
+	return formats
+}
+
+// Format names that of the file which the network was read from, or is empty.
+func (n *Network) Format() string { return n.format }

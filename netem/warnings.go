@@ -34,7 +34,9 @@ var needs = []struct {
 	{"reorder", reorder, []param{delay, extraDelay, jitter, slot}, "a delay to skip"},
 	{"reorder_gap", reorderGap, []param{reorder}, "reorder"},
 	{"overhead", overhead, []param{rate}, "rate"},
+	{"bucket", bucket, []param{rate}, "rate"},
 	{"queue", queueTime, []param{rate}, "rate"},
+	{"slot_overlap", slotOverlap, []param{slot}, "slot"},
 	{"slot_jitter", slotJitter, []param{slot}, "slot"},
 }
 

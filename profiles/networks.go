@@ -186,7 +186,7 @@ func (w *writer) network(n *netem.Network) *config.Value {
 			switch key {
 			case "recording":
 				return w.path(text)
-			case "column":
+			case "column", "host":
 				return text
 			}
 			return spacedUnit.ReplaceAllString(text, "$1$2")

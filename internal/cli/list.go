@@ -16,16 +16,17 @@ import (
 
 func newListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "list profiles|networks|behaviours|metrics",
+		Use:   "list profiles|networks|formats|behaviours|metrics",
 		Short: "Show what ships with loadbot",
 		Args:  unknownCommand,
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
-		return badInput(errors.New("say what to list: profiles, networks, behaviours or metrics"))
+		return badInput(errors.New("say what to list: profiles, networks, formats, behaviours or metrics"))
 	}
 	cmd.AddCommand(
 		listing("profiles", "Profiles that can be run by name", a.listProfiles),
 		listing("networks", "Networks that can be used by name", a.listNetworks),
+		listing("formats", "Kinds of file that a network can be read from", a.listFormats),
 		newListBehavioursCommand(a),
 		listing("metrics", "Metrics that rules can name", a.listMetrics),
 	)
@@ -58,16 +59,27 @@ func (a *app) listProfiles() error {
 	return printList(a, profiles.Shipped(), func(p profiles.Listing) []string { return []string{p.Name, p.Summary} })
 }
 
+type summarised struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+}
+
+func (s summarised) columns() []string { return []string{s.Name, s.Summary} }
+
 func (a *app) listNetworks() error {
-	type entry struct {
-		Name    string `json:"name"`
-		Summary string `json:"summary"`
-	}
-	var entries []entry
+	var entries []summarised
 	for _, preset := range netem.Presets() {
-		entries = append(entries, entry{preset.Name, preset.Summary})
+		entries = append(entries, summarised{preset.Name, preset.Summary})
 	}
-	return printList(a, entries, func(e entry) []string { return []string{e.Name, e.Summary} })
+	return printList(a, entries, summarised.columns)
+}
+
+func (a *app) listFormats() error {
+	var entries []summarised
+	for _, format := range netem.Formats() {
+		entries = append(entries, summarised(format))
+	}
+	return printList(a, entries, summarised.columns)
 }
 
 func (a *app) listMetrics() error {

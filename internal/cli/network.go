@@ -16,8 +16,8 @@ func newNetworkCommand(a *app) *cobra.Command {
 		Short: "Show how a network was understood, and measure it with test packets",
 		Long: `Network shows the settings that SPEC stands for, and what test packets met in
 the model of it. SPEC is a preset, a mapping, the arguments of tc's netem or a
-whole tc line, or a recording: ping's output, a table of round trips or a
-Mahimahi trace. Nothing is sent on a real network.`,
+whole tc line, or a file in a format that "loadbot list formats" names, such as
+the output of ping or mtr. Nothing is sent on a real network.`,
 		Example: `  loadbot network wifi
   loadbot network '{rtt: 80ms, jitter: 10ms, up: {loss: 3%}}'
   loadbot network 'netem delay 50ms 10ms loss 1%'

@@ -62,6 +62,11 @@ type traceJSON struct {
 }
 
 type recordingJSON struct {
+	Format string `json:"format"`
+	*roundTripsJSON
+}
+
+type roundTripsJSON struct {
 	Sent       int     `json:"sent"`
 	Replies    int     `json:"replies"`
 	Duplicates int     `json:"duplicates"`
@@ -80,8 +85,11 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, metric.Ms(s.Plan.Interval), metric.Ms(s.Plan.Duration)},
 		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
 	}
+	if format := s.network.Format(); format != "" {
+		d.Recording = &recordingJSON{Format: format}
+	}
 	if r.Sent > 0 {
-		d.Recording = &recordingJSON{r.Sent, r.Replies, r.Duplicates, metric.Ms(r.Min), metric.Ms(r.Mean), metric.Ms(r.Max), metric.Ms(r.Length)}
+		d.Recording.roundTripsJSON = &roundTripsJSON{r.Sent, r.Replies, r.Duplicates, metric.Ms(r.Min), metric.Ms(r.Mean), metric.Ms(r.Max), metric.Ms(r.Length)}
 	}
 	return json.Marshal(d)
 }

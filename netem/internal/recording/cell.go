@@ -82,10 +82,26 @@ func splitNumber(text string) (digits string, unit time.Duration) {
 	return digits, unit
 }
 
-// isStamp reports whether a cell is a time of day, with or without a date.
-func isStamp(text string) bool {
-	_, rest, ok := cutStamp(text)
-	return ok && rest == ""
+var (
+	date = regexp.MustCompile(`^\d{1,4}[./-]\d\d?[./-]\d{1,4},?$`)
+	// toTheMinute needs the date, without which 20:01 could be minutes and seconds.
+	toTheMinute = regexp.MustCompile(`^((?:\d{1,4}[./-]\d\d?[./-]\d{1,4}|[^:]*\pL[^:]*\d\d)(?:,? |T)\d\d?:\d\d)( ?[AaPp][Mm]|Z| ?[+-]\d\d:?\d\d| UTC)?$`)
+)
+
+func isDate(text string) bool { return date.MatchString(text) }
+
+// timeOfDay reads a cell that is one, with or without a date.
+func timeOfDay(text string) (time.Duration, bool) {
+	s, rest, ok := cutStamp(text)
+	if (!ok || rest != "") && strings.Contains(text, ":") && toTheMinute.MatchString(text) {
+		s, rest, ok = cutStamp(toTheMinute.ReplaceAllString(text, "$1:00$2"))
+	}
+	return s.at, ok && rest == ""
+}
+
+func isTime(text string) bool {
+	_, ok := timeOfDay(text)
+	return ok
 }
 
 func isNumber(text string) bool {

@@ -14,13 +14,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
-// The words of a column's name that say what it holds.
-var (
-	rttWords  = []string{"rtt", "ping", "latency", "delay", "lag", "roundtrip", "roundtriptime", "responsetime", "latenz", "antwortzeit", "latence", "latencia"}
-	timeWords = []string{"time", "timestamp", "datetime", "date", "elapsed", "epoch", "t", "ts", "sent", "seconds", "zeit", "zeitstempel", "temps"}
-	seqWords  = []string{"seq", "sequence", "seqno", "icmpseq"}
-)
-
 const noColumn = -1
 
 // A layout is where a table keeps what.
@@ -33,6 +26,8 @@ type layout struct {
 	width int
 	// firstLine is that of the first row under the header.
 	firstLine int
+	// above counts the rows over the header, comments aside.
+	above int
 }
 
 func findLayout(text string, options Options) (*layout, error) {
@@ -51,11 +46,11 @@ func findLayout(text string, options Options) (*layout, error) {
 		}
 	}
 	if len(top) == 0 {
-		return nil, errors.New("the file is empty: expected ping's output, a table of round trips or a Mahimahi trace")
+		return nil, errors.New(`the file is empty: "loadbot list formats" shows what can be read`)
 	}
 	l := &layout{separator: separator, width: usualWidth(top)}
 	if !l.findData(top, options.Column) {
-		return nil, errors.New("found no round trips: expected ping's output, a table with a column of numbers, or a Mahimahi trace")
+		return nil, errNoFormat
 	}
 	return l, nil
 }
@@ -78,8 +73,9 @@ func (l *layout) isData(r row) bool {
 	if r.comment || len(r.cells) > max(l.width, 1) && l.separator == spaces {
 		return false
 	}
-	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) ||
-		len(r.cells) == 1 && marksLoss(r.cells[0]) || len(r.cells) == l.width && slices.ContainsFunc(r.cells, isStamp)
+	// A header may have a column called "lost".
+	return slices.ContainsFunc(r.cells, isNumber) || slices.ContainsFunc(r.cells, saysTimeOut) && !slices.ContainsFunc(r.cells, namesRoundTrips) ||
+		len(r.cells) == 1 && marksLoss(r.cells[0]) || len(r.cells) == l.width && slices.ContainsFunc(r.cells, isTime)
 }
 
 // findData parts the rows from the header and whatever is above it. Titles
@@ -114,13 +110,18 @@ func (l *layout) findData(top []row, column string) bool {
 	if l.firstLine = top[start].line; start >= 2 && !slices.ContainsFunc(l.header, namesRoundTrips) {
 		l.lookHigher(top[start-2], top[start-1])
 	}
+	for _, r := range top[:max(start-1, 0)] {
+		if !r.comment {
+			l.above++
+		}
+	}
 	l.data = slices.DeleteFunc(top[start:], func(r row) bool { return !l.isData(r) })
 	return true
 }
 
 func namesRoundTrips(name string) bool { return hasWord(name, rttWords) }
 
-// lookHigher finds a header that is parted from the data by a row of units, or
+// lookHigher finds a header that is parted from the data by a row of units or dashes, or
 // by a first probe whose number is damaged.
 func (l *layout) lookHigher(names, between row) {
 	at := slices.IndexFunc(names.cells, namesRoundTrips)
@@ -128,7 +129,7 @@ func (l *layout) lookHigher(names, between row) {
 		return
 	}
 	under := between.cell(at).text
-	if words, unit := parseName(under); len(words) == 0 && unit != 0 {
+	if words, unit := parseName(under); len(words) == 0 && (unit != 0 || strings.HasPrefix(under, "-")) {
 		l.header = names.cells
 		for i := range l.header {
 			l.header[i] = strings.TrimSpace(l.header[i] + " " + strings.Trim(between.cell(i).text, "-"))
@@ -242,89 +243,4 @@ func (l *layout) counts(column int) bool {
 
 func (l *layout) varies(column int) bool {
 	return slices.ContainsFunc(l.data, func(r row) bool { return r.cell(column).text != l.data[0].cell(column).text })
-}
-
-// rttColumn finds the round trips. guessed is true if only a lack of others points to them.
-func (l *layout) rttColumn(wanted string) (column int, guessed bool, err error) {
-	if wanted != "" {
-		column, err = l.namedColumn(wanted)
-		return column, false, err
-	}
-	numeric := columns(l.all(), l.holdsNumbers)
-	if len(numeric) == 0 {
-		return 0, false, errors.New("found no round trips: expected ping's output, a table with a column of numbers, or a Mahimahi trace")
-	}
-	// A counter may be called "ping" too.
-	exact := columns(numeric, func(c int) bool { return isWord(l.name(c), rttWords) })
-	found := columns(numeric, func(c int) bool { return hasWord(l.name(c), rttWords) })
-	if varying := columns(found, func(c int) bool { return !l.counts(c) }); len(varying) > 0 && len(l.data) > 3 {
-		found, exact = varying, columns(exact, func(c int) bool { return !l.counts(c) })
-	}
-	switch {
-	case len(exact) > 0:
-		found = exact
-	case len(found) > 0:
-	case l.width == 1:
-		found = numeric
-	default:
-		guessed = true
-		if found = columns(numeric, func(c int) bool { return !l.counts(c) }); len(found) == 0 {
-			return 0, false, l.inDoubt(numeric)
-		}
-		if varying := columns(found, l.varies); len(varying) == 1 {
-			found = varying
-		}
-	}
-	if len(found) > 1 {
-		return 0, false, l.inDoubt(found)
-	}
-	return found[0], guessed, nil
-}
-
-func (l *layout) inDoubt(candidates []int) error {
-	return fmt.Errorf("the round trips could be in column %s: name it, as in {recording: FILE, column: %d}", l.list(candidates), candidates[len(candidates)-1]+1)
-}
-
-func (l *layout) namedColumn(wanted string) (int, error) {
-	found := columns(l.all(), func(c int) bool { return l.name(c) == wanted })
-	if len(found) == 0 {
-		found = columns(l.all(), func(c int) bool { return isCalled(l.name(c), wanted) })
-	}
-	if n, err := strconv.Atoi(wanted); len(found) == 0 && err == nil && n >= 1 && n <= len(l.all()) {
-		return n - 1, nil
-	}
-	switch len(found) {
-	case 0:
-		return 0, fmt.Errorf("there is no column %s: choose from %s", units.Quote(wanted), l.list(l.all()))
-	case 1:
-		return found[0], nil
-	}
-	return 0, l.inDoubt(found)
-}
-
-// timeColumn finds the first column of dates or times, if there is one.
-func (l *layout) timeColumn(rtt int) int {
-	return first(columns(l.all(), func(c int) bool {
-		at := slices.IndexFunc(l.data, func(r row) bool { return isNumber(r.cell(c).text) || isStamp(r.cell(c).text) })
-		text := l.data[max(at, 0)].cell(c).text
-		if isStamp(text) {
-			return c != rtt
-		}
-		digits, _ := splitNumber(text)
-		whole, _ := cutDigits(digits)
-		words, unit := parseName(l.name(c))
-		named := hasWord(l.name(c), timeWords) || len(words) == 0 && unit != 0
-		return c != rtt && digits != "" && l.counts(c) && (named || len(l.header) == 0 && len(whole) >= 10)
-	}))
-}
-
-func (l *layout) sequenceColumn(rtt int) int {
-	return first(columns(l.all(), func(c int) bool { return c != rtt && hasWord(l.name(c), seqWords) && l.counts(c) }))
-}
-
-func first(found []int) int {
-	if len(found) == 0 {
-		return noColumn
-	}
-	return found[0]
 }

@@ -19,6 +19,7 @@ import (
 const (
 	linuxHeader   = "PING game.test (192.0.2.7) 56(84) bytes of data.\n"
 	windowsHeader = "\nPinging game.test [192.0.2.7] with 32 bytes of data:\n"
+	otherHost     = "PING router (192.0.2.1) 56(84) bytes of data.\n64 bytes from 192.0.2.1: icmp_seq=1 ttl=64 time=1.00 ms\n"
 	windowsLost   = "Request timed out.\n"
 )
 
@@ -74,7 +75,7 @@ var pings = map[string]example{
 
 	"windows":        {text: windowsHeader + windowsLost + windowsLost + windowsReply(20) + windowsSummary(3, 1), want: "1/3+0 0:x 2:20 3"},
 	"windows errors": {text: windowsReply(20) + "Reply from 192.0.2.1: Destination host unreachable.\nGeneral failure.\nPING: transmit failed. General failure. \n" + windowsReply(30), want: "2/5+0 0:20 1:x 4:30 5"},
-	"windows ipv6":   {text: "Reply from 2001:db8::7: time<1ms\nReply from fe80::1%12: time=3ms\n", want: "2/2+0 0:0 1:3 2"},
+	"windows ipv6":   {text: "Reply from 2001:db8::7: time<1ms\nReply from 2001:db8::7: time=3ms\n", want: "2/2+0 0:0 1:3 2"},
 	"console": {
 		text: "Microsoft Windows [Version 10.0.1]\n(c) Microsoft Corporation. All rights reserved.\n\nC:\\>ping -t game.test\n" +
 			windowsHeader + windowsReply(20) + windowsSummary(1, 1) + "Control-C\n^C\nC:\\>\nIt lags every evening.\n",
@@ -93,6 +94,20 @@ var pings = map[string]example{
 		text: linuxSummary(4, 3) + "rtt min/avg/max = 20/20/20 ms\n" + linuxSummary(2, 0) + linuxSummary(1, 1) + "rtt min/avg/max = 60/60/60 ms\n",
 		want: "4/7+0 0:30 0",
 	},
+	"two hosts":              {text: linuxHeader + reply(1, "20") + otherHost, says: `it has 2 hosts, and a link can replay only one: choose "game.test" or "router"`},
+	"two hosts at once":      {text: linuxHeader + otherHost + reply(1, "20") + otherHost[strings.Index(otherHost, "64"):] + reply(2, "30"), options: Options{Host: "192.0.2.7"}, want: "2/2+0 0:20 1:30 2"},
+	"two hosts through grep": {text: reply(1, "20") + otherHost[strings.Index(otherHost, "64"):], says: "2 hosts"},
+	"two hosts on windows": {
+		text:    windowsHeader + windowsReply(20) + windowsSummary(1, 1) + "Pinging 192.0.2.1 with 32 bytes of data:\n" + windowsLost + windowsLost,
+		options: Options{Host: "GAME.test"}, want: "1/1+0 0:20 1",
+	},
+	"no such host":       {text: linuxHeader + reply(1, "20"), options: Options{Host: "other"}, says: `there is no host "other": choose "game.test"`},
+	"a summary of fewer": {text: linuxHeader + reply(1, "20") + reply(2, "30") + linuxSummary(2, 1), want: "2/2+0 0:20 1:30 2", says: "counts 1 of 2 probes as answered, and its lines 2 of 2"},
+	"windows, of more":   {text: windowsHeader + windowsReply(20) + windowsLost + windowsSummary(2, 2), want: "1/2+0 0:20 2", says: "counts 2 of 2 probes as answered, and its lines 1 of 2"},
+	"windows summaries":  {text: windowsSummary(10, 9) + windowsSummary(10, 10), want: "19/20+0 0:30 0"},
+	"microseconds":       {text: "seq=1 rtt=850µs\n", want: "1/1+0 0:0.85 1"},
+	"then a trace":       {text: windowsHeader + windowsReply(20) + tracert, want: "1/1+0 0:20 1", says: "format: traceroute"},
+	"after a trace":      {text: tracert + windowsHeader + windowsReply(20), want: "1/1+0 0:20 1"},
 	"impossible summary": {text: linuxSummary(9, 9) + "rtt min/avg/max = 20/90/30 ms\n", says: "the mean is not between"},
 	"all lost":           {text: linuxHeader + linuxSummary(5, 0), says: "no reply to any of its 5 probes"},
 	"windows all lost":   {text: windowsHeader + windowsLost + windowsLost, says: "no reply to any of its 2 probes"},
@@ -169,7 +184,7 @@ func TestLossEachWayGivesTheRoundTripsLoss(t *testing.T) {
 	}
 	for _, text := range []string{text.String(), pings["summary only"].text} {
 		// 19% of round trips are lost.
-		if r, err := load(t, "ping.txt", text, Options{}); err != nil || math.Abs(r.RoundTrips.OneWayLoss-0.1) > 1e-9 {
+		if r, err := load(t, "ping.txt", text, Options{}); err != nil || math.Abs(r.RoundTrips.Loss[0]-0.1) > 1e-9 {
 			t.Errorf("got %+v, %v; want 10%% each way", r, err)
 		}
 	}

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ type field struct {
 	value float64
 	// spaced is true for "a = 1", as Windows writes its summary.
 	spaced bool
-	// millis is true if a unit follows, which is always milliseconds.
+	// millis is true if a unit follows, and value is then in milliseconds.
 	millis bool
 }
 
@@ -48,6 +49,9 @@ func appendFields(fields []field, line string) []field {
 			f.value, _ = strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
 		}
 		f.millis = !f.isSequence() && !strings.EqualFold(f.key, "ttl") && startsWithUnit(line)
+		if unit := strings.TrimLeft(line, " "); f.millis && (strings.HasPrefix(unit, "µs") || strings.HasPrefix(unit, "μs")) {
+			f.value /= 1000
+		}
 		fields = append(fields, f)
 	}
 }
@@ -85,7 +89,7 @@ func roundTrip(fields []field) (time.Duration, bool) {
 func sequence(line string, fields []field) (int, bool) {
 	const most = 1 << 30
 	for _, f := range fields {
-		if f.isSequence() {
+		if f.isSequence() && (f.key != "seq" || isProbe(line, fields)) {
 			return int(min(f.value, most)), true
 		}
 	}
@@ -94,11 +98,22 @@ func sequence(line string, fields []field) (int, bool) {
 	return int(min(atoi(digits), most)), digits != ""
 }
 
+// isProbe tells a probe from any other thing that a log may number with "seq".
+func isProbe(line string, fields []field) bool {
+	if strings.Contains(line, "ipdv=") {
+		return false // irtt's
+	}
+	return strings.Contains(line, " bytes from ") || slices.ContainsFunc(fields, func(f field) bool {
+		key := strings.ToLower(f.key)
+		return key == "ttl" || key == "hlim" || f.millis && (key == "rtt" || key == "ping")
+	})
+}
+
 var (
-	address = regexp.MustCompile(`\d\.\d{1,3}\.\d{1,3}\.\d|::|(?:[[:xdigit:]]{1,4}:){4}`)
+	// windowsSize is the "32 bytes" of a heading that does not say ping.
+	windowsSize = regexp.MustCompile(`[\d\]] .*\b32\b`)
+	address     = regexp.MustCompile(`\d\.\d{1,3}\.\d{1,3}\.\d|::|(?:[[:xdigit:]]{1,4}:){4}`)
 	// unixCounts is the sent and received of "5 packets transmitted, 4 received, 20% packet loss".
 	unixCounts = regexp.MustCompile(`^\D*(\d{1,9})\D+(\d{1,9})\D.*%`)
 	unixTimes  = regexp.MustCompile(`/.*= *([\d.,]+)/([\d.,]+)/([\d.,]*\d)(?:/([\d.,]*\d))?`)
-	// colourCode is what a colouring filter or a terminal's log leaves in a line.
-	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]")
 )

@@ -14,6 +14,28 @@ type probe struct {
 	rtt time.Duration
 	// sent is when it left, on any clock, or untimed if the file does not say.
 	sent time.Duration
+	// skew is how much more than half of rtt the way up took.
+	skew time.Duration
+}
+
+// A series is the probes to one host, in the order they left, and what else their file says.
+type series struct {
+	probes []probe
+	// interval is the time between probes, or 0 if it is not known.
+	interval time.Duration
+	// lost counts the probes that are known to have been lost on the way up, and down.
+	lost [2]int
+	// ownLoss is the share of round trips that were lost within the probes, if each stands for several.
+	ownLoss float64
+}
+
+func countReplies(probes []probe) (n int) {
+	for _, p := range probes {
+		if p.rtt != unanswered {
+			n++
+		}
+	}
+	return n
 }
 
 const (
@@ -28,25 +50,30 @@ const (
 
 var lostProbe = probe{rtt: unanswered, sent: untimed}
 
-// fromProbes fills in the recording from its probes, in the order they left.
-func (r *Recording) fromProbes(probes []probe, interval time.Duration) error {
+// fromProbes fills in the recording from its probes.
+func (r *Recording) fromProbes(s series) error {
+	probes := s.probes
 	if r.sumUp(probes); r.Figures.Replies == 0 {
-		return noReply(len(probes))
+		return noReply(r.Format, len(probes))
 	}
-	starts, typical, err := r.schedule(probes, interval)
+	starts, typical, err := r.schedule(probes, s.interval)
 	if err != nil {
 		return err
 	}
 	r.Length = starts[len(starts)-1] + typical
 	// The steps are written over starts, never ahead of where it is read.
 	r.RoundTrips = &RoundTrips{Length: r.Length, starts: starts[:0], rtts: make([]time.Duration, 0, len(probes))}
+	shared := "half the round trip each way"
+	if slices.ContainsFunc(probes, func(p probe) bool { return p.skew != 0 }) {
+		r.RoundTrips.skews, shared = make([]time.Duration, 0, len(probes)), "each way's own delay"
+	}
 
 	// An isolated loss keeps the delay before it; before the first reply, that
 	// is the last one's, as the recording loops.
-	var held time.Duration
+	var held probe
 	for _, p := range probes {
 		if p.rtt != unanswered {
-			held = p.rtt
+			held = p
 		}
 	}
 	lost := func(i int) bool { return i >= 0 && i < len(probes) && probes[i].rtt == unanswered }
@@ -54,24 +81,29 @@ func (r *Recording) fromProbes(probes []probe, interval time.Duration) error {
 	for i, p := range probes {
 		switch {
 		case !lost(i):
-			held = p.rtt
+			held = p
 		case !lost(i-1) && !lost(i+1):
 			isolated++
 		default:
 			if !lost(i - 1) {
 				outages++
 			}
-			r.RoundTrips.add(starts[i], outage)
+			r.RoundTrips.add(starts[i], probe{rtt: outage})
 			continue
 		}
 		r.RoundTrips.add(starts[i], held)
 	}
 	share := float64(isolated) / float64(isolated+r.Figures.Replies)
-	r.RoundTrips.OneWayLoss = oneWayLoss(share)
+	if s.ownLoss > 0 {
+		share += (1 - share) * s.ownLoss
+	}
+	r.RoundTrips.Loss = splitLoss(share, s.lost)
 
-	r.note("replayed in a loop of %s, with half the round trip each way", Round(r.Length))
-	if isolated > 0 {
-		r.note("%s: %.3g%% of round trips, so %.3g%% loss each way", count(isolated, "isolated time-out"), 100*share, 100*r.RoundTrips.OneWayLoss)
+	r.note("replayed in a loop of %s, with %s", Round(r.Length), shared)
+	if s.ownLoss > 0 {
+		r.note("its rows lost %.3g%% of round trips, so %s, spread evenly over the time", 100*share, r.RoundTrips.describeLoss())
+	} else if isolated > 0 {
+		r.note("%s: %.3g%% of round trips, so %s", count(isolated, "isolated time-out"), 100*share, r.RoundTrips.describeLoss())
 	}
 	if outages > 0 {
 		r.note("%s, from time-outs in a row", count(outages, "outage"))
@@ -82,16 +114,24 @@ func (r *Recording) fromProbes(probes []probe, interval time.Duration) error {
 	return nil
 }
 
-func noReply(sent int) error {
+func noReply(tool string, sent int) error {
 	if sent == 0 {
-		return errors.New("ping sent nothing, so there is no reply to replay: see what it printed, and record again")
+		return fmt.Errorf("%s sent nothing that the file tells of, so there is no reply to replay: see what it printed, and record again", tool)
 	}
 	return fmt.Errorf("there is no reply to any of its %s, so there is no delay to replay: record a host that answers, or for a dead link, write {loss: 100%%}",
 		count(sent, "probe"))
 }
 
-// oneWayLoss is the loss in each direction that loses this share of round trips.
-func oneWayLoss(roundTrip float64) float64 { return 1 - math.Sqrt(1-roundTrip) }
+// splitLoss gives the loss up and down that loses this share of round trips:
+// in the ratio of the counts, or if there are none, evenly.
+func splitLoss(roundTrip float64, lost [2]int) [2]float64 {
+	if lost == [2]int{} {
+		each := 1 - math.Sqrt(1-roundTrip)
+		return [2]float64{each, each}
+	}
+	up := roundTrip * float64(lost[0]) / float64(lost[0]+lost[1])
+	return [2]float64{up, (roundTrip - up) / (1 - up)}
+}
 
 func (r *Recording) sumUp(probes []probe) {
 	f := &r.Figures

@@ -1,14 +1,20 @@
-// Package recording reads what users have recorded of real networks: saved
-// ping output, tables of round trips and Mahimahi traces.
+// Package recording reads the files that describe a network: what tools such as
+// ping and mtr print, tables of round trips, Mahimahi traces and the settings of
+// test rigs. Each format recognises its own input, and what none does is refused.
 package recording
 
 import (
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/netem/internal/tc"
 )
 
 const (
@@ -25,21 +31,23 @@ var errTooManyProbes = fmt.Errorf("over the limit of %d probes: cut the file to 
 
 // Options is what the user said about a file. Zero values are worked out from it.
 type Options struct {
-	Interval, Unit time.Duration
-	Column         string
+	Interval, Unit       time.Duration
+	Format, Host, Column string
 }
 
-// A Recording is a file as links replay it. It has round trips or capacity.
+// A Recording is a file as links replay it. It has round trips, capacity or settings.
 type Recording struct {
-	Files []string
+	Files  []string
+	Format string
 
 	RoundTrips *RoundTrips
 	Figures    Figures
-	// Jitter stands in for the probes that a file with only a summary lacks.
-	Jitter time.Duration
 
 	// Capacity has the uplink's trace and the downlink's. One may be nil.
 	Capacity [2]*Capacity
+
+	// Settings is nil unless the file is a test rig's, which has nothing to replay.
+	Settings []tc.Setting
 
 	// Length is how long the recording lasts, and 0 for a summary.
 	Length time.Duration
@@ -63,7 +71,7 @@ func Load(path string, options Options) (*Recording, error) {
 	if err := r.parse(text, options); err != nil {
 		return nil, inFile(path, err)
 	}
-	if r.RoundTrips == nil {
+	if r.Capacity[0] != nil {
 		if err := r.pairTraces(); err != nil {
 			return nil, err
 		}
@@ -77,24 +85,41 @@ func Load(path string, options Options) (*Recording, error) {
 }
 
 func readText(path string) (string, error) {
-	data, err := textfile.Options{Legacy: true}.Read(path, maxFileBytes)
+	decoding := textfile.Options{Legacy: true}
+	start := firstBytes(path)
+	if isCapture(start) {
+		return "", inFile(path, errCapture)
+	}
+	if !strings.HasPrefix(string(start), "\x1f\x8b") {
+		data, err := decoding.Read(path, maxFileBytes)
+		return string(data), err
+	}
+	// irtt compresses its JSON unless it is told not to.
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return "", inFile(path, err)
+	}
+	data, err := decoding.Decode(unzipped, path, maxFileBytes)
 	return string(data), err
 }
 
-func (r *Recording) parse(text string, options Options) error {
-	if isTrace(r.Files[0], text, options) {
-		return r.parseTrace(text, options)
-	}
-	log, err := scanPing(text)
-	switch {
-	case err != nil:
-		return err
-	case !log.recognised:
-		return r.parseTable(text, options)
-	case !log.certain() && r.parseTable(text, options) == nil:
+// firstBytes takes nothing from a pipe, and leaves any error to the reading proper.
+func firstBytes(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	return r.fromPing(log, options)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 16))
+	return start
 }
 
 func (r *Recording) note(format string, args ...any) {

@@ -30,8 +30,15 @@ func load(tb testing.TB, name, text string, options Options) (*Recording, error)
 }
 
 // digest gives the counts, and then the replay as START:RTT in seconds and
-// milliseconds, with x for an outage, up to the length.
+// milliseconds, with any skew after it and x for an outage, up to the length.
 func digest(r *Recording) string {
+	if r.Settings != nil {
+		var settings []string
+		for _, s := range r.Settings {
+			settings = append(settings, s.Key+"="+s.Value)
+		}
+		return "{" + strings.Join(settings, " ") + "}"
+	}
 	if r.RoundTrips == nil {
 		return "a trace"
 	}
@@ -40,6 +47,9 @@ func digest(r *Recording) string {
 		rtt := "x"
 		if d := r.RoundTrips.rtts[i]; d != outage {
 			rtt = fmt.Sprint(float64(d) / float64(ms))
+		}
+		if skews := r.RoundTrips.skews; skews != nil && rtt != "x" {
+			rtt += fmt.Sprintf("%+g", float64(skews[i])/float64(ms))
 		}
 		text += fmt.Sprintf(" %.4g:%s", start.Seconds(), rtt)
 	}
@@ -81,18 +91,21 @@ func TestFileOverTheLimitIsRefusedUnread(t *testing.T) {
 }
 
 // fuzz holds whatever is read from a text to what links rely on.
-func fuzz(f *testing.F, name string, examples map[string]example) {
+func fuzz(f *testing.F, format string, examples map[string]example) {
 	f.Helper()
 	for _, e := range examples {
-		f.Add(e.text, e.options.Column, e.options.Unit != 0)
+		f.Add(e.text, e.options.Column, e.options.Host, e.options.Unit != 0, false)
 	}
-	f.Fuzz(func(t *testing.T, text, column string, hasUnit bool) {
-		options := Options{Column: column}
+	f.Fuzz(func(t *testing.T, text, column, host string, hasUnit, named bool) {
+		options := Options{Column: column, Host: host}
+		if named {
+			options.Format = format
+		}
 		if hasUnit {
 			options.Unit = ms
 		}
-		r := &Recording{Files: []string{name}}
-		if r.parse(strings.ToValidUTF8(text, "?"), options) != nil {
+		r := &Recording{Files: []string{"file"}}
+		if r.parse(strings.ToValidUTF8(text, "?"), options) != nil || r.Settings != nil {
 			return
 		}
 		if c := r.Capacity[0]; c != nil {
@@ -105,30 +118,67 @@ func fuzz(f *testing.F, name string, examples map[string]example) {
 		}
 		trips, f := r.RoundTrips, r.Figures
 		if f.Replies < 1 || f.Replies > f.Sent || f.Min < 0 || f.Min > f.Mean || f.Mean > f.Max ||
-			trips.Length <= 0 || trips.starts[0] != 0 || !(trips.OneWayLoss >= 0 && trips.OneWayLoss < 1) {
+			trips.Length <= 0 || trips.starts[0] != 0 || !(min(trips.Loss[0], trips.Loss[1]) >= 0 && max(trips.Loss[0], trips.Loss[1]) < 1) {
 			t.Fatalf("read %+v and %+v", f, trips)
 		}
+		if s := trips.Spread; s != nil && (s.Quantile(0) < f.Min/2 || s.Quantile(1) > f.Max/2+1) {
+			t.Fatalf("the delays of %+v are from %v to %v", f, s.Quantile(0), s.Quantile(1))
+		}
 		for i, start := range trips.starts {
-			if rtt, answered := trips.At(start); answered && (rtt < f.Min || rtt > f.Max) || start >= trips.Length || i > 0 && start < trips.starts[i-1] {
+			up, answered := trips.OneWay(start, 0)
+			down, _ := trips.OneWay(start, 1)
+			if answered && (min(up, down) < 0 || up+down < f.Min-1 || up+down > f.Max) || start >= trips.Length || i > 0 && start < trips.starts[i-1] {
 				t.Fatalf("step %d of %+v is out of place", i, trips)
 			}
 		}
 	})
 }
 
-func FuzzPing(f *testing.F)  { fuzz(f, "ping.txt", pings) }
-func FuzzTable(f *testing.F) { fuzz(f, "rtt.csv", tables) }
-func FuzzTrace(f *testing.F) { fuzz(f, "cell.up", traces) }
+func FuzzPing(f *testing.F)        { fuzz(f, "ping", pings) }
+func FuzzTable(f *testing.F)       { fuzz(f, "table", tables) }
+func FuzzTrace(f *testing.F)       { fuzz(f, "mahimahi", traces) }
+func FuzzIRTT(f *testing.F)        { fuzz(f, "irtt", tools["irtt"]) }
+func FuzzFping(f *testing.F)       { fuzz(f, "fping", tools["fping"]) }
+func FuzzPsping(f *testing.F)      { fuzz(f, "psping", tools["psping"]) }
+func FuzzTcping(f *testing.F)      { fuzz(f, "tcping", tools["tcping"]) }
+func FuzzPingPlotter(f *testing.F) { fuzz(f, "pingplotter", tools["pingplotter"]) }
+func FuzzWinMTR(f *testing.F)      { fuzz(f, "winmtr", tools["winmtr"]) }
+func FuzzMTR(f *testing.F)         { fuzz(f, "mtr", tools["mtr"]) }
+func FuzzTraceroute(f *testing.F)  { fuzz(f, "traceroute", tools["traceroute"]) }
+func FuzzTCScript(f *testing.F)    { fuzz(f, "tc", tools["tc"]) }
+func FuzzTCListing(f *testing.F)   { fuzz(f, "tc-show", tools["tc-show"]) }
+func FuzzUnreal(f *testing.F)      { fuzz(f, "unreal", tools["unreal"]) }
 
 // The time for each byte must not grow with the file.
 func BenchmarkRead(b *testing.B) {
+	after := func(start string, line func(i int) string) func(int) string {
+		return func(i int) string {
+			if i == 0 {
+				return start
+			}
+			return line(i)
+		}
+	}
+	again := func(text string) func(int) string { return func(int) string { return text } }
 	for name, line := range map[string]func(i int) string{
 		"ping": func(i int) string {
 			return fmt.Sprintf("[%d.5] %s", 1_700_000_000+i, reply(i%65536, fmt.Sprint(20+i%97)))
 		},
-		"table":  func(i int) string { return fmt.Sprintf("%d,%d.5\n", 1_700_000_000_000+50*i, 20+i*i%97) },
-		"column": func(i int) string { return fmt.Sprintf("%d.5\n", 20+i%97) },
-		"trace":  func(i int) string { return fmt.Sprintln(i) },
+		"table":       func(i int) string { return fmt.Sprintf("%d,%d.5\n", 1_700_000_000_000+50*i, 20+i*i%97) },
+		"outcomes":    after("host,status,loss %,rtt_ms\n", func(i int) string { return fmt.Sprintf("a,ok,%d,%d\n", i%3, 20+i%97) }),
+		"column":      func(i int) string { return fmt.Sprintf("%d.5\n", 20+i%97) },
+		"trace":       func(i int) string { return fmt.Sprintln(i) },
+		"irtt":        func(i int) string { return fmt.Sprintf("seq=%d rtt=40ms rd=10ms sd=30ms ipdv=1ms\n", i) },
+		"irtt-json":   again(tools["irtt"]["json"].text),
+		"fping":       func(i int) string { return fmt.Sprintf("a : [%d], 64 bytes, 40.0 ms (40.0 avg, 0%% loss)\n", i) },
+		"psping":      again("Reply from 192.0.2.7: 40.00ms\n"),
+		"tcping":      again("Probing 192.0.2.7:443/tcp - Port is open - time=40.000ms\n"),
+		"pingplotter": after(plotterHeading, again("12:00:00,1,40\n")),
+		"winmtr":      again(winMTR),
+		"mtr":         again(mtrReport),
+		"traceroute":  again(tracert),
+		"tc-show":     again("qdisc netem 1: dev lo root limit 1000 delay 5ms\n"),
+		"unreal":      again("[PacketSimulationSettings]\nPktLag=100\n"),
 	} {
 		for _, size := range []int{1 << 20, 8 << 20} {
 			b.Run(fmt.Sprintf("%s/%dMiB", name, size>>20), func(b *testing.B) {

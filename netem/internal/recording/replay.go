@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -8,26 +9,43 @@ import (
 // RoundTrips is a path's round trip over time. It repeats after Length.
 type RoundTrips struct {
 	Length time.Duration
-	// OneWayLoss is the share of packets to lose in each direction, outside outages.
-	OneWayLoss float64
+	// Loss is the share of packets to lose up and down, outside outages.
+	Loss [2]float64
+	// Spread, unless nil, stands in for the probes that a file with only a summary lacks.
+	Spread *Spread
 	// rtts[i] holds from starts[i] until the next start. starts[0] is 0.
-	starts, rtts []time.Duration
+	// skews is nil if each way takes half.
+	starts, rtts, skews []time.Duration
 }
 
 // outage stands in the place of a round trip.
 const outage = -1
 
-// At returns the round trip at a time, or false during an outage.
-func (r *RoundTrips) At(t time.Duration) (time.Duration, bool) {
+// OneWay returns the delay at a time, up (0) or down (1), or false during an outage.
+func (r *RoundTrips) OneWay(t time.Duration, direction int) (time.Duration, bool) {
 	next, _ := slices.BinarySearch(r.starts, t%r.Length+1)
 	rtt := r.rtts[next-1]
-	return max(rtt, 0), rtt != outage
+	delay := max(rtt, 0) / 2
+	if r.skews != nil {
+		delay += r.skews[next-1] * time.Duration(1-2*direction)
+	}
+	return delay, rtt != outage
 }
 
-func (r *RoundTrips) add(start, rtt time.Duration) {
-	if len(r.rtts) == 0 || r.rtts[len(r.rtts)-1] != rtt {
-		r.starts, r.rtts = append(r.starts, start), append(r.rtts, rtt)
+func (r *RoundTrips) add(start time.Duration, p probe) {
+	if last := len(r.rtts) - 1; last >= 0 && r.rtts[last] == p.rtt && (r.skews == nil || r.skews[last] == p.skew) {
+		return
 	}
+	if r.starts, r.rtts = append(r.starts, start), append(r.rtts, p.rtt); r.skews != nil {
+		r.skews = append(r.skews, p.skew)
+	}
+}
+
+func (r *RoundTrips) describeLoss() string {
+	if r.Loss[0] == r.Loss[1] {
+		return fmt.Sprintf("%.3g%% loss each way", 100*r.Loss[0])
+	}
+	return fmt.Sprintf("%.3g%% loss up and %.3g%% down", 100*r.Loss[0], 100*r.Loss[1])
 }
 
 // OpportunityBytes is how much one line of a Mahimahi trace can deliver.

@@ -170,10 +170,7 @@ func spacedRows(text string, separator rune, emit func([]string, int) bool) {
 	}
 }
 
-var (
-	wideSpace = regexp.MustCompile(` {2,}|\t`)
-	date      = regexp.MustCompile(`^\d{1,4}[./-]\d\d?[./-]\d{1,4},?$`)
-)
+var wideSpace = regexp.MustCompile(` {2,}|\t`)
 
 func splitWide(line string) []string { return wideSpace.Split(strings.TrimSpace(line), -1) }
 
@@ -190,7 +187,7 @@ func splitSpaces(line string) []string {
 	for _, word := range words {
 		last := len(cells) - 1
 		if last >= 0 && (timeUnits[strings.Trim(word, "()[]")] != 0 || word == "AM" || word == "PM" ||
-			strings.Contains(word, ":") && date.MatchString(cells[last])) {
+			strings.Contains(word, ":") && isDate(cells[last])) {
 			cells[last] += " " + word
 		} else {
 			cells = append(cells, word)

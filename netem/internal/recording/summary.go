@@ -1,22 +1,42 @@
 package recording
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/mathext"
 )
 
-// A summary is ping's own closing figures.
+// A summary is a tool's own figures for some probes.
 type summary struct {
 	sent, received            int
 	min, mean, max, deviation time.Duration
-	hasTimes                  bool
+	hasTimes, hasDeviation    bool
+	// lost counts the probes that are known to have been lost on the way up, and down.
+	lost [2]int
+}
+
+// withTimes reads times in milliseconds. The deviation may be empty.
+func (s summary) withTimes(least, mean, most, deviation string) summary {
+	s.min, s.mean, s.max, s.deviation = millis(least), millis(mean), millis(most), millis(deviation)
+	s.hasTimes, s.hasDeviation = true, deviation != ""
+	return s
 }
 
 // addTimes adds the replies of another run.
 func (s *summary) addTimes(run summary) {
+	if !run.hasTimes || run.received == 0 {
+		return
+	}
 	if !s.hasTimes {
-		s.min, s.received = run.min, 0
+		s.min, s.hasDeviation = run.min, true
+	}
+	if !run.hasDeviation {
+		// That of a tail that falls off exponentially, unless the range is too narrow for one.
+		run.deviation, s.hasDeviation = max(0, min(run.mean-run.min, run.max-run.mean, (run.max-run.min)/4)), false
 	}
 	s.received += run.received
 	weight := float64(run.received) / float64(s.received)
@@ -26,21 +46,77 @@ func (s *summary) addTimes(run summary) {
 	s.min, s.max, s.hasTimes = min(s.min, run.min), max(s.max, run.max), true
 }
 
-// fromSummary makes a plain link, whose jitter is what gives the summary's
-// deviation, or as much of that as keeps every round trip above its minimum.
-func (r *Recording) fromSummary(s summary) error {
+// fewProbes is how many it takes before a loss of a few percent can show.
+const fewProbes = 30
+
+// fromSummary makes a link on which every packet has a delay of its own, and whose
+// round trips have the summary's bounds, mean, deviation and loss.
+func (r *Recording) fromSummary(s summary, in *input) error {
 	if s.mean < s.min || s.mean > s.max {
-		return errors.New("there is only ping's summary, and in it the mean is not between the least and the greatest time: record again")
+		return fmt.Errorf("there is only %s's summary, and in it the mean is not between the least and the greatest time: record again", r.Format)
 	}
 	sent := max(s.sent, s.received)
 	r.Figures = Figures{Sent: sent, Replies: s.received, Min: s.min, Mean: s.mean, Max: s.max}
-	r.RoundTrips = &RoundTrips{Length: time.Second, OneWayLoss: oneWayLoss(1 - float64(s.received)/float64(sent))}
-	r.RoundTrips.add(0, s.mean)
-	r.Jitter = max(0, s.mean-s.min) / 2
-	if s.deviation > 0 {
-		r.Jitter = min(r.Jitter, time.Duration(float64(s.deviation)*math.Sqrt(1.5)))
+	r.RoundTrips = &RoundTrips{Length: time.Second, Loss: splitLoss(1-float64(s.received)/float64(sent), s.lost), Spread: newSpread(s)}
+	r.RoundTrips.add(0, probe{rtt: s.mean})
+	spread := "a deviation of " + Round(s.deviation)
+	if !s.hasDeviation {
+		spread += ", which is a guess from their range"
 	}
-	r.warn("there is only ping's summary, so this is a plain link with no bursts or spikes: %s round trip, ± %s and %.3g%% loss each way; to replay them, record without -q",
-		Round(s.mean), Round(r.Jitter), 100*r.RoundTrips.OneWayLoss)
+	r.note("round trips are drawn from %s to %s, with a mean of %s and %s; %s", Round(s.min), Round(s.max), Round(s.mean), spread, r.RoundTrips.describeLoss())
+	r.warn("there is only %s's summary, which cannot show bursts, how long a spike lasts or which way is slower, so each packet's fate is drawn on its own; to replay them, record every probe, as with ping -D -i 0.05", r.Format)
+	if sent < fewProbes {
+		r.warn("it has only %s, too few to tell the loss or the spread", count(sent, "probe"))
+	}
+	if in.Interval != 0 {
+		r.warn("interval is not used, because there are no probes to replay")
+	}
 	return nil
+}
+
+// A Spread is a distribution of delays one way.
+type Spread struct {
+	// below[i] is the share of packets whose delay is delays[i] or less.
+	below  []float64
+	delays []time.Duration
+}
+
+// newSpread fits a beta distribution, which is the usual one with given bounds, mean and
+// variance. Each way has half of the round trip's, as they are drawn independently.
+// It returns nil if the round trip does not vary.
+func newSpread(s summary) *Spread {
+	const (
+		steps = 512
+		// atLeast is the share that meets the least delay, however narrow the rest is.
+		atLeast = 0.001
+	)
+	if s.deviation == 0 || s.mean == s.min || s.mean == s.max {
+		return nil
+	}
+	width := float64(s.max-s.min) / 2
+	mean, variance := float64(s.mean-s.min)/2/width, math.Pow(float64(s.deviation)/width, 2)/2
+	size := min(max(mean*(1-mean)/variance-1, 0.01), 1e5)
+	a, b := mean*size, (1-mean)*size
+
+	spread := &Spread{below: []float64{atLeast}, delays: []time.Duration{s.min / 2}}
+	var from, share, moment float64
+	for i := 1; i <= steps; i++ {
+		// The steps are finest near the least delay, where most packets are. Each has the mean of its part.
+		to := math.Pow(float64(i)/steps, 2)
+		nextShare, nextMoment := mathext.RegIncBeta(a, b, to), mean*mathext.RegIncBeta(a+1, b, to)
+		if nextShare > share {
+			at := min(max((nextMoment-moment)/(nextShare-share), from), to)
+			spread.below = append(spread.below, atLeast+(1-atLeast)*nextShare)
+			spread.delays = append(spread.delays, s.min/2+time.Duration(at*width))
+			share, moment = nextShare, nextMoment
+		}
+		from = to
+	}
+	return spread
+}
+
+// Quantile returns the delay that the share u of packets stay within.
+func (s *Spread) Quantile(u float64) time.Duration {
+	at, _ := slices.BinarySearchFunc(s.below, u, cmp.Compare)
+	return s.delays[min(at, len(s.delays)-1)]
 }

@@ -2,7 +2,10 @@ package recording
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -17,73 +20,152 @@ var totalWords = []string{"total", "totals", "grandtotal", "subtotal", "sum", "c
 // A table holds the columns that matter, each with a cell for every probe.
 type table struct {
 	*layout
-	rttAt, timeAt, seqAt int
-	rtts                 cellList
-	times, seqs          []cell
+	rttAt, timeAt, seqAt, hostAt int
+	outcome                      *outcome
+	rtts                         cellList
+	times, seqs                  []cell
+	// remarks counts the rows that are no probes.
+	remarks int
 }
 
-func (r *Recording) parseTable(text string, options Options) error {
-	l, err := findLayout(text, options)
+func (r *Recording) readTable(in *input) error {
+	t, guessed, err := newTable(in)
 	if err != nil {
 		return err
 	}
-	rtt, guessed, err := l.rttColumn(options.Column)
-	if err != nil {
-		return err
-	}
-	t := &table{layout: l, rttAt: rtt, timeAt: l.timeColumn(rtt), seqAt: l.sequenceColumn(rtt)}
-	t.rtts.index = map[string]uint32{}
 	if guessed {
-		r.warn("no column is named as round trips, so column %s is taken for them; if that is wrong, set column", l.describe(rtt))
+		r.warn("no column is named as round trips, so column %s is taken for them; if that is wrong, set column", t.describe(t.rttAt))
 	}
-	if err := t.collect(r, text); err != nil {
+	ours, err := t.rowsOfHost(in)
+	if err != nil {
 		return err
 	}
-	probes, err := t.readRoundTrips(r, options.Unit)
+	err = t.collect(ours)
+	if in.Column == "" && in.Format == "" && !t.isMostOfFile() {
+		return cmp.Or(t.ifNamed(err), errNoFormat)
+	} else if err != nil {
+		return err
+	}
+	if t.remarks > 0 {
+		r.warn("left out %s of totals or remarks", count(t.remarks, "row"))
+	}
+	probes, err := t.readRoundTrips(r, in.Unit)
 	if err != nil {
 		return err
 	}
 	if t.timeAt != noColumn {
-		t.readTimes(r, probes, options.Interval)
+		t.readTimes(r, probes, in.Interval)
 	}
 	if probes, err = t.fillGaps(r, probes); err != nil {
 		return err
 	}
-	if err := r.fromProbes(probes, options.Interval); err != nil {
+	ownLoss, err := t.outcome.conclude(r)
+	if err != nil {
 		return err
 	}
-	if r.Figures.Replies == r.Figures.Sent && t.seqAt == noColumn {
+	if err := r.fromProbes(series{probes: probes, interval: in.Interval, ownLoss: ownLoss}); err != nil {
+		return err
+	}
+	if r.Figures.Replies == r.Figures.Sent && t.seqAt == noColumn && !t.outcome.isTold() {
 		r.note("no row is marked as lost, so nothing is lost; if lost probes have no row, set loss")
 	}
 	return nil
 }
 
+func newTable(in *input) (t *table, guessed bool, err error) {
+	if start := strings.TrimSpace(in.saved); (strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")) && json.Valid([]byte(start)) {
+		return nil, false, errors.New("it is JSON, but not that of irtt or mtr: save its round trips as a table, with a column named rtt_ms")
+	}
+	l, err := findLayout(in.saved, in.Options)
+	if err != nil {
+		return nil, false, err
+	}
+	if in.Column == "" && in.Host != "" && slices.Contains(l.header, in.Host) { // a column for each host
+		in.Column, in.Host = in.Host, ""
+	}
+	rtt, guessed, err := l.rttColumn(in)
+	if err != nil {
+		return nil, false, err
+	}
+	t = &table{layout: l, rttAt: rtt, timeAt: l.timeColumn(rtt), seqAt: l.sequenceColumn(rtt), hostAt: l.hostColumn(rtt), outcome: newOutcome(l, rtt)}
+	t.rtts.index = map[string]uint32{}
+	return t, guessed, nil
+}
+
+// isMostOfFile tells a table from a few numbers in some other text. Less is asked of one that names its round trips.
+func (t *table) isMostOfFile() bool {
+	const titles, preamble = 4, 30
+	probes, others := len(t.rtts.rows), t.above+t.remarks
+	if t.isNamedRTT(t.rttAt) {
+		return others <= max(preamble, probes)
+	}
+	return others <= max(titles, probes/10) && (probes > 1 || t.hasUnit(t.rttAt))
+}
+
+// ifNamed keeps a fault in a row only if the file claims to have round trips.
+func (t *table) ifNamed(err error) error {
+	if t.isNamedRTT(t.rttAt) {
+		return err
+	}
+	return nil
+}
+
+// body yields the rows under the header.
+func (t *table) body(text string, keep func(row) bool) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for r := range rows(text, t.separator) {
+			if (r.err != nil || r.line >= t.firstLine && !r.comment && !slices.Equal(r.cells, t.header) && keep(r)) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// rowsOfHost yields the rows of the chosen host, and those that name none.
+func (t *table) rowsOfHost(in *input) (iter.Seq[row], error) {
+	var hosts hostList
+	if t.hostAt != noColumn {
+		for r := range t.body(in.saved, func(r row) bool {
+			return r.cell(t.hostAt).text != "" && isNumber(r.cell(t.rttAt).text) && !t.isTotal(r)
+		}) {
+			if r.err == nil {
+				hosts.add(r.cell(t.hostAt).text)
+			}
+		}
+	}
+	chosen, err := hosts.choose(in.Host)
+	return t.body(in.saved, func(r row) bool {
+		if chosen == "" {
+			return true
+		}
+		name := r.cell(t.hostAt).text
+		return name == "" || strings.EqualFold(name, chosen) || t.isTotal(r)
+	}), err
+}
+
 // collect reads the rows. Words under the last round trip are a footnote, but
 // among the round trips they are an error.
-func (t *table) collect(r *Recording, text string) error {
+func (t *table) collect(rows iter.Seq[row]) error {
 	var stray *cell
-	leftOut, width := 0, cmp.Or(len(t.header), t.width)
-	for row := range rows(text, t.separator) {
+	width := cmp.Or(len(t.header), t.width)
+	for row := range rows {
 		if row.err != nil {
 			return row.err
 		}
-		if row.line < t.firstLine || row.comment || slices.Equal(row.cells, t.header) {
-			continue
-		}
 		rtt := row.cell(t.rttAt)
-		if slices.ContainsFunc(row.cells, saysTimeOut) {
+		if slices.ContainsFunc(row.cells, saysTimeOut) || t.outcome.failed(row) {
 			rtt.text = ""
 		}
 		switch {
 		case t.isTotal(row):
-			leftOut++
+			t.remarks++
 			continue
 		case !isNumber(rtt.text) && !marksLoss(rtt.text), t.separator == spaces && len(row.cells) > t.width && rtt.text != "":
 			stray = cmp.Or(stray, &cell{strings.Join(row.cells, " "), row.line})
-			leftOut++
+			t.remarks++
 			continue
 		case rtt.text == "" && !t.namesProbe(row):
-			leftOut++
+			t.remarks++
 			continue
 		case stray != nil:
 			return atLine(stray.line, "expected a round trip in column %s of %s: mend the row, or for a lost probe, write timeout", t.describe(t.rttAt), units.Quote(stray.text))
@@ -91,16 +173,17 @@ func (t *table) collect(r *Recording, text string) error {
 			return atLine(row.line, "the row has %d cells and the table %s, so its round trip is in doubt: name every column, and put any cell that has a %q in quotes",
 				len(row.cells), count(width, "column"), t.separator)
 		}
-		t.rtts.add(rtt)
+		if t.rtts.add(rtt); isNumber(rtt.text) && rtt.text[0] != '-' {
+			if err := t.outcome.add(row); err != nil {
+				return err
+			}
+		}
 		if t.timeAt != noColumn {
 			t.times = append(t.times, row.cell(t.timeAt))
 		}
 		if t.seqAt != noColumn {
 			t.seqs = append(t.seqs, row.cell(t.seqAt))
 		}
-	}
-	if leftOut > 0 {
-		r.warn("left out %s of totals or remarks", count(leftOut, "row"))
 	}
 	return nil
 }
@@ -114,8 +197,8 @@ func (t *table) isTotal(r row) bool {
 // namesProbe tells the row of a lost probe from a remark, which has no number or time.
 func (t *table) namesProbe(r row) bool {
 	return slices.ContainsFunc(r.cells, func(text string) bool {
-		return isNumber(text) || saysTimeOut(text) || isStamp(text)
-	})
+		return isNumber(text) || saysTimeOut(text) || isTime(text)
+	}) || t.outcome.failed(r)
 }
 
 // usualMark is the decimal mark that goes with the table's separator.

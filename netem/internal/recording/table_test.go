@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -35,6 +36,28 @@ var tables = map[string]example{
 	"settings above":         {text: "host;game.test\ncount;3\n\nseq;sent;rtt ms\n1;a;20,5\n2;b;31\n3;c;25\n", want: untimedThree},
 	"totals":                 {text: "seq,rtt_ms\n1,20.5\n2,31\n3,25\nAverage,25.5\nExported by a tool\n", want: untimedThree, says: "left out 2 rows"},
 	"dates":                  {text: "when,ping_ms\n2025-03-09 23:59:59.5,20.5\n2025-03-10 00:00:00.0,31\n2025-03-10 00:00:00.5,25\n", want: timedThree},
+	"minutes":                {text: "when,ping_ms\n3/9/2025 11:59 PM,20\n3/10/2025 12:00 AM,30\n", want: "2/2+0 0:20 60:30 120"},
+	"months by name":         {text: "when,ping_ms\n9 Mar 2025 12:00,20\n9 Mar 2025 12:01,30\n", want: "2/2+0 0:20 60:30 120"},
+	"a spreadsheet's days":   {text: "when date,ping_ms\n46082.5,20\n46082.50069444,30\n", want: "2/2+0 0:20 60:30 120"},
+	"a row of dashes":        {text: "n,rtt_ms,max_rtt_ms\n,-,-\n1,20.5,40\n2,31,90\n3,25,30\n", want: untimedThree},
+	"a host":                 {text: "server,rtt_ms\neu,20.5\nus,90\neu,31\nus,\nEU,25\n", options: Options{Host: "eu"}, want: untimedThree},
+	"a host's column":        {text: "eu.game.test,us.game.test\n20.5,1\n31,9\n25,3\n", options: Options{Host: "eu.game.test"}, want: untimedThree},
+	"hosts with no header":   {text: "12:00:00,192.0.2.1,1\n12:00:00,192.0.2.7,90\n12:00:01,192.0.2.1,2\n12:00:01,192.0.2.7,80\n", says: "2 hosts"},
+	"a late second host":     {text: "host,rtt_ms\n" + strings.Repeat("a,20\n", 300) + "b,90\n", says: "2 hosts"},
+	"hops":                   {text: "hop,rtt_ms\n1,2\n2,15\n3,40\n", says: "3 hosts"},
+	"success":                {text: "success,rtt_ms\nTrue,20\nFalse,0\nFalse,0\nTrue,30\n", want: "2/4+0 0:20 1:x 3:30 4"},
+	"a flag for loss":        {text: "rtt_ms,lost\n20,0\n999,1\n999,1\n30,0\n", want: "2/4+0 0:20 1:x 3:30 4"},
+	"errors":                 {text: "rtt_ms,error\n20,\n0,no route\n0,no route\n30,\n", want: "2/4+0 0:20 1:x 3:30 4"},
+	"an odd status":          {text: "status,rtt_ms\nok,20\nslow,300\n", want: "2/2+0 0:20 1:300 2", says: `"slow" in column 1 ("status") counts as answered`},
+	"status codes":           {text: "status,rtt_ms\n0,20\n11010,0\n0,25\n", says: "there is no telling which mean a reply"},
+	"all of a row lost":      {text: "rtt_ms,loss\n20,10%\n0,100%\n0,100%\n30,0%\n", want: "2/4+0 0:20 1:x 3:30 4", says: "lost 5% of round trips"},
+	"sent and received":      {text: "sent,received,avg_rtt_ms,max_rtt_ms\n10,10,20,90\n10,8,30,70\n", want: "2/2+0 0:20 1:30 2", says: "lost 10% of round trips"},
+	"a count of losses":      {text: "sent,lost,rtt_ms\n10,0,20\n10,1,30\n", want: "2/2+0 0:20 1:30 2", says: "lost 5% of round trips"},
+	"loss as a fraction":     {text: "rtt_ms,loss_ratio\n20,0.1\n30,0\n", want: "2/2+0 0:20 1:30 2", says: "lost 5% of round trips"},
+	"loss in doubt":          {text: "rtt_ms,loss\n20,0.1\n30,0\n", says: "could be a percentage, a fraction or a count"},
+	"hints of times only":    {text: "hop count,jitter_ms,took_ms,score\n1,2,40,7\n5,1,30,9\n3,3,50,2\n", says: `if column 3 ("took_ms") has them`},
+	"said to be a table":     {text: "value\n20.5\n31\n25\n", options: Options{Format: "table"}, want: untimedThree},
+	"epoch and value":        {text: "1700000000.0,20.5\n1700000000.5,31\n1700000001.0,25\n", want: timedThree},
 	"dates to the minute":    {text: "when,ping_ms\n3/9/2025 12:00,20.5\n3/9/2025 12:00,31\n3/9/2025 12:00,25\n", want: untimedThree, says: "set interval"},
 	"newest first":           {text: "time (s),rtt (ms)\n1,25\n0.5,31\n0,20.5\n", want: timedThree},
 	"thousands":              {text: "n;rtt (ms)\n1;1.200,5\n2;31\n", want: "2/2+0 0:1200.5 1:31 2"},

@@ -11,7 +11,8 @@ import (
 // readTimes gives the probes their times, and turns round a table that has
 // the newest first. Times that cannot be read leave the probes evenly spaced.
 func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) {
-	times, ok := timesOfDay(t.times)
+	times, ofDay := timesOfDay(t.times)
+	ok := ofDay
 	if !ok {
 		times, ok = t.numericTimes(r, interval)
 	}
@@ -23,7 +24,8 @@ func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) 
 	}
 	rising := 0
 	for i := 1; i < len(times); i++ {
-		if min(times[i], times[i-1]) != untimed {
+		// A step of over half a day may be one past midnight.
+		if min(times[i], times[i-1]) != untimed && (!ofDay || (times[i]-times[i-1]).Abs() < 12*time.Hour) {
 			rising += cmp.Compare(times[i], times[i-1])
 		}
 	}
@@ -44,8 +46,8 @@ func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) 
 func timesOfDay(cells []cell) ([]time.Duration, bool) {
 	times := slices.Repeat([]time.Duration{untimed}, len(cells))
 	for i, c := range cells {
-		if s, rest, ok := cutStamp(c.text); ok && rest == "" {
-			times[i] = s.at
+		if at, ok := timeOfDay(c.text); ok {
+			times[i] = at
 		} else if c.text != "" {
 			return nil, false
 		}
@@ -69,8 +71,13 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 	if len(known) < 2 {
 		return nil, false
 	}
+	step, precision := math.Abs(known[len(known)-1]-known[0])/float64(len(known)-1), time.Nanosecond
+	// A spreadsheet counts days from 1900, and these are the years 2000 to 2100.
+	if unit == 0 && known[0] > 36526 && known[0] < 73051 && (step < 0.001 || hasWord(t.name(t.timeAt), []string{"date", "datetime"})) {
+		unit, precision = 24*time.Hour, time.Millisecond
+	}
 	if unit = cmp.Or(unit, epochUnit(known[0])); unit == 0 {
-		if step := math.Abs(known[len(known)-1]-known[0]) / float64(len(known)-1); interval != 0 || !(step >= 0.001 && step <= 5) {
+		if interval != 0 || !(step >= 0.001 && step <= 5) {
 			return nil, false
 		}
 		unit = time.Second
@@ -79,7 +86,7 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 	times := slices.Repeat([]time.Duration{untimed}, len(values))
 	for i, value := range values {
 		if since := (value - known[0]) * float64(unit); math.Abs(since) <= float64(maxLength) {
-			times[i] = time.Duration(math.Round(since))
+			times[i] = time.Duration(math.Round(since)).Round(precision)
 		}
 	}
 	return times, true

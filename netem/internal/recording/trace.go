@@ -23,14 +23,16 @@ func namedAsTrace(path string) bool {
 
 // isTrace tells a Mahimahi trace from a bare column of round trips: by its
 // name, or else by rising for longer than round trips ever do.
-func isTrace(path, text string, options Options) bool {
-	if options.Unit != 0 || options.Column != "" {
+func isTrace(in *input) bool {
+	if in.Unit != 0 || in.Column != "" {
 		return false
 	}
-	if namedAsTrace(path) {
-		return true
+	c, err := parseCapacity(in.text)
+	if namedAsTrace(in.path) {
+		// A traceroute may be called .trace too, but a damaged trace is still one.
+		start := sample(in.text)
+		return err == nil || len(start) == 0 || slices.ContainsFunc(start, isNumber)
 	}
-	c, err := parseCapacity(text)
 	return err == nil && len(c.millis) >= 100 && c.Length() >= time.Second
 }
 
@@ -57,11 +59,14 @@ func parseCapacity(text string) (*Capacity, error) {
 	return c, nil
 }
 
-func (r *Recording) parseTrace(text string, options Options) error {
-	if options.Interval != 0 {
+func (r *Recording) readTrace(in *input) error {
+	if in.Host != "" {
+		return errNoHosts
+	}
+	if in.Interval != 0 {
 		return errors.New("this is a Mahimahi trace, which has its own times: leave out interval")
 	}
-	c, err := parseCapacity(text)
+	c, err := parseCapacity(in.text)
 	r.Capacity = [2]*Capacity{c, c}
 	return err
 }

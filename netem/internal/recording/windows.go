@@ -11,41 +11,53 @@ import (
 func (l *pingLog) scanWindowsLine(line string, fields []field, p probe) error {
 	switch {
 	case len(fields) >= 2 && fields[0].spaced && fields[1].spaced:
-		l.inWindowsRun = false
-		if s := &l.summary; len(fields) == 3 && fields[2].millis {
+		l.inWindowsRun, l.afterHeading = false, false
+		if s := &l.closing; len(fields) == 3 && fields[2].millis {
 			s.min, s.max, s.mean, s.hasTimes = fields[0].duration(), fields[1].duration(), fields[2].duration(), true
 		} else if l.headed || l.recognised {
 			l.recognised = true
-			*s = summary{sent: int(min(fields[0].value, math.MaxInt32)), received: int(min(fields[1].value, math.MaxInt32))}
+			l.sumUpListed(int(min(fields[0].value, math.MaxInt32)), int(min(fields[1].value, math.MaxInt32)))
 		}
 	case p.rtt != unanswered && isWindowsReply(line, fields):
+		l.beginWindowsRun()
 		err := l.addLost(l.afterSummary)
 		l.recognised, l.inWindowsRun, l.afterSummary = true, true, 0
 		l.probes = append(l.probes, p)
 		return err
+	case line[0] <= '9' && tracertHop.MatchString(line):
+		l.inWindowsRun, l.afterSummary = false, 0 // Its sentences are not about ping's probes.
 	case isHeading(line) && address.MatchString(line):
 		if !l.headed && !l.recognised {
 			l.probes = nil // a console's banner has sentences too
 		}
-		l.headed, l.inWindowsRun, l.afterSummary, l.rows = true, true, 0, 0
+		l.headed, l.inWindowsRun, l.afterHeading, l.afterSummary, l.rows = true, true, true, 0, 0
 	case !isSentence(line):
 		l.rows++
 	case !l.inWindowsRun:
 		l.afterSummary++ // Ctrl-Break prints a summary, and ping goes on
 	default:
 		l.recognised = l.recognised || l.headed && len(l.probes) > 0
+		l.beginWindowsRun()
 		return l.addLost(1)
 	}
 	return nil
 }
 
+// beginWindowsRun waits for a probe, since a summary has a heading too.
+func (l *pingLog) beginWindowsRun() {
+	if l.afterHeading {
+		l.afterHeading = false
+		l.endListedRun()
+	}
+}
+
 // isWindowsReply reports whether a line with a round trip says who sent it.
 func isWindowsReply(line string, fields []field) bool {
-	if strings.EqualFold(fields[len(fields)-1].key, "ttl") {
-		return true
-	}
 	head := line[:strings.IndexAny(line, "=<")]
-	return strings.Contains(head, ": ") && address.MatchString(head)
+	from := firstAddress(head)
+	// A reply over IPv6 has a time and nothing else.
+	overIPv6 := strings.Contains(from, ":") && len(fields) == 1 && strings.Contains(head, ": ")
+	return overIPv6 || strings.HasPrefix(line, "Reply from ") && !strings.Contains(head, " on port ") || from != "" && strings.EqualFold(fields[len(fields)-1].key, "ttl")
 }
 
 func isHeading(line string) bool {

@@ -19,9 +19,9 @@ var options = map[string]func(*parser){
 	"distribution": (*parser).distribution,
 	"loss":         (*parser).loss,
 	"drop":         (*parser).loss,
-	"duplicate":    func(p *parser) { p.share("duplicate") },
-	"corrupt":      func(p *parser) { p.share("corrupt") },
-	"reorder":      func(p *parser) { p.share("reorder") },
+	"duplicate":    func(p *parser) { p.share("duplicate", "duplicate") },
+	"corrupt":      (*parser).corrupt,
+	"reorder":      func(p *parser) { p.share("reorder", "reorder") },
 	"gap":          func(p *parser) { p.count("reorder_gap") },
 	"limit":        func(p *parser) { p.count("limit") },
 	"rate":         (*parser).rate,
@@ -58,11 +58,18 @@ func (p *parser) delay() {
 	if !p.more() {
 		return
 	}
-	if jitter := p.time(); jitter > 0 {
+	jitter := p.time()
+	if jitter > 0 {
 		p.set("jitter", units.FormatDuration(jitter))
 	}
-	if correlation := p.correlation(); correlation > 0 {
-		p.set("jitter_correlation", formatPercent(correlation))
+	// The kernel correlates a 32-bit number and then keeps only its remainder, which
+	// is as good as fresh while the part that is new spans the jitter.
+	switch correlation := p.correlation(); {
+	case correlation == 0 || jitter == 0:
+	case (1-correlation/100)*(1<<32) >= 2*float64(jitter):
+		p.note("the correlation of delay has almost no effect on Linux, so it is left out; for one that has, set jitter_correlation")
+	default:
+		p.warn("the correlation of delay is left out, although one as high as %s has some effect on Linux: to model it, set jitter_correlation", formatPercent(correlation))
 	}
 }
 
@@ -99,14 +106,20 @@ func (p *parser) loss() {
 		formatPercent(percent), length)
 }
 
-func (p *parser) share(key string) {
+func (p *parser) share(option, key string) {
 	percent := p.percent()
 	if percent > 0 {
 		p.set(key, formatPercent(percent))
 	}
 	if p.correlation() > 0 && percent > 0 {
 		p.warn("the correlation of netem's %s is not modelled: %s of packets are chosen independently, where Linux would not keep that rate",
-			key, formatPercent(percent))
+			option, formatPercent(percent))
+	}
+}
+
+func (p *parser) corrupt() {
+	if p.share("corrupt", "extra_loss"); p.has("extra_loss") {
+		p.note("netem corrupts a packet after its checksum is made, so the receiver drops it: that is loss here")
 	}
 }
 
@@ -116,18 +129,36 @@ func (p *parser) count(key string) {
 	}
 }
 
-func (p *parser) rate() {
+func (p *parser) bitRate() int64 {
 	word := p.next()
 	bitRate, err := parseRate(word)
 	p.fail(err)
+	if strings.HasSuffix(strings.ToLower(word), "bps") {
+		p.note("to tc, %s counts bytes, so it is %s", word, units.FormatBitRate(bitRate))
+	}
+	return bitRate
+}
+
+func (p *parser) size() int64 {
+	size, err := parseSize(p.next())
+	p.fail(err)
+	return size
+}
+
+func (p *parser) rate() {
+	bitRate, overhead := p.bitRate(), int64(ethernetBytes)
+	if p.more() {
+		word := p.next()
+		given, err := strconv.ParseInt(word, 10, 32)
+		if overhead += given; err != nil {
+			p.fail(fmt.Errorf("expected a packet overhead in bytes, such as 20, not %s", units.Quote(word)))
+		}
+	}
 	if bitRate > 0 {
 		p.set("rate", units.FormatBitRate(bitRate))
 	}
-	if strings.HasSuffix(strings.ToLower(word), "bps") {
-		p.Notes = append(p.Notes, fmt.Sprintf("to tc, %s counts bytes, so it is %s", word, units.FormatBitRate(bitRate)))
-	}
-	if p.more() {
-		p.set("overhead", p.next()+"B")
+	if bitRate > 0 && overhead != 0 {
+		p.set("overhead", formatBytes(overhead))
 	}
 	for p.more() {
 		if p.next() != "0" {

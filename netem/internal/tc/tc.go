@@ -1,5 +1,5 @@
-// Package tc translates the arguments of Linux's netem queueing discipline,
-// as tc-netem(8) describes them, into the settings of a network.
+// Package tc translates what Linux's tc is told, or shows, into the settings of a
+// network: the queueing disciplines netem and tbf, alone or in a script.
 package tc
 
 import (
@@ -12,14 +12,67 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
+const (
+	// ethernetBytes is the header that a qdisc counts as part of a packet, on loopback too.
+	ethernetBytes = 14
+	ethernetMTU   = 1500
+	// defaultLimit is how many packets netem holds unless it is told.
+	defaultLimit = "1000"
+
+	eachDirection = "tc's settings apply to each direction, as if it ran at both ends: a round trip takes twice the delay"
+)
+
 // A Setting is a key of a network and its value.
 type Setting struct{ Key, Value string }
 
-// A Qdisc is what a netem command asks for.
-type Qdisc struct {
+func has(settings []Setting, key string) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool { return s.Key == key })
+}
+
+// A Translation is the network that some tc commands ask for.
+type Translation struct {
 	Settings        []Setting
 	Notes, Warnings []string
+	// events counts those among the settings.
+	events int
 }
+
+func (t *Translation) set(key, value string) { t.Settings = append(t.Settings, Setting{key, value}) }
+
+func (t *Translation) note(format string, args ...any) {
+	t.Notes = addRemark(t.Notes, fmt.Sprintf(format, args...))
+}
+
+func (t *Translation) warn(format string, args ...any) {
+	t.Warnings = addRemark(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (t *Translation) addRemarks(of Translation) {
+	for _, note := range of.Notes {
+		t.Notes = addRemark(t.Notes, note)
+	}
+	for _, warning := range of.Warnings {
+		t.Warnings = addRemark(t.Warnings, warning)
+	}
+}
+
+// addRemark says nothing twice, and no more than anyone would read.
+func addRemark(remarks []string, remark string) []string {
+	const most = 20
+	if len(remarks) == most || slices.Contains(remarks, remark) {
+		return remarks
+	}
+	return append(remarks, remark)
+}
+
+// A LineError is a fault in one line of a script or a listing.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e *LineError) Error() string { return e.Err.Error() }
+func (e *LineError) Unwrap() error { return e.Err }
 
 // IsCommand reports whether the text is meant for tc: a whole command, or
 // netem's arguments with or without the word netem.
@@ -46,13 +99,26 @@ func split(text string) []string {
 }
 
 // Parse reads a command for which IsCommand is true.
-func Parse(text string) (Qdisc, error) {
-	words, err := arguments(split(text))
-	if err != nil {
-		return Qdisc{}, err
+func Parse(text string) (Translation, error) {
+	words := split(text)
+	switch {
+	case IsListed(text):
+		return ParseListing(text, "")
+	case slices.Contains(words, "qdisc") && slices.Contains(words, "tbf"), strings.Count(text, "tc qdisc") > 1:
+		return ParseScript(text, "")
 	}
+	words, err := arguments(words)
+	if err != nil {
+		return Translation{}, err
+	}
+	t, err := parseNetem(words)
+	t.Notes = slices.Insert(t.Notes, 0, eachDirection)
+	return t, err
+}
+
+// parseNetem reads netem's arguments, as tc-netem(8) describes them.
+func parseNetem(words []string) (Translation, error) {
 	p := parser{words: words}
-	p.Notes = []string{"netem's settings apply to each direction, as if tc ran at both ends: a round trip takes twice the delay"}
 	seen := map[string]bool{}
 	for len(p.words) > 0 {
 		name := p.next()
@@ -64,20 +130,20 @@ func Parse(text string) (Qdisc, error) {
 		}
 		read := options[name]
 		if read == nil {
-			return Qdisc{}, fmt.Errorf("netem: %w", unknownOption(name))
+			return Translation{}, fmt.Errorf("netem: %w", unknownOption(name))
 		}
 		if seen[name] {
-			return Qdisc{}, fmt.Errorf("netem: %s is given twice: keep one", name)
+			return Translation{}, fmt.Errorf("netem: %s is given twice: keep one", name)
 		}
 		seen[name] = true
 		if read(&p); p.err != nil {
-			return Qdisc{}, fmt.Errorf("netem %s: %w", name, p.err)
+			return Translation{}, fmt.Errorf("netem %s: %w", name, p.err)
 		}
 	}
 	if err := p.finish(); err != nil {
-		return Qdisc{}, fmt.Errorf("netem: %w", err)
+		return Translation{}, fmt.Errorf("netem: %w", err)
 	}
-	return p.Qdisc, nil
+	return p.Translation, nil
 }
 
 // arguments returns the words after "netem".
@@ -87,9 +153,9 @@ func arguments(words []string) ([]string, error) {
 	case at < 0 && len(words) > 0 && options[words[0]] != nil:
 		return words, nil
 	case at < 0:
-		for _, other := range []string{"tbf", "htb", "hfsc", "cake", "fq_codel", "codel", "fq", "prio", "sfq", "red", "pfifo", "bfifo"} {
+		for _, other := range []string{"htb", "hfsc", "cake", "fq_codel", "codel", "fq", "prio", "sfq", "red", "pfifo", "bfifo"} {
 			if slices.Contains(words, other) {
-				return nil, fmt.Errorf(`tc's %s is not modelled, only netem: for a rate limit, write "netem rate 1mbit"`, other)
+				return nil, fmt.Errorf(`tc's %s is not modelled, only netem and tbf: for a rate limit, write "netem rate 1mbit"`, other)
 			}
 		}
 		return nil, errors.New(`the tc command has no netem in it: write one such as "netem delay 50ms loss 1%"`)
@@ -117,7 +183,7 @@ func unknownOption(name string) error {
 
 // A parser keeps its first error, so that options read straight through.
 type parser struct {
-	Qdisc
+	Translation
 	words []string
 	err   error
 }
@@ -149,15 +215,7 @@ func (p *parser) fail(err error) {
 	}
 }
 
-func (p *parser) set(key, value string) { p.Settings = append(p.Settings, Setting{key, value}) }
-
-func (p *parser) has(key string) bool {
-	return slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Key == key })
-}
-
-func (p *parser) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
-}
+func (p *parser) has(key string) bool { return has(p.Settings, key) }
 
 // finish applies the rules that tc and the kernel have for options together.
 func (p *parser) finish() error {
@@ -170,11 +228,14 @@ func (p *parser) finish() error {
 		return errors.New(`distribution needs a delay and a jitter, as in "delay 100ms 20ms distribution normal"`)
 	}
 	if p.has("rate") && !p.has("limit") {
-		p.set("limit", "1000")
+		p.set("limit", defaultLimit)
 	}
 	if p.has("rate") && p.has("jitter") {
 		p.set("keep_order", "true")
-		p.Notes = append(p.Notes, "with a rate, netem's jitter does not reorder packets")
+		p.note("with a rate, netem's jitter does not reorder packets")
+	}
+	if p.has("slot") && (p.has("delay") || p.has("rate")) {
+		p.set("slot_overlap", "true")
 	}
 	return nil
 }

@@ -65,3 +65,15 @@ func parseRate(word string) (int64, error) {
 	bitRate, err := scaled(word, rateUnits, 1e15, "a rate such as 512kbit or 10mbit")
 	return int64(math.Ceil(bitRate - 1e-6)), err
 }
+
+// sizeUnits gives bytes. To tc, a size's prefixes are powers of 1,024.
+var sizeUnits = map[string]float64{
+	"": 1, "b": 1, "k": 1 << 10, "kb": 1 << 10, "m": 1 << 20, "mb": 1 << 20, "g": 1 << 30, "gb": 1 << 30,
+	"kbit": 1 << 7, "mbit": 1 << 17, "gbit": 1 << 27,
+}
+
+func parseSize(word string) (int64, error) {
+	word, _, _ = strings.Cut(word, "/") // a cell size may follow
+	size, err := scaled(word, sizeUnits, 1<<32, "a size such as 1600, 32kb or 32kbit")
+	return int64(size), err
+}

@@ -1,0 +1,310 @@
+package tc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+)
+
+// Limits, which also keep a script's loops and calls from taking long to follow.
+const (
+	maxScriptBytes = 256 << 10
+	maxCommands    = 20_000
+	maxCallDepth   = 16
+	maxSleep       = 24 * time.Hour
+)
+
+var (
+	// wrappers run the command that follows them.
+	wrappers = []string{"sudo", "doas", "exec", "ip", "nsenter", "docker", "kubectl", "ssh", "adb", "sh", "bash"}
+	// instant commands take no time worth counting.
+	instant = []string{":", "true", "false", "echo", "printf", "logger", "date", "set", "shift", "trap", "cd", "test", "[", "ip", "ifconfig", "modprobe", "sysctl"}
+)
+
+// errExit and errReturn end a script and a function.
+var errExit, errReturn = errors.New("exit"), errors.New("return")
+
+// A script follows the commands of a shell script. It runs none of them.
+type script struct {
+	rig
+	variables       variables
+	functions       map[string]*syntax.Stmt
+	commands, depth int
+}
+
+// ParseScript reads a shell script of tc commands, for a device if there are several.
+func ParseScript(text, device string) (Translation, error) {
+	if len(text) > maxScriptBytes {
+		return Translation{}, fmt.Errorf("a script of tc commands may have %s at most: cut it to those lines", units.FormatSize(maxScriptBytes))
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
+		return Translation{}, &LineError{int(fault.Pos.Line()), fmt.Errorf("it names tc, but is no shell script (%s): cut it to the tc commands", units.Printable(fault.Text))}
+	} else if err != nil {
+		return Translation{}, err
+	}
+	s := &script{variables: variables{}, functions: map[string]*syntax.Stmt{}}
+	if err := s.follow(file.Stmts...); err != nil && !errors.Is(err, errExit) && !errors.Is(err, errReturn) {
+		return Translation{}, err
+	}
+	return s.translate(device)
+}
+
+func (s *script) follow(statements ...*syntax.Stmt) error {
+	for _, statement := range statements {
+		if err := s.statement(statement); err != nil {
+			if _, placed := errors.AsType[*LineError](err); placed {
+				return err
+			}
+			return &LineError{int(statement.Pos().Line()), err}
+		}
+	}
+	return nil
+}
+
+func (s *script) statement(statement *syntax.Stmt) error {
+	if s.commands++; s.commands > maxCommands || s.depth > maxCallDepth {
+		return fmt.Errorf("over the limit of %d commands, or of %d calls within each other: write the steps as events", maxCommands, maxCallDepth)
+	}
+	if statement.Background {
+		return s.passOver(statement)
+	}
+	switch c := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		if len(c.Args) == 0 {
+			s.variables.assign(c.Assigns)
+			return nil
+		}
+		return s.call(s.variables.fields(c.Args), int(c.Pos().Line()))
+	case *syntax.DeclClause:
+		s.variables.assign(c.Args)
+	case *syntax.FuncDecl:
+		s.functions[c.Name.Value] = c.Body
+	case *syntax.Block:
+		return s.follow(c.Stmts...)
+	case *syntax.BinaryCmd:
+		return s.binary(c)
+	case *syntax.ForClause:
+		return s.forLoop(c)
+	case *syntax.WhileClause:
+		return s.whileLoop(c)
+	default:
+		return s.passOver(statement)
+	}
+	return nil
+}
+
+// binary takes a command to succeed, unless it is a test or tc would refuse it.
+func (s *script) binary(c *syntax.BinaryCmd) error {
+	if name := s.name(c.X); name == "" && c.X.Cmd != nil && !isBinary(c.X) || name == "[" || name == "test" {
+		return s.passOver(c)
+	}
+	err := s.follow(c.X)
+	if c.Op == syntax.AndStmt && err == nil || c.Op == syntax.OrStmt && errors.Is(err, errOccupied) {
+		return s.follow(c.Y)
+	} else if c.Op == syntax.OrStmt || err != nil {
+		return err
+	}
+	return s.passOver(c.Y)
+}
+
+func isBinary(statement *syntax.Stmt) bool {
+	_, ok := statement.Cmd.(*syntax.BinaryCmd)
+	return ok
+}
+
+// name is that of a simple command, or empty.
+func (s *script) name(statement *syntax.Stmt) string {
+	if c, ok := statement.Cmd.(*syntax.CallExpr); ok && len(c.Args) > 0 {
+		return s.variables.expand(c.Args[0])
+	}
+	return ""
+}
+
+func (s *script) forLoop(c *syntax.ForClause) error {
+	loop, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		return s.passOver(c)
+	}
+	items := s.variables.fields(loop.Items)
+	if len(items) == 0 || strings.ContainsAny(strings.Join(items, ""), "${*") {
+		return s.passOver(c)
+	}
+	for _, item := range items {
+		s.variables[loop.Name.Value] = item
+		if err := s.follow(c.Do...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// whileLoop follows an endless loop twice, as its first lap may begin with other qdiscs than the rest.
+func (s *script) whileLoop(c *syntax.WhileClause) error {
+	if c.Until || len(c.Cond) != 1 || s.name(c.Cond[0]) != "true" && s.name(c.Cond[0]) != ":" {
+		return s.passOver(c)
+	}
+	if err := s.follow(c.Do...); err != nil {
+		return err
+	}
+	first, start := len(s.steps), s.now
+	if err := s.follow(c.Do...); err != nil {
+		return err
+	}
+	if len(s.steps) > first && s.now > start {
+		if s.steps[first].at > start { // The lap begins as the one before ended.
+			s.steps = slices.Insert(s.steps, first, step{at: start, devices: s.steps[first-1].devices})
+		}
+		for i := first; i < len(s.steps); i++ {
+			s.steps[i].every = s.now - start
+		}
+	}
+	return errExit
+}
+
+// passOver leaves out what may or may not run, if that cannot change the network.
+func (s *script) passOver(node syntax.Node) (err error) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		s.commands++
+		switch n := node.(type) {
+		case *syntax.Assign:
+			s.variables.forget(n)
+		case *syntax.CallExpr:
+			words := s.variables.fields(n.Args)
+			if s.matters(words) {
+				err = errors.New("this depends on what happens when the script runs, and it is only read: keep the tc and sleep commands that apply, outside any if, case or counted loop")
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (s *script) matters(words []string) bool {
+	if len(words) == 0 || words[0] == "echo" || words[0] == "printf" {
+		return false
+	}
+	inPlace := len(s.qdiscs) > 0
+	if at := slices.Index(words, "qdisc"); at >= 0 && at+1 < len(words) {
+		return slices.Contains([]string{"add", "change", "replace"}, words[at+1]) || inPlace && strings.HasPrefix(words[at+1], "del")
+	}
+	if body := s.functions[words[0]]; body != nil {
+		// Without its name, a function that calls itself is not looked into again.
+		delete(s.functions, words[0])
+		defer func() { s.functions[words[0]] = body }()
+		return s.commands > maxCommands || s.passOver(body) != nil
+	}
+	return words[0] == "break" || words[0] == "continue" || words[0] == "sleep" && inPlace
+}
+
+func (s *script) call(words []string, line int) error {
+	for len(words) > 0 && (words[0] == "$" || words[0] == "sudo") { // a prompt may have been pasted too
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	if body := s.functions[words[0]]; body != nil {
+		return s.callFunction(body, words[1:])
+	}
+	if at := findTC(words); at >= 0 {
+		return s.tc(words[:at], words[at+1:])
+	}
+	name := words[0]
+	if path.IsAbs(name) {
+		name = path.Base(name)
+	}
+	switch {
+	case name == "netem":
+		return s.put(qdisc{device: "the device", parent: "root", kind: name, arguments: words[1:]}, true)
+	case name == "sleep" && !slices.Contains(words, "infinity"):
+		return s.sleep(words[1:])
+	case name == "exit":
+		return errExit
+	case name == "return":
+		return errReturn
+	case slices.Contains(instant, name):
+		return nil
+	case s.matters(words):
+		return fmt.Errorf("%s is not understood here: keep the tc and sleep commands that apply", units.Quote(words[0]))
+	}
+	if err := s.hold(0); err != nil {
+		return err
+	}
+	last := &s.steps[len(s.steps)-1]
+	last.untimed = cmp.Or(last.untimed, &LineError{line, fmt.Errorf("there is no telling how long %s takes, and so when the network changes: put a sleep in its place", units.Quote(words[0]))})
+	return nil
+}
+
+func (s *script) callFunction(body *syntax.Stmt, arguments []string) error {
+	s.depth++
+	restore := s.variables.pass(arguments)
+	err := s.follow(body)
+	restore()
+	if s.depth--; errors.Is(err, errReturn) {
+		return nil
+	}
+	return err
+}
+
+// findTC returns the place of tc among the words of a command that runs it, or -1.
+func findTC(words []string) int {
+	at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "tc" })
+	unknown := strings.HasPrefix(words[0], "$")
+	switch {
+	case at < 0 && unknown && slices.Index(words, "qdisc") == 1: // as after TC=$(which tc)
+		return 0
+	case at == 0 || unknown || slices.Contains(wrappers, words[0]):
+		return at
+	}
+	return -1
+}
+
+// tc follows a tc command. What runs it may name a machine or a namespace.
+func (s *script) tc(wrapper, words []string) error {
+	at := slices.IndexFunc(words, func(word string) bool { return word == "qdisc" || word == "filter" })
+	if at < 0 || at+1 == len(words) {
+		return nil
+	}
+	verb := words[at+1]
+	if words[at] == "filter" {
+		if verb == "add" && !slices.Contains(words, "mirred") {
+			s.remarks.warn("tc's filters are left out, so the settings apply to every packet")
+		}
+		return nil
+	}
+	q := parseQdisc(words[at+2:])
+	if place := slices.Concat(wrapper, words[:at]); len(place) > 1 {
+		q.device = place[len(place)-1] + "/" + q.device
+	}
+	switch verb {
+	case "add", "change", "replace":
+		return s.put(q, verb == "add")
+	case "del", "delete":
+		s.remove(q.device, q.parent)
+	}
+	return nil
+}
+
+func (s *script) sleep(words []string) error {
+	var total time.Duration
+	for _, word := range words {
+		if _, err := strconv.ParseFloat(word, 64); err == nil {
+			word += "s"
+		}
+		d, err := time.ParseDuration(word)
+		if total += d; err != nil || d < 0 || d > maxSleep || total > maxSleep {
+			return fmt.Errorf("sleep: expected a time such as 10, 0.5 or 2m, up to a day, not %s", units.Quote(strings.Join(words, " ")))
+		}
+	}
+	return s.hold(total)
+}

@@ -1,0 +1,125 @@
+package tc
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxValueBytes keeps a variable that is doubled in a loop from filling the memory.
+const maxValueBytes = 1024
+
+// notKnown stands for the output of a command, or for any expansion but the simplest.
+const notKnown = "$(…)"
+
+// variables has the values that a script's text alone decides. One that it does
+// not stays as "$NAME", which does for a device, and is refused as a time.
+type variables map[string]string
+
+func (v variables) assign(assignments []*syntax.Assign) {
+	for _, a := range assignments {
+		switch {
+		case a.Name == nil || a.Naked:
+		case a.Array != nil || a.Index != nil:
+			v.forget(a)
+		case a.Append:
+			v[a.Name.Value] = bounded(v[a.Name.Value] + v.expand(a.Value))
+		default:
+			v[a.Name.Value] = v.expand(a.Value)
+		}
+	}
+}
+
+func (v variables) forget(a *syntax.Assign) {
+	if a.Name != nil {
+		v[a.Name.Value] = "$" + a.Name.Value
+	}
+}
+
+// pass sets $1 to $9 for a function.
+func (v variables) pass(arguments []string) (restore func()) {
+	outer := variables{}
+	arguments = append(arguments[:len(arguments):len(arguments)], make([]string, 9)...)
+	var names []string
+	set := func(name, value string) {
+		if old, ok := v[name]; ok {
+			outer[name] = old
+		}
+		v[name], names = value, append(names, name)
+	}
+	for i := range 9 {
+		set(strconv.Itoa(i+1), arguments[i])
+	}
+	set("@", bounded(strings.Join(arguments, " ")))
+	set("*", v["@"])
+	return func() {
+		for _, name := range names {
+			delete(v, name)
+		}
+		maps.Copy(v, outer)
+	}
+}
+
+// fields parts words at spaces, quoted or not: none of tc's has any.
+func (v variables) fields(words []*syntax.Word) (fields []string) {
+	for _, word := range words {
+		fields = append(fields, strings.Fields(v.expand(word))...)
+	}
+	return fields
+}
+
+func (v variables) expand(word *syntax.Word) string {
+	if word == nil {
+		return ""
+	}
+	var text string
+	for _, part := range word.Parts {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			text += p.Value
+		case *syntax.SglQuoted:
+			text += p.Value
+		case *syntax.DblQuoted:
+			text += v.expand(&syntax.Word{Parts: p.Parts})
+		case *syntax.ParamExp:
+			text += v.parameter(p)
+		default:
+			text += notKnown
+		}
+		text = bounded(text)
+	}
+	return text
+}
+
+func (v variables) parameter(p *syntax.ParamExp) string {
+	if p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil {
+		return notKnown
+	}
+	name := p.Param.Value
+	value, set := v[name]
+	if p.Exp == nil {
+		if !set {
+			return "$" + name
+		}
+		return value
+	}
+	switch p.Exp.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
+		return cmp.Or(value, v.expand(p.Exp.Word))
+	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		v[name] = cmp.Or(value, v.expand(p.Exp.Word))
+		return v[name]
+	default:
+		return notKnown
+	}
+}
+
+func bounded(value string) string {
+	if len(value) > maxValueBytes {
+		return notKnown
+	}
+	return value
+}
