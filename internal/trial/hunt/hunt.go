@@ -109,18 +109,18 @@ func (h *hunt) shrink(ctx context.Context) []*failure {
 	if len(failures) == 0 || len(failures[0].varied()) == 0 {
 		return failures
 	}
-	left := h.budget - h.fresh.Count - len(h.outcomes)
-	h.begin(finding.Shrinking, len(h.outcomes)+left*2/3)
-	for i, f := range failures {
-		if i > 0 && h.spent(ctx) {
-			failures = failures[:i]
-			break
+	const runsToSimplify = 20
+	end := h.budget - h.fresh.Count
+	h.begin(finding.Shrinking, end-min((end-len(h.outcomes))/3, runsToSimplify))
+	for _, f := range failures {
+		// Once one key is enough, the others get only the runs that simplifying will not need.
+		if f.reduce(ctx); len(f.varied()) == 1 {
+			h.until = min(h.until, end-runsToSimplify)
 		}
-		f.reduce(ctx)
 	}
 	failures = h.distinct(failures)
 	mildest := failures[0]
-	if h.begin(finding.Shrinking, h.budget-h.fresh.Count); len(mildest.varied()) > 0 {
+	if h.begin(finding.Shrinking, end); len(mildest.varied()) > 0 {
 		mildest.simplify(ctx)
 	}
 	h.begin(finding.Confirming, h.budget)
