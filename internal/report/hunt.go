@@ -34,7 +34,11 @@ func Hunt(h *finding.Hunt, savedAs string) *Document {
 		var others block
 		for _, other := range h.Others {
 			others.Title = "Other failures"
-			others.Remarks = append(others.Remarks, judged(result.Fail, fmt.Sprintf("%s, on seed %d: %s", troubleOf(h, other), other.Seed, strings.Join(other.Broken, "; "))))
+			scene := fmt.Sprintf("%s, on seed %d", troubleOf(h, other), other.Seed)
+			if other.Unfinished {
+				scene += ", not fully shrunk"
+			}
+			others.Remarks = append(others.Remarks, judged(result.Fail, scene+": "+strings.Join(other.Broken, "; ")))
 		}
 		d.add("Found", found, others, foundProfile(h, savedAs))
 	}
@@ -129,6 +133,9 @@ func failureRemarks(h *finding.Hunt, f *finding.Failure) []remark {
 		scene += ", for " + f.Duration
 	}
 	remarks = append(remarks, note(scene))
+	if f.Unfinished {
+		remarks = append(remarks, note("more runs might shrink it further"))
+	}
 	if f.WithinLimit {
 		remarks = append(remarks, warning("that is within the key's limit above, so its moment, direction or seed matters too"))
 	}

@@ -79,6 +79,8 @@ type Failure struct {
 	Reasons []string `json:"reasons"`
 	// Events places the outage and the spike among the settings.
 	Events map[string]Event `json:"events,omitempty"`
+	// Unfinished says that the runs ended before it was fully shrunk.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// WithinLimit says that it needs one key, at a value that held in the search for its limit.
 	WithinLimit bool `json:"within_limit,omitempty"`
 	// Perfect says that the profile's own network was taken out too.

@@ -195,7 +195,8 @@ func (h *hunt) describe(failures []*failure) *finding.Hunt {
 func (h *hunt) describeFailure(f *failure) *finding.Failure {
 	described := &finding.Failure{
 		Broken: f.broken, Seed: f.seed, Reasons: f.reasons, Perfect: f.perfect, Bots: f.bots, WorstBot: f.worstBot, Recheck: f.recheck,
-		Set: append(h.trial(f.scenario).Settings, fmt.Sprint("seed=", f.seed)),
+		Unfinished: f.unfinished,
+		Set:        append(h.trial(f.scenario).Settings, fmt.Sprint("seed=", f.seed)),
 	}
 	if described.Settings, described.Events = h.space.describe(f.scenario); f.duration > 0 {
 		described.Duration = units.FormatDuration(f.duration)

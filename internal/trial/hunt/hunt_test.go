@@ -65,7 +65,7 @@ func TestTheLimitOfRedundancyIsFoundAndSaved(t *testing.T) {
 	base := parse("bots: 4\nduration: 5s\nbehaviour: idle\nnetwork: lan\nclient: {redundancy: 5}\nthresholds: [inputs_lost.count == 0]")
 	h := carryOut(t.Context(), plan(base, 120, "outage=0..500ms"))
 	limit := h.Limits["outage"]
-	if !("60ms" <= *limit.Holds && *limit.Holds < *limit.Breaks && *limit.Breaks <= "85ms") || limit.AtHolds.Broke != 0 || limit.AtBreaks.Seeds != 4 {
+	if !slices.IsSorted([]finding.Value{"60ms", *limit.Holds, *limit.Breaks, "85ms"}) || limit.AtHolds.Broke != 0 || limit.AtBreaks.Seeds != 4 {
 		t.Errorf("it holds to %s (%v), and breaks at %s (%v)", *limit.Holds, limit.AtHolds, *limit.Breaks, limit.AtBreaks)
 	}
 
@@ -147,7 +147,7 @@ func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 func TestAHuntKeepsToItsBudgetAndKeepsWhatItHas(t *testing.T) {
 	var rising model = func(x int, _ uint64) fakerun.Run { return fakerun.Run{Corrections: x} }
 	for runs := 1; runs <= 12; runs++ {
-		if h := carryOut(t.Context(), rising.plan(runs)); h.Runs > runs || runs > 3 && h.Found == nil {
+		if h := carryOut(t.Context(), rising.plan(runs)); h.Runs > runs || runs > 3 && (h.Found == nil || runs < 8 && !h.Found.Unfinished) {
 			t.Errorf("with a budget of %d, it did %d runs and found %v", runs, h.Runs, h.Found)
 		}
 		ctx, stop := context.WithCancel(t.Context())

@@ -125,8 +125,7 @@ func (h *hunt) confirmLimit(k int, seeds finding.Seeds, retreat float64) bool {
 	}
 	held := h.alone(k, l.holds, 0)
 	l.atHolds = h.recheck(held, seeds, (*outcome).fails)
-	// Without the runs to try a milder value, the count has to speak.
-	if l.atHolds == nil || l.atHolds.Broke == 0 || len(h.outcomes)+len(h.keys) > h.until {
+	if l.atHolds == nil || l.atHolds.Broke == 0 {
 		return false
 	}
 	for _, s := range slices.Backward(onSeeds(held, seeds)) {

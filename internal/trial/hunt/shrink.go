@@ -15,12 +15,15 @@ type failure struct {
 	hunt    *hunt
 	rule    string
 	recheck *finding.Recheck
+	// unfinished says that there was no run left for some step.
+	unfinished bool
 }
 
 // become takes the first of some scenarios that breaks the rule too.
 func (f *failure) become(ctx context.Context, scenarios ...scenario) bool {
 	for _, s := range scenarios {
-		if o := f.hunt.try(ctx, s); o.breaks(f.rule) {
+		o := f.hunt.try(ctx, s)
+		if f.unfinished = f.unfinished || o == nil; o.breaks(f.rule) {
 			f.outcome = o
 			return true
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
