@@ -72,9 +72,9 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 			w.squads[i+1].prefetch(now)
 		}
 		if q.paths.HasStreams() {
-			now = w.clock.Now()
 			w.profiler.Label(probe.Links)
-			q.paths.PollStreams(now)
+			q.paths.PollStreams(w.clock.Now)
+			now = w.clock.Now()
 			q.paths.AdvanceStreams(now + lookahead)
 		}
 		if min(q.next(), q.paths.NextUp()-lookahead) > now && !q.woken.Load() {

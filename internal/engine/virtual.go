@@ -215,7 +215,7 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 			v.flush()
 		}
 		for active := q.paths.HasStreams(); active; {
-			active = q.paths.PollStreams(v.now)
+			active = q.paths.PollStreams(v.clock)
 		}
 	}
 	q.counterpart.Close(v.now)

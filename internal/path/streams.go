@@ -175,8 +175,8 @@ func (b *Bundle) HasStreams() bool { return b.relay != nil }
 
 // PollStreams puts on the links what bots and servers have written to their
 // connections, and reports whether any stream was ready.
-func (b *Bundle) PollStreams(now time.Duration) bool {
-	return b.relay.Poll(now) && b.failure == nil // a listener that fails is ready for ever
+func (b *Bundle) PollStreams(clock transport.Clock) bool {
+	return b.relay.Poll(clock) && b.failure == nil // a listener that fails is ready for ever
 }
 
 // NextStream is when AdvanceStreams next has something to do.

@@ -62,7 +62,7 @@ func playInBubble(t *testing.T, spec string, bot func(t *testing.T, dial func() 
 		var ended time.Duration
 		for ; !r.path.Idle(); time.Sleep(time.Millisecond) {
 			synctest.Wait()
-			r.bundle.PollStreams(time.Since(began))
+			r.bundle.PollStreams(func() time.Duration { return time.Since(began) })
 			if len(left) > 0 {
 				ended = <-left
 				r.path.EndStreams(time.Since(began))

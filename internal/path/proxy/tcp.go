@@ -75,9 +75,9 @@ func NewTCP(listener *net.TCPListener, config Config) (p *TCPProxy, err error) {
 
 // Run carries traffic until ctx ends, then resets every connection.
 func (p *TCPProxy) Run(ctx context.Context) TCPTotals {
-	watch := clock.Start()
+	elapsed := clock.Start().Elapsed
 	for sweepAt := p.config.Idle / 4; ctx.Err() == nil; {
-		now := watch.Elapsed()
+		now := elapsed()
 		p.totals.MaxLateness = max(p.totals.MaxLateness, now-p.relay.Next())
 		select {
 		case p.config.Network = <-p.config.Switch:
@@ -87,14 +87,14 @@ func (p *TCPProxy) Run(ctx context.Context) TCPTotals {
 			}
 		default:
 		}
-		p.relay.Poll(now)
+		p.relay.Poll(elapsed)
 		p.relay.Advance(now + slot/2) // which is nearer to this pass than to the next
 		if p.config.Idle > 0 && now >= sweepAt {
 			p.expire(now)
 			sweepAt = now + p.config.Idle/4
 		}
-		time.Sleep(now + slot - watch.Elapsed())
-		if spare := min(p.relay.Next()-watch.Elapsed(), waitMax); spare >= slot {
+		time.Sleep(now + slot - elapsed())
+		if spare := min(p.relay.Next()-elapsed(), waitMax); spare >= slot {
 			p.relay.Wait(spare)
 		}
 	}

@@ -116,6 +116,7 @@ func TestTCPCarriesEveryByteAndAHalfClose(t *testing.T) {
 
 func TestTCPDelaysAndPassesAResetInOrder(t *testing.T) {
 	client, server := startTCP(t, "{rtt: 60ms}", 10, 0).connect()
+	pass(t, client, server, "hello")
 	began := time.Now()
 	must(io.WriteString(server, "kicked"))
 	_ = server.SetLinger(0) // or the client sees no reset

@@ -53,10 +53,9 @@ func (c *conn) serve() {
 	if c.closed {
 		return
 	}
-	now := c.link.now()
-	c.read(&c.client, now)
-	c.read(&c.server, now)
-	c.link.advance(c.link.relay.now)
+	c.read(&c.client)
+	c.read(&c.server)
+	c.link.advance(c.link.relay.clock())
 }
 
 func (c *conn) serveSoon() {
@@ -69,7 +68,7 @@ func (c *conn) serveSoon() {
 	}
 }
 
-func (c *conn) read(e *end, now time.Duration) {
+func (c *conn) read(e *end) {
 	if e.stream == nil || e.drained {
 		return
 	}
@@ -82,11 +81,12 @@ func (c *conn) read(e *end, now time.Duration) {
 		}
 		n, err := e.stream.Read(buffer[:room])
 		if err != nil {
-			c.drain(e, now, err)
+			c.drain(e, c.link.now(), err)
 		}
 		if n == 0 {
 			return
 		}
+		now := c.link.now() // after the read, or a stall of ours would shorten the delay
 		if n == room { // its writer may be waiting for room
 			c.link.observer.Passed(e.takes)
 		}

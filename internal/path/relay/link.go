@@ -111,7 +111,7 @@ func (l *Link) add(client transport.Stream) {
 		return
 	}
 	if len(l.conns) == 0 {
-		l.rebindAt = l.nextRebind(l.relay.now + 1)
+		l.rebindAt = l.nextRebind(l.relay.clock() + 1)
 	}
 	c := newConn(l, client)
 	l.conns, l.hungUp = append(l.conns, c), false
@@ -139,8 +139,8 @@ func (l *Link) nextRebind(from time.Duration) time.Duration {
 // fromModel turns a time that counts from the epoch, and may be never, into the relay's.
 func (l *Link) fromModel(at time.Duration) time.Duration { return min(at, never-l.epoch) + l.epoch }
 
-// now is the time of the relay's latest Poll, as the model counts it.
-func (l *Link) now() time.Duration { return l.relay.now - l.epoch }
+// now is the time during a Poll, as the model counts it.
+func (l *Link) now() time.Duration { return l.relay.clock() - l.epoch }
 
 func (l *Link) advance(until time.Duration) {
 	until = min(until, l.deadline)

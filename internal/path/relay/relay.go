@@ -3,7 +3,7 @@
 //
 //	client ◀──stream──▶ tcp.Conn, on the client's link ◀──stream──▶ server
 //
-// It has no clock. One goroutine polls it and advances it, and never blocks.
+// It has no clock of its own. One goroutine polls it and advances it, and never blocks.
 package relay
 
 import (
@@ -23,8 +23,8 @@ type Relay struct {
 	poller *transport.Poller
 	// links has those that are not closed, with the first that is due on top.
 	links linkHeap
-	// now is the time of the latest Poll.
-	now time.Duration
+	// clock is that of the latest Poll.
+	clock transport.Clock
 }
 
 // New returns a relay with no links.
@@ -36,7 +36,7 @@ func (r *Relay) Accept(listener *net.TCPListener, choose func(now time.Duration,
 	return r.poller.Accept(listener, func(client transport.Stream, from netip.AddrPort, err error) {
 		if err != nil {
 			failed(err)
-		} else if l := choose(r.now, from); l != nil {
+		} else if l := choose(r.clock(), from); l != nil {
 			l.add(client)
 		} else {
 			client.Close(true)
@@ -45,9 +45,9 @@ func (r *Relay) Accept(listener *net.TCPListener, choose func(now time.Duration,
 }
 
 // Poll puts on the links what clients and servers have sent, and reports whether any stream was ready.
-func (r *Relay) Poll(now time.Duration) bool {
-	r.now = now
-	r.Advance(now)
+func (r *Relay) Poll(clock transport.Clock) bool {
+	r.clock = clock
+	r.Advance(clock())
 	return r.poller.Poll()
 }
 
