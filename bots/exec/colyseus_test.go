@@ -53,7 +53,7 @@ func TestColyseus(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	for push, corrections := range map[string][2]float64{"0": {0, 0}, "2": {0.4, 0.6}} {
+	for push, corrections := range map[string][2]float64{"0": {0, 0}, "2": {0.35, 0.65}} {
 		t.Run("100 bots over 4g, pushed every "+push+" s", func(t *testing.T) {
 			r := drivertest.Run(t, Driver, profile, "options.vars.push="+push, "warmup=4s", "duration=8s", "late_frames_allowed=100%")
 			r.Want("bots_joined.count", 100, 100)

@@ -87,7 +87,7 @@ func (c *conn) read(e *end) {
 			return
 		}
 		now := c.link.now() // after the read, or a stall of ours would shorten the delay
-		if n == room { // its writer may be waiting for room
+		if n == room {      // its writer may be waiting for room
 			c.link.observer.Passed(e.takes)
 		}
 		c.link.observer.Entered(e.sends, now, n)
