@@ -16,10 +16,11 @@ const catchUpMax = 2 * time.Second
 
 // A match runs one world on a fixed tick.
 type match struct {
-	*Server
-	config driver.MatchConfig
-	gate   *gate
-	world  *game.World
+	settings driver.ServerSettings
+	rules    *game.Rules
+	config   driver.MatchConfig
+	gate     *gate
+	world    *game.World
 	// players is in the order of their seats. The world stands still without any.
 	players   []*player
 	snapshots *snapshotter
@@ -40,7 +41,7 @@ func newMatch(s *Server, config driver.MatchConfig) *match {
 	firstTick := game.RewindTicksMax + 1 + int64(uint16(config.Seed))
 	_, discarded := config.Recorder.(metric.Discard)
 	return &match{
-		Server: s, config: config, due: config.Start, tallied: !discarded,
+		settings: s.settings, rules: s.rules, config: config, due: config.Start, tallied: !discarded,
 		gate:      newGate(driver.GateConfig{Secret: config.Secret, Send: config.Send, Recorder: config.Recorder}),
 		world:     game.NewWorld(s.rules, firstTick),
 		snapshots: newSnapshotter(s.rules, s.settings.SnapshotEvery),

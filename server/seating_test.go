@@ -48,7 +48,7 @@ func TestGateAdmitsWhileThereIsRoom(t *testing.T) {
 	b := newBench(t, usual)
 	cookie := b.cookie(address(0), 7)
 	connect := wire.Write(nil, wire.KindConnect, &cookie)
-	gate := b.NewGate(driver.GateConfig{Secret: b.config.Secret, Send: b.config.Send, Recorder: &b.counts})
+	gate := newGate(driver.GateConfig{Secret: b.config.Secret, Send: b.config.Send, Recorder: &b.counts})
 	if !gate.Admit(0, address(0), connect, true) || gate.Admit(0, address(1), connect, true) {
 		t.Error("the gate did not admit exactly the address that was challenged")
 	}

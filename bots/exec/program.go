@@ -106,10 +106,10 @@ func (p *program) uses(placeholders []string) (name string, used bool) {
 	return "", false
 }
 
-// command fills in the values, which must include the program's vars.
 // name is how notes call the program.
 func (p *program) name() string { return units.Printable(filepath.Base(p.path)) }
 
+// command fills in the values, which must include the program's vars.
 func (p *program) command(v values) *exec.Cmd {
 	cmd := exec.Command(p.path)
 	for _, argument := range p.arguments {

@@ -116,12 +116,14 @@ func (a *app) notef(format string, args ...any) {
 	}
 }
 
-// announceAddress prints the address even with --quiet, since with port 0 a script
-// has no other way to learn it.
-func (a *app) announceAddress(address string) {
+// tellScript prints a line even with --quiet, since a script may wait for it.
+func (a *app) tellScript(line string) {
 	to := a.stdout
 	if a.json {
 		to = a.stderr
 	}
-	fmt.Fprintf(to, "listening on %s\n", address)
+	fmt.Fprintln(to, line)
 }
+
+// announceAddress is a script's only way to learn which port 0 became.
+func (a *app) announceAddress(address string) { a.tellScript("listening on " + address) }

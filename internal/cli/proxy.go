@@ -142,15 +142,6 @@ func (c *proxyCommand) watchFor(other string, bound net.Addr) (stop func()) {
 	})
 }
 
-// tell prints a line that a script may wait for.
-func (c *proxyCommand) tell(line string) {
-	out := c.app.stdout
-	if c.app.json {
-		out = c.app.stderr
-	}
-	fmt.Fprintln(out, line)
-}
-
 func (c *proxyCommand) explainNetwork(n *netem.Network) {
 	for _, note := range n.Notes() {
 		c.app.notef("  %s", note)
@@ -159,7 +150,7 @@ func (c *proxyCommand) explainNetwork(n *netem.Network) {
 
 func (c *proxyCommand) announce(bound net.Addr, traffic string, config proxy.Config) {
 	a := c.app
-	c.tell("listening on " + bound.String())
+	a.announceAddress(bound.String())
 	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
 	c.explainNetwork(config.Network)
 	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
@@ -213,8 +204,7 @@ func resolveTarget(text string) (netip.AddrPort, error) {
 	if resolved.Port == 0 {
 		return netip.AddrPort{}, errors.New("no server listens on port 0: give the server's port")
 	}
-	target := resolved.AddrPort()
-	return netip.AddrPortFrom(target.Addr().Unmap(), target.Port()), nil
+	return transport.Unmapped(resolved.AddrPort()), nil
 }
 
 // A proxySummary begins the JSON of a proxy's totals.

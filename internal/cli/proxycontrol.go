@@ -60,7 +60,7 @@ func (c *proxyCommand) switchNetwork(ctx context.Context, line string, networks 
 	select {
 	case <-ctx.Done():
 	case networks <- n:
-		c.tell("switched to " + units.Printable(n.String()))
+		c.app.tellScript("switched to " + units.Printable(n.String()))
 		c.explainNetwork(n)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -23,14 +24,10 @@ import (
 const heldMax = 256
 
 // Direction is one way along a path.
-type Direction uint8
+type Direction = tcp.Direction
 
-// The directions.
-const (
-	// Up is from the bot to the server.
-	Up Direction = iota
-	Down
-)
+// Up is from the bot to the server, and Down is back.
+const Up, Down = tcp.Up, tcp.Down
 
 // A Path belongs to one bot, for all of its lives, and to its worker's goroutine.
 type Path struct {

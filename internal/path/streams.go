@@ -119,7 +119,7 @@ func (s *streamObserver) Transmitted(t tcp.Transmission) {
 		return
 	}
 	p.History.Drops[t.Direction].note(t.At, netem.Fate{Drop: t.Drop})
-	p.noteDrop(t.At, Direction(t.Direction), t.Drop)
+	p.noteDrop(t.At, t.Direction, t.Drop)
 }
 
 func (s *streamObserver) Delivered(direction tcp.Direction, _ int, written, at time.Duration) {
@@ -149,7 +149,7 @@ func (s *streamObserver) Passed(direction tcp.Direction) {
 		t.streamed.raise()
 	}
 	if s.path.OnPassed != nil {
-		s.path.OnPassed(Direction(direction))
+		s.path.OnPassed(direction)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -47,7 +48,7 @@ func (p *Proxy) clientAt(address netip.AddrPort, now time.Duration) *client {
 	c := &client{number: p.totals.Clients, address: address, joined: now}
 	if err := p.dial(c); err != nil {
 		p.totals.TurnedAway++
-		p.warnOnce("%s is turned away, as no socket to the target could be opened: %v", plain(address), err)
+		p.warnOnce("%s is turned away, as no socket to the target could be opened: %v", transport.Unmapped(address), err)
 		return nil
 	}
 	c.up, c.down = route{client: c, traffic: &p.totals.Up}, route{client: c, traffic: &p.totals.Down}
@@ -74,17 +75,17 @@ func (p *Proxy) dial(c *client) error {
 }
 
 func (c *client) planRebind(from time.Duration) {
-	c.rebindAt = min(c.up.link.NextRebind(from-c.joined), never-c.joined) + c.joined
+	c.rebindAt = min(c.up.link.NextRebind(from-c.joined), driver.Never-c.joined) + c.joined
 }
 
 func (p *Proxy) rebind(c *client, now time.Duration) {
 	c.planRebind(now + 1)
 	if err := p.dial(c); err != nil {
-		p.warnOnce("%s keeps its address, as no other socket to the target could be opened: %v", plain(c.address), err)
+		p.warnOnce("%s keeps its address, as no other socket to the target could be opened: %v", transport.Unmapped(c.address), err)
 		return
 	}
 	p.totals.Rebinds++
-	p.config.Note("client %s now reaches the server from %s", plain(c.address), c.upstream.LocalAddr())
+	p.config.Note("client %s now reaches the server from %s", transport.Unmapped(c.address), c.upstream.LocalAddr())
 }
 
 func (p *Proxy) switchTo(network *netem.Network) {
@@ -108,7 +109,7 @@ func (p *Proxy) expire() {
 		if c.held == 0 && now-c.lastActive >= p.config.Idle {
 			p.remove(c)
 			p.totals.Expired++
-			p.config.Note("client %s fell idle", plain(c.address))
+			p.config.Note("client %s fell idle", transport.Unmapped(c.address))
 		}
 	}
 }
@@ -124,9 +125,4 @@ func (p *Proxy) closeUpstream(conn *net.UDPConn) {
 		p.totals.Down.missed(conn)
 		conn.Close()
 	}
-}
-
-// plain writes an IPv4 client of a dual-stack socket as IPv4.
-func plain(address netip.AddrPort) netip.AddrPort {
-	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 }

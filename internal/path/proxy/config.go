@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -33,7 +34,7 @@ func (c *Config) links(client int64, from time.Duration) (up, down netem.Link) {
 }
 
 func (c *Config) joined(client netip.AddrPort) {
-	if c.Note("client %s joined", plain(client)); c.OnClient != nil {
+	if c.Note("client %s joined", transport.Unmapped(client)); c.OnClient != nil {
 		c.OnClient()
 	}
 }
@@ -54,7 +55,7 @@ func (w warnings) warnOnce(format string, args ...any) {
 }
 
 func (w warnings) warnFull(client netip.AddrPort, most int) {
-	w.warnOnce("%s is turned away, as the limit of clients at once is %d: raise --max-clients", plain(client), most)
+	w.warnOnce("%s is turned away, as the limit of clients at once is %d: raise --max-clients", transport.Unmapped(client), most)
 }
 
 func checkTarget(target, own netip.AddrPort) error {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
@@ -17,7 +18,6 @@ const (
 	slot = time.Millisecond
 	// waitMax is how long an idle proxy may take to notice that it should stop.
 	waitMax = 50 * time.Millisecond
-	never   = time.Duration(1<<63 - 1)
 )
 
 // A TCPProxy impairs the connections that come to one socket. Each is a client with links of its own.
@@ -113,7 +113,7 @@ func (p *TCPProxy) admit(now time.Duration, from netip.AddrPort) *relay.Link {
 	up, down := p.config.links(c.number, 0)
 	c.link = p.relay.NewLink(&up, &down, now, c)
 	c.link.Lead(now, relay.Server{Addr: p.config.Target})
-	c.link.CloseBy(now, never)
+	c.link.CloseBy(now, driver.Never)
 	p.clients[c] = true
 	p.totals.Clients++
 	p.config.joined(from)

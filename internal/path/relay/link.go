@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
@@ -72,7 +73,7 @@ type Link struct {
 
 // NewLink returns a link that leads nowhere yet. The times of its network's events count from the epoch.
 func (r *Relay) NewLink(up, down *netem.Link, epoch time.Duration, observer Observer) *Link {
-	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, deadline: never, rebindAt: never, due: never}
+	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, deadline: driver.Never, rebindAt: driver.Never, due: driver.Never}
 	heap.Push(&r.links, l)
 	return l
 }
@@ -137,7 +138,9 @@ func (l *Link) nextRebind(from time.Duration) time.Duration {
 }
 
 // fromModel turns a time that counts from the epoch, and may be never, into the relay's.
-func (l *Link) fromModel(at time.Duration) time.Duration { return min(at, never-l.epoch) + l.epoch }
+func (l *Link) fromModel(at time.Duration) time.Duration {
+	return min(at, driver.Never-l.epoch) + l.epoch
+}
 
 // now is the time during a Poll, as the model counts it.
 func (l *Link) now() time.Duration { return l.relay.clock() - l.epoch }
@@ -170,7 +173,7 @@ func (l *Link) review(now time.Duration) {
 
 // rebind resets every connection, since TCP knows one by its addresses.
 func (l *Link) rebind(now time.Duration) {
-	if l.rebindAt = never; len(l.conns) == 0 {
+	if l.rebindAt = driver.Never; len(l.conns) == 0 {
 		return
 	}
 	for _, c := range l.conns {

@@ -8,15 +8,13 @@ package relay
 
 import (
 	"container/heap"
-	"math"
 	"net"
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
-
-const never time.Duration = math.MaxInt64
 
 // A Relay serves the links of some clients.
 type Relay struct {
@@ -54,10 +52,10 @@ func (r *Relay) Poll(clock transport.Clock) bool {
 // Wait returns when there may be something to poll, and after the timeout at the latest.
 func (r *Relay) Wait(timeout time.Duration) { r.poller.Wait(timeout) }
 
-// Next is when Advance next has something to do, or math.MaxInt64.
+// Next is when Advance next has something to do, or Never.
 func (r *Relay) Next() time.Duration {
 	if len(r.links) == 0 {
-		return never
+		return driver.Never
 	}
 	return r.links[0].due
 }

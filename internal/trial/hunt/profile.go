@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -40,7 +41,7 @@ func Profile(base *profiles.Profile, f *finding.Failure, dir string) ([]byte, er
 	}
 	dropEmptyGroups(root, p)
 	meaning := func() ([]byte, error) {
-		text, err := encode(root)
+		text, err := syntax.YAML(root)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +66,7 @@ func Profile(base *profiles.Profile, f *finding.Failure, dir string) ([]byte, er
 		return err == nil && bytes.Equal(got, want)
 	})
 	root.HeadComment = "Found by loadbot hunt. It breaks: " + units.Printable(strings.Join(f.Broken, "; "))
-	return encode(root)
+	return syntax.YAML(root)
 }
 
 // dropEmptyGroups takes out those that have no bots left, unless a rule may name them.
@@ -125,12 +126,4 @@ func prune(mapping *yaml.Node, same func() bool) {
 			prune(whole[i+1], same)
 		}
 	}
-}
-
-func encode(root *yaml.Node) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(root), encoder.Close())
-	return text.Bytes(), err
 }
