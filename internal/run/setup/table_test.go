@@ -20,7 +20,7 @@ func TestATableIsReadHoweverItWasSaved(t *testing.T) {
 	for name, text := range savedTables {
 		got, err := parseTable([]byte(text), 9)
 		if want := `["user" "password"] [["ann" " a,\"b"] ["bob" "007"]]`; err != nil || fmt.Sprintf("%q %q", got.columns, got.rows) != want {
-			t.Errorf("%s: got %q, %v", name, got, err)
+			t.Errorf("%s: got %#v, %v", name, got, err)
 		}
 	}
 }
@@ -47,7 +47,7 @@ func FuzzTable(f *testing.F) {
 		got, _ := parseTable([]byte(strings.ReplaceAll(text, "\r", "\n")), 9)
 		for _, row := range got.rows {
 			if len(row) != len(got.columns) {
-				t.Errorf("got %q", got)
+				t.Errorf("got %#v", got)
 			}
 		}
 	})
