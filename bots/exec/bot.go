@@ -55,6 +55,7 @@ type link interface {
 	Open(now time.Duration, target *path.Target) error
 	Target() *path.Target
 	Addr() netip.AddrPort
+	OnRebind(func())
 }
 
 func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
@@ -125,7 +126,7 @@ func (b *bot) begin() error {
 		address = target.Name()
 	}
 	b.notePeer()
-	b.life.Path.OnRebind(b.notePeer)
+	b.link.OnRebind(b.notePeer)
 	b.server = g.serverFor(b.config.Number)
 	b.client = g.seat(b, address)
 	if g.run.Virtual {

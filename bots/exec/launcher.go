@@ -80,3 +80,4 @@ func (w *wrappedBot) Send(_ time.Duration, packet []byte)  { w.config.Send(packe
 func (*wrappedBot) Open(time.Duration, *path.Target) error { return errWrapped }
 func (*wrappedBot) Target() *path.Target                   { return new(path.Target) }
 func (*wrappedBot) Addr() netip.AddrPort                   { return netip.AddrPort{} }
+func (*wrappedBot) OnRebind(func())                        {}

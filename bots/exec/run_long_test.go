@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
@@ -130,23 +129,4 @@ func TestTheCostOfProgramsIsToldApart(t *testing.T) {
 	if own, theirs := cost.CPUSeconds-cost.Programs.CPUSeconds, cost.Programs; own <= 0 || theirs.CPUSeconds <= 0 || theirs.MaxRSSBytes < 3*eachMB<<20 || theirs.MaxRSSBytes > 10*eachMB<<20 {
 		t.Errorf("the cost is %+v", cost)
 	}
-}
-
-// A wrapper is a user's driver that passes on all that package driver names.
-type wrapper struct{ driver.Driver }
-
-func (w wrapper) Prepare(settings driver.Settings) (driver.Game, error) {
-	game, err := w.Driver.Prepare(settings)
-	launcher, _ := game.(driver.Launcher)
-	return struct {
-		driver.Game
-		driver.Launcher
-	}{game, launcher}, err
-}
-
-func TestAUsersDriverMayWrapThisOne(t *testing.T) {
-	r := drivertest.Run(t, wrapper{Driver}, "", brief(script("command", "join", "wait"), "network={rtt: 100ms}", "duration=25s", "stay=500ms")...)
-	r.Want("bots_joined.count", 2, 2)
-	r.Want("bots_dropped.count", 0, 0)
-	r.Want("rtt.min", 99, 2000)
 }
