@@ -4,6 +4,7 @@ package vclock
 
 import (
 	"runtime"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -15,18 +16,24 @@ import (
 // chooseEvery is how much real time passes before a Core may be another.
 const chooseEvery = 100 * time.Millisecond
 
+// occupants counts, for each processor, the Cores of this process that have been entered.
+var occupants struct {
+	sync.Mutex
+	of [cpusMax]int
+}
+
+const cpusMax = 1024
+
 // A Core keeps some programs on the same processor as their caller. Only one of
 // them runs at a time anyway, and the kernel would rather wake an idle processor
 // at each hand-over, which costs several times as much.
 //
 // Setting an affinity may fail in a sandbox, which only makes the run slower.
 type Core struct {
-	// only has the one processor, and is empty before the first Enter.
-	only     unix.CPUSet
-	cpu      uint32
-	chosenAt clock.Epoch
-	// all is what the caller's thread had.
-	all unix.CPUSet
+	cpu int
+	// only has that processor, and is empty before the first Enter. all is what the caller's thread had.
+	only, all unix.CPUSet
+	chosenAt  clock.Epoch
 }
 
 // Enter keeps the calling goroutine on the core, until Leave.
@@ -34,22 +41,39 @@ func (c *Core) Enter() {
 	runtime.LockOSThread()
 	_ = unix.SchedGetaffinity(0, &c.all)
 	if c.only.Count() == 0 || c.chosenAt.Elapsed() > chooseEvery {
-		c.choose()
+		c.cpu, c.chosenAt = kernelsChoice(), clock.Start()
 	}
+	c.occupy()
+	c.only.Zero()
+	c.only.Set(c.cpu)
 	_ = unix.SchedSetaffinity(0, &c.only)
 }
 
-// choose leaves it to the kernel, which wakes a sleeper where it was unless that processor is busy and another idle.
-func (c *Core) choose() {
+// kernelsChoice is where a sleeper is woken: where it was, unless that processor is busy and another idle.
+func kernelsChoice() int {
+	var cpu uint32
 	_ = unix.Nanosleep(&unix.Timespec{Nsec: 1}, nil)
-	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&c.cpu)), 0, 0)
-	c.only.Zero()
-	c.only.Set(int(c.cpu))
-	c.chosenAt = clock.Start()
+	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
+	return int(cpu % cpusMax)
+}
+
+// occupy moves aside for another run, which the kernel will not do where no processor is idle.
+func (c *Core) occupy() {
+	occupants.Lock()
+	defer occupants.Unlock()
+	for cpu := 0; cpu < cpusMax && occupants.of[c.cpu] > 0; cpu++ {
+		if c.all.IsSet(cpu) && occupants.of[cpu] < occupants.of[c.cpu] {
+			c.cpu = cpu
+		}
+	}
+	occupants.of[c.cpu]++
 }
 
 // Leave frees the goroutine.
 func (c *Core) Leave() {
+	occupants.Lock()
+	occupants.of[c.cpu]--
+	occupants.Unlock()
 	_ = unix.SchedSetaffinity(0, &c.all)
 	runtime.UnlockOSThread()
 }
@@ -57,7 +81,7 @@ func (c *Core) Leave() {
 // A placement is where a thread was last put.
 type placement struct {
 	tid int32
-	cpu uint32
+	cpu int
 }
 
 // fetch moves a thread to the core, unless it is there.
