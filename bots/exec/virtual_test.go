@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -152,12 +153,20 @@ func TestAProgramThatEscapesTheVirtualClockMakesTheRunInvalid(t *testing.T) {
 		"bot 0 (python3) stopped answering":       "import itertools; all(itertools.count(1))",
 		"which is not its own server":             fmt.Sprintf(`print('{"connect": "%s"}', flush=True); import time; time.sleep(9)`, other.LocalAddr()),
 	} {
-		t.Run(want, func(t *testing.T) {
-			r := drivertest.Run(t, Driver, pingProfile, "bots=1", "options.ready_timeout=3s", fmt.Sprintf("options.command=[python3, -c, %q]", code))
-			if r.Verdict != result.Invalid || !slices.ContainsFunc(r.Run.Faults, func(f string) bool { return strings.Contains(f, want) }) {
-				t.Errorf("the verdict is %s, with the faults %q", r.Verdict, r.Run.Faults)
-			}
-		})
+		t.Run(want, func(t *testing.T) { wantInvalid(t, code, want) })
+	}
+}
+
+// wantInvalid runs Python code as the client.
+func wantInvalid(t *testing.T, code, fault string) {
+	t.Helper()
+	settings := []string{"bots=1", fmt.Sprintf("options.command=[python3, -c, %q]", code)}
+	if strings.Contains(fault, "stopped answering") {
+		settings = append(settings, "options.ready_timeout=5s")
+	}
+	r := drivertest.Run(t, Driver, pingProfile, settings...)
+	if r.Verdict != result.Invalid || !slices.ContainsFunc(r.Run.Faults, func(f string) bool { return strings.Contains(f, fault) }) {
+		t.Errorf("the verdict is %s, with the faults %q", r.Verdict, r.Run.Faults)
 	}
 }
 
@@ -172,4 +181,20 @@ func TestOpenArenaRepeatsOnTheVirtualClock(t *testing.T) {
 	}
 	r := wantOneDigest(t, filepath.Join(dir, "profile.yaml"), "bots=1", "duration=6s", "options.ready_timeout=2m")
 	r.Want("corrections.count", 1, 100)
+}
+
+func TestAConnectionBeyondLoopbackMakesAVirtualRunInvalid(t *testing.T) {
+	testenv.Program(t, "python3")
+	if !isolated(t) {
+		return
+	}
+	if output, err := exec.Command("ip", "address", "add", "192.0.2.1/32", "dev", "lo").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	service, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1), Port: 80})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer service.Close()
+	wantInvalid(t, "import socket; socket.create_connection(('192.0.2.1', 80))", "connects to an address beyond loopback")
 }

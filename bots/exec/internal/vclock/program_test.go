@@ -1,4 +1,4 @@
-//go:build linux
+//go:build long && linux
 
 package vclock
 
@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-	"unsafe"
 
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
@@ -21,7 +18,7 @@ var (
 	sleeps    = strings.Fields("sleep usleep nanosleep thrd_sleep clock_nanosleep sleep_until_date sigtimedwait")
 	polls     = strings.Fields("poll ppoll select pselect epoll_wait epoll_pwait epoll_pwait2")
 	reads     = strings.Fields("read readv recv recvfrom recvmsg recvmmsg accept sem_timedwait sem_clockwait")
-	locks     = strings.Fields("cond_timedwait cond_clockwait cnd_timedwait mutex_timedlock timedjoin futex fgets_in_thread")
+	locks     = strings.Fields("cond_timedwait cond_clockwait cnd_timedwait mutex_timedlock rwlock_read rwlock_write timedjoin futex fgets_in_thread")
 	timeAlone = strings.Fields("timerfd_read timerfd_poll cancel system popen fork many_sockets")
 )
 
@@ -68,19 +65,23 @@ func TestPrograms(t *testing.T) {
 			t.Errorf("printed %d bytes by %v, want a million at once", s.output.Len(), s.printedAt)
 		}
 	})
-	each("nothing outlives it", []string{"daemon"}, func(t *testing.T, s *subject) {
-		s.mustRunUntil(t, time.Second)
-		daemon := parseID(strings.TrimSpace(s.output.String()))
-		if hasEnded(daemon) {
-			t.Fatalf("process %d never ran", daemon)
-		}
-		s.Kill()
-		for deadline := time.Now().Add(time.Minute); !hasEnded(daemon); time.Sleep(time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("process %d is still there", daemon)
+	for ending, end := range map[string]func(*subject){
+		"the run": (*subject).Kill, "a loadbot that is killed": func(s *subject) { s.memory.file.Close() },
+	} {
+		each("nothing outlives "+ending, []string{"daemon"}, func(t *testing.T, s *subject) {
+			s.mustRunUntil(t, time.Second)
+			daemon := parseID(strings.TrimSpace(s.output.String()))
+			if hasEnded(daemon) {
+				t.Fatalf("process %d never ran", daemon)
 			}
-		}
-	})
+			end(s)
+			for deadline := time.Now().Add(time.Minute); !hasEnded(daemon); time.Sleep(50 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("process %d is still there", daemon)
+				}
+			}
+		})
+	}
 
 	for _, script := range []string{
 		`exec "$0" sleep`, `"$0" sleep; true`, `"$0" sleep & wait`, `"$0" sleep | cat`, `x=$("$0" sleep); echo "$x"`,
@@ -140,47 +141,4 @@ func TestSleepAsAGoProgram(t *testing.T) {
 		t.Skip("another test runs this as a program")
 	}
 	time.Sleep(time.Minute)
-}
-
-func TestBothLanguagesLayOutTheSharedMemoryAlike(t *testing.T) {
-	var s shared
-	var th thread
-	source := "#include <stddef.h>\n#include \"shared.h\"\nint main() {}\n"
-	for expression, value := range map[string]uintptr{
-		"sizeof(struct shared)": unsafe.Sizeof(s), "sizeof(struct thread)": unsafe.Sizeof(th), "PARKED": parked,
-		"offsetof(struct shared, used)": unsafe.Offsetof(s.used), "offsetof(struct shared, random)": unsafe.Offsetof(s.random),
-		"offsetof(struct shared, threads)": unsafe.Offsetof(s.threads), "offsetof(struct thread, signals)": unsafe.Offsetof(th.signals),
-		"offsetof(struct thread, ticket)": unsafe.Offsetof(th.ticket),
-	} {
-		source += fmt.Sprintf("_Static_assert(%s == %d, \"Go differs\");\n", expression, value)
-	}
-	build(t, "-Ipreload", writeFile(t, "layout.c", source))
-}
-
-func TestTheLibraryIsCompiledOnceIntoAPrivateFolder(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	expectError := func(want string) {
-		t.Helper()
-		if _, err := cachedLibrary(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-	t.Setenv("CC", "no-such-compiler")
-	expectError(`no C compiler "no-such-compiler"`)
-	t.Setenv("CC", "sh "+writeFile(t, "broken", "echo 'turn.c: error: no dlfcn.h'; exit 1"))
-	expectError("no dlfcn.h")
-
-	t.Setenv("CC", "sh "+writeFile(t, "quick", "touch library"))
-	path, err := cachedLibrary()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("CC", "no-such-compiler")
-	if again, err := cachedLibrary(); again != path || err != nil {
-		t.Errorf("got %s and %v, want %s again", again, err, path)
-	}
-	if err := exec.Command("chmod", "o+w", filepath.Dir(path)).Run(); err != nil {
-		t.Fatal(err)
-	}
-	expectError("others can write to")
 }

@@ -13,9 +13,10 @@
 
 #include "preload.h"
 
-enum { CANNOT_RUN = 127, PAGE_OFFSET = 0xfff };
+enum { CANNOT_RUN = 127, PAGE_OFFSET = 0xfff, PATH_SIZE = 64 };
 
 struct shared *shared;
+static char shared_path[PATH_SIZE];
 static THREAD_LOCAL struct thread *self;
 
 static _Noreturn void die(const char *what) {
@@ -38,8 +39,8 @@ void fault(const char *what) {
     _exit(CANNOT_RUN);
 }
 
-static void futex(_Atomic uint32_t *word, int operation, uint32_t value) {
-    REAL(syscall)(SYS_futex, word, operation, value, NULL, NULL, 0);
+static long futex(_Atomic uint32_t *word, int operation, uint32_t value, const struct timespec *timeout) {
+    return REAL(syscall)(SYS_futex, word, operation, value, timeout, NULL, 0);
 }
 
 static int32_t own_tid(void) { return (int32_t)REAL(syscall)(SYS_gettid); }
@@ -70,6 +71,7 @@ static void attach(void) {
     }
     REAL(close)(fd);
     shared = memory;
+    snprintf(shared_path, sizeof shared_path, "%s", path);
 
     /* After an exec, the thread that called it goes on and the others are gone. */
     int32_t pid = getpid();
@@ -94,16 +96,20 @@ static void line_up(struct thread *thread, int64_t deadline, const void *key, bo
     thread->state = PARKED;
 }
 
+/* If loadbot is killed, so is the program's process group. A process that has left the group must see for itself. */
 static void await_turn(void) {
     while (self->state == PARKED) {
-        futex(&self->state, FUTEX_WAIT, PARKED);
+        if (futex(&self->state, FUTEX_WAIT, PARKED, &(struct timespec){.tv_sec = 1}) != 0 && errno == ETIMEDOUT &&
+            access(shared_path, F_OK) != 0 && errno == ENOENT) {
+            _exit(CANNOT_RUN);
+        }
     }
 }
 
 bool park(int64_t deadline, const void *key, bool polls) {
     line_up(self, deadline, key, polls);
     shared->bell++;
-    futex(&shared->bell, FUTEX_WAKE, 1);
+    futex(&shared->bell, FUTEX_WAKE, 1, NULL);
     await_turn();
     return key != NULL && self->key == 0;
 }

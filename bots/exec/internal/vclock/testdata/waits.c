@@ -112,6 +112,7 @@ static const char *timers(void) {
 /* For the ways that cannot watch standard input, a second thread does, and then wakes them all. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER, held = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static pthread_rwlock_t written = PTHREAD_RWLOCK_INITIALIZER;
 static mtx_t c11_mutex;
 static cnd_t c11_condition;
 static sem_t semaphore, started;
@@ -121,9 +122,11 @@ static struct sockaddr_in listening = {.sin_family = AF_INET};
 
 static void *relay(void *unused) {
     pthread_mutex_lock(&held);
+    pthread_rwlock_wrlock(&written);
     sem_post(&started);
     if (is("fgets_in_thread") ? fgets(byte, sizeof byte, stdin) == NULL : read(0, byte, 1) != 1) return unused;
     pthread_mutex_unlock(&held);
+    pthread_rwlock_unlock(&written);
     pthread_cond_signal(&condition);
     cnd_broadcast(&c11_condition);
     sem_post(&semaphore);
@@ -166,6 +169,8 @@ static const char *threads(void) {
     if (is("cond_clockwait")) return by_error(pthread_cond_clockwait(&condition, &mutex, CLOCK_MONOTONIC, in_an_hour(CLOCK_MONOTONIC)));
     if (is("cnd_timedwait")) return cnd_timedwait(&c11_condition, &c11_mutex, in_an_hour(CLOCK_REALTIME)) == thrd_success ? "input" : "time";
     if (is("mutex_timedlock")) return by_error(pthread_mutex_timedlock(&held, in_an_hour(CLOCK_REALTIME)));
+    if (is("rwlock_read")) return by_error(pthread_rwlock_timedrdlock(&written, in_an_hour(CLOCK_REALTIME)));
+    if (is("rwlock_write")) return by_error(pthread_rwlock_clockwrlock(&written, CLOCK_MONOTONIC, in_an_hour(CLOCK_MONOTONIC)));
     if (is("timedjoin")) return by_error(pthread_timedjoin_np(thread, NULL, in_an_hour(CLOCK_REALTIME)));
     if (is("sem_timedwait")) return by_count(sem_timedwait(&semaphore, in_an_hour(CLOCK_REALTIME)) == 0 ? 1 : -1);
     if (is("sem_clockwait")) return by_count(sem_clockwait(&semaphore, CLOCK_MONOTONIC, in_an_hour(CLOCK_MONOTONIC)) == 0 ? 1 : -1);
