@@ -71,11 +71,11 @@ func whileBusy(work func()) {
 	work()
 }
 
-// wantOneDigest runs a profile three times, the last on a busy machine.
-func wantOneDigest(t *testing.T, profile string, settings ...string) drivertest.Result {
+// wantOneDigest plays three times, the last on a busy machine.
+func wantOneDigest(t *testing.T, play func() drivertest.Result) drivertest.Result {
 	t.Helper()
-	runs := []drivertest.Result{runVirtual(t, profile, settings...), runVirtual(t, profile, settings...)}
-	whileBusy(func() { runs = append(runs, runVirtual(t, profile, settings...)) })
+	runs := []drivertest.Result{play(), play()}
+	whileBusy(func() { runs = append(runs, play()) })
 	if a, b, c := runs[0].Digest, runs[1].Digest, runs[2].Digest; a == "" || a != b || a != c {
 		t.Errorf("the digests are %s, %s and, on a busy machine, %s", a, b, c)
 	}
@@ -89,7 +89,7 @@ func TestProgramsRepeatOnTheVirtualClock(t *testing.T) {
 			`options.command=[./client, "{host}", "{port}", "{seed}", --plans]`, "options.plans=true", "behaviour=strafe",
 			"network={rtt: 60ms, loss: 5%}", "bots=4", "duration=3s", "stay=1s", "rejoin=true",
 		}
-		r := wantOneDigest(t, profile, settings...)
+		r := wantOneDigest(t, func() drivertest.Result { return runVirtual(t, profile, settings...) })
 		r.Want("bots_joined.count", 8, 12)
 		r.Want("corrections{cause=lost_input}.rate", 1, 4)
 		r.Want("input_latency.min", 60, 77)
@@ -102,12 +102,14 @@ func TestProgramsRepeatOnTheVirtualClock(t *testing.T) {
 	})
 	t.Run("Python, with threads", func(t *testing.T) {
 		testenv.Program(t, "python3")
-		wantOneDigest(t, pingProfile, "bots=1", `options.command=[python3, ping.py, "{port}", udp, threads]`, "network={rtt: 80ms, jitter: 20ms}").
-			Want("snapshots{group=default}.count", 18, 22)
+		wantOneDigest(t, func() drivertest.Result {
+			return runVirtual(t, pingProfile, "bots=1", `options.command=[python3, ping.py, "{port}", udp, threads]`, "network={rtt: 80ms, jitter: 20ms}")
+		}).Want("snapshots{group=default}.count", 18, 22)
 	})
 	t.Run("Godot", func(t *testing.T) {
 		testenv.Program(t, "godot3-server")
-		wantOneDigest(t, godotProfile, "bots=3", "duration=5s").Want("input_queue_delay.mean", 10, 100)
+		wantOneDigest(t, func() drivertest.Result { return runVirtual(t, godotProfile, "bots=3", "duration=5s") }).
+			Want("input_queue_delay.mean", 10, 100)
 	})
 }
 
@@ -175,12 +177,14 @@ func TestOpenArenaRepeatsOnTheVirtualClock(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("../../examples/openarena")); err != nil {
-		t.Fatal(err)
-	}
-	r := wantOneDigest(t, filepath.Join(dir, "profile.yaml"), "bots=1", "duration=6s", "options.ready_timeout=2m")
-	r.Want("corrections.count", 1, 100)
+	wantOneDigest(t, func() drivertest.Result {
+		dir := t.TempDir() // since the game reads the settings that it saved last time
+		if err := os.CopyFS(dir, os.DirFS("../../examples/openarena")); err != nil {
+			t.Fatal(err)
+		}
+		return runVirtual(t, filepath.Join(dir, "profile.yaml"), "bots=1", "duration=5s", "options.ready_timeout=2m",
+			"network={rtt: 100ms, events: [{from: 2s, until: 5s, loss: 30%}]}", "thresholds=[]")
+	}).Want("packets_up.count", 50, 300)
 }
 
 func TestAConnectionBeyondLoopbackMakesAVirtualRunInvalid(t *testing.T) {

@@ -25,7 +25,7 @@ func Inspect(path string) error {
 	case file.Class != elf.ELFCLASS64 || file.Machine != machines[runtime.GOARCH]:
 		return errors.New("is built for another kind of processor")
 	case !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }):
-		return errors.New("is linked statically, so it loads no library")
+		return errors.New("is linked statically and loads no library")
 	}
 	return nil
 }
