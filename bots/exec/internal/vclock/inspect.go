@@ -16,7 +16,7 @@ var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AA
 func Inspect(path string) error {
 	file, err := elf.Open(path)
 	if err != nil {
-		return nil //nolint:nilerr // a script, or something that will fail to start
+		return nil // a script, or something that will fail to start
 	}
 	defer file.Close()
 	switch {

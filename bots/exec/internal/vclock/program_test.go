@@ -42,9 +42,11 @@ func TestPrograms(t *testing.T) {
 		}
 	}
 	each("time runs out", slices.Concat(sleeps, polls, reads, locks, timeAlone), func(t *testing.T, s *subject) {
+		t.Helper()
 		s.expect(t, "time", time.Hour)
 	})
 	each("input comes", slices.Concat(polls, reads, locks, []string{"spin_poll"}), func(t *testing.T, s *subject) {
+		t.Helper()
 		s.mustRunUntil(t, 100*time.Millisecond)
 		s.Poke()
 		s.mustRunUntil(t, 200*time.Millisecond)
@@ -52,14 +54,17 @@ func TestPrograms(t *testing.T) {
 		s.expect(t, "input", 200*time.Millisecond)
 	})
 	each("a signal comes", slices.Concat(sleeps, polls, reads), func(t *testing.T, s *subject) {
+		t.Helper()
 		s.mustRunUntil(t, time.Minute)
 		s.Terminate()
 		s.expect(t, "signal", time.Minute)
 	})
 	each("it spins", []string{"spin", "spin_yield", "spin_poll"}, func(t *testing.T, s *subject) {
+		t.Helper()
 		s.expect(t, "time", time.Second)
 	})
 	each("it overfills its pipe", []string{"flood"}, func(t *testing.T, s *subject) {
+		t.Helper()
 		s.mustRunUntil(t, time.Hour)
 		if s.output.Len() < 1e6 || s.printedAt > time.Millisecond {
 			t.Errorf("printed %d bytes by %v, want a million at once", s.output.Len(), s.printedAt)
@@ -69,6 +74,7 @@ func TestPrograms(t *testing.T) {
 		"the run": (*subject).Kill, "a loadbot that is killed": func(s *subject) { s.memory.file.Close() },
 	} {
 		each("nothing outlives "+ending, []string{"daemon"}, func(t *testing.T, s *subject) {
+			t.Helper()
 			s.mustRunUntil(t, time.Second)
 			daemon := parseID(strings.TrimSpace(s.output.String()))
 			if hasEnded(daemon) {

@@ -82,7 +82,7 @@ func (s *streams) feed() bool {
 func (s *streams) pump() traffic {
 	moved := traffic{input: s.feed()}
 	ready, err := unix.Poll(s.outputs, 0)
-	for err == unix.EINTR { //nolint:errorlint // it is never wrapped
+	for err == unix.EINTR {
 		ready, err = unix.Poll(s.outputs, 0)
 	}
 	if ready <= 0 {
