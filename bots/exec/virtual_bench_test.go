@@ -5,10 +5,13 @@ package exec
 import (
 	"fmt"
 	"math"
+	"os"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
@@ -57,6 +60,29 @@ func BenchmarkGodot200Processes(b *testing.B) {
 	}
 }
 
+// confine keeps this process, and all that it starts, on so many cores.
+func confine(b *testing.B, cores int) (release func()) {
+	b.Helper()
+	var all, some unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &all); err != nil || all.Count() < cores {
+		b.Skipf("needs %d cores", cores)
+	}
+	for cpu := 0; some.Count() < cores; cpu++ {
+		if all.IsSet(cpu) {
+			some.Set(cpu)
+		}
+	}
+	moveTo := func(set *unix.CPUSet) {
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			tid, _ := strconv.Atoi(thread.Name())
+			_ = unix.SchedSetaffinity(tid, set) // unless it has ended
+		}
+	}
+	moveTo(&some)
+	return func() { moveTo(&all) }
+}
+
 func BenchmarkGodotSweep(b *testing.B) {
 	testenv.Program(b, "godot3-server")
 	p, err := profiles.Load(profiles.Request{Name: godotProfile})
@@ -65,10 +91,11 @@ func BenchmarkGodotSweep(b *testing.B) {
 	}
 	drivers := []driver.Driver{Driver}
 	var trials []trial.Trial
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		trials = append(trials, trial.Trial{Seed: seed})
 	}
 	sweep := func(cores int) float64 {
+		defer confine(b, cores)()
 		wall, _ := measure(func() {
 			runner := trial.Over(trial.PreferVirtual(p, drivers), drivers, run.Options{Workers: cores})
 			if err := runner.Each(b.Context(), trials, func(_ int, _ *result.Result, err error) error { return err }); err != nil {
