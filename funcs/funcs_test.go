@@ -161,7 +161,7 @@ func TestHowAServerEnds(t *testing.T) {
 	}{
 		"an error in the last moment": {after(func() error { return errors.New("disk full") }), result.Fail, []string{`"exited during the run: disk full`, "bots_dropped.count == 3"}},
 		"a panic":                     {after(func() error { panic("oh") }), result.Fail, []string{`"the server panicked: oh`}},
-		"it ignores its context":      {after(func() error { time.Sleep(time.Minute); return nil }), result.Pass, []string{`"ignores its context`}},
+		"it ignores its context":      {after(func() error { time.Sleep(time.Minute); return net.ErrClosed }), result.Pass, []string{`"ignores its context`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			res, _ := playFaked(t, driverOf(funcs.Game{Serve: c.serve, Play: ping("udp"), Metrics: pingMetrics}))

@@ -12,7 +12,7 @@ func (w *World) ServeUDP(ctx context.Context, conn net.PacketConn) error {
 	for message := make([]byte, 1200); ; {
 		n, from, err := conn.ReadFrom(message)
 		if ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		} else if err != nil {
 			return err
 		}
