@@ -29,10 +29,17 @@ jobs:
           go-version: stable
           cache: false
 
-      # Pin the version that made the baseline. To test your own game, install
-      # the main package that adds your driver instead.
+      # Set these two variables of the repository to your copy of loadbot, and to
+      # the commit that made the baseline.
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.LOADBOT_REPOSITORY }}
+          ref: ${{ vars.LOADBOT_COMMIT }}
+          path: .loadbot
+
+      # For a driver in Go, install the main package that adds it instead.
       - name: Install loadbot
-        run: go install github.com/loadbot-project/loadbot/cmd/loadbot@latest
+        run: go install -C .loadbot ./cmd/loadbot
 
       - name: Judge the thresholds
         run: loadbot run "$PROFILE" --seeds 20 --out results
