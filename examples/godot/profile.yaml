@@ -15,6 +15,7 @@ bots: 12
 duration: 10s
 warmup: 3s
 join: {over: 1s, timeout: 30s}   # ENet doubles its wait after each lost handshake
+client: {timeout: 30s}           # and is silent meanwhile, even after its first answer
 network: {rtt: 80ms, jitter: 10ms, loss: 10%}
 thresholds:
   - corrections.rate < 0.5

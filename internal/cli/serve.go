@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
@@ -63,18 +62,11 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 	return c.cmd
 }
 
-type servable interface {
-	driver.Game
-	serve.Game
-}
-
 // A service is a profile that has been checked for serving.
 type service struct {
 	profile *profiles.Profile
-	// The server is either a game's matches or standalone.
-	game       servable
-	standalone *run.Standalone
-	address    string
+	server  *run.Standalone
+	address string
 	// length is 0 for a server that runs until a signal.
 	length time.Duration
 	rules  []rule.Rule
@@ -95,7 +87,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 		ctx, cancel = context.WithTimeout(ctx, s.length)
 		defer cancel()
 	}
-	if s.standalone != nil {
+	if s.server.Matches == nil {
 		return c.runStandalone(ctx, s)
 	}
 	conn, bufferBytes, err := transport.ListenUDP(s.address)
@@ -109,7 +101,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 	}
 	meter := run.StartMeter()
 	server, err := serve.New(conn, serve.Config{
-		Game: s.game, Settings: s.profile.Server, MaxPlayers: s.profile.MaxPlayers, Seed: s.profile.Seed,
+		Game: s.server.Matches, Settings: s.profile.Server, MaxPlayers: s.profile.MaxPlayers, Seed: s.profile.Seed,
 		BufferBytes: bufferBytes, Rules: s.rules, Profiler: session.profiler, Live: session.metrics,
 	})
 	if err != nil {
@@ -127,8 +119,8 @@ func (c *serveCommand) runStandalone(ctx context.Context, s service) error {
 	if err != nil {
 		return err
 	}
-	s.standalone.Spec.Rules = s.rules
-	figures, failure := s.standalone.Serve(ctx, s.address, c.announceAddress, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
+	s.server.Spec.Rules = s.rules
+	figures, failure := s.server.Serve(ctx, s.address, c.announceAddress, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
 	if figures == nil {
 		session.abandon()
 		return failure
@@ -152,22 +144,10 @@ func (c *serveCommand) prepare(args []string) (s service, err error) {
 		return s, err
 	}
 	p := s.profile
-	game, err := run.PrepareGame(p, c.drivers)
-	if err != nil {
+	if s.server, err = run.PrepareStandalone(p, c.drivers); err != nil {
 		return s, err
 	}
-	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
-		game = wrapper.Unwrap()
-	}
-	var layout *record.Layout
-	if s.game, _ = game.(servable); s.game != nil {
-		layout, err = serve.Layout(s.game, p.Server.Tick)
-	} else if s.standalone = run.NewStandalone(p, game); s.standalone != nil {
-		layout, err = record.NewLayout(s.standalone.Spec)
-	} else {
-		return s, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
-			units.Printable(p.Driver))
-	}
+	layout, err := record.NewLayout(s.server.Spec)
 	if err != nil {
 		return s, err
 	}

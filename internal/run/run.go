@@ -56,7 +56,7 @@ type Test struct {
 // Prepare checks all that can be checked without starting or sending
 // anything. Its errors are the user's to mend, and come all at once.
 func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
-	game, err := PrepareGame(p, drivers)
+	game, err := prepareGame(p, drivers)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,8 @@ func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
 	return prepare(*p, game)
 }
 
-// PrepareGame finds the profile's driver and has it check its settings.
-func PrepareGame(p *profiles.Profile, drivers []driver.Driver) (driver.Game, error) {
+// prepareGame finds the profile's driver and has it check its settings.
+func prepareGame(p *profiles.Profile, drivers []driver.Driver) (driver.Game, error) {
 	var names []string
 	for _, d := range drivers {
 		if d.Name() == p.Driver {

@@ -6,31 +6,56 @@ import (
 	"sync"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// A Standalone is a server that its game runs in this process, served without bots.
+// A Standalone is a game's server, to be served without bots.
 type Standalone struct {
-	// Spec is of the ticks alone, since the game's metrics would show its bots' as 0.
-	// The caller adds the rules.
-	Spec    record.Spec
+	// Matches is nil if the game runs its server itself, which Serve then has it do.
+	Matches serve.Game
+	// Spec is of the server's own figures. The caller adds the rules.
+	Spec record.Spec
+
 	profile *profiles.Profile
 	game    participant.Game
 }
 
-// NewStandalone returns nil unless the game has such a server.
-func NewStandalone(p *profiles.Profile, game driver.Game) *Standalone {
-	g := participant.Of(game)
-	if needs, err := g.Check(participant.Shape{UDP: true}); err != nil || !needs.InProcess {
-		return nil
+// PrepareStandalone checks that the profile's driver brings a server that can run alone.
+func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalone, error) {
+	game, err := prepareGame(p, drivers)
+	if err != nil {
+		return nil, err
 	}
-	return &Standalone{record.Spec{Metrics: metric.Set{Standard: probe.Metrics}, Tick: p.Server.Tick}, p, g}
+	return standaloneOf(p, game)
+}
+
+// CanServe reports whether the test's server can run alone.
+func (t *Test) CanServe() bool {
+	_, err := standaloneOf(t.profile, t.driverGame)
+	return err == nil
+}
+
+func standaloneOf(p *profiles.Profile, game driver.Game) (*Standalone, error) {
+	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
+		game = wrapper.Unwrap()
+	}
+	s := &Standalone{Spec: record.Spec{Tick: p.Server.Tick}, profile: p, game: participant.Of(game)}
+	if s.Matches, _ = game.(serve.Game); s.Matches != nil {
+		s.Spec.Metrics = serve.Metrics(s.Matches)
+	} else if needs, err := s.game.Check(participant.Shape{UDP: true}); err == nil && needs.InProcess {
+		s.Spec.Metrics.Standard = probe.Metrics // The game's own would show its bots' as 0.
+	} else {
+		return nil, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
+			units.Printable(p.Driver))
+	}
+	return s, nil
 }
 
 // Serve runs the server at HOST:PORT until ctx ends or it exits. It fills in

@@ -57,12 +57,8 @@ var ownMetrics = []metric.ID{
 	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.PacketsRejected, metric.BotsStarted,
 }
 
-// Layout returns the layout of the figures that a server of the game keeps.
-func Layout(game Game, tick time.Duration, rules ...rule.Rule) (*record.Layout, error) {
-	return record.NewLayout(record.Spec{Metrics: metricsOf(game), Tick: tick, Rules: rules})
-}
-
-func metricsOf(game Game) metric.Set {
+// Metrics lists the figures that a server of the game keeps.
+func Metrics(game Game) metric.Set {
 	set := game.ServerMetrics()
 	set.Standard = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Standard, ownMetrics, probe.Metrics))))
 	return set
@@ -91,7 +87,7 @@ type Server struct {
 // New makes a server for a socket, and starts its clock. The caller closes the
 // socket after Run.
 func New(conn *net.UDPConn, config Config) (*Server, error) {
-	layout, err := Layout(config.Game, config.Settings.Tick, config.Rules...)
+	layout, err := record.NewLayout(record.Spec{Metrics: Metrics(config.Game), Tick: config.Settings.Tick, Rules: config.Rules})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +100,7 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 		watched.Systems = profiled.Systems()
 	}
 	s.ticks = s.Profiler.Watch(watched)
-	s.Live.Declare(metricsOf(s.Game))
+	s.Live.Declare(Metrics(s.Game))
 
 	s.lobby = lobby{matchSize: s.Settings.MatchSize, maxPlayers: s.MaxPlayers, seats: map[netip.AddrPort]*seat{}}
 	for range cmp.Or(s.Workers, runtime.GOMAXPROCS(0)) {

@@ -14,7 +14,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
@@ -31,7 +30,7 @@ const (
 func (p *Plan) checkTargets(test *run.Test) error {
 	profile := test.Profile()
 	if p.WithServer {
-		if _, serves := test.Game().(driver.Gatekeeper); !serves {
+		if !test.CanServe() {
 			return fmt.Errorf("--with-server: driver %s brings no server that can run alone: deploy the game's own, and name it with --target", profile.Driver)
 		}
 		if profile.Bots() > profile.MaxPlayers {
