@@ -125,9 +125,11 @@ func (t *table) body(text string, keep func(row) bool) iter.Seq[row] {
 func (t *table) rowsOfHost(in *input) (iter.Seq[row], error) {
 	var hosts hostList
 	if t.hostAt != noColumn {
-		for r := range t.body(in.saved, func(r row) bool {
-			return r.cell(t.hostAt).text != "" && isNumber(r.cell(t.rttAt).text) && !t.isTotal(r)
-		}) {
+		isProbe := func(r row) bool {
+			rtt := r.cell(t.rttAt).text
+			return r.cell(t.hostAt).text != "" && !t.isTotal(r) && (isNumber(rtt) || marksLoss(rtt) && t.namesProbe(r) || t.outcome.failed(r))
+		}
+		for r := range t.body(in.saved, isProbe) {
 			if r.err == nil {
 				hosts.add(r.cell(t.hostAt).text)
 			}

@@ -9,8 +9,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxValueBytes keeps a variable that is doubled in a loop from filling the memory.
-const maxValueBytes = 1024
+// These keep variables that are doubled in a loop from filling the memory.
+const (
+	maxValueBytes = 1024
+	maxFields     = 2000
+)
 
 // notKnown stands for the output of a command, or for any expansion but the simplest.
 const notKnown = "$(…)"
@@ -66,7 +69,9 @@ func (v variables) pass(arguments []string) (restore func()) {
 // fields parts words at spaces, quoted or not: none of tc's has any.
 func (v variables) fields(words []*syntax.Word) (fields []string) {
 	for _, word := range words {
-		fields = append(fields, strings.Fields(v.expand(word))...)
+		if fields = append(fields, strings.Fields(v.expand(word))...); len(fields) > maxFields {
+			return append(fields, notKnown)
+		}
 	}
 	return fields
 }
