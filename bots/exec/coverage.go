@@ -19,24 +19,34 @@ type coverage struct {
 type fact struct {
 	program *program
 	metric  *declared
+	// missed says that a pattern's match gave no sample.
+	missed bool
 }
 
 // These stand in for a metric, to say that a bot of the program has joined, and
 // that the program has written a line: to its log, if it has one.
 var joinedFact, printedFact = new(declared), new(declared)
 
-func (c *coverage) note(p *program, m *declared) {
+func (c *coverage) note(p *program, m *declared) { c.add(fact{p, m, false}) }
+
+func (c *coverage) noteMissed(p *program, m *declared) { c.add(fact{p, m, true}) }
+
+func (c *coverage) has(p *program, m *declared) bool { return c.facts[fact{p, m, false}] }
+
+func (c *coverage) missed(p *program, m *declared) bool { return c.facts[fact{p, m, true}] }
+
+func (c *coverage) add(f fact) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.facts == nil {
 		c.facts = map[fact]bool{}
 	}
-	c.facts[fact{p, m}] = true
+	c.facts[f] = true
 }
 
-// watched reports whether the program had a pattern for the metric, joined, and had lines for it to match.
+// watched reports whether the program had a pattern for the metric, joined, and had lines of which none matched.
 func (c *coverage) watched(p *program, m *declared) bool {
-	return p.hasPatternFor(m) && c.facts[fact{p, printedFact}] && c.facts[fact{p, joinedFact}]
+	return p.hasPatternFor(m) && c.has(p, printedFact) && c.has(p, joinedFact) && !c.missed(p, m)
 }
 
 // findings tells what the programs did not report, once they have all ended.
@@ -45,22 +55,23 @@ func (g *game) findings() participant.Findings {
 	var unmatched, unprinted []string
 	for _, name := range slices.Sorted(maps.Keys(g.catalogue.byName)) {
 		m := g.catalogue.byName[name]
-		reportedBy := func(gr *group) bool { return c.facts[fact{gr.client, m}] }
+		reportedBy := func(gr *group) bool { return c.has(gr.client, m) }
 		watchedIn := func(gr *group) bool { return c.watched(gr.client, m) }
+		missedIn := func(gr *group) bool { return c.missed(gr.client, m) }
 		switch {
-		case c.facts[fact{g.server, m}]:
+		case c.has(g.server, m):
 		case slices.ContainsFunc(g.groups, reportedBy):
 			// Another build's silence says nothing of this one.
 			for _, gr := range g.groups {
 				switch {
-				case reportedBy(gr) || !c.facts[fact{gr.client, joinedFact}] || slices.ContainsFunc(g.groups, func(other *group) bool { return reportedBy(other) && other.runsAs(gr) }):
+				case reportedBy(gr) || !c.has(gr.client, joinedFact) || slices.ContainsFunc(g.groups, func(other *group) bool { return reportedBy(other) && other.runsAs(gr) }):
 				case watchedIn(gr):
 					unmatched = append(unmatched, participant.InGroup(name, gr.name))
 				default:
 					unprinted = append(unprinted, participant.InGroup(name, gr.name))
 				}
 			}
-		case slices.ContainsFunc(g.groups, watchedIn):
+		case slices.ContainsFunc(g.groups, watchedIn) && !slices.ContainsFunc(g.groups, missedIn) && !c.missed(g.server, m):
 			unmatched = append(unmatched, name)
 		default:
 			unprinted = append(unprinted, name)

@@ -41,6 +41,9 @@ func (t *transcript) read(line []byte) {
 	}
 	for i := range t.program.patterns {
 		if b, problem, ok := t.program.patterns[i].match(line); ok {
+			if problem != nil {
+				t.game.coverage.noteMissed(t.program, t.program.patterns[i].metric)
+			}
 			t.take(line, b, problem)
 		}
 	}
@@ -48,6 +51,19 @@ func (t *transcript) read(line []byte) {
 	if !t.readNotices(line, rest) && !found {
 		t.keep(line)
 	}
+}
+
+// readHeldBack takes a line of a stream that said nothing until its process was
+// told to end. It has probably lain in a buffer, so nobody knows when it happened.
+func (t *transcript) readHeldBack(line []byte) {
+	for _, p := range t.program.patterns {
+		if _, _, ok := p.match(line); ok {
+			t.game.coverage.noteMissed(t.program, p.metric)
+			t.game.notes.add("held back", t.speaker+" printed lines that match a pattern only once it was told to end, so they do not count. "+
+				"If it buffers its output, have it flush each line (python -u, stdbuf -oL). The first was:", string(line))
+		}
+	}
+	t.keep(line)
 }
 
 func (t *transcript) keep(line []byte) { _, _ = t.other.Write(append(line, '\n')) }

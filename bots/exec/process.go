@@ -76,34 +76,34 @@ type ending struct {
 func (p *process) start(r runner, given values) {
 	maps.Copy(given, p.program.vars)
 	p.runner, p.cmd = r, p.program.command(given)
-	p.stdout = child.LineWriter{Take: p.outputLine, BytesMax: maxLine}
-	p.stderr, p.logLines = p.stdout, child.LineWriter{Take: p.logLine, BytesMax: maxLine}
-	if name := p.program.log; name != "" {
-		p.log = &logFile{path: given.expand(name), to: &p.logLines}
+	hasLog := p.program.log != ""
+	p.stdout, p.stderr, p.logLines = p.newStream(!hasLog), p.newStream(!hasLog), p.newStream(hasLog)
+	if hasLog {
+		p.log = &logFile{path: given.expand(p.program.log), to: &p.logLines}
 		p.log.skip()
 	}
 	p.handle = r.start(p)
 }
 
-func (p *process) outputLine(line []byte) {
-	if p.log == nil {
-		p.game.coverage.note(p.program, printedFact)
-	}
-	p.line(line)
-}
-
-func (p *process) logLine(line []byte) {
-	p.game.coverage.note(p.program, printedFact)
-	p.line(line)
-}
-
-func (p *process) line(line []byte) {
-	p.printedAt.Store(int64(p.runner.now()))
-	if p.dismissed.Load() {
-		p.keep(line)
-	} else {
-		p.read(line)
-	}
+// newStream cuts one of its outputs into lines. Of the one that patterns are
+// meant for, a line in time shows that they had something to match.
+func (p *process) newStream(forPatterns bool) child.LineWriter {
+	silent := true
+	return child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
+		p.printedAt.Store(int64(p.runner.now()))
+		switch {
+		case !p.dismissed.Load():
+			if silent && forPatterns {
+				p.game.coverage.note(p.program, printedFact)
+			}
+			silent = false
+			p.read(line)
+		case silent:
+			p.readHeldBack(line)
+		default:
+			p.keep(line)
+		}
+	}}
 }
 
 func (p *process) stop() {
