@@ -109,7 +109,12 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		Format: Format, Version: first.Version, Profile: first.Profile, Run: first.Run,
 		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
-	whole.Run.Faults = nil
+	whole.Run.Faults, whole.Run.Unmeasured = nil, nil
+	for _, name := range first.Run.Unmeasured {
+		if !slices.ContainsFunc(parts, func(part *Result) bool { return !slices.Contains(part.Run.Unmeasured, name) }) {
+			whole.Run.Unmeasured = append(whole.Run.Unmeasured, name)
+		}
+	}
 	for _, part := range parts {
 		if difference := differ(first, part, ignored); difference != "" {
 			return nil, fmt.Errorf("%s and %s %s", name(first), name(part), difference)

@@ -9,7 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
-	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
@@ -32,8 +31,8 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: t.transportName(), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
-			AbortedBy:         s.abortedBy,
-			LateFramesAllowed: p.LateFramesAllowed, Faults: s.faults(played), LongestStall: result.Seconds(played.LongestStall),
+			AbortedBy: s.abortedBy, Unmeasured: s.findings.Unmeasured,
+			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},
 		Events:   t.events(),
 		Ticks:    s.ticks.Report(),
@@ -41,6 +40,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
 		Cost:     meter.CostWith(s.programs),
 	}
+	outcome.Run.Faults = s.faults(played, &outcome.Run)
 	s.watchers.report(&outcome, t.spec.Rules)
 	outcome.Cost.BotTicks = played.BotTicks
 	if t.needs.Goroutines {
@@ -80,17 +80,15 @@ func (s *session) warnOf(played engine.Outcome) {
 }
 
 // faults lists what makes the run invalid, beside the lateness that its samples show.
-func (s *session) faults(played engine.Outcome) (faults []string) {
+func (s *session) faults(played engine.Outcome, info *result.RunInfo) (faults []string) {
 	for _, err := range []error{s.plugins.Err(), played.Err} {
 		if err != nil {
 			faults = append(faults, err.Error())
 		}
 	}
 	for _, rule := range s.test.spec.Rules {
-		for _, name := range []string{rule.Figure.Metric, participant.InGroup(rule.Figure.Metric, rule.Figure.Group)} {
-			if slices.Contains(s.findings.Unmeasured, name) {
-				faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, name))
-			}
+		if name := info.Lacks(rule.Figure); name != "" {
+			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, name))
 		}
 	}
 	if played.Unbalanced {

@@ -40,7 +40,7 @@ func TestEveryPacketIsAccountedFor(t *testing.T) {
 		if played := s.played; played.Sent == 0 || played.MachineDrops != 0 {
 			t.Errorf("over %s, %d of %d datagrams vanished", transport, played.MachineDrops, played.Sent)
 		}
-		if faults := s.faults(engine.Outcome{Unbalanced: true}); len(faults) != 1 {
+		if faults := s.faults(engine.Outcome{Unbalanced: true}, &res.Run); len(faults) != 1 {
 			t.Errorf("a packet that vanished gives the faults %q, want one", faults)
 		}
 	}

@@ -68,11 +68,11 @@ const otherFloor = 0.001
 type pair struct{ old, current Input }
 
 func (p pair) parseFigure(text string) (result.Figure, error) {
-	old, err := rule.For(p.old.Result).ParseFigure(text)
+	old, err := p.old.parseFigure(text)
 	if err != nil {
 		return old, fmt.Errorf("%s: %w", p.old.Name, err)
 	}
-	f, err := rule.For(p.current.Result).ParseFigure(text)
+	f, err := p.current.parseFigure(text)
 	if err != nil {
 		return f, fmt.Errorf("%s: %w", p.current.Name, err)
 	}
@@ -80,6 +80,14 @@ func (p pair) parseFigure(text string) (result.Figure, error) {
 		return f, fmt.Errorf("%s is in %q in %s, but in %q in %s: make the baseline again", f, old.Unit, p.old.Name, f.Unit, p.current.Name)
 	}
 	return f, nil
+}
+
+func (in Input) parseFigure(text string) (result.Figure, error) {
+	f, err := rule.For(in.Result).ParseFigure(text)
+	if name := in.Run.Lacks(f); err == nil && name != "" {
+		err = fmt.Errorf("no program reported %s: to show that a counter is really 0, print it once with the value 0", name)
+	}
+	return f, err
 }
 
 func (in Input) seeds() []uint64 {

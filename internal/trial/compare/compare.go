@@ -11,7 +11,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // Format is the version of the JSON form of a Comparison.
@@ -143,8 +142,8 @@ func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, err
 	gatedByDefault := namesOf(result.Gated(p.old.Result, p.current.Result))
 	if len(asked) == 0 {
 		for _, name := range gatedByDefault {
-			_, oldErr := rule.For(p.old.Result).ParseFigure(name)
-			_, newErr := rule.For(p.current.Result).ParseFigure(name)
+			_, oldErr := p.old.parseFigure(name)
+			_, newErr := p.current.parseFigure(name)
 			if oldErr != nil && newErr != nil {
 				c.Warnings = append(c.Warnings, "neither result measures "+name+", so it is not gated")
 			} else {

@@ -149,3 +149,17 @@ func TestResultsThatProveNothingAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestACounterThatNoProgramReportedIsNotTakenForZero(t *testing.T) {
+	silent := fakerun.Run{Delay: 10, Unmeasured: []string{"corrections"}}
+	_, err := Results(Input{"old", fakerun.Run{Delay: 10, Corrections: 50}.Result()}, Input{"new", silent.Result()}, Options{})
+	if err == nil || !strings.Contains(err.Error(), "new: no program reported corrections") {
+		t.Errorf("a build that lost its samples gives %v", err)
+	}
+	if got := compare(t, silent.Result(), silent.Result()).Warnings; !slices.Contains(got, "neither result measures corrections.rate, so it is not gated") {
+		t.Errorf("two that have none give the warnings %q", got)
+	}
+	// One seed that has reported it shows that the others would have.
+	mixed := fakerun.Pool(1, 2, func(i int) fakerun.Run { return []fakerun.Run{silent, {Delay: 10, Corrections: 1}}[i] })
+	compare(t, mixed, mixed, "corrections.rate")
+}

@@ -29,6 +29,7 @@ type Run struct {
 	Corrections, Repeats, Hits, Overruns, Late int
 	Dropped, Partial                           bool
 	Fault                                      string
+	Unmeasured                                 []string
 }
 
 const (
@@ -80,7 +81,7 @@ func (r Run) Result() *result.Result {
 	outcome := record.Outcome{
 		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")),
 		Partial: r.Partial, Elapsed: duration / 2,
-		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1},
+		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1, Unmeasured: r.Unmeasured},
 	}
 	if r.Fault != "" {
 		outcome.Run.Faults = []string{r.Fault}

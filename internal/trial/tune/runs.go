@@ -86,6 +86,9 @@ func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seed
 
 func (p *Plan) sampleOf(res *result.Result) sample {
 	s := sample{figures: make([]float64, len(p.figures)), invalid: trial.WhyInvalid(res), distorted: res.Distorted}
+	if name := res.Run.Lacks(p.figures[objective]); name != "" && s.invalid == "" {
+		s.invalid = "no program reported " + name + ": to show that a counter is really 0, print it once with the value 0"
+	}
 	for _, t := range res.Thresholds {
 		s.limits = append(s.limits, t.Limit)
 	}

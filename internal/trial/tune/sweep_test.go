@@ -301,3 +301,14 @@ func TestParetoFrontMatchesItsDefinition(t *testing.T) {
 		}
 	}
 }
+
+func TestACandidateThatReportsNothingDoesNotWinWithZero(t *testing.T) {
+	request := model(func(x, _ int) fakerun.Run {
+		if x == 1 {
+			return fakerun.Run{Delay: 10, Unmeasured: []string{"corrections"}}
+		}
+		return fakerun.Run{Delay: 10, Corrections: 5}
+	}).request(t, "x=1,2")
+	s := sweep(t, request)
+	expect(t, "verdicts", []result.Verdict{s.Candidates[0].Verdict, s.Candidates[1].Verdict}, []result.Verdict{result.Invalid, result.Pass})
+}
