@@ -29,7 +29,8 @@ func readPages(t *testing.T) (pages []page) {
 	t.Helper()
 	top, _ := filepath.Glob("../*.md")
 	docs, _ := filepath.Glob("../docs/*.md")
-	for _, path := range slices.Concat(top, docs) {
+	sections, _ := filepath.Glob("../docs/*/*.md")
+	for _, path := range slices.Concat(top, docs, sections) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -98,13 +99,13 @@ func TestDocsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 }
 
 func TestDocsDefineEveryMetric(t *testing.T) {
-	text, err := os.ReadFile("../docs/metrics.md")
+	text, err := os.ReadFile("../docs/reference/metrics.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, definition := range metric.Standard() {
 		if !regexp.MustCompile("(?m)^\\| [^|]*`" + definition.Name + "`").Match(text) {
-			t.Errorf("docs/metrics.md has no row for %s", definition.Name)
+			t.Errorf("docs/reference/metrics.md has no row for %s", definition.Name)
 		}
 	}
 }

@@ -11,7 +11,7 @@ type Preset struct {
 // Presets lists the networks that ship.
 func Presets() []Preset { return slices.Clone(presets) }
 
-// The reasons for these values are in docs/networks.md.
+// The reasons for these values are in docs/reference/networks.md.
 var presets = []Preset{
 	{"perfect", "no delay and no loss", `{}`},
 	{"lan", "a wired local network: 1 ms round trip, no loss",

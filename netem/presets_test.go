@@ -49,7 +49,7 @@ func TestPresetsAreWhatTheirSummariesSay(t *testing.T) {
 }
 
 func TestManualHasEveryPresetAndKey(t *testing.T) {
-	manual, err := os.ReadFile("../docs/networks.md")
+	manual, err := os.ReadFile("../docs/reference/networks.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func TestManualHasEveryPresetAndKey(t *testing.T) {
 	}
 	for _, row := range rows {
 		if !strings.Contains(string(manual), row) {
-			t.Errorf("docs/networks.md lacks the row %s", row)
+			t.Errorf("docs/reference/networks.md lacks the row %s", row)
 		}
 	}
 }

@@ -3,7 +3,7 @@
 // Each bot is a whole client. It joins, predicts its player, replays its
 // inputs when the server disagrees, dilates time to keep the server fed, and
 // shoots at what it sees in the past. It measures from the journal in each
-// snapshot, never from the server's memory. docs/netcode.md explains the loop.
+// snapshot, never from the server's memory. docs/arena/netcode.md explains the loop.
 package arena
 
 import (

@@ -133,7 +133,7 @@ func TestHiccupSettlesAtAnyUsualRoundTrip(t *testing.T) {
 	})
 }
 
-// The figures are those of docs/pacers.md.
+// The figures are those of docs/arena/pacers.md.
 func TestSettlingAtLongRoundTrips(t *testing.T) {
 	const (
 		never  = -1

@@ -23,7 +23,7 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-// These make the figures in docs/virtual-clock.md. Run them with -benchtime 1x.
+// These make the figures in docs/reference/virtual-clock.md. Run them with -benchtime 1x.
 
 // measure gives the seconds that some work takes, and those of CPU, programs included.
 func measure(work func()) (wall, cpu float64) {

@@ -154,7 +154,7 @@ func (c *proxyCommand) announce(bound net.Addr, traffic string, config proxy.Con
 	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
 	c.explainNetwork(config.Network)
 	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
-		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/streams.md")
+		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/reference/streams.md")
 	}
 	if !netip.MustParseAddrPort(bound.String()).Addr().IsLoopback() {
 		a.warnf("anyone who can reach this port can send to the target through it")

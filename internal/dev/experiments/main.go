@@ -1,5 +1,5 @@
-// Command experiments prints the tables of docs/experiments.md and
-// docs/pacers.md. Each figure comes from whole runs of a shipped profile.
+// Command experiments prints the tables of docs/arena/experiments.md and
+// docs/arena/pacers.md. Each figure comes from whole runs of a shipped profile.
 //
 //	go run ./internal/dev/experiments [-seeds N] storm|pacers|networks [NETWORK...]
 package main

@@ -15,7 +15,7 @@ type example struct {
 	datagram []byte
 }
 
-// examples are the datagrams that docs/protocol.md describes.
+// examples are the datagrams that docs/arena/protocol.md describes.
 func examples() []example {
 	const nonce, token = 0x11223344, 0xaabbccdd
 	running := game.Input{Keys: game.Keys{Heading: 64, Throttle: 7}, Aim: game.Aim{Yaw: 100}}
@@ -47,14 +47,14 @@ func examples() []example {
 }
 
 func TestProtocolPageShowsTheRealBytes(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/protocol.md")
+	page, err := os.ReadFile("../../../../docs/arena/protocol.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	words := strings.Join(strings.Fields(string(page)), " ")
 	for _, e := range examples() {
 		if want := fmt.Sprintf("%s: % x ```", e.name, e.datagram); !strings.Contains(words, want) {
-			t.Errorf("docs/protocol.md does not show\n%s", want)
+			t.Errorf("docs/arena/protocol.md does not show\n%s", want)
 		}
 	}
 }

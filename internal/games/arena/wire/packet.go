@@ -1,5 +1,5 @@
 // Package wire is the arena's protocol: every packet, to and from bytes.
-// docs/protocol.md specifies it.
+// docs/arena/protocol.md specifies it.
 //
 // Each layout is written once, as a function that a coder runs in either
 // direction, so the writer and the reader cannot disagree.
