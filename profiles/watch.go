@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
 )
@@ -83,7 +84,7 @@ func httpURL(into *string) codec {
 		switch u, err := url.Parse(text); {
 		case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 			return "", errors.New("expected a URL that begins with http:// or https://")
-		case u.User != nil:
+		case u.User != nil, secret.ReplaceNamed("", text, func(_, _ string) string { return "" }) != text:
 			return "", errors.New("a password in it would be saved with the result: reach the server through a tunnel or a port that needs none")
 		}
 		return text, nil

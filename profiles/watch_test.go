@@ -20,6 +20,7 @@ func TestAFaultyWatchNamesItsRemedy(t *testing.T) {
 		"watch: {prometheus: {url: 'http://127.0.0.1:1'}}":                           "…needs both a url and metrics…",
 		"watch: {pprof: {url: '127.0.0.1:6060'}}":                                    "…begins with http://…",
 		"watch: {pprof: {url: 'http://ann:swordfish@127.0.0.1'}}":                    "…watch.pprof.url: a password in it would be saved…",
+		"watch: {pprof: {url: 'http://127.0.0.1/?api_key=swordfish'}}":               "…watch.pprof.url: a password in it would be saved…",
 		"phases: {peak: {}}\nwatch: {pprof: {url: 'http://127.0.0.1', phase: peek}}": `…did you mean "peak"?`,
 	} {
 		_, err := loadText(text)
