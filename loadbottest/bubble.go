@@ -37,7 +37,7 @@ func (b bubbledTest) Run(_ context.Context, options run.Options) (res *result.Re
 	defer func() {
 		switch value := recover(); {
 		case value == nil:
-		case res == nil || !strings.Contains(fmt.Sprint(value), "deadlock"):
+		case res == nil && err == nil || !strings.Contains(fmt.Sprint(value), "deadlock"):
 			panic(value)
 		default:
 			err = errors.Join(err, errors.New("goroutines of the server or of the bots outlived the run: each must end when its function's context does"))

@@ -3,6 +3,7 @@ package loadbottest_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,6 +23,7 @@ var sleepy = funcs.Driver("sleepy", func(settings driver.Settings) (funcs.Game, 
 	options := struct {
 		Every time.Duration `key:"every"`
 		Leak  bool          `key:"leak"`
+		Fault string        `key:"fault"`
 	}{Every: time.Second}
 	err := settings.Options.Decode(&options)
 	return funcs.Game{
@@ -29,6 +31,9 @@ var sleepy = funcs.Driver("sleepy", func(settings driver.Settings) (funcs.Game, 
 		Serve: func(ctx context.Context, server *funcs.Server) error {
 			if options.Leak {
 				go func() { select {} }()
+			}
+			if options.Fault != "" {
+				return errors.New(options.Fault)
 			}
 			_, err := server.ListenPacket()
 			<-ctx.Done()
@@ -95,6 +100,7 @@ func TestWhatFailsTheTest(t *testing.T) {
 	cases := map[string]loadbottest.Config{
 		"✗ corrections.count == 0":           {Thresholds: []string{"corrections.count == 0"}},
 		"outlived the run":                   {Settings: []string{"options.leak=true"}},
+		"opened a socket: no map":            {Settings: []string{"options.leak=true", "options.fault=no map"}},
 		`Config.Settings[4]`:                 {Settings: []string{"bost=3"}},
 		"cannot follow a test's virtual":     {Settings: []string{"behaviour.process=true"}},
 		"Config.Thresholds[0]: rule \"tick_": {Thresholds: []string{"tick_time.max < 1ms"}},
