@@ -44,7 +44,7 @@ type client struct {
 	hits     []predictedHit
 
 	inbound inbound
-	// reported is the length of the ticks that have been recorded, and of the first round trip.
+	// reported is the length of the ticks that have been recorded, and of the first frame and round trip.
 	reported time.Duration
 	// window holds the inputs of the last datagram, from windowLast down.
 	window     []game.Input
@@ -108,6 +108,7 @@ func (c *client) begin(now time.Duration, snapshot *wire.Snapshot) {
 	c.predictor = *bots.NewPredictor(c.config.Client, first, snapshot.Avatar, c.predict)
 	c.pilot = *bots.NewPilot(*c.config, c.rules.Tick, c.look)
 	c.begun = true
+	c.reported += c.accumulator.Deadline() - now
 	hold := 0
 	if c.config.Client.StartLead {
 		hold = c.config.Client.MinBuffer

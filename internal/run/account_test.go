@@ -37,6 +37,10 @@ func TestASpikeOnABotsFirstInputsIsNotLaidOnTheServer(t *testing.T) {
 	expect(t, ran(t, prepared(t, arena(), profile), Options{}), "ticks_missing{cause=network}.count > 30", "ticks_missing{cause=server}.count == 0")
 }
 
+func TestASlowFirstFrameIsNotLaidOnTheServer(t *testing.T) {
+	expect(t, ran(t, prepared(t, arena(), "clock: virtual\nbots: 6\nduration: 3s\nclient: {render_rate: 2Hz}"), Options{}), "ticks_missing.count == 0")
+}
+
 func TestABotThatCannotResumeIsDropped(t *testing.T) {
 	test := prepared(t, arena(), `
 clock: virtual
