@@ -41,6 +41,16 @@ func TestASlowFirstFrameIsNotLaidOnTheServer(t *testing.T) {
 	expect(t, ran(t, prepared(t, arena(), "clock: virtual\nbots: 6\nduration: 3s\nclient: {render_rate: 2Hz}"), Options{}), "ticks_missing.count == 0")
 }
 
+func TestMissingTicksThatTheRulesLeaveOutAreToldOf(t *testing.T) {
+	const profile = virtualEcho + "duration: 4s\ngroups: {near: {bots: 1}, far: {bots: 1, network: {events: [{from: 2s, until: 4s, loss: 100%}]}}}\n"
+	for rule, warns := range map[string]bool{"ticks_missing{group=near}.count == 0": true, "ticks_missing{group=far}.count < 200": false} {
+		res := ran(t, prepared(t, &echo{}, profile, "thresholds.0="+rule), Options{})
+		if strings.Contains(strings.Join(res.Warnings, "\n"), result.UnjudgedLossWarning) != warns {
+			t.Errorf("with %s, the warnings are %q", rule, res.Warnings)
+		}
+	}
+}
+
 func TestABotThatCannotResumeIsDropped(t *testing.T) {
 	test := prepared(t, arena(), `
 clock: virtual

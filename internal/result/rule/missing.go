@@ -2,7 +2,6 @@ package rule
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -17,13 +16,20 @@ const maxMissing = 0.01
 // the run. If the simulated network hid the figures, the run proves nothing.
 func judgeMissingTicks(r *result.Result, rules []Rule) {
 	m := r.Metrics[result.NameOf(metric.TicksMissing)]
-	if m == nil || r.BotMicroseconds == 0 || slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Figure.Metric == m.Name }) {
+	if m == nil || r.BotMicroseconds == 0 {
 		return
 	}
 	server, client, network := m.Causes[metric.CauseServer], m.Causes[metric.CauseClient], m.Causes[metric.CauseNetwork]
 	connected := float64(r.BotMicroseconds) * float64(time.Microsecond)
 	share := min(float64(server+client+network)*float64(r.Run.Tick)/connected, 1)
 	if share <= maxMissing {
+		return
+	}
+	if counted, named := countedBy(r, rules, m); named {
+		if counted < float64(server+client+network) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s of the bots' ticks have no figures (ticks_missing); %s: add one on all of them",
+				result.Quantity(share, result.Share), result.UnjudgedLossWarning))
+		}
 		return
 	}
 	missing := fmt.Sprintf("%s of the bots' time has no figures (ticks_missing), and at most %s may be missing",
