@@ -76,6 +76,9 @@ func (s *Series) SliceAt(at time.Duration) int {
 	return 1 + int((Seconds(at)-s.From)/s.Step)
 }
 
+// IsWhole reports whether a reading's span has its full length.
+func (s *Series) IsWhole(r Reading) bool { return r.Until-r.From == s.Step*Seconds(s.Width) }
+
 // Readings gives the figure, which d defines, in each span that has samples and
 // ends after after. The last span is cut short at until.
 func (s *Series) Readings(d *metric.Definition, after, until Seconds) iter.Seq[Reading] {
@@ -168,7 +171,10 @@ func (r *Result) findWorstSpans() {
 			continue
 		}
 		for reading := range w.Series.Readings(r.Metrics[w.Series.Metric].Definition, 0, r.Run.Elapsed) {
-			w.consider(reading)
+			// A span that is cut short counts less for that reason alone.
+			if w.Worst == nil || w.Worse == metric.Higher || w.Series.Stat != Count || w.Series.IsWhole(reading) {
+				w.consider(reading)
+			}
 		}
 		if r.Shard == nil {
 			w.Series = nil

@@ -51,6 +51,12 @@ func TestMissingTicksThatTheRulesLeaveOutAreToldOf(t *testing.T) {
 	}
 }
 
+func TestASpanThatIsCutShortBreaksNoLeastCount(t *testing.T) {
+	// Slices of 300 ms do not divide the time, so the last span lasts 2.75 s.
+	const profile = "clock: virtual\nbots: 1\nnetwork: perfect\nwarmup: 1s\nduration: 4950ms\nthresholds: ['player_ticks{window=3s}.count >= 175']"
+	expectVerdict(t, ran(t, prepared(t, arena(), profile), Options{}), result.Pass, "")
+}
+
 func TestABotThatCannotResumeIsDropped(t *testing.T) {
 	test := prepared(t, arena(), `
 clock: virtual

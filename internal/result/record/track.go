@@ -161,7 +161,7 @@ func (l *Layout) Doomed(now time.Duration) (rule.Rule, bool) {
 		}
 		final := result.Seconds(now - lateSamples)
 		for reading := range t.series.Readings(&t.measured.Definition, t.checked, result.Seconds(now)) {
-			complete := reading.Until <= final && (reading.Until == t.series.Until || reading.Until-reading.From == t.series.Step*result.Seconds(t.series.Width))
+			complete := reading.Until <= final && (t.series.IsWhole(reading) || reading.Until == t.series.Until && t.series.Stat != result.Count)
 			if complete {
 				t.checked = reading.Until
 			}
