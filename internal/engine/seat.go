@@ -69,6 +69,8 @@ type seat struct {
 
 	// session is handed over by the goroutine of the bot's setup.
 	session atomic.Pointer[Session]
+	// openStep is the latest that it began.
+	openStep atomic.Pointer[StepTime]
 	// retries counts those since the bot last played. The next is due at retryAt, unless that is 0.
 	retries int
 	retryAt time.Duration
@@ -133,6 +135,7 @@ func (s *seat) step(now time.Duration) {
 	case waiting:
 		s.start(now)
 	case settingUp: // the run is over
+		s.timeOpenStep(now)
 		s.dismiss(false)
 	}
 	if s.bot != nil && s.bot.Deadline() <= now {

@@ -17,8 +17,9 @@ import (
 const setupsPerCore = 400
 
 // A Setup is what a bot does before each life, such as logging in. It blocks,
-// so each call has a goroutine of its own, and needs the real clock.
-type Setup func(ctx context.Context, bot int, source netip.Addr) Session
+// so each call has a goroutine of its own, and needs the real clock. It tells
+// began of each step.
+type Setup func(ctx context.Context, bot int, source netip.Addr, began func(StepTime)) Session
 
 // A Session is what came of a Setup.
 type Session struct {
@@ -50,6 +51,7 @@ func (s *seat) beginSetup() {
 		s.limit = w.end
 	}
 	s.schedule(s.limit)
+	s.openStep.Store(nil)
 	e, source := w.engine, s.path.Source
 	turn := e.setupTurn(s.now)
 	if turn-s.now > time.Second {
@@ -59,11 +61,18 @@ func (s *seat) beginSetup() {
 		if chans.ClosesWithin(e.running.Done(), turn-e.config.Clock.Now()) {
 			return
 		}
-		if session := e.config.Setup(e.running, s.number, source); e.running.Err() == nil {
+		if session := e.config.Setup(e.running, s.number, source, func(step StepTime) { s.openStep.Store(&step) }); e.running.Err() == nil {
 			s.session.Store(&session)
 			s.wake()
 		}
 	})
+}
+
+// timeOpenStep counts a long wait so far, or a service that hangs would go unmeasured.
+func (s *seat) timeOpenStep(now time.Duration) {
+	if step := s.openStep.Load(); step != nil && now-step.At > allowanceMin {
+		metric.ObserveCause(s.recorder, metric.SetupTime, step.At, step.Name, metric.Ms(now-step.At))
+	}
 }
 
 // setupTurn is when a setup that is due now may begin.

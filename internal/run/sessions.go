@@ -55,10 +55,27 @@ func (s *session) configureSessions(config *engine.Config) {
 	t := s.test
 	config.Sources, config.Data = t.profile.Sources, t.setup.Row
 	if t.profile.Data != "" || len(t.profile.Setup) > 0 {
-		config.Mask = t.setup.Secrets.Mask
+		config.Mask = s.maskUnknown()
 	}
 	if len(t.profile.Setup) > 0 {
 		config.Setup = setup.Runner{Plan: t.setup, Now: s.clock.Now, Find: s.targets.Find}.Run
+	}
+}
+
+// maskUnknown leaves alone the causes that a metric or a rule names. They are no
+// secret, and a rule would read 0 if a cell of the data happened to be part of one.
+func (s *session) maskUnknown() func(string) string {
+	known := map[string]bool{driver.TargetNotAllowed: true}
+	for _, m := range s.layout.Definitions() {
+		for _, cause := range m.Causes {
+			known[cause] = true
+		}
+	}
+	return func(text string) string {
+		if known[text] {
+			return text
+		}
+		return s.test.setup.Secrets.Mask(text)
 	}
 }
 
@@ -69,7 +86,7 @@ func (t *Test) TrySetup(ctx context.Context, show func(line string)) error {
 	if len(t.profile.Sources) > 0 {
 		source = t.profile.Sources[0]
 	}
-	session := setup.Runner{Plan: t.setup, Now: clock.Start().Elapsed, Find: targets.Find, Show: show}.Run(ctx, 0, source)
+	session := setup.Runner{Plan: t.setup, Now: clock.Start().Elapsed, Find: targets.Find, Show: show}.Run(ctx, 0, source, func(engine.StepTime) {})
 	switch f := session.Failure; {
 	case ctx.Err() != nil:
 		return ctx.Err()

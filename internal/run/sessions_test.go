@@ -138,6 +138,32 @@ func TestAQueueHoldsUpNeitherTheEndNorAStop(t *testing.T) {
 	expect(t, stopped, "bots_started.count == 1", "bots_failed.count == 0")
 }
 
+func TestAStepThatNeverEndsIsTimed(t *testing.T) {
+	t.Parallel()
+	server := serveEcho(t, loopback, nil)
+	var asked atomic.Int64
+	setup := matchmaker(t, "timeout: 1h", func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1) > 1 {
+			<-r.Context().Done()
+		}
+		fmt.Fprintf(w, `{"at": %q}`, server.addr())
+	})
+	res := ran(t, prepared(t, &echo{}, realEcho+setup+"bots: 1\nduration: 1500ms\nstay: 10ms\nrejoin: true"), Options{})
+	if res.LongestStall() > result.Seconds(stallSilences/4) {
+		t.Skip("this machine is too busy")
+	}
+	expect(t, res, "setup_time{step=match}.count == 2", "setup_time.max > 250ms")
+}
+
+func TestACauseThatTheProfileNamesIsNoSecret(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "accounts.csv")
+	if err := os.WriteFile(file, []byte("mood\nout\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	const profile = virtualEcho + "bots: 1\nduration: 8s\nnetwork: {events: [{from: 1s, until: 8s, loss: 100%}]}\nthresholds: ['bots_dropped{cause=timed out}.count == 0']"
+	expectVerdict(t, ran(t, prepared(t, &echo{}, profile, "data="+file), Options{}), result.Fail, "was broken")
+}
+
 func TestSourcesAreDealtInTurn(t *testing.T) {
 	t.Parallel()
 	server := serveEcho(t, loopback, nil)

@@ -136,16 +136,19 @@ type Runner struct {
 }
 
 // Run makes the steps of one life of a bot, from a local address unless that is zero.
-func (r Runner) Run(ctx context.Context, bot int, source netip.Addr) engine.Session {
+func (r Runner) Run(ctx context.Context, bot int, source netip.Addr, began func(engine.StepTime)) engine.Session {
 	v := &visit{Runner: r, bot: bot, client: newClient(source, r.allows), session: engine.Session{Saved: map[string]string{}}}
 	defer v.client.CloseIdleConnections()
 	for i := range r.steps {
-		s, began := &r.steps[i], r.Now()
+		s := &r.steps[i]
+		timed := engine.StepTime{Name: s.Name, At: r.Now()}
+		began(timed)
 		if f := v.take(ctx, s); f != nil {
 			f.end(&v.session, s.Name)
 			break
 		}
-		v.session.Steps = append(v.session.Steps, engine.StepTime{Name: s.Name, At: began, Took: r.Now() - began})
+		timed.Took = r.Now() - timed.At
+		v.session.Steps = append(v.session.Steps, timed)
 	}
 	return v.session
 }

@@ -44,7 +44,7 @@ func try(t *testing.T, handler http.HandlerFunc, steps string) (engine.Session, 
 	plan.allows = func(address string) bool { return strings.HasPrefix(address, "127.0.0.1") }
 	var shown strings.Builder
 	runner := Runner{Plan: plan, Now: clock.Start().Elapsed, Find: (&path.Targets{Allows: plan.allows}).Find, Show: func(line string) { shown.WriteString(line + "\n") }}
-	return runner.Run(t.Context(), 0, netip.Addr{}), shown.String()
+	return runner.Run(t.Context(), 0, netip.Addr{}, func(engine.StepTime) {}), shown.String()
 }
 
 func answer(status int, body string, header ...string) http.HandlerFunc {
