@@ -146,6 +146,35 @@ func TestHowABotEnds(t *testing.T) {
 	}
 }
 
+func TestAQuietServerIsToldFromADeadOne(t *testing.T) {
+	// The bot takes itself to be in the game as soon as it has a socket.
+	eager := func(ctx context.Context, bot *funcs.Bot) error {
+		bot.Joined()
+		return ping("udp")(ctx, bot)
+	}
+	// The server answers for a tenth of every second, until a time.
+	bursts := func(until time.Duration) driver.Driver {
+		return driverOf(funcs.Game{Play: eager, Metrics: pingMetrics, Serve: func(_ context.Context, server *funcs.Server) error {
+			conn, err := server.ListenPacket()
+			for packet := make([]byte, 8); err == nil; {
+				var from net.Addr
+				if _, from, err = conn.ReadFrom(packet); err == nil && server.Now() < until && server.Now()%time.Second < 100*time.Millisecond {
+					_, err = conn.WriteTo(packet, from)
+				}
+			}
+			return err
+		}})
+	}
+	res, _ := playFaked(t, bursts(time.Hour), "duration=3900ms")
+	expect(t, res, result.Pass, "ticks_missing.count == 0")
+	res, _ = playFaked(t, bursts(4*time.Second), "duration=6s")
+	expect(t, res, result.Fail, `"the server fell silent`)
+	res, _ = playFaked(t, bursts(0))
+	expect(t, res, result.Fail, `"the server fell silent`)
+	res, _ = playFaked(t, bursts(0), "client.timeout=1s")
+	expect(t, res, result.Fail, "bots_dropped.count == 3")
+}
+
 func TestHowAServerEnds(t *testing.T) {
 	after := func(then func() error) func(context.Context, *funcs.Server) error {
 		return func(ctx context.Context, server *funcs.Server) error {

@@ -172,7 +172,7 @@ func (l *life) pulse(now time.Duration) {
 
 // overdue tells why a function that is still running should be given up on, if it should.
 func (l *life) overdue(now time.Duration) (reason, hint string) {
-	heard, server := &l.Path.History.Heard, l.game.server
+	heard, sent, server := &l.Path.History.Heard, &l.Path.History.Sent, l.game.server
 	switch {
 	case server != nil && chans.IsClosed(server.exited):
 		return "server exited", ""
@@ -181,13 +181,13 @@ func (l *life) overdue(now time.Duration) (reason, hint string) {
 			return "bot ignored its context", "its function must return when that ends"
 		}
 	case l.status.State == driver.Playing:
-		if heard.Packets > 0 && now-max(heard.Last, l.joinedAt) >= l.config.Client.Timeout {
+		if heard.Packets+sent.Packets > 0 && now-max(heard.Last, l.joinedAt) >= l.config.Client.Timeout {
 			return driver.TimedOut, ""
 		}
 	case now-l.config.Start < l.config.JoinTimeout:
 	case heard.Packets > 0:
 		return "bot never joined", "its function must call Joined once it is in the game"
-	case l.Path.History.Sent.Packets == 0:
+	case sent.Packets == 0:
 		return "bot sent nothing", "its function must dial through its funcs.Bot"
 	default:
 		return driver.NoAnswer, ""

@@ -17,6 +17,8 @@ import (
 const (
 	allowanceMin  = 250 * time.Millisecond
 	allowanceGaps = 4
+	// missingStep is how finely missing ticks are spread over their time.
+	missingStep = 100 * time.Millisecond
 	// A client counts as hung when it has kept a rhythm for hungAfterPackets and
 	// then sent nothing for hungAfter, and for allowanceGaps of its longest gaps.
 	hungAfter        = 500 * time.Millisecond
@@ -39,30 +41,51 @@ type accountant interface {
 	Reported() time.Duration
 }
 
-// An account is a life's, from when the bot stopped playing.
+// An account is a life's.
 type account struct {
-	// stopped is Never until then.
+	// inWarmup is what an accountant lacked when it last heard in the warm-up.
+	inWarmup time.Duration
+	// stopped is when the bot stopped playing, and Never until then.
 	stopped time.Duration
 	// silence is what was open then, and cause says whose it was.
 	silence, allowance time.Duration
 	cause              string
 }
 
+// unreported is how much of a bot's time until then has no figures.
+func (s *seat) unreported(bot accountant, until time.Duration) time.Duration {
+	return until - s.joined - bot.Reported()
+}
+
+// excuseWarmup keeps the ticks that went missing so far out of the figures.
+func (s *seat) excuseWarmup() {
+	if bot, ok := s.bot.(accountant); ok && s.stage == playing {
+		s.account.inWarmup = max(s.unreported(bot, s.now), 0)
+	}
+}
+
 // stopPlaying measures the silence that is open when a bot leaves or is dropped.
 func (s *seat) stopPlaying(at time.Duration) {
 	h, a := &s.path.History, &s.account
 	a.stopped = at
-	if h.Heard.Packets == 0 {
+	if h.Heard.Packets+h.Sent.Packets == 0 {
 		return // its game does not go by this path's datagrams
 	}
 	heard := h.Heard.Last
-	if l, ok := s.bot.(listener); ok {
+	l, expectsSnapshots := s.bot.(listener)
+	if expectsSnapshots {
 		heard = l.LastSnapshot()
+	} else if h.Heard.Packets == 0 {
+		heard = s.joined
 	}
 	a.silence, a.allowance = max(at-heard, 0), max(allowanceMin, allowanceGaps*h.Heard.MeanGap())
 	// A gap that was cut short only tells something if it is already a long one.
 	if a.silence > min(a.allowance, max(h.Heard.LongestGap, 2*h.Heard.MeanGap(), 2*s.tick)) {
 		s.recorder.Observe(metric.SnapshotGap, min(at, s.squad.worker.end-1), metric.Ms(a.silence))
+	}
+	// A server that sends in bursts has been this quiet before, and more than once.
+	if !expectsSnapshots && s.linkTrouble(s.joined) == "" {
+		a.allowance = max(a.allowance, 2*h.Heard.SecondLongestGap)
 	}
 
 	_, keepsAccount := s.bot.(accountant)
@@ -83,7 +106,7 @@ func (s *seat) closeAccount(dropped bool) {
 	a, drops := &s.account, &s.path.History.Drops
 	missing, cause := a.silence, a.cause
 	if bot, ok := s.bot.(accountant); ok {
-		missing = a.stopped - s.joined - bot.Reported()
+		missing = s.unreported(bot, a.stopped) - a.inWarmup
 	}
 	switch {
 	case missing <= a.allowance || cause == "":
@@ -96,9 +119,17 @@ func (s *seat) closeAccount(dropped bool) {
 	default:
 		cause = metric.CauseServer
 	}
-	s.recorder.CountCause(metric.TicksMissing, min(a.stopped, s.squad.worker.end-1), cause, int(missing/s.tick))
+	s.countMissing(int(missing/s.tick), cause)
 	if cause == metric.CauseNetwork {
 		s.squad.worker.engine.noteHint("ticks missing", s.linkTrouble(s.joined))
+	}
+}
+
+// countMissing stamps the life's last ticks with when they were due, so that a
+// phase or a window gets its own.
+func (s *seat) countMissing(ticks int, cause string) {
+	for step := int(max(missingStep/s.tick, 1)); ticks > 0; ticks -= step {
+		s.recorder.CountCause(metric.TicksMissing, s.account.stopped-time.Duration(ticks)*s.tick, cause, min(ticks, step))
 	}
 }
 

@@ -23,15 +23,19 @@ type History struct {
 
 // A Rhythm is the timing of some packets.
 type Rhythm struct {
-	First, Last, LongestGap time.Duration
-	Packets                 int
+	First, Last                  time.Duration
+	LongestGap, SecondLongestGap time.Duration
+	Packets                      int
 }
 
 func (r *Rhythm) note(at time.Duration) {
 	if r.Packets++; r.Packets == 1 {
 		r.First, r.Last = at, at
 	}
-	r.LongestGap, r.Last = max(r.LongestGap, at-r.Last), max(r.Last, at)
+	if gap := at - r.Last; gap > r.SecondLongestGap {
+		r.LongestGap, r.SecondLongestGap = max(r.LongestGap, gap), min(r.LongestGap, gap)
+	}
+	r.Last = max(r.Last, at)
 }
 
 // Restart forgets all but the last packet, since a handshake has another rhythm than play.

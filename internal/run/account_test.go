@@ -37,6 +37,16 @@ func TestASpikeOnABotsFirstInputsIsNotLaidOnTheServer(t *testing.T) {
 	expect(t, ran(t, prepared(t, arena(), profile), Options{}), "ticks_missing{cause=network}.count > 30", "ticks_missing{cause=server}.count == 0")
 }
 
+func TestTicksAreMissingWhenTheyWereDue(t *testing.T) {
+	const profile = "clock: virtual\nbots: 1\nduration: 4s\nwarmup: 2s\n"
+	res := ran(t, prepared(t, arena(), profile+"network: {rtt: 40ms, events: [{from: 70ms, for: 1s, direction: up, loss: 100%}]}"), Options{})
+	expectVerdict(t, res, result.Pass, "")
+	expect(t, res, "ticks_missing.count == 0")
+
+	res = ran(t, prepared(t, arena(), profile+"phases: {third: {from: 2s, until: 3s}}\nnetwork: {rtt: 40ms, events: [{from: 1s, until: 4s, loss: 100%}]}"), Options{})
+	expect(t, res, "ticks_missing.count >= 114", "ticks_missing.count <= 126", "ticks_missing{phase=third}.count >= 54", "ticks_missing{phase=third}.count <= 66")
+}
+
 func TestASlowFirstFrameIsNotLaidOnTheServer(t *testing.T) {
 	expect(t, ran(t, prepared(t, arena(), "clock: virtual\nbots: 6\nduration: 3s\nclient: {render_rate: 2Hz}"), Options{}), "ticks_missing.count == 0")
 }

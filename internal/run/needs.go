@@ -112,7 +112,7 @@ func (t *Test) serverNames() []string {
 
 func newRoster(p *profiles.Profile, needs participant.Needs) engine.Roster {
 	r := engine.Roster{
-		Seed: p.Seed, Duration: p.Duration, Tick: p.Server.Tick,
+		Seed: p.Seed, Duration: p.Duration, Warmup: p.Warmup, Tick: p.Server.Tick,
 		MatchSize: cmp.Or(needs.MatchSize, p.Server.MatchSize), BotsPerServer: cmp.Or(needs.BotsPerServer, p.BotsPerTarget),
 	}
 	first := 0
