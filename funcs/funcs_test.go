@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/loadbot-project/loadbot/bots"
@@ -16,6 +17,9 @@ import (
 	plans "github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/funcs"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func TestFunctionsPlayThroughTheirLinks(t *testing.T) {
@@ -205,6 +209,26 @@ func TestHowAServerEnds(t *testing.T) {
 			t.Errorf("the error is %v, want %q", err, want)
 		}
 	}
+}
+
+func TestAServerThatExitsOnItsOwnDoesNotPass(t *testing.T) {
+	d := driverOf(funcs.Game{Play: ping("udp"), Serve: func(_ context.Context, server *funcs.Server) error {
+		_, err := server.ListenPacket()
+		time.Sleep(100 * time.Millisecond)
+		return errors.Join(err, errors.New("disk full"))
+	}})
+	p, err := profiles.Load(profiles.Request{Name: "-", Stdin: strings.NewReader("driver: ping")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := run.PrepareStandalone(p, []driver.Driver{d})
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		res, _ := server.Serve(t.Context(), "127.0.0.1:0", func(string) {}, record.Outcome{}, run.Options{})
+		expect(t, res, result.Invalid, `"disk full`)
+	})
 }
 
 func TestGoroutinesThatStarveAreTheTestersFault(t *testing.T) {

@@ -88,7 +88,7 @@ func (s *Standalone) Serve(ctx context.Context, address string, listening func(s
 		return nil, withNotes(err, outcome.Notes)
 	}
 	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
-		err = f.error
+		err, outcome.Run.Faults = f.error, []string{f.Error()}
 	}
 	collector = shared.finish()
 	collector.Shared().Disconnect(outcome.Elapsed)
