@@ -115,7 +115,7 @@ func TestSlowServerHeadsTheWorstTargets(t *testing.T) {
 	for _, s := range fleet[1:] {
 		args = append(args, "--target", s.address)
 	}
-	worst := fleet[0].play(args...).wait(0, exitInvalid).result().Worst
+	worst := fleet[0].play(args...).wait(exitFail, exitInvalid).result().Worst
 	if len(worst) == 0 || worst[0].Target != fleet[3].address {
 		t.Errorf("the worst targets are %v, want %s first", worst, fleet[3].address)
 	}

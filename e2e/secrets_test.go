@@ -66,7 +66,7 @@ func TestSecretsReachNoOutput(t *testing.T) {
 	}
 	files := folder(t, out)
 	for name, text := range files {
-		if strings.Contains(string(text), "planted") {
+		if strings.Contains(text, "planted") {
 			t.Errorf("%s has a secret", name)
 		}
 	}

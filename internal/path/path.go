@@ -27,7 +27,10 @@ const heldMax = 256
 type Direction = tcp.Direction
 
 // Up is from the bot to the server, and Down is back.
-const Up, Down = tcp.Up, tcp.Down
+const (
+	Up   = tcp.Up
+	Down = tcp.Down
+)
 
 // A Path belongs to one bot, for all of its lives, and to its worker's goroutine.
 type Path struct {
