@@ -35,6 +35,8 @@ func judgeMissingTicks(r *result.Result, rules []Rule) {
 	missing := fmt.Sprintf("%s of the bots' time has no figures (ticks_missing), and at most %s may be missing",
 		result.Beside(share, maxMissing, result.Share), result.Quantity(maxMissing, result.Share))
 	switch most := max(server, client, network); {
+	case r.Partial && len(r.Run.Faults) > 0:
+		// What broke the run off may have silenced both ends.
 	case testerDoubt(r) != "":
 		r.Because(result.LostBots, "%s", missing)
 	case most == server:
