@@ -91,7 +91,8 @@ func judgeRules(r *result.Result, rules []Rule) {
 	for _, rule := range rules {
 		t := result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}
 		value, ok := r.Lookup(rule.Figure)
-		if ok {
+		lacking := r.Run.Lacks(rule.Figure)
+		if ok = ok && lacking == ""; ok {
 			t.Value, t.Pass = &value, rule.Holds(value)
 		}
 		if w := r.Window(rule.Figure); w != nil {
@@ -101,6 +102,10 @@ func judgeRules(r *result.Result, rules []Rule) {
 		switch {
 		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
 			// It might have held by the end.
+		case lacking != "" && r.Has(result.Fault):
+			// The run has said so of its own rules.
+		case lacking != "":
+			r.Because(result.NoSamples, "%s proves nothing: no program reported %s", rule.Text, lacking)
 		case !ok:
 			r.Because(result.NoSamples, "%s", t.Reason())
 		case !t.Pass:

@@ -50,6 +50,10 @@ func TestVerdicts(t *testing.T) {
 			rule: broken, edit: func(o *record.Outcome) { o.Run.Faults = []string{"the plugin died"} },
 			want: result.Invalid, reason: "the plugin died",
 		},
+		"nobody reported it": {
+			rule: "corrections.count < 1", edit: func(o *record.Outcome) { o.Run.Unmeasured = []string{"corrections"} },
+			want: result.Invalid, reason: "no program reported corrections",
+		},
 		"stopped": {
 			rule: holds, edit: func(o *record.Outcome) { o.Partial, o.Elapsed = true, 4*second },
 			want: result.Invalid, reason: "stopped after 4s of 10s",
@@ -124,5 +128,15 @@ func TestAPartialRunsRatesCoverTheTimeThatItRan(t *testing.T) {
 	resulttest.WantFigures(t, r, map[string]float64{"shots.rate": 4})
 	if len(r.Timeline) != 3 {
 		t.Errorf("the timeline has %d points, want 3", len(r.Timeline))
+	}
+}
+
+func TestNobodyIsBlamedForTheSilenceAfterARunBrokeOff(t *testing.T) {
+	run := resulttest.Alone(func(b bot) { b.CountCause(metric.TicksMissing, 0, metric.CauseServer, 60) })
+	run.Edit = func(o *record.Outcome) {
+		o.Run.Faults, o.Partial, o.Elapsed = []string{"a client stopped answering"}, true, 4*second
+	}
+	if r := run.Result(t); r.Has(result.LostBots) {
+		t.Errorf("the reasons are %+v", r.Reasons)
 	}
 }
