@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
@@ -64,6 +66,24 @@ func (g *game) Unused(key, name string, _ driver.ClientSettings) string {
 	}
 	leaf := key[strings.LastIndexByte(key, '.')+1:]
 	return fmt.Sprintf("the netcode is your programs' own; pass them a value with options.vars.%s, which is {var.%[1]s} in a command", leaf)
+}
+
+// Warnings tells of a group's vars that seem to be meant for the server, which does not get them.
+func (g *game) Warnings() (warnings []string) {
+	if g.server == nil {
+		return nil
+	}
+	for _, gr := range g.groups {
+		for _, name := range slices.Sorted(maps.Keys(gr.options.Vars)) {
+			placeholder := []string{varPrefix + name}
+			_, ofServer := g.server.uses(placeholder)
+			if _, ofClient := gr.client.uses(placeholder); ofServer && !ofClient && gr.options.Vars[name] != g.options.Vars[name] {
+				warnings = append(warnings, fmt.Sprintf("groups.%s.options.vars.%s does not reach the server, which all groups share: "+
+					"to compare its settings, use `loadbot tune --vary options.vars.%[2]s=…`", units.Printable(gr.name), name))
+			}
+		}
+	}
+	return warnings
 }
 
 func (g *game) Check(shape participant.Shape) (participant.Needs, error) {

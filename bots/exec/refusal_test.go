@@ -23,3 +23,16 @@ func TestWhatTheVirtualClockCannotGovernIsRefusedBeforeTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupsVarThatOnlyTheServerUsesDrawsAWarning(t *testing.T) {
+	for client, want := range map[string]bool{"wait": true, "say {var.buffer}": false} {
+		test, err := drivertest.Prepare(Driver, "", script("command", client), script("server", "say {var.buffer}"), "options.ready_when=ready",
+			"options.vars={buffer: 2}", "groups={a: {bots: 1}, b: {bots: 1, options: {vars: {buffer: 4}}}}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(test.Warnings(), "\n"); strings.Contains(got, "groups.b.options.vars.buffer") != want || strings.Contains(got, "groups.a") {
+			t.Errorf("with the client %q, the warnings are %q", client, got)
+		}
+	}
+}
