@@ -129,12 +129,13 @@ func (t *transcript) reject(line []byte, problem *rejection) {
 	}
 }
 
-// report notes what became of the process or of one of its bots, with its last lines.
-func (t *transcript) report(who, what string) {
+// report notes what became of the process or of one of its bots, with its last
+// lines. The subject calls the process, after who and what.
+func (t *transcript) report(who, what, subject string) {
 	lines := t.other.Lines(lastLines)
 	if len(lines) == 0 {
-		t.game.notes.add(what, fmt.Sprintf("%s: %s. It printed no message.", who, what))
+		t.game.notes.add(what, fmt.Sprintf("%s: %s. %s printed no message.", who, what, subject))
 		return
 	}
-	t.game.notes.add(what, fmt.Sprintf("%s: %s. Its last lines:", who, what), lines...)
+	t.game.notes.add(what, fmt.Sprintf("%s: %s. %s last printed:", who, what, subject), lines...)
 }

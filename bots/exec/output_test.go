@@ -146,7 +146,7 @@ func TestSamplesAreFoundAmidOutputOrCountedAsRejected(t *testing.T) {
 
 func TestLastLinesLeaveSamplesOut(t *testing.T) {
 	transcript := newBench(t, 1).print("crashing \x1b[2J\n" + strings.Repeat(roundTrip+"\n", 100))
-	transcript.report("bot 0", "gone")
+	transcript.report("bot 0", "gone", "It")
 	if note := transcript.game.notes.all()[0]; !strings.Contains(note, "crashing") || strings.ContainsAny(note, "{\x1b") {
 		t.Errorf("the note is %q", note)
 	}

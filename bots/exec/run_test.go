@@ -99,6 +99,7 @@ func TestAServerThatExitsDropsItsBots(t *testing.T) {
 		"bots=1", "client.timeout=1s", "duration=20s")
 	r.Want("bots_dropped{cause=server exited}.count", 1, 1)
 	r.WantNote("assertion failed")
+	r.WantNote("bot 0: server exited. Its client")
 }
 
 func TestAServerThatIsNeverReadyEndsTheRun(t *testing.T) {

@@ -61,7 +61,7 @@ func (*server) message(record) *rejection { return nil }
 
 func (s *server) conclude() {
 	if e := s.ending.Load(); s.ready.Load() && !e.asked {
-		s.report(s.speaker, strings.Replace(e.how, "exited", "exited during the run", 1))
+		s.report(s.speaker, strings.Replace(e.how, "exited", "exited during the run", 1), "It")
 	}
 	close(s.done)
 }

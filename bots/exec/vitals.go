@@ -199,7 +199,7 @@ func (b *bot) fail(f *fault) {
 	if b.status.State == driver.Joining {
 		state = driver.Failed
 	}
-	b.client.report(fmt.Sprint("bot ", b.config.Number), f.reason)
+	b.client.report(fmt.Sprint("bot ", b.config.Number), f.reason, "Its client")
 	b.end(driver.Status{State: state, Reason: f.reason, Hint: f.hint}, f.ofClient)
 }
 
