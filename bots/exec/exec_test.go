@@ -24,6 +24,7 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 		"options.preset=quake":                                    `did you mean "quake3"`,
 		"options.patterns=[{match: '(?P<valu>.)', metric: rtt}]":  `did you mean "value"`,
 		"options.patterns=[{match: a, metric: bytes_up}]":         "measures bytes_up itself",
+		"options.patterns=[{match: a, metric: rtt}]":              "rtt is a distribution, so it needs a number",
 		"options.patterns=[{match: a}]":                           "it needs a match and a metric",
 		"options.vars={a-b: 1}":                                   "cannot name a variable",
 		"options.env=['A={var.b}']":                               "unknown placeholder {var.b}",

@@ -89,6 +89,9 @@ func (c *catalogue) compilePattern(o patternOptions) (p pattern, err error) {
 	if p.metric, err = c.declareFor(o.Metric, hasValue); err != nil {
 		return p, fmt.Errorf(".metric: %w", err)
 	}
+	if !hasValue && p.metric.kind != metric.Counter {
+		return p, fmt.Errorf(".match: %s is a %s, so it needs a number from the line: add a group such as (?P<value>[0-9.]+)", p.metric.name, p.metric.kind)
+	}
 	return p, nil
 }
 
@@ -130,7 +133,10 @@ func (p pattern) match(line []byte) (b batch, problem *rejection, matches bool) 
 	if found == nil {
 		return batch{}, nil, false
 	}
-	groups := map[string]string{"value": "1"}
+	groups := map[string]string{}
+	if p.metric.kind == metric.Counter {
+		groups["value"] = "1"
+	}
 	for i, name := range p.expression.SubexpNames() {
 		if name != "" && found[i] != nil {
 			groups[name] = string(found[i])

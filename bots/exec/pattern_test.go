@@ -19,6 +19,7 @@ func TestPatternsMakeSamplesOfLines(t *testing.T) {
 		{rewound, "rewound\nrewound by 3 for lag\n", "corrections 1, corrections 3 lag"},
 		{rewound, "\x1b[1;31mrewound\x1b[0m by \x1b[1m2\x1b[0m", "corrections 2"},
 		{[]patternOptions{{Match: "^miss$", Metric: "corrections"}}, "\xff\xfem\x00i\x00s\x00s\x00\r\x00\n\x00", "corrections 1"},
+		{[]patternOptions{{Match: `ping(?: (?P<value>\d+))?`, Metric: "rtt"}}, "ping 30\nping lost", "rtt 30, rejected 1 bad_value"},
 		{rewound, "rewound " + roundTrip, "corrections 1, rtt 12.5"},
 		{rewound, "rewound by 0.5\nrewound by -1\nrewound by NaN\nrewound by 7,4", strings.TrimSuffix(strings.Repeat("rejected 1 bad_value, ", 4), ", ")},
 	} {
