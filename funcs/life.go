@@ -19,12 +19,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
-const (
-	// unsentBytesMax bounds the datagrams that wait for the worker.
-	unsentBytesMax = 1 << 20
-	// reasonMax bounds an error's text as a cause, in runes.
-	reasonMax = 100
-)
+// unsentBytesMax bounds the datagrams that wait for the worker.
+const unsentBytesMax = 1 << 20
 
 // A life is a bot's function as the engine sees it. It carries what the
 // function's goroutines have done to the worker's, and judges how they fare.
@@ -217,7 +213,7 @@ func reasonOf(err error) string {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Source != nil {
 		text = strings.Replace(text, op.Source.String()+"->", "", 1)
 	}
-	return fmt.Sprintf("%.*s", reasonMax, text)
+	return text
 }
 
 func (l *life) end(reason, hint string) {

@@ -3,6 +3,7 @@ package exec
 import (
 	"maps"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,7 +41,9 @@ type handle interface {
 // A process is one run of a program. It has no clock or goroutine of its own.
 type process struct {
 	// pid is 0 until the program has started on the real clock.
-	pid atomic.Int64
+	pid int
+	// starting guards pid, since a process may say that it is ready before that is known.
+	starting sync.Mutex
 	transcript
 	runner runner
 	handle handle

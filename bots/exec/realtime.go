@@ -63,12 +63,15 @@ func (r *realtimeRunner) run(ctx context.Context, p *process, input <-chan []byt
 			return err
 		}
 	}
+	p.starting.Lock()
 	running, err := child.Start(p.cmd)
+	if err == nil {
+		p.pid = running.PID()
+	}
+	p.starting.Unlock()
 	if err != nil {
 		return err
 	}
-
-	p.pid.Store(int64(running.PID()))
 
 	var helpers sync.WaitGroup
 	defer helpers.Wait()

@@ -92,7 +92,9 @@ func (g *game) startServers(ctx context.Context) (addresses []string, err error)
 		}
 		s.ready.Store(true)
 		if g.run.Watch != nil {
-			g.run.Watch(g.run.Servers[i], int(s.pid.Load()))
+			s.starting.Lock()
+			g.run.Watch(g.run.Servers[i], s.pid)
+			s.starting.Unlock()
 		}
 	}
 	return addresses, nil

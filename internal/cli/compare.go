@@ -17,8 +17,8 @@ func newCompareCommand(a *app) *cobra.Command {
 		Short: "Set two results side by side, and fail on a regression",
 		Long: `Compare fails when a figure has got worse by more than the tolerance, and by more
 than the noise where "run --seeds" shows the noise. Unless --figure says
-otherwise, it gates corrections.rate, inputs_repeated.ratio and
-input_queue_delay.mean.
+otherwise, it gates corrections.rate, inputs_repeated.ratio,
+input_queue_delay.mean and a game's own figures with the role gate.
 
 OLD and NEW are each a result.json, a folder that --out wrote, or "-" for
 standard input. It exits with 99 for a regression.`,

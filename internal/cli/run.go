@@ -88,6 +88,9 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 
 	c.announce(test, options)
 	res, runErr := c.playOrPool(ctx, test, runner, options)
+	if res != nil && run.IsFault(runErr) {
+		runErr = nil // The verdict says it.
+	}
 	err = errors.Join(runError(runErr), profiling.stop())
 	if res == nil {
 		return err

@@ -28,7 +28,13 @@ func (o *outline) add(r row) {
 	last.rows = append(last.rows, r)
 }
 
-func (o *outline) metric(id metric.ID) *result.Metric { return o.r.Metrics[result.NameOf(id)] }
+// metric is nil too for one that nobody reported, whose 0 would mislead.
+func (o *outline) metric(id metric.ID) *result.Metric {
+	if name := result.NameOf(id); !slices.Contains(o.r.Run.Unmeasured, name) {
+		return o.r.Metrics[name]
+	}
+	return nil
+}
 
 func (o *outline) distributions(ids ...metric.ID) {
 	for _, id := range ids {

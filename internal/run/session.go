@@ -64,6 +64,14 @@ type session struct {
 // A fault is why a service or the game ended the run.
 type fault struct{ error }
 
+func (f fault) Unwrap() error { return f.error }
+
+// IsFault reports whether an error of Run only repeats why its result is invalid.
+func IsFault(err error) bool {
+	_, is := errors.AsType[fault](err)
+	return is
+}
+
 // An abort is the rule for which the run was stopped.
 type abort string
 
@@ -100,8 +108,8 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	if err != nil {
 		return nil, withNotes(err, s.findings.Notes)
 	}
-	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
-		s.played.Err = cmp.Or(s.played.Err, f.error)
+	if cause := context.Cause(ctx); IsFault(cause) {
+		s.played.Err = cmp.Or(s.played.Err, cause)
 	}
 	if rule, ok := errors.AsType[abort](context.Cause(ctx)); ok && s.played.Stopped != driver.Never {
 		s.abortedBy = string(rule)
