@@ -58,13 +58,14 @@ func (b browser) openOnPhone(path string) {
 	b.soon(path+" fits a phone", `document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
 }
 
-// open wants a page to fit a phone, to draw every chart, and to have at least so many.
+// open wants a page to fit a phone, to draw every chart with a line or dots, and to have at least so many.
 func (b browser) open(path string, charts int) {
 	b.t.Helper()
 	b.openOnPhone(path)
 	b.visit("file://"+path, 1200, 900)
 	drawn := evaluate[int](b, `[...document.querySelectorAll(".plot")].filter(plot => plot.clientHeight > 50 && plot.querySelector(".cursor") &&
-		[...plot.querySelectorAll(".series")].some(path => path.getTotalLength() > 0 && getComputedStyle(path).stroke != "none")).length`)
+		[...plot.querySelectorAll(".series")].some(path => getComputedStyle(path).stroke != "none" &&
+			(path.getTotalLength() > 0 || /^M/.test(path.getAttribute("d")) && getComputedStyle(path).strokeLinecap == "round"))).length`)
 	if all := len(b.texts(".chart")); drawn != all || all < charts {
 		b.t.Errorf("%s draws %d of its %d charts, and should have at least %d", path, drawn, all, charts)
 	}

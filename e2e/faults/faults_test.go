@@ -238,6 +238,9 @@ func (c cell) profile(t *testing.T, fault func(who) planted) string {
 	}
 	text := fmt.Sprintf("driver: %s\nbots: 2\nduration: %v\njoin: {over: 0s, timeout: %v}\nnetwork: {rtt: 20ms, events: [%s]}\n"+
 		"client: {timeout: %[3]v%[5]s}\n", c.driver, duration, timeout, c.linkEvent(), c.pause())
+	if c.who == tester {
+		text += "late_frames_allowed: 3%\n" // Less than a second of it must tell.
+	}
 	if c.who == plugin {
 		text += fmt.Sprintf("behaviour: {name: faulty, command: %s}\n", program(plugin, "-"))
 	}
