@@ -203,7 +203,7 @@ func TestHowAServerEnds(t *testing.T) {
 	}
 	for want, serve := range map[string]func(context.Context, *funcs.Server) error{
 		"before it opened a socket: no map": func(context.Context, *funcs.Server) error { return errors.New("no map") },
-		"opened no socket":                  func(ctx context.Context, _ *funcs.Server) error { <-ctx.Done(); return nil },
+		"opened no socket":                  func(ctx context.Context, _ *funcs.Server) error { <-ctx.Done(); return ctx.Err() },
 	} {
 		if _, err := playFaked(t, driverOf(funcs.Game{Serve: serve, Play: ping("udp")})); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)
