@@ -25,9 +25,10 @@ const (
 	hungAfterPackets = 10
 	// outageNear is how long before a silence an outage may end and still explain it.
 	outageNear = time.Second
-	// stallSilences is the least stall that voids the drivers' advice.
-	stallSilences = time.Second
 )
+
+// SilencingStall is the least stall after which a silence may be the tester's own doing.
+const SilencingStall = time.Second
 
 // A listener is a bot that knows better than its path what it has heard.
 type listener interface {
@@ -140,7 +141,7 @@ func (s *seat) hint(status driver.Status) string {
 	switch {
 	case status.State == driver.Left:
 		return status.Hint
-	case s.squad.worker.longestStall >= max(min(s.group.JoinTimeout, s.group.Client.Timeout), stallSilences):
+	case s.squad.worker.longestStall >= max(min(s.group.JoinTimeout, s.group.Client.Timeout), SilencingStall):
 		return trouble // The bot's time ran out while the tester stood still.
 	case status.Hint != "" && trouble != "":
 		return trouble + "; " + status.Hint

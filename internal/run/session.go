@@ -20,12 +20,8 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-const (
-	// startSlack is how far past Options.StartAt a run may begin without remark.
-	startSlack = 100 * time.Millisecond
-	// stallSilences is a stall after which it may be the tester's fault that no target answered.
-	stallSilences = time.Second
-)
+// startSlack is how far past Options.StartAt a run may begin without remark.
+const startSlack = 100 * time.Millisecond
 
 var transports = map[profiles.Transport]func(transport.Clock) transport.Network{
 	profiles.Direct: transport.Direct, profiles.VNet: transport.VNet, profiles.UDP: transport.UDP,
@@ -102,7 +98,7 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	s.shared = s.newSharedRecorder()
 
 	s.played, err = s.play(ctx)
-	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() && s.played.LongestStall < stallSilences {
+	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() && s.played.LongestStall < engine.SilencingStall {
 		err = s.targets.Silence()
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -149,7 +150,7 @@ func TestAStepThatNeverEndsIsTimed(t *testing.T) {
 		fmt.Fprintf(w, `{"at": %q}`, server.addr())
 	})
 	res := ran(t, prepared(t, &echo{}, realEcho+setup+"bots: 1\nduration: 1500ms\nstay: 10ms\nrejoin: true"), Options{})
-	if res.LongestStall() > result.Seconds(stallSilences/4) {
+	if res.LongestStall() > result.Seconds(engine.SilencingStall/4) {
 		t.Skip("this machine is too busy")
 	}
 	expect(t, res, "setup_time{step=match}.count == 2", "setup_time.max > 250ms")

@@ -87,8 +87,8 @@ func (s *Standalone) Serve(ctx context.Context, address string, listening func(s
 	if err != nil {
 		return nil, withNotes(err, outcome.Notes)
 	}
-	if f, ok := context.Cause(ctx).(fault); ok { //nolint:errorlint // the cause is never wrapped
-		err, outcome.Run.Faults = f.error, []string{f.Error()}
+	if cause := context.Cause(ctx); IsFault(cause) {
+		err, outcome.Run.Faults = cause, []string{cause.Error()}
 	}
 	collector = shared.finish()
 	collector.Shared().Disconnect(outcome.Elapsed)
