@@ -47,7 +47,7 @@ func TestManyRunsAgainstATarget(t *testing.T) {
 
 	var s sweepDocument
 	start(t, "tune --seeds 1 --vary network.rtt=0ms,200ms --minimise rtt.min", flags).wait(0, exitFail, exitInvalid).decode(&s)
-	if s.Partial || len(s.Candidates) != 2 || s.Candidates[1].Figures["rtt.min"].Mean < 199 {
+	if s.Partial || len(s.Candidates) != 2 || s.Candidates[1].Figures["rtt.min"].Mean < 198 {
 		t.Errorf("the sweep is %+v", s)
 	}
 }

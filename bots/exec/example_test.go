@@ -51,7 +51,7 @@ func TestTheCExample(t *testing.T) {
 		// Of 60 inputs a second 3 are lost, and 8 in 9 of those were moves.
 		r.Want("corrections{cause=lost_input}.rate", 1.5, 4)
 		r.Want("inputs_skipped.rate", 2, 4.5)
-		r.Want("input_latency.min", 59, 200)
+		r.Want("input_latency.min", 60-slack, 200)
 	})
 	t.Run("behaviours drive the clients", func(t *testing.T) {
 		planned := []string{`options.command=[./client, "{host}", "{port}", "{seed}", --plans]`, "options.plans=true", "network={loss: 5%}"}

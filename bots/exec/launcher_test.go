@@ -24,5 +24,5 @@ func TestAUsersDriverMayWrapThisOne(t *testing.T) {
 	r := drivertest.Run(t, wrapper{Driver}, "", brief(script("command", "join", "wait"), script("server", "say ready", "serve {address}"), "options.ready_when=ready", "network={rtt: 100ms}", "duration=25s", "stay=500ms")...)
 	r.Want("bots_joined.count", 2, 2)
 	r.Want("bots_dropped.count", 0, 0)
-	r.Want("rtt.min", 99, 2000)
+	r.Want("rtt.min", 100-slack, 2000)
 }

@@ -42,7 +42,7 @@ func TestBotsOfOneProcessHaveTheirOwnLinksAndLives(t *testing.T) {
 	r.Want("bots_joined{group=far}.count", 2, 2)
 	r.Want("bots_dropped.count", 0, 0)
 	r.Want("rtt{group=near}.min", 0, 150)
-	r.Want("rtt{group=far}.min", 199, 2000)
+	r.Want("rtt{group=far}.min", 200-slack, 2000)
 }
 
 func TestAProcessThatDiesDropsAllItsBotsAndNoOthers(t *testing.T) {

@@ -15,6 +15,10 @@ import (
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
+// slack is how many ms short a round trip may read on the real clock: a packet
+// leaves up to one early, in the nearest slot, and the clients round down.
+const slack = 2
+
 // brief is a short run of two bots against a server that echoes.
 func brief(settings ...string) []string {
 	usual := []string{
@@ -52,7 +56,7 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 	r.Want("corrections.count", 4, 4)
 	r.Want("frame_time.mean", 7.5, 7.5)
 	r.Want("tick_time.count", 1, 1)
-	r.Want("rtt.min", 100, 2000)
+	r.Want("rtt.min", 100-slack, 2000)
 	r.Want("samples_rejected{cause=bad_value}.count", 2, 2)
 	r.WantNote(`"value": "two"`)
 	// Without these, a tester that held datagrams up would not know it.

@@ -117,7 +117,7 @@ func (s *epollStation) Poll() {
 	if len(s.sockets) == 0 {
 		return
 	}
-	began, wall := s.clock(), time.Now()
+	began, wall := s.readClocks()
 	for backlog := true; backlog; {
 		backlog = false
 		n, err := unix.EpollWait(s.epoll, s.ready, 0)
@@ -134,6 +134,17 @@ func (s *epollStation) Poll() {
 			}
 		}
 	}
+}
+
+// readClocks gives one instant on the station's clock and on the kernel's. A stall
+// between the two readings would move every stamp of a poll, so it tries again.
+func (s *epollStation) readClocks() (now time.Duration, wall time.Time) {
+	for range 3 {
+		if wall, now = time.Now(), s.clock(); time.Since(wall) < 50*time.Microsecond {
+			break
+		}
+	}
+	return now, wall
 }
 
 // read delivers one datagram, and reports whether it came before the poll
