@@ -60,7 +60,7 @@ func (a *app) printResult(r *result.Result, path string) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r)
 	case a.json:
-		return a.printJSON(r)
+		return r.WriteIndented(a.stdout)
 	}
 	options := report.Options{Theme: a.stdout.theme(), Verbose: a.verbose}
 	if path != "" {

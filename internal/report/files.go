@@ -25,7 +25,7 @@ func Files(r *result.Result) []File {
 		return File{name, func(w io.Writer) error { return write(w, r) }}
 	}
 	files := []File{
-		jsonFile(result.FileName, r),
+		{result.FileName, r.WriteIndented},
 		of("report.html", writePage),
 		of("summary.md", writeMarkdown),
 		of("junit.xml", writeJUnit),

@@ -104,3 +104,22 @@ func TestAShardOfFormatOneStillMergesToItsRunsDigest(t *testing.T) {
 		t.Errorf("the digest is %s, and the verdict %s", r.Digest, r.Verdict)
 	}
 }
+
+func TestAResultIsWrittenInPiecesAsItWouldBeWhole(t *testing.T) {
+	awkward := resulttest.Elaborate()
+	awkward.Phases = append(awkward.Phases, result.Span{Name: `"phases": {<é>`, Until: second})
+	awkward.Edit = func(o *record.Outcome) { o.Profile = json.RawMessage("{\n  \"phases\": {}}") }
+	for _, run := range []resulttest.Run{small(), resulttest.New(), awkward} {
+		r := run.Result(t)
+		var whole, pieces strings.Builder
+		encoder := json.NewEncoder(&whole)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := errors.Join(encoder.Encode(r), r.WriteIndented(&pieces)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(whole.String(), pieces.String()); diff != "" {
+			t.Errorf("with %d phases:\n%s", len(r.Phases), diff)
+		}
+	}
+}

@@ -1,10 +1,12 @@
 package result
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -130,12 +132,41 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 }
 
 // marshal is json.Marshal that leaves the < of a rule as it is.
-func marshal(v any) ([]byte, error) {
+func marshal(v any) ([]byte, error) { return marshalIndent(v, "", "") }
+
+func marshalIndent(v any, prefix, indent string) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(prefix, indent)
 	err := encoder.Encode(v)
 	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// WriteIndented writes the result's JSON a phase at a time. Package json would
+// hold all of it twice over, and with many groups it is nearly all phases.
+func (r *Result) WriteIndented(w io.Writer) error {
+	const opening = "\n  \"phases\": {"
+	rest := *r
+	rest.Phases = map[string]*Phase{}
+	text, err := marshalIndent(&rest, "", "  ")
+	if err != nil {
+		return err
+	}
+	head, tail, _ := bytes.Cut(text, []byte(opening))
+	out := bufio.NewWriter(w) // It keeps the first error for Flush.
+	fmt.Fprintf(out, "%s%s", head, opening)
+	separator, closing := "", ""
+	for _, name := range sortedKeys(r.Phases) {
+		key, _ := marshal(name)
+		if text, err = marshalIndent(r.Phases[name], "    ", "  "); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n    %s: %s", separator, key, text)
+		separator, closing = ",", "\n  "
+	}
+	fmt.Fprintf(out, "%s%s\n", closing, tail)
+	return out.Flush()
 }
 
 // plainResult is a Result without its methods.

@@ -188,7 +188,7 @@ func (t *Test) Rules() []rule.Rule { return t.spec.Rules }
 // Metrics lists what the driver and the tester will record.
 func (t *Test) Metrics() metric.Set {
 	set := metric.Set{Custom: t.unscraped().Metrics.Custom, OwnCauses: t.spec.Metrics.OwnCauses}
-	for _, m := range t.vocabulary.Definitions() {
+	for m := range t.vocabulary.Definitions() {
 		if m.ID < metric.Custom(0) && m.ID != metric.CorrectionRate {
 			set.Standard = append(set.Standard, m.ID)
 		}

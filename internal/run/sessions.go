@@ -66,7 +66,7 @@ func (s *session) configureSessions(config *engine.Config) {
 // secret, and a rule would read 0 if a cell of the data happened to be part of one.
 func (s *session) maskUnknown() func(string) string {
 	known := map[string]bool{driver.TargetNotAllowed: true}
-	for _, m := range s.layout.Definitions() {
+	for m := range s.layout.Definitions() {
 		for _, cause := range m.Causes {
 			known[cause] = true
 		}

@@ -198,3 +198,20 @@ func BenchmarkCount(b *testing.B) {
 		recorder.Count(metric.InputsSent, 3*second, 1)
 	}
 }
+
+// A profile is laid out several times before it runs, and again for every trial.
+func TestALayoutDoesNotGrowWithGroupsTimesPhases(t *testing.T) {
+	allocations := func(groups int) float64 {
+		run := resulttest.New()
+		for i := range 25 {
+			run.Phases = append(run.Phases, result.Span{Name: fmt.Sprint(i), Until: time.Second})
+		}
+		for i := range groups {
+			run.Groups = append(run.Groups, fmt.Sprint(i))
+		}
+		return testing.AllocsPerRun(1, func() { run.Layout(t) })
+	}
+	if few, many := allocations(0), allocations(100); many > 2*few {
+		t.Errorf("100 more groups take %v allocations, against %v", many, few)
+	}
+}

@@ -81,8 +81,9 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	return r
 }
 
-// blankResult has every metric, group, phase and target, and no samples.
-func (l *Layout) blankResult(run result.RunInfo) *result.Result {
+// outline has every metric, phase and target, and no samples. It is all that a
+// rule is read by, and so leaves out the figures of each group in each phase.
+func (l *Layout) outline(run result.RunInfo) *result.Result {
 	run.Clock = clock.Real
 	if l.spec.Virtual {
 		run.Clock = clock.Virtual
@@ -91,13 +92,23 @@ func (l *Layout) blankResult(run result.RunInfo) *result.Result {
 	run.Warmup, run.Duration = result.Seconds(l.spec.Warmup), result.Seconds(l.spec.Duration)
 	r := &result.Result{
 		Format: result.Format, Run: run,
-		Figures: l.blank(everything), Groups: l.blankGroups(), Phases: map[string]*result.Phase{}, Targets: map[string]*result.Figures{},
+		Figures: l.blank(everything), Phases: map[string]*result.Phase{}, Targets: map[string]*result.Figures{},
 	}
 	for _, span := range l.spec.Phases {
-		r.Phases[span.Name] = &result.Phase{From: result.Seconds(span.From), Until: result.Seconds(span.Until), Figures: l.blank(everything), Groups: l.blankGroups()}
+		r.Phases[span.Name] = &result.Phase{From: result.Seconds(span.From), Until: result.Seconds(span.Until)}
 	}
 	for _, target := range l.targets.names {
 		r.Targets[target] = l.blankTarget()
+	}
+	return r
+}
+
+// blankResult has every set of figures, and no samples.
+func (l *Layout) blankResult(run result.RunInfo) *result.Result {
+	r := l.outline(run)
+	r.Groups = l.blankGroups()
+	for _, phase := range r.Phases {
+		phase.Figures, phase.Groups = l.blank(everything), l.blankGroups()
 	}
 	return r
 }
@@ -110,7 +121,7 @@ func everything(route) bool { return true }
 // blank returns the chosen metrics with no samples, and each known cause at 0.
 func (l *Layout) blank(chosen filter) result.Figures {
 	f := result.Figures{Metrics: result.Metrics{}}
-	for _, measured := range l.Definitions() {
+	for measured := range l.Definitions() {
 		if !chosen(l.routes[measured.ID]) {
 			continue
 		}

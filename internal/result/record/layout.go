@@ -5,6 +5,7 @@
 package record
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -138,8 +139,8 @@ func NewLayout(spec Spec) (*Layout, error) {
 		l.routes[m.ID] = l.place(m)
 	}
 	l.histogramSlots, l.counterSlots = len(l.distributions)+spec.Spare, len(l.counters)+spec.Spare
-	blank := l.blankResult(result.RunInfo{})
-	l.Vocabulary = rule.For(blank)
+	outline := l.outline(result.RunInfo{})
+	l.Vocabulary = rule.For(outline)
 	if spec.FindsTargets {
 		l.AnyTarget = l.blankTarget()
 	}
@@ -147,7 +148,7 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if spec.AbortOnFail {
 		l.addTracks(l.Implied(spec.Rules))
 	}
-	blank.Windows = l.windows()
+	outline.Windows = l.windows()
 	return l, nil
 }
 
@@ -160,7 +161,7 @@ func (l *Layout) Extend(custom []metric.Definition, rules []rule.Rule) (first me
 		id := first + metric.ID(i)
 		l.routes[id] = l.place(Measured{id, d})
 	}
-	l.Vocabulary, l.spec.Rules = rule.For(l.blankResult(result.RunInfo{})), nil
+	l.Vocabulary, l.spec.Rules = rule.For(l.outline(result.RunInfo{})), nil
 	for _, r := range rules {
 		if r, err = l.ParseRule(r.Text); err != nil {
 			return 0, err
@@ -198,9 +199,18 @@ func (l *Layout) place(m Measured) route {
 	return r
 }
 
-// Definitions lists what the run measures: distributions, counters, then gauges.
-func (l *Layout) Definitions() []Measured {
-	return slices.Concat(l.distributions, l.counters, l.gauges)
+// Definitions gives what the run measures: distributions, counters, then gauges.
+// They are the layout's own, so that a result's many sets of figures share them.
+func (l *Layout) Definitions() iter.Seq[*Measured] {
+	return func(yield func(*Measured) bool) {
+		for _, list := range [][]Measured{l.distributions, l.counters, l.gauges} {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // forever ends a run of unknown length.

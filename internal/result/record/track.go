@@ -36,9 +36,9 @@ type sliceKey struct {
 
 // addTrack follows a rule's figure, in its window or else over its whole span.
 func (l *Layout) addTrack(r rule.Rule) {
-	f, all := r.Figure, l.Definitions()
+	f, all := r.Figure, slices.Collect(l.Definitions())
 	find := func(name string) *Measured {
-		return &all[slices.IndexFunc(all, func(m Measured) bool { return m.Name == name })]
+		return all[slices.IndexFunc(all, func(m *Measured) bool { return m.Name == name })]
 	}
 	t := &track{
 		rule: r, measured: find(f.Metric),
