@@ -24,7 +24,7 @@ import (
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 
-func init() { private.DecodeNetwork, private.EncodeNetwork = decode, encode }
+func init() { private.Lend(private.Netem[Network, Scope]{Decode: decode, Encode: encode}) }
 
 // A Network describes both directions of a path. It is safe for concurrent
 // use, and all of its links share it. The zero value is a perfect network.

@@ -14,10 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/netem"
 )
 
-var (
-	decodeNetwork = private.DecodeNetwork.(func(*config.Faults, *config.Value, string, netem.Scope) *netem.Network)
-	encodeNetwork = private.EncodeNetwork.(func(*netem.Network, func(key, text string) string) *config.Value)
-)
+var fromNetem = private.Borrow[private.Netem[netem.Network, netem.Scope]]()
 
 type namedNetwork struct {
 	name    string
@@ -153,7 +150,7 @@ func (r *resolver) build(v *config.Value, path, self string) *netem.Network {
 	case name == self && isPreset(name):
 	case r.networks.written[name] != nil:
 		scope.Names, r.networks.used[name] = []string{name}, true
-		key.base, _ = r.ownNetwork(name) // decodeNetwork reports a cycle
+		key.base, _ = r.ownNetwork(name) // Decode reports a cycle
 	case !isPreset(name):
 		scope.Names = r.networks.names
 	}
@@ -167,7 +164,7 @@ func (r *resolver) build(v *config.Value, path, self string) *netem.Network {
 	if built := cmp.Or(r.networks.built[key], r.networks.built[faulty]); built != nil {
 		return built
 	}
-	network := decodeNetwork(&r.Faults, v, path, scope)
+	network := fromNetem.Decode(&r.Faults, v, path, scope)
 	if network == nil {
 		network, key = new(netem.Network), faulty
 	}
@@ -182,7 +179,7 @@ var spacedUnit = regexp.MustCompile(`^([\d.]+)\p{Zs}+(%|[mu]?s|[kMG]?bit)$`)
 
 func (w *writer) network(n *netem.Network) *config.Value {
 	if n != nil && w.networks[n] == nil {
-		w.networks[n] = encodeNetwork(n, func(key, text string) string {
+		w.networks[n] = fromNetem.Encode(n, func(key, text string) string {
 			switch key {
 			case "recording":
 				return w.path(text)

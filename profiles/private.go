@@ -12,8 +12,10 @@ import (
 )
 
 func init() {
-	private.Tree, private.Impairment = (*Value).tree, (*Profile).impairment
-	private.WithDefaultTimeout, private.UnusedSettings = (*Profile).withDefaultTimeout, (*Profile).unusedSettings
+	private.Lend(private.Profiles[Profile, Value, driver.Selective]{
+		Tree: (*Value).tree, Impairment: (*Profile).impairment,
+		WithDefaultTimeout: (*Profile).withDefaultTimeout, UnusedSettings: (*Profile).unusedSettings,
+	})
 }
 
 // withDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
@@ -33,14 +35,14 @@ func (p *Profile) withDefaultTimeout(timeout time.Duration) *Profile {
 }
 
 // impairment finds where some bots are given a network that is not perfect. The default does not count.
-func (p *Profile) impairment() (_ Pos, found bool) {
+func (p *Profile) impairment() (_ config.Pos, found bool) {
 	for _, g := range p.Groups {
 		v := cmp.Or(p.source.tree.At("groups").Item(g.Name).At("network"), p.source.tree.At("network"))
 		if v != nil && g.Bots > 0 && len(g.Network.Settings()) > 0 {
-			return Pos(v.Pos), true
+			return v.Pos, true
 		}
 	}
-	return Pos{}, false
+	return config.Pos{}, false
 }
 
 // unusedSettings warns where behaviour, a client key or a server key is set although

@@ -15,7 +15,7 @@ func behavioursOf(p *profiles.Profile, game driver.Game) pluginhost.Config {
 		b := g.Behaviour
 		cfg.Behaviours = append(cfg.Behaviours, pluginhost.Behaviour{
 			Name: b.Name, Command: b.Command, Process: b.Process, Env: b.Env, Dir: b.Dir,
-			Params: treeOf(b.Params), Pos: b.Pos.String(),
+			Params: fromProfiles.Tree(b.Params), Pos: b.Pos.String(),
 		})
 	}
 	return cfg

@@ -53,8 +53,8 @@ func (t *Test) transportName() string {
 
 // unlink takes the default network from bots that have no link, so that no result claims it.
 func (t *Test) unlink() error {
-	if pos, found := impairment(t.profile); found {
-		return at(pos, errors.New("network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol"))
+	if pos, found := fromProfiles.Impairment(t.profile); found {
+		return at(profiles.Pos(pos), errors.New("network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol"))
 	}
 	perfect, err := t.profile.With("network=perfect")
 	if err != nil {

@@ -9,13 +9,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
-	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -29,12 +27,7 @@ import (
 	"github.com/loadbot-project/loadbot/profiles"
 )
 
-var (
-	treeOf             = private.Tree.(func(*profiles.Value) *config.Value)
-	impairment         = private.Impairment.(func(*profiles.Profile) (profiles.Pos, bool))
-	withDefaultTimeout = private.WithDefaultTimeout.(func(*profiles.Profile, time.Duration) *profiles.Profile)
-	unusedSettings     = private.UnusedSettings.(func(*profiles.Profile, driver.Selective) []string)
-)
+var fromProfiles = private.Borrow[private.Profiles[profiles.Profile, profiles.Value, driver.Selective]]()
 
 // A Test is a profile that has been checked against its driver, its
 // behaviours and the metrics that it can measure.
@@ -61,7 +54,7 @@ func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
 		return nil, err
 	}
 	if d, ok := game.(driver.TimeoutDefaulter); ok {
-		p = withDefaultTimeout(p, d.DefaultTimeout())
+		p = fromProfiles.WithDefaultTimeout(p, d.DefaultTimeout())
 	}
 	return prepare(*p, game)
 }
@@ -203,7 +196,7 @@ func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
 func (t *Test) Warnings() []string {
 	var unused []string
 	if game, ok := t.driverGame.(driver.Selective); ok {
-		unused = unusedSettings(t.profile, game)
+		unused = fromProfiles.UnusedSettings(t.profile, game)
 	}
 	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
 }
