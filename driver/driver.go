@@ -26,7 +26,8 @@ type Driver interface {
 	// Name is the value of the profile's driver key that selects it.
 	Name() string
 	// Prepare checks the settings of one run and returns the game as they
-	// shape it. It starts nothing and sends nothing.
+	// shape it. It starts nothing and sends nothing. An error that begins with
+	// a key, as in "options.speed: …", is shown with that key's file and line.
 	Prepare(Settings) (Game, error)
 }
 

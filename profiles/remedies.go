@@ -69,18 +69,23 @@ func (e placedError) Error() string { return e.message }
 func (e placedError) Unwrap() error { return e.cause }
 
 // placeKeys adds the place to each line of err that begins with a dotted key of
-// the tree. A driver knows its settings only by such keys.
+// the tree. Package driver asks for that form, since a driver sees no places.
 func placeKeys(err error, tree *config.Value) error {
 	if err == nil {
 		return nil
+	}
+	if inGroup, ok := errors.AsType[*config.GroupError](err); ok {
+		key, message, _ := strings.Cut(inGroup.Err.Error(), ": ")
+		if v := tree.At("groups").Item(inGroup.Group).At(key); v != nil {
+			return placedError{config.Fault{Pos: v.Pos, Key: "groups." + inGroup.Group + "." + key, Err: errors.New(message)}.Error(), err}
+		} else if tree.At(key) != nil {
+			return placeKeys(inGroup.Err, tree) // The group has it from the profile.
+		}
 	}
 	lines := strings.Split(err.Error(), "\n")
 	for i, line := range lines {
 		key, message, _ := strings.Cut(line, ": ")
 		block, _, _ := strings.Cut(key, ".")
-		if _, own, inGroup := strings.Cut(key, ".options."); inGroup && block == "groups" && tree.At(key) == nil {
-			key = "options." + own // the group has it from the profile
-		}
 		if v := tree.At(key); v != nil && (block == "server" || block == "options" || block == "groups") {
 			lines[i] = config.Fault{Pos: v.Pos, Key: key, Err: errors.New(message)}.Error()
 		}

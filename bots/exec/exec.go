@@ -11,10 +11,10 @@ package exec
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // Driver is the driver named exec.
@@ -68,8 +68,8 @@ func (g *game) prepareGroups(settings driver.Settings) error {
 	for _, given := range groups {
 		gr := &group{name: given.Name, first: first, end: first + given.Bots, options: g.options}
 		if err := g.prepareGroup(gr, given.Options, settings.Dir); err != nil {
-			if given.Options != nil && strings.HasPrefix(err.Error(), "options.") {
-				err = fmt.Errorf("groups.%s.%w", units.Printable(given.Name), err)
+			if _, placed := errors.AsType[config.Faults](err); given.Options != nil && !placed {
+				err = &config.GroupError{Group: given.Name, Err: err}
 			}
 			return err
 		}
@@ -104,6 +104,26 @@ func (g *game) prepareGroup(gr *group, own driver.Options, dir string) (err erro
 			name, gr.options.BotsPerProcess)
 	}
 	return nil
+}
+
+// Commands lists the server's, and the client's of each group that has bots.
+func (g *game) Commands() (all []participant.Command) {
+	add := func(p *program, words []string, o options) {
+		command := participant.Command{Env: o.Env}
+		for _, word := range words {
+			command.Words = append(command.Words, p.vars.expand(word))
+		}
+		all = append(all, command)
+	}
+	for _, gr := range g.groups {
+		if gr.end > gr.first {
+			add(gr.client, gr.options.Command, gr.options)
+		}
+	}
+	if g.server != nil {
+		add(g.server, g.options.Server, g.options)
+	}
+	return all
 }
 
 // holdsMany reports whether the group's clients are told of their bots on standard input.

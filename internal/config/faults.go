@@ -33,6 +33,19 @@ func (f Fault) Error() string {
 	return fmt.Sprintf("%s: %s: %v", f.Pos, units.Printable(f.Key), f.Err)
 }
 
+// A GroupError is a driver's error in the options that one group ends up with.
+// Err begins with the key, as "options.KEY: ".
+type GroupError struct {
+	Group string
+	Err   error
+}
+
+func (e *GroupError) Error() string {
+	return fmt.Sprintf("groups.%s.%v", units.Printable(e.Group), e.Err)
+}
+
+func (e *GroupError) Unwrap() error { return e.Err }
+
 // Faults gathers every fault, so that the user can mend them in one go.
 type Faults []Fault
 

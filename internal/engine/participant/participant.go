@@ -40,6 +40,14 @@ type Game interface {
 	Stop() Findings
 }
 
+// A Commander is a Game that can tell which programs it would start.
+type Commander interface {
+	Commands() []Command
+}
+
+// A Command is a program with its arguments, and its environment's entries: NAME or NAME=VALUE.
+type Command struct{ Words, Env []string }
+
 // A Scheduler runs the programs of one match on the virtual clock. It is like a
 // driver.Match whose packets go by real sockets, which are polled after each Advance.
 // The match's bots may change its Deadline.

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/profiles"
 )
@@ -60,19 +59,15 @@ func (p *Plan) checkPrograms(test *run.Test) error {
 		}
 		p.checkVariables(b.Env)
 	}
-	if !test.Needs().Programs {
+	game, ok := test.Game().(participant.Commander)
+	if !ok {
 		return nil
 	}
-	var written struct{ Options launchOptions }
-	if err := yaml.Unmarshal(p.bundle.Files[profiles.BundledProfile], &written); err != nil {
-		return err
-	}
-	options := written.Options
-	p.checkVariables(options.Env)
-	for _, command := range []words{options.Command, options.Server} {
-		if err := p.checkCommand(command, profile.Dir, false); err != nil {
+	for _, command := range game.Commands() {
+		if err := p.checkCommand(command.Words, profile.Dir, false); err != nil {
 			return fmt.Errorf("options: %w", err)
 		}
+		p.checkVariables(command.Env)
 	}
 	return nil
 }
@@ -89,9 +84,7 @@ func (p *Plan) checkCommand(command []string, dir string, dirInImage bool) error
 			return fmt.Errorf("%s is a path on this machine, which pods will not have: copy the file into the image, and give its absolute path there", units.Quote(word))
 		}
 	}
-	if len(command) > 0 {
-		p.warn("the image must be able to run %s: loadbot's own image holds nothing but loadbot", units.Quote(strings.Join(command, " ")))
-	}
+	p.warn("the image must be able to run %s: loadbot's own image holds nothing but loadbot", units.Quote(strings.Join(command, " ")))
 	return nil
 }
 
@@ -102,22 +95,6 @@ func (p *Plan) checkVariables(entries []string) {
 			p.warn("pods do not get this machine's variable %s: set it in the image, or in a Secret that --secret names", units.Printable(entry))
 		}
 	}
-}
-
-// launchOptions are the options by which the exec driver names its programs.
-type launchOptions struct{ Command, Server, Env words }
-
-// words is a list of scalars, or one that stands alone.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*w = words{node.Value}
-	}
-	for _, item := range node.Content {
-		*w = append(*w, item.Value)
-	}
-	return nil
 }
 
 func (p *Plan) checkSecrets() error {
