@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"math"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -90,10 +93,18 @@ func pacerTableHolds(t *testing.T, seeds int) {
 
 func TestAdaptivePacerBeatsDecay(t *testing.T) { pacerTableHolds(t, 5) }
 
-func TestEachTableHasARowForEachTrial(t *testing.T) {
-	for rows, args := range map[int][]string{9: {"storm"}, 3: {"pacers"}, 2: {"networks", "lan", "wifi"}} {
-		if table, err := tabulate(t.Context(), args, 1); err != nil || len(table.Rows) != rows {
-			t.Errorf("%v gave %d rows and the error %v, want %d rows", args, len(table.Rows), err, rows)
+// One seed gives other figures than the page's, so all digits count as alike.
+func TestThePagesHaveTheTablesAsTheyArePrinted(t *testing.T) {
+	number := regexp.MustCompile(`[\d.]+`)
+	for name, page := range map[string]string{"storm": "experiments.md", "pacers": "pacers.md"} {
+		printed, err := tabulate(t.Context(), []string{name}, 1)
+		text, readErr := os.ReadFile("../../../docs/arena/" + page)
+		if err := errors.Join(err, readErr); err != nil {
+			t.Fatal(err)
+		}
+		table, _, _ := strings.Cut(printed, "\n\n")
+		if !strings.Contains(number.ReplaceAllString(string(text), "0"), number.ReplaceAllString(table, "0")) {
+			t.Errorf("%s has no table like this:\n%s", page, table)
 		}
 	}
 }

@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/report"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A duel is one trial under the default decay pacer, and under the adaptive one.
@@ -21,43 +21,29 @@ func (t trial) duel(ctx context.Context, seeds int) (d duel, err error) {
 
 var pacerTrials = []trial{{"storm", []string{"client.start_lead=true"}}, {profile: "spikes"}, {profile: "steady"}}
 
-func pacersTable(ctx context.Context, seeds int) (report.Table, error) {
+// tabledNetworks leaves out the presets on which neither pacer has anything to do.
+var tabledNetworks = []string{"wifi", "congested", "4g", "5g", "broadband", "intercontinental", "satellite", "bad"}
+
+// pacersTable has a row for each profile, and for the bots of steady on each network.
+func pacersTable(ctx context.Context, seeds int, profiles []trial, networks []string) (string, error) {
 	var names []string
-	for _, t := range pacerTrials {
+	for _, t := range profiles {
 		names = append(names, t.profile)
 	}
-	return duelTable(ctx, seeds, "Profile", names, pacerTrials)
-}
-
-// networksTable puts the bots of steady on other networks.
-func networksTable(ctx context.Context, seeds int, networks []string) (report.Table, error) {
-	if len(networks) == 0 {
-		for _, preset := range netem.Presets() {
-			networks = append(networks, preset.Name)
-		}
-	}
-	var trials []trial
+	names, trials := append(names, networks...), slices.Clone(profiles)
 	for _, network := range networks {
 		trials = append(trials, trial{"steady", []string{"network=" + network}})
 	}
-	return duelTable(ctx, seeds, "Network", networks, trials)
-}
-
-func duelTable(ctx context.Context, seeds int, label string, names []string, trials []trial) (report.Table, error) {
-	table := report.Table{Head: []string{
-		label, "Repeats: decay", "adaptive", "Corrections: decay", "adaptive", "Mean depth: decay", "adaptive",
-	}}
+	table := report.Table{Head: []string{"On", "Repeats", "Corrections", "Mean depth"}}
 	for i, t := range trials {
 		d, err := t.duel(ctx, seeds)
 		if err != nil {
-			return table, err
+			return "", err
 		}
-		cells := []string{names[i]}
-		for _, column := range []struct{ figure, format string }{{repeats, "%.1f"}, {corrections, "%.1f"}, {depth, "%.2f"}} {
-			cells = append(cells,
-				fmt.Sprintf(column.format, d.decay[column.figure].mean()), fmt.Sprintf(column.format, d.adaptive[column.figure].mean()))
+		both := func(figure string, decimals int) string {
+			return fmt.Sprintf("%.*f, %.*f", decimals, d.decay[figure].mean(), decimals, d.adaptive[figure].mean())
 		}
-		table.Rows = append(table.Rows, cells)
+		table.Rows = append(table.Rows, []string{names[i], both(repeats, 1), both(corrections, 1), both(depth, 2)})
 	}
-	return table, nil
+	return table.Markdown(), nil
 }

@@ -47,9 +47,13 @@ type spread []float64
 
 func (s spread) mean() float64 { return stat.Mean(s, nil) }
 
-// format gives the mean, and the range in brackets.
-func (s spread) format(decimals int) string {
-	return fmt.Sprintf("%.*f [%.*f–%.*f]", decimals, s.mean(), decimals, slices.Min(s), decimals, slices.Max(s))
+// format gives the mean, the range in brackets, and any published figure in parentheses.
+func (s spread) format(decimals int, published string) string {
+	text := fmt.Sprintf("%.*f [%.*f–%.*f]", decimals, s.mean(), decimals, slices.Min(s), decimals, slices.Max(s))
+	if published != "" {
+		text += " (" + published + ")"
+	}
+	return text
 }
 
 // measure runs the trial with the seeds from 1 on.
