@@ -171,8 +171,10 @@ func (s *seat) linkTrouble(since time.Duration) string {
 		case d.Until == 0 || d.Until < since-outageNear:
 		case d.TooBig > 0:
 			troubles = append(troubles, fmt.Sprintf("the %s dropped packets that were larger than its MTU", name))
-		default:
+		case d.Outage:
 			troubles = append(troubles, fmt.Sprintf("the %s had an outage", name))
+		default:
+			troubles = append(troubles, fmt.Sprintf("the %s lost many packets in a row", name))
 		}
 	}
 	return strings.Join(troubles, ", and ")

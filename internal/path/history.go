@@ -6,8 +6,8 @@ import (
 	"github.com/loadbot-project/loadbot/netem"
 )
 
-// outageMin is the shortest run of drops that is worth telling of.
-const outageMin = 250 * time.Millisecond
+// runMin is the shortest run of drops that is worth telling of.
+const runMin = 250 * time.Millisecond
 
 // A History is what a path has seen in one life. It tells who is to blame for a silence.
 type History struct {
@@ -48,21 +48,23 @@ func (r *Rhythm) MeanGap() time.Duration {
 
 // Drops is what one link has kept from arriving.
 type Drops struct {
-	// An outage is a time in which no packet passed whole. Until is the end of
+	// A run is a time in which no packet passed whole. Until is the end of
 	// the latest, or 0, and Longest is the length of the longest.
 	Until, Longest time.Duration
+	// Outage says that the link was down in the latest run, and not merely lossy or full.
+	Outage bool
 	// TooBig counts the packets that did not fit the MTU.
 	TooBig int
 
-	// open says that no packet has passed since the drop at from.
-	open bool
-	from time.Duration
+	// open says that no packet has passed since the drop at from, and down that one met an outage.
+	open, down bool
+	from       time.Duration
 	// quickest and slowest bound the delays of the packets that passed, once one has.
 	quickest, slowest time.Duration
 	passed            bool
 }
 
-// Held is the longest that the link has kept packets back, by an outage or by a rise in its delay.
+// Held is the longest that the link has kept packets back, by a run of drops or by a rise in its delay.
 func (d *Drops) Held() time.Duration { return max(d.Longest, d.slowest-d.quickest) }
 
 func (d *Drops) note(at time.Duration, fate netem.Fate) {
@@ -78,9 +80,10 @@ func (d *Drops) note(at time.Duration, fate netem.Fate) {
 		d.TooBig++
 	}
 	if !d.open {
-		d.open, d.from = true, at
+		d.open, d.down, d.from = true, false, at
 	}
-	if at-d.from >= outageMin {
-		d.Until, d.Longest = at, max(d.Longest, at-d.from)
+	d.down = d.down || fate.Drop == netem.Outage
+	if at-d.from >= runMin {
+		d.Until, d.Longest, d.Outage = at, max(d.Longest, at-d.from), d.down
 	}
 }

@@ -120,3 +120,12 @@ func TestEveryTickIsReportedOrMissing(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyALinkThatWasDownIsSaidToHaveHadAnOutage(t *testing.T) {
+	for loss, want := range map[string]string{"100%": "the downlink had an outage", "99%": "the downlink lost many packets in a row"} {
+		profile := "clock: virtual\nbots: 1\nduration: 4s\nclient: {timeout: 1s}\nnetwork: {events: [{from: 1s, direction: down, loss: " + loss + "}]}"
+		if notes := strings.Join(ran(t, prepared(t, arena(), profile), Options{}).Notes, "\n"); !strings.Contains(notes, want) {
+			t.Errorf("with a loss of %s, the notes are %q, want %q", loss, notes, want)
+		}
+	}
+}

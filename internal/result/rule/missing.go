@@ -44,6 +44,6 @@ func judgeMissingTicks(r *result.Result, rules []Rule) {
 	case most == client:
 		r.Because(result.LostBots, "%s: the clients stopped sending", missing)
 	case len(r.Reasons) == 0:
-		r.Because(result.NoSamples, "%s: the simulated network kept them from the bots; let the outage end before the bots leave", missing)
+		r.Because(result.NoSamples, "%s: the simulated network kept them from the bots; let its trouble end before the bots leave", missing)
 	}
 }
