@@ -27,8 +27,6 @@ type Outcome struct {
 	LongestStall time.Duration
 	// CanCarry estimates how many bots this machine would keep on time, or is 0.
 	CanCarry float64
-	// Sent counts the datagrams of all sockets, and MachineDrops those that this machine lost.
-	Sent, MachineDrops int64
 	// Unbalanced says that a packet on a link is not accounted for.
 	Unbalanced bool
 }
@@ -41,15 +39,14 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 		Stopped: stopped, Err: e.err, Hints: slices.Sorted(slices.Values(e.hints)),
 		AnyJoined: e.anyJoined.Load(), CanCarry: e.canCarry,
 	}
-	var received int64
+	var vanished int64
 	for _, station := range e.stations {
 		t := station.Totals()
-		o.Sent, received, o.MachineDrops = o.Sent+t.Sent, received+t.Received, o.MachineDrops+t.Lost
+		vanished += t.Sent - t.Received - t.Lost
 	}
 	// With both ends here, datagrams that vanished without a word can be counted too.
-	if vanished := o.Sent - received - o.MachineDrops; e.config.Hosted && vanished > 0 {
+	if e.config.Hosted && vanished > 0 {
 		e.config.Shared.CountCause(metric.PacketsDropped, min(stopped, e.config.Duration)-1, metric.CauseMachine, int(vanished))
-		o.MachineDrops += vanished
 	}
 	for _, w := range e.workers {
 		o.Collectors = append(o.Collectors, w.collector)
@@ -57,7 +54,6 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 		o.Tick = shortest(o.Tick, w.learntTick)
 		o.LongestStall = max(o.LongestStall, w.longestStall)
 		for _, q := range w.squads {
-			o.MachineDrops += q.paths.Overflow()
 			o.Unbalanced = o.Unbalanced || !q.paths.Balances()
 		}
 	}

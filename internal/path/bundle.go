@@ -93,6 +93,3 @@ func (b *Bundle) Balances() bool {
 	l := b.ledger
 	return l.offered+l.duplicated == l.delivered+l.modelDrops+l.machineDrops+int64(b.up.Len()+b.down.Len())
 }
-
-// Overflow counts the packets for which the links had no room.
-func (b *Bundle) Overflow() int64 { return b.ledger.machineDrops }

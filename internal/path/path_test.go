@@ -77,7 +77,7 @@ func TestTheLedgerMissesNoPacket(t *testing.T) {
 	r := newRig(t, "{rtt: 80ms, loss: 10%, duplicate: 10%}")
 	r.open(t, Hosted(r.socket.Addr()))
 	r.send(linkPacketsMax + 1000)
-	if !r.bundle.Balances() || r.bundle.Overflow() == 0 {
+	if !r.bundle.Balances() || r.bundle.ledger.machineDrops == 0 {
 		t.Errorf("with a full link the ledger is %+v", r.bundle.ledger)
 	}
 	r.drain()

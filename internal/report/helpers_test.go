@@ -74,7 +74,7 @@ func failing() resulttest.Run {
 	run.Rules = []string{"corrections.rate < 0.5", "input_queue_delay{group=train}.p99 < 60ms"}
 	run.Edit = func(o *record.Outcome) {
 		o.Run.Transport = "vnet"
-		o.Warnings = []string{"this machine dropped 412 datagrams, which the bots could not tell from the network's loss"}
+		o.Warnings = []string{"started 1.5s after --start-at, so its timeline is shifted by that much; choose a later time"}
 		o.Ticks = result.MergeTicks(&result.TickProfile{
 			Systems: []result.SystemShare{
 				{Name: "inputs", Seconds: 1}, {Name: "movement", Seconds: 5}, {Name: "hitscan", Seconds: 2}, {Name: "rockets", Seconds: 0.4},

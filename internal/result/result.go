@@ -14,8 +14,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 )
 
-// DistortingLateFrames is the share of late frames above which a run is Distorted.
-const DistortingLateFrames = 0.01
+// Past these shares, the tester itself may be what makes a figure bad.
+const (
+	// DistortingLateFrames makes a run Distorted.
+	DistortingLateFrames = 0.01
+	// DistortingMachineDrops bounds MachineDrops.
+	DistortingMachineDrops = 0.001
+)
 
 // Format is the version of the JSON form of a Result. It changes only if an
 // older loadbot would misread a newer file.

@@ -126,3 +126,14 @@ func (r *Result) LongestStall() Seconds {
 	ms, _ := r.Metrics[NameOf(metric.BotLateness)].Stat(Max)
 	return max(r.Run.LongestStall, Seconds(ms*float64(time.Millisecond)))
 }
+
+// MachineDrops is the share of the bots' datagrams that their own machine lost.
+func (r *Result) MachineDrops() float64 {
+	carried := r.Metrics.Count(NameOf(metric.PacketsUp)) + r.Metrics.Count(NameOf(metric.PacketsDown))
+	return min(r.droppedByMachine()/float64(max(carried, 1)), 1)
+}
+
+func (r *Result) droppedByMachine() float64 {
+	n, _ := r.Lookup(Figure{Metric: NameOf(metric.PacketsDropped), Cause: metric.CauseMachine, Stat: Count})
+	return n
+}

@@ -15,6 +15,7 @@ const (
 	clampWarning      = "out of range, so counted as the nearest value in it"
 	latePlanWarning   = "came late, so bots held their last plan for longer than the behaviour meant"
 	distortionWarning = "the tester was near its limit, so the figures may be worse than the server deserves"
+	machineWarning    = "which the bots could not tell from the network's loss"
 	// UnjudgedLossWarning is part of one that the Judge gives.
 	UnjudgedLossWarning = "the rules on that counter leave some of them out"
 )
@@ -23,7 +24,7 @@ const (
 // the parts of a merge.
 func (r *Result) warn() {
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool {
-		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, UnjudgedLossWarning},
+		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, machineWarning, UnjudgedLossWarning},
 			func(part string) bool { return strings.Contains(warning, part) })
 	})
 	if r.Distorted {
@@ -32,6 +33,10 @@ func (r *Result) warn() {
 			share = Beside(late, DistortingLateFrames, Share)
 		}
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s of bot frames began over a tick late: %s; run fewer bots on each machine", share, distortionWarning))
+	}
+	// A server on its own has no duration and no bots, and tells of its drops itself.
+	if r.MachineDrops() > DistortingMachineDrops && r.Run.Duration > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("this machine dropped %s datagrams, %s", units.Number(r.droppedByMachine()), machineWarning))
 	}
 	for _, name := range r.Metrics.Names() {
 		if m := r.Metrics[name]; m.Samples.Clamped > 0 {

@@ -7,14 +7,10 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
-
-// machineDropsTolerated is the share of datagrams that the machine may drop without a warning.
-const machineDropsTolerated = 0.001
 
 const goroutinesDiffer = "the network is the same for a seed, but the order in which goroutines run is not"
 
@@ -69,10 +65,6 @@ func roughly(x float64) int {
 func (s *session) warnOf(played engine.Outcome) {
 	if played.CloseErr != nil {
 		s.warnf("could not close all sockets: %v", played.CloseErr)
-	}
-	if float64(played.MachineDrops) > machineDropsTolerated*float64(played.Sent) {
-		s.warnf("this machine dropped %s datagrams, which the bots could not tell from the network's loss",
-			units.Number(float64(played.MachineDrops)))
 	}
 	if err := s.targets.Silence(); err != nil {
 		s.warnf("%v", err)

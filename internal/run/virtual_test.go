@@ -37,9 +37,7 @@ func TestEveryPacketIsAccountedFor(t *testing.T) {
 			t.Fatal(err)
 		}
 		expectVerdict(t, res, result.Pass, "")
-		if played := s.played; played.Sent == 0 || played.MachineDrops != 0 {
-			t.Errorf("over %s, %d of %d datagrams vanished", transport, played.MachineDrops, played.Sent)
-		}
+		expect(t, res, "packets_up.count > 0", "packets_dropped{cause=machine}.count == 0")
 		if faults := s.faults(engine.Outcome{Unbalanced: true}, &res.Run); len(faults) != 1 {
 			t.Errorf("a packet that vanished gives the faults %q, want one", faults)
 		}

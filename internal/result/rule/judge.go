@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	// Past any of these, the tester may be what broke a rule.
-	doubtfulMachineDrops = 0.001
-	doubtfulStall        = 250 * time.Millisecond
+	// Past doubtfulStall, the tester may be what broke a rule.
+	doubtfulStall = 250 * time.Millisecond
 	// maxJournalOverflow is the share of player ticks that may go unreported.
 	maxJournalOverflow = 0.01
 )
@@ -143,18 +142,8 @@ func testerDoubt(r *result.Result) string {
 	if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
 		return fmt.Sprintf("it stalled for %s; run it again on a quieter machine", stall)
 	}
-	if dropped := machineDrops(r); dropped > doubtfulMachineDrops {
-		return fmt.Sprintf("this machine dropped %s of the datagrams; %s", result.Beside(dropped, doubtfulMachineDrops, result.Share), lighterLoad(r))
+	if dropped := r.MachineDrops(); dropped > result.DistortingMachineDrops {
+		return fmt.Sprintf("this machine dropped %s of the datagrams; %s", result.Beside(dropped, result.DistortingMachineDrops, result.Share), lighterLoad(r))
 	}
 	return ""
-}
-
-// machineDrops is the share of the bots' datagrams that their own machine lost.
-func machineDrops(r *result.Result) float64 {
-	m := r.Metrics[result.NameOf(metric.PacketsDropped)]
-	if m == nil {
-		return 0
-	}
-	carried := r.Metrics.Count(result.NameOf(metric.PacketsUp)) + r.Metrics.Count(result.NameOf(metric.PacketsDown))
-	return min(float64(m.Causes[metric.CauseMachine])/float64(max(carried, 1)), 1)
 }

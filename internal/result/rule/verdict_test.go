@@ -86,6 +86,21 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestTheMachinesDropsWarnAndCastDoubtPastOneLimit(t *testing.T) {
+	for dropped, want := range map[int]result.Verdict{10: result.Fail, 11: result.Invalid} {
+		run := resulttest.Alone(func(b bot) {
+			b.Count(metric.PacketsUp, 0, 6000)
+			b.Count(metric.PacketsDown, 0, 4000)
+			b.CountCause(metric.PacketsDropped, 0, metric.CauseMachine, dropped)
+		})
+		run.Rules = []string{"packets_up.count == 0"}
+		r := run.Result(t)
+		if warned := strings.Contains(fmt.Sprint(r.Warnings), "this machine dropped 11 datagrams"); r.Verdict != want || warned != (want == result.Invalid) {
+			t.Errorf("with %d of 10,000 dropped, the verdict is %s and the warnings are %q", dropped, r.Verdict, r.Warnings)
+		}
+	}
+}
+
 func TestARunInWhichNobodyPlayedDoesNotPass(t *testing.T) {
 	run := resulttest.New()
 	run.Warmup, run.Play = 5*second, func(b bot) { b.Join(0); b.Disconnect(second) }
