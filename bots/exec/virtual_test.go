@@ -113,6 +113,22 @@ func TestProgramsRepeatOnTheVirtualClock(t *testing.T) {
 	})
 }
 
+// The kernel's TCP would cut these up, and hold parts back, by its own clock.
+func TestBurstsOnAStreamRepeatOnTheVirtualClock(t *testing.T) {
+	testenv.Program(t, "python3")
+	play := func(count, size int, network string) drivertest.Result {
+		return runVirtual(t, pingProfile, "bots=1", "duration=2s", "network="+network, "options.protocol=tcp", `options.server=[python3, echo.py, "{port}", tcp]`,
+			fmt.Sprintf(`options.command=[python3, burst.py, "{port}", "%d", "%d"]`, count, size))
+	}
+	small := play(60, 8, "{rtt: 80ms}")
+	small.Want("rtt.max", 80, 80.1)
+	small.Want("stream_delay{direction=up}.count", 9, 11)
+	large, again := play(1, 200_000, "{rtt: 40ms, loss: 1%}"), play(1, 200_000, "{rtt: 40ms, loss: 1%}")
+	if large.Want("rtt.count", 2, 20); large.Digest != again.Digest {
+		t.Errorf("the digests are %s and %s", large.Digest, again.Digest)
+	}
+}
+
 func TestManyBotsShareAProcessOnTheVirtualClock(t *testing.T) {
 	testenv.Program(t, "godot3-server")
 	r := runVirtual(t, godotProfile, "bots=6", "duration=5s", "options.bots_per_process=3")

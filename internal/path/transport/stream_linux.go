@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -33,7 +34,7 @@ func (p *systemPoller) add(fd int, handler func(events uint32)) (err error) {
 		}
 		p.handlers = map[int32]func(uint32){}
 	}
-	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(fd)}
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLET, Fd: int32(fd)}
 	if err := unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &event); err != nil {
 		return os.NewSyscallError("epoll_ctl", err)
 	}
@@ -89,6 +90,7 @@ func (p *Poller) Accept(listener *net.TCPListener, accept Acceptor) (stop func()
 		err = raw.Control(func(fd uintptr) { l.fd = int(fd) })
 	}
 	if err == nil {
+		tune(l.fd)
 		err = p.system.add(l.fd, func(uint32) { l.acceptAll() })
 	}
 	if err != nil {
@@ -127,7 +129,7 @@ func (l *epollListener) acceptAll() {
 			break
 		}
 		s := &epollStream{poller: &l.poller.system, fd: fd, writable: true}
-		if err := s.register(); err != nil {
+		if err := s.poller.add(fd, s.handle); err != nil {
 			s.Close(true)
 			l.accept(nil, netip.AddrPort{}, err)
 		} else {
@@ -160,8 +162,8 @@ type epollStream struct {
 	err    error
 
 	connecting, readable, writable bool
-	// ending says that the peer has closed, so a short read has not yet seen all.
-	ending bool
+	// ended is what a read returns once all that came before it has been.
+	ended error
 }
 
 func (s *epollStream) connect(server netip.AddrPort, source netip.Addr) error {
@@ -172,22 +174,23 @@ func (s *epollStream) connect(server netip.AddrPort, source netip.Addr) error {
 	if s.fd, err = unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0); err != nil {
 		return os.NewSyscallError("socket", err)
 	}
+	tune(s.fd)
 	if err := bindSource(s.fd, source); err != nil {
 		return os.NewSyscallError("bind", err)
 	}
 	if err := unix.Connect(s.fd, sockaddr); err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		return os.NewSyscallError("connect", err)
 	}
-	return s.register()
+	return s.poller.add(s.fd, s.handle)
 }
 
-func (s *epollStream) register() error {
-	// Sandboxes may lack these.
-	_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
-	_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // which, unlike BBR, sends without a timer
-	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, streamBufferBytes)
-	_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_SNDBUF, streamBufferBytes)
-	return s.poller.add(s.fd, s.handle)
+// tune is for a socket that has yet to connect, or a listener, whose connections inherit it.
+// Later, BBR would have begun to pace it by a timer for good. Sandboxes may lack these options.
+func tune(fd int) {
+	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, streamBufferBytes)
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, streamBufferBytes)
 }
 
 func (s *epollStream) handle(events uint32) {
@@ -201,8 +204,7 @@ func (s *epollStream) handle(events uint32) {
 		}
 	}
 	s.connecting = false
-	s.ending = s.ending || events&(failed|unix.EPOLLRDHUP) != 0
-	s.readable = s.readable || s.ending || events&unix.EPOLLIN != 0
+	s.readable = s.ended == nil && (s.readable || events&(failed|unix.EPOLLIN) != 0)
 	s.writable = s.writable || events&(failed|unix.EPOLLOUT) != 0
 	s.ready()
 }
@@ -218,27 +220,25 @@ func (s *epollStream) transfer(call uintptr, p []byte, flags uintptr) (int, erro
 	return int(n), nil
 }
 
-func (s *epollStream) Read(p []byte) (int, error) {
-	if !s.readable {
-		return 0, s.err
+// Read goes on until nothing is left, since each acknowledgement may let the peer send more. Otherwise
+// this machine's delayed acknowledgements, which are no part of the model, would hold bytes back or cut them up.
+func (s *epollStream) Read(p []byte) (got int, _ error) {
+	for s.readable && got < len(p) {
+		n, err := s.transfer(unix.SYS_RECVFROM, p[got:], 0)
+		if got += n; n > 0 {
+			_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
+			continue
+		}
+		if s.readable = false; err == nil {
+			s.ended = io.EOF
+		} else if !errors.Is(err, unix.EAGAIN) {
+			s.ended = os.NewSyscallError("read", err)
+		}
 	}
-	n, err := s.transfer(unix.SYS_RECVFROM, p, 0)
-	switch {
-	case n > 0:
-		s.readable = n == len(p) || s.ending
-		// A peer with Nagle's algorithm would wait for this machine's delayed
-		// acknowledgement, which is no part of the network that is modelled.
-		_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
-		return n, nil
-	case s.err != nil:
-		return 0, s.err
-	case err == nil:
-		return 0, io.EOF
-	case errors.Is(err, unix.EAGAIN):
-		s.readable = false
-		return 0, nil
+	if got > 0 {
+		return got, nil
 	}
-	return 0, os.NewSyscallError("read", err)
+	return 0, cmp.Or(s.err, s.ended)
 }
 
 func (s *epollStream) Write(p []byte) (int, error) {

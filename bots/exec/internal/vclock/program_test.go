@@ -19,7 +19,7 @@ var (
 	polls     = strings.Fields("poll ppoll select pselect epoll_wait epoll_pwait epoll_pwait2")
 	reads     = strings.Fields("read readv recv recvfrom recvmsg recvmmsg accept sem_timedwait sem_clockwait")
 	locks     = strings.Fields("cond_timedwait cond_clockwait cnd_timedwait mutex_timedlock rwlock_read rwlock_write timedjoin futex fgets_in_thread")
-	timeAlone = strings.Fields("timerfd_read timerfd_poll cancel system popen fork many_sockets")
+	timeAlone = strings.Fields("timerfd_read timerfd_poll write writev send cancel system popen fork many_sockets")
 )
 
 // expect checks that a program saw its wait end in that way and at that time, and that we did too.

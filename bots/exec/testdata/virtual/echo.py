@@ -13,7 +13,7 @@ class Datagrams(socketserver.BaseRequestHandler):
 
 class Stream(socketserver.BaseRequestHandler):
     def handle(self):
-        while data := self.request.recv(1024):
+        while data := self.request.recv(65536):
             self.request.sendall(data)
 
 

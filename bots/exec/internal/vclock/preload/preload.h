@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "shared.h"
@@ -107,6 +108,17 @@ bool is_random_device(int fd);
 
 /* socket.c */
 
-void send_at_once(int fd);
+bool is_stream(int fd);
+/* Sends the acknowledgement that an empty socket owes, and returns whether it is one of TCP. */
+bool acknowledge(int fd);
+
+/* transfer.c */
+
+bool blocks(int fd, int flags);
+/* For a read or write that cannot go on. If it is one that blocks, this gives its wait the socket's
+ * time-out, which `option` names. If not, it takes a moment, since the program may be spinning. */
+bool may_wait(int fd, int flags, int option, struct wait *wait);
+/* What is left, after `done` bytes, of the first part that has any left. It is empty if none has. */
+struct iovec part_after(const struct iovec *parts, size_t count, size_t done);
 
 #endif

@@ -1,8 +1,8 @@
 /* Reads that block. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -11,38 +11,38 @@
 
 static bool is_readable(int fd) { return REAL(poll)(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) != 0; }
 
-static bool blocks(int fd) {
-    int mode = fcntl(fd, F_GETFL);
-    return mode >= 0 && !(mode & O_NONBLOCK) && (mode & O_ACCMODE) != O_WRONLY;
-}
-
-static int64_t receive_deadline(int fd) {
-    int saved = errno;
-    struct timeval timeout = {0};
-    getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, &(socklen_t){sizeof timeout});
-    errno = saved;
-    return timerisset(&timeout) ? after_timeval(&timeout) : NEVER;
-}
-
 /* Waits until the real call will not. If that is not to be, it sets errno and returns false. */
 static bool await_input(int fd, int flags) {
     struct wait wait = wait_for_files(NEVER, NULL);
-    if (is_readable(fd)) {
-        return true;
-    }
-    if (flags & (MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB) || !blocks(fd)) {
-        tick();
-        return true;
-    }
-    wait.deadline = receive_deadline(fd);
-    wait.on_signal = wait.deadline == NEVER ? RESTART_IF_ASKED : INTERRUPT;
-    while (keep_waiting(&wait)) {
-        if (is_readable(fd)) {
+    while (!is_readable(fd)) {
+        if (!may_wait(fd, flags, SO_RCVTIMEO, &wait)) {
             return true;
         }
+        if (!keep_waiting(&wait)) {
+            give_up(&wait, EAGAIN);
+            return false;
+        }
     }
-    give_up(&wait, EAGAIN);
-    return false;
+    return true;
+}
+
+/* A TCP sender holds bytes back until earlier ones are acknowledged, which a timer of the kernel's may or may not
+ * have done. So a read that emptied the socket acknowledges, and takes what that has let through too. */
+static ssize_t top_up(int fd, const struct iovec *parts, size_t count, int flags, ssize_t got) {
+    if (got <= 0 || flags & (MSG_PEEK | MSG_ERRQUEUE | MSG_OOB)) {
+        return got;
+    }
+    struct iovec rest;
+    int waiting;
+    while (acknowledge(fd) && (rest = part_after(parts, count, got)).iov_len > 0 &&
+           ioctl(fd, FIONREAD, &waiting) == 0 && waiting > 0) {
+        ssize_t more = REAL(recv)(fd, rest.iov_base, rest.iov_len, flags | MSG_DONTWAIT);
+        if (more <= 0) {
+            break;
+        }
+        got += more;
+    }
+    return got;
 }
 
 EXPORT ssize_t read(int fd, void *buffer, size_t size) {
@@ -50,26 +50,30 @@ EXPORT ssize_t read(int fd, void *buffer, size_t size) {
         fill_random(buffer, size);
         return (ssize_t)size;
     }
-    return size == 0 || await_input(fd, 0) ? REAL(read)(fd, buffer, size) : -1;
+    ssize_t got = size == 0 || await_input(fd, 0) ? REAL(read)(fd, buffer, size) : -1;
+    return top_up(fd, &(struct iovec){buffer, size}, 1, 0, got);
 }
 
 EXPORT ssize_t readv(int fd, const struct iovec *parts, int count) {
-    return await_input(fd, 0) ? REAL(readv)(fd, parts, count) : -1;
+    ssize_t got = await_input(fd, 0) ? REAL(readv)(fd, parts, count) : -1;
+    return top_up(fd, parts, (size_t)count, 0, got);
 }
 
 EXPORT int eventfd_read(int fd, eventfd_t *value) { return await_input(fd, 0) ? REAL(eventfd_read)(fd, value) : -1; }
 
-EXPORT ssize_t recv(int fd, void *buffer, size_t size, int flags) {
-    return await_input(fd, flags) ? REAL(recv)(fd, buffer, size, flags) : -1;
-}
-
 EXPORT ssize_t recvfrom(int fd, void *restrict buffer, size_t size, int flags, __SOCKADDR_ARG from,
                         socklen_t *restrict length) {
-    return await_input(fd, flags) ? REAL(recvfrom)(fd, buffer, size, flags, from, length) : -1;
+    ssize_t got = await_input(fd, flags) ? REAL(recvfrom)(fd, buffer, size, flags, from, length) : -1;
+    return top_up(fd, &(struct iovec){buffer, size}, 1, flags, got);
+}
+
+EXPORT ssize_t recv(int fd, void *buffer, size_t size, int flags) {
+    return recvfrom(fd, buffer, size, flags, (struct sockaddr *)NULL, NULL);
 }
 
 EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags) {
-    return await_input(fd, flags) ? REAL(recvmsg)(fd, message, flags) : -1;
+    ssize_t got = await_input(fd, flags) ? REAL(recvmsg)(fd, message, flags) : -1;
+    return top_up(fd, message->msg_iov, message->msg_iovlen, flags, got);
 }
 
 /* As in Linux, the time-out is looked at only when a datagram has come. */
@@ -90,9 +94,7 @@ EXPORT int recvmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags,
 }
 
 EXPORT int accept4(int fd, __SOCKADDR_ARG from, socklen_t *restrict length, int flags) {
-    int connection = await_input(fd, 0) ? REAL(accept4)(fd, from, length, flags) : -1;
-    send_at_once(connection);
-    return connection;
+    return await_input(fd, 0) ? REAL(accept4)(fd, from, length, flags) : -1;
 }
 
 EXPORT int accept(int fd, __SOCKADDR_ARG from, socklen_t *restrict length) { return accept4(fd, from, length, 0); }

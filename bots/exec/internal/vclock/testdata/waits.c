@@ -185,6 +185,28 @@ static const char *threads(void) {
     return NULL;
 }
 
+static char bulk[1 << 20];
+
+static void *take_bulk(void *fd) {
+    for (size_t left = sizeof bulk; left > 0;) left -= read(*(int *)fd, bulk, left);
+    return NULL;
+}
+
+/* A thread takes the first megabyte, and nobody the next. */
+static const char *writes(void) {
+    int ends[2];
+    if (!is("write") && !is("writev") && !is("send")) return NULL;
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){HOUR, 0}, sizeof(struct timeval));
+    pthread_create(&(pthread_t){0}, NULL, take_bulk, &ends[1]);
+    struct iovec halves[] = {{bulk, sizeof bulk / 2}, {bulk, sizeof bulk / 2}};
+    for (int i = 0; i < 2; i++) {
+        long sent = is("write") ? write(ends[0], bulk, sizeof bulk) : is("send") ? send(ends[0], bulk, sizeof bulk, 0) : writev(ends[0], halves, 2);
+        if ((sent == sizeof bulk) != (i == 0)) return "the wrong count";
+    }
+    return "time";
+}
+
 static const char *processes(void) {
     if (is("system")) return system("sleep 3600") == 0 ? "time" : "failed";
     if (is("popen")) return fgets(byte, sizeof byte, popen("sleep 3600; echo time", "r")) ? strtok(byte, "\n") : "failed";
@@ -237,7 +259,7 @@ int main(int argc, char **argv) {
     way = argv[argc - 1];
     setvbuf(stdout, NULL, _IOLBF, 0);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = ignore}, NULL);
-    const char *(*kinds[])(void) = {others, spins, processes, sleeps, polls, timers, threads};
+    const char *(*kinds[])(void) = {others, spins, processes, sleeps, polls, timers, writes, threads};
     double began = now_ms();
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         const char *ending = kinds[i]();

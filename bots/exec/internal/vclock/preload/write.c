@@ -1,0 +1,57 @@
+/* Writes to sockets. One that slept in the kernel would wake while its reader has the turn, and race it. */
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "preload.h"
+
+static ssize_t send_some(int fd, const struct msghdr *message, int flags) {
+    struct wait wait = wait_for_files(NEVER, NULL);
+    ssize_t sent;
+    if (flags & MSG_MORE && is_stream(fd)) {
+        flags &= ~MSG_MORE; /* which would hold bytes back for a time by the real clock */
+    }
+    while ((sent = REAL(sendmsg)(fd, message, flags | MSG_DONTWAIT)) < 0 && errno == EAGAIN) {
+        if (!may_wait(fd, flags, SO_SNDTIMEO, &wait) || !keep_waiting(&wait)) {
+            return give_up(&wait, EAGAIN);
+        }
+    }
+    return sent;
+}
+
+EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
+    ssize_t sent = send_some(fd, message, flags);
+    struct iovec rest;
+    while (sent > 0 && (rest = part_after(message->msg_iov, message->msg_iovlen, sent)).iov_len > 0 &&
+           blocks(fd, flags)) {
+        ssize_t more = send_some(fd, &(struct msghdr){.msg_iov = &rest, .msg_iovlen = 1}, flags | MSG_NOSIGNAL);
+        if (more < 0) {
+            break;
+        }
+        sent += more;
+    }
+    return sent;
+}
+
+EXPORT ssize_t sendto(int fd, const void *buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length) {
+    struct iovec part = {(void *)buffer, size};
+    struct msghdr message = {
+        .msg_name = (void *)to.__sockaddr__, .msg_namelen = length, .msg_iov = &part, .msg_iovlen = 1};
+    return sendmsg(fd, &message, flags);
+}
+
+EXPORT ssize_t send(int fd, const void *buffer, size_t size, int flags) {
+    return sendto(fd, buffer, size, flags, (const struct sockaddr *)NULL, 0);
+}
+
+EXPORT ssize_t writev(int fd, const struct iovec *parts, int count) {
+    if (!is_stream(fd)) {
+        return REAL(writev)(fd, parts, count);
+    }
+    return sendmsg(fd, &(struct msghdr){.msg_iov = (struct iovec *)parts, .msg_iovlen = (size_t)count}, 0);
+}
+
+EXPORT ssize_t write(int fd, const void *buffer, size_t size) {
+    return is_stream(fd) ? send(fd, buffer, size, 0) : REAL(write)(fd, buffer, size);
+}
