@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,7 @@ func (m model) plan(budget int) *Plan {
 
 func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 	type run = fakerun.Run
+	locksOut := run{Dropped: true, Unmeasured: []string{"corrections"}}
 	only := func(when bool, fake run) run { return map[bool]run{true: fake}[when] }
 	for name, c := range map[string]struct {
 		model model
@@ -122,6 +124,8 @@ func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 		"all is":           {func(x int, _ uint64) run { return only(x > 0, run{Dropped: true}) }, "fail <nil> 1 <nil> map[client.window:1]"},
 		"a lucky seed":     {func(x int, seed uint64) run { return run{Corrections: x + 3*int(min(seed-1, 1))} }, "fail 44 49 <nil> map[client.window:47]"},
 		"invalid past 20":  {func(x int, _ uint64) run { return only(x > 20, run{Corrections: 99, Fault: "it died"}) }, "pass 20 <nil> 21"},
+		"nobody plays":     {func(x int, _ uint64) run { return only(x > 20, locksOut) }, "fail 20 21 <nil> map[client.window:21]"},
+		"nobody ever does": {func(int, uint64) run { return locksOut }, "invalid"},
 		"fails as it is":   {func(int, uint64) run { return run{Corrections: 99} }, "fail map[]"},
 		"invalid as it is": {func(int, uint64) run { return run{Corrections: 99, Fault: "it died"} }, "invalid"},
 	} {
@@ -138,7 +142,7 @@ func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 		if h.Found != nil {
 			got += fmt.Sprint(" ", h.Found.Settings)
 		}
-		if got != c.want || (h.InvalidRuns > 0) != strings.Contains(strings.Join(h.Warnings, ""), "it died") {
+		if got != c.want || (h.InvalidRuns > 0) != regexp.MustCompile("it died|no program reported").MatchString(strings.Join(h.Warnings, "")) {
 			t.Errorf("%s: got %s and %q, want %s", name, got, h.Warnings, c.want)
 		}
 	}

@@ -22,6 +22,8 @@ type outcome struct {
 	// nearness is, for each rule that held, from 0 when far from its limit to 1 at it.
 	nearness map[string]float64
 	worstBot int
+	// unplayed says that so many bots were lost that a rule had no samples.
+	unplayed bool
 	// err is why the run could not be done, which makes it invalid.
 	err error
 }
@@ -32,13 +34,24 @@ func (o *outcome) fails() bool { return o != nil && o.verdict == result.Fail }
 
 func (o *outcome) breaks(rule string) bool { return o != nil && slices.Contains(o.broken, rule) }
 
-func (o *outcome) keeps(rule string) bool { return o.holds() || o.fails() && !o.breaks(rule) }
+func (o *outcome) keeps(rule string) bool {
+	return o.holds() || o.fails() && !o.unplayed && !o.breaks(rule)
+}
 
-func newOutcome(s scenario, res *result.Result, err error) *outcome {
-	o := &outcome{scenario: s, verdict: result.Invalid, nearness: map[string]float64{}, err: err}
+func newOutcome(s scenario, stage finding.Stage, res *result.Result, err error) *outcome {
+	o := &outcome{scenario: s, stage: stage, verdict: result.Invalid, nearness: map[string]float64{}, err: err}
 	switch {
 	case err != nil:
 		o.reasons = []string{err.Error()}
+		return o
+	case stage != finding.Baseline && res.Has(result.LostBots) && res.Has(result.NoSamples) && !res.Has(result.TesterBehind, result.Fault, result.Stopped):
+		// The profile as it is could be played, so the keys are what kept the bots out.
+		o.verdict, o.broken, o.unplayed = result.Fail, []string{lostBots}, true
+		for _, reason := range res.Reasons {
+			if reason.Kind == result.LostBots {
+				o.reasons = append(o.reasons, reason.Text)
+			}
+		}
 		return o
 	case res.Verdict == result.Invalid:
 		o.reasons = []string{trial.WhyInvalid(res)}
@@ -100,8 +113,7 @@ func (j *journal) tryAll(ctx context.Context, scenarios ...scenario) []*outcome 
 	outcomes := make([]*outcome, len(untried))
 	_ = j.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error { // whose only errors are this function's
 		if ctx.Err() == nil {
-			outcomes[i] = newOutcome(untried[i], res, err)
-			outcomes[i].stage = j.stage
+			outcomes[i] = newOutcome(untried[i], j.stage, res, err)
 			j.ran(outcomes[i])
 		}
 		return nil

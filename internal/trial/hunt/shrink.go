@@ -19,11 +19,12 @@ type failure struct {
 	unfinished bool
 }
 
-// become takes the first of some scenarios that breaks the rule too.
+// become takes the first of some scenarios that breaks the rule too, but does not
+// give up a run whose rules could be judged for one whose rules could not.
 func (f *failure) become(ctx context.Context, scenarios ...scenario) bool {
 	for _, s := range scenarios {
 		o := f.hunt.try(ctx, s)
-		if f.unfinished = f.unfinished || o == nil; o.breaks(f.rule) {
+		if f.unfinished = f.unfinished || o == nil; o.breaks(f.rule) && (f.unplayed || !o.unplayed) {
 			f.outcome = o
 			return true
 		}
