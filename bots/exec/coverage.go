@@ -81,9 +81,11 @@ func (g *game) findings() participant.Findings {
 		f.Notes = append(f.Notes, fmt.Sprintf("no line matched a pattern for %s. Clients joined and printed, so that counts as none. "+
 			"If their logging may be off, try a saved log with `loadbot check --log FILE`.", strings.Join(unmatched, ", ")))
 	}
-	if f.Unmeasured = unprinted; len(unprinted) > 0 {
+	// Clients that never got into the game had nothing to report.
+	joined := slices.ContainsFunc(g.groups, func(gr *group) bool { return c.has(gr.client, joinedFact) })
+	if f.Unmeasured = unprinted; joined && len(unprinted) > 0 {
 		f.Notes = append(f.Notes, fmt.Sprintf("no program printed a sample of %s during the run. "+
-			"Flush each line; to show that a counter is really 0, print it once with the value 0.", strings.Join(unprinted, ", ")))
+			"It must %s. To show that a counter is really 0, print it once with the value 0.", strings.Join(unprinted, ", "), flushEachLine))
 	}
 	return f
 }

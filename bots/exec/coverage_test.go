@@ -16,7 +16,7 @@ func TestAPatternWithNoSamplesIsZeroOnlyIfItMissedNone(t *testing.T) {
 		"no line matches":          {stdout: "hello\n", isZero: true, note: "no line matched"},
 		"one matches too late":     {stdout: "hello\n", last: "miss 1\n", isZero: true, note: "no line matched"},
 		"every match is rejected":  {stdout: "hello\nmiss 0.5\n", note: "whole number"},
-		"all output is held back":  {last: "hello\n", note: "Flush each line"},
+		"all output is held back":  {last: "hello\n", note: "stdbuf -oL"},
 		"one stream is held back":  {stderr: "hello\n", last: "miss 1\n", note: "only once it was told to end"},
 		"it has only said goodbye": {stderr: "hello\n", last: "bye\n", isZero: true, note: "no line matched"},
 	} {

@@ -54,8 +54,10 @@ type logFile struct {
 	skipped int64
 }
 
-// skip passes over what the file holds before the process starts.
-func (l *logFile) skip() {
+// prepare makes the file's folder, which a fresh checkout lacks, and passes over
+// what the file holds before the process starts.
+func (l *logFile) prepare() {
+	_ = os.MkdirAll(filepath.Dir(l.path), 0o750) // a note tells of a log that was never written
 	l.visit(func(_ *os.File, info os.FileInfo) { l.offset, l.skipped = info.Size(), info.Size() })
 }
 

@@ -3,14 +3,19 @@ package exec
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
 const (
-	maxLine   = 256 << 10
-	lastLines = 10
+	maxLine = 256 << 10
+	// So many of a program's last lines are shown, and of its last on standard error.
+	lastLines, lastErrors = 10, 3
 )
+
+// flushEachLine is advice that also a program which cannot be changed can follow.
+const flushEachLine = "flush each line (a C program does behind stdbuf -oL, and Python with -u)"
 
 // A listener takes what a transcript finds, from the goroutines that read a program's output.
 type listener interface {
@@ -31,11 +36,12 @@ type transcript struct {
 	awaited string
 	// wantsViews says that a view that cannot be read is a fault, and not just another line.
 	wantsViews bool
-	// other keeps the lines that are meant for people.
-	other child.Tail
+	// other keeps the lines that are meant for people, and errors those of them on standard error.
+	other, errors child.Tail
 }
 
-func (t *transcript) read(line []byte) {
+// read reports whether the line is meant for people.
+func (t *transcript) read(line []byte) bool {
 	if t.awaited != "" && bytes.Contains(line, []byte(t.awaited)) {
 		t.listener.awaited()
 	}
@@ -48,9 +54,7 @@ func (t *transcript) read(line []byte) {
 		}
 	}
 	rest, found := t.readRecords(line)
-	if !t.readNotices(line, rest) && !found {
-		t.keep(line)
-	}
+	return !t.readNotices(line, rest) && !found
 }
 
 // readHeldBack takes a line of a stream that said nothing until its process was
@@ -60,13 +64,28 @@ func (t *transcript) readHeldBack(line []byte) {
 		if _, _, ok := p.match(line); ok {
 			t.game.coverage.noteMissed(t.program, p.metric)
 			t.game.notes.add("held back", t.speaker+" printed lines that match a pattern only once it was told to end, so they do not count. "+
-				"If it buffers its output, have it flush each line (python -u, stdbuf -oL). The first was:", string(line))
+				"It must "+flushEachLine+". The first was:", string(line))
 		}
 	}
-	t.keep(line)
 }
 
 func (t *transcript) keep(line []byte) { _, _ = t.other.Write(append(line, '\n')) }
+
+func (t *transcript) keepError(line []byte) {
+	t.keep(line)
+	_, _ = t.errors.Write(append(line, '\n'))
+}
+
+// tail gives the last lines for people. A program that dies flushes its standard
+// output after it has said why, so the last errors are shown however far back they are.
+func (t *transcript) tail() []string {
+	lines := t.other.Lines(lastLines)
+	earlier := slices.DeleteFunc(t.errors.Lines(lastErrors), func(line string) bool { return slices.Contains(lines, line) })
+	if len(earlier) == 0 {
+		return lines
+	}
+	return slices.Concat(earlier, []string{"…"}, lines)
+}
 
 // readRecords reads the samples and views amid a line's other text, such as a
 // logger's prefix. It reports whether there were any, and all of them JSON.
@@ -132,7 +151,7 @@ func (t *transcript) reject(line []byte, problem *rejection) {
 // report notes what became of the process or of one of its bots, with its last
 // lines. The subject calls the process, after who and what.
 func (t *transcript) report(who, what, subject string) {
-	lines := t.other.Lines(lastLines)
+	lines := t.tail()
 	if len(lines) == 0 {
 		t.game.notes.add(what, fmt.Sprintf("%s: %s. %s printed no message.", who, what, subject))
 		return

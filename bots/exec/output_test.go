@@ -152,6 +152,17 @@ func TestLastLinesLeaveSamplesOut(t *testing.T) {
 	}
 }
 
+func TestAnErrorIsShownThoughBufferedOutputFollowsIt(t *testing.T) {
+	b := newBench(t, 1)
+	_, _ = b.stderr.Write([]byte("no such map\n" + roundTrip + "\n"))
+	if got := b.print("loading\n").tail(); !slices.Equal(got, []string{"no such map", "loading"}) {
+		t.Errorf("the last lines are %q", got)
+	}
+	if got := b.print(strings.Repeat("loading\n", 50)).tail(); len(got) != lastLines+2 || !slices.Equal(got[:3], []string{"no such map", "…", "loading"}) {
+		t.Errorf("the last lines are %q", got)
+	}
+}
+
 const fullView = `{"view": {
 	"self": {"id": 1, "team": 2, "position": [1, 2, 3], "velocity": [4, 5], "stats": {"health": 80, "ammo": 6}},
 	"others": [{"id": 9, "kind": "flag", "visible": false, "alive": false}],

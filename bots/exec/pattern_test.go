@@ -70,7 +70,7 @@ func TestALogIsFollowedFromWhereThisRunBegins(t *testing.T) {
 		if err := os.Chtimes(log.path, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
 			t.Fatal(err)
 		}
-		log.skip()
+		log.prepare()
 		if err := change(log.path); err != nil {
 			t.Fatal(err)
 		}
@@ -79,5 +79,13 @@ func TestALogIsFollowedFromWhereThisRunBegins(t *testing.T) {
 		if got.String() != want {
 			t.Errorf("read %q, want %q", got.String(), want)
 		}
+	}
+}
+
+func TestALogsFolderIsMade(t *testing.T) {
+	log := logFile{path: filepath.Join(t.TempDir(), "logs", "bots", "client.log")}
+	log.prepare()
+	if err := os.WriteFile(log.path, nil, 0o600); err != nil {
+		t.Error(err)
 	}
 }

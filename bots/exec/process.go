@@ -80,17 +80,17 @@ func (p *process) start(r runner, given values) {
 	maps.Copy(given, p.program.vars)
 	p.runner, p.cmd = r, p.program.command(given)
 	hasLog := p.program.log != ""
-	p.stdout, p.stderr, p.logLines = p.newStream(!hasLog), p.newStream(!hasLog), p.newStream(hasLog)
+	p.stdout, p.stderr, p.logLines = p.newStream(!hasLog, p.keep), p.newStream(!hasLog, p.keepError), p.newStream(hasLog, p.keep)
 	if hasLog {
 		p.log = &logFile{path: given.expand(p.program.log), to: &p.logLines}
-		p.log.skip()
+		p.log.prepare()
 	}
 	p.handle = r.start(p)
 }
 
 // newStream cuts one of its outputs into lines. Of the one that patterns are
 // meant for, a line in time shows that they had something to match.
-func (p *process) newStream(forPatterns bool) child.LineWriter {
+func (p *process) newStream(forPatterns bool, keep func(line []byte)) child.LineWriter {
 	silent := true
 	return child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
 		p.printedAt.Store(int64(p.runner.now()))
@@ -99,13 +99,13 @@ func (p *process) newStream(forPatterns bool) child.LineWriter {
 			if silent && forPatterns {
 				p.game.coverage.note(p.program, printedFact)
 			}
-			silent = false
-			p.read(line)
+			if silent = false; !p.read(line) {
+				return
+			}
 		case silent:
 			p.readHeldBack(line)
-		default:
-			p.keep(line)
 		}
+		keep(line)
 	}}
 }
 

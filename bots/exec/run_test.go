@@ -98,6 +98,13 @@ func TestAClientThatNeverJoinsIsToldWhy(t *testing.T) {
 	}
 }
 
+func TestClientsThatNeverJoinAreNotBlamedForTheirSilence(t *testing.T) {
+	r := runBrief(t, script("command", "exit"), "thresholds=[rtt.max < 1s]")
+	if r.Reasons[0].Kind != result.LostBots || r.Has(result.Fault) || strings.Contains(strings.Join(r.Notes, ""), "sample") {
+		t.Errorf("the reasons are %+v, with the notes %q", r.Reasons, r.Notes)
+	}
+}
+
 func TestAServerThatExitsDropsItsBots(t *testing.T) {
 	r := runBrief(t, script("command", "join", "send stop", "wait"), script("server", "serve {address}", "warn assertion failed", "exit"),
 		"bots=1", "client.timeout=1s", "duration=20s")

@@ -126,17 +126,17 @@ func (s *server) errExited() error {
 
 func (s *server) errNotReady() error {
 	o := s.game.options
-	missing := fmt.Sprintf("print %s (is its output flushed?)", units.Quote(o.ReadyWhen))
-	if o.ReadyWhen == "" {
-		if other := s.game.protocol.other(); isOpen([]string{other}, s.address.Port()) {
-			return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
-		}
-		missing = fmt.Sprintf("open %s port %d (pass it {port}, or give its own address as the target)",
-			strings.ToUpper(strings.Join(s.game.protocol.networks, "/")), s.address.Port())
+	inTime := "within the options.ready_timeout of " + units.FormatDuration(o.ReadyTimeout)
+	switch other := s.game.protocol.other(); {
+	case o.ReadyWhen != "":
+		return fmt.Errorf("%s did not print %s %s: it must %s", s.speaker, units.Quote(o.ReadyWhen), inTime, flushEachLine)
+	case isOpen([]string{other}, s.address.Port()):
+		return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
 	}
-	return fmt.Errorf("%s did not %s within the options.ready_timeout of %s", s.speaker, missing, units.FormatDuration(o.ReadyTimeout))
+	return fmt.Errorf("%s did not open %s port %d %s: pass it {port}, or give its own address as the target",
+		s.speaker, strings.ToUpper(strings.Join(s.game.protocol.networks, "/")), s.address.Port(), inTime)
 }
 
 func (s *server) withLastLines(err error) error {
-	return fmt.Errorf("%w%s", err, indented(s.other.Lines(lastLines)))
+	return fmt.Errorf("%w%s", err, indented(s.tail()))
 }

@@ -156,9 +156,9 @@ func (b *bot) whyNotJoined() *fault {
 	case b.endpoint != nil && b.heardAt == never:
 		return b.whyUnanswered()
 	case b.group.holdsMany():
-		return &fault{"client never joined", `with options.bots_per_process above 1, it must print {"joined": NUMBER} for each bot, and flush its output`, true}
+		return &fault{"client never joined", `with options.bots_per_process above 1, it must print {"joined": NUMBER} for each bot, and ` + flushEachLine, true}
 	}
-	return &fault{"client never joined", "it must print the text of options.joined_when, and flush its output", true}
+	return &fault{"client never joined", "it must print the text of options.joined_when, and " + flushEachLine, true}
 }
 
 func (b *bot) whyUnanswered() *fault {

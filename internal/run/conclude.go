@@ -79,7 +79,8 @@ func (s *session) faults(played engine.Outcome, info *result.RunInfo) (faults []
 		}
 	}
 	for _, rule := range s.test.spec.Rules {
-		if name := info.Lacks(rule.Figure); name != "" {
+		// With nobody in the game, the programs are not at fault for their silence.
+		if name := info.Lacks(rule.Figure); name != "" && played.AnyJoined {
 			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, name))
 		}
 	}
