@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 func TestASampleGoesToTheBotThatItNames(t *testing.T) {
@@ -70,9 +72,9 @@ func TestALateLeftDoesNotEndTheNextLife(t *testing.T) {
 }
 
 func TestSamplesThatWaitAreBounded(t *testing.T) {
-	line := `{"metric": "rtt", "values": [1` + strings.Repeat(",1", maxSamples/2) + "]}\n"
+	line := `{"metric": "rtt", "values": [1` + strings.Repeat(",1", participant.SamplesMax/2) + "]}\n"
 	b := newBench(t, 1).print(line + line)
-	if len(b.tapes[0]) != maxSamples/2+1 || b.unowned.String() != fmt.Sprint("rejected ", maxSamples/2+1, " overflow") {
+	if len(b.tapes[0]) != participant.SamplesMax/2+1 || b.unowned.String() != fmt.Sprint("rejected ", participant.SamplesMax/2+1, " overflow") {
 		t.Errorf("%d were kept, beside %q", len(b.tapes[0]), b.unowned)
 	}
 }

@@ -8,53 +8,33 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
-const (
-	// maxSamples bounds those that wait for a bot. No line holds more.
-	maxSamples = maxLine / 2
-	// wakeSamples is how many may wait for the bot's next pulse.
-	wakeSamples = 1024
-)
+// wakeSamples is how many may wait for the bot's next pulse.
+const wakeSamples = 1024
 
 // An account holds a bot's samples until the goroutine that may use its recorder
 // comes for them. It outlasts a life, as a server's word about the bot may.
 type account struct {
 	recorder metric.Recorder
 	wake     func()
-
-	mu      sync.Mutex
-	waiting []sample
-	spare   []sample // only the recording goroutine touches it
+	queue    participant.SampleQueue
 }
 
 // add reports false if there is no room.
-func (a *account) add(b batch, at time.Duration) bool {
-	a.mu.Lock()
-	fits := len(a.waiting)+len(b.values) <= maxSamples
-	for i := 0; fits && i < len(b.values); i++ {
-		a.waiting = append(a.waiting, b.sample(i, at))
-	}
-	many := len(a.waiting) >= wakeSamples
-	a.mu.Unlock()
-	if many {
+func (a *account) add(samples []participant.Sample) bool {
+	waiting, ok := a.queue.Put(samples...)
+	if waiting >= wakeSamples {
 		a.wake()
 	}
-	return fits
+	return ok
 }
 
-func (a *account) record() {
-	a.mu.Lock()
-	a.waiting, a.spare = a.spare[:0], a.waiting
-	a.mu.Unlock()
-	for _, s := range a.spare {
-		s.record(a.recorder)
-	}
-}
+func (a *account) record() { a.queue.Flush(a.recorder) }
 
 // A directory finds the accounts of this shard's bots, from any goroutine.
 type directory struct {
@@ -118,14 +98,14 @@ func (p *process) file(b batch, otherwise *account) {
 	g.coverage.note(p.program, b.metric)
 	a := cmp.Or(g.directory.find(b.owner), otherwise)
 	if a != nil {
-		if !a.add(b, at) {
+		if !a.add(b.stamped(at)) {
 			p.unowned.CountCause(samplesRejected, at, causeOverflow, len(b.values))
 			g.notes.add(causeOverflow, p.speaker+" printed samples faster than they could be recorded, so some are missing.")
 		}
 		return
 	}
-	for i := range b.values {
-		b.sample(i, at).record(p.unowned)
+	for _, s := range b.stamped(at) {
+		s.Record(p.unowned)
 	}
 	if b.owner != (owner{}) {
 		g.notes.add("unknown owner", p.speaker+" printed samples for a bot or peer that is not of this run. They count for no bot. The first was for:", b.owner.bot+b.owner.peer)

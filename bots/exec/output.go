@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 const (
-	maxLine = 256 << 10
+	// maxLine lets the samples of any one line fit in a bot's queue.
+	maxLine = 2 * participant.SamplesMax
 	// So many of a program's last lines are shown, and of its last on standard error.
 	lastLines, lastErrors = 10, 3
 )

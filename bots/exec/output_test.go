@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 var testSchema = play.Schema{
@@ -28,21 +29,21 @@ func (r *fakeRunner) stop()                 { r.told = append(r.told, "SIGTERM")
 func (r *fakeRunner) tell(line []byte) bool { r.told = append(r.told, string(line)); return true }
 
 // A tape is a recorder that keeps its samples.
-type tape []sample
+type tape []participant.Sample
 
 func (t *tape) Observe(id metric.ID, _ time.Duration, value float64) {
-	*t = append(*t, sample{id: id, value: value})
+	*t = append(*t, participant.Sample{ID: id, Value: value})
 }
 func (t *tape) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
 func (t *tape) CountCause(id metric.ID, _ time.Duration, cause string, n int) {
-	*t = append(*t, sample{id: id, value: float64(n), cause: cause})
+	*t = append(*t, participant.Sample{ID: id, Value: float64(n), Cause: cause})
 }
 
 func (t tape) String() string {
 	names := map[metric.ID]string{metric.RTT: "rtt", metric.Corrections: "corrections", metric.CorrectionDistance: "distance", samplesRejected: "rejected"}
 	var all []string
 	for _, s := range t {
-		all = append(all, strings.TrimSpace(fmt.Sprintf("%s %.6g %s", names[s.id], s.value, s.cause)))
+		all = append(all, strings.TrimSpace(fmt.Sprintf("%s %.6g %s", names[s.ID], s.Value, s.Cause)))
 	}
 	return strings.Join(all, ", ")
 }
@@ -218,7 +219,7 @@ func FuzzOutput(f *testing.F) {
 func (b *bench) checkAccepted(t *testing.T) {
 	t.Helper()
 	for _, s := range slices.Concat(append(b.tapes, b.unowned)...) {
-		if !(s.value >= 0 && s.value <= maxValue) || strings.ContainsAny(s.cause, "\x1b\n") {
+		if !(s.Value >= 0 && s.Value <= maxValue) || strings.ContainsAny(s.Cause, "\x1b\n") {
 			t.Errorf("accepted %+v", s)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/child"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 const (
@@ -16,27 +17,6 @@ const (
 	// maxReading is a gauge's, which may count bytes.
 	maxReading = 1e15
 )
-
-// A sample is a checked value, on its way to a recorder.
-type sample struct {
-	id    metric.ID
-	kind  metric.Kind
-	at    time.Duration
-	value float64
-	cause string
-}
-
-func (s sample) record(to metric.Recorder) {
-	switch {
-	case s.kind != metric.Counter:
-		metric.ObserveCause(to, s.id, s.at, s.cause, s.value)
-	case s.value == 0:
-	case s.cause == "":
-		to.Count(s.id, s.at, int(s.value))
-	default:
-		to.CountCause(s.id, s.at, s.cause, int(s.value))
-	}
-}
 
 // A batch is the samples of one record, or of one match of a pattern.
 type batch struct {
@@ -70,8 +50,12 @@ func (m *declared) newBatch(values []float64, cause string, of owner) (batch, *r
 	return batch{m, values, strings.TrimSpace(child.Excerpt(cause)), of}, nil
 }
 
-func (b batch) sample(i int, at time.Duration) sample {
-	return sample{id: b.metric.id, kind: b.metric.kind, at: at, value: b.values[i], cause: b.cause}
+func (b batch) stamped(at time.Duration) []participant.Sample {
+	samples := make([]participant.Sample, len(b.values))
+	for i, value := range b.values {
+		samples[i] = participant.Sample{ID: b.metric.id, Counted: b.metric.kind == metric.Counter, At: at, Value: value, Cause: b.cause}
+	}
+	return samples
 }
 
 // batch returns the one sample that counts the rejection.

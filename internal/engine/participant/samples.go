@@ -1,0 +1,61 @@
+package participant
+
+import (
+	"sync"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// A Sample is a value on its way to a recorder.
+type Sample struct {
+	ID metric.ID
+	// Counted says that it is added to a counter, and not observed.
+	Counted bool
+	At      time.Duration
+	Value   float64
+	Cause   string
+}
+
+// Record gives the sample to a recorder.
+func (s Sample) Record(to metric.Recorder) {
+	switch {
+	case !s.Counted:
+		metric.ObserveCause(to, s.ID, s.At, s.Cause, s.Value)
+	case s.Value == 0:
+	case s.Cause == "":
+		to.Count(s.ID, s.At, int(s.Value))
+	default:
+		to.CountCause(s.ID, s.At, s.Cause, int(s.Value))
+	}
+}
+
+// SamplesMax bounds those that wait in a SampleQueue.
+const SamplesMax = 1 << 17
+
+// A SampleQueue carries samples from any goroutine to the one that may use a bot's recorder.
+type SampleQueue struct {
+	mu      sync.Mutex
+	waiting []Sample
+	spare   []Sample // only the flushing goroutine touches it
+}
+
+// Put adds all of the samples, or none if they do not fit, and tells how many now wait.
+func (q *SampleQueue) Put(samples ...Sample) (waiting int, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if ok = len(q.waiting)+len(samples) <= SamplesMax; ok {
+		q.waiting = append(q.waiting, samples...)
+	}
+	return len(q.waiting), ok
+}
+
+// Flush records what was put before the call.
+func (q *SampleQueue) Flush(to metric.Recorder) {
+	q.mu.Lock()
+	q.waiting, q.spare = q.spare[:0], q.waiting
+	q.mu.Unlock()
+	for _, s := range q.spare {
+		s.Record(to)
+	}
+}
