@@ -16,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	plans "github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -84,6 +85,15 @@ func TestThePilotFollowsPlans(t *testing.T) {
 	expect(t, res, result.Pass, "plans.count >= 6", "plans_late.count == 0", "shots.count > 100")
 }
 
+func TestSamplesOfAMetricThatIsNotListedAreToldOf(t *testing.T) {
+	res, _ := playFaked(t, driverOf(funcs.Game{Play: ping("udp"), Serve: func(ctx context.Context, server *funcs.Server) error {
+		server.Recorder.Count(metric.Custom(1), 0, 1)
+		server.Recorder.Count(metric.Custom(0), 0, 7)
+		return serveEcho(ctx, server)
+	}, Metrics: metric.Set{Custom: []metric.Definition{{Name: "rooms", Kind: metric.Counter}}}}))
+	expect(t, res, result.Pass, `"the samples of metric.Custom(1), rtt were left out`, "rooms.count == 7")
+}
+
 func TestTicksAreTimedBySystem(t *testing.T) {
 	serve := func(system string) func(context.Context, *funcs.Server) error {
 		return func(ctx context.Context, server *funcs.Server) error {
@@ -141,6 +151,12 @@ func TestHowABotEnds(t *testing.T) {
 			<-ctx.Done()
 			return err
 		}, result.Fail, []string{`"must call Joined`}},
+		"it floods its recorder": {func(ctx context.Context, bot *funcs.Bot) error {
+			for range participant.SamplesMax + 1 {
+				bot.Recorder.Count(metric.Shots, 0, 1)
+			}
+			return ping("udp")(ctx, bot)
+		}, result.Invalid, []string{`"samples in a tick`}},
 		"it dials TCP unannounced": {ping("tcp"), result.Fail, []string{`"set Streams`}},
 	} {
 		t.Run(name, func(t *testing.T) {

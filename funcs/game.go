@@ -36,11 +36,14 @@ type game struct {
 	inBubble bool
 
 	// Start sets these.
-	run    participant.Run
-	server *Server // nil unless Serve runs
-	ctx    context.Context
-	cancel context.CancelFunc
-	lives  sync.WaitGroup
+	run     participant.Run
+	server  *Server // nil unless Serve runs
+	ctx     context.Context
+	cancel  context.CancelFunc
+	lives   sync.WaitGroup
+	metrics metric.Set
+	// unlisted has the metric.ID of each sample that was left out.
+	unlisted sync.Map
 
 	mu    sync.Mutex
 	notes map[string]string // the first of each kind
@@ -68,6 +71,24 @@ func (g *game) Metrics() metric.Set {
 		return set
 	}
 	return g.spec.Cores.Metrics()
+}
+
+func (g *game) lists(id metric.ID) bool {
+	return slices.Contains(g.metrics.Standard, id) || metric.Custom(0) <= id && id < metric.Custom(len(g.metrics.Custom))
+}
+
+func (g *game) noteUnlisted() {
+	var names []string
+	for key := range g.unlisted.Range {
+		if id, standard := key.(metric.ID), metric.Standard(); int(id) < len(standard) {
+			names = append(names, standard[id].Name)
+		} else {
+			names = append(names, fmt.Sprintf("metric.Custom(%d)", int(id)-int(metric.Custom(0))))
+		}
+	}
+	if slices.Sort(names); len(names) > 0 {
+		g.note("unlisted", fmt.Sprintf("the samples of %s were left out: list what the functions record in funcs.Game.Metrics", strings.Join(names, ", ")))
+	}
 }
 
 // EnterBubble is called by package loadbottest, whose runs give goroutines a virtual clock.
@@ -114,7 +135,8 @@ func (g *game) Systems() []string {
 func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
 	// The functions outlast ctx, so that an interrupted run still says goodbye.
 	g.ctx, g.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	g.run, g.notes, g.server = run, map[string]string{}, nil
+	g.run, g.notes, g.server, g.metrics = run, map[string]string{}, nil, g.Metrics()
+	g.unlisted.Clear()
 	if !g.serves(run.Shape) {
 		return nil, nil
 	}
@@ -149,6 +171,7 @@ func (g *game) Stop() participant.Findings {
 	if g.server != nil {
 		g.stopServer()
 	}
+	g.noteUnlisted()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes))}

@@ -43,13 +43,13 @@ type life struct {
 	dialStream    transport.Dialer
 
 	// The function's goroutines share the rest.
-	recorder          relayedRecorder
+	samples           participant.SampleQueue
 	planner           relayedPlanner
 	conn              atomic.Pointer[packetConn]
 	sent              inbox.Inbox[struct{}]
 	unsent            atomic.Int64
 	joined, canaryRan atomic.Bool
-	over              atomic.Bool
+	over, overflowed  atomic.Bool
 	ending            atomic.Pointer[ending]
 }
 
@@ -115,6 +115,12 @@ func (l *life) send(_ struct{}, at time.Duration, _ netip.AddrPort, packet []byt
 	l.Path.Send(at, packet)
 }
 
+func (l *life) queue(s participant.Sample) {
+	if _, ok := l.samples.Put(s); !ok {
+		l.overflowed.Store(true)
+	}
+}
+
 func (l *life) start(now time.Duration) {
 	g := l.game
 	if target := l.Path.Target(); target != nil {
@@ -127,7 +133,7 @@ func (l *life) start(now time.Duration) {
 		}
 	}
 	bot := &Bot{BotConfig: l.config, Group: l.Group, life: l}
-	bot.Send, bot.Recorder, bot.Planner = nil, &l.recorder, &l.planner
+	bot.Send, bot.Recorder, bot.Planner = nil, recorder{g, l.queue}, &l.planner
 
 	var ctx context.Context
 	ctx, l.cancel = context.WithCancel(g.ctx)
@@ -146,8 +152,8 @@ func (l *life) start(now time.Duration) {
 // pulse comes every tick. The worker can be punctual while the goroutines wait
 // for a core, so a canary that has waited since the last pulse makes this frame late.
 func (l *life) pulse(now time.Duration) {
-	if !l.recorder.flush(l.config.Recorder) {
-		l.game.run.Abort(fmt.Errorf("a bot recorded over %d samples in a tick, so some are missing", samplesMax))
+	if l.samples.Flush(l.config.Recorder); l.overflowed.Load() {
+		l.game.run.Abort(fmt.Errorf("a bot recorded over %d samples in a tick, so some are missing", participant.SamplesMax))
 	}
 	tick := l.game.settings.Server.Tick
 	punctual := now-l.pulseAt <= tick
@@ -222,7 +228,7 @@ func (l *life) end(reason, hint string) {
 		state = driver.Failed
 	}
 	l.status = driver.Status{State: state, Reason: reason, Hint: hint}
-	l.recorder.flush(l.config.Recorder)
+	l.samples.Flush(l.config.Recorder)
 	l.cancel()
 	l.hangUp()
 }

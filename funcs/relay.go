@@ -7,72 +7,45 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // The engine's recorders and planners belong to a worker's goroutine. These
 // stand in for them on any other, and the worker comes by for what has gathered.
 
 const (
-	// samplesMax bounds the samples that wait for the worker.
-	samplesMax = 1 << 16
 	// planEarly is how long before it is due a plan is fetched, so that the bot
 	// finds it in time, and planPoll is how often a late one is looked for.
 	planEarly = 2 * time.Millisecond
 	planPoll  = 2 * time.Millisecond
 )
 
-type sample struct {
-	id      metric.ID
-	counter bool
-	at      time.Duration
-	value   float64
-	cause   string
+// A recorder hands the samples of a function on, and has the game note those of a metric that it does not list.
+type recorder struct {
+	game *game
+	to   func(participant.Sample)
 }
 
-type relayedRecorder struct {
-	mu             sync.Mutex
-	filling, taken []sample
-	overflowed     bool
-}
-
-func (r *relayedRecorder) add(s sample) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.overflowed = r.overflowed || len(r.filling) == samplesMax; !r.overflowed {
-		r.filling = append(r.filling, s)
+func (r recorder) put(s participant.Sample) {
+	if r.game.lists(s.ID) {
+		r.to(s)
+	} else {
+		r.game.unlisted.LoadOrStore(s.ID, true)
 	}
 }
 
-func (r *relayedRecorder) Observe(id metric.ID, at time.Duration, value float64) {
-	r.add(sample{id, false, at, value, ""})
+func (r recorder) Observe(id metric.ID, at time.Duration, value float64) {
+	r.ObserveCause(id, at, "", value)
 }
 
-func (r *relayedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	r.add(sample{id, false, at, value, cause})
+func (r recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	r.put(participant.Sample{ID: id, At: at, Value: value, Cause: cause})
 }
 
-func (r *relayedRecorder) Count(id metric.ID, at time.Duration, n int) { r.CountCause(id, at, "", n) }
+func (r recorder) Count(id metric.ID, at time.Duration, n int) { r.CountCause(id, at, "", n) }
 
-func (r *relayedRecorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	r.add(sample{id, true, at, float64(n), cause})
-}
-
-// flush passes the samples on, and reports whether that was all of them.
-func (r *relayedRecorder) flush(to metric.Recorder) (whole bool) {
-	r.mu.Lock()
-	r.filling, r.taken, whole = r.taken[:0], r.filling, !r.overflowed
-	r.mu.Unlock()
-	for _, s := range r.taken {
-		switch {
-		case s.counter:
-			to.CountCause(s.id, s.at, s.cause, int(s.value))
-		case s.cause != "":
-			metric.ObserveCause(to, s.id, s.at, s.cause, s.value)
-		default:
-			to.Observe(s.id, s.at, s.value)
-		}
-	}
-	return whole
+func (r recorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	r.put(participant.Sample{ID: id, Counted: true, At: at, Value: float64(n), Cause: cause})
 }
 
 type relayedPlanner struct {

@@ -18,6 +18,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
@@ -55,8 +56,9 @@ type Server struct {
 
 func (g *game) startServer(ctx context.Context) (_ []string, err error) {
 	s := &Server{
-		Settings: g.settings, Seed: g.run.Seed, Recorder: g.run.Recorder, game: g,
-		ready: make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
+		Settings: g.settings, Seed: g.run.Seed, game: g,
+		Recorder: recorder{g, func(s participant.Sample) { s.Record(g.run.Recorder) }},
+		ready:    make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
 	}
 	if g.run.UDP {
 		s.net, err = stdnet.NewNet()
