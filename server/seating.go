@@ -71,7 +71,8 @@ func (m *match) unseat(p *player) {
 
 func (m *match) playerAt(address netip.AddrPort) *player {
 	for _, p := range m.players {
-		if p.address == address {
+		// Bots share a host, so the port tells them apart soonest.
+		if p.address.Port() == address.Port() && p.address == address {
 			return p
 		}
 	}

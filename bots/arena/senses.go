@@ -30,7 +30,7 @@ func (c *client) look(view *play.View) {
 	view.Self.Velocity, view.Self.Visible, view.Self.Stats = metres(avatar.Velocity), true, s.stats
 	c.ownStats(s.stats, &avatar.Gear)
 
-	view.Others, s.sawEnemy = view.Others[:0], false
+	view.Others, s.sawEnemy = slices.Grow(view.Others[:0], len(poses)-1), false
 	for i := range poses {
 		e, pose := game.Entity(i), &poses[i]
 		if pose.Kind == game.Absent || e == c.self {

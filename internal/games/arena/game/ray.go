@@ -15,19 +15,22 @@ func rayBetween(from, to Vec) Ray {
 	return Ray{Origin: from, direction: span.Scale(unit, int64(length)), length: length}
 }
 
-func (r Ray) point(distance int32) Vec { return r.Origin.Add(r.direction.Scale(int64(distance), unit)) }
+func (r *Ray) point(distance int32) Vec { return r.Origin.Add(r.direction.Scale(int64(distance), unit)) }
 
 // margin covers the rounding of enters, in the quick tests that come before it.
 const margin = 4
 
 // bounds returns a box around the whole ray.
-func (r Ray) bounds() box {
-	b := box{r.Origin, r.Origin}.including(r.point(r.length))
-	return box{b.min.Sub(Vec{margin, margin, margin}), b.max.Add(Vec{margin, margin, margin})}
+func (r *Ray) bounds() box {
+	from, to := r.Origin, r.point(r.length)
+	return box{
+		Vec{min(from.X, to.X) - margin, min(from.Y, to.Y) - margin, min(from.Z, to.Z) - margin},
+		Vec{max(from.X, to.X) + margin, max(from.Y, to.Y) + margin, max(from.Z, to.Z) + margin},
+	}
 }
 
 // passesBy is a quick test, seen from above, for a ray that surely misses b.
-func (r Ray) passesBy(b box) bool {
+func (r *Ray) passesBy(b *box) bool {
 	near, size := b.min.Sub(r.Origin), b.max.Sub(b.min)
 	halfX, halfY := int64(size.X)/2+margin, int64(size.Y)/2+margin
 	x, y := int64(near.X)+int64(size.X)/2, int64(near.Y)+int64(size.Y)/2
@@ -38,8 +41,8 @@ func (r Ray) passesBy(b box) bool {
 }
 
 // enters returns how far the ray goes before it is inside b.
-func (r Ray) enters(b box) (distance int32, ok bool) {
-	if r.passesBy(b) {
+func (r *Ray) enters(b box) (distance int32, ok bool) {
+	if r.passesBy(&b) {
 		return 0, false
 	}
 	low, high := b.min.Sub(r.Origin), b.max.Sub(r.Origin)

@@ -17,7 +17,7 @@ func poseAt(w *World, e Entity, then Moment) Pose {
 // traceSwept is Trace in the past. It rewinds only the entities whose swept
 // bounds the ray comes near.
 func traceSwept(w *World, ray Ray, team uint8, then Moment) Impact {
-	impact := traceTerrain(w.rules, ray)
+	impact := traceTerrain(w.rules, &ray)
 	for i := range w.history.swept {
 		e, swept := Entity(i), &w.history.swept[i]
 		shape := shapes[Player]
@@ -25,11 +25,11 @@ func traceSwept(w *World, ray Ray, team uint8, then Moment) Impact {
 			shape = shapes[w.identity[e].Kind]
 		}
 		positions := swept[0].including(swept[1].min).including(swept[1].max)
-		if ray.passesBy(box{positions.min.Add(shape.min), positions.max.Add(shape.max)}) {
+		if ray.passesBy(&box{positions.min.Add(shape.min), positions.max.Add(shape.max)}) {
 			continue
 		}
 		pose := poseAt(w, e, then)
-		impact = impact.orNearer(ray, team, e, &pose)
+		impact = impact.orNearer(&ray, team, e, &pose)
 	}
 	return impact
 }

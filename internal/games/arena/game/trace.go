@@ -18,14 +18,14 @@ type Impact struct {
 // Trace returns the first thing that a shot by a member of team meets among
 // the terrain and poses. It passes through team-mates.
 func Trace(r *Rules, ray Ray, team uint8, poses []Pose) Impact {
-	impact := traceTerrain(r, ray)
+	impact := traceTerrain(r, &ray)
 	for e := range poses[:r.Solids()] {
-		impact = impact.orNearer(ray, team, Entity(e), &poses[e])
+		impact = impact.orNearer(&ray, team, Entity(e), &poses[e])
 	}
 	return impact
 }
 
-func traceTerrain(r *Rules, ray Ray) Impact {
+func traceTerrain(r *Rules, ray *Ray) Impact {
 	reach, bounds := ray.length, ray.bounds()
 	if ray.direction.Z < 0 {
 		reach = int32(min(int64(reach), int64(ray.Origin.Z)*unit/int64(-ray.direction.Z)))
@@ -42,7 +42,7 @@ func traceTerrain(r *Rules, ray Ray) Impact {
 	return Impact{Entity: Nobody, distance: reach}
 }
 
-func (i Impact) orNearer(ray Ray, team uint8, e Entity, pose *Pose) Impact {
+func (i Impact) orNearer(ray *Ray, team uint8, e Entity, pose *Pose) Impact {
 	if !pose.Alive || pose.Kind == Player && pose.Team == team {
 		return i
 	}
@@ -70,12 +70,12 @@ func InSight(r *Rules, position Vec, target Entity, pose *Pose, poses []Pose) bo
 		return true
 	}
 	ray := rayBetween(eye, centre)
-	impact := traceTerrain(r, ray)
+	impact := traceTerrain(r, &ray)
 	if impact.distance < ray.length && target >= firstPlayer {
 		return false
 	}
 	for mover := range firstPlayer {
-		impact = impact.orNearer(ray, 0, mover, &poses[mover])
+		impact = impact.orNearer(&ray, 0, mover, &poses[mover])
 	}
 	return impact.Entity == target || impact.distance == ray.length
 }

@@ -2,7 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"math"
 
 	"github.com/loadbot-project/loadbot/internal/games/arena/game"
 )
@@ -25,19 +25,17 @@ type coder struct {
 // wordBits is how many bits can be moved at once, from any place in a byte.
 const wordBits = 56
 
-// write appends a value that is less than 1<<width.
+// write appends a value that is less than 1<<width. Past the end of the storage
+// it only counts, since what does not fit in a datagram is never sent.
 func (c *coder) write(value uint64, width uint) {
-	at := c.position / 8
-	if at+8 > uint(len(c.bytes)) {
-		c.grow()
+	at, used := c.position/8, c.position%8
+	word := c.partial | value<<used
+	if at+8 <= uint(len(c.bytes)) {
+		binary.LittleEndian.PutUint64(c.bytes[at:at+8], word)
 	}
-	word := c.partial | value<<(c.position%8)
-	binary.LittleEndian.PutUint64(c.bytes[at:at+8], word)
 	c.position += width
-	c.partial = word >> ((c.position/8 - at) * 8 % 64)
+	c.partial = word >> ((used + width) & 56)
 }
-
-func (c *coder) grow() { c.bytes = append(c.bytes, make([]byte, len(c.bytes)+64)...) }
 
 // peek returns at least wordBits bits. Past the end they are 0.
 func (c *coder) peek() uint64 { return peek(c.bytes, c.position) }
@@ -72,14 +70,17 @@ func (c *coder) require(possible bool) { c.impossible = c.impossible || !possibl
 
 // bits codes the low width bits of value; width is at most 32.
 func (c *coder) bits(value uint32, width uint) uint32 {
-	mask := uint64(1)<<(width%64) - 1
 	if c.reading {
-		value = uint32(c.peek() & mask)
-		c.position += width
-	} else {
-		c.write(uint64(value)&mask, width)
+		return c.take(width)
 	}
+	c.write(uint64(value)&(1<<(width%64)-1), width)
 	return value
+}
+
+// take reads at most 32 bits.
+func (c *coder) take(width uint) uint32 {
+	c.position += width
+	return uint32(peek(c.bytes, c.position-width) & (1<<(width%64) - 1))
 }
 
 func (c *coder) flag(set bool) bool {
@@ -115,20 +116,28 @@ func (c *coder) number(value uint32) uint32 {
 // Most of a datagram is numbers of unforeseeable length, so neither pack nor
 // unpack branches on it.
 func pack(value uint32) (word uint64, width uint) {
-	prefix := numberPrefixes[(bits.Len32(value)+3)/4]
-	return uint64(value)<<4 | uint64(prefix), uint(numberWidths[prefix&0xf])
+	// A float's exponent gives the length, in less time than some processors take for bits.Len.
+	form := &numberForms[math.Float64bits(float64(value)+0.5)>>52%64]
+	return uint64(value)<<4 | uint64(form.prefix), uint(form.width)
 }
 
 func unpack(word uint64) (value uint32, width uint) {
-	width = uint(numberWidths[word&0xf])
-	return uint32(word & (1<<(width%64) - 1) >> 4), width
+	return uint32(word>>4) & numberMasks[word&0xf], uint(numberWidths[word&0xf])
 }
 
 var (
-	// numberPrefixes gives a number's first four bits, by its count of nibbles.
-	numberPrefixes = [9]uint8{0, 1, 3, 5, 7, 9, 11, 13, 15}
-	// numberWidths gives a number's length, by its first four bits.
+	// numberWidths gives a number's length by its first four bits, and numberMasks its nibbles.
 	numberWidths = [16]uint8{1, 8, 1, 12, 1, 16, 1, 20, 1, 24, 1, 28, 1, 32, 1, 36}
+	numberMasks  = [16]uint32{1: 1<<4 - 1, 3: 1<<8 - 1, 5: 1<<12 - 1, 7: 1<<16 - 1, 9: 1<<20 - 1, 11: 1<<24 - 1, 13: 1<<28 - 1, 15: 1<<32 - 1}
+	// numberForms is by the low bits of the exponent that pack finds.
+	numberForms = func() (forms [64]struct{ prefix, width uint8 }) {
+		for length := range 33 {
+			form := &forms[(1022+length)%64]
+			form.prefix = uint8(max((length+3)/4*2-1, 0))
+			form.width = numberWidths[form.prefix]
+		}
+		return forms
+	}()
 )
 
 // change codes value as a signed difference from base, zigzagged into a number.
@@ -163,13 +172,6 @@ func (c *coder) differences(all []int32) {
 		all[i], position = unzigzag(number), position+width
 	}
 	c.position = position
-}
-
-// aim goes the short way round.
-func (c *coder) aim(value, base game.Aim) game.Aim {
-	d := [...]int32{int32(int16(value.Yaw - base.Yaw)), int32(int16(value.Pitch - base.Pitch))}
-	c.differences(d[:])
-	return game.Aim{Yaw: base.Yaw + game.Angle(d[0]), Pitch: base.Pitch + game.Angle(d[1])}
 }
 
 func (c *coder) vec(value game.Vec) game.Vec {

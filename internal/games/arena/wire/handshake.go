@@ -112,9 +112,12 @@ func (p *Parting) code(c *coder) {
 // A Message is a datagram of the handshake or of parting.
 type Message interface{ code(*coder) }
 
+// messageMax is more bytes than any message takes.
+const messageMax = 120
+
 // Write encodes a message, in buffer's storage if it fits.
 func Write(buffer []byte, kind Kind, message Message) []byte {
-	c := writer(buffer, kind)
+	c := writer(buffer, messageMax, kind)
 	message.code(&c)
 	return c.seal()
 }

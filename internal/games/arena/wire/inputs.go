@@ -65,30 +65,51 @@ func (h *InputsHeader) code(c *coder) {
 	}
 }
 
-// input codes an input as its changes from the one coded before it.
-func (c *coder) input(in, previous *game.Input) {
-	if !c.flag(in.Keys != previous.Keys || in.Aim != previous.Aim || in.Claim.Made) {
-		in.Keys, in.Aim = previous.Keys, previous.Aim
+// An input is coded as its changes from the one before it. Each is written many
+// times and read once, so the two directions have a function each.
+const (
+	keysBits  = 8 + 3 + uint(game.ButtonCount)
+	claimBits = game.SeenBits + 8
+)
+
+func (c *coder) writeInput(in, previous *game.Input) {
+	// The flags are, from the lowest bit: something has changed; the keys have.
+	switch {
+	case in.Keys != previous.Keys:
+		keys := uint64(in.Heading) | uint64(in.Throttle%8)<<8 | uint64(in.Buttons%(1<<game.ButtonCount))<<11
+		c.write(0b11|keys<<2, 2+keysBits)
+	case in.Aim != previous.Aim || in.Claim.Made:
+		c.write(0b01, 2)
+	default:
+		c.write(0b0, 1)
 		return
 	}
-	if c.flag(in.Keys != previous.Keys) {
-		in.Heading, in.Throttle = uint8(c.bits(uint32(in.Heading), 8)), uint8(c.bits(uint32(in.Throttle), 3))
-		in.Buttons = game.Buttons(c.bits(uint32(in.Buttons), uint(game.ButtonCount)))
+	yaw, yawWidth := pack(zigzag(int32(int16(in.Yaw - previous.Yaw))))
+	pitch, pitchWidth := pack(zigzag(int32(int16(in.Pitch - previous.Pitch))))
+	if aim, width := yaw|pitch<<(yawWidth%64), yawWidth+pitchWidth; in.Claim.Made {
+		c.write(aim, width)
+		c.write(1|uint64(in.Claim.Seen%(1<<game.SeenBits))<<1|uint64(in.Claim.Target)<<(1+game.SeenBits), 1+claimBits)
 	} else {
-		in.Keys = previous.Keys
-	}
-	in.Aim = c.aim(in.Aim, previous.Aim)
-	if claim := &in.Claim; c.flag(claim.Made) {
-		*claim = game.Claim{Made: true, Seen: c.bits(claim.Seen, game.SeenBits), Target: game.Entity(c.bits(uint32(claim.Target), 8))}
+		c.write(aim, width+1)
 	}
 }
 
-// writeAimOnly is input in one write, for the commonest kind: only the aim has moved.
-func (c *coder) writeAimOnly(aim, previous game.Aim) {
-	const changedButNotKeys, flagsBefore, flagsAfter = 0b01, 2, 1
-	yaw, yawWidth := pack(zigzag(int32(int16(aim.Yaw - previous.Yaw))))
-	pitch, pitchWidth := pack(zigzag(int32(int16(aim.Pitch - previous.Pitch))))
-	c.write(changedButNotKeys|(yaw|pitch<<(yawWidth%64))<<flagsBefore, flagsBefore+yawWidth+pitchWidth+flagsAfter)
+func (c *coder) readInput(in, previous *game.Input) {
+	in.Keys, in.Aim = previous.Keys, previous.Aim
+	if c.take(1) == 0 {
+		return
+	}
+	if c.take(1) != 0 {
+		keys := c.take(keysBits)
+		in.Keys = game.Keys{Heading: uint8(keys), Throttle: uint8(keys >> 8 % 8), Buttons: game.Buttons(keys >> 11)}
+	}
+	var turn [2]int32
+	c.differences(turn[:])
+	in.Aim = game.Aim{Yaw: previous.Yaw + game.Angle(turn[0]), Pitch: previous.Pitch + game.Angle(turn[1])}
+	if c.take(1) != 0 {
+		claim := c.take(claimBits)
+		in.Claim = game.Claim{Made: true, Seen: claim % (1 << game.SeenBits), Target: game.Entity(claim >> game.SeenBits)}
+	}
 }
 
 // WriteInputs encodes inputs, which are newest first, in buffer's storage. It
@@ -96,16 +117,11 @@ func (c *coder) writeAimOnly(aim, previous game.Aim) {
 func WriteInputs(buffer []byte, header *InputsHeader, inputs []game.Input) []byte {
 	inputs = inputs[:min(len(inputs), WindowMax)]
 	header.Count = len(inputs)
-	c := writer(buffer, KindInputs)
+	c := writer(buffer, DatagramMax, KindInputs)
 	header.code(&c)
 	previous := &game.Input{}
 	for i := range inputs {
-		if in := &inputs[i]; in.Keys == previous.Keys && in.Aim != previous.Aim && !in.Claim.Made {
-			c.writeAimOnly(in.Aim, previous.Aim)
-		} else {
-			c.input(in, previous)
-		}
-		if c.written() > bodyBitsMax {
+		if c.writeInput(&inputs[i], previous); c.written() > bodyBitsMax {
 			return WriteInputs(c.bytes, header, inputs[:i])
 		}
 		previous = &inputs[i]
@@ -134,7 +150,7 @@ func (r *InputsReader) ReadInputs(buffer []game.Input, oldest int64) ([]game.Inp
 	inputs, previous := buffer[:0], &game.Input{}
 	for i := range min(int64(r.Count), r.Newest-oldest+1) {
 		inputs = append(inputs, game.Input{})
-		if r.coder.input(&inputs[i], previous); r.coder.failed() {
+		if r.coder.readInput(&inputs[i], previous); r.coder.failed() {
 			return inputs[:0], false
 		}
 		previous = &inputs[i]

@@ -1,13 +1,15 @@
 // Package wire is the arena's protocol: every packet, to and from bytes.
 // docs/arena/protocol.md specifies it.
 //
-// Each layout is written once, as a function that a coder runs in either
-// direction, so the writer and the reader cannot disagree.
+// A layout is written once, as a function that a coder runs in either
+// direction, so the writer and the reader cannot disagree. Only the two that
+// take the most time, of an input and of the world, have one for each.
 package wire
 
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 )
 
 const (
@@ -72,9 +74,15 @@ func Open(datagram []byte) (Kind, Body, Flaw) {
 	return Kind(datagram[0]), datagram[1:end], Sound
 }
 
-// writer starts a datagram in buffer's storage.
-func writer(buffer []byte, kind Kind) coder {
-	c := coder{bytes: buffer[:cap(buffer)]}
+// blank returns a writer with room for so many bytes, in buffer's storage if it can.
+func blank(buffer []byte, room int) coder {
+	room += 8 // for the rest of the last word
+	return coder{bytes: slices.Grow(buffer[:0], room)[:room]}
+}
+
+// writer starts a datagram.
+func writer(buffer []byte, room int, kind Kind) coder {
+	c := blank(buffer, room)
 	c.write(uint64(kind), 8)
 	return c
 }

@@ -94,7 +94,7 @@ type codedWorld struct {
 // does not fit, it calls rank for the entities that exist, the most important
 // first, and adds those that it leaves out to s.World.Held, which must be empty.
 func (w *SnapshotWriter) Write(s *Snapshot, rank func() []game.Entity) []byte {
-	c := writer(w.buffer, KindSnapshot)
+	c := writer(w.buffer, DatagramMax, KindSnapshot)
 	s.code(&c)
 	c.avatar(&s.Avatar)
 	c.sparks(s)
@@ -105,7 +105,7 @@ func (w *SnapshotWriter) Write(s *Snapshot, rank func() []game.Entity) []byte {
 		c.append(world)
 	} else {
 		c.holdOver(s, rank(), room)
-		c.world(s)
+		c.writeWorld(s)
 	}
 	c.writeJournal(&s.SnapshotHeader, s.Journal)
 	w.buffer = c.seal()
@@ -127,8 +127,8 @@ func (w *SnapshotWriter) wholeWorld(s *Snapshot) *coder {
 	}
 	w.worlds = slices.Grow(w.worlds, 1)[:len(w.worlds)+1]
 	world := &w.worlds[len(w.worlds)-1]
-	*world = codedWorld{s.BaseAge, baseHeld, coder{bytes: world.bytes}}
-	world.world(s)
+	*world = codedWorld{s.BaseAge, baseHeld, blank(world.bytes, DatagramMax)}
+	world.writeWorld(s)
 	return &world.coder
 }
 
@@ -154,7 +154,7 @@ func (r *SnapshotReader) ReadRest(known int64) bool {
 	r.World.Tick, r.World.Held, r.Sparks = r.Tick, EntitySet{}, r.Sparks[:0]
 	c.avatar(&r.Avatar)
 	c.sparks(&r.Snapshot)
-	c.world(&r.Snapshot)
+	c.readWorld(&r.Snapshot)
 	r.Journal = c.readJournal(&r.SnapshotHeader, r.Journal, known)
 	slices.Reverse(r.Journal)
 	return !c.failed()

@@ -35,7 +35,7 @@ func mustOpen(t failer, datagram []byte, want Kind) Body {
 func TestNumbersOfEveryLengthSurvive(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Uint32(), 1, 50).Draw(t, "values")
-		w := writer(nil, KindInputs)
+		w := writer(nil, DatagramMax, KindInputs)
 		for _, value := range values {
 			w.number(value)
 			w.change(int32(value), 7)

@@ -22,28 +22,48 @@ type Frame struct {
 	Held EntitySet
 }
 
+// noPose is never written to.
+var noPose game.Pose
+
 // reference returns what the pose of e is coded against, when f is the base.
 func (f *Frame) reference(e game.Entity) *game.Pose {
 	if f == nil || f.Held.Has(e) {
-		return &game.Pose{}
+		return &noPose
 	}
 	return &f.Poses[e]
 }
 
-// world codes s.World. A reader leaves the poses of held entities as they were.
-func (c *coder) world(s *Snapshot) {
+func (c *coder) writeWorld(s *Snapshot) {
 	for i := range s.World.Poses {
 		e := game.Entity(i)
-		pose, base := &s.World.Poses[e], s.Base.reference(e)
-		switch c.presence(pose, base, s.World.Held.Has(e)) {
+		pose, base, p := &s.World.Poses[e], s.Base.reference(e), changed
+		switch {
+		case pose.Kind == game.Absent:
+			p = absent
+		case s.World.Held.Has(e):
+			p = held
+		case *pose == *base:
+			p = same
+		}
+		if c.write(uint64(p), presenceWidths[p&7]); p == changed {
+			c.changedPose(pose, base)
+		}
+	}
+}
+
+// readWorld leaves the poses of held entities as they were.
+func (c *coder) readWorld(s *Snapshot) {
+	for i := range s.World.Poses {
+		e, pose, p := game.Entity(i), &s.World.Poses[i], presenceOf[c.peek()&7]
+		switch c.position += presenceWidths[p&7]; p {
 		case absent:
 			*pose = game.Pose{}
 		case held:
 			s.World.Held.Add(e)
 		case same:
-			*pose = *base
+			*pose = *s.Base.reference(e)
 		case changed:
-			c.changedPose(pose, base)
+			c.changedPose(pose, s.Base.reference(e))
 		}
 	}
 }
@@ -59,31 +79,15 @@ var (
 	presenceWidths = [8]uint{absent: 1, held: 2, same: 3, changed: 3}
 )
 
-func (c *coder) presence(pose, base *game.Pose, isHeld bool) (p presence) {
-	switch {
-	case c.reading:
-		p = presenceOf[c.peek()&7]
-		c.position += presenceWidths[p&7]
-		return p
-	case pose.Kind == game.Absent:
-		p = absent
-	case isHeld:
-		p = held
-	case *pose == *base:
-		p = same
-	default:
-		p = changed
-	}
-	c.write(uint64(p), presenceWidths[p])
-	return p
-}
-
 func (c *coder) changedPose(p, base *game.Pose) {
-	moved := p.Position.Sub(base.Position)
-	d := [...]int32{
-		moved.X, moved.Y, moved.Z,
-		int32(p.Drift.X) - int32(base.Drift.X), int32(p.Drift.Y) - int32(base.Drift.Y), int32(p.Drift.Z) - int32(base.Drift.Z),
-		int32(int8(p.Facing - base.Facing)),
+	var d [7]int32
+	if !c.reading {
+		moved := p.Position.Sub(base.Position)
+		d = [...]int32{
+			moved.X, moved.Y, moved.Z,
+			int32(p.Drift.X) - int32(base.Drift.X), int32(p.Drift.Y) - int32(base.Drift.Y), int32(p.Drift.Z) - int32(base.Drift.Z),
+			int32(int8(p.Facing - base.Facing)),
+		}
 	}
 	c.differences(d[:])
 	p.Position, p.Facing = base.Position.Add(game.Vec{X: d[0], Y: d[1], Z: d[2]}), base.Facing+uint8(d[6])
