@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -19,7 +21,9 @@ import (
 // A wave moves in slices of play.PlanDelay, between which its plans are fetched.
 // None of these sizes changes a figure.
 const (
-	strideMax = time.Second
+	// A stride that took less real time than strideBrief is doubled, since each
+	// has to bring every squad back into the cache.
+	strideFirst, strideMax, strideBrief = time.Second, 8 * time.Second, 500 * time.Millisecond
 	// strideBotTicks bounds a worker's stride, so that a huge run still answers Ctrl-C.
 	strideBotTicks = 400_000
 	// programCost is about how many bots cost as much as one that is a program.
@@ -39,6 +43,8 @@ type virtualWorker struct {
 	waveSize int
 	// polled says that packets wait to be polled, where direct ones arrive at once.
 	polled bool
+	// Every event writes now, which must not share a cache line with another worker's.
+	_ cpu.CacheLinePad
 }
 
 // A counterpart is what moves a squad's server on.
@@ -55,14 +61,15 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 		return driver.Never, nil
 	}
 	workers := make([]*virtualWorker, min(c.Workers, len(c.Matches)))
+	// Each worker gets all its matches before the next, so that they share few cache lines.
 	for i := range workers {
 		if workers[i], err = e.newVirtualWorker(); err != nil {
 			return 0, err
 		}
-	}
-	for i, number := range c.Matches {
-		if err := workers[i%len(workers)].addMatch(number); err != nil {
-			return 0, err
+		for m := i; m < len(c.Matches); m += len(workers) {
+			if err := workers[i].addMatch(c.Matches[m]); err != nil {
+				return 0, err
+			}
 		}
 	}
 
@@ -70,12 +77,12 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 	if c.Scheduled {
 		bots *= programCost
 	}
-	stride := min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay)
-	stride = max(stride, play.PlanDelay)
+	longest := max(min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay), play.PlanDelay)
+	stride := min(strideFirst, longest)
 	// Ctrl-C cuts no stride short, so that a partial result covers all bots alike.
 	whole := context.WithoutCancel(ctx)
 	var reported time.Time
-	for now := time.Duration(0); slices.ContainsFunc(e.workers, (*worker).busy); now += stride {
+	for now := time.Duration(0); slices.ContainsFunc(e.workers, (*worker).busy); {
 		if ctx.Err() != nil {
 			for _, v := range workers {
 				v.stop(now)
@@ -90,7 +97,11 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 			}
 			c.Progress(now)
 		}
+		began := time.Now()
 		strideAll(whole, workers, now, now+stride)
+		if now += stride; time.Since(began) < strideBrief {
+			stride = min(2*stride, longest)
+		}
 	}
 	return driver.Never, nil
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -111,8 +112,12 @@ func TestAStoppedVirtualRunKeepsItsFigures(t *testing.T) {
 		}
 	}}
 	res := ranUntil(ctx, t, prepared(t, game, virtualEcho+"bots: 12\nduration: 1h\nwarmup: 1s\nserver: {tick: 20ms}"), Options{})
-	expectVerdict(t, res, result.Invalid, "stopped after 3s")
-	expect(t, res, "inputs_sent.count == 1200", "inputs_sent.rate == 50", "bots_dropped.count == 0")
+	seconds := int(res.Run.Elapsed.Float()) // the end of a stride, which a slow machine keeps shorter
+	if seconds != 3 && seconds != 4 {
+		t.Errorf("the run went on for %d s", seconds)
+	}
+	expectVerdict(t, res, result.Invalid, fmt.Sprintf("stopped after %ds", seconds))
+	expect(t, res, fmt.Sprint("inputs_sent.count == ", 12*50*(seconds-1)), "inputs_sent.rate == 50", "bots_dropped.count == 0")
 	if !res.Partial || game.openMatches.Load() != 0 {
 		t.Errorf("partial is %t with %d matches open, want true and 0", res.Partial, game.openMatches.Load())
 	}

@@ -15,7 +15,9 @@ func rayBetween(from, to Vec) Ray {
 	return Ray{Origin: from, direction: span.Scale(unit, int64(length)), length: length}
 }
 
-func (r *Ray) point(distance int32) Vec { return r.Origin.Add(r.direction.Scale(int64(distance), unit)) }
+func (r *Ray) point(distance int32) Vec {
+	return r.Origin.Add(r.direction.Scale(int64(distance), unit))
+}
 
 // margin covers the rounding of enters, in the quick tests that come before it.
 const margin = 4
