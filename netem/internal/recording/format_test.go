@@ -113,6 +113,14 @@ var tools = map[string]map[string]example{
 		"tbf":       {text: add + "tbf rate 80kbit burst 1000 latency 1s\n", want: "{rate=80kbit overhead=14B bucket=1000B queue=11000B mtu=986B}"},
 		"a while":   {text: "sleep 5\n" + add + "netem loss 1\nsleep 1m\ntc qdisc del dev eth0 root\n", want: "{events.0.from=5s events.0.until=1m5s events.0.loss=1%}"},
 		"a test":    {text: add + "netem loss 1\nsleep 1\n./test\ntc qdisc del dev eth0 root\n", want: "{loss=1%}"},
+		"a loop that ends on a change": {
+			text: add + "netem delay 1ms\nwhile true; do sleep 5; " + change + "netem delay 9ms; sleep 5; " + change + "netem delay 5ms; done\n",
+			want: "{delay=1ms events.0.from=5s events.0.until=10s events.0.delay=9ms events.1.from=10s events.1.every=10s events.1.for=5s events.1.delay=5ms " +
+				"events.2.from=15s events.2.every=10s events.2.for=5s events.2.delay=9ms}",
+		},
+		"a change that the next lap undoes": {
+			text: "while :; do " + change + "netem delay 1ms; sleep 5; " + change + "netem delay 9ms; done\n", want: "{delay=1ms}",
+		},
 		"a function in a loop": {
 			text: "slow() { tc qdisc add dev lo root netem delay $1 || tc qdisc change dev lo root netem delay $1; }\nfor d in 1ms 2ms; do slow $d; sleep 0.5; done\n",
 			want: "{delay=1ms events.0.from=500ms events.0.delay=2ms}",

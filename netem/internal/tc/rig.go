@@ -24,8 +24,10 @@ var errOccupied = errors.New("this adds a qdisc where there is one already, whic
 type rig struct {
 	qdiscs []qdisc
 	// steps has the times at which the qdiscs differ from those before.
-	steps   []step
-	now     time.Duration
+	steps []step
+	now   time.Duration
+	// endless says that the last steps repeat for ever, so that no qdisc is left in place after them.
+	endless bool
 	remarks Translation
 }
 
@@ -127,7 +129,12 @@ func (r *rig) hold(d time.Duration) error {
 
 // translate gives the settings of the device that is wanted, or of the only one.
 func (r *rig) translate(wanted string) (Translation, error) {
-	if err := cmp.Or(r.hold(0), r.checkTimes()); err != nil {
+	if !r.endless {
+		if err := r.hold(0); err != nil {
+			return Translation{}, err
+		}
+	}
+	if err := r.checkTimes(); err != nil {
 		return Translation{}, err
 	}
 	named := map[string]bool{}

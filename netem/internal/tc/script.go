@@ -160,7 +160,13 @@ func (s *script) whileLoop(c *syntax.WhileClause) error {
 	if err := s.follow(c.Do...); err != nil {
 		return err
 	}
-	if len(s.steps) > first && s.now > start {
+	if s.endless = s.now > start; !s.endless {
+		return errExit
+	}
+	if last := len(s.steps) - 1; s.steps[last].at == s.now { // The next lap replaces it at once.
+		s.steps = s.steps[:last]
+	}
+	if len(s.steps) > first {
 		if s.steps[first].at > start { // The lap begins as the one before ended.
 			s.steps = slices.Insert(s.steps, first, step{at: start, devices: s.steps[first-1].devices})
 		}
