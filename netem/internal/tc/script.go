@@ -39,6 +39,8 @@ type script struct {
 	variables       variables
 	functions       map[string]*syntax.Stmt
 	commands, depth int
+	// locals puts back the variables that belong to the functions under way.
+	locals []func()
 }
 
 // ParseScript reads a shell script of tc commands, for a device if there are several.
@@ -86,7 +88,7 @@ func (s *script) statement(statement *syntax.Stmt) error {
 		}
 		return s.call(s.variables.fields(c.Args), int(c.Pos().Line()))
 	case *syntax.DeclClause:
-		s.variables.assign(c.Args)
+		s.declare(c)
 	case *syntax.FuncDecl:
 		s.functions[c.Name.Value] = c.Body
 	case *syntax.Block:
@@ -101,6 +103,17 @@ func (s *script) statement(statement *syntax.Stmt) error {
 		return s.passOver(statement)
 	}
 	return nil
+}
+
+func (s *script) declare(c *syntax.DeclClause) {
+	if kind := c.Variant.Value; kind != "export" && kind != "readonly" {
+		for _, a := range c.Args {
+			if a.Name != nil {
+				s.locals = append(s.locals, s.variables.save(a.Name.Value))
+			}
+		}
+	}
+	s.variables.assign(c.Args)
 }
 
 // binary takes a command to succeed, unless it is a test or tc would refuse it.
@@ -185,14 +198,28 @@ func (s *script) passOver(node syntax.Node) (err error) {
 		case *syntax.Assign:
 			s.variables.forget(n)
 		case *syntax.CallExpr:
-			words := s.variables.fields(n.Args)
-			if s.matters(words) {
+			if words := s.variables.fields(n.Args); s.matters(words) {
 				err = errors.New("this depends on what happens when the script runs, and it is only read: keep the tc and sleep commands that apply, outside any if, case or counted loop")
+			} else if len(words) > 0 {
+				s.noteEffects(words)
 			}
 		}
 		return err == nil
 	})
 	return err
+}
+
+// noteEffects is for a command that is not followed, and yet may change the network.
+func (s *script) noteEffects(words []string) {
+	s.variables.follow(words)
+	has := func(word string) bool { return slices.Contains(words, word) }
+	switch name := path.Base(words[0]); {
+	case words[0] == "." || name == "source" || name == "eval":
+		s.remarks.warn("what %s brings in is not read, so any variable or qdisc that it sets is left out", units.Quote(strings.Join(words, " ")))
+	case (name == "ip" || name == "ifconfig") && has("down") && len(s.qdiscs) > 0, name == "nft" && has("drop"),
+		strings.HasSuffix(name, "tables") && (has("DROP") || has("REJECT")):
+		s.remarks.warn("only tc is read, so what %s drops is left out: for an outage, add an event with loss: 100%%", units.Quote(name))
+	}
 }
 
 func (s *script) matters(words []string) bool {
@@ -225,6 +252,7 @@ func (s *script) call(words []string, line int) error {
 	if at := findTC(words); at >= 0 {
 		return s.tc(words[:at], words[at+1:])
 	}
+	s.noteEffects(words)
 	name := words[0]
 	if path.IsAbs(name) {
 		name = path.Base(name)
@@ -253,9 +281,16 @@ func (s *script) call(words []string, line int) error {
 
 func (s *script) callFunction(body *syntax.Stmt, arguments []string) error {
 	s.depth++
-	restore := s.variables.pass(arguments)
+	outer := len(s.locals)
+	for _, name := range parameters {
+		s.locals = append(s.locals, s.variables.save(name))
+	}
+	s.variables.pass(arguments)
 	err := s.follow(body)
-	restore()
+	for _, restore := range slices.Backward(s.locals[outer:]) {
+		restore()
+	}
+	s.locals = s.locals[:outer]
 	if s.depth--; errors.Is(err, errReturn) {
 		return nil
 	}

@@ -2,8 +2,7 @@ package tc
 
 import (
 	"cmp"
-	"maps"
-	"strconv"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -42,28 +41,39 @@ func (v variables) forget(a *syntax.Assign) {
 	}
 }
 
-// pass sets $1 to $9 for a function.
-func (v variables) pass(arguments []string) (restore func()) {
-	outer := variables{}
-	arguments = append(arguments[:len(arguments):len(arguments)], make([]string, 9)...)
+// follow forgets the variables that a command sets to what the text does not tell.
+func (v variables) follow(words []string) {
 	var names []string
-	set := func(name, value string) {
-		if old, ok := v[name]; ok {
-			outer[name] = old
+	switch words[0] {
+	case "read", "unset":
+		names = words[1:]
+	case "shift":
+		names = parameters
+	}
+	for _, name := range names {
+		if _, set := v[name]; set {
+			v[name] = "$" + name
 		}
-		v[name], names = value, append(names, name)
 	}
-	for i := range 9 {
-		set(strconv.Itoa(i+1), arguments[i])
+}
+
+// parameters are a function's arguments: all together, and one by one.
+var parameters = strings.Fields("@ * 1 2 3 4 5 6 7 8 9")
+
+func (v variables) pass(arguments []string) {
+	all := bounded(strings.Join(arguments, " "))
+	values := slices.Concat([]string{all, all}, arguments, make([]string, len(parameters)))
+	for i, name := range parameters {
+		v[name] = values[i]
 	}
-	set("@", bounded(strings.Join(arguments, " ")))
-	set("*", v["@"])
-	return func() {
-		for _, name := range names {
-			delete(v, name)
-		}
-		maps.Copy(v, outer)
+}
+
+// save returns a function that puts a variable back as it is now.
+func (v variables) save(name string) (restore func()) {
+	if value, set := v[name]; set {
+		return func() { v[name] = value }
 	}
+	return func() { delete(v, name) }
 }
 
 // fields parts words at spaces, quoted or not: none of tc's has any.
