@@ -149,8 +149,7 @@ func TestTCPTurnsAwayClientsPastTheLimitUntilOneFallsIdle(t *testing.T) {
 
 	r = startTCP(t, "perfect", 1, 100*time.Millisecond)
 	for range 2 {
-		client, _ = r.connect()
-		expectReset(t, client, "")
+		r.expectReset()
 	}
 	if totals := r.stop(); totals.Expired != 2 {
 		t.Errorf("the totals are %+v", totals)

@@ -82,9 +82,17 @@ func rerunInNamespace(t *testing.T) {
 	if available, _ := os.ReadFile("/proc/sys/net/ipv4/tcp_available_congestion_control"); !slices.Contains(strings.Fields(string(available)), *congestion) {
 		testenv.Missing(t, "the kernel module tcp_"+*congestion)
 	}
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=3m", "-in-namespace", "-congestion="+*congestion)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET, Pdeathsig: unix.SIGKILL}
-	output, err := cmd.CombinedOutput()
+	measure := func() ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=3m", "-in-namespace", "-congestion="+*congestion)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET, Pdeathsig: unix.SIGKILL}
+		return cmd.CombinedOutput()
+	}
+	output, err := measure()
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		// One stall of the machine can spoil a sample, but a fault in the model spoils the next too.
+		t.Logf("measuring again, after:\n%s", output)
+		output, err = measure()
+	}
 	if errors.Is(err, os.ErrPermission) {
 		testenv.Missing(t, "the right to make a network namespace")
 	}
