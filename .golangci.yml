@@ -97,6 +97,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/config/private
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
         host:

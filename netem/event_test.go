@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -79,7 +80,8 @@ func TestRebindsComeAtEachBeginning(t *testing.T) {
 	if up, _ := n.Links(1); !slices.Equal(rebinds(up), []time.Duration{3, 10, 15}) {
 		t.Errorf("rebinds at %d", rebinds(up))
 	}
-	if up, _ := n.After(time.Minute).Links(1); !slices.Equal(rebinds(up), []time.Duration{63, 70, 75}) || dropped(up.Send(3*time.Second, 32)) {
+	postponed := private.Borrow[private.Netem[netem.Network, netem.Scope]]().Postponed
+	if up, _ := postponed(n, time.Minute).Links(1); !slices.Equal(rebinds(up), []time.Duration{63, 70, 75}) || dropped(up.Send(3*time.Second, 32)) {
 		t.Errorf("a minute later, rebinds at %d", rebinds(up))
 	}
 	firsts := map[time.Duration]bool{}

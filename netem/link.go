@@ -15,14 +15,14 @@ const (
 	Overflow
 	// TooBig is a packet that does not fit the MTU.
 	TooBig
-	// Unbound is a packet sent to an address that the client had before a rebind.
-	// Send never gives it, as only the caller knows addresses.
-	Unbound
+	// OldAddress is a packet sent to where the client was before a rebind. Send never
+	// gives it: it is for a caller that acts on [Link.NextRebind].
+	OldAddress
 )
 
 // String names the reason as the results do.
 func (d Drop) String() string {
-	return [...]string{"", Lost: "loss", Outage: "outage", Overflow: "link_queue", TooBig: "mtu", Unbound: "rebind"}[d]
+	return [...]string{"", Lost: "loss", Outage: "outage", Overflow: "link_queue", TooBig: "mtu", OldAddress: "rebind"}[d]
 }
 
 // Fate is what a link decided for a packet.

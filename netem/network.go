@@ -24,7 +24,9 @@ import (
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 
-func init() { private.Lend(private.Netem[Network, Scope]{Decode: decode, Encode: encode}) }
+func init() {
+	private.Lend(private.Netem[Network, Scope]{Decode: decode, Encode: encode, Postponed: (*Network).postponed})
+}
 
 // A Network describes both directions of a path. It is safe for concurrent
 // use, and all of its links share it. The zero value is a perfect network.

@@ -186,7 +186,7 @@ func (n *Network) Recording() (Recording, bool) {
 // A Format is a kind of file that a network can be read from.
 type Format struct{ Name, Summary string }
 
-// Formats lists them, by the names that the key format takes.
+// Formats lists the formats, by the names that the key format takes.
 func Formats() []Format {
 	var formats []Format
 	for name, summary := range recording.Formats {
@@ -195,5 +195,5 @@ func Formats() []Format {
 	return formats
 }
 
-// Format names that of the file which the network was read from, or is empty.
+// Format is the name of the format of the file that the network was read from, or empty.
 func (n *Network) Format() string { return n.format }

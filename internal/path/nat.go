@@ -84,7 +84,7 @@ func (b *binding) Receive(at time.Duration, from netip.AddrPort, packet []byte) 
 	} else if p.Receiving {
 		p.recorder.Count(metric.PacketsDown, at, 1)
 		p.recorder.Count(metric.BytesDown, at, len(packet))
-		p.noteDrop(at, Down, netem.Unbound)
+		p.noteDrop(at, Down, netem.OldAddress)
 	}
 }
 

@@ -131,7 +131,7 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 	unbound, told := 0, 0
 	r.path.OnRebind(func() { told++ })
 	r.path.OnDrop = func(_ time.Duration, direction Direction, why netem.Drop) {
-		if direction == Down && why == netem.Unbound {
+		if direction == Down && why == netem.OldAddress {
 			unbound++
 		}
 	}

@@ -16,6 +16,8 @@ import (
 type Netem[Network, Scope any] struct {
 	Decode func(found *config.Faults, v *config.Value, path string, scope Scope) *Network
 	Encode func(n *Network, spell func(key, text string) string) *config.Value
+	// Postponed has the events later, for links that take over at that time.
+	Postponed func(n *Network, by time.Duration) *Network
 }
 
 // Profiles is what package profiles lends. Selective is that of package driver.

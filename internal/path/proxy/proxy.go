@@ -112,7 +112,7 @@ func (p *Proxy) readServer(c *client, upstream *net.UDPConn) {
 		case p.clients[c.address] != c:
 		case upstream != c.upstream || now >= c.rebindAt:
 			p.totals.Down.Received++
-			p.totals.Down.Dropped[netem.Unbound.String()]++
+			p.totals.Down.Dropped[netem.OldAddress.String()]++
 		default:
 			p.carry(&c.down, now, buffer[:n])
 		}

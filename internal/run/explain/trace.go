@@ -118,7 +118,7 @@ func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop)
 	if direction == path.Down {
 		kind = story.LostDown
 	}
-	cause := map[netem.Drop]string{netem.Outage: "outage", netem.Overflow: "full queue", netem.TooBig: "over the MTU", netem.Unbound: "old address"}[why]
+	cause := map[netem.Drop]string{netem.Outage: "outage", netem.Overflow: "full queue", netem.TooBig: "over the MTU", netem.OldAddress: "old address"}[why]
 	t.note(story.Event{Kind: kind, Cause: cause, Count: 1}, at, at)
 }
 
