@@ -15,7 +15,7 @@ import (
 type Bot struct {
 	// BotConfig is what the kit in package bots takes. Its Send is nil: dial instead.
 	driver.BotConfig
-	// Group is the name of the bot's.
+	// Group names the bot's group.
 	Group string
 
 	life *life

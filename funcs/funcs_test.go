@@ -28,7 +28,7 @@ func TestFunctionsPlayThroughTheirLinks(t *testing.T) {
 		"datagrams": {Serve: serveEcho, Play: ping("udp")},
 		"streams":   {Serve: serveStreams, Play: ping("tcp"), Streams: true},
 		"a library's own socket": {Play: ping("udp"), Serve: func(_ context.Context, server *funcs.Server) error {
-			conn, err := server.Net().ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(strings.Split(server.Addr(), ":")[0])})
+			conn, err := server.PionV3().ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(strings.Split(server.Addr(), ":")[0])})
 			if err != nil {
 				return err
 			}

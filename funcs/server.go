@@ -80,7 +80,7 @@ func (g *game) startServer(ctx context.Context) (_ []string, err error) {
 	case <-s.exited:
 		return nil, fmt.Errorf("the server returned before it opened a socket: %w", cmp.Or(s.err, errors.New("it must run until its context ends")))
 	case <-time.After(readyTimeout):
-		return nil, fmt.Errorf("the server opened no socket in %v: it must call ListenPacket or Listen of its funcs.Server, or listen on its Net", readyTimeout)
+		return nil, fmt.Errorf("the server opened no socket in %v: it must call ListenPacket or Listen of its funcs.Server, or listen on its PionV3", readyTimeout)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -118,7 +118,7 @@ func (g *game) stopServer() {
 // Now is the time since the run began, and 0 until the first bot starts.
 func (s *Server) Now() time.Duration { return s.game.run.Now() }
 
-// Addr is the HOST:PORT at which the server should listen on its Net.
+// Addr is the HOST:PORT at which the server should listen on [Server.PionV3].
 func (s *Server) Addr() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -128,7 +128,7 @@ func (s *Server) Addr() string {
 // ListenPacket opens the server's UDP socket.
 func (s *Server) ListenPacket() (net.PacketConn, error) {
 	if s.vnet != nil {
-		conn, err := s.Net().ListenPacket("udp4", s.Addr())
+		conn, err := s.PionV3().ListenPacket("udp4", s.Addr())
 		return sizeless{conn}, err
 	}
 	conn, _, err := transport.ListenUDP(s.Addr())
@@ -157,9 +157,9 @@ func (s *Server) Listen() (listener net.Listener, err error) {
 	return listener, nil
 }
 
-// Net is for a library that opens its own sockets on pion's transport.Net. The
-// bots are sent to the first UDP socket that it listens on.
-func (s *Server) Net() pion.Net { return watchedNet{s.net, s} }
+// PionV3 is for a library that opens its own sockets on the Net of pion/transport/v3.
+// The bots are sent to the first UDP socket that it listens on.
+func (s *Server) PionV3() pion.Net { return watchedNet{s.net, s} }
 
 func (s *Server) opened(socket io.Closer, addr net.Addr) {
 	context.AfterFunc(s.ctx, func() { socket.Close() })

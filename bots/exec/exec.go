@@ -1,12 +1,12 @@
 // Package exec tests a game through its own headless client, written in any
 // language. Each bot talks to a loopback socket, behind which lies the bot's
 // impaired link, and the programs print its samples as lines of text.
-//
+package exec
+
 // A process is one running program: a client, which holds one bot or many, or a
 // server. Its runner starts it and moves its input and output, and its
 // transcript reads that output. A bot is the engine's side of one life: it owns
 // an endpoint, to which the client sends, and judges how the client fares.
-package exec
 
 import (
 	"errors"
