@@ -37,14 +37,18 @@ jobs:
           ref: ${{ vars.LOADBOT_COMMIT }}
           path: .loadbot
 
-      # For a driver in Go, install the main package that adds it instead.
+      # For a driver in Go, point your go.mod's replace at ./.loadbot, and build the
+      # main package that adds the driver with -o "$(go env GOPATH)/bin/loadbot".
       - name: Install loadbot
         run: go install -C .loadbot ./cmd/loadbot
+
+      # For driver: exec, build or install your client and server here.
 
       - name: Judge the thresholds
         run: loadbot run "$PROFILE" --seeds 20 --out results
 
       # A broken threshold has already failed the job; this shows what moved.
+      # If your game reports no corrections, name what to gate, as in --figure rtt.p99.
       - name: Compare with the baseline
         if: ${{ !cancelled() }}
         run: loadbot compare "$BASELINE" results/result.json --out results
