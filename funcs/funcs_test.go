@@ -43,10 +43,7 @@ func TestFunctionsPlayThroughTheirLinks(t *testing.T) {
 		})
 		t.Run(name+" on the machine's network", func(t *testing.T) {
 			t.Parallel()
-			res, _ := play(t, driverOf(game), "transport=udp", "duration=400ms", "late_frames_allowed=100%")
-			if res != nil && res.Verdict == result.Invalid && res.Has(result.TesterBehind) {
-				t.Skip("this machine is too busy")
-			}
+			res, _ := play(t, driverOf(game), "transport=udp", "duration=30s", "stay=200ms", "late_frames_allowed=100%")
 			expect(t, res, result.Pass, "bots_joined.count == 3", "rtt.min >= 39ms")
 		})
 	}
@@ -67,8 +64,8 @@ func TestFunctionsTestATarget(t *testing.T) {
 	}
 	defer conn.Close()
 	go echoPackets(conn) //nolint:errcheck // it ends with the socket
-	res, _ := play(t, driverOf(funcs.Game{Play: ping("udp"), Metrics: pingMetrics}), "target="+conn.LocalAddr().String(), "duration=300ms")
-	expect(t, res, res.Verdict, "bots_joined.count == 3", "rtt.min >= 39ms")
+	res, _ := play(t, driverOf(funcs.Game{Play: ping("udp"), Metrics: pingMetrics}), "target="+conn.LocalAddr().String(), "duration=30s", "stay=200ms", "late_frames_allowed=100%")
+	expect(t, res, result.Pass, "bots_joined.count == 3", "rtt.min >= 39ms")
 }
 
 func TestThePilotFollowsPlans(t *testing.T) {

@@ -21,7 +21,7 @@ func (w wrapper) Prepare(settings driver.Settings) (driver.Game, error) {
 
 func TestAUsersDriverMayWrapThisOne(t *testing.T) {
 	t.Parallel()
-	r := drivertest.Run(t, wrapper{Driver}, "", brief(script("command", "join", "wait"), script("server", "say ready", "serve {address}"), "options.ready_when=ready", "network={rtt: 100ms}", "duration=25s", "stay=500ms")...)
+	r := drivertest.Run(t, wrapper{Driver}, "", brief(script("command", "join", "wait"), script("server", "say ready", "serve {address}"), "options.ready_when=ready", "network={rtt: 100ms}")...)
 	r.Want("bots_joined.count", 2, 2)
 	r.Want("bots_dropped.count", 0, 0)
 	r.Want("rtt.min", 100-slack, 2000)

@@ -15,10 +15,10 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
-// runAlone runs until its bots have stayed a while, however slowly their programs start.
+// runAlone is runBrief with no other test beside it.
 func runAlone(t *testing.T, settings ...string) drivertest.Result {
 	t.Helper()
-	return drivertest.Run(t, Driver, "", brief(append([]string{"duration=25s", "stay=500ms", "join.timeout=20s"}, settings...)...)...)
+	return drivertest.Run(t, Driver, "", brief(settings...)...)
 }
 
 // echoServer starts one that is not loadbot's, and returns its address.

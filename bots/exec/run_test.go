@@ -19,11 +19,12 @@ import (
 // leaves up to one early, in the nearest slot, and the clients round down.
 const slack = 2
 
-// brief is a short run of two bots against a server that echoes.
+// brief is a short run of two bots against a server that echoes. It lasts until
+// they have stayed a while, however slowly their programs start.
 func brief(settings ...string) []string {
 	usual := []string{
 		script("server", "serve {address}"), "options.metrics=[rtt]", "options.env=[GORACE=atexit_sleep_ms=0]",
-		"bots=2", "duration=1s", "join.over=0s", "network=perfect", "behaviour=idle",
+		"bots=2", "duration=25s", "stay=500ms", "join.timeout=20s", "join.over=0s", "network=perfect", "behaviour=idle",
 	}
 	return append(usual, settings...)
 }
@@ -44,7 +45,7 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 		script("server", `say {"metric": "tick_time", "value": 3}`, `say {"metric": "drift", "values": [-3e9, 1]}`, "serve {address}"),
 		"options.metrics=[rtt, corrections, tick_time]", "options.custom_metrics.frame_time={kind: distribution, unit: ms}",
 		"options.custom_metrics.drift={kind: gauge, roles: {headline: min}}",
-		"network={rtt: 100ms}", "duration=2s", "thresholds=[corrections.count < 4]")
+		"network={rtt: 100ms}", "stay=1500ms", "thresholds=[corrections.count < 4]")
 	r.Want("drift.min", -3e9, -3e9)
 	r.Want("server_memory.min", 1e6, 1e10)
 	if first := r.Headlines()[0].String(); first != "drift.min" {
@@ -68,14 +69,14 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 
 func TestARuleOnACounterThatIsNotPrintedDuringTheRunProvesNothing(t *testing.T) {
 	r := runBrief(t, script("command", `say {"metric": "resyncs", "value": 0}`, "join", "linger", `say {"metric": "corrections", "value": 100}`),
-		"options.metrics=[rtt, resyncs, corrections]", "thresholds=[resyncs.count < 1, corrections.count < 1]", "duration=2s")
+		"options.metrics=[rtt, resyncs, corrections]", "thresholds=[resyncs.count < 1, corrections.count < 1]")
 	if faults := r.Run.Faults; r.Verdict != result.Invalid || len(faults) != 1 || !strings.Contains(faults[0], "no program reported corrections") {
 		t.Errorf("the verdict is %s, with the faults %q", r.Verdict, faults)
 	}
 }
 
 func TestAClientThatExitsEarlyIsDroppedWithItsLastLines(t *testing.T) {
-	r := runBrief(t, script("command", "join", "say loading the level", "warn out of memory", "exit"), "duration=20s")
+	r := runBrief(t, script("command", "join", "say loading the level", "warn out of memory", "exit"), "stay=20s")
 	r.Want("bots_dropped{cause=client exited (exit status 3)}.count", 2, 2)
 	r.WantNote("loading the level")
 	r.WantNote("out of memory")
@@ -100,14 +101,14 @@ func TestAClientThatNeverJoinsIsToldWhy(t *testing.T) {
 
 func TestClientsThatNeverJoinAreNotBlamedForTheirSilence(t *testing.T) {
 	r := runBrief(t, script("command", "exit"), "thresholds=[rtt.max < 1s]")
-	if r.Reasons[0].Kind != result.LostBots || r.Has(result.Fault) || strings.Contains(strings.Join(r.Notes, ""), "sample") {
+	if !r.Has(result.LostBots) || r.Has(result.Fault) || strings.Contains(strings.Join(r.Notes, ""), "sample") {
 		t.Errorf("the reasons are %+v, with the notes %q", r.Reasons, r.Notes)
 	}
 }
 
 func TestAServerThatExitsDropsItsBots(t *testing.T) {
 	r := runBrief(t, script("command", "join", "send stop", "wait"), script("server", "serve {address}", "warn assertion failed", "exit"),
-		"bots=1", "client.timeout=1s", "duration=20s")
+		"bots=1", "client.timeout=1s", "stay=20s")
 	r.Want("bots_dropped{cause=server exited}.count", 1, 1)
 	r.WantNote("assertion failed")
 	r.WantNote("bot 0: server exited. Its client")
@@ -129,7 +130,7 @@ func TestAServerThatIsNeverReadyEndsTheRun(t *testing.T) {
 }
 
 func TestAViewIsAnsweredWithAPlan(t *testing.T) {
-	r := runBrief(t, "options.plans=true", "options.schema.buttons=[fire]", "behaviour=sniper", "bots=1", "duration=20s",
+	r := runBrief(t, "options.plans=true", "options.schema.buttons=[fire]", "behaviour=sniper", "bots=1", "stay=20s",
 		script("command", "join", `say {"view": {"self": {"id": 1}, "others": [{"id": 7, "position": [3, 4]}]}}`, "echo", "exit"))
 	r.Want("plans.count", 1, 1)
 	r.WantNote(`{"plan":{"steps":[{"ticks":`)

@@ -43,7 +43,7 @@ func askTCP(request string) error {
 
 func TestAServerThatHangsUpIsBlamed(t *testing.T) {
 	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp ping", "ask-tcp ping", "wait"),
-		"network={rtt: 40ms}", "bots=1", "client.timeout=1s", "duration=20s")
+		"network={rtt: 40ms}", "bots=1", "client.timeout=1s", "stay=20s")
 	r.Want("bots_dropped{cause=server closed the connection}.count", 1, 1)
 	r.Want("bytes_down.count", 8, 8)
 	r.Want("stream_delay{direction=up}.min", 20, 61)
