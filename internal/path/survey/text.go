@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -84,7 +83,7 @@ func (s Survey) datagramRows(row func(name string, cell func(Link) string)) {
 			row("  of which "+cause.String(), func(l Link) string { return formatShare(l.Drops[cause]) })
 		}
 	}
-	row("mean burst", func(l Link) string { return threeDigits(l.MeanBurst) + " packets" })
+	row("mean burst", func(l Link) string { return units.Number(l.MeanBurst) + " packets" })
 	row("duplicated", func(l Link) string { return formatShare(l.Duplicate) })
 	row("corrupted", func(l Link) string { return formatShare(l.Corrupt) })
 	row("reordered", func(l Link) string {
@@ -142,20 +141,11 @@ func bars[T int | float64 | time.Duration](values []T) string {
 	return "|" + string(line) + "|"
 }
 
-// threeDigits keeps three significant digits, and all of those before the point.
-func threeDigits(value float64) string {
-	if value >= 100 {
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
-	return units.FormatFloat(rounded)
-}
-
 func formatDelay(d time.Duration) string {
-	return threeDigits(metric.Ms(d.Round(time.Microsecond))) + " ms"
+	return units.Number(metric.Ms(d.Round(time.Microsecond))) + " ms"
 }
 
-func formatShare(share float64) string    { return threeDigits(100*share) + "%" }
+func formatShare(share float64) string    { return units.Number(100*share) + "%" }
 func formatLength(d time.Duration) string { return units.FormatDuration(d.Round(time.Millisecond)) }
 
 func formatRate(bitRate float64) string {
@@ -163,7 +153,7 @@ func formatRate(bitRate float64) string {
 	case bitRate == 0:
 		return "no limit found"
 	case bitRate < 999_500:
-		return threeDigits(bitRate/1e3) + " kbit/s"
+		return units.Number(bitRate/1e3) + " kbit/s"
 	}
-	return threeDigits(bitRate/1e6) + " Mbit/s"
+	return units.Number(bitRate/1e6) + " Mbit/s"
 }

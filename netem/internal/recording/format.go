@@ -2,9 +2,12 @@ package recording
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -110,6 +113,19 @@ func (in *input) forTablesOnly(name string) error {
 		return fmt.Errorf("its format is %s, and column and unit are for tables: leave them out, or add format: table", name)
 	}
 	return nil
+}
+
+// decodeAll reads the JSON of one run after another.
+func decodeAll[T any](text string) (documents []T, _ error) {
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		var document T
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
 }
 
 var errNoFormat = errors.New(`found no round trips, and no settings of a network: "loadbot list formats" shows what can be read`)

@@ -56,8 +56,7 @@ func (r *Recording) readFping(in *input) error {
 		} else if m := fpingSummary.match(l.text); m != nil {
 			s := summary{sent: int(atoi(m[1])), received: int(atoi(m[2]))}.withTimes(m[3], m[4], m[5], "")
 			if s.hasTimes = m[3] != ""; underTime {
-				intervals.sent += s.sent
-				intervals.addTimes(s)
+				intervals.add(s)
 			} else {
 				intervals, err = summary{}, log.endRun(s)
 			}
@@ -69,7 +68,7 @@ func (r *Recording) readFping(in *input) error {
 			return atLine(l.number, "the line is cut short or damaged: mend it, or take it out")
 		}
 		if underTime = l.text == ""; err != nil {
-			return lineError{l.number, err}
+			return atLine(l.number, "%w", err)
 		}
 	}
 	if err := log.endRun(intervals); err != nil {

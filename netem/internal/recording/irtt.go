@@ -2,10 +2,8 @@ package recording
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -97,7 +95,7 @@ func irttText(in *input) (*probeLog, error) {
 	s := new(irttScanner)
 	for l := range ours {
 		if err := s.scan(l); err != nil || s.err != nil {
-			return nil, lineError{l.number, cmp.Or(s.err, err)}
+			return nil, atLine(l.number, "%w", cmp.Or(s.err, err))
 		}
 	}
 	return &s.probeLog, nil
@@ -160,19 +158,15 @@ type irttRoundTrip struct {
 }
 
 func irttDocuments(in *input) (*probeLog, error) {
-	var documents []irttDocument
+	documents, err := decodeAll[irttDocument](in.text)
+	if err != nil {
+		return nil, fmt.Errorf("irtt's JSON is damaged (%w): save it again with irtt client -o FILE", err)
+	}
 	var hosts hostList
-	for decoder := json.NewDecoder(strings.NewReader(in.text)); ; {
-		var d irttDocument
-		if err := decoder.Decode(&d); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, fmt.Errorf("irtt's JSON is damaged (%w): save it again with irtt client -o FILE", err)
-		}
+	for _, d := range documents {
 		if address := withoutPort(d.Config.RemoteAddress); address != "" {
 			hosts.add(cmp.Or(withoutPort(d.Config.Supplied.RemoteAddress), address), address)
 		}
-		documents = append(documents, d)
 	}
 	chosen, err := hosts.choose(in.Host)
 	log := new(probeLog)

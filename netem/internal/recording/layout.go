@@ -228,8 +228,7 @@ func (l *layout) counts(column int) bool {
 	var values []float64
 	for _, r := range l.data {
 		if digits, _ := splitNumber(r.cell(column).text); digits != "" {
-			value, _ := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
-			values = append(values, value)
+			values = append(values, atof(digits))
 		}
 	}
 	if len(values) < 2 || values[0] == values[len(values)-1] {

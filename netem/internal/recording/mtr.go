@@ -3,13 +3,10 @@ package recording
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -46,8 +43,8 @@ func newMTRHop(number int, host string, figure func(column string) string) (hop,
 	h := hop{number: number, names: hopNames(host)}
 	var err error
 	value := func(column string) float64 {
-		text := strings.Replace(strings.TrimSuffix(figure(column), "%"), ",", ".", 1)
-		v, fault := strconv.ParseFloat(text, 64)
+		text := strings.TrimSuffix(figure(column), "%")
+		v, fault := parseDecimal(text)
 		if text == "" {
 			err = cmp.Or(err, fmt.Errorf("mtr's column %s is missing: record without --order", column))
 		} else if fault != nil || !(v >= 0 && v <= math.MaxInt32) || column == "Loss%" && v > 100 {
@@ -63,9 +60,9 @@ func newMTRHop(number int, host string, figure func(column string) string) (hop,
 	default:
 		h.received = int(math.Round(float64(h.sent) * (1 - value("Loss%")/100)))
 	}
-	h.min, h.mean, h.max = field{value: value("Best")}.duration(), field{value: value("Avg")}.duration(), field{value: value("Wrst")}.duration()
+	h.min, h.mean, h.max = fromMillis(value("Best")), fromMillis(value("Avg")), fromMillis(value("Wrst"))
 	if h.hasTimes, h.hasDeviation = true, figure("StDev") != ""; h.hasDeviation {
-		h.deviation = field{value: value("StDev")}.duration()
+		h.deviation = fromMillis(value("StDev"))
 	}
 	return h, err
 }
@@ -105,7 +102,7 @@ func mtrText(text string) (all routes, _ error) {
 			}
 			var err error
 			if h, err = newMTRHop(number, strings.Join(words[:figures], " "), byColumn(columns, words[figures:])); err != nil {
-				return nil, lineError{l.number, err}
+				return nil, atLine(l.number, "%w", err)
 			}
 		}
 		all.add(h, nil)
@@ -132,7 +129,7 @@ func mtrRows(text string) (all routes, _ error) {
 			}
 			h, err := newMTRHop(int(atoi(figure("Hop"))), figure("Ip"), figure)
 			if err != nil {
-				return nil, lineError{row.line, err}
+				return nil, atLine(row.line, "%w", err)
 			}
 			all.add(h, nil)
 		}
@@ -140,17 +137,15 @@ func mtrRows(text string) (all routes, _ error) {
 	return all, nil
 }
 
-// mtrDocuments reads the JSON of one run after another. Before 0.94, mtr wrote some numbers as strings.
+// mtrDocuments takes numbers as strings too, which mtr wrote before 0.94.
 func mtrDocuments(text string) (all routes, _ error) {
-	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
-		var document struct {
-			Report struct{ Hubs []map[string]json.RawMessage }
-		}
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("mtr's JSON is damaged (%w): save it again, with nothing else in the file", err)
-		}
+	documents, err := decodeAll[struct {
+		Report struct{ Hubs []map[string]json.RawMessage }
+	}](text)
+	if err != nil {
+		return nil, fmt.Errorf("mtr's JSON is damaged (%w): save it again, with nothing else in the file", err)
+	}
+	for _, document := range documents {
 		for _, hub := range document.Report.Hubs {
 			figure := func(name string) string { return strings.Trim(string(hub[name]), `"`) }
 			h, err := newMTRHop(int(atoi(figure("count"))), figure("host"), figure)
@@ -160,4 +155,5 @@ func mtrDocuments(text string) (all routes, _ error) {
 			all.add(h, nil)
 		}
 	}
+	return all, nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -104,7 +103,7 @@ func (o *outcome) loss(r row) (loss float64, isShare bool, err error) {
 		if marksLoss(text) {
 			return 0
 		}
-		value, fault := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		value, fault := parseDecimal(text)
 		if fault != nil || !(value >= 0 && value <= maxProbes) {
 			err = atLine(r.line, "expected a number in column %s, not %s: mend the row", o.describe(column), units.Quote(r.cell(column).text))
 		}

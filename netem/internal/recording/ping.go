@@ -2,9 +2,7 @@ package recording
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // A pingLog is what a file of ping's output holds.
@@ -67,7 +65,7 @@ func scanPing(text, only string) *pingLog {
 			p = l.reply(rtt, &log.clock)
 		}
 		if err := log.scanLine(l.text, fields, p); err != nil {
-			log.err = lineError{number, err}
+			log.err = atLine(number, "%w", err)
 			return log
 		}
 	}
@@ -159,11 +157,6 @@ func (l *pingLog) becomeUnix() {
 		l.recognised, l.unix, l.probes = true, true, nil
 		l.runStart, l.closing = 0, summary{}
 	}
-}
-
-func millis(number string) time.Duration {
-	value, _ := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
-	return field{value: value}.duration()
 }
 
 // certain is false if only a heading and sentences point to ping, and rows

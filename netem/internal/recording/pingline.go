@@ -3,7 +3,6 @@ package recording
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -20,10 +19,6 @@ type field struct {
 	spaced bool
 	// millis is true if a unit follows, and value is then in milliseconds.
 	millis bool
-}
-
-func (f field) duration() time.Duration {
-	return time.Duration(min(f.value*1e6, float64(maxRTT)) + 0.5)
 }
 
 func (f field) isSequence() bool {
@@ -46,7 +41,7 @@ func appendFields(fields []field, line string) []field {
 		key := strings.TrimRight(before, " ")
 		f := field{key: key[strings.LastIndexAny(key, " \t:,")+1:], spaced: key != before && after[0] == ' '}
 		if sign == '=' {
-			f.value, _ = strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
+			f.value = atof(number)
 		}
 		f.millis = !f.isSequence() && !strings.EqualFold(f.key, "ttl") && startsWithUnit(line)
 		if unit := strings.TrimLeft(line, " "); f.millis && (strings.HasPrefix(unit, "µs") || strings.HasPrefix(unit, "μs")) {
@@ -54,16 +49,6 @@ func appendFields(fields []field, line string) []field {
 		}
 		fields = append(fields, f)
 	}
-}
-
-func cutDecimal(text string) (number, rest string) {
-	number, rest = cutDigits(text)
-	if number != "" && rest != "" && (rest[0] == '.' || rest[0] == ',') {
-		if fraction, after := cutDigits(rest[1:]); fraction != "" {
-			return text[:len(text)-len(after)], after
-		}
-	}
-	return number, rest
 }
 
 // startsWithUnit tells "ms", in any script, from the name of the next field.
@@ -79,7 +64,7 @@ func startsWithUnit(text string) bool {
 func roundTrip(fields []field) (time.Duration, bool) {
 	for i := len(fields) - 1; i >= 0; i-- {
 		if fields[i].millis {
-			return fields[i].duration(), true
+			return fromMillis(fields[i].value), true
 		}
 	}
 	return unanswered, false

@@ -63,7 +63,7 @@ func (r *Recording) readPlotterColumn(in *input, separator rune, column, hops in
 		switch c := row.cell(column); {
 		case section != plotterSamples || !isSample(row):
 		case len(row.cells) <= hops || strings.Join(row.cells[hops+1:], "") != "":
-			return atLine(row.line, "the row has %s for %s: export again, with the same hops throughout", count(len(row.cells)-1, "sample"), count(hops, "hop"))
+			return atLine(row.line, "the row has %s for %s: export again, with the same hops throughout", units.Plural(len(row.cells)-1, "sample"), units.Plural(hops, "hop"))
 		case c.text == "" || strings.EqualFold(c.text, "N/A"): // No probe was sent.
 		case isNumber(c.text) || marksLoss(c.text) || c.text == "ERR":
 			t.rtts.add(c)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A probeLog gathers what a tool has printed about one host: a line for each probe,
@@ -73,8 +75,7 @@ func (l *probeLog) report(number int, p probe, opening string, duplicate bool) e
 // endRun turns the reports of a run into probes. A number that has no
 // line is a lost probe, and so is each further one that the summary counts.
 func (l *probeLog) endRun(s summary) error {
-	l.summary.sent += max(s.sent, s.received)
-	l.summary.addTimes(s)
+	l.summary.add(s)
 	if len(l.reports) == 0 {
 		if s.received > 0 {
 			l.unlisted += s.received
@@ -133,8 +134,7 @@ func (l *probeLog) sumUpListed(sent, received int) {
 
 func (l *probeLog) endListedRun() {
 	if s := l.closing; s.sent > 0 {
-		l.summary.sent += max(s.sent, s.received)
-		l.summary.addTimes(s)
+		l.summary.add(s)
 		run := l.probes[l.runStart:l.closedAt]
 		switch replies := countReplies(run); {
 		case s.sent > len(run)+1: // Ctrl-C may take the line of the last probe.
@@ -169,13 +169,13 @@ func (r *Recording) fromLog(l *probeLog, in *input) error {
 		return err
 	}
 	if l.duplicates > 0 {
-		r.note("left out %s: only the first reply to a probe counts", count(l.duplicates, "duplicate"))
+		r.note("left out %s: only the first reply to a probe counts", units.Plural(l.duplicates, "duplicate"))
 	}
 	if l.unknown > 0 {
-		r.warn("left out %s before the first line: with no summary, there is no telling whether they were lost or cut from the file", count(l.unknown, "probe"))
+		r.warn("left out %s before the first line: with no summary, there is no telling whether they were lost or cut from the file", units.Plural(l.unknown, "probe"))
 	}
 	if l.unlisted > 0 {
-		r.warn("%s's summary counts %s more than the file has lines for: only the lines are replayed", r.Format, count(l.unlisted, "probe"))
+		r.warn("%s's summary counts %s more than the file has lines for: only the lines are replayed", r.Format, units.Plural(l.unlisted, "probe"))
 	}
 	if l.disagreement != "" {
 		r.warn("%s's summary counts %s: the lines are replayed", r.Format, l.disagreement)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A probe is one attempt at a round trip.
@@ -103,10 +105,10 @@ func (r *Recording) fromProbes(s series) error {
 	if s.ownLoss > 0 {
 		r.note("its rows lost %.3g%% of round trips, so %s, spread evenly over the time", 100*share, r.RoundTrips.describeLoss())
 	} else if isolated > 0 {
-		r.note("%s: %.3g%% of round trips, so %s", count(isolated, "isolated time-out"), 100*share, r.RoundTrips.describeLoss())
+		r.note("%s: %.3g%% of round trips, so %s", units.Plural(isolated, "isolated time-out"), 100*share, r.RoundTrips.describeLoss())
 	}
 	if outages > 0 {
-		r.note("%s, from time-outs in a row", count(outages, "outage"))
+		r.note("%s, from time-outs in a row", units.Plural(outages, "outage"))
 	}
 	if typical > coarseInterval {
 		r.warn("probes are %s apart, which is too coarse to show shorter bursts of loss or delay: the real network may be worse", Round(typical))
@@ -119,7 +121,7 @@ func noReply(tool string, sent int) error {
 		return fmt.Errorf("%s sent nothing that the file tells of, so there is no reply to replay: see what it printed, and record again", tool)
 	}
 	return fmt.Errorf("there is no reply to any of its %s, so there is no delay to replay: record a host that answers, or for a dead link, write {loss: 100%%}",
-		count(sent, "probe"))
+		units.Plural(sent, "probe"))
 }
 
 // splitLoss gives the loss up and down that loses this share of round trips:
@@ -162,16 +164,16 @@ func (r *Recording) schedule(probes []probe, interval time.Duration) (starts []t
 			steps[k] = step(k)
 		}
 		typical = max(median(steps), time.Microsecond)
-		r.note("%s, about %s apart by their timestamps", count(len(probes), "probe"), Round(typical))
+		r.note("%s, about %s apart by their timestamps", units.Plural(len(probes), "probe"), Round(typical))
 		if interval > 0 {
 			r.warn("interval is not used, because the file has timestamps")
 		}
 	case interval > 0:
 		typical = interval
-		r.note("%s, %s apart", count(len(probes), "probe"), Round(typical))
+		r.note("%s, %s apart", units.Plural(len(probes), "probe"), Round(typical))
 	default:
 		typical = defaultInterval
-		r.note("%s with no timestamps, taken to be 1s apart; if they were not, set interval", count(len(probes), "probe"))
+		r.note("%s with no timestamps, taken to be 1s apart; if they were not, set interval", units.Plural(len(probes), "probe"))
 	}
 
 	starts = make([]time.Duration, len(probes))
@@ -195,7 +197,7 @@ func (r *Recording) schedule(probes []probe, interval time.Duration) (starts []t
 		}
 	}
 	if pauses > 0 {
-		r.note("left out %s in which no probe was sent", count(pauses, "long pause"))
+		r.note("left out %s in which no probe was sent", units.Plural(pauses, "long pause"))
 	}
 	return starts, typical, nil
 }

@@ -130,19 +130,13 @@ func (r *Recording) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
-// A lineError is a fault in one line of a file.
-type lineError struct {
-	line int
-	error
-}
-
 func atLine(line int, format string, args ...any) error {
-	return lineError{line, fmt.Errorf(format, args...)}
+	return &tc.LineError{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
 func inFile(path string, err error) error {
-	if at, ok := errors.AsType[lineError](err); ok {
-		return fmt.Errorf("%s:%d: %w", units.Printable(path), at.line, at.error)
+	if at, ok := errors.AsType[*tc.LineError](err); ok {
+		return fmt.Errorf("%s:%d: %w", units.Printable(path), at.Line, at.Err)
 	}
 	return fmt.Errorf("%s: %w", units.Printable(path), err)
 }
@@ -154,12 +148,4 @@ func Round(d time.Duration) string {
 		precision *= 10
 	}
 	return units.FormatDuration(d.Round(precision))
-}
-
-// count writes "1 probe" or "2 probes".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -126,8 +126,7 @@ func (r *Recording) fromRoutes(all routes, in *input) error {
 	}
 	var s summary
 	for _, h := range hops {
-		s.sent += max(h.sent, h.received)
-		s.addTimes(h.summary)
+		s.add(h.summary)
 	}
 	if !s.hasTimes {
 		return noReply(r.Format, s.sent)

@@ -2,7 +2,6 @@ package recording
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -62,19 +61,6 @@ func matchEpoch(line string) []string {
 func newStamp(seconds int64, fraction string) stamp {
 	nanoseconds := atoi((fraction + "000000000")[:9])
 	return stamp{time.Duration(seconds)*time.Second + time.Duration(nanoseconds), fraction == ""}
-}
-
-func atoi(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64)
-	return n
-}
-
-func cutDigits(text string) (digits, rest string) {
-	end := 0
-	for end < len(text) && '0' <= text[end] && text[end] <= '9' {
-		end++
-	}
-	return text[:end], text[end:]
 }
 
 // A steadyClock turns the times of lines, in the order they were written,

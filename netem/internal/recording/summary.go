@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // A summary is a tool's own figures for some probes.
@@ -24,6 +26,12 @@ func (s summary) withTimes(least, mean, most, deviation string) summary {
 	s.min, s.mean, s.max, s.deviation = millis(least), millis(mean), millis(most), millis(deviation)
 	s.hasTimes, s.hasDeviation = true, deviation != ""
 	return s
+}
+
+// add adds another run.
+func (s *summary) add(run summary) {
+	s.sent += max(run.sent, run.received)
+	s.addTimes(run)
 }
 
 // addTimes adds the replies of another run.
@@ -66,7 +74,7 @@ func (r *Recording) fromSummary(s summary, in *input) error {
 	r.note("round trips are drawn from %s to %s, with a mean of %s and %s; %s", Round(s.min), Round(s.max), Round(s.mean), spread, r.RoundTrips.describeLoss())
 	r.warn("there is only %s's summary, which cannot show bursts, how long a spike lasts or which way is slower, so each packet's fate is drawn on its own; to replay them, record every probe, as with ping -D -i 0.05", r.Format)
 	if sent < fewProbes {
-		r.warn("it has only %s, too few to tell the loss or the spread", count(sent, "probe"))
+		r.warn("it has only %s, too few to tell the loss or the spread", units.Plural(sent, "probe"))
 	}
 	if in.Interval != 0 {
 		r.warn("interval is not used, because there are no probes to replay")

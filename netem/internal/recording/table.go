@@ -47,7 +47,7 @@ func (r *Recording) readTable(in *input) error {
 		return err
 	}
 	if t.remarks > 0 {
-		r.warn("left out %s of totals or remarks", count(t.remarks, "row"))
+		r.warn("left out %s of totals or remarks", units.Plural(t.remarks, "row"))
 	}
 	probes, err := t.readRoundTrips(r, in.Unit)
 	if err != nil {
@@ -173,7 +173,7 @@ func (t *table) collect(rows iter.Seq[row]) error {
 			return atLine(stray.line, "expected a round trip in column %s of %s: mend the row, or for a lost probe, write timeout", t.describe(t.rttAt), units.Quote(stray.text))
 		case len(row.cells) > width && strings.Join(row.cells[width:], "") != "":
 			return atLine(row.line, "the row has %d cells and the table %s, so its round trip is in doubt: name every column, and put any cell that has a %q in quotes",
-				len(row.cells), count(width, "column"), t.separator)
+				len(row.cells), units.Plural(width, "column"), t.separator)
 		}
 		if t.rtts.add(rtt); isNumber(rtt.text) && rtt.text[0] != '-' {
 			if err := t.outcome.add(row); err != nil {
@@ -241,7 +241,7 @@ func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error
 		}
 	}
 	if zeros > 0 && len(bare) > 0 && median(bare) > 5 {
-		r.warn("%s of 0 counted as answered; for a lost probe, write timeout", count(zeros, "round trip"))
+		r.warn("%s of 0 counted as answered; for a lost probe, write timeout", units.Plural(zeros, "round trip"))
 	}
 	if unit, err = t.chooseUnit(r, unit, bare); err != nil {
 		return nil, err
@@ -312,7 +312,7 @@ func (t *table) fillGaps(r *Recording, probes []probe) ([]probe, error) {
 	if total > maxProbes {
 		return nil, errTooManyProbes
 	}
-	r.note("column %s skips %s, each taken as a lost probe", t.describe(t.seqAt), count(int(total), "number"))
+	r.note("column %s skips %s, each taken as a lost probe", t.describe(t.seqAt), units.Plural(int(total), "number"))
 	var filled []probe
 	for i, p := range probes {
 		filled = append(append(filled, slices.Repeat([]probe{lostProbe}, int(missing[i]))...), p)

@@ -25,9 +25,6 @@ func (r *Recording) fromRig(translate func(text, host string) (tc.Translation, e
 		return errors.New("it has settings and no probes: leave out interval")
 	}
 	t, err := translate(in.text, in.Host)
-	if at, ok := errors.AsType[*tc.LineError](err); ok {
-		return lineError{at.Line, at.Err}
-	}
 	r.Settings = append([]tc.Setting{}, t.Settings...)
 	r.Notes, r.Warnings = append(r.Notes, t.Notes...), append(r.Warnings, t.Warnings...)
 	return err

@@ -64,7 +64,7 @@ func (r *Recording) readTcping(in *input) error {
 			number++
 		}
 		if err != nil {
-			return lineError{l.number, err}
+			return atLine(l.number, "%w", err)
 		}
 		log.probes = append(log.probes, tcpingProbe(l, &log.clock))
 	}
@@ -80,7 +80,7 @@ func tcpingProbe(l line, clock *steadyClock) probe {
 	if m == nil || !connected {
 		return lostProbe
 	}
-	return l.reply(field{value: parseDigits(strings.Replace(m[1], ",", ".", 1), '.') * timeUnits[m[2]].Seconds() * 1000}.duration(), clock)
+	return l.reply(fromMillis(atof(m[1])*timeUnits[m[2]].Seconds()*1000), clock)
 }
 
 func (l *probeLog) scanTcpingSummary(line string) {

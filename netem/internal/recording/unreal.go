@@ -68,7 +68,7 @@ func parseUnreal(text, wanted string) (tc.Translation, error) {
 			if strings.EqualFold(m[1], "PktEmulationProfile") {
 				selected = strings.Trim(m[2], `"`)
 			} else if err := sections[into].set(m[1], m[2]); err != nil {
-				return tc.Translation{}, &tc.LineError{Line: l.number, Err: err}
+				return tc.Translation{}, atLine(l.number, "%w", err)
 			}
 		}
 	}

@@ -13,7 +13,7 @@ func (l *pingLog) scanWindowsLine(line string, fields []field, p probe) error {
 	case len(fields) >= 2 && fields[0].spaced && fields[1].spaced:
 		l.inWindowsRun, l.afterHeading = false, false
 		if s := &l.closing; len(fields) == 3 && fields[2].millis {
-			s.min, s.max, s.mean, s.hasTimes = fields[0].duration(), fields[1].duration(), fields[2].duration(), true
+			s.min, s.max, s.mean, s.hasTimes = fromMillis(fields[0].value), fromMillis(fields[1].value), fromMillis(fields[2].value), true
 		} else if l.headed || l.recognised {
 			l.recognised = true
 			l.sumUpListed(int(min(fields[0].value, math.MaxInt32)), int(min(fields[1].value, math.MaxInt32)))
