@@ -2,12 +2,11 @@
 package host
 
 import (
-	"container/heap"
 	"runtime"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
+	"github.com/loadbot-project/loadbot/internal/base/deadline"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
@@ -24,7 +23,7 @@ type Host struct {
 	Wake     <-chan struct{}
 	Profiler *probe.Profiler
 
-	queue matchQueue
+	queue deadline.Queue[*Match]
 }
 
 // Phase is where in the tick the match with this number begins. Steps of the
@@ -36,11 +35,11 @@ func Phase(number int, tick time.Duration) time.Duration {
 // Add has the host run a match until it is closed. Once the host runs, only Poll may call it.
 func (h *Host) Add(m *Match) {
 	m.host = h
-	heap.Push(&h.queue, m)
+	h.queue.Add(&m.entry, m, m.deadline)
 }
 
 // Len counts the open matches.
-func (h *Host) Len() int { return len(h.queue) }
+func (h *Host) Len() int { return h.queue.Len() }
 
 // Run works until stop is closed, and then closes the matches.
 func (h *Host) Run(stop <-chan struct{}) {
@@ -52,16 +51,16 @@ func (h *Host) Run(stop <-chan struct{}) {
 		h.Poll()
 		h.Profiler.Label(probe.Matches)
 		now := h.Now()
-		for stale := now + h.Slot/4; h.next() <= now && now <= stale; now = h.Now() {
-			h.queue[0].Advance(now)
+		for stale := now + h.Slot/4; h.queue.Next() <= now && now <= stale; now = h.Now() {
+			h.queue.First().Advance(now)
 		}
 		switch {
-		case h.next() <= polled: // far behind, but the others must run too
+		case h.queue.Next() <= polled: // far behind, but the others must run too
 			runtime.Gosched()
-		case h.Slot > 0 && h.next() > now:
+		case h.Slot > 0 && h.queue.Next() > now:
 			time.Sleep(polled + h.Slot - now)
-		case h.next() > now:
-			timer.Reset(h.next() - now)
+		case h.queue.Next() > now:
+			timer.Reset(h.queue.Next() - now)
 			select {
 			case <-timer.C:
 			case <-h.Wake:
@@ -74,39 +73,7 @@ func (h *Host) Run(stop <-chan struct{}) {
 // Close polls once more, so that nobody who has knocked goes without a goodbye, and closes the matches.
 func (h *Host) Close() {
 	h.Poll()
-	for len(h.queue) > 0 {
-		h.queue[0].Close(h.Now())
+	for h.queue.Len() > 0 {
+		h.queue.First().Close(h.Now())
 	}
-}
-
-func (h *Host) next() time.Duration {
-	if len(h.queue) == 0 {
-		return driver.Never
-	}
-	return h.queue[0].deadline
-}
-
-// A matchQueue is a heap with the earliest deadline first.
-type matchQueue []*Match
-
-func (q matchQueue) Len() int           { return len(q) }
-func (q matchQueue) Less(i, j int) bool { return q[i].deadline < q[j].deadline }
-
-func (q matchQueue) Swap(i, j int) {
-	q[i], q[j] = q[j], q[i]
-	q[i].place, q[j].place = i, j
-}
-
-func (q *matchQueue) Push(x any) {
-	m := x.(*Match)
-	m.place = len(*q)
-	*q = append(*q, m)
-}
-
-func (q *matchQueue) Pop() any {
-	last := len(*q) - 1
-	m := (*q)[last]
-	(*q)[last] = nil
-	*q = (*q)[:last]
-	return m
 }

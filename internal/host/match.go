@@ -1,11 +1,11 @@
 package host
 
 import (
-	"container/heap"
 	"net/netip"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/deadline"
 )
 
 // A Match is a driver.Match whose time never goes back, and that ignores all once it is closed.
@@ -20,7 +20,7 @@ type Match struct {
 	ending bool
 
 	host  *Host // nil unless one runs it
-	place int   // in the host's queue
+	entry deadline.Entry[*Match]
 }
 
 // NewMatch wraps a core.
@@ -59,16 +59,14 @@ func (m *Match) Close(now time.Duration) {
 	m.now, m.closed, m.deadline = max(m.now, now), true, driver.Never
 	m.core.Close(m.now)
 	if m.host != nil {
-		heap.Remove(&m.host.queue, m.place)
+		m.host.queue.Remove(&m.entry)
 	}
 }
 
 func (m *Match) reschedule() {
 	if m.ending {
 		m.Close(m.now)
-	} else if deadline := m.core.Deadline(); deadline != m.deadline {
-		if m.deadline = deadline; m.host != nil {
-			heap.Fix(&m.host.queue, m.place)
-		}
+	} else if m.deadline = m.core.Deadline(); m.host != nil {
+		m.host.queue.Move(&m.entry, m.deadline)
 	}
 }

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"container/heap"
 	"context"
 	"net"
 	"net/netip"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/deadline"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
@@ -57,14 +57,12 @@ type Link struct {
 	// addr and hungUp are of the newest connection.
 	addr   netip.AddrPort
 	hungUp bool
-	// The link closes with its last connection once it has a deadline, and at that at the latest.
-	closing  bool
-	deadline time.Duration
+	// The link closes with its last connection once it is closing, and at closeAt at the latest.
+	closing bool
+	closeAt time.Duration
 	// rebindAt is when the connections that are open lose their address.
 	rebindAt time.Duration
-	// due orders the relay's heap, in which the link has this place.
-	due   time.Duration
-	place int
+	due      deadline.Entry[*Link]
 
 	// mu guards closed against Dial, and only the relay's goroutine writes it.
 	mu     sync.Mutex
@@ -73,15 +71,15 @@ type Link struct {
 
 // NewLink returns a link that leads nowhere yet. The times of its network's events count from the epoch.
 func (r *Relay) NewLink(up, down *netem.Link, epoch time.Duration, observer Observer) *Link {
-	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, deadline: driver.Never, rebindAt: driver.Never, due: driver.Never}
-	heap.Push(&r.links, l)
+	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, closeAt: driver.Never, rebindAt: driver.Never}
+	r.links.Add(&l.due, l, driver.Never)
 	return l
 }
 
 // Lead sends to a server the connections that wait for one, and all later ones.
 func (l *Link) Lead(now time.Duration, server Server) {
 	if l.server = &server; len(l.conns) > 0 {
-		l.schedule(min(l.due, now))
+		l.wakeBy(now)
 	}
 }
 
@@ -119,10 +117,10 @@ func (l *Link) add(client transport.Stream) {
 	c.serve()
 }
 
-// CloseBy has the link close with its last connection, and reset those that are left at the deadline.
-func (l *Link) CloseBy(now, deadline time.Duration) {
-	if l.closing, l.deadline = true, deadline; !l.closed {
-		l.schedule(min(l.due, now))
+// CloseBy has the link close with its last connection, and reset those that are left at the given time.
+func (l *Link) CloseBy(now, at time.Duration) {
+	if l.closing, l.closeAt = true, at; !l.closed {
+		l.wakeBy(now)
 	}
 }
 
@@ -130,7 +128,7 @@ func (l *Link) CloseBy(now, deadline time.Duration) {
 func (l *Link) Switch(now time.Duration, up, down netem.Link) {
 	*l.up, *l.down = up, down
 	l.rebindAt = l.nextRebind(now)
-	l.schedule(min(l.due, now))
+	l.wakeBy(now)
 }
 
 func (l *Link) nextRebind(from time.Duration) time.Duration {
@@ -146,7 +144,7 @@ func (l *Link) fromModel(at time.Duration) time.Duration {
 func (l *Link) now() time.Duration { return l.relay.clock() - l.epoch }
 
 func (l *Link) advance(until time.Duration) {
-	until = min(until, l.deadline)
+	until = min(until, l.closeAt)
 	l.model.Advance(until - l.epoch)
 	for _, c := range l.conns {
 		c.flush(until - l.epoch)
@@ -160,8 +158,8 @@ func (l *Link) review(now time.Duration) {
 	if now >= l.rebindAt {
 		l.rebind(now)
 	}
-	if !l.closing || len(l.conns) > 0 && now < l.deadline {
-		l.schedule(min(l.fromModel(l.model.Next()), l.deadline, l.rebindAt))
+	if !l.closing || len(l.conns) > 0 && now < l.closeAt {
+		l.relay.links.Move(&l.due, min(l.fromModel(l.model.Next()), l.closeAt, l.rebindAt))
 		return
 	}
 	for _, c := range l.conns {
@@ -184,12 +182,7 @@ func (l *Link) rebind(now time.Duration) {
 	l.observer.Rebound(now)
 }
 
-func (l *Link) schedule(due time.Duration) {
-	if due != l.due {
-		l.due = due
-		heap.Fix(&l.relay.links, l.place)
-	}
-}
+func (l *Link) wakeBy(now time.Duration) { l.relay.links.Move(&l.due, min(l.due.At(), now)) }
 
 func (l *Link) close() {
 	l.mu.Lock()
@@ -198,5 +191,5 @@ func (l *Link) close() {
 	for _, c := range l.conns {
 		c.close(true)
 	}
-	heap.Remove(&l.relay.links, l.place)
+	l.relay.links.Remove(&l.due)
 }

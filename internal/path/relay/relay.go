@@ -7,20 +7,19 @@
 package relay
 
 import (
-	"container/heap"
 	"net"
 	"net/netip"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/deadline"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 // A Relay serves the links of some clients.
 type Relay struct {
 	poller *transport.Poller
-	// links has those that are not closed, with the first that is due on top.
-	links linkHeap
+	// links has those that are not closed.
+	links deadline.Queue[*Link]
 	// clock is that of the latest Poll.
 	clock transport.Clock
 }
@@ -53,48 +52,19 @@ func (r *Relay) Poll(clock transport.Clock) bool {
 func (r *Relay) Wait(timeout time.Duration) { r.poller.Wait(timeout) }
 
 // Next is when Advance next has something to do, or Never.
-func (r *Relay) Next() time.Duration {
-	if len(r.links) == 0 {
-		return driver.Never
-	}
-	return r.links[0].due
-}
+func (r *Relay) Next() time.Duration { return r.links.Next() }
 
 // Advance passes on all that leaves the links by the given time.
 func (r *Relay) Advance(until time.Duration) {
 	for r.Next() <= until {
-		r.links[0].advance(until)
+		r.links.First().advance(until)
 	}
 }
 
 // Close resets every connection. The relay's listeners must have been stopped.
 func (r *Relay) Close() {
-	for len(r.links) > 0 {
-		r.links[0].close()
+	for r.links.Len() > 0 {
+		r.links.First().close()
 	}
 	r.poller.Close()
-}
-
-type linkHeap []*Link
-
-var _ heap.Interface = (*linkHeap)(nil)
-
-func (h linkHeap) Len() int           { return len(h) }
-func (h linkHeap) Less(i, j int) bool { return h[i].due < h[j].due }
-
-func (h linkHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].place, h[j].place = i, j
-}
-
-func (h *linkHeap) Push(l any) {
-	l.(*Link).place = len(*h)
-	*h = append(*h, l.(*Link))
-}
-
-func (h *linkHeap) Pop() any {
-	last := len(*h) - 1
-	l := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return l
 }
