@@ -77,7 +77,8 @@ func (ts *Targets) NoteFailure(p *Path) (hopeless bool) {
 	if p.socket.Refused() {
 		t.refused.raise()
 	}
-	if t.givenUp.Swap(true) {
+	// A bot whose packets never left says nothing of the target.
+	if !t.tried.Load() || t.givenUp.Swap(true) {
 		return false
 	}
 	hope := slices.ContainsFunc(ts.all(), func(t *Target) bool { return !t.givenUp.Load() })
