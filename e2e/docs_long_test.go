@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // TestDocsExamplesRun runs each page's sh blocks in order, in an empty folder.
@@ -27,17 +29,19 @@ func TestDocsExamplesRun(t *testing.T) {
 	ran := 0
 	for _, page := range readPages(t) {
 		t.Run(filepath.Base(page.path), func(t *testing.T) {
-			dir, printed := t.TempDir(), ""
-			for _, b := range page.blocks {
-				if name, ok := b.options["file"]; ok {
-					b.save(t, filepath.Join(dir, name))
-				} else if b.language == "sh" {
-					printed = b.run(t, dir, env)
-					ran++
-				} else if b.options["from"] == "sh" {
-					b.quotes(t, printed)
+			testenv.Undisturbed(t, func(t *testenv.Attempt) {
+				dir, printed := t.TempDir(), ""
+				for _, b := range page.blocks {
+					if name, ok := b.options["file"]; ok {
+						b.save(t, filepath.Join(dir, name))
+					} else if b.language == "sh" {
+						printed = b.run(t, dir, env)
+						ran++
+					} else if b.options["from"] == "sh" {
+						b.quotes(t, printed)
+					}
 				}
-			}
+			})
 		})
 	}
 	if ran == 0 {
@@ -45,19 +49,19 @@ func TestDocsExamplesRun(t *testing.T) {
 	}
 }
 
-func (b block) save(t *testing.T, path string) {
-	t.Helper()
+func (b block) save(tb testing.TB, path string) {
+	tb.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	if err := os.WriteFile(path, []byte(b.text), 0o644); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 
-func (b block) run(t *testing.T, dir string, env []string) (printed string) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*testTimeout)
+func (b block) run(tb testing.TB, dir string, env []string) (printed string) {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(tb.Context(), 2*testTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-e", "-c", b.text)
 	var output strings.Builder
@@ -65,22 +69,23 @@ func (b block) run(t *testing.T, dir string, env []string) (printed string) {
 	// A block may leave a server running for the next, but not beyond its page.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+	tb.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
 	_ = cmd.Wait() // the exit code tells
+	noteLateness(tb, output.String())
 	want, _ := strconv.Atoi(b.options["exit"])
 	if got := cmd.ProcessState.ExitCode(); got != want {
-		t.Fatalf("the block at line %d exited with %d, want %d:\n%s\n%s", b.line, got, want, b.text, &output)
+		tb.Fatalf("the block at line %d exited with %d, want %d:\n%s\n%s", b.line, got, want, b.text, &output)
 	}
 	return output.String()
 }
 
-func (b block) quotes(t *testing.T, printed string) {
-	t.Helper()
+func (b block) quotes(tb testing.TB, printed string) {
+	tb.Helper()
 	for line := range strings.Lines(b.text) {
 		if !strings.Contains(line, "…") && !strings.Contains(printed, line) {
-			t.Errorf("the block at line %d has\n%swhich was not printed:\n%s", b.line, line, printed)
+			tb.Errorf("the block at line %d has\n%swhich was not printed:\n%s", b.line, line, printed)
 			return
 		}
 	}

@@ -10,14 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
 func TestNothingListeningNamesTheAddress(t *testing.T) {
 	t.Parallel()
-	s := serve(t)
-	s.stop()
-	s.play("--bots 2 --set join.timeout=500ms").wait(1).says("error: .*" + s.address)
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t)
+		s.stop()
+		s.play("--bots 2 --set join.timeout=500ms").wait(1).says("error: .*" + s.address)
+	})
 }
 
 func TestKilledServerDropsTheBotsAndKeepsTheFigures(t *testing.T) {
@@ -35,12 +38,14 @@ func TestKilledServerDropsTheBotsAndKeepsTheFigures(t *testing.T) {
 
 func TestCollapseInTheLastSecondIsNoticed(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "--driver hobbled --set options.collapse_after=1400ms")
-	// The run ends long before the silence has lasted for the bots' timeout.
-	bots := s.play("--bots 12 --duration 2s --set client.timeout=1500ms").wait(exitFail, exitInvalid).result()
-	if dropped := bots.Metrics["bots_dropped"].Count; dropped != 12 {
-		t.Errorf("%v bots were dropped, want 12", dropped)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t, "--driver hobbled --set options.collapse_after=1400ms")
+		// The run ends long before the silence has lasted for the bots' timeout.
+		bots := s.play("--bots 12 --duration 2s --set client.timeout=1500ms").wait(exitFail, exitInvalid).result()
+		if dropped := bots.Metrics["bots_dropped"].Count; dropped != 12 {
+			t.Errorf("%v bots were dropped, want 12", dropped)
+		}
+	})
 }
 
 func TestAnotherProtocolVersionSaysSo(t *testing.T) {
@@ -110,15 +115,17 @@ func TestStoppedTesterDoesNotBlameTheServer(t *testing.T) {
 
 func TestSlowServerHeadsTheWorstTargets(t *testing.T) {
 	t.Parallel()
-	fleet := []served{serve(t), serve(t), serve(t), serve(t, "--driver hobbled --set options.delay=30ms"), serve(t)}
-	args := []string{"--bots 10 --duration 2s"}
-	for _, s := range fleet[1:] {
-		args = append(args, "--target", s.address)
-	}
-	worst := fleet[0].play(args...).wait(exitFail, exitInvalid).result().Worst
-	if len(worst) == 0 || worst[0].Target != fleet[3].address {
-		t.Errorf("the worst targets are %v, want %s first", worst, fleet[3].address)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		fleet := []served{serve(t), serve(t), serve(t), serve(t, "--driver hobbled --set options.delay=30ms"), serve(t)}
+		args := []string{"--bots 10 --duration 2s"}
+		for _, s := range fleet[1:] {
+			args = append(args, "--target", s.address)
+		}
+		worst := fleet[0].play(args...).wait(exitFail, exitInvalid).result().Worst
+		if len(worst) == 0 || worst[0].Target != fleet[3].address {
+			t.Errorf("the worst targets are %v, want %s first", worst, fleet[3].address)
+		}
+	})
 }
 func TestATesterThatOutlastsTheServersTimeOutDoesNotBlameIt(t *testing.T) {
 	t.Parallel()

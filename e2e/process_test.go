@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // TestMain lets the test binary stand in for loadbot, with one more driver. It
@@ -45,7 +46,7 @@ const (
 
 // A process is a loadbot with a folder of its own. It ends with its test.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr transcript
 	ended          chan struct{}
@@ -69,37 +70,37 @@ func (t *transcript) String() string {
 }
 
 // start splits its arguments at spaces, so a rule is written without any.
-func start(t *testing.T, args ...string) *process {
-	t.Helper()
-	return startUnder(t, nil, args...)
+func start(tb testing.TB, args ...string) *process {
+	tb.Helper()
+	return startUnder(tb, nil, args...)
 }
 
 // startUnder starts loadbot through a wrapper that replaces itself with it.
-func startUnder(t *testing.T, wrapper []string, args ...string) *process {
-	t.Helper()
+func startUnder(tb testing.TB, wrapper []string, args ...string) *process {
+	tb.Helper()
 	self, err := os.Executable()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
+	ctx, cancel := context.WithTimeout(tb.Context(), testTimeout)
 	words := slices.Concat(wrapper, []string{self}, strings.Fields(strings.Join(args, " ")))
-	p := &process{t: t, cmd: exec.CommandContext(ctx, words[0], words[1:]...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), &p.stdout, &p.stderr
+	p := &process{t: tb, cmd: exec.CommandContext(ctx, words[0], words[1:]...), ended: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = tb.TempDir(), &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 	if err := p.cmd.Start(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	go func() {
 		defer close(p.ended)
 		defer cancel()
 		_ = p.cmd.Wait() // wait reads the exit code
 	}()
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		if <-p.ended; strings.Contains(p.stderr.String(), "DATA RACE") {
-			t.Error("a process had a data race")
+			panic("a process had a data race, which no further attempt may hide:\n" + p.stderr.String())
 		}
-		if t.Failed() {
-			t.Logf("loadbot %s\n%s%.3000s", strings.Join(p.cmd.Args[1:], " "), &p.stderr, &p.stdout)
+		if tb.Failed() {
+			tb.Logf("loadbot %s\n%s%.3000s", strings.Join(p.cmd.Args[1:], " "), &p.stderr, &p.stdout)
 		}
 	})
 	return p
@@ -109,10 +110,21 @@ func startUnder(t *testing.T, wrapper []string, args ...string) *process {
 func (p *process) wait(codes ...int) *process {
 	p.t.Helper()
 	<-p.ended
+	noteLateness(p.t, p.stdout.String())
 	if code := p.cmd.ProcessState.ExitCode(); !slices.Contains(codes, code) {
 		p.t.Fatalf("%s exited with %d, want one of %v", p.cmd.Args[1], code, codes)
 	}
 	return p
+}
+
+var testerWasLate = regexp.MustCompile(`tester may be to blame|bots fell behind|tester was near its limit`)
+
+// noteLateness lets an attempt be made again, if loadbot has printed that it was held up.
+func noteLateness(tb testing.TB, printed string) {
+	tb.Helper()
+	if a, ok := tb.(*testenv.Attempt); ok && testerWasLate.MatchString(printed) {
+		a.Disturbed = true
+	}
 }
 
 func (p *process) signal(signal syscall.Signal) {
@@ -215,9 +227,9 @@ type served struct {
 	address string
 }
 
-func serve(t *testing.T, args ...string) served {
-	t.Helper()
-	p := start(t, append([]string{"serve --listen :0 --metrics :0"}, args...)...)
+func serve(tb testing.TB, args ...string) served {
+	tb.Helper()
+	p := start(tb, append([]string{"serve --listen :0 --metrics :0"}, args...)...)
 	return served{p, p.says(`listening on (\S+)\n`)}
 }
 

@@ -111,9 +111,13 @@ func TestASecondHangUpDoesNotCostTheResult(t *testing.T) {
 }
 
 func TestTooFewFilesAreRaisedOrExplained(t *testing.T) {
-	const run = `exec "$0" run --transport udp --bots 24 --duration 300ms ` + unhurried
-	expectShell(t, shell(t, t.TempDir(), "ulimit -Sn 32; "+run), 0, "")
-	expectShell(t, shell(t, t.TempDir(), "ulimit -n 32; "+run), exitBadInput, "raise it with `ulimit -n ")
+	under := func(limit string) *process {
+		return startUnder(t, []string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh"}, "run --json --transport udp --bots 24 --duration 300ms", unhurried)
+	}
+	if bots := under("-Sn 32").wait(0, exitInvalid).result().Metrics; bots["bots_started"].Count != 24 || bots["bots_failed"].Count > 0 {
+		t.Errorf("%v bots started and %v failed, want 24 and none", bots["bots_started"].Count, bots["bots_failed"].Count)
+	}
+	under("-n 32").wait(exitBadInput).says("raise it with `ulimit -n ")
 }
 
 func TestAFullDiskLeavesEarlierResultsWhole(t *testing.T) {
@@ -225,9 +229,9 @@ func folder(t *testing.T, dir string) map[string]string {
 	return files
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
+func must(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }

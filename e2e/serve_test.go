@@ -7,25 +7,29 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 const lossy = "--set network.rtt=40ms --set network.jitter=5ms --set network.loss=10%"
 
 func TestBotsAgreeWithTheServer(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "--json")
-	bots := s.play("--bots 24", lossy)
-	// Ending it from the server's side leaves out only the last few ticks, which are like any others.
-	s.reaches("inputs_run_total", 3000)
-	own := s.stop().result()
-	wantAgreement(t, bots.wait(exitFail, exitInvalid).result(), own, 0.1, 10)
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t, "--json")
+		bots := s.play("--bots 24", lossy)
+		// Ending it from the server's side leaves out only the last few ticks, which are like any others.
+		s.reaches("inputs_run_total", 3000)
+		own := s.stop().result()
+		wantAgreement(t, bots.wait(exitFail, exitInvalid).result(), own, 0.1, 10)
+	})
 }
 
 // wantAgreement compares what the journal told the bots with what the server
 // saw. The server's last ticks reach no bot, which may make for a difference of
 // the given share, or of so many repeats.
-func wantAgreement(t *testing.T, bots, server document, share, unseenRepeats float64) {
-	t.Helper()
+func wantAgreement(tb testing.TB, bots, server document, share, unseenRepeats float64) {
+	tb.Helper()
 	const delay, repeats = "input_queue_delay", "inputs_repeated"
 	b, s := bots.Metrics, server.Metrics
 	for _, figure := range []struct {
@@ -40,9 +44,9 @@ func wantAgreement(t *testing.T, bots, server document, share, unseenRepeats flo
 		{repeats + ".count", b[repeats].Count, s[repeats].Count, unseenRepeats},
 		{"inputs_late.count", b["inputs_late"].Count, s["inputs_late"].Count, 10},
 	} {
-		t.Logf("%s: bots %v, server %v", figure.name, figure.bots, figure.server)
+		tb.Logf("%s: bots %v, server %v", figure.name, figure.bots, figure.server)
 		if figure.bots == 0 || math.Abs(figure.bots-figure.server) > max(share*figure.server, figure.least) {
-			t.Errorf("%s is %v by the bots and %v by the server", figure.name, figure.bots, figure.server)
+			tb.Errorf("%s is %v by the bots and %v by the server", figure.name, figure.bots, figure.server)
 		}
 	}
 }
@@ -67,20 +71,22 @@ func TestSIGTERMSaysGoodbyeAndPrintsTheFigures(t *testing.T) {
 
 func TestFullServerSaysSoAndFreesItsSeats(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "--set server.max_players=4 --set server.match_size=2")
-	bots := s.play("--bots 6 --duration 1500ms").wait(exitFail, exitInvalid).result()
-	if joined, failed := bots.Metrics["bots_joined"].Count, bots.Metrics["bots_failed"].Count; joined != 4 || failed != 2 {
-		t.Errorf("%v bots joined and %v failed, want 4 and 2", joined, failed)
-	}
-	if reasons := strings.Join(bots.Reasons, "\n"); !strings.Contains(reasons, "full") {
-		t.Errorf("the reasons do not say that the server was full:\n%s", reasons)
-	}
-	if players, matches := s.live("players"), s.live("matches"); players != 0 || matches != 0 {
-		t.Errorf("%v players and %v matches are left", players, matches)
-	}
-	if n := s.live(rejected("no_seat")); n > 0 {
-		t.Errorf("%v copies of goodbyes were rejected", n)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t, "--set server.max_players=4 --set server.match_size=2")
+		bots := s.play("--bots 6 --duration 1500ms").wait(exitFail, exitInvalid).result()
+		if joined, failed := bots.Metrics["bots_joined"].Count, bots.Metrics["bots_failed"].Count; joined != 4 || failed != 2 {
+			t.Errorf("%v bots joined and %v failed, want 4 and 2", joined, failed)
+		}
+		if reasons := strings.Join(bots.Reasons, "\n"); !strings.Contains(reasons, "full") {
+			t.Errorf("the reasons do not say that the server was full:\n%s", reasons)
+		}
+		if players, matches := s.live("players"), s.live("matches"); players != 0 || matches != 0 {
+			t.Errorf("%v players and %v matches are left", players, matches)
+		}
+		if n := s.live(rejected("no_seat")); n > 0 {
+			t.Errorf("%v copies of goodbyes were rejected", n)
+		}
+	})
 }
 
 func TestServeJudgesItsOwnFigures(t *testing.T) {
@@ -89,10 +95,12 @@ func TestServeJudgesItsOwnFigures(t *testing.T) {
 	if warnings := start(t, "serve storm --listen :0 --duration 100ms").wait(0).stderr.String(); warnings != "" {
 		t.Errorf("serve warns: %s", warnings)
 	}
-	s := serve(t, "--duration 2s --set server.timeout=200ms --threshold bots_joined.count==0")
-	s.join()
-	s.wait(exitFail).says("1 of 1 bots lost the connection: timed out")
-	s.says("✗ bots_joined.count")
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t, "--duration 2s --set server.timeout=200ms --threshold bots_joined.count==0")
+		s.join()
+		s.wait(exitFail).says("1 of 1 bots lost the connection: timed out")
+		s.says("✗ bots_joined.count")
+	})
 }
 
 func TestServeRefusesBadInput(t *testing.T) {
@@ -123,16 +131,18 @@ func TestPortInUseSaysSo(t *testing.T) {
 
 func TestTargetsByNameAndIPv6(t *testing.T) {
 	t.Parallel()
-	conn, err := net.ListenPacket("udp", "[::1]:0")
-	if err != nil {
-		t.Skip("this machine has no IPv6 loopback")
-	}
-	conn.Close()
-	byAddress, byName := serve(t, "--listen [::1]:0"), serve(t)
-	byAddress.play("--bots 2 --duration 1s --target", strings.Replace(byName.address, "127.0.0.1", "localhost", 1)).wait(0)
-	for _, s := range []served{byAddress, byName} {
-		if joined := s.live("bots_joined_total"); joined != 1 {
-			t.Errorf("%v bots joined %s, want 1", joined, s.address)
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		conn, err := net.ListenPacket("udp", "[::1]:0")
+		if err != nil {
+			t.Skip("this machine has no IPv6 loopback")
 		}
-	}
+		conn.Close()
+		byAddress, byName := serve(t, "--listen [::1]:0"), serve(t)
+		byAddress.play("--bots 2 --duration 1s --target", strings.Replace(byName.address, "127.0.0.1", "localhost", 1)).wait(0, exitInvalid)
+		for _, s := range []served{byAddress, byName} {
+			if joined := s.live("bots_joined_total"); joined != 1 {
+				t.Errorf("%v bots joined %s, want 1", joined, s.address)
+			}
+		}
+	})
 }

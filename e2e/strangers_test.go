@@ -15,7 +15,7 @@ import (
 
 // A client speaks the arena's protocol by hand, to a server that the test started.
 type client struct {
-	t    *testing.T
+	t    testing.TB
 	conn net.Conn
 	wire.Welcome
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // It is long because the first line of progress takes seconds to come.
@@ -34,20 +36,22 @@ func TestInterruptedHuntKeepsItsFailure(t *testing.T) {
 // A busy machine may spoil a run twice, so any verdict will do.
 func TestManyRunsAgainstATarget(t *testing.T) {
 	t.Parallel()
-	flags := "--json --bots 2 --duration 1s --behaviour idle --target " + serve(t).address + " " + unhurried
-	var pool struct {
-		Run   struct{ Clock string }
-		Seeds struct{ Values []int }
-	}
-	p := start(t, "run --seeds 2", flags).wait(0, exitFail, exitInvalid)
-	p.says("2 runs, one at a time on the real clock, will take about 2s")
-	if p.decode(&pool); pool.Run.Clock != "real" || len(pool.Seeds.Values) != 2 {
-		t.Errorf("the pool is %+v", pool)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		flags := "--json --bots 2 --duration 1s --behaviour idle --target " + serve(t).address + " " + unhurried
+		var pool struct {
+			Run   struct{ Clock string }
+			Seeds struct{ Values []int }
+		}
+		p := start(t, "run --seeds 2", flags).wait(0, exitFail, exitInvalid)
+		p.says("2 runs, one at a time on the real clock, will take about 2s")
+		if p.decode(&pool); pool.Run.Clock != "real" || len(pool.Seeds.Values) != 2 {
+			t.Errorf("the pool is %+v", pool)
+		}
 
-	var s sweepDocument
-	start(t, "tune --seeds 1 --vary network.rtt=0ms,200ms --minimise rtt.min", flags).wait(0, exitFail, exitInvalid).decode(&s)
-	if s.Partial || len(s.Candidates) != 2 || s.Candidates[1].Figures["rtt.min"].Mean < 198 {
-		t.Errorf("the sweep is %+v", s)
-	}
+		var s sweepDocument
+		start(t, "tune --seeds 1 --vary network.rtt=0ms,200ms --minimise rtt.min", flags).wait(0, exitFail, exitInvalid).decode(&s)
+		if s.Partial || len(s.Candidates) != 2 || s.Candidates[1].Figures["rtt.min"].Mean < 198 {
+			t.Errorf("the sweep is %+v", s)
+		}
+	})
 }

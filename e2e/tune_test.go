@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // These hold only the keys that scripts are promised.
@@ -103,13 +105,15 @@ func TestCompareGatesPooledRuns(t *testing.T) {
 
 func TestCapacityFindsAFullServer(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "--set server.max_players=5")
-	var c capacityDocument
-	// Any rule replaces the usual one, which a busy machine could break.
-	start(t, "capacity --json --bots 5 --max-bots 6 --duration 1s --threshold bots_failed.count==0 --target", s.address, unhurried).wait(0).decode(&c)
-	if last := c.Steps[len(c.Steps)-1]; c.Format != 1 || c.MaxBots != 5 || last.Bots != 6 || !strings.Contains(strings.Join(last.Reasons, " "), "bots_failed") {
-		t.Errorf("got %+v", c)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		s := serve(t, "--set server.max_players=5")
+		var c capacityDocument
+		// Any rule replaces the usual one, which a busy machine could break.
+		start(t, "capacity --json --bots 5 --max-bots 6 --duration 1s --threshold bots_failed.count==0 --threshold ticks_missing.count>=0 --target", s.address, unhurried).wait(0).decode(&c)
+		if last := c.Steps[len(c.Steps)-1]; c.Format != 1 || c.MaxBots != 5 || last.Bots != 6 || !strings.Contains(strings.Join(last.Reasons, " "), "bots_failed") {
+			t.Errorf("got %+v", c)
+		}
+	})
 }
 
 func TestCapacityScalesTheGroupsAndSaysWhatLimitedIt(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -128,20 +129,26 @@ func TestEachFaultIsLaidOnItsParty(t *testing.T) {
 	_ = running.Wait() // The subtests report.
 }
 
+func (c cell) runsPrograms() bool { return c.driver == "exec" || c.who == plugin }
+
 func (c cell) test(t *testing.T) {
-	var verdict result.Verdict
-	var said string
-	play := func(t *testing.T) { verdict, said = c.play(t) } //nolint:thelper // it is a test's body
-	if c.driver == "arena" && c.who != plugin {
-		synctest.Test(t, play) // With no process to wait for, the real clock can be a fake one.
+	if !c.runsPrograms() {
+		// With no process to wait for, the real clock can be a fake one.
+		synctest.Test(t, func(t *testing.T) { c.check(t) })
 	} else {
-		// On a busy machine the tester is rightly blamed as well, which is not what this cell is about.
-		for try := 0; try == 0 || c.who != tester && testerWasLate.MatchString(said); try++ {
-			if try == 4 {
-				t.Skip("this machine is too busy")
-			}
-			play(t)
+		testenv.Undisturbed(t, func(t *testenv.Attempt) { c.check(t) })
+	}
+}
+
+func (c cell) check(tb testing.TB) {
+	tb.Helper()
+	verdict, said := c.play(tb)
+	// On a busy machine the tester is rightly blamed as well, which is not what this cell is about.
+	for try := 1; c.who != tester && c.runsPrograms() && testerWasLate.MatchString(said); try++ {
+		if try == 4 {
+			tb.Skip("this machine is too busy")
 		}
+		verdict, said = c.play(tb)
 	}
 
 	want, mustName := c.want()
@@ -149,7 +156,7 @@ func (c cell) test(t *testing.T) {
 		want = result.Invalid // Nobody played, so the rules prove nothing either way.
 	}
 	if verdict != want {
-		t.Errorf("the verdict is %s, want %s", verdict, want)
+		tb.Errorf("the verdict is %s, want %s", verdict, want)
 	}
 	if c.who == tester {
 		said = botsOwnWords.ReplaceAllString(said, "") // They tell what the bot saw, and advise nothing.
@@ -158,13 +165,13 @@ func (c cell) test(t *testing.T) {
 		switch named := words.MatchString(said); {
 		case party == tester && c.who == plugin && want == result.Invalid: // A plugin's failure stops the run.
 		case named && party != c.who:
-			t.Errorf("the %s is blamed", party)
+			tb.Errorf("the %s is blamed", party)
 		case !named && party == c.who && (mustName || lostBots.MatchString(said)):
-			t.Errorf("the %s is not named", party)
+			tb.Errorf("the %s is not named", party)
 		}
 	}
-	if t.Failed() {
-		t.Log("\n" + said)
+	if tb.Failed() {
+		tb.Log("\n" + said)
 	}
 }
 
@@ -176,8 +183,8 @@ var (
 
 // play returns the verdict and all that was said of it. A server that never
 // answers makes an error, which stands for a failure here.
-func (c cell) play(t *testing.T) (result.Verdict, string) {
-	t.Helper()
+func (c cell) play(tb testing.TB) (result.Verdict, string) {
+	tb.Helper()
 	start := time.Now().Add(500 * time.Millisecond) // time to start the server and the plugin
 	fault := func(party who) planted {
 		if party != c.who {
@@ -185,20 +192,20 @@ func (c cell) play(t *testing.T) (result.Verdict, string) {
 		}
 		return planted{c.how, start.Add(c.when.at)}
 	}
-	p, err := profiles.Load(profiles.Request{Name: "-", Stdin: strings.NewReader(c.profile(t, fault))})
+	p, err := profiles.Load(profiles.Request{Name: "-", Stdin: strings.NewReader(c.profile(tb, fault))})
 	if err == nil {
 		p, err = p.With(c.when.settings...)
 	}
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	ctx, stop := context.WithCancel(t.Context())
+	ctx, stop := context.WithCancel(tb.Context())
 	defer stop()
 	shipped := drivers.Shipped()
 	d := shipped[slices.IndexFunc(shipped, func(d driver.Driver) bool { return d.Name() == c.driver })]
 	test, err := run.Prepare(p, []driver.Driver{hooked{d, testerHook(fault(tester), stop), fault(server)}})
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	res, err := test.Run(ctx, run.Options{StartAt: start, Workers: 2})
 	if err != nil {
@@ -227,12 +234,12 @@ func testerHook(p planted, stop func()) func() {
 	}
 }
 
-func (c cell) profile(t *testing.T, fault func(who) planted) string {
-	t.Helper()
+func (c cell) profile(tb testing.TB, fault func(who) planted) string {
+	tb.Helper()
 	program := func(party who, address string) string {
 		planted, err := json.Marshal(fault(party))
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		return fmt.Sprintf("[%q, %s, %q, %q]", os.Args[0], party, planted, address)
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -120,40 +120,43 @@ func TestBotsComeBackAfterAnOutageIfTheyRetry(t *testing.T) {
 
 func TestAQueueHoldsUpNeitherTheEndNorAStop(t *testing.T) {
 	t.Parallel()
-	server := serveEcho(t, loopback, nil)
-	var asked atomic.Int64
-	ctx, stop := context.WithCancel(t.Context())
-	setup := matchmaker(t, "timeout: 1h", func(w http.ResponseWriter, r *http.Request) {
-		if asked.Add(1) == 1 {
-			fmt.Fprintf(w, `{"at": %q}`, server.addr())
-			return
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		server := serveEcho(t, loopback, nil)
+		var asked atomic.Int64
+		ctx, stop := context.WithCancel(t.Context())
+		setup := matchmaker(t, "timeout: 1h", func(w http.ResponseWriter, r *http.Request) {
+			if asked.Add(1) == 1 {
+				fmt.Fprintf(w, `{"at": %q}`, server.addr())
+				return
+			}
+			if r.URL.Query().Has("stop") {
+				stop()
+			}
+			<-r.Context().Done()
+		})
+		const profile = realEcho + "bots: 1\nduration: 400ms\nstay: 10ms\nrejoin: true\njoin: {over: 0}\n"
+		if expect(t, ran(t, prepared(t, &echo{}, profile+setup), Options{}), "bots_joined.count == 1", "bots_failed.count == 0"); asked.Load() == 0 {
+			t.Fatal("nobody asked, so nothing would stop the next run")
 		}
-		if r.URL.Query().Has("stop") {
-			stop()
-		}
-		<-r.Context().Done()
+		stopped := ranUntil(ctx, t, prepared(t, &echo{}, profile+strings.Replace(setup, "{bot}", "?stop", 1), "duration=1h"), Options{})
+		expect(t, stopped, "bots_started.count == 1", "bots_failed.count == 0")
 	})
-	const profile = realEcho + "bots: 1\nduration: 400ms\nstay: 10ms\nrejoin: true\njoin: {over: 0}\n"
-	expect(t, ran(t, prepared(t, &echo{}, profile+setup), Options{}), "bots_joined.count == 1", "bots_failed.count == 0")
-	stopped := ranUntil(ctx, t, prepared(t, &echo{}, profile+strings.Replace(setup, "{bot}", "?stop", 1), "duration=1h"), Options{})
-	expect(t, stopped, "bots_started.count == 1", "bots_failed.count == 0")
 }
 
 func TestAStepThatNeverEndsIsTimed(t *testing.T) {
 	t.Parallel()
-	server := serveEcho(t, loopback, nil)
-	var asked atomic.Int64
-	setup := matchmaker(t, "timeout: 1h", func(w http.ResponseWriter, r *http.Request) {
-		if asked.Add(1) > 1 {
-			<-r.Context().Done()
-		}
-		fmt.Fprintf(w, `{"at": %q}`, server.addr())
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		server := serveEcho(t, loopback, nil)
+		var asked atomic.Int64
+		setup := matchmaker(t, "timeout: 1h", func(w http.ResponseWriter, r *http.Request) {
+			if asked.Add(1) > 1 {
+				<-r.Context().Done()
+			}
+			fmt.Fprintf(w, `{"at": %q}`, server.addr())
+		})
+		res := ran(t, prepared(t, &echo{}, realEcho+setup+"bots: 1\nduration: 1500ms\nstay: 10ms\nrejoin: true"), Options{})
+		expect(t, res, "setup_time{step=match}.count == 2", "setup_time.max > 250ms")
 	})
-	res := ran(t, prepared(t, &echo{}, realEcho+setup+"bots: 1\nduration: 1500ms\nstay: 10ms\nrejoin: true"), Options{})
-	if res.LongestStall() > result.Seconds(engine.SilencingStall/4) {
-		t.Skip("this machine is too busy")
-	}
-	expect(t, res, "setup_time{step=match}.count == 2", "setup_time.max > 250ms")
 }
 
 func TestACauseThatTheProfileNamesIsNoSecret(t *testing.T) {

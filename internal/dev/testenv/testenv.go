@@ -1,4 +1,5 @@
-// Package testenv finds the other programs that some tests need, and seeds property tests.
+// Package testenv finds the other programs that some tests need, seeds property
+// tests, and keeps a busy machine from failing those of the real clock.
 package testenv
 
 import (
