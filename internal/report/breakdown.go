@@ -34,7 +34,9 @@ func groupTable(r *result.Result, verbose bool) Table {
 		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(value(b), value(a)) })
 	}
 	return sideBySide([]string{"Groups", "joined"}, columnsOf(r), names, verbose, func(name string) (string, *result.Figures) {
-		return statText(r.Groups[name].Metrics[result.NameOf(metric.BotsJoined)], result.Count), r.Groups[name]
+		reported := maps.Clone(r.Groups[name].Metrics)
+		maps.DeleteFunc(reported, func(metric string, _ *result.Metric) bool { return lacks(r, metric, name) })
+		return statText(reported[result.NameOf(metric.BotsJoined)], result.Count), &result.Figures{Metrics: reported}
 	})
 }
 

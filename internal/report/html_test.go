@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -118,4 +119,21 @@ func TestASweepsChartExplainsItsLabelsAndItsRedPoints(t *testing.T) {
 		t.Fatal(err)
 	}
 	wants(t, page.String(), "labels give a.b|", "|passed, then failed on fresh seeds|pass|")
+}
+
+func TestWhatNoProgramReportedIsNowhereShownAsZero(t *testing.T) {
+	run := resulttest.New()
+	run.Metrics = metric.Set{Standard: []metric.ID{metric.BotsStarted, metric.BotsJoined, metric.Corrections}, Custom: []metric.Definition{{Name: "kills", Kind: metric.Counter}}}
+	run.Play = func(b resulttest.Bot) { b.Join(0) }
+	shown := func(unmeasured ...string) (text string) {
+		run.Edit = func(o *record.Outcome) { o.Run.Unmeasured = unmeasured }
+		r := run.Result(t)
+		return Summary(r, Options{}) + rendered(t, r, "report.html")
+	}
+	const zero = "0/s"
+	all, home, none := strings.Count(shown(), zero), strings.Count(shown("corrections{group=train}"), zero), strings.Count(shown("corrections", "kills"), zero)
+	// The summary and the page each have the group's row, and half of the page's ten worst bots are in it.
+	if all-home != 2+5 || none != 0 {
+		t.Errorf("%s stands %d times, %d if one group did not report it, and %d if nobody did", zero, all, home, none)
+	}
 }

@@ -28,9 +28,14 @@ func (o *outline) add(r row) {
 	last.rows = append(last.rows, r)
 }
 
-// metric is nil too for one that nobody reported, whose 0 would mislead.
+// lacks reports whether no program reported a metric, in this group or at all. Its 0 would mislead.
+func lacks(r *result.Result, metric, group string) bool {
+	return r.Run.Lacks(result.Figure{Metric: metric, Group: group}) != ""
+}
+
+// metric is nil too for one that the run lacks.
 func (o *outline) metric(id metric.ID) *result.Metric {
-	if name := result.NameOf(id); !slices.Contains(o.r.Run.Unmeasured, name) {
+	if name := result.NameOf(id); !lacks(o.r, name, "") {
 		return o.r.Metrics[name]
 	}
 	return nil

@@ -63,6 +63,9 @@ func botTable(r *result.Result) Table {
 		}
 	}
 	for _, bot := range r.WorstBots {
+		if lacks(r, result.NameOf(metric.Corrections), bot.Group) {
+			bot.Corrections, bot.CorrectionRate = nil, nil
+		}
 		var seed, lost string
 		if bot.Seed != nil {
 			seed = fmt.Sprint(*bot.Seed)

@@ -95,11 +95,12 @@ func (o *outline) server() {
 }
 
 func (o *outline) tester() {
-	title := "Tester"
-	if o.r.Run.Duration == 0 {
-		title = "Players" // A server on its own has no tester.
+	// A server on its own has no tester, and one that keeps its players to itself has only its cost to add.
+	if o.r.Run.Duration > 0 {
+		o.begin("Tester")
+	} else if o.metric(metric.BotsJoined) != nil {
+		o.begin("Players")
 	}
-	o.begin(title)
 	o.distributions(metric.BotLateness)
 	for _, id := range []metric.ID{metric.PluginCall, metric.SetupTime} {
 		if m := o.metric(id); m != nil && m.Count > 0 {
@@ -150,6 +151,8 @@ func (o *outline) others() {
 		m := o.r.Metrics[name]
 		switch {
 		case o.shown[m] || result.IsStandard(name) && !o.verbose:
+		case lacks(o.r, name, ""):
+			o.add(row{label: name, facts: []fact{{after: "no samples"}}})
 		case m.Kind == metric.Gauge:
 			o.gauge(m)
 		case m.Kind == metric.Distribution:

@@ -19,7 +19,8 @@ func rolesOf(d *metric.Definition) metric.Roles {
 
 // Headlines lists the figures that head a report, the most telling first.
 func (r *Result) Headlines() []Figure {
-	return r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })
+	figures := r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })
+	return slices.DeleteFunc(figures, func(f Figure) bool { return r.Run.Lacks(f) != "" })
 }
 
 // Gated lists the figures that a comparison of the results fails on unless it

@@ -15,7 +15,7 @@ type Point struct {
 func (r *Result) AtPoint(i int, f Figure) (float64, bool) {
 	point, overall := r.Timeline[i], r.Metrics[f.Metric]
 	m := point.Metrics[f.Metric]
-	if m == nil && overall != nil {
+	if m == nil && overall != nil && r.Run.Lacks(Figure{Metric: f.Metric}) == "" {
 		// A point leaves out what stayed at 0.
 		m = &Metric{Definition: overall.Definition}
 		m.derive(&point.Figures, &r.Figures)

@@ -154,7 +154,10 @@ func (s *session) engineConfig() engine.Config {
 func (s *session) progress(now time.Duration) {
 	s.shared.publish(now)
 	if s.options.Progress != nil {
-		s.options.Progress(s.layout.Progress(now))
+		p := s.layout.Progress(now)
+		// A program that has printed no correction may not report them at all.
+		p.Predicts = p.Predicts && (p.Corrections > 0 || !s.test.needs.Programs)
+		s.options.Progress(p)
 	}
 	if s.options.AbortOnFail && now < s.test.profile.Duration {
 		if rule, doomed := s.layout.Doomed(now); doomed {

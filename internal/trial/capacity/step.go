@@ -60,7 +60,7 @@ func (q Request) attemptOf(res *result.Result) finding.Attempt {
 		a.Verdict = result.Fail
 	}
 	for _, f := range q.Figures {
-		if value, ok := res.Lookup(f); ok {
+		if value, ok := res.Lookup(f); ok && res.Run.Lacks(f) == "" {
 			a.Figures[f.String()] = value
 		}
 	}
