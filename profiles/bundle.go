@@ -25,15 +25,13 @@ type Bundle struct {
 	Folders []string
 	// Secrets names the variables whose values were left out.
 	Secrets []string
-	// Data is the path of the profile's data, if it has any. As that holds
-	// passwords it is not among Files, and must be put beside them as BundledData.
-	Data string
 }
 
 const (
 	// BundledProfile is the name of the profile among a Bundle's files.
 	BundledProfile = "profile.yaml"
-	// BundledData is the name by which that profile knows its data.
+	// BundledData is the name by which that profile knows its Data. As that holds
+	// passwords it is not among the files, and must be put beside them.
 	BundledData = "data.csv"
 
 	bundledTargets = "targets.txt"
@@ -67,7 +65,7 @@ func (p *Profile) Bundle() (Bundle, error) {
 		}
 	}
 
-	if b.Data = p.Data; p.Data != "" {
+	if p.Data != "" {
 		w.bundled[p.Data] = BundledData
 	}
 

@@ -41,13 +41,10 @@ type Step struct {
 	Pos  Pos
 }
 
-// Matchmade reports whether the setup tells each bot its server.
-func (p *Profile) Matchmade() bool {
-	return slices.ContainsFunc(p.Setup, func(s Step) bool { return s.Save[placeholder.Target] != "" })
-}
-
 // playsElsewhere reports whether the bots' server is somebody else's.
-func (p *Profile) playsElsewhere() bool { return len(p.Targets) > 0 || p.Matchmade() }
+func (p *Profile) playsElsewhere() bool {
+	return len(p.Targets) > 0 || slices.ContainsFunc(p.Setup, func(s Step) bool { return s.Save[placeholder.Target] != "" })
+}
 
 func newStep() Step { return Step{Every: time.Second, Timeout: 30 * time.Second} }
 

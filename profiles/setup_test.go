@@ -47,8 +47,8 @@ func TestSecretsThatAStepSpellsOutBecomeVariables(t *testing.T) {
 		}
 	}
 	const want = "[API DEVICE LOADBOT_SETUP_LOGIN_AUTHORIZATION LOADBOT_SETUP_LOGIN_KEY LOADBOT_SETUP_LOGIN_PASSWORD LOADBOT_SETUP_STEP2_PASSWORD LOADBOT_SETUP_STEP2_SECRET]"
-	if got := fmt.Sprint(bundle.Secrets); got != want || bundle.Data != "accounts.csv" || len(bundle.Files) != 1 {
-		t.Errorf("got %s, %s and %d files", got, bundle.Data, len(bundle.Files))
+	if got := fmt.Sprint(bundle.Secrets); got != want || !strings.Contains(string(bundle.Files[BundledProfile]), "data: "+BundledData) || len(bundle.Files) != 1 {
+		t.Errorf("got %s and the files %s", got, bundle.Files)
 	}
 }
 

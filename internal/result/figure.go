@@ -28,8 +28,8 @@ type Figure struct {
 // Share is the unit of a ratio, which runs from 0 to 1 and reads best in percent.
 const Share metric.Unit = "share"
 
-// PerMinute ends the unit of a gauge's growth.
-const PerMinute metric.Unit = "/min"
+// perMinute ends the unit of a gauge's growth.
+const perMinute metric.Unit = "/min"
 
 // String writes the figure in the one form that all its spellings share.
 func (f Figure) String() string { return f.Metric + f.selectors() + "." + string(f.Stat) }

@@ -95,7 +95,7 @@ func UnitOf(d *metric.Definition, stat Stat) metric.Unit {
 	case Ratio:
 		return Share
 	case Growth:
-		return d.Unit + PerMinute
+		return d.Unit + perMinute
 	}
 	return d.Unit
 }

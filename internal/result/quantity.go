@@ -14,14 +14,14 @@ func Quantity(value float64, unit metric.Unit) string {
 
 func quantity(value float64, unit metric.Unit, digits int) string {
 	// No datagram's size is as large, so those stay exact.
-	if math.Abs(value) >= 1e5 && (unit == metric.Bytes || unit == metric.Bytes+PerMinute) {
+	if math.Abs(value) >= 1e5 && (unit == metric.Bytes || unit == metric.Bytes+perMinute) {
 		thousands := int(min(math.Log10(math.Abs(value))/3, 4))
 		value, unit = value/math.Pow(1000, float64(thousands)), metric.Unit(" kMGT"[thousands])+unit
 	}
 	switch unit {
 	case Share:
 		return units.Significant(value*100, digits) + "%"
-	case "", metric.Percent, metric.PerSecond, PerMinute, metric.Percent + PerMinute:
+	case "", metric.Percent, metric.PerSecond, perMinute, metric.Percent + perMinute:
 		return units.Significant(value, digits) + string(unit)
 	}
 	return units.Significant(value, digits) + " " + units.Printable(string(unit))

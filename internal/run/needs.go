@@ -15,7 +15,7 @@ func (t *Test) shape() participant.Shape {
 	p := t.profile
 	return participant.Shape{
 		Virtual: p.Clock == profiles.Virtual, UDP: p.Transport == profiles.UDP, Targets: p.Targets, Bots: p.Bots(),
-		Matchmade: p.Matchmade(), Columns: t.setup.Columns(), Saved: t.setup.Saved(),
+		Matchmade: t.setup.Matchmade(), Columns: t.setup.Columns(), Saved: t.setup.Saved(),
 	}
 }
 
@@ -81,10 +81,13 @@ func (t *Test) CheckVirtual() error {
 	return nil
 }
 
+// PlaysElsewhere reports whether the profile names the bots' servers, or its setup does.
+func (t *Test) PlaysElsewhere() bool { return len(t.profile.Targets) > 0 || t.setup.Matchmade() }
+
 // servers counts those that the bots are dealt to, but for hosted matches.
 func (t *Test) servers() int {
 	switch each := t.needs.BotsPerServer; {
-	case t.needs.Servers != participant.Started && t.profile.Matchmade():
+	case t.needs.Servers != participant.Started && t.setup.Matchmade():
 		return 0
 	case t.needs.Servers != participant.Started:
 		return len(t.profile.Targets)
@@ -97,7 +100,7 @@ func (t *Test) servers() int {
 // serverNames lists the servers that have figures of their own. A fleet that
 // the game starts goes by number, since its ports differ from run to run.
 func (t *Test) serverNames() []string {
-	if t.profile.Matchmade() {
+	if t.setup.Matchmade() {
 		return nil
 	}
 	if t.needs.Servers != participant.Started || t.servers() == 1 {

@@ -133,7 +133,7 @@ func (t *Test) newSpec() record.Spec {
 	if t.needs.Streams {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)
 	}
-	spec.FindsTargets = p.Matchmade() || t.needs.Servers == participant.Elsewhere && len(p.Targets) == 0
+	spec.FindsTargets = t.setup.Matchmade() || t.needs.Servers == participant.Elsewhere && len(p.Targets) == 0
 	measureJoining(&spec, p)
 	if t.hasPlugins() {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.PluginCall)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// MaxReading bounds a gauge's readings either side of 0, in its unit.
-const MaxReading = 9e15
+// maxReading bounds a gauge's readings either side of 0, in its unit.
+const maxReading = 9e15
 
 // A Gauge sums up readings of a level over time. Readings are in steps, times
 // in milliseconds, and the sums have no bound, so merging is exact.
@@ -30,7 +30,7 @@ const (
 
 // Record adds a reading, which must be a number. One out of range counts as the nearest in it.
 func (g *Gauge) Record(at time.Duration, value float64) {
-	steps, ms := int64(math.Round(min(max(value, -MaxReading), MaxReading)*StepsPerUnit)), at.Milliseconds()
+	steps, ms := int64(math.Round(min(max(value, -maxReading), maxReading)*StepsPerUnit)), at.Milliseconds()
 	one := Gauge{Count: 1, Min: steps, Max: steps, Last: steps, lastAt: ms}
 	v, t := one.sums[sumV].SetInt64(steps), one.sums[sumT].SetInt64(ms)
 	one.sums[sumTT].Mul(t, t)

@@ -98,7 +98,7 @@ func (p *Plan) checkVariables(entries []string) {
 }
 
 func (p *Plan) checkSecrets() error {
-	if p.Secret != "" || len(p.bundle.Secrets) == 0 && p.bundle.Data == "" {
+	if p.Secret != "" || len(p.bundle.Secrets) == 0 && p.data == "" {
 		return nil
 	}
 	var literals string
@@ -106,8 +106,8 @@ func (p *Plan) checkSecrets() error {
 		literals += fmt.Sprintf(` --from-literal=%[1]s="$%[1]s"`, name)
 	}
 	needed := p.bundle.Secrets
-	if p.bundle.Data != "" {
-		needed = append(slices.Clip(needed), units.Printable(p.bundle.Data))
+	if p.data != "" {
+		needed = append(slices.Clip(needed), units.Printable(p.data))
 		literals += " --from-file=" + profiles.BundledData + "=FILE"
 	}
 	return fmt.Errorf("%s must reach the pods, and manifests hold no secrets. Make a Secret, and add --secret %s:\n%s create secret generic %[2]s%[4]s",
@@ -139,7 +139,7 @@ func (p *Plan) checkTiming(test *run.Test) {
 	case profile.Clock == profiles.Virtual, !p.StartAt.IsZero():
 	case p.WithServer:
 		p.warn("bots that start before the server will fail to join: give all pods time to start, as with --start-at 2m")
-	case p.Shards > 1 && (len(profile.Targets) > 0 || profile.Matchmade()):
+	case p.Shards > 1 && test.PlaysElsewhere():
 		p.warn("each shard starts when its pod does, so their loads may not overlap: line them up, as with --start-at 2m")
 	}
 }

@@ -102,6 +102,8 @@ type Plan struct {
 	Warnings []string
 
 	bundle profiles.Bundle
+	// data is the path of the profile's, which travels in a Secret.
+	data string
 }
 
 // NewPlan lays a test out in pods, or says why it cannot work there. The
@@ -112,7 +114,7 @@ func NewPlan(test *run.Test, options Options) (*Plan, error) {
 		return nil, err
 	}
 	// Matches are dealt from shard 0, so none has more.
-	p := &Plan{Options: options, Bots: test.BotsIn(result.Shard{Count: options.Shards}), bundle: bundle}
+	p := &Plan{Options: options, Bots: test.BotsIn(result.Shard{Count: options.Shards}), bundle: bundle, data: test.Profile().Data}
 	p.size(test)
 	if err := errors.Join(p.checkTargets(test), p.checkPrograms(test), p.checkSecrets(), p.checkFiles()); err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (p *Plan) YAML() ([]byte, error) {
 	if p.Hold > 0 {
 		v.BotPod.Args, v.BotPod.ReadyPort = append([]string{HoldCommand, p.Hold.String()}, run...), readyPort
 	}
-	if p.bundle.Data != "" {
+	if p.data != "" {
 		v.BotPod.Data = profiles.BundledData
 	}
 	v.Text, v.Binary = p.files()

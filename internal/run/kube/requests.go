@@ -35,7 +35,7 @@ func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 func (p *Plan) size(test *run.Test) {
 	profile := test.Profile()
 	load := p.Bots
-	if len(profile.Targets) == 0 && !profile.Matchmade() {
+	if !test.PlaysElsewhere() {
 		load *= 2 // the shard is its own server
 	}
 	usual := requestsFor(load, profile.Server.Tick)

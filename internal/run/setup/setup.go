@@ -111,6 +111,9 @@ func (p *Plan) Saved() (names []string) {
 	return slices.Compact(names)
 }
 
+// Matchmade reports whether a step tells each bot its server.
+func (p *Plan) Matchmade() bool { return slices.Contains(p.Saved(), placeholder.Target) }
+
 // Row gives a bot's data by column, or nil. Bots are numbered across shards, so
 // no two share a row.
 func (p *Plan) Row(bot int) map[string]string {

@@ -60,7 +60,7 @@ func caveats(test *run.Test) (notes []string) {
 	switch {
 	case p.Clock == profiles.Virtual:
 		notes = append(notes, "the virtual clock waits for a slow server, so this says nothing of its speed")
-	case len(p.Targets) == 0 && !p.Matchmade():
+	case !test.PlaysElsewhere():
 		notes = append(notes, "the server shared this machine with the bots: to measure it alone, run it elsewhere and use --target")
 	}
 	// A few moments of light load hardly move a figure, but a long ramp hides the peak.

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Confidence is the chance that all the intervals of one family hold.
-const Confidence = 0.95
+// confidence is the chance that all the intervals of one family hold.
+const confidence = 0.95
 
 // An Estimate is a mean, or a difference of means, with its uncertainty.
 type Estimate struct {
@@ -79,7 +79,7 @@ func (e Estimate) Interval(family int) *Interval {
 	return &Interval{Low: e.Mean - margin, High: e.Mean + margin}
 }
 
-func tailOf(family int) float64 { return (1 - Confidence) / 2 / float64(family) }
+func tailOf(family int) float64 { return (1 - confidence) / 2 / float64(family) }
 
 // meanVariance is exact for equal values, so that a figure that never moves
 // still meets a rule such as "== 0.1" and shows no noise.

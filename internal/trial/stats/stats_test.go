@@ -71,7 +71,7 @@ func TestIntervalsCover95Percent(t *testing.T) {
 				covered++
 			}
 		}
-		if share := float64(covered) / trials; math.Abs(share-Confidence) > 0.012 {
+		if share := float64(covered) / trials; math.Abs(share-confidence) > 0.012 {
 			t.Errorf("%s: %.3f of the intervals hold the true value", name, share)
 		}
 	}

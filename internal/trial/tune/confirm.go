@@ -17,7 +17,7 @@ func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int
 	fresh.First += uint64(fresh.Count)
 	for ; len(ranking) > 0; ranking = ranking[1:] {
 		var places []int
-		for _, candidate := range ranking[:min(len(ranking), 2, (MaxRuns-count.done)/fresh.Count)] {
+		for _, candidate := range ranking[:min(len(ranking), 2, (maxRuns-count.done)/fresh.Count)] {
 			places = append(places, s.places[candidate])
 		}
 		if places == nil {

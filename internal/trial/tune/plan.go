@@ -22,8 +22,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-// MaxRuns is the most runs in one sweep, those on fresh seeds included.
-const MaxRuns = 100_000
+// maxRuns is the most runs in one sweep, those on fresh seeds included.
+const maxRuns = 100_000
 
 const runLimit = "the limit for one tune is 100,000 runs"
 

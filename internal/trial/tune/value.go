@@ -60,7 +60,7 @@ func walk(from, to, step quantity.Quantity) ([]finding.Value, error) {
 	if steps.Sign() < 0 {
 		return nil, errors.New("the range runs backwards: put the smaller end first")
 	}
-	if steps.Quo(steps, step.Amount).Cmp(big.NewRat(MaxRuns, 1)) >= 0 {
+	if steps.Quo(steps, step.Amount).Cmp(big.NewRat(maxRuns, 1)) >= 0 {
 		return nil, errTooManyValues
 	}
 	var values []finding.Value

@@ -76,7 +76,7 @@ func parseAxis(flag string) (finding.Axis, error) {
 		if err != nil {
 			return axis, err
 		}
-		if len(axis.Values)+len(values) > MaxRuns {
+		if len(axis.Values)+len(values) > maxRuns {
 			return axis, errTooManyValues
 		}
 		for _, value := range values {
@@ -130,7 +130,7 @@ func splitList(list string) ([]string, error) {
 	return items, nil
 }
 
-// countCandidates refuses a grid that would take more than MaxRuns, before
+// countCandidates refuses a grid that would take more than maxRuns, before
 // any of it is built. The winner is run twice, to confirm it.
 func countCandidates(axes []finding.Axis, seeds int) (int, error) {
 	candidates := 1.0
@@ -138,9 +138,9 @@ func countCandidates(axes []finding.Axis, seeds int) (int, error) {
 		candidates *= float64(len(axis.Values))
 	}
 	switch runs := (candidates + 1) * float64(seeds); {
-	case candidates >= MaxRuns:
+	case candidates >= maxRuns:
 		return 0, fmt.Errorf("there are %s candidates or more, and %s: use fewer values", units.Number(candidates), runLimit)
-	case runs > MaxRuns:
+	case runs > maxRuns:
 		return 0, fmt.Errorf("the sweep needs %s runs, counting those that confirm the winner, and %s: use fewer values or fewer --seeds",
 			units.Number(runs), runLimit)
 	}

@@ -99,7 +99,7 @@ func FuzzParseAxes(f *testing.F) {
 			return
 		}
 		values := axes[0].Values
-		if len(values) == 0 || len(values) > MaxRuns || slices.Contains(values, "") {
+		if len(values) == 0 || len(values) > maxRuns || slices.Contains(values, "") {
 			t.Fatalf("%q gave %d values, or an empty one", flag, len(values))
 		}
 		extremes(values)
