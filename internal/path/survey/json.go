@@ -81,7 +81,7 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 	r, _ := s.network.Recording()
 	d := document{
 		Format: 1, Network: s.network.String(),
-		Notes: append([]string{}, s.network.Notes()...), Warnings: append([]string{}, s.warnings...),
+		Notes: append([]string{}, s.notes...), Warnings: append([]string{}, s.warnings...),
 		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, metric.Ms(s.Plan.Interval), metric.Ms(s.Plan.Duration)},
 		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
 	}

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
@@ -32,6 +33,9 @@ type Stream struct {
 func MeasureStream(n *netem.Network, plan Plan) Survey {
 	segments := plan.Size/fullPayload + 1
 	s := newSurvey(n, plan, usualMessages/segments, maxPackets/segments)
+	if up, _ := n.Links(0); up.NextRebind(0) < s.Plan.Duration {
+		s.notes = append(slices.Clip(s.notes), "a rebind resets every TCP connection, and these figures leave that out")
+	}
 	var ways [2]streamTally
 	for client := range s.Clients {
 		up, down := side{n, "up", plan.Seed}.link(client), side{n, "down", plan.Seed}.link(client)

@@ -43,6 +43,8 @@ type Survey struct {
 	network *netem.Network
 	// warnings are those of a run as long as the duration that was asked for.
 	warnings []string
+	// notes say how the network was understood, and what the figures leave out.
+	notes []string
 }
 
 // A Link holds the figures of one direction, over all clients. Shares are from 0 to 1.
@@ -97,7 +99,7 @@ func newSurvey(n *netem.Network, plan Plan, usual, most int) Survey {
 		plan.Duration = coveringDuration(n)
 	}
 	plan.Interval = max(plan.Interval, plan.Duration/time.Duration(most))
-	return Survey{Plan: plan, Clients: min(max(usual/plan.packets(), 1), maxClients), network: n, warnings: warnings}
+	return Survey{Plan: plan, Clients: min(max(usual/plan.packets(), 1), maxClients), network: n, warnings: warnings, notes: n.Notes()}
 }
 
 func (p Plan) packets() int { return max(1, int((p.Duration+p.Interval/2)/p.Interval)) }

@@ -121,3 +121,16 @@ func TestAStreamTurnsLossIntoDelay(t *testing.T) {
 		t.Errorf("a link that is too slow gave %+v, %+v", slow, slow.Delay)
 	}
 }
+
+func TestAStreamSaysThatItLeavesRebindsOut(t *testing.T) {
+	for spec, want := range map[string]bool{"{events: [{from: 50ms, rebind: true}]}": true, "{events: [{from: 1s, rebind: true}]}": false} {
+		n, err := netem.Parse(spec, netem.Scope{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := survey.MeasureStream(n, survey.Plan{Size: 32, Interval: 20 * time.Millisecond, Duration: 100 * time.Millisecond}).Text()
+		if strings.Contains(text, "resets every TCP connection") != want {
+			t.Errorf("%s gave\n%s", spec, text)
+		}
+	}
+}

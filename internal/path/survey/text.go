@@ -17,7 +17,7 @@ import (
 func (s Survey) Text() string {
 	var b strings.Builder
 	fmt.Fprintln(&b, "Understood as", units.Printable(s.network.String()))
-	for _, note := range s.network.Notes() {
+	for _, note := range s.notes {
 		if files := s.network.Files(); len(files) > 0 {
 			note = strings.TrimPrefix(note, files[0]+": ")
 		}
