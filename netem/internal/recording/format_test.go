@@ -85,6 +85,10 @@ var tools = map[string]map[string]example{
 		},
 	},
 	"mtr": {
+		"a trace in which the host was silent": {
+			text: mtrReport + mtrHead + "  2.|-- ???  100.0  100  0.0  0.0  0.0  0.0  0.0\n", options: Options{Host: "game.test"},
+			want: lastHop, says: "left out 1 trace with no answer at the end",
+		},
 		"report":      {text: mtrReport, want: lastHop, says: "a deviation of 9ms;"},
 		"by number":   {text: mtrReport, options: Options{Host: "1"}, want: "60/100+0 0:1.2 0"},
 		"silent hop":  {text: mtrReport, options: Options{Host: "2"}, says: "no reply"},

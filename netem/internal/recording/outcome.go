@@ -28,6 +28,8 @@ type outcome struct {
 	failsIfSet, isFlag bool
 	// percent is true once the loss is known to be in percent.
 	percent bool
+	// hasTotals is true if running totals show that fewer were received than sent.
+	hasTotals bool
 
 	// Of the rows that have a round trip: the sum and the highest of their losses, and the unknown statuses.
 	rows, sum, highest float64
@@ -40,14 +42,17 @@ func newOutcome(l *layout, rtt int) *outcome {
 	}
 	o := &outcome{layout: l, statusAt: first(named(hasWord, statusNames...)), lossAt: noColumn, receivedAt: noColumn, unknown: map[string]bool{}}
 	// A column called sent may also have times, or a running total.
-	o.sentAt = first(columns(named(isWord, "sent", "transmitted", "packetssent", "packetstransmitted", "xmt"), func(c int) bool {
-		return l.holdsNumbers(c) && !l.counts(c)
-	}))
+	sent := columns(named(isWord, "sent", "transmitted", "packetssent", "packetstransmitted", "xmt"), l.holdsNumbers)
+	received := first(named(isWord, "received", "recv", "packetsreceived", "rcv"))
+	o.sentAt = first(columns(sent, func(c int) bool { return !l.counts(c) }))
 	flags := failureNames
 	if o.sentAt != noColumn {
-		o.receivedAt = first(named(isWord, "received", "recv", "packetsreceived", "rcv"))
+		o.receivedAt = received
 	} else {
 		flags = append([]string{"lost", "dropped"}, flags...)
+		o.hasTotals = len(sent) > 0 && received != noColumn && slices.ContainsFunc(l.data, func(r row) bool {
+			return atof(r.cell(received).text) < atof(r.cell(sent[0]).text)
+		})
 	}
 	if at := first(columns(named(isWord, successNames...), l.isYesOrNo)); at != noColumn {
 		o.statusAt, o.isFlag = at, true
@@ -155,6 +160,9 @@ func (o *outcome) conclude(r *Recording) (float64, error) {
 		r.warn("a row with %s in column %s counts as answered; for a lost probe, write fail there", listNames(unknown), o.describe(o.statusAt))
 	case o.statusAt != noColumn:
 		r.note("column %s says which probes were lost", o.describe(o.statusAt))
+	}
+	if o.hasTotals && !o.isTold() {
+		r.warn("its columns of sent and received are running totals, which are not read: only a row that is marked as lost counts as loss")
 	}
 	mean := o.sum / max(o.rows, 1)
 	switch {

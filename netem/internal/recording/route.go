@@ -90,6 +90,7 @@ func (r *Recording) chooseHops(all routes, wanted string) ([]hop, error) {
 	}
 	var chosen []hop
 	var hosts, others hostList
+	silent := 0 // of the routes that lack the hop, those whose end never answered
 	for _, t := range all {
 		h, found, err := t.choose(wanted)
 		if err != nil {
@@ -100,6 +101,8 @@ func (r *Recording) chooseHops(all routes, wanted string) ([]hop, error) {
 		}
 		if found {
 			chosen = append(chosen, h)
+		} else if t.hops[len(t.hops)-1].received == 0 {
+			silent++
 		}
 		for _, other := range slices.Backward(t.hops) {
 			others.add(other.name())
@@ -110,6 +113,10 @@ func (r *Recording) chooseHops(all routes, wanted string) ([]hop, error) {
 	}
 	if _, err := hosts.choose(""); err != nil {
 		return nil, err
+	}
+	if silent > 0 {
+		r.warn("left out %s with no answer at the end, which may have been %s; to count that as loss, write {recording: FILE, host: %d}",
+			units.Plural(silent, "trace"), units.Quote(wanted), chosen[0].number)
 	}
 	if wanted == "" {
 		r.note("read as the output of %s, for the last hop, %s: loss at a hop on the way is not the path's", r.Format, units.Quote(chosen[0].name()))

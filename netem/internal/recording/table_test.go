@@ -53,6 +53,7 @@ var tables = map[string]example{
 	"status codes":              {text: "status,rtt_ms\n0,20\n11010,0\n0,25\n", says: "there is no telling which mean a reply"},
 	"all of a row lost":         {text: "rtt_ms,loss\n20,10%\n0,100%\n0,100%\n30,0%\n", want: "2/4+0 0:20 1:x 3:30 4", says: "lost 5% of round trips"},
 	"sent and received":         {text: "sent,received,avg_rtt_ms,max_rtt_ms\n10,10,20,90\n10,8,30,70\n", want: "2/2+0 0:20 1:30 2", says: "lost 10% of round trips"},
+	"running totals":            {text: "sent,received,rtt_ms\n10,10,20\n20,15,30\n", want: "2/2+0 0:20 1:30 2", says: "running totals, which are not read"},
 	"a count of losses":         {text: "sent,lost,rtt_ms\n10,0,20\n10,1,30\n", want: "2/2+0 0:20 1:30 2", says: "lost 5% of round trips"},
 	"loss as a fraction":        {text: "rtt_ms,loss_ratio\n20,0.1\n30,0\n", want: "2/2+0 0:20 1:30 2", says: "lost 5% of round trips"},
 	"loss in doubt":             {text: "rtt_ms,loss\n20,0.1\n30,0\n", says: "could be a percentage, a fraction or a count"},
