@@ -26,6 +26,7 @@ var source embed.FS
 var compilerFlags = []string{
 	"-std=gnu11", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-O2", "-Wall", "-Wextra",
 	"-shared", "-fPIC", "-fvisibility=hidden", "-pthread",
+	"-Wl,-Bsymbolic", // or its calls of its own functions would go back through the user's libraries
 }
 
 // library is the preloaded library, which stays open. Programs load it through /proc,

@@ -106,6 +106,11 @@ func TestPrograms(t *testing.T) {
 		start(t, Config{}, waits, "sleep").expect(t, "time", 4*time.Millisecond)
 	})
 
+	t.Run("the user's own library sees only the program's calls", func(t *testing.T) {
+		t.Setenv("LD_PRELOAD", build(t, "-shared", "-fPIC", writeFile(t, "own.c", "#include <stdlib.h>\nvoid sendmsg(void) { abort(); }")))
+		start(t, Config{}, waits, "send").expect(t, "time", time.Hour)
+	})
+
 	t.Run("randomness follows from the seed", func(t *testing.T) {
 		draw := func(seed uint64) []string {
 			s := start(t, Config{Seed: seed}, waits, "random")
