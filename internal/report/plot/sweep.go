@@ -79,7 +79,7 @@ func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
 		ex, ey := candidate.Figures[x.Figure], candidate.Figures[y.Figure]
 		at, won := chart.Point{X: ex.Mean, Y: ey.Mean}, maps.Equal(candidate.Settings, s.Recommended)
 		if ex.Low != nil {
-			whiskers = append(whiskers, chart.Point{X: max(*ex.Low, 0), Y: at.Y}, chart.Point{X: *ex.High, Y: at.Y}, chart.Gap)
+			whiskers = append(whiskers, chart.Point{X: *ex.Low, Y: at.Y}, chart.Point{X: *ex.High, Y: at.Y}, chart.Gap)
 		}
 		whiskers = append(whiskers, whisker(at.X, ey)...)
 		dots[outcomeOf(candidate)] = append(dots[outcomeOf(candidate)], at)
@@ -114,12 +114,12 @@ func tradeOff(s *finding.Sweep, x, y finding.Column) *chart.Chart {
 	return c
 }
 
-// whisker draws an estimate's interval upright. No figure can be below 0.
+// whisker draws an estimate's interval upright.
 func whisker(x float64, e finding.Estimate) []chart.Point {
 	if e.Low == nil {
 		return nil
 	}
-	return []chart.Point{{X: x, Y: max(*e.Low, 0)}, {X: x, Y: *e.High}, chart.Gap}
+	return []chart.Point{{X: x, Y: *e.Low}, {X: x, Y: *e.High}, chart.Gap}
 }
 
 func candidateStop(s *finding.Sweep, c *finding.Candidate, at chart.Point) chart.Stop {

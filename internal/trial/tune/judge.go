@@ -18,7 +18,7 @@ func (p *Plan) judge(runs series, firstSeed uint64) finding.Judgement {
 	j := finding.Judgement{Figures: map[string]finding.Estimate{}, Reasons: []string{}, Thresholds: []finding.Threshold{}}
 	for column, f := range p.figures {
 		if values := stats.Known(runs.figure(column)); len(values) > 0 {
-			j.Figures[f.String()] = estimateFigure(values)
+			j.Figures[f.String()] = estimateFigure(f, values)
 		}
 	}
 
@@ -50,11 +50,11 @@ func (p *Plan) judge(runs series, firstSeed uint64) finding.Judgement {
 	return j
 }
 
-func estimateFigure(values []float64) finding.Estimate {
+func estimateFigure(f result.Figure, values []float64) finding.Estimate {
 	mean := stats.Mean(values)
 	interval := mean.Interval(1)
-	if interval != nil {
-		// No figure is negative, so neither is its true mean.
+	// Only a gauge or its growth can be negative, and so have a true mean that is.
+	if interval != nil && f.Stat != result.Growth && slices.Min(values) >= 0 {
 		interval.Low = max(interval.Low, 0)
 	}
 	return newEstimate(mean.Mean, interval, len(values))
@@ -112,7 +112,7 @@ func nearestMiss(candidates []*finding.Candidate) *finding.Candidate {
 	worst := map[string]float64{}
 	for _, c := range failed {
 		for _, t := range c.Last().Thresholds {
-			worst[t.Rule] = max(worst[t.Rule], *t.Value)
+			worst[t.Rule] = max(worst[t.Rule], math.Abs(*t.Value))
 		}
 	}
 	distance := func(c *finding.Candidate) float64 {
@@ -121,7 +121,7 @@ func nearestMiss(candidates []*finding.Candidate) *finding.Candidate {
 			sum++
 		}
 		for _, t := range c.Last().Thresholds {
-			if scale := cmp.Or(t.Limit, worst[t.Rule]); !t.Pass && scale > 0 {
+			if scale := cmp.Or(math.Abs(t.Limit), worst[t.Rule]); !t.Pass && scale > 0 {
 				sum += math.Abs(*t.Value-t.Limit) / scale
 			}
 		}

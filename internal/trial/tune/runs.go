@@ -94,7 +94,7 @@ func (p *Plan) sampleOf(res *result.Result) sample {
 	}
 	for i, f := range p.figures {
 		value, ok := res.Lookup(f)
-		if !ok {
+		if !ok || res.Run.Lacks(f) != "" {
 			value = math.NaN()
 		}
 		s.figures[i] = value

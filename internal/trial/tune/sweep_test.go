@@ -312,3 +312,21 @@ func TestACandidateThatReportsNothingDoesNotWinWithZero(t *testing.T) {
 	s := sweep(t, request)
 	expect(t, "verdicts", []result.Verdict{s.Candidates[0].Verdict, s.Candidates[1].Verdict}, []result.Verdict{result.Invalid, result.Pass})
 }
+
+func TestOnlyAGaugesIntervalReachesBelowZero(t *testing.T) {
+	// Each has s = 1.29099, and t(3) = 3.18245.
+	expect(t, "a count", estimateFigure(result.Figure{Stat: result.Count}, []float64{0, 1, 2, 3}), *ofFour(1.5, 0, 3.55426))
+	expect(t, "a growth", estimateFigure(result.Figure{Stat: result.Growth}, []float64{0, 1, 2, 3}), *ofFour(1.5, -0.55426, 3.55426))
+	expect(t, "a negative level", estimateFigure(result.Figure{Stat: result.Mean}, []float64{-4, -3, -2, -1}), *ofFour(-2.5, -4.55426, -0.44574))
+}
+
+func TestAColumnThatNoProgramReportedHasNoFigure(t *testing.T) {
+	var mute model = func(x, _ int) fakerun.Run {
+		return fakerun.Run{Delay: float64(x), Unmeasured: []string{"inputs_repeated"}}
+	}
+	job := mute.request(t, "x=1,2")
+	job.Figures = []string{"inputs_repeated.count"}
+	s := sweep(t, job)
+	expect(t, "verdict", s.Verdict, result.Pass)
+	expect(t, "runs with a figure", s.Candidates[0].Figures["inputs_repeated.count"].Runs, 0)
+}
