@@ -22,7 +22,9 @@ type match struct {
 	gate     *gate
 	world    *game.World
 	// players is in the order of their seats. The world stands still without any.
-	players   []*player
+	players []*player
+	// ports are those of the players, so that finding one does not load them all.
+	ports     []uint16
 	snapshots *snapshotter
 
 	// due is when the next tick is.

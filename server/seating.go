@@ -58,7 +58,7 @@ func (m *match) seat(now time.Duration, from netip.AddrPort, cookie wire.Cookie)
 		joinedAfter: m.world.Tick, acked: m.world.Tick, heard: now,
 		queue: newQueue(m.settings), sight: newSight(m.rules),
 	}
-	m.players = slices.Insert(m.players, seat, p)
+	m.players, m.ports = slices.Insert(m.players, seat, p), slices.Insert(m.ports, seat, from.Port())
 	m.world.Join(seat)
 	m.config.Recorder.Count(metric.BotsJoined, now, 1)
 	return p
@@ -66,14 +66,14 @@ func (m *match) seat(now time.Duration, from netip.AddrPort, cookie wire.Cookie)
 
 func (m *match) unseat(p *player) {
 	m.world.Leave(p.seat)
-	m.players = slices.DeleteFunc(m.players, func(other *player) bool { return other == p })
+	i := slices.Index(m.players, p)
+	m.players, m.ports = slices.Delete(m.players, i, i+1), slices.Delete(m.ports, i, i+1)
 }
 
 func (m *match) playerAt(address netip.AddrPort) *player {
-	for _, p := range m.players {
-		// Bots share a host, so the port tells them apart soonest.
-		if p.address.Port() == address.Port() && p.address == address {
-			return p
+	for i, port := range m.ports {
+		if port == address.Port() && m.players[i].address == address {
+			return m.players[i]
 		}
 	}
 	return nil

@@ -2,7 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
-	"math"
+	"math/bits"
 
 	"github.com/loadbot-project/loadbot/internal/games/arena/game"
 )
@@ -116,9 +116,8 @@ func (c *coder) number(value uint32) uint32 {
 // Most of a datagram is numbers of unforeseeable length, so neither pack nor
 // unpack branches on it.
 func pack(value uint32) (word uint64, width uint) {
-	// A float's exponent gives the length, in less time than some processors take for bits.Len.
-	form := &numberForms[math.Float64bits(float64(value)+0.5)>>52%64]
-	return uint64(value)<<4 | uint64(form.prefix), uint(form.width)
+	prefix := numberPrefixes[(bits.Len32(value)+3)/4]
+	return uint64(value)<<4 | uint64(prefix), uint(numberWidths[prefix&0xf])
 }
 
 func unpack(word uint64) (value uint32, width uint) {
@@ -126,18 +125,11 @@ func unpack(word uint64) (value uint32, width uint) {
 }
 
 var (
+	// numberPrefixes gives a number's first four bits, by its count of nibbles.
+	numberPrefixes = [9]uint8{0, 1, 3, 5, 7, 9, 11, 13, 15}
 	// numberWidths gives a number's length by its first four bits, and numberMasks its nibbles.
 	numberWidths = [16]uint8{1, 8, 1, 12, 1, 16, 1, 20, 1, 24, 1, 28, 1, 32, 1, 36}
 	numberMasks  = [16]uint32{1: 1<<4 - 1, 3: 1<<8 - 1, 5: 1<<12 - 1, 7: 1<<16 - 1, 9: 1<<20 - 1, 11: 1<<24 - 1, 13: 1<<28 - 1, 15: 1<<32 - 1}
-	// numberForms is by the low bits of the exponent that pack finds.
-	numberForms = func() (forms [64]struct{ prefix, width uint8 }) {
-		for length := range 33 {
-			form := &forms[(1022+length)%64]
-			form.prefix = uint8(max((length+3)/4*2-1, 0))
-			form.width = numberWidths[form.prefix]
-		}
-		return forms
-	}()
 )
 
 // change codes value as a signed difference from base, zigzagged into a number.

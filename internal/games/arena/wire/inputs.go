@@ -70,6 +70,8 @@ func (h *InputsHeader) code(c *coder) {
 const (
 	keysBits  = 8 + 3 + uint(game.ButtonCount)
 	claimBits = game.SeenBits + 8
+	// These bound the room that a datagram needs. A turn takes at most 20 bits for each angle.
+	headerBytesMax, inputBytesMax = 32, int(3+keysBits+2*20+claimBits+7) / 8
 )
 
 func (c *coder) writeInput(in, previous *game.Input) {
@@ -117,7 +119,7 @@ func (c *coder) readInput(in, previous *game.Input) {
 func WriteInputs(buffer []byte, header *InputsHeader, inputs []game.Input) []byte {
 	inputs = inputs[:min(len(inputs), WindowMax)]
 	header.Count = len(inputs)
-	c := writer(buffer, DatagramMax, KindInputs)
+	c := writer(buffer, min(headerBytesMax+len(inputs)*inputBytesMax, DatagramMax), KindInputs)
 	header.code(&c)
 	previous := &game.Input{}
 	for i := range inputs {
