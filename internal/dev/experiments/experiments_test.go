@@ -1,3 +1,5 @@
+//go:build long
+
 package main
 
 import (
@@ -77,11 +79,9 @@ func TestRewindGivesThePublishedResults(t *testing.T) {
 	}
 }
 
-// pacerTableHolds checks the adaptive pacer against the default one.
-func pacerTableHolds(t *testing.T, seeds int) {
-	t.Helper()
+func TestAdaptivePacerBeatsDecay(t *testing.T) {
 	for i, limit := range []struct{ repeatsTimes, repeatsPlus, depthTimes float64 }{{0.4, 0, 1.25}, {0.25, 0, 1}, {1, 1, 1.05}} {
-		d, err := pacerTrials[i].duel(t.Context(), seeds)
+		d, err := pacerTrials[i].duel(t.Context(), 50)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -90,8 +90,6 @@ func pacerTableHolds(t *testing.T, seeds int) {
 		within(t, name+": depth", d.adaptive[depth].mean(), math.SmallestNonzeroFloat64, limit.depthTimes*d.decay[depth].mean())
 	}
 }
-
-func TestAdaptivePacerBeatsDecay(t *testing.T) { pacerTableHolds(t, 5) }
 
 // One seed gives other figures than the page's, so all digits count as alike.
 func TestThePagesHaveTheTablesAsTheyArePrinted(t *testing.T) {
@@ -106,5 +104,27 @@ func TestThePagesHaveTheTablesAsTheyArePrinted(t *testing.T) {
 		if !strings.Contains(number.ReplaceAllString(string(text), "0"), number.ReplaceAllString(table, "0")) {
 			t.Errorf("%s has no table like this:\n%s", page, table)
 		}
+	}
+}
+
+// The figures are those of a bare model of the rules, over 200 seeds, with
+// each bot changing keys at its own phase.
+func TestStormTableAgreesWithTheBareModel(t *testing.T) {
+	model := []struct{ repeats, corrections, inStorm, inCalm, frozen float64 }{
+		{0, 0, 0.6, 0.4, 946}, {2452, 192, 0.4, 0.4, 0},
+		{264, 18, 3.3, 1.1, 0}, {202, 12, 2.9, 1.3, 0}, {203, 12, 3.0, 2.0, 0}, {241, 14, 3.2, 2.8, 0}, {386, 36, 4.3, 4.1, 0},
+		{134, 8, 3.7, 2.5, 0}, {271, 15, 2.3, 1.6, 0},
+	}
+	for i, row := range stormRows {
+		m, err := row.measure(t.Context(), 200)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := model[i]
+		within(t, row.name+": repeats", m[repeats].mean(), 0.75*want.repeats, 1.25*want.repeats)
+		within(t, row.name+": frozen ticks", m[frozen].mean(), 0.75*want.frozen, 1.25*want.frozen)
+		within(t, row.name+": corrections", m[corrections].mean(), 0.5*want.corrections, 1.5*want.corrections)
+		within(t, row.name+": depth in the storm", m[depthInStorm].mean(), want.inStorm-0.4, want.inStorm+0.4)
+		within(t, row.name+": depth in the calm", m[depthInCalm].mean(), want.inCalm-0.4, want.inCalm+0.4)
 	}
 }
