@@ -55,13 +55,15 @@ func TestColyseus(t *testing.T) {
 	})
 	for push, corrections := range map[string][2]float64{"0": {0, 0}, "2": {0.35, 0.65}} {
 		t.Run("100 bots over 4g, pushed every "+push+" s", func(t *testing.T) {
-			r := drivertest.Run(t, Driver, profile, "options.vars.push="+push, "warmup=4s", "duration=8s", "late_frames_allowed=100%")
-			r.Want("bots_joined.count", 100, 100)
-			r.Want("bots_dropped.count", 0, 0)
-			r.Want("snapshots.rate", 10, 21)
-			r.Want("corrections.rate", corrections[0], corrections[1])
-			r.Want("retransmissions{direction=down}.count", 1, 1000)
-			r.Want("stream_delay{direction=up}.p50", 35, 45)
+			testenv.Undisturbed(t, func(t *testenv.Attempt) {
+				r := drivertest.Run(t, Driver, profile, "options.vars.push="+push, "warmup=4s", "duration=8s", "late_frames_allowed=100%")
+				r.Want("bots_joined.count", 100, 100)
+				r.Want("bots_dropped.count", 0, 0)
+				r.Want("snapshots.rate", 10, 21)
+				r.Want("corrections.rate", corrections[0], corrections[1])
+				r.Want("retransmissions{direction=down}.count", 1, 1000)
+				r.Want("stream_delay{direction=up}.p50", 35, 45)
+			})
 		})
 	}
 	t.Run("loss raises the gaps between snapshots", func(t *testing.T) {

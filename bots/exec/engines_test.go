@@ -23,15 +23,17 @@ import (
 
 func TestTheGodotExampleTradesCorrectionsForDelay(t *testing.T) {
 	testenv.Program(t, "godot3-server")
-	r := drivertest.Run(t, Driver, "../../examples/godot/profile.yaml", "options.bots_per_process=12", "options.bots_per_server=12",
-		"groups={cautious: {options: {vars: {buffer_decay: 0}}}, eager: {options: {vars: {buffer_decay: 20}}}}",
-		"network={rtt: 80ms, jitter: 10ms, events: [{from: 2s, until: 7s, loss: 25%}]}", "duration=8s")
-	r.Want("bots_joined.count", 24, 24)
-	r.Want("bots_dropped.count", 0, 0)
-	r.Want("samples_rejected.count", 0, 0)
-	// The groups play at once, so a busy machine slows both alike. The delay is measured at the server.
-	r.Want("corrections{group=cautious}.rate", 0, r.Figure("corrections{group=eager}.rate"))
-	r.Want("input_queue_delay{group=eager}.mean", 1, r.Figure("input_queue_delay{group=cautious}.mean"))
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		r := drivertest.Run(t, Driver, "../../examples/godot/profile.yaml", "options.bots_per_process=12", "options.bots_per_server=12",
+			"groups={cautious: {options: {vars: {buffer_decay: 0}}}, eager: {options: {vars: {buffer_decay: 20}}}}",
+			"network={rtt: 80ms, jitter: 10ms, events: [{from: 2s, until: 7s, loss: 25%}]}", "duration=8s")
+		r.Want("bots_joined.count", 24, 24)
+		r.Want("bots_dropped.count", 0, 0)
+		r.Want("samples_rejected.count", 0, 0)
+		// The groups play at once, so a busy machine slows both alike. The delay is measured at the server.
+		r.Want("corrections{group=cautious}.rate", 0, r.Figure("corrections{group=eager}.rate"))
+		r.Want("input_queue_delay{group=eager}.mean", 1, r.Figure("input_queue_delay{group=cautious}.mean"))
+	})
 }
 
 const isolatedVariable = "LOADBOT_TEST_ISOLATED"

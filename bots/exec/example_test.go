@@ -32,7 +32,7 @@ func buildC(tb testing.TB) string {
 func TestTheCExample(t *testing.T) {
 	profile := buildC(t)
 	// The verdict itself may be invalid on a busy machine, so the tests look at its grounds.
-	play := func(t *testing.T, passes bool, settings ...string) drivertest.Result {
+	play := func(t testing.TB, passes bool, settings ...string) drivertest.Result {
 		t.Helper()
 		r := drivertest.Run(t, Driver, profile, append(settings, "duration=3s")...)
 		r.Want("bots_joined.count", 24, 24)
@@ -44,14 +44,18 @@ func TestTheCExample(t *testing.T) {
 	}
 
 	t.Run("a perfect network passes", func(t *testing.T) {
-		play(t, true).Want("corrections.rate", 0, 0.5)
+		testenv.Undisturbed(t, func(t *testenv.Attempt) {
+			play(t, true).Want("corrections.rate", 0, 0.5)
+		})
 	})
 	t.Run("a lossy one breaks the threshold", func(t *testing.T) {
-		r := play(t, false, "network={rtt: 60ms, loss: 5%}")
-		// Of 60 inputs a second 3 are lost, and 8 in 9 of those were moves.
-		r.Want("corrections{cause=lost_input}.rate", 1.5, 4)
-		r.Want("inputs_skipped.rate", 2, 4.5)
-		r.Want("input_latency.min", 60-slack, 200)
+		testenv.Undisturbed(t, func(t *testenv.Attempt) {
+			r := play(t, false, "network={rtt: 60ms, loss: 5%}")
+			// Of 60 inputs a second 3 are lost, and 8 in 9 of those were moves.
+			r.Want("corrections{cause=lost_input}.rate", 1.5, 4)
+			r.Want("inputs_skipped.rate", 2, 4.5)
+			r.Want("input_latency.min", 60-slack, 200)
+		})
 	})
 	t.Run("behaviours drive the clients", func(t *testing.T) {
 		planned := []string{`options.command=[./client, "{host}", "{port}", "{seed}", --plans]`, "options.plans=true", "network={loss: 5%}"}

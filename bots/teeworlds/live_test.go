@@ -12,10 +12,11 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
+	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-func play(t *testing.T, target string, settings ...string) drivertest.Result {
+func play(t testing.TB, target string, settings ...string) drivertest.Result {
 	t.Helper()
 	return drivertest.Run(t, teeworlds.Driver, "", append(settings, "target="+target)...)
 }
@@ -55,12 +56,14 @@ func TestSixteenBotsPlayAMatch(t *testing.T) {
 func TestInputMarginSetsTheQueueDelay(t *testing.T) {
 	t.Parallel()
 	s := startTeeworlds(t)
-	delay := func(settings ...string) float64 {
-		return play(t, s.address, append(settings, "bots=4", "duration=3s", "warmup=1s", "join.over=0s")...).Figure("input_queue_delay.p50")
-	}
-	if usual, raised := delay(), delay("options.input_margin=50ms"); raised-usual < 32 || raised-usual > 48 {
-		t.Errorf("the median went from %v ms to %v ms", usual, raised)
-	}
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		delay := func(settings ...string) float64 {
+			return play(t, s.address, append(settings, "bots=4", "duration=3s", "warmup=1s", "join.over=0s")...).Figure("input_queue_delay.p50")
+		}
+		if usual, raised := delay(), delay("options.input_margin=50ms"); raised-usual < 32 || raised-usual > 48 {
+			t.Errorf("the median went from %v ms to %v ms", usual, raised)
+		}
+	})
 }
 
 func TestAllJoinThroughHeavyLoss(t *testing.T) {
