@@ -32,13 +32,13 @@ func buildC(tb testing.TB) string {
 func TestTheCExample(t *testing.T) {
 	profile := buildC(t)
 	// The verdict itself may be invalid on a busy machine, so the tests look at its grounds.
-	play := func(t testing.TB, passes bool, settings ...string) drivertest.Result {
-		t.Helper()
-		r := drivertest.Run(t, Driver, profile, append(settings, "duration=3s")...)
+	play := func(tb testing.TB, passes bool, settings ...string) drivertest.Result {
+		tb.Helper()
+		r := drivertest.Run(tb, Driver, profile, append(settings, "duration=3s")...)
 		r.Want("bots_joined.count", 24, 24)
 		r.Want("samples_rejected.count", 0, 0)
 		if r.Has(result.BrokenRule) == passes || r.Has(result.LostBots, result.NoSamples, result.Fault) {
-			t.Errorf("the verdict is %s: %v", r.Verdict, r.Reasons)
+			tb.Errorf("the verdict is %s: %v", r.Verdict, r.Reasons)
 		}
 		return r
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-func play(t testing.TB, target string, settings ...string) drivertest.Result {
-	t.Helper()
-	return drivertest.Run(t, teeworlds.Driver, "", append(settings, "target="+target)...)
+func play(tb testing.TB, target string, settings ...string) drivertest.Result {
+	tb.Helper()
+	return drivertest.Run(tb, teeworlds.Driver, "", append(settings, "target="+target)...)
 }
 
 // wantCleanPlay checks that every bot got in, stayed and understood all that it was sent.
