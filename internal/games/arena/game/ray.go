@@ -24,11 +24,8 @@ const margin = 4
 
 // bounds returns a box around the whole ray.
 func (r *Ray) bounds() box {
-	from, to := r.Origin, r.point(r.length)
-	return box{
-		Vec{min(from.X, to.X) - margin, min(from.Y, to.Y) - margin, min(from.Z, to.Z) - margin},
-		Vec{max(from.X, to.X) + margin, max(from.Y, to.Y) + margin, max(from.Z, to.Z) + margin},
-	}
+	b := box{r.Origin, r.Origin}.including(r.point(r.length))
+	return box{b.min.Sub(Vec{margin, margin, margin}), b.max.Add(Vec{margin, margin, margin})}
 }
 
 // passesBy is a quick test, seen from above, for a ray that surely misses b.
