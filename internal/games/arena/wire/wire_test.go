@@ -125,6 +125,22 @@ func TestInputsSurviveAndTheOldestGiveWay(t *testing.T) {
 	})
 }
 
+func TestTheLargestInputsFitTheRoomThatIsMadeForThem(t *testing.T) {
+	var inputs []game.Input
+	for i := range 120 {
+		turned := game.Angle((i + 1) % 2 << 15)
+		inputs = append(inputs, game.Input{
+			Keys: game.Keys{Heading: uint8(i + 1)}, Aim: game.Aim{Yaw: turned, Pitch: turned}, Claim: game.Claim{Made: true, Target: game.Nobody},
+		})
+		header := InputsHeader{Newest: 60_000, Starting: true, Start: Start{First: 1, Hold: 60_000}}
+		var r InputsReader
+		r.ReadHeader(mustOpen(t, WriteInputs(nil, &header, inputs), KindInputs), header.Newest, 0)
+		if got, ok := r.ReadInputs(nil, 0); !ok || !slices.Equal(got, inputs[:header.Count]) {
+			t.Fatalf("read %v, want %v", got, inputs)
+		}
+	}
+}
+
 func anyFrame(random *rand.Rand, tick int64, entities int) *Frame {
 	frame := &Frame{Tick: tick, Poses: make([]game.Pose, entities)}
 	for e := range frame.Poses {
