@@ -62,7 +62,7 @@ linters:
           deny: *ours
         profiles:
           list-mode: lax
-          files: ["${base-path}/profiles/**", "!$test"]
+          files: ["${base-path}/profiles/**", "${base-path}/internal/profiles/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/profiles
             - github.com/loadbot-project/loadbot/driver$
@@ -97,7 +97,6 @@ linters:
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
-            - github.com/loadbot-project/loadbot/internal/config/private
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
         host:
@@ -134,7 +133,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/behaviour
             - github.com/loadbot-project/loadbot/internal/result
             - github.com/loadbot-project/loadbot/internal/config
-            - github.com/loadbot-project/loadbot/profiles$
+            - github.com/loadbot-project/loadbot/internal/profiles$
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/internal/base
@@ -147,7 +146,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/run$
             - github.com/loadbot-project/loadbot/internal/result
             - github.com/loadbot-project/loadbot/internal/config
-            - github.com/loadbot-project/loadbot/profiles$
+            - github.com/loadbot-project/loadbot/internal/profiles$
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/internal/base

@@ -17,10 +17,10 @@ import (
 	plans "github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/funcs"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func TestFunctionsPlayThroughTheirLinks(t *testing.T) {

@@ -16,10 +16,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

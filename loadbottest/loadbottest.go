@@ -14,15 +14,16 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // Config says what to run.
@@ -111,7 +112,7 @@ func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
 		request.Overrides = append(request.Overrides, profiles.Override{Setting: setting, Source: fmt.Sprintf("Config.Settings[%d]", i)})
 	}
 	for i, text := range c.Thresholds {
-		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: text, Pos: profiles.Pos{Source: fmt.Sprintf("Config.Thresholds[%d]", i)}})
+		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: text, Pos: config.Pos{Source: fmt.Sprintf("Config.Thresholds[%d]", i)}})
 	}
 	clock := profiles.Override{Setting: "clock=virtual", Source: "a Config without RealClock"}
 	if c.RealClock {

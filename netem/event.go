@@ -72,8 +72,8 @@ func (l *Link) NextRebind(from time.Duration) time.Duration {
 	return next
 }
 
-// postponed returns the network with its events later by d, for links that take over at that time.
-func (n *Network) postponed(d time.Duration) *Network {
+// Postponed returns the network with its events later by d, for links that take over at that time.
+func (n *Network) Postponed(d time.Duration) *Network {
 	delayed := func(events []event) []event {
 		events = slices.Clone(events)
 		for i := range events {

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -80,8 +79,7 @@ func TestRebindsComeAtEachBeginning(t *testing.T) {
 	if up, _ := n.Links(1); !slices.Equal(rebinds(up), []time.Duration{3, 10, 15}) {
 		t.Errorf("rebinds at %d", rebinds(up))
 	}
-	postponed := private.Borrow[private.Netem[netem.Network, netem.Scope]]().Postponed
-	if up, _ := postponed(n, time.Minute).Links(1); !slices.Equal(rebinds(up), []time.Duration{63, 70, 75}) || dropped(up.Send(3*time.Second, 32)) {
+	if up, _ := n.Postponed(time.Minute).Links(1); !slices.Equal(rebinds(up), []time.Duration{63, 70, 75}) || dropped(up.Send(3*time.Second, 32)) {
 		t.Errorf("a minute later, rebinds at %d", rebinds(up))
 	}
 	firsts := map[time.Duration]bool{}

@@ -1,7 +1,7 @@
 // Package netem models the networks that players are on.
 //
 // A Network is an immutable description, made by Parse from a name, a tc
-// command or a recording, or by New from settings. It gives each client two
+// command or a recording. It gives each client two
 // seeded Links, which decide the fate of each packet, and a Queue holds the
 // packets of many links until they are due.
 //
@@ -20,13 +20,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
-
-func init() {
-	private.Lend(private.Netem[Network, Scope]{Decode: decode, Encode: encode, Postponed: (*Network).postponed})
-}
 
 // A Network describes both directions of a path. It is safe for concurrent
 // use, and all of its links share it. The zero value is a perfect network.
@@ -54,8 +49,7 @@ type Scope struct {
 	Lookup func(name string) (*Network, error)
 }
 
-// New makes a network from the settings of a mapping. Its errors are of type *KeyError.
-func New(settings []Setting, scope Scope) (*Network, error) {
+func fromSettings(settings []Setting, scope Scope) (*Network, error) {
 	mapping := &config.Value{Kind: config.Map}
 	for _, s := range settings {
 		mapping.Items = append(mapping.Items, config.Bare(s.Value).As(s.Key))
@@ -65,15 +59,15 @@ func New(settings []Setting, scope Scope) (*Network, error) {
 
 func fromTree(mapping *config.Value, scope Scope) (*Network, error) {
 	var found config.Faults
-	if n := decode(&found, mapping, "", scope); n != nil {
+	if n := Decode(&found, mapping, "", scope); n != nil {
 		return n, nil
 	}
-	return nil, &KeyError{found[0].Key, found[0].Err}
+	return nil, fmt.Errorf("%s: %w", units.Printable(found[0].Key), found[0].Err)
 }
 
-// decode makes the network that a profile has at path: a mapping, or a line as
+// Decode makes the network that a profile has at path: a mapping, or a line as
 // Parse takes it. It adds every fault to found, and then returns nil.
-func decode(found *config.Faults, v *config.Value, path string, scope Scope) (n *Network) {
+func Decode(found *config.Faults, v *config.Value, path string, scope Scope) (n *Network) {
 	d := config.Decoder{Tick: scope.Tick}
 	if v.Kind == config.Map {
 		n = decodeMapping(&d.Faults, v, path, scope)
@@ -149,9 +143,7 @@ func (n *Network) addEvent(found *config.Faults, entries []entry, tick time.Dura
 	}
 }
 
-// Settings lists the network with its base resolved. New makes the same
-// network from them, given the same tick and no Dir: the path of a recording
-// has been joined to its folder.
+// Settings lists the network with its base resolved.
 func (n *Network) Settings() []Setting {
 	settings := make([]Setting, len(n.entries))
 	for i, e := range n.entries {
@@ -160,8 +152,8 @@ func (n *Network) Settings() []Setting {
 	return settings
 }
 
-// encode gives n's mapping, with its base resolved and each value as spell has it.
-func encode(n *Network, spell func(key, text string) string) *config.Value {
+// Encode gives n's mapping, with its base resolved and each value as spell has it.
+func (n *Network) Encode(spell func(key, text string) string) *config.Value {
 	root, events := &config.Value{Kind: config.Map}, &config.Value{Kind: config.List, Key: "events"}
 	for entries := range mappings(n.entries) {
 		mapping := &config.Value{Kind: config.Map}
@@ -188,7 +180,7 @@ func (n *Network) String() string {
 	if len(n.entries) == 0 {
 		return "perfect"
 	}
-	return flow(encode(n, func(_, text string) string {
+	return flow(n.Encode(func(_, text string) string {
 		if plainScalar.MatchString(text) {
 			return text
 		}

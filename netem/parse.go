@@ -47,8 +47,8 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	case !strings.ContainsAny(spec, `./\`) || strings.ContainsAny(spec, "=%"):
 		return nil, unknownNetwork(spec, scope)
 	}
-	n, err := New([]Setting{{"recording", spec}}, scope)
-	return n, withoutKey(err)
+	n, err := fromSettings([]Setting{{"recording", spec}}, scope)
+	return n, errors.Unwrap(err) // without a key that the user did not write
 }
 
 // maxSpecBytes is as much as a whole profile may hold.
@@ -85,15 +85,7 @@ func fromTC(translated []tc.Setting, scope Scope) (*Network, error) {
 	for i, s := range translated {
 		settings[i] = Setting(s)
 	}
-	return New(settings, scope)
-}
-
-// withoutKey strips from an error a key that the user did not write.
-func withoutKey(err error) error {
-	if keyErr, ok := errors.AsType[*KeyError](err); ok {
-		return keyErr.Err
-	}
-	return err
+	return fromSettings(settings, scope)
 }
 
 func unknownNetwork(spec string, scope Scope) error {

@@ -1,7 +1,6 @@
 package netem_test
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -121,8 +120,8 @@ func TestScopeNamesHidePresetsAndErrorsKeepTheKeysSpelling(t *testing.T) {
 	if n, err := netem.Parse("{base: wifi, loss: 1%}", scope); err != nil || n.String() != "{rtt: 3ms, loss: 1%}" {
 		t.Errorf("got %v, %v", n, err)
 	}
-	_, err := netem.New([]netem.Setting{{Key: "Up.Extra-Delay", Value: "2 ticks"}}, scope)
-	if fault, ok := errors.AsType[*netem.KeyError](err); !ok || fault.Key != "Up.Extra-Delay" {
+	_, err := netem.Parse("{Up.Extra-Delay: 2 ticks}", scope)
+	if err == nil || !strings.HasPrefix(err.Error(), "Up.Extra-Delay: ") {
 		t.Errorf("ticks with no tick gave %v", err)
 	}
 }
@@ -130,11 +129,7 @@ func TestScopeNamesHidePresetsAndErrorsKeepTheKeysSpelling(t *testing.T) {
 // checkSound holds any network to what a run relies on.
 func checkSound(t *testing.T, n *netem.Network) {
 	t.Helper()
-	again, err := netem.New(n.Settings(), netem.Scope{Tick: tick})
-	if err != nil {
-		t.Fatalf("the settings of %v are refused: %v", n, err)
-	}
-	for _, copied := range []*netem.Network{again, parse(t, n.String())} {
+	for _, copied := range []*netem.Network{parse(t, n.String())} {
 		for _, interval := range []time.Duration{ms, 3 * time.Hour} {
 			_, down := n.Links(5)
 			_, other := copied.Links(5)

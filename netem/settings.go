@@ -17,17 +17,6 @@ import (
 // "rtt", "up.loss" or "events.0.from".
 type Setting struct{ Key, Value string }
 
-// A KeyError is a fault in a setting, or in an event as a whole ("events.0").
-type KeyError struct {
-	// Key is spelt as it was given.
-	Key string
-	Err error
-}
-
-func (e *KeyError) Error() string { return units.Printable(e.Key) + ": " + e.Err.Error() }
-
-func (e *KeyError) Unwrap() error { return e.Err }
-
 // A where names one of a network's mappings.
 type where struct {
 	place Place

@@ -11,10 +11,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/games/arena/game"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 	"github.com/loadbot-project/loadbot/server"
 )
 

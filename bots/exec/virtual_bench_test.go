@@ -17,10 +17,10 @@ import (
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // These make the figures in docs/reference/virtual-clock.md. Run them with -benchtime 1x.

@@ -10,7 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/bots/teeworlds/internal/wire"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 const ms = time.Millisecond

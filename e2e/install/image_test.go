@@ -105,7 +105,7 @@ func TestTheBuildContextHasAllThatTheBinaryNeeds(t *testing.T) {
 	if sources(copied) != sources(checkout) {
 		t.Error(".dockerignore leaves out files that the binary is built from")
 	}
-	for _, name := range []string{".git", "docs", "profiles/load_test.go"} {
+	for _, name := range []string{".git", "docs", "internal/profiles/load_test.go"} {
 		if _, err := os.Stat(filepath.Join(copied, name)); err == nil {
 			t.Errorf(".dockerignore lets %s through", name)
 		}

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/capacity"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A capacityCommand holds the flags of capacity.

@@ -19,12 +19,12 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/explain"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // An explainCommand holds the flags of explain.

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/shell"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/hunt"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A huntCommand holds the flags of hunt.

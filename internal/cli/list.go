@@ -10,8 +10,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func newListCommand(a *app) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // networkFlags holds the flags of a command that takes a network alone.

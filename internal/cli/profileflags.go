@@ -10,8 +10,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // keyFlags are the profile keys that have a flag of their own.
@@ -138,7 +139,7 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 		override(fmt.Sprintf("target=[%s]", strings.Join(quoteEach(f.targets), ",")), asTyped("target", strings.Join(f.targets, ",")))
 	}
 	for _, rule := range f.thresholds {
-		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: rule, Pos: profiles.Pos{Source: "--threshold"}})
+		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: rule, Pos: config.Pos{Source: "--threshold"}})
 	}
 	return request, nil
 }

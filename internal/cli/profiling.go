@@ -13,7 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 // profilingFlags holds the flags with which a command profiles its own process.

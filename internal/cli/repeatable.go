@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // repeatability is the JSON of check --repeatable.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // prepareTest checks a profile against its driver, behaviours and metrics.

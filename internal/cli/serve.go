@@ -14,11 +14,11 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // loadNoteEvery is the least time between two lines about the load.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 // behavioursOf lists each group's behaviour for the plugin host.
@@ -15,7 +15,7 @@ func behavioursOf(p *profiles.Profile, game driver.Game) pluginhost.Config {
 		b := g.Behaviour
 		cfg.Behaviours = append(cfg.Behaviours, pluginhost.Behaviour{
 			Name: b.Name, Command: b.Command, Process: b.Process, Env: b.Env, Dir: b.Dir,
-			Params: fromProfiles.Tree(b.Params), Pos: b.Pos.String(),
+			Params: b.Params, Pos: b.Pos.String(),
 		})
 	}
 	return cfg

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // Tests on the real clock allow any lateness, unless that is what they test.

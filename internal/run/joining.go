@@ -13,9 +13,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run/setup"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // measureJoining adds the metrics of setup and retries to a run that has them.

@@ -8,7 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 func (t *Test) shape() participant.Shape {
@@ -53,8 +53,8 @@ func (t *Test) transportName() string {
 
 // unlink takes the default network from bots that have no link, so that no result claims it.
 func (t *Test) unlink() error {
-	if pos, found := fromProfiles.Impairment(t.profile); found {
-		return at(profiles.Pos(pos), errors.New("network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol"))
+	if pos, found := t.profile.Impairment(); found {
+		return at(pos, errors.New("network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol"))
 	}
 	perfect, err := t.profile.With("network=perfect")
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // Replay plays only the match of the tracer's bot, on the virtual clock. If the

@@ -14,20 +14,18 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
-	"github.com/loadbot-project/loadbot/internal/config/private"
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/setup"
 	"github.com/loadbot-project/loadbot/internal/run/watch"
 	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
-
-var fromProfiles = private.Borrow[private.Profiles[profiles.Profile, profiles.Value, driver.Selective]]()
 
 // A Test is a profile that has been checked against its driver, its
 // behaviours and the metrics that it can measure.
@@ -54,7 +52,7 @@ func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
 		return nil, err
 	}
 	if d, ok := game.(driver.TimeoutDefaulter); ok {
-		p = fromProfiles.WithDefaultTimeout(p, d.DefaultTimeout())
+		p = p.WithDefaultTimeout(d.DefaultTimeout())
 	}
 	return prepare(*p, game)
 }
@@ -196,7 +194,7 @@ func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
 func (t *Test) Warnings() []string {
 	var unused []string
 	if game, ok := t.driverGame.(driver.Selective); ok {
-		unused = fromProfiles.UnusedSettings(t.profile, game)
+		unused = t.profile.UnusedSettings(game)
 	}
 	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
 }
@@ -223,7 +221,7 @@ func (t *Test) networks() (all []*netem.Network) {
 }
 
 // at puts the place in front of an error, if there are both.
-func at(pos profiles.Pos, err error) error {
+func at(pos config.Pos, err error) error {
 	if err == nil || pos.Source == "" {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // startSlack is how far past Options.StartAt a run may begin without remark.

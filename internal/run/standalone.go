@@ -11,9 +11,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A Standalone is a game's server, to be served without bots.

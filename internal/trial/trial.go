@@ -11,10 +11,10 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A Trial is one run of a profile.

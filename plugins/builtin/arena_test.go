@@ -8,9 +8,9 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // A spy is the arena's driver, and sums up the views of all its bots.

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // Prepare checks a profile file, or with "" the defaults, after applying

@@ -20,9 +20,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // funcBots is what one socket on vnet serves without loss, in the bare program too.

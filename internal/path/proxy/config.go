@@ -6,12 +6,9 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
-
-var postponed = private.Borrow[private.Netem[netem.Network, netem.Scope]]().Postponed
 
 // Config says what a proxy does.
 type Config struct {
@@ -33,7 +30,7 @@ type Config struct {
 
 // links returns those of the client with this number, whose events count from the given time.
 func (c *Config) links(client int64, from time.Duration) (up, down netem.Link) {
-	return postponed(c.Network, from).Links(c.Seed<<32 ^ c.Seed>>32 ^ uint64(client))
+	return c.Network.Postponed(from).Links(c.Seed<<32 ^ c.Seed>>32 ^ uint64(client))
 }
 
 func (c *Config) joined(client netip.AddrPort) {

@@ -11,10 +11,10 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func must[T any](value T, err error) T {

@@ -15,7 +15,8 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/config/placeholder"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/config/syntax"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 const (
@@ -36,7 +37,7 @@ func newStep(written profiles.Step) step {
 	contentType := ""
 	switch {
 	case s.JSON != nil:
-		text, _ := s.JSON.MarshalJSON() // never fails
+		text := syntax.JSON(s.JSON)
 		s.Body, contentType = string(text), jsonType
 	case s.Form != nil:
 		s.Body, contentType = formBody(s.Form), formType

@@ -22,7 +22,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/config/placeholder"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 // A Plan is a profile's data and steps, checked. It is safe for concurrent use.

@@ -17,7 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 // awkward would break out of a URL, a header, JSON or a form, or be filled in again.

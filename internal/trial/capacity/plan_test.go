@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/run"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func TestPlanFollowsTheProfileAndSaysWhatItCannotShow(t *testing.T) {

@@ -16,12 +16,12 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/fakerun"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 var games = append(drivers.Shipped(), []driver.Driver{rttAndLoss, joining, downlink, reordering, wrap}...)

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // The budgets, in runs.

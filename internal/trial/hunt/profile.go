@@ -13,8 +13,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // ProfileName is the file that holds the failure found.

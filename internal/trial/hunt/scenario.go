@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/netem"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 const maxKeys = 12

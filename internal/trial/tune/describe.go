@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 // Describe gives a sweep its base, and the lines that turn it into the recommendation.

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/tune"
-	"github.com/loadbot-project/loadbot/profiles"
 )
 
 func storm(tb testing.TB, settings ...string) *profiles.Profile {

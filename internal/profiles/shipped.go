@@ -1,11 +1,11 @@
 package profiles
 
 import (
-	"embed"
 	"io/fs"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/config"
+	shipped "github.com/loadbot-project/loadbot/profiles"
 )
 
 const (
@@ -13,11 +13,6 @@ const (
 	// shippedPrefix tells a shipped profile from a file, in messages.
 	shippedPrefix = "shipped profile "
 )
-
-// Each shipped profile begins with a comment line that sums it up.
-//
-//go:embed *.yaml
-var shipped embed.FS
 
 // A Listing names a shipped profile and says what it is for.
 type Listing struct {
@@ -36,7 +31,7 @@ func Shipped() []Listing {
 }
 
 func shippedNames() []string {
-	names, _ := fs.Glob(shipped, "*.yaml") // fails only for a bad pattern
+	names, _ := fs.Glob(shipped.Files, "*.yaml") // fails only for a bad pattern
 	for i, file := range names {
 		names[i] = strings.TrimSuffix(file, ".yaml")
 	}
@@ -45,7 +40,7 @@ func shippedNames() []string {
 
 // shippedText takes one of shippedNames.
 func shippedText(name string) []byte {
-	text, _ := shipped.ReadFile(name + ".yaml")
+	text, _ := shipped.Files.ReadFile(name + ".yaml")
 	return text
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
@@ -136,7 +137,7 @@ func TestFaultsInSettings(t *testing.T) {
 func TestAddingAndDroppingRules(t *testing.T) {
 	for _, text := range []string{"thresholds: [own]", "thresholds: own"} {
 		for drop, want := range map[bool]string{false: "[{own standard input:1} {added flag}]", true: "[{added flag}]"} {
-			p, err := Load(Request{Name: "-", Stdin: strings.NewReader(text), NoThresholds: drop, Thresholds: []Threshold{{"added", Pos{Source: "flag"}}}})
+			p, err := Load(Request{Name: "-", Stdin: strings.NewReader(text), NoThresholds: drop, Thresholds: []Threshold{{"added", config.Pos{Source: "flag"}}}})
 			if err != nil || fmt.Sprint(p.Thresholds) != want {
 				t.Errorf("%q: got %v, %v, want %s", text, p.Thresholds, err, want)
 			}

@@ -33,7 +33,7 @@ func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
 	}
 	r.Tick = p.Server.Tick
 	r.readBlock(p.fields(), s.tree, "")
-	p.DriverPos = Pos(r.posOf("driver"))
+	p.DriverPos = r.posOf("driver")
 
 	r.completeGroups()
 	r.chooseTransport()
@@ -142,7 +142,7 @@ func thresholds(into *[]Threshold) codec {
 				return
 			}
 			for _, item := range r.Scalars(v, path) {
-				*into = append(*into, Threshold{strings.TrimSpace(item.Text), Pos(item.Pos)})
+				*into = append(*into, Threshold{strings.TrimSpace(item.Text), item.Pos})
 			}
 		},
 		write: func(*writer) *config.Value {

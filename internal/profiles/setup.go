@@ -27,7 +27,7 @@ type Step struct {
 	Name, Method, URL string
 	Headers           map[string]string
 	// At most one of JSON, Form and Body is set.
-	JSON *Value
+	JSON *config.Value
 	Form map[string]string
 	Body string
 	// Until is a path into the reply. The step asks again, Every so often, until
@@ -38,7 +38,7 @@ type Step struct {
 	Timeout time.Duration
 	// Save has the path into the reply of each name.
 	Save map[string]string
-	Pos  Pos
+	Pos  config.Pos
 }
 
 // playsElsewhere reports whether the bots' server is somebody else's.
@@ -86,10 +86,10 @@ func texts(into *map[string]string) codec {
 	}
 }
 
-func jsonBody(into **Value) codec {
+func jsonBody(into **config.Value) codec {
 	return codec{
-		read:   func(_ *resolver, v *config.Value, _ string) { *into = newValue(v) },
-		write:  func(*writer) *config.Value { return (*into).tree() },
+		read:   func(_ *resolver, v *config.Value, _ string) { *into = v },
+		write:  func(*writer) *config.Value { return *into },
 		schema: func() *schema { return new(schema) },
 	}
 }
@@ -120,7 +120,7 @@ func setup(p *Profile) codec {
 // step reads the step that follows those which the profile has so far.
 func (r *resolver) step(v *config.Value, path string) Step {
 	s, before := newStep(), len(r.Faults)
-	s.Pos = Pos(v.Pos)
+	s.Pos = v.Pos
 	for _, key := range []string{"url", "headers", "json", "form", "body"} {
 		r.checkPlaceholders(v.Item(key), config.Join(path, key))
 	}

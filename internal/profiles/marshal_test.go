@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // assertRoundTrip checks that p, written in either format, loads back as p.
@@ -21,7 +23,7 @@ func assertRoundTrip(tb testing.TB, p *Profile) {
 	meaning := cmp.Options{
 		exported, cmpopts.EquateEmpty(),
 		cmpopts.IgnoreFields(Profile{}, "AutoTransport", "Warnings", "Dir"),
-		cmpopts.IgnoreFields(Value{}, "Key"), // the written text shows these
+		cmpopts.IgnoreFields(config.Value{}, "Key"), // the written text shows these
 	}
 	for _, text := range [][]byte{[]byte(resolved(tb, p)), asJSON} {
 		again, err := Parse(text, ".")

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheManualHasEveryKeyWithItsDefault(t *testing.T) {
-	manual, err := os.ReadFile("../docs/reference/profiles.md")
+	manual, err := os.ReadFile("../../docs/reference/profiles.md")
 	if err != nil {
 		t.Fatal(err)
 	}

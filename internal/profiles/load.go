@@ -196,7 +196,7 @@ func withThresholds(tree *config.Value, added []Threshold) *config.Value {
 		list.Items = append(list.Items, rules)
 	}
 	for _, t := range added {
-		list.Items = append(list.Items, &config.Value{Kind: config.Scalar, Text: t.Rule, Pos: config.Pos(t.Pos)})
+		list.Items = append(list.Items, &config.Value{Kind: config.Scalar, Text: t.Rule, Pos: t.Pos})
 	}
 	return tree.With(list)
 }

@@ -9,12 +9,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/internal/config/private"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 	"github.com/loadbot-project/loadbot/netem"
 )
-
-var fromNetem = private.Borrow[private.Netem[netem.Network, netem.Scope]]()
 
 type namedNetwork struct {
 	name    string
@@ -164,7 +161,7 @@ func (r *resolver) build(v *config.Value, path, self string) *netem.Network {
 	if built := cmp.Or(r.networks.built[key], r.networks.built[faulty]); built != nil {
 		return built
 	}
-	network := fromNetem.Decode(&r.Faults, v, path, scope)
+	network := netem.Decode(&r.Faults, v, path, scope)
 	if network == nil {
 		network, key = new(netem.Network), faulty
 	}
@@ -179,7 +176,7 @@ var spacedUnit = regexp.MustCompile(`^([\d.]+)\p{Zs}+(%|[mu]?s|[kMG]?bit)$`)
 
 func (w *writer) network(n *netem.Network) *config.Value {
 	if n != nil && w.networks[n] == nil {
-		w.networks[n] = fromNetem.Encode(n, func(key, text string) string {
+		w.networks[n] = n.Encode(func(key, text string) string {
 			switch key {
 			case "recording":
 				return w.path(text)

@@ -43,7 +43,7 @@ func behaviour(b *Behaviour) codec {
 			if v.Kind != config.Map || v.At("name") != nil || v.At("command") != nil {
 				*b = Behaviour{Name: b.Name}
 			}
-			b.Pos = Pos(v.Pos)
+			b.Pos = v.Pos
 			if v.Kind != config.Map {
 				word(&b.Name).read(r, v, path)
 				return
@@ -76,14 +76,14 @@ func behaviour(b *Behaviour) codec {
 	}
 }
 
-func params(into **Value) codec {
+func params(into **config.Value) codec {
 	return codec{
 		read: func(r *resolver, v *config.Value, path string) {
 			if *into = nil; r.IsBlock(v, path) && len(v.Items) > 0 {
-				*into = newValue(v)
+				*into = v
 			}
 		},
-		write:  func(*writer) *config.Value { return (*into).tree() },
+		write:  func(*writer) *config.Value { return *into },
 		schema: ofType("object"),
 	}
 }
@@ -143,8 +143,8 @@ func (r *resolver) completeGroups() {
 // completeDefaults fills in what depends on the rest of the profile.
 func (r *resolver) completeDefaults() {
 	g := &r.profile.defaults
-	if g.Behaviour.Pos == (Pos{}) {
-		g.Behaviour.Pos = Pos{Source: r.profile.Name}
+	if g.Behaviour.Pos == (config.Pos{}) {
+		g.Behaviour.Pos = config.Pos{Source: r.profile.Name}
 	}
 	if g.Network != nil {
 		return

@@ -91,13 +91,13 @@ func TestUnusedLeavesOutDefaultsThatAFileSpellsOut(t *testing.T) {
 	p := mustLoad(t, "client: {window: 64, min_buffer: 2}\ngroups:\n  a: {behaviour: idle}\n  b: {}", "client.pacer=decay")
 	const want = "[--set client.pacer=decay: client.pacer reaches nothing: no use standard input:2: client.min_buffer reaches nothing: no use " +
 		"standard input:4: behaviour reaches nothing: no use]"
-	if got := fmt.Sprint(p.unusedSettings(usedBy(""))); got != want {
+	if got := fmt.Sprint(p.UnusedSettings(usedBy(""))); got != want {
 		t.Errorf("got %s", got)
 	}
-	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).unusedSettings(usedBy("")); got != nil {
+	if got := mustLoad(t, resolved(t, mustLoad(t, ""))).UnusedSettings(usedBy("")); got != nil {
 		t.Errorf("a resolved profile has %v", got)
 	}
-	if got := p.unusedSettings(usedBy("b")); len(got) != 1 || !strings.Contains(got[0], "behaviour") {
+	if got := p.UnusedSettings(usedBy("b")); len(got) != 1 || !strings.Contains(got[0], "behaviour") {
 		t.Errorf("where one group uses all, got %v", got)
 	}
 }

@@ -8,18 +8,10 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/internal/config/private"
 )
 
-func init() {
-	private.Lend(private.Profiles[Profile, Value, driver.Selective]{
-		Tree: (*Value).tree, Impairment: (*Profile).impairment,
-		WithDefaultTimeout: (*Profile).withDefaultTimeout, UnusedSettings: (*Profile).unusedSettings,
-	})
-}
-
-// withDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
-func (p *Profile) withDefaultTimeout(timeout time.Duration) *Profile {
+// WithDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
+func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
 	const key = "client.timeout"
 	with := *p
 	if p.source.tree.At(key) != nil {
@@ -34,8 +26,8 @@ func (p *Profile) withDefaultTimeout(timeout time.Duration) *Profile {
 	return &with
 }
 
-// impairment finds where some bots are given a network that is not perfect. The default does not count.
-func (p *Profile) impairment() (_ config.Pos, found bool) {
+// Impairment finds where some bots are given a network that is not perfect. The default does not count.
+func (p *Profile) Impairment() (_ config.Pos, found bool) {
 	for _, g := range p.Groups {
 		v := cmp.Or(p.source.tree.At("groups").Item(g.Name).At("network"), p.source.tree.At("network"))
 		if v != nil && g.Bots > 0 && len(g.Network.Settings()) > 0 {
@@ -45,10 +37,10 @@ func (p *Profile) impairment() (_ config.Pos, found bool) {
 	return config.Pos{}, false
 }
 
-// unusedSettings warns where behaviour, a client key or a server key is set although
+// UnusedSettings warns where behaviour, a client key or a server key is set although
 // no group that it applies to uses it. It leaves out a default that a file spells
 // out, as a resolved profile does with all of them.
-func (p *Profile) unusedSettings(game driver.Selective) (warnings []string) {
+func (p *Profile) UnusedSettings(game driver.Selective) (warnings []string) {
 	type change struct {
 		key string
 		pos config.Pos

@@ -15,7 +15,7 @@ import (
 var update = goflag.Bool("update", false, "rewrite profile.schema.json")
 
 func TestPublishedSchemaIsCurrent(t *testing.T) {
-	const file = "profile.schema.json"
+	const file = "../../profiles/profile.schema.json"
 	if *update {
 		writeFile(t, file, string(Schema()))
 	}

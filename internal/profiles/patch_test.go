@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/profiles"
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 func TestPatchSaysAllThatTheFileNeeds(t *testing.T) {

@@ -76,7 +76,7 @@ type Profile struct {
 	AllowTargets []string
 
 	Driver    string
-	DriverPos Pos
+	DriverPos config.Pos
 	// LateFramesAllowed is a share from 0 to 1.
 	LateFramesAllowed float64
 
@@ -154,8 +154,8 @@ type Behaviour struct {
 	// Env names the variables that the plugin is given.
 	Env []string
 	// Params is a Map exactly as written, or nil.
-	Params *Value
-	Pos    Pos
+	Params *config.Value
+	Pos    config.Pos
 }
 
 // A Phase is a span of the run that is reported on its own.
@@ -167,7 +167,7 @@ type Phase struct {
 // A Threshold is a rule as written. Whoever knows the metrics checks it.
 type Threshold struct {
 	Rule string
-	Pos  Pos
+	Pos  config.Pos
 }
 
 // Bots returns the number of bots in all groups.

@@ -25,13 +25,13 @@ type Watch struct {
 	Series        []Series
 	// PprofURL is profiled in PprofPhase or, if that is empty, after the warm-up.
 	PprofURL, PprofPhase string
-	Pos                  Pos
+	Pos                  config.Pos
 }
 
 // A Series gives a name to what a Prometheus selector matches. Whoever scrapes checks both.
 type Series struct {
 	Name, Selector string
-	Pos            Pos
+	Pos            config.Pos
 }
 
 func watch(p *Profile) codec {
@@ -51,7 +51,7 @@ func watch(p *Profile) codec {
 	read := c.read
 	c.read = func(r *resolver, v *config.Value, path string) {
 		before := len(r.Faults)
-		w.Pos, w.ScrapeEvery = Pos(v.Pos), time.Second
+		w.Pos, w.ScrapeEvery = v.Pos, time.Second
 		if read(r, v, path); len(r.Faults) == before {
 			r.checkWatch(w)
 		}
@@ -101,7 +101,7 @@ func watchedSeries(into *[]Series) codec {
 			}
 			for item, path := range r.Named(v, path) {
 				if r.IsScalar(item, path) {
-					*into = append(*into, Series{item.Key, item.Text, Pos(item.Pos)})
+					*into = append(*into, Series{item.Key, item.Text, item.Pos})
 				}
 			}
 		},

@@ -14,17 +14,19 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const ms = time.Millisecond
 
 // exported compares what a caller sees, but for networks and positions.
 var exported = cmp.Options{
-	cmpopts.IgnoreUnexported(Profile{}, Value{}),
+	cmpopts.IgnoreUnexported(Profile{}),
 	cmpopts.IgnoreFields(Profile{}, "Name"),
 	cmpopts.IgnoreFields(Group{}, "Network"),
 	cmp.AllowUnexported(Group{}),
-	cmpopts.IgnoreTypes(Pos{}),
+	cmpopts.IgnoreTypes(config.Pos{}),
+	cmpopts.IgnoreFields(config.Value{}, "Quoted", "Overrides"),
 }
 
 func TestDefaults(t *testing.T) {
@@ -57,8 +59,8 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 	slow := client
 	slow.Frame, slow.Pause = time.Second/30, driver.Pause{For: 500 * ms, Every: 10 * time.Second, At: time.Second}
 	join := Join{After: time.Second, Over: 2 * time.Second, Timeout: 3 * time.Second, RetryAfter: time.Second}
-	param := func(key, text string) *Value {
-		return &Value{Kind: Map, Key: "params", Items: []*Value{{Kind: Scalar, Key: key, Text: text}}}
+	param := func(key, text string) *config.Value {
+		return &config.Value{Kind: config.Map, Key: "params", Items: []*config.Value{{Kind: config.Scalar, Key: key, Text: text}}}
 	}
 	want := &Profile{
 		Dir: "testdata", Seed: 7, Duration: 40 * time.Second, Warmup: 2 * time.Second, Clock: Virtual, Transport: VNet,
@@ -283,7 +285,7 @@ groups:
   plugin: {behaviour: {command: ./x}}`)
 	var got []string
 	for _, g := range p.Groups {
-		got = append(got, fmt.Sprintf("%s %v %v", g.Behaviour.Name, g.Behaviour.Process, g.Behaviour.Params.tree().Keys()))
+		got = append(got, fmt.Sprintf("%s %v %v", g.Behaviour.Name, g.Behaviour.Process, g.Behaviour.Params.Keys()))
 	}
 	if diff := cmp.Diff([]string{"sniper true [a]", "sniper true [b]", "idle false []", " false []"}, got); diff != "" {
 		t.Error(diff)
