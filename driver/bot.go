@@ -49,9 +49,6 @@ type BotConfig struct {
 	// position that the bot first predicted for an input taken at the given
 	// time, and the position that the server later confirmed.
 	Path func(at time.Duration, predicted, confirmed play.Vec)
-	// Wake is nil unless the game is a Launcher. It may be called from any
-	// goroutine, to have Advance called as soon as possible.
-	Wake func()
 }
 
 // A Planner is a bot's line to its behaviour. A bot has at most one question

@@ -10,7 +10,6 @@
 package driver
 
 import (
-	"context"
 	"math"
 	"time"
 
@@ -39,8 +38,7 @@ type Settings struct {
 	Server ServerSettings
 	// Dir is the folder that paths in the profile are relative to.
 	Dir string
-	// Run is nil where the settings are made by hand, as in a test.
-	Run *Run
+	Run Run
 }
 
 // Run tells a driver who will play, and where they may go.
@@ -74,7 +72,7 @@ type Options interface {
 }
 
 // A Game makes the cores of one run. Its methods may be called from several
-// goroutines at once. It may also implement Server or Launcher.
+// goroutines at once. It may also implement Server.
 type Game interface {
 	Schema() play.Schema
 	// Metrics lists what the game's bots record.
@@ -95,28 +93,4 @@ type Selective interface {
 	// client settings, or returns "" if it does something. The key is behaviour,
 	// or one under client or server, such as client.buffer_decay.
 	Unused(key, group string, client ClientSettings) (why string)
-}
-
-// A Launcher is a Game that breaks the rule for cores because it runs other
-// programs. It works on the real clock over UDP only.
-type Launcher interface {
-	// Launch is called once, before the first bot is made. If it starts a
-	// server, it returns the server's HOST:PORT, and otherwise "".
-	Launch(context.Context, LaunchConfig) (target string, err error)
-	// Shutdown ends all that the game and its bots started. It returns what
-	// the user should know, such as the last lines of a client that died,
-	// and the names of the metrics that no program reported. A rule on one of
-	// those makes the run invalid.
-	Shutdown() (notes, unmeasured []string)
-}
-
-// LaunchConfig is what the tester gives a Launcher.
-type LaunchConfig struct {
-	// Targets lists the profile's targets, if any.
-	Targets []string
-	// Now tells the run's time, which is 0 until the first bot starts.
-	Now func() time.Duration
-	// Recorder takes samples that belong to no bot. Unlike other recorders,
-	// it may be used from any goroutine.
-	Recorder metric.Recorder
 }

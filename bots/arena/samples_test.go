@@ -24,6 +24,10 @@ func (s *samples) Observe(id metric.ID, at time.Duration, value float64) {
 
 func (s *samples) Count(id metric.ID, at time.Duration, n int) { s.Observe(id, at, float64(n)) }
 
+func (s *samples) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	s.Observe(id, at, value)
+}
+
 func (s *samples) CountCause(id metric.ID, at time.Duration, _ string, n int) { s.Count(id, at, n) }
 
 func (s *samples) expect(t *testing.T, totals map[metric.ID]float64) {

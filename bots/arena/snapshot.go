@@ -107,7 +107,7 @@ func (c *client) reconcile(now time.Duration, snapshot *wire.Snapshot, cause str
 	}
 	moved := metres(correction.After.Position.Sub(correction.Before.Position))
 	c.config.Recorder.CountCause(metric.Corrections, now, cause, 1)
-	metric.ObserveCause(c.config.Recorder, metric.CorrectionDistance, now, cause, moved.Length())
+	c.config.Recorder.ObserveCause(metric.CorrectionDistance, now, cause, moved.Length())
 	c.config.Recorder.Observe(metric.ReplayDepth, now, float64(correction.Replayed))
 }
 

@@ -60,12 +60,8 @@ type group struct {
 }
 
 func (g *game) prepareGroups(settings driver.Settings) error {
-	groups := []driver.Group{{}}
-	if settings.Run != nil {
-		groups = settings.Run.Groups
-	}
 	first := 0
-	for _, given := range groups {
+	for _, given := range settings.Run.Groups {
 		gr := &group{name: given.Name, first: first, end: first + given.Bots, options: g.options}
 		if err := g.prepareGroup(gr, given.Options, settings.Dir); err != nil {
 			if _, placed := errors.AsType[config.Faults](err); given.Options != nil && !placed {

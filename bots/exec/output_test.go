@@ -34,6 +34,10 @@ type tape []participant.Sample
 func (t *tape) Observe(id metric.ID, _ time.Duration, value float64) {
 	*t = append(*t, participant.Sample{ID: id, Value: value})
 }
+func (t *tape) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	t.Observe(id, at, value)
+}
+
 func (t *tape) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
 func (t *tape) CountCause(id metric.ID, _ time.Duration, cause string, n int) {
 	*t = append(*t, participant.Sample{ID: id, Value: float64(n), Cause: cause})

@@ -216,5 +216,9 @@ func (r *rig) Answer(time.Duration) *play.Plan { return &play.Plan{Steps: []play
 func (r *rig) Observe(id metric.ID, _ time.Duration, value float64) {
 	r.samples[id] = append(r.samples[id], value)
 }
-func (r *rig) Count(id metric.ID, _ time.Duration, n int)                { r.counts[id] += n }
+func (r *rig) Count(id metric.ID, _ time.Duration, n int) { r.counts[id] += n }
+func (r *rig) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	r.Observe(id, at, value)
+}
+
 func (r *rig) CountCause(id metric.ID, _ time.Duration, _ string, n int) { r.counts[id] += n }

@@ -7,15 +7,11 @@ import (
 	"time"
 )
 
-// An ID stands for a metric while a run lasts. A standard metric keeps its
-// number in every release, and new ones are appended.
+// An ID stands for a metric while a run lasts. Results know metrics by name.
 type ID uint16
 
-// firstCustom leaves room for the standard catalogue to grow.
-const firstCustom ID = 128
-
 // Custom returns the ID of the i'th metric in a driver's Set.Custom.
-func Custom(i int) ID { return firstCustom + ID(i) }
+func Custom(i int) ID { return standardCount + ID(i) }
 
 // Kind tells how a metric's samples are summed up.
 type Kind string
@@ -109,26 +105,17 @@ func (s Set) Definition(id ID) Definition {
 type Recorder interface {
 	// Observe adds a sample, in the metric's unit, to a distribution or a gauge.
 	Observe(id ID, at time.Duration, value float64)
+	// ObserveCause adds a sample to a distribution and to one of its causes.
+	ObserveCause(id ID, at time.Duration, cause string, value float64)
 	// Count adds n to a counter.
 	Count(id ID, at time.Duration, n int)
 	// CountCause adds n to a counter and to one of its causes.
 	CountCause(id ID, at time.Duration, cause string, n int)
 }
 
-// A CauseRecorder is a Recorder that can split a distribution, as loadbot's own can.
-type CauseRecorder interface {
-	Recorder
-	// ObserveCause adds a sample to a distribution and to one of its causes.
-	ObserveCause(id ID, at time.Duration, cause string, value float64)
-}
-
-// ObserveCause adds a sample to a distribution and, if r can, to one of its causes.
+// ObserveCause calls r.ObserveCause.
 func ObserveCause(r Recorder, id ID, at time.Duration, cause string, value float64) {
-	if split, ok := r.(CauseRecorder); ok {
-		split.ObserveCause(id, at, cause, value)
-	} else {
-		r.Observe(id, at, value)
-	}
+	r.ObserveCause(id, at, cause, value)
 }
 
 // Discard is a Recorder that keeps nothing.
@@ -136,6 +123,9 @@ type Discard struct{}
 
 // Observe does nothing.
 func (Discard) Observe(ID, time.Duration, float64) {}
+
+// ObserveCause does nothing.
+func (Discard) ObserveCause(ID, time.Duration, string, float64) {}
 
 // Count does nothing.
 func (Discard) Count(ID, time.Duration, int) {}

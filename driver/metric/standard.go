@@ -60,10 +60,9 @@ const (
 	ServerMemory
 	Retransmissions
 	StreamDelay
-
 	SetupTime
 	JoinRetries
-	// New metrics go just above this: those that were released keep their numbers.
+
 	standardCount
 )
 

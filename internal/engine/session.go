@@ -71,7 +71,7 @@ func (s *seat) beginSetup() {
 // timeOpenStep counts a long wait so far, or a service that hangs would go unmeasured.
 func (s *seat) timeOpenStep(now time.Duration) {
 	if step := s.openStep.Load(); step != nil && now-step.At > allowanceMin {
-		metric.ObserveCause(s.recorder, metric.SetupTime, step.At, step.Name, metric.Ms(now-step.At))
+		s.recorder.ObserveCause(metric.SetupTime, step.At, step.Name, metric.Ms(now-step.At))
 	}
 }
 
@@ -92,7 +92,7 @@ func (s *seat) finishSetup(now time.Duration) {
 	}
 	s.now, s.started = now, now
 	for _, step := range session.Steps {
-		metric.ObserveCause(s.recorder, metric.SetupTime, step.At, step.Name, metric.Ms(step.Took))
+		s.recorder.ObserveCause(metric.SetupTime, step.At, step.Name, metric.Ms(step.Took))
 	}
 	failed := session.Failure.State == driver.Failed
 	if failed {
@@ -152,5 +152,5 @@ func (r maskedRecorder) CountCause(id metric.ID, at time.Duration, cause string,
 }
 
 func (r maskedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	metric.ObserveCause(r.Recorder, id, at, r.mask(cause), value)
+	r.Recorder.ObserveCause(id, at, r.mask(cause), value)
 }

@@ -139,7 +139,7 @@ func (s *streamObserver) Stranded(direction tcp.Direction, written, at time.Dura
 
 func (s *streamObserver) observeDelay(direction tcp.Direction, written, at time.Duration) {
 	if written <= s.ended {
-		metric.ObserveCause(s.path.recorder, metric.StreamDelay, written, directionNames[direction], metric.Ms(at-written))
+		s.path.recorder.ObserveCause(metric.StreamDelay, written, directionNames[direction], metric.Ms(at-written))
 	}
 }
 

@@ -20,8 +20,8 @@ type options struct {
 }
 
 // forDriver describes the run to its driver.
-func (p *Profile) forDriver() *driver.Run {
-	run := &driver.Run{Allows: p.Allows, Groups: make([]driver.Group, len(p.Groups))}
+func (p *Profile) forDriver() driver.Run {
+	run := driver.Run{Allows: p.Allows, Groups: make([]driver.Group, len(p.Groups))}
 	for i, g := range p.Groups {
 		if run.Groups[i] = (driver.Group{Name: g.Name, Bots: g.Bots}); g.options != nil {
 			run.Groups[i].Options = options{g.options.Over(p.options), "groups." + g.Name + ".options", p}

@@ -100,7 +100,7 @@ type Profile struct {
 	Warnings []string
 
 	options  *config.Value
-	run      *driver.Run
+	run      driver.Run
 	defaults Group
 	networks []namedNetwork
 	source   source

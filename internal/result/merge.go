@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +12,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
-
-// shardFlags finds a shard's own flags in the command of an older result.
-var shardFlags = regexp.MustCompile(` --(shard \d+/\d+|start-at[ =]\S+)`)
 
 // Merge joins all the shards of a run into the result that the run would have
 // had in one piece, and judges it. It leaves the shards as they are.
@@ -32,7 +28,7 @@ func Merge(shards []*Result, judge Judge) (*Result, error) {
 	if parts := whole.Run.CommandParts; parts.Program != "" {
 		whole.Run.SetCommand(parts.Without("shard", "start-at"))
 	} else {
-		whole.Run.Command = shardFlags.ReplaceAllString(whole.Run.Command, "")
+		whole.Run.Command = withoutShardFlags(whole.Run.Command)
 	}
 	for _, shard := range shards {
 		whole.Cost.WallSeconds = max(whole.Cost.WallSeconds, shard.Cost.WallSeconds)

@@ -9,14 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
-// rolesOf falls back on the catalogue for a result from before roles were stored.
-func rolesOf(d *metric.Definition) metric.Roles {
-	if id, ok := standardID(d.Name); ok && d.Roles == (metric.Roles{}) {
-		return standard[id].Roles
-	}
-	return d.Roles
-}
-
 // Headlines lists the figures that head a report, the most telling first.
 func (r *Result) Headlines() []Figure {
 	figures := r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })

@@ -47,7 +47,7 @@ func (r *sharedRecorder) Observe(id metric.ID, at time.Duration, value float64) 
 func (r *sharedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	metric.ObserveCause(r.next, id, at, cause, value)
+	r.next.ObserveCause(id, at, cause, value)
 }
 
 func (r *sharedRecorder) Count(id metric.ID, at time.Duration, n int) {

@@ -3,15 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -113,46 +110,6 @@ func TestATargetThatDiesDropsItsBots(t *testing.T) {
 		expect(t, res, "bots_dropped.count == 14", "rtt.count > 0")
 		if !res.Has(result.LostBots) {
 			t.Errorf("the reasons are %v, want lost bots", res.Reasons)
-		}
-	})
-}
-
-// A launchedEcho starts its own server, as a game does that runs other programs.
-type launchedEcho struct {
-	driver.Game
-	launch   func(driver.LaunchConfig) (string, error)
-	shutDown int
-}
-
-func (l *launchedEcho) Launch(_ context.Context, config driver.LaunchConfig) (string, error) {
-	return l.launch(config)
-}
-
-func (l *launchedEcho) Shutdown() (notes, unmeasured []string) {
-	l.shutDown++
-	return []string{"its last words"}, nil
-}
-
-func TestALauncherIsLaunchedAndShutDown(t *testing.T) {
-	t.Parallel()
-	testenv.Undisturbed(t, func(t *testenv.Attempt) {
-		game := &echo{}
-		launcher := &launchedEcho{Game: game, launch: func(config driver.LaunchConfig) (string, error) {
-			config.Recorder.Count(metric.Shots, config.Now(), 1_000_000)
-			return serveEcho(t, loopback, nil).addr(), nil
-		}}
-		test := prepared(t, renamed{game, launcher}, realEcho+briefly)
-		res := ran(t, test, Options{})
-		expect(t, res, "bots_joined.count == 14", "shots.count >= 1000000")
-		if launcher.shutDown != 1 || !slices.Contains(res.Notes, "its last words") || res.Run.Transport != "udp" {
-			t.Errorf("shut down %d times, notes %q, transport %s", launcher.shutDown, res.Notes, res.Run.Transport)
-		}
-
-		launcher.launch = func(driver.LaunchConfig) (string, error) { return "", errors.New("no such program") }
-		_, err := test.Run(t.Context(), Options{})
-		expectError(t, err, "no such program", "its last words")
-		if _, isSetup := errors.AsType[*SetupError](err); !isSetup || launcher.shutDown != 2 {
-			t.Errorf("a failed launch gives a %T and %d shutdowns in all", err, launcher.shutDown)
 		}
 	})
 }

@@ -149,9 +149,7 @@ func TestPrepareRefusesWhatCannotRun(t *testing.T) {
 		{&echo{}, virtualEcho + "thresholds: [rt.p99 < 1ms, bot_lateness.max < 1ms]", "rtt\nvirtual clock"},
 		{&echo{}, "driver: echo\nbehaviour: hold-key", "hold-keys"},
 		{bare(struct{ driver.Game }{&echo{}}), realEcho, "brings no server of its own: name one with --target"},
-		{bare(&launchedEcho{}), virtualEcho, "needs the real clock"},
 		{&echo{}, virtualEcho + "transport: udp", "needs the real clock for the udp transport"},
-		{bare(&launchedEcho{}), realEcho + "transport: vnet", "use --transport udp"},
 	} {
 		_, err := Prepare(load(t, c.profile), []driver.Driver{c.driver})
 		expectError(t, err, strings.Split(c.want, "\n")...)

@@ -9,11 +9,8 @@ import (
 
 // Of finds out what a driver's game can do.
 func Of(game driver.Game) Game {
-	switch g := game.(type) {
-	case Game:
+	if g, ok := game.(Game); ok {
 		return g
-	case driver.Launcher:
-		return launcher{Cores{game}, g}
 	}
 	return Cores{game}
 }
@@ -64,40 +61,3 @@ func (c Cores) Systems() []string {
 
 // Stop has nothing to stop.
 func (Cores) Stop() Findings { return Findings{} }
-
-// launchedFiles is what a bot's own program takes: a socket to it, its pipes and its process.
-const launchedFiles = 5
-
-type launcher struct {
-	Cores
-	driver.Launcher
-}
-
-func (launcher) Check(shape Shape) (Needs, error) {
-	if shape.Virtual {
-		return Needs{}, errors.New("runs other programs, so it needs the real clock: use --clock real")
-	}
-	needs := Needs{Programs: true, UDP: true, FilesPerBot: launchedFiles}
-	if len(shape.Targets) == 0 && !shape.Matchmade {
-		needs.Servers = Started
-	}
-	return needs, nil
-}
-
-func (l launcher) Start(ctx context.Context, run Run) ([]string, error) {
-	address, err := l.Launch(ctx, driver.LaunchConfig{Targets: run.Targets, Now: run.Now, Recorder: run.Recorder})
-	if address == "" {
-		return nil, err
-	}
-	return []string{address}, err
-}
-
-func (l launcher) NewParticipant(config driver.BotConfig, life Life) driver.Bot {
-	config.Wake = life.Wake
-	return l.NewBot(config)
-}
-
-func (l launcher) Stop() Findings {
-	notes, unmeasured := l.Shutdown()
-	return Findings{Notes: notes, Unmeasured: unmeasured}
-}

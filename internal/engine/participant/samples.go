@@ -21,7 +21,7 @@ type Sample struct {
 func (s Sample) Record(to metric.Recorder) {
 	switch {
 	case !s.Counted:
-		metric.ObserveCause(to, s.ID, s.At, s.Cause, s.Value)
+		to.ObserveCause(s.ID, s.At, s.Cause, s.Value)
 	case s.Value == 0:
 	case s.Cause == "":
 		to.Count(s.ID, s.At, int(s.Value))

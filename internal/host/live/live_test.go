@@ -47,8 +47,12 @@ func scrape(t *testing.T, m *Metrics) string {
 // tally counts the calls that reach it.
 type tally int
 
-func (c *tally) Observe(metric.ID, time.Duration, float64)        { *c++ }
-func (c *tally) Count(metric.ID, time.Duration, int)              { *c++ }
+func (c *tally) Observe(metric.ID, time.Duration, float64) { *c++ }
+func (c *tally) Count(metric.ID, time.Duration, int)       { *c++ }
+func (c *tally) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	c.Observe(id, at, value)
+}
+
 func (c *tally) CountCause(metric.ID, time.Duration, string, int) { *c++ }
 
 func TestSamplesAppearInBaseUnits(t *testing.T) {

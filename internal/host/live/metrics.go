@@ -191,6 +191,10 @@ func (r recorder) Observe(id metric.ID, _ time.Duration, value float64) {
 	}
 }
 
+func (r recorder) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	r.Observe(id, at, value)
+}
+
 func (r recorder) Count(id metric.ID, at time.Duration, n int) {
 	r.CountCause(id, at, "", n)
 }

@@ -29,6 +29,6 @@ func (t Tee) CountCause(id metric.ID, at time.Duration, cause string, n int) {
 
 // ObserveCause writes to both.
 func (t Tee) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	metric.ObserveCause(t[0], id, at, cause, value)
-	metric.ObserveCause(t[1], id, at, cause, value)
+	t[0].ObserveCause(id, at, cause, value)
+	t[1].ObserveCause(id, at, cause, value)
 }

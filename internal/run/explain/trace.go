@@ -99,6 +99,10 @@ var kinds = map[metric.ID]story.Kind{
 	metric.FrozenTicks: story.Frozen, metric.Resyncs: story.Resynced, metric.HitsDenied: story.Denied,
 }
 
+func (t *trace) ObserveCause(id metric.ID, at time.Duration, _ string, value float64) {
+	t.Observe(id, at, value)
+}
+
 func (t *trace) Count(id metric.ID, at time.Duration, n int) { t.CountCause(id, at, "", n) }
 
 func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) {
