@@ -3,13 +3,11 @@
 package run
 
 import (
-	"fmt"
 	"math"
-	"os"
 	"runtime"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -39,10 +37,9 @@ func usage() (own, ofChildren time.Duration, peakBytes int64) {
 
 func peakMemory(self *unix.Rusage) (bytes int64) {
 	// Linux starts Maxrss at the peak of the parent, such as "go run", but not VmHWM.
-	if status, err := os.ReadFile("/proc/self/status"); err == nil {
-		_, peak, _ := strings.Cut(string(status), "VmHWM:")
-		if _, err := fmt.Sscan(peak, &bytes); err == nil {
-			return bytes * 1024
+	if proc, err := procfs.Self(); err == nil {
+		if status, err := proc.NewStatus(); err == nil && status.VmHWM > 0 {
+			return int64(status.VmHWM)
 		}
 	}
 	bytes = int64(self.Maxrss) //nolint:unconvert // 32 bits on some systems

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/prometheus/procfs"
 )
 
 // memoryShare of what is free may go to programs. The rest is for their growth.
@@ -99,8 +101,10 @@ func (g *Gate) change(change func()) {
 // freeMemory is the machine's, or the container's limit if that is less.
 func freeMemory() float64 {
 	free := math.Inf(1)
-	if info, err := os.ReadFile("/proc/meminfo"); err == nil {
-		free = kibibytes(info, "\nMemAvailable:")
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if info, err := proc.Meminfo(); err == nil && info.MemAvailableBytes != nil {
+			free = float64(*info.MemAvailableBytes)
+		}
 	}
 	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
 		text, _ := os.ReadFile(path) // a system has one at most
@@ -111,20 +115,18 @@ func freeMemory() float64 {
 	return free
 }
 
-// kibibytes reads a field of /proc, in bytes.
-func kibibytes(text []byte, name string) float64 {
-	n, _ := strconv.ParseFloat(statusField(text, name), 64)
-	return n * 1024
-}
-
 // Memory is how many bytes the program's processes hold, but for the files that they share with others.
 func (p *Program) Memory() (bytes float64) {
 	if p.Ended() {
 		return 0
 	}
 	for _, tid := range descendants(int32(p.PID())) {
-		if status := []byte(task{tid: tid}.read("status")); parseID(statusField(status, "\nTgid:")) == tid {
-			bytes += kibibytes(status, "\nRssAnon:") + kibibytes(status, "\nRssShmem:")
+		thread, err := procfs.NewProc(int(tid))
+		if err != nil {
+			continue // It has just ended.
+		}
+		if status, err := thread.NewStatus(); err == nil && status.TGID == int(tid) {
+			bytes += float64(status.RssAnon + status.RssShmem)
 		}
 	}
 	return bytes
