@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -35,8 +34,6 @@ type explainCommand struct {
 
 	bot         int
 	from, until string
-	// asSaved says that no flag changed the profile of a result.
-	asSaved bool
 }
 
 func newExplainCommand(a *app) *cobra.Command {
@@ -68,19 +65,16 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	test, err := c.prepare(args, saved)
+	request := explain.Request{Bot: c.bot, Saved: saved, Verbose: c.verbose, Options: c.runOptions()}
+	test, err := c.prepare(args, &request)
 	if err != nil {
 		return badInput(err)
 	}
-	request, err := c.request(test.Profile())
-	if err != nil {
+	if request.From, request.Until, err = c.span(test.Profile()); err != nil {
 		return badInput(err)
 	}
 	if err := c.prepareOut(report.StoryNames()...); err != nil {
 		return err
-	}
-	if saved != nil && c.asSaved && saved.Digest != "" && saved.Seeds == nil && saved.Shard == nil && !saved.Partial && saved.Run.Seed == test.Profile().Seed {
-		request.Saved = saved
 	}
 	progress := c.progress()
 	request.Options.Progress = progress.Update
@@ -88,11 +82,6 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	progress.Close()
 	if err != nil {
 		return runError(err)
-	}
-	told.Twin = test.Profile().Clock == profiles.Real
-	if saved != nil {
-		told.Twin = saved.Run.Clock == clock.Real
-		c.checkAgainst(saved, told)
 	}
 	return c.tell(told)
 }
@@ -140,32 +129,29 @@ func (c *explainCommand) readResult(args []string) (*result.Result, error) {
 }
 
 // prepare lays the flags over the profile of a saved result, if there is one.
-func (c *explainCommand) prepare(args []string, saved *result.Result) (*run.Test, error) {
+func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, error) {
 	botGiven := c.cmd.Flags().Changed("bot")
 	switch {
-	case saved != nil && saved.Run.Duration == 0:
+	case q.Saved != nil && q.Saved.Run.Duration == 0:
 		return nil, errors.New("this is the result of `loadbot serve`, which has no bots to replay: give that of a run")
-	case !botGiven && (saved == nil || len(saved.WorstBots) == 0):
+	case !botGiven && (q.Saved == nil || len(q.Saved.WorstBots) == 0):
 		return nil, errors.New("say which bot, as with --bot 0: a run's summary names the worst")
-	case saved == nil:
+	case q.Saved == nil:
 		return c.profile.prepare(args)
 	}
-	request, err := c.profile.request(nil)
+	flags, err := c.profile.request(nil)
 	if err != nil {
 		return nil, err
 	}
 	var settings []string
-	for _, override := range request.Overrides {
+	if !botGiven {
+		q.Bot, settings = explain.WorstBot(q.Saved)
+	}
+	for _, override := range flags.Overrides {
 		settings = append(settings, override.Setting)
 	}
-	c.asSaved = len(settings) == 0 || len(settings) == 1 && c.cmd.Flags().Changed("seed")
-	if !botGiven {
-		worst := saved.WorstBots[0]
-		if c.bot = worst.Bot; worst.Seed != nil {
-			settings = slices.Insert(settings, 0, fmt.Sprint("seed=", *worst.Seed))
-		}
-	}
-	p, err := profiles.Parse(saved.Profile, ".")
+	q.Changed = len(flags.Overrides) > 1 || len(flags.Overrides) == 1 && !c.cmd.Flags().Changed("seed")
+	p, err := profiles.Parse(q.Saved.Profile, ".")
 	if err == nil {
 		p, err = p.With(settings...)
 	}
@@ -175,7 +161,8 @@ func (c *explainCommand) prepare(args []string, saved *result.Result) (*run.Test
 	return c.prepareTest(p)
 }
 
-func (c *explainCommand) request(p *profiles.Profile) (explain.Request, error) {
+// span reads --from and --until.
+func (c *explainCommand) span(p *profiles.Profile) (from, until time.Duration, err error) {
 	read := func(flag, text string, otherwise time.Duration) (time.Duration, error) {
 		if !c.cmd.Flags().Changed(flag) {
 			return otherwise, nil
@@ -194,40 +181,14 @@ func (c *explainCommand) request(p *profiles.Profile) (explain.Request, error) {
 	if until <= start {
 		start = 0
 	}
-	from, err := read("from", c.from, start)
-	if err = cmp.Or(err, untilErr); err != nil {
-		return explain.Request{}, err
+	from, err = read("from", c.from, start)
+	if err := cmp.Or(err, untilErr); err != nil {
+		return 0, 0, err
 	}
-	if until = min(until, p.Duration); from >= until {
-		return explain.Request{}, fmt.Errorf("nothing lies between %s and %s: --from must come before --until, and before the run ends at %s",
+	until = min(until, p.Duration)
+	if from >= until {
+		return 0, 0, fmt.Errorf("nothing lies between %s and %s: --from must come before --until, and before the run ends at %s",
 			units.FormatDuration(from), units.FormatDuration(until), units.FormatDuration(p.Duration))
 	}
-	return explain.Request{Bot: c.bot, From: from, Until: until, Verbose: c.verbose, Options: c.runOptions()}, nil
-}
-
-// checkAgainst notes where a story may not be that of the saved run.
-func (c *explainCommand) checkAgainst(saved *result.Result, s *story.Story) {
-	note := func(format string, args ...any) { s.Notes = append(s.Notes, fmt.Sprintf(format, args...)) }
-	if saved.Version != s.Version {
-		note("the result is from loadbot %s, whose runs may differ from this version's", saved.Version)
-	}
-	if saved.Partial {
-		note("the run stopped at %s, and the replay does not", saved.Run.Elapsed)
-	}
-	if !c.asSaved || saved.Seeds == nil && s.Seed != saved.Run.Seed {
-		note("the flags change the profile, so this is not the saved run")
-		return
-	}
-	if saved.Seeds != nil {
-		note("the result pools %d seeds, and this is one of them: --seed chooses another", saved.Runs())
-	}
-	if s.Twin || saved.Partial || s.From != saved.Run.Warmup || s.Until != saved.Run.Duration {
-		return
-	}
-	for _, bot := range saved.WorstBots {
-		sameSeed := bot.Seed == nil || *bot.Seed == s.Seed
-		if bot.Bot == s.Bot && sameSeed && bot.Corrections != nil && *bot.Corrections != int64(len(s.Corrections)) {
-			note("the run counted %d corrections for this bot and the replay %d, so a program, a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
-		}
-	}
+	return from, until, nil
 }

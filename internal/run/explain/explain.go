@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -23,8 +24,10 @@ type Request struct {
 	From, Until time.Duration
 	// Verbose gives each lone lost packet an event of its own.
 	Verbose bool
-	// Saved, unless nil, is the run that the replay should repeat.
+	// Saved, unless nil, is the run whose profile is replayed. Changed says that
+	// a setting other than the seed has been laid over that.
 	Saved   *result.Result
+	Changed bool
 	Options run.Options
 }
 
@@ -75,13 +78,13 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
 		}
 	}
-	if q.Saved != nil {
-		if d := differenceFrom(q.Saved, replayed, test, q); d != nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("the replay differs from the stored run: %s. Something has changed since, or does not repeat, which `loadbot check --repeatable` tells", d))
-		}
-	}
 	if q.From < p.Warmup {
 		s.Notes = append(s.Notes, fmt.Sprintf("the run's figures leave out the warm-up, which ends at %s", s.Warmup))
+	}
+	s.Twin = p.Clock == clock.Real
+	if q.Saved != nil {
+		s.Twin = q.Saved.Run.Clock == clock.Real
+		s.Notes = append(s.Notes, q.doubts(s, replayed, test)...)
 	}
 	return s, nil
 }

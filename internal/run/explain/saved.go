@@ -4,8 +4,51 @@ import (
 	"fmt"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
+
+// WorstBot returns a result's worst bot, and the settings of the run that it was in.
+func WorstBot(saved *result.Result) (bot int, settings []string) {
+	worst := saved.WorstBots[0]
+	if worst.Seed != nil {
+		settings = []string{fmt.Sprint("seed=", *worst.Seed)}
+	}
+	return worst.Bot, settings
+}
+
+// doubts tells where a story may not be that of the saved run.
+func (q Request) doubts(s *story.Story, replayed *result.Result, test *run.Test) (notes []string) {
+	saved := q.Saved
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	if saved.Version != s.Version {
+		note("the result is from loadbot %s, whose runs may differ from this version's", saved.Version)
+	}
+	if saved.Partial {
+		note("the run stopped at %s, and the replay does not", saved.Run.Elapsed)
+	}
+	switch {
+	case q.Changed || saved.Seeds == nil && s.Seed != saved.Run.Seed:
+		note("the flags change the profile, so this is not the saved run")
+		return notes
+	case saved.Seeds != nil:
+		note("the result pools %d seeds, and this is one of them: --seed chooses another", saved.Runs())
+	case saved.Digest != "" && saved.Shard == nil && !saved.Partial:
+		if d := differenceFrom(saved, replayed, test, q); d != nil {
+			note("the replay differs from the stored run: %s. Something has changed since, or does not repeat, which `loadbot check --repeatable` tells", d)
+		}
+	}
+	if s.Twin || saved.Partial || s.From != saved.Run.Warmup || s.Until != saved.Run.Duration {
+		return notes
+	}
+	for _, bot := range saved.WorstBots {
+		sameSeed := bot.Seed == nil || *bot.Seed == s.Seed
+		if bot.Bot == s.Bot && sameSeed && bot.Corrections != nil && *bot.Corrections != int64(len(s.Corrections)) {
+			note("the run counted %d corrections for this bot and the replay %d, so a program, a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
+		}
+	}
+	return notes
+}
 
 // differenceFrom compares a replay with the run that it should repeat, as far as
 // that has figures of the match alone. It returns nil if it finds no difference.
