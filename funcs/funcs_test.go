@@ -19,7 +19,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -239,7 +238,7 @@ func TestAServerThatExitsOnItsOwnDoesNotPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		res, _ := server.Serve(t.Context(), "127.0.0.1:0", func(string) {}, record.Outcome{}, run.Options{})
+		res, _ := server.Serve(t.Context(), run.ServeOptions{Address: "127.0.0.1:0", Listening: func(string) {}})
 		expect(t, res, result.Invalid, `"disk full`)
 	})
 }

@@ -260,12 +260,8 @@ func (l *Link) chance(p purpose, share float64) bool {
 
 // offset is where this client starts in a recording of the given length.
 func (l *Link) offset(length time.Duration) time.Duration {
-	start := l.path.offset
-	if !l.path.pinned {
-		start = time.Duration(uniform(l.client, forOffset, 0) * float64(length))
+	if l.path.pinned {
+		return l.path.offset
 	}
-	if late := l.path.postponed; late > 0 {
-		start += length - late%length
-	}
-	return start
+	return time.Duration(uniform(l.client, forOffset, 0) * float64(length))
 }

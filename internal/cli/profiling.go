@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
-	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/host/profiling"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
@@ -25,8 +25,8 @@ type profilingFlags struct {
 // profilingFlags gives cmd the flags.
 func (a *app) profilingFlags(cmd *cobra.Command) profilingFlags {
 	flags := cmd.Flags()
-	for _, r := range recordings {
-		flags.String(r.flag, "", r.usage)
+	for _, r := range profiling.Recordings {
+		flags.String(r.Flag, "", "write "+r.Description+" to `FILE`")
 	}
 	flags.String("trace-slow", "", "save an execution trace around the slowest ticks that take this `TIME` or longer")
 	flags.String("pprof", "", "serve Go's profiles at `HOST:PORT`; loopback unless a host is given")
@@ -40,75 +40,48 @@ func (f profilingFlags) value(name string) (text string, given bool) {
 	return flag.Value.String(), flag.Changed
 }
 
-// given lists those of the named flags that were given.
-func (f profilingFlags) given(names ...string) []string {
-	return slices.DeleteFunc(names, func(name string) bool { return !f.cmd.Flags().Changed(name) })
-}
-
-// fault lays err on a flag.
-func (f profilingFlags) fault(name string, err error) error {
-	text, _ := f.value(name)
-	return fmt.Errorf("%s: %w", asTyped(name, text), err)
-}
-
-// A profiling is all that the flags have set going.
-type profiling struct {
-	profiler *probe.Profiler
-	// metrics is nil without --metrics.
-	metrics *live.Metrics
-
-	app     *app
-	servers []*live.Server
-	flight  *probe.FlightRecorder
-	files   []*recordingFile
-}
-
 // start does what the flags ask, for a process that is about to play or serve
 // the game. Its errors have their exit codes. Without one, stop must follow.
-func (f profilingFlags) start(p *profiles.Profile, hosts bool) (_ *profiling, err error) {
-	session := &profiling{app: f.app}
-	defer func() {
-		if err != nil {
-			session.abandon()
-		}
-	}()
-	if err := f.openFiles(session); err != nil {
-		return nil, badInput(err)
+func (f profilingFlags) start(p *profiles.Profile, hosts bool) (*profiling.Session, error) {
+	session := &profiling.Session{}
+	err := f.record(session)
+	if err == nil {
+		err = f.traceSlowTicks(session, p, hosts)
 	}
-	if err := f.traceSlowTicks(session, p, hosts); err != nil {
-		return nil, badInput(f.fault("trace-slow", err))
+	if err == nil {
+		err = f.listen(session)
 	}
-	if err := f.listen(session); err != nil {
+	if err != nil {
+		_ = session.Close() // No tick has run, so there is no trace to lose.
 		return nil, err
 	}
-	for _, file := range session.files {
-		if err := file.begin(); err != nil {
-			return nil, f.fault(file.flag, err)
-		}
-	}
-	if given := f.given("cpuprofile", "memprofile", "trace", "trace-slow", "pprof"); len(given) > 0 && !hosts {
+	given := slices.DeleteFunc([]string{"cpuprofile", "memprofile", "trace", "trace-slow", "pprof"}, func(name string) bool { return !f.cmd.Flags().Changed(name) })
+	if len(given) > 0 && !hosts {
 		f.app.warnf("profiling (--%s) covers only the tester, since the server is another process; profile the server there, as in \"loadbot serve --%s\"",
 			strings.Join(given, ", --"), given[0])
 	}
-	// Labels cost a little in every tick, and only CPU and goroutine profiles show them.
-	session.profiler = probe.New(len(f.given("cpuprofile", "pprof")) > 0, session.flight)
 	return session, nil
 }
 
-func (f profilingFlags) openFiles(session *profiling) error {
-	for _, r := range recordings {
-		if path, given := f.value(r.flag); given {
-			file, err := r.open(path, session.files)
-			if err != nil {
-				return f.fault(r.flag, err)
-			}
-			session.files = append(session.files, file)
+func (f profilingFlags) record(session *profiling.Session) error {
+	for _, r := range profiling.Recordings {
+		name, given := f.value(r.Flag)
+		if !given {
+			continue
+		}
+		// Taking the flag for a switch must not cost the user the profile that follows it.
+		isProfile := slices.Contains([]string{".yaml", ".yml", ".json", ".toml"}, strings.ToLower(filepath.Ext(name)))
+		if name == "" || strings.HasPrefix(name, "-") || isProfile {
+			return f.refuse(r.Flag, fmt.Errorf("the flag takes the name of a file to write, as in --%s out.%s", r.Flag, r.Tool))
+		}
+		if err := session.Record(r, name); err != nil {
+			return f.refuse(r.Flag, err)
 		}
 	}
 	return nil
 }
 
-func (f profilingFlags) traceSlowTicks(session *profiling, p *profiles.Profile, hosts bool) error {
+func (f profilingFlags) traceSlowTicks(session *profiling.Session, p *profiles.Profile, hosts bool) error {
 	text, given := f.value("trace-slow")
 	if !given {
 		return nil
@@ -116,94 +89,57 @@ func (f profilingFlags) traceSlowTicks(session *profiling, p *profiles.Profile, 
 	limit, err := units.ParseDuration(text, p.Server.Tick)
 	switch {
 	case err != nil:
-		return err
 	case p.Clock == profiles.Virtual:
-		return errors.New("ticks are not timed on the virtual clock: use --clock real")
-	case !hosts:
+		err = errors.New("ticks are not timed on the virtual clock: use --clock real")
+	case hosts:
+		err = session.TraceSlowTicks(limit, cmp.Or(f.app.out, "."))
+	}
+	return f.refuse("trace-slow", err)
+}
+
+// refuse lays err, unless it is nil, on a flag.
+func (f profilingFlags) refuse(name string, err error) error {
+	if err == nil {
 		return nil
 	}
-	dir := cmp.Or(f.app.out, ".")
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+	text, _ := f.value(name)
+	return badInput(fmt.Errorf("%s: %w", asTyped(name, text), err))
+}
+
+func (f profilingFlags) listen(session *profiling.Session) (err error) {
+	addresses := map[string]string{}
+	for _, flag := range []string{"metrics", "pprof"} {
+		if text, given := f.value(flag); given {
+			if addresses[flag], err = live.Address(text); err != nil {
+				return badInput(fmt.Errorf("--%s: %w", flag, err))
+			}
+		}
 	}
-	session.flight, err = probe.StartFlightRecorder(limit, dir)
+	metrics, pprof, err := session.Serve(addresses["metrics"], addresses["pprof"])
+	if metrics != nil {
+		f.app.notef("metrics at %s", metrics.URL(live.MetricsPath))
+	}
+	if pprof != nil {
+		f.app.notef("pprof at %s", pprof.URL(live.PprofPath))
+		if !pprof.OnLoopback() {
+			f.app.warnf("--pprof has no password: whoever can reach it can read the command line and slow this process")
+		}
+	}
 	return err
 }
 
-// listen serves --metrics and --pprof, from one port if both name the same.
-func (f profilingFlags) listen(session *profiling) error {
-	addresses := map[string]string{}
-	for _, flag := range f.given("metrics", "pprof") {
-		text, _ := f.value(flag)
-		address, err := live.Address(text)
-		if err != nil {
-			return badInput(fmt.Errorf("--%s: %w", flag, err))
-		}
-		addresses[flag] = address
-	}
-	if addresses["metrics"] != "" {
-		session.metrics = live.NewMetrics()
-	}
-	servers := map[string]*live.Server{}
-	for _, flag := range f.given("metrics", "pprof") {
-		address := addresses[flag]
-		if servers[address] == nil {
-			pages := live.Pages{Pprof: address == addresses["pprof"]}
-			if address == addresses["metrics"] {
-				pages.Metrics = session.metrics
-			}
-			server, err := live.Listen(address, pages)
-			if err != nil {
-				return fmt.Errorf("--%s: %w", flag, err)
-			}
-			servers[address], session.servers = server, append(session.servers, server)
-		}
-		f.announce(flag, servers[address])
-	}
-	return nil
-}
-
-func (f profilingFlags) announce(flag string, server *live.Server) {
-	if flag == "metrics" {
-		f.app.notef("metrics at %s", server.URL(live.MetricsPath))
-		return
-	}
-	f.app.notef("pprof at %s", server.URL(live.PprofPath))
-	if !server.OnLoopback() {
-		f.app.warnf("--pprof has no password: whoever can reach it can read the command line and slow this process")
-	}
-}
-
-// stop ends the profiling and saves its files. It comes after the result is
+// stop saves the session's files and ends it. It comes after the result is
 // made, which waits for the traces of slow ticks, and before it is rendered.
-func (p *profiling) stop() error {
-	return p.app.uninterrupted(func() error {
+func (f profilingFlags) stop(session *profiling.Session) error {
+	return f.app.uninterrupted(func() error {
 		var errs []error
-		for _, file := range p.files {
-			if err := file.save(); err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", asTyped(file.flag, file.typed), err))
+		for _, file := range session.Files {
+			if err := file.Save(); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", asTyped(file.Flag, file.Name), err))
 			} else {
-				p.app.notef("saved %s: open it with \"go tool %s\"", units.Printable(file.typed), file.tool)
+				f.app.notef("saved %s: open it with \"go tool %s\"", units.Printable(file.Name), file.Tool)
 			}
 		}
-		return errors.Join(append(errs, p.release())...)
+		return errors.Join(append(errs, session.Close())...)
 	})
-}
-
-// abandon undoes a start that failed, and leaves earlier files as they were.
-func (p *profiling) abandon() {
-	for _, file := range p.files {
-		file.discard()
-	}
-	_ = p.release() // No tick has run, so there is no trace to lose.
-}
-
-func (p *profiling) release() error {
-	for _, server := range p.servers {
-		server.Close()
-	}
-	if p.flight == nil {
-		return nil
-	}
-	return p.flight.Stop()
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,14 +12,15 @@ import (
 )
 
 // startProfiling acts on the flags for a game with no server of its own.
-func startProfiling(t *testing.T, flags string, clock profiles.Clock) (*profiling, error) {
+func startProfiling(t *testing.T, flags string, clock profiles.Clock) (stop func() error, err error) {
 	t.Helper()
 	cmd := &cobra.Command{}
 	f := newApp(nil, Streams{}, nil).profilingFlags(cmd)
 	if err := cmd.ParseFlags(strings.Fields(flags)); err != nil {
 		t.Fatal(err)
 	}
-	return f.start(&profiles.Profile{Clock: clock}, false)
+	session, err := f.start(&profiles.Profile{Clock: clock}, false)
+	return func() error { return f.stop(session) }, err
 }
 
 func TestProfilingThatCannotStartLeavesEarlierFiles(t *testing.T) {
@@ -52,7 +52,7 @@ func TestProfilingThatCannotStartLeavesEarlierFiles(t *testing.T) {
 		if code := newApp(nil, Streams{}, nil).finish(t.Context(), err); code != test.code || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: exit %d and %v, want %d and %q", test.flags, code, err, test.code, test.want)
 		}
-		files, _ := filepath.Glob("*")
+		files, _ := os.ReadDir(".")
 		if text, _ := os.ReadFile("cpu.pprof"); string(text) != "earlier" || len(files) != 1 {
 			t.Errorf("%s: left the files %v, and %q in the earlier profile", test.flags, files, text)
 		}
@@ -64,11 +64,11 @@ func TestRecordingThatMeetsAFullDiskIsAnError(t *testing.T) {
 		t.Skip("this system has no /dev/full")
 	}
 	t.Chdir(t.TempDir())
-	session, err := startProfiling(t, "--cpuprofile /dev/full --memprofile mem.pprof", profiles.Real)
+	stop, err := startProfiling(t, "--cpuprofile /dev/full --memprofile mem.pprof", profiles.Real)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := session.stop(); err == nil || !strings.Contains(err.Error(), "--cpuprofile /dev/full: cannot write") {
+	if err := stop(); err == nil || !strings.Contains(err.Error(), "--cpuprofile /dev/full: cannot write") {
 		t.Errorf("stop gave %v", err)
 	}
 	if _, err := os.Stat("mem.pprof"); err != nil {

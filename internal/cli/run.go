@@ -80,18 +80,18 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	profiling, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
+	session, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
 	if err != nil {
 		return err
 	}
-	options.Profiler, options.Live = profiling.profiler, profiling.metrics
+	options.Profiler, options.Live = session.Profiler(), session.Metrics
 
 	c.announce(test, options)
 	res, runErr := c.playOrPool(ctx, test, runner, options)
 	if res != nil && run.IsFault(runErr) {
 		runErr = nil // The verdict says it.
 	}
-	err = errors.Join(runError(runErr), profiling.stop())
+	err = errors.Join(runError(runErr), c.profiling.stop(session))
 	if res == nil {
 		return err
 	}

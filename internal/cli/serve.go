@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,16 +11,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/profiles"
-	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
-
-// loadNoteEvery is the least time between two lines about the load.
-const loadNoteEvery = 5 * time.Second
 
 // botFlags are the flags of a profile that mean nothing to a server.
 var botFlags = []string{"bots", "network", "behaviour", "clock", "transport", "target", "no-thresholds"}
@@ -62,101 +53,46 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 	return c.cmd
 }
 
-// A service is a profile that has been checked for serving.
-type service struct {
-	profile *profiles.Profile
-	server  *run.Standalone
-	address string
-	// length is 0 for a server that runs until a signal.
-	length time.Duration
-	rules  []rule.Rule
-	// outcome is what the result will say beside the server's figures.
-	outcome record.Outcome
-}
-
 func (c *serveCommand) run(ctx context.Context, args []string) error {
-	s, err := c.prepare(args)
+	address, err := live.Address(c.listen)
+	if err != nil {
+		return badInput(fmt.Errorf("--listen: %w", err))
+	}
+	p, length, err := c.load(args)
+	if err != nil {
+		return badInput(err)
+	}
+	server, err := run.PrepareStandalone(p, c.drivers)
 	if err != nil {
 		return badInput(err)
 	}
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	if s.length > 0 {
+	if length > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.length)
+		ctx, cancel = context.WithTimeout(ctx, length)
 		defer cancel()
 	}
-	if s.server.Matches == nil {
-		return c.runStandalone(ctx, s)
-	}
-	conn, bufferBytes, err := transport.ListenUDP(s.address)
+	session, err := c.profiling.start(p, true)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	session, err := c.profiling.start(s.profile, true)
-	if err != nil {
-		return err
-	}
-	meter := run.StartMeter()
-	server, err := serve.New(conn, serve.Config{
-		Game: s.server.Matches, Settings: s.profile.Server, MaxPlayers: s.profile.MaxPlayers, Seed: s.profile.Seed,
-		BufferBytes: bufferBytes, Rules: s.rules, Profiler: session.profiler, Live: session.metrics,
+	figures, err := server.Serve(ctx, run.ServeOptions{
+		Options: run.Options{Version: readBuild().Version, Profiler: session.Profiler(), Live: session.Metrics},
+		Address: address, Listening: c.announceAddress, Load: c.noteLoad,
 	})
-	if err != nil {
-		session.abandon()
-		return err
-	}
-	c.announceAddress(conn.LocalAddr().String())
-	failure := c.whileNotingLoad(ctx, server)
-	s.outcome.Cost = meter.Cost()
-	return c.conclude(server.Result(s.outcome), failure, session)
-}
-
-func (c *serveCommand) runStandalone(ctx context.Context, s service) error {
-	session, err := c.profiling.start(s.profile, true)
-	if err != nil {
-		return err
-	}
-	s.server.Spec.Rules = s.rules
-	figures, failure := s.server.Serve(ctx, s.address, c.announceAddress, s.outcome, run.Options{Profiler: session.profiler, Live: session.metrics})
 	if figures == nil {
-		session.abandon()
-		return failure
+		return errors.Join(err, session.Close())
 	}
-	return c.conclude(figures, failure, session)
-}
-
-func (c *serveCommand) conclude(figures *result.Result, failure error, session *profiling) error {
-	if failure = errors.Join(failure, session.stop()); failure != nil {
-		return withExit(exitError, errors.Join(failure, c.present(figures)))
+	if err := errors.Join(err, c.profiling.stop(session)); err != nil {
+		return withExit(exitError, errors.Join(err, c.present(figures)))
 	}
 	return c.present(figures)
 }
 
-// prepare checks all that can be checked before anything is opened.
-func (c *serveCommand) prepare(args []string) (s service, err error) {
-	if s.address, err = live.Address(c.listen); err != nil {
-		return s, fmt.Errorf("--listen: %w", err)
-	}
-	if s.profile, s.length, err = c.load(args); err != nil {
-		return s, err
-	}
-	p := s.profile
-	if s.server, err = run.PrepareStandalone(p, c.drivers); err != nil {
-		return s, err
-	}
-	layout, err := record.NewLayout(s.server.Spec)
-	if err != nil {
-		return s, err
-	}
-	s.outcome = record.Outcome{Version: readBuild().Version, Run: result.RunInfo{Driver: p.Driver, Transport: string(profiles.UDP)}}
-	if s.rules, err = serverRules(layout, p); err != nil {
-		return s, err
-	}
-	s.outcome.Profile, err = json.Marshal(p)
-	return s, err
+func (c *serveCommand) noteLoad(load serve.Load) {
+	c.notef("%s  players %d, matches %d", time.Now().Format(time.TimeOnly), load.Players, load.Matches)
 }
 
 // load reads the profile as a server's. Its clock, duration and rules are about
@@ -180,38 +116,4 @@ func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Dur
 	}
 	p, err = p.With("clock=real", "transport=udp")
 	return p, length, err
-}
-
-func serverRules(layout *record.Layout, p *profiles.Profile) (_ []rule.Rule, err error) {
-	rules := make([]rule.Rule, len(p.Thresholds))
-	var errs []error
-	for i, threshold := range p.Thresholds {
-		if rules[i], err = layout.ParseRule(threshold.Rule); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", threshold.Pos, err))
-		}
-	}
-	return rules, errors.Join(errs...)
-}
-
-// whileNotingLoad runs the server, with a line whenever its load has changed.
-func (c *serveCommand) whileNotingLoad(ctx context.Context, server *serve.Server) error {
-	var noting sync.WaitGroup
-	defer noting.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	noting.Go(func() {
-		var noted serve.Load
-		for due := time.Tick(loadNoteEvery); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-due:
-			}
-			if load := server.Load(); load != noted {
-				noted = load
-				c.notef("%s  players %d, matches %d", time.Now().Format(time.TimeOnly), load.Players, load.Matches)
-			}
-		}
-	})
-	return server.Run(ctx)
 }

@@ -1,14 +1,12 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
 )
 
 // Prepare makes the folder dir if need be, and finds out whether Save could
@@ -17,22 +15,15 @@ func Prepare(dir string, names ...string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file, not a folder", dir)
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("cannot make the folder %s: %w", dir, bareError(err))
-	}
-	for _, name := range names {
-		if err := replaceable(filepath.Join(dir, name)); err != nil {
-			return err
-		}
+	if err := makeRoom(dir, names); err != nil {
+		return err
 	}
 	// An empty file would fit on a full disk.
 	trial, err := stage(dir, Bytes("trial", make([]byte, 64<<10)))
-	if err == nil {
-		err = os.Remove(trial)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot write in the folder %s: %w", dir, bareError(err))
+		return fmt.Errorf("cannot write in the folder %s: %w", dir, err)
 	}
+	trial.Discard()
 	return nil
 }
 
@@ -40,77 +31,48 @@ func Prepare(dir string, names ...string) error {
 // else. It replaces none until all are on the disk, so that a failure leaves
 // the earlier ones whole and of one run.
 func Save(dir string, files ...File) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fmt.Errorf("cannot make the folder %s: %w", dir, bareError(err))
+	if err := makeRoom(dir, namesOf(files)); err != nil {
+		return err
 	}
-	var staged []string
-	defer func() {
-		for _, path := range staged {
-			_ = os.Remove(path) // Those that were renamed are gone already.
-		}
-	}()
+	var staged []*atomicfile.File
 	for _, file := range files {
-		if err := replaceable(filepath.Join(dir, file.Name)); err != nil {
-			return err
-		}
-		path, err := stage(dir, file)
+		out, err := stage(dir, file)
 		if err != nil {
-			return fmt.Errorf("cannot write %s: %w; the folder is as it was", filepath.Join(dir, file.Name), bareError(err))
+			return fmt.Errorf("cannot write %s: %w; the folder is as it was", filepath.Join(dir, file.Name), err)
 		}
-		staged = append(staged, path)
+		defer out.Discard()
+		staged = append(staged, out)
 	}
-	for i, file := range files {
-		path := filepath.Join(dir, file.Name)
-		if err := os.Rename(staged[i], path); err != nil {
-			return fmt.Errorf("cannot replace %s: %w", path, bareError(err))
+	for _, out := range staged {
+		if err := out.Commit(); err != nil {
+			return fmt.Errorf("cannot replace %s: %w", out.Path(), err)
 		}
 	}
 	return nil
 }
 
-func replaceable(path string) error {
-	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder, where a file must go", path)
+func makeRoom(dir string, names []string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return fmt.Errorf("cannot make the folder %s: %w", dir, atomicfile.WithoutPath(err))
+	}
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder, where a file must go", path)
+		}
 	}
 	return nil
 }
 
-// stage writes file under a hidden name, and returns its path.
-func stage(dir string, file File) (string, error) {
-	path := filepath.Join(dir, "."+file.Name+"."+rand.Text()+".tmp")
-	// os.CreateTemp would make a file that only its owner can read.
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+// stage writes a file, and leaves it to be committed.
+func stage(dir string, file File) (*atomicfile.File, error) {
+	out, err := atomicfile.Create(filepath.Join(dir, file.Name))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if old, err := os.Lstat(filepath.Join(dir, file.Name)); err == nil && old.Mode().IsRegular() {
-		_ = out.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
+	if err := cmp.Or(file.Write(out), out.Close()); err != nil {
+		out.Discard()
+		return nil, atomicfile.WithoutPath(err)
 	}
-	if err := cmp.Or(fill(out, file), out.Close()); err != nil {
-		_ = os.Remove(path)
-		return "", err
-	}
-	return path, nil
-}
-
-func fill(out *os.File, file File) error {
-	buffered := bufio.NewWriter(out)
-	if err := file.Write(buffered); err != nil {
-		return err
-	}
-	if err := buffered.Flush(); err != nil {
-		return err
-	}
-	return out.Sync()
-}
-
-// bareError drops the path from an error of package os: it may be a hidden one.
-func bareError(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return linkErr.Err
-	}
-	return err
+	return out, nil
 }

@@ -2,8 +2,11 @@ package run
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
@@ -11,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -18,22 +22,33 @@ import (
 
 // A Standalone is a game's server, to be served without bots.
 type Standalone struct {
-	// Matches is nil if the game runs its server itself, which Serve then has it do.
-	Matches serve.Game
-	// Spec is of the server's own figures. The caller adds the rules.
-	Spec record.Spec
-
 	profile *profiles.Profile
 	game    participant.Game
+	// matches is nil if the server is a function of the game's.
+	matches serve.Game
+	spec    record.Spec
 }
 
-// PrepareStandalone checks that the profile's driver brings a server that can run alone.
+// PrepareStandalone checks that the profile's driver brings a server that can
+// run alone, and that the profile's thresholds are about that server's figures.
 func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalone, error) {
 	game, err := prepareGame(p, drivers)
 	if err != nil {
 		return nil, err
 	}
-	return standaloneOf(p, game)
+	s, err := standaloneOf(p, game)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := record.NewLayout(s.spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, threshold := range p.Thresholds {
+		rule, fault := layout.ParseRule(threshold.Rule)
+		s.spec.Rules, err = append(s.spec.Rules, rule), errors.Join(err, at(threshold.Pos, fault))
+	}
+	return s, err
 }
 
 // CanServe reports whether the test's server can run alone.
@@ -46,11 +61,11 @@ func standaloneOf(p *profiles.Profile, game driver.Game) (*Standalone, error) {
 	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
 		game = wrapper.Unwrap()
 	}
-	s := &Standalone{Spec: record.Spec{Tick: p.Server.Tick}, profile: p, game: participant.Of(game)}
-	if s.Matches, _ = game.(serve.Game); s.Matches != nil {
-		s.Spec.Metrics = serve.Metrics(s.Matches)
+	s := &Standalone{profile: p, game: participant.Of(game), spec: record.Spec{Tick: p.Server.Tick}}
+	if matches, ok := game.(serve.Game); ok {
+		s.matches, s.spec.Metrics = matches, serve.Metrics(matches)
 	} else if needs, err := s.game.Check(participant.Shape{UDP: true}); err == nil && needs.InProcess {
-		s.Spec.Metrics.Standard = probe.Metrics // The game's own would show its bots' as 0.
+		s.spec.Metrics.Standard = probe.Metrics // The game's own would show its bots' as 0.
 	} else {
 		return nil, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
 			units.Printable(p.Driver))
@@ -58,42 +73,95 @@ func standaloneOf(p *profiles.Profile, game driver.Game) (*Standalone, error) {
 	return s, nil
 }
 
-// Serve runs the server at HOST:PORT until ctx ends or it exits. It fills in
-// what it knows of the outcome. Without a result, it could not start.
-func (s *Standalone) Serve(ctx context.Context, address string, listening func(string), outcome record.Outcome, options Options) (*result.Result, error) {
-	layout, err := record.NewLayout(s.Spec)
+// ServeOptions says where to serve, and whom to tell.
+type ServeOptions struct {
+	Options
+	Address string
+	// Listening gets the address once the socket is open.
+	Listening func(address string)
+	// Load, unless nil, is told now and then of a change in the number of players.
+	Load func(serve.Load)
+}
+
+// A serving is one call of Serve.
+type serving struct {
+	*Standalone
+	ServeOptions
+	now     func() time.Duration
+	layout  *record.Layout
+	ticks   *probe.Ticks
+	outcome record.Outcome
+}
+
+// Serve runs the server until ctx ends or it fails. Without a result, it could not start.
+func (s *Standalone) Serve(ctx context.Context, options ServeOptions) (*result.Result, error) {
+	layout, layoutErr := record.NewLayout(s.spec)
+	profile, err := json.Marshal(s.profile)
+	if err := errors.Join(layoutErr, err); err != nil {
+		return nil, err
+	}
+	meter, epoch := StartMeter(), clock.Start()
+	options.Live.Declare(s.spec.Metrics)
+	v := &serving{
+		Standalone: s, ServeOptions: options, now: epoch.Elapsed, layout: layout,
+		ticks: options.Profiler.Watch(probe.Server{Systems: s.game.Systems(), Now: epoch.Elapsed}),
+		outcome: record.Outcome{
+			Version: options.Version, Profile: profile,
+			Run: result.RunInfo{Driver: s.profile.Driver, Transport: string(profiles.UDP), Seed: s.profile.Seed, Started: epoch.Wall},
+		},
+	}
+	run := v.runFunction
+	if s.matches != nil {
+		run = v.runMatches
+	}
+	collectors, err := run(ctx)
+	if collectors == nil {
+		return nil, err
+	}
+	if err != nil {
+		v.outcome.Run.Faults = []string{err.Error()}
+	}
+	v.outcome.Ticks, v.outcome.Cost = v.ticks.Report(), meter.Cost()
+	return layout.Result(v.outcome, collectors...), err
+}
+
+func (v *serving) runMatches(ctx context.Context) ([]*record.Collector, error) {
+	conn, bufferBytes, err := transport.ListenUDP(v.Address)
 	if err != nil {
 		return nil, err
 	}
+	defer conn.Close()
+	server := serve.New(conn, serve.Config{
+		Game: v.matches, Settings: v.profile.Server, MaxPlayers: v.profile.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
+		Now: v.now, Layout: v.layout, Ticks: v.ticks, Profiler: v.Profiler, Live: v.Live, NoteLoad: v.Load,
+	})
+	v.Listening(conn.LocalAddr().String())
+	err = server.Run(ctx)
+	return server.Finish(&v.outcome), err
+}
+
+func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) {
 	ctx, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
-	meter, now := StartMeter(), clock.Start().Elapsed
-	options.Live.Declare(s.Spec.Metrics)
-	collector := layout.NewCollector()
+	collector := v.layout.NewCollector()
 	// The players are the server's own affair, so a rate is of the whole server.
 	collector.Shared().Connect(0)
-	shared := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: options.Live.Tee(collector.Shared(), "")}
-	ticks := options.Profiler.Watch(probe.Server{Systems: s.game.Systems(), Now: now})
-
-	addresses, err := s.game.Start(ctx, participant.Run{
-		Shape: participant.Shape{UDP: true}, Listen: address, Seed: s.profile.Seed, Now: now, Recorder: shared,
-		Profiler: options.Profiler, Ticks: ticks, Abort: func(err error) { halt(fault{err}) },
+	shared := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: v.Live.Tee(collector.Shared(), "")}
+	addresses, err := v.game.Start(ctx, participant.Run{
+		Shape: participant.Shape{UDP: true}, Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared,
+		Profiler: v.Profiler, Ticks: v.ticks, Abort: func(err error) { halt(fault{err}) },
 	})
-	if err == nil {
-		listening(addresses[0])
-		<-ctx.Done()
-	}
-	outcome.Elapsed, outcome.Notes = now(), s.game.Stop().Notes
 	if err != nil {
-		return nil, withNotes(err, outcome.Notes)
+		return nil, withNotes(err, v.game.Stop().Notes)
 	}
+	v.Listening(addresses[0])
+	<-ctx.Done()
+	v.outcome.Elapsed, v.outcome.Notes = v.now(), v.game.Stop().Notes
+	shared.finish().Shared().Disconnect(v.outcome.Elapsed)
 	if cause := context.Cause(ctx); IsFault(cause) {
-		err, outcome.Run.Faults = cause, []string{cause.Error()}
+		err = cause
 	}
-	collector = shared.finish()
-	collector.Shared().Disconnect(outcome.Elapsed)
-	outcome.Ticks, outcome.Cost, outcome.Run.Seed, outcome.Run.Started = ticks.Report(), meter.Cost(), s.profile.Seed, meter.began
-	return layout.Result(outcome, collector), err
+	return []*record.Collector{collector}, err
 }
 
 // withNotes adds a game's notes to an error, since they may tell why.

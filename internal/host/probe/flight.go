@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
@@ -54,13 +55,11 @@ type savedTrace struct {
 // StartFlightRecorder starts to trace the process, to save traces in dir for
 // ticks that take limit or longer. A process can have one at a time.
 func StartFlightRecorder(limit time.Duration, dir string) (*FlightRecorder, error) {
-	trial, err := os.CreateTemp(dir, ".slow-tick-*")
+	trial, err := atomicfile.Create(filepath.Join(dir, "slow-tick"))
 	if err != nil {
-		return nil, fmt.Errorf("cannot save traces in %s: %w", dir, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot save traces in %s: %w", dir, err)
 	}
-	if err := errors.Join(trial.Close(), os.Remove(trial.Name())); err != nil {
-		return nil, err
-	}
+	trial.Discard()
 	f := &FlightRecorder{
 		limit:    limit,
 		dir:      dir,

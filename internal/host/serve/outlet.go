@@ -16,10 +16,11 @@ import (
 type outlet struct {
 	socket *net.UDPConn
 	clock  func() time.Duration
-	// figures is the goroutine's own, and recorder adds the live metrics to it.
-	figures  *record.Recorder
-	recorder metric.Recorder
-	gate     driver.Gate
+	// collector is the goroutine's own, and recorder adds the live metrics to it.
+	collector *record.Collector
+	recorder  metric.Recorder
+	gate      driver.Gate
+	drops     int64
 }
 
 func (o *outlet) send(to netip.AddrPort, packet []byte) {
@@ -32,6 +33,7 @@ func (o *outlet) send(to netip.AddrPort, packet []byte) {
 }
 
 func (o *outlet) dropped(now time.Duration, n int) {
+	o.drops += int64(n)
 	o.recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, n)
 }
 

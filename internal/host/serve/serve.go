@@ -19,14 +19,12 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 // A Game is one that can be served.
@@ -45,12 +43,18 @@ type Config struct {
 	Workers int
 	// BufferBytes is the size of the socket's receive buffer, or 0 if unknown.
 	BufferBytes int
-	// Rules judge the server's own figures.
-	Rules []rule.Rule
+	// Now is the server's clock, which Ticks shares. Layout has room for the game's Metrics.
+	Now    func() time.Duration
+	Ticks  *probe.Ticks
+	Layout *record.Layout
 	// Profiler and Live may be nil.
 	Profiler *probe.Profiler
 	Live     *live.Metrics
+	// NoteLoad, unless nil, is told of a load that has changed, at most once in noteLoadEvery.
+	NoteLoad func(Load)
 }
+
+const noteLoadEvery = 5 * time.Second
 
 // ownMetrics are recorded here, whatever the game.
 var ownMetrics = []metric.ID{
@@ -74,33 +78,16 @@ type Server struct {
 	Config
 	conn    *net.UDPConn
 	secret  [32]byte
-	started clock.Epoch
 	lobby   lobby
 	reader  reader
-
-	layout     *record.Layout
-	collectors []*record.Collector
-	ticks      *probe.Ticks
-	elapsed    time.Duration
+	outlets []*outlet
 }
 
-// New makes a server for a socket, and starts its clock. The caller closes the
-// socket after Run.
-func New(conn *net.UDPConn, config Config) (*Server, error) {
-	layout, err := record.NewLayout(record.Spec{Metrics: Metrics(config.Game), Tick: config.Settings.Tick, Rules: config.Rules})
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{Config: config, conn: conn, layout: layout, started: clock.Start()}
+// New makes a server for a socket, which the caller closes after Run.
+func New(conn *net.UDPConn, config Config) *Server {
+	s := &Server{Config: config, conn: conn}
 	rand.Read(s.secret[:])
 	transport.ReportSendDrops(conn)
-
-	watched := probe.Server{Now: s.now}
-	if profiled, ok := s.Game.(driver.Profiled); ok {
-		watched.Systems = profiled.Systems()
-	}
-	s.ticks = s.Profiler.Watch(watched)
-	s.Live.Declare(Metrics(s.Game))
 
 	s.lobby = lobby{matchSize: s.Settings.MatchSize, maxPlayers: s.MaxPlayers, seats: map[netip.AddrPort]*seat{}}
 	for range cmp.Or(s.Workers, runtime.GOMAXPROCS(0)) {
@@ -110,16 +97,13 @@ func New(conn *net.UDPConn, config Config) (*Server, error) {
 
 	s.Live.Gauge("players", "players who hold a seat", func() float64 { return float64(s.Load().Players) })
 	s.Live.Gauge("matches", "matches that have players", func() float64 { return float64(s.Load().Matches) })
-	return s, nil
+	return s
 }
 
-func (s *Server) now() time.Duration { return s.started.Elapsed() }
-
 func (s *Server) newOutlet() *outlet {
-	collector := s.layout.NewCollector()
-	s.collectors = append(s.collectors, collector)
-	figures := collector.Shared()
-	o := &outlet{socket: s.conn, clock: s.now, figures: figures, recorder: s.Live.Tee(figures, "")}
+	o := &outlet{socket: s.conn, clock: s.Now, collector: s.Layout.NewCollector()}
+	s.outlets = append(s.outlets, o)
+	o.recorder = s.Live.Tee(o.collector.Shared(), "")
 	o.gate = s.Game.NewGate(driver.GateConfig{Secret: s.secret, Send: o.send, Recorder: o.recorder})
 	return o
 }
@@ -142,25 +126,31 @@ func (s *Server) Run(ctx context.Context) error {
 		s.Profiler.Label(probe.Matches)
 		err = s.reader.run(ctx.Done())
 	})
+	for noted := (Load{}); !chans.ClosesWithin(stop, noteLoadEvery); {
+		if load := s.Load(); load != noted && s.NoteLoad != nil {
+			noted = load
+			s.NoteLoad(load)
+		}
+	}
 	running.Wait()
-	s.elapsed = s.now()
 	return err
 }
 
-// Result returns the server's own figures, after Run. It fills in what the
-// server knows of the outcome.
-func (s *Server) Result(outcome record.Outcome) *result.Result {
-	outcome.Elapsed, outcome.Ticks = s.elapsed, s.ticks.Report()
-	outcome.Run.Seed, outcome.Run.Started, outcome.Run.Bots = s.Seed, s.started.Wall, s.lobby.peak
-	if dropped := s.reader.kernelDrops; dropped > 0 {
-		outcome.Warnings = append(slices.Clip(outcome.Warnings), s.overflowWarning(dropped))
+// Finish fills in what the server knows of the outcome, after Run, and hands over its figures.
+func (s *Server) Finish(outcome *record.Outcome) (collectors []*record.Collector) {
+	outcome.Elapsed, outcome.Run.Bots = s.Now(), s.lobby.peak
+	queueDrops := -s.reader.kernelDrops
+	for _, o := range s.outlets {
+		collectors, queueDrops = append(collectors, o.collector), queueDrops+o.drops
 	}
-	res := s.layout.Result(outcome, s.collectors...)
-	if dropped := res.Metrics.Count("packets_dropped") - s.reader.kernelDrops; dropped > 0 {
-		res.Warnings = append(res.Warnings, fmt.Sprintf(
-			"this machine's queues dropped %s datagrams, which clients cannot tell from the network's loss", units.Number(float64(dropped))))
+	if s.reader.kernelDrops > 0 {
+		outcome.Warnings = append(outcome.Warnings, s.overflowWarning(s.reader.kernelDrops))
 	}
-	return res
+	if queueDrops > 0 {
+		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf(
+			"this machine's queues dropped %s datagrams, which clients cannot tell from the network's loss", units.Number(float64(queueDrops))))
+	}
+	return collectors
 }
 
 func (s *Server) overflowWarning(dropped int64) string {

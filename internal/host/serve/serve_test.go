@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -39,10 +40,15 @@ func newFixture(t *testing.T, matchSize, maxPlayers int) fixture {
 		t.Fatal(err)
 	}
 	game := &echoGame{}
-	s, err := New(conn, Config{Game: game, Settings: driver.ServerSettings{Tick: testTick, MatchSize: matchSize}, MaxPlayers: maxPlayers, Workers: 2})
+	layout, err := record.NewLayout(record.Spec{Metrics: Metrics(game), Tick: testTick})
 	if err != nil {
 		t.Fatal(err)
 	}
+	now := clock.Start().Elapsed
+	s := New(conn, Config{
+		Game: game, Settings: driver.ServerSettings{Tick: testTick, MatchSize: matchSize}, MaxPlayers: maxPlayers, Workers: 2,
+		Now: now, Layout: layout, Ticks: probe.New(false, nil).Watch(probe.Server{Now: now}),
+	})
 	t.Cleanup(func() {
 		conn.Close()
 		if opened, closed, misuse := game.opened.Load(), game.closed.Load(), game.misuse.Load(); opened != closed || misuse > 0 {
@@ -62,10 +68,16 @@ func (f fixture) start() (stop func() *result.Result) {
 		if err := <-ended; err != nil {
 			f.t.Error(err)
 		}
-		return f.Result(record.Outcome{})
+		return f.result()
 	})
 	f.t.Cleanup(func() { stop() })
 	return stop
+}
+
+func (f fixture) result() *result.Result {
+	outcome := record.Outcome{Ticks: f.Ticks.Report()}
+	collectors := f.Finish(&outcome)
+	return f.Layout.Result(outcome, collectors...)
 }
 
 func (f fixture) wantLoad(players, matches int) {
@@ -225,7 +237,7 @@ func (f fixture) finish() *result.Result {
 	for _, w := range f.lobby.workers {
 		w.host.Close()
 	}
-	return f.Result(record.Outcome{})
+	return f.result()
 }
 
 func TestFloodCostsOnlyItsSender(t *testing.T) {
@@ -307,7 +319,8 @@ func TestChurnLeavesNoSeatOrMatchBehind(t *testing.T) {
 		}
 	}
 	f.wantLoad(0, 0)
-	if f.elapsed = now; f.finish().Metrics["packets_rejected"].Causes[causeNoSeat] == 0 || f.game.opened.Load() < 100 {
+	f.Now = func() time.Duration { return now }
+	if f.finish().Metrics["packets_rejected"].Causes[causeNoSeat] == 0 || f.game.opened.Load() < 100 {
 		t.Error("the churn was too gentle to prove anything")
 	}
 }

@@ -47,7 +47,7 @@ func (s *Server) newWorker() *worker {
 		return s.newMatch(w.outlet, number, vacate)
 	}
 	w.inbox.Limit = inboxBytes
-	w.host = host.Host{Now: s.now, Poll: func() { w.inbox.Drain(w.deliver) }, Wake: w.wake, Profiler: s.Profiler}
+	w.host = host.Host{Now: s.Now, Poll: func() { w.inbox.Drain(w.deliver) }, Wake: w.wake, Profiler: s.Profiler}
 	return w
 }
 
@@ -77,7 +77,7 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 	}
 	if !to.taken {
 		to.taken, at = true, max(at, m.core.Now())
-		w.figures.Connect(at)
+		w.collector.Shared().Connect(at)
 		w.recorder.Count(metric.BotsStarted, at, 1) // the base of bots_dropped
 	}
 	m.core.Receive(at, from, packet)
@@ -86,11 +86,11 @@ func (w *worker) deliver(to *seat, at time.Duration, from netip.AddrPort, packet
 func (s *Server) newMatch(o *outlet, number int, vacate func(netip.AddrPort)) driver.Match {
 	return s.Game.NewMatch(driver.MatchConfig{
 		Seed:     rand.NewPCG(s.Seed, uint64(number)).Uint64(),
-		Start:    firstTick(number, s.now(), s.Settings.Tick),
+		Start:    firstTick(number, s.Now(), s.Settings.Tick),
 		Secret:   s.secret,
 		Send:     o.send,
 		Vacate:   vacate,
-		Probe:    probe.Recording(s.ticks.Probe(number), o.recorder, s.Settings.Tick),
+		Probe:    probe.Recording(s.Ticks.Probe(number), o.recorder, s.Settings.Tick),
 		Recorder: o.recorder,
 	})
 }
@@ -106,7 +106,7 @@ func (w *worker) vacate(m *match, addr netip.AddrPort) {
 		return
 	}
 	if s.vacated = true; s.taken {
-		w.figures.Disconnect(m.core.Now())
+		w.collector.Shared().Disconnect(m.core.Now())
 	}
 	if empty {
 		m.core.End()

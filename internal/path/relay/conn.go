@@ -38,7 +38,7 @@ type end struct {
 }
 
 func newConn(l *Link, client transport.Stream) *conn {
-	m := l.model.Dial(l.relay.clock())
+	m := l.model.Dial(l.now())
 	c := &conn{
 		link: l, model: m,
 		client: end{stream: client, sends: tcp.Up, takes: tcp.Down, in: &m.Up, out: &m.Down},
@@ -76,19 +76,18 @@ func (c *conn) read(e *end) {
 	defer buffers.Put(buffer)
 	for budget := turnBytes; budget > 0; {
 		room := min(e.in.Room(), budget)
-		e.starved = room == 0
-		if e.starved {
+		if e.starved = room == 0; e.starved {
 			return
 		}
 		n, err := e.stream.Read(buffer[:room])
 		if err != nil {
-			c.drain(e, c.link.relay.clock(), err)
+			c.drain(e, c.link.now(), err)
 		}
 		if n == 0 {
 			return
 		}
-		now := c.link.relay.clock() // after the read, or a stall of ours would shorten the delay
-		if n == room {              // its writer may be waiting for room
+		now := c.link.now() // after the read, or a stall of ours would shorten the delay
+		if n == room {      // its writer may be waiting for room
 			c.link.observer.Passed(e.takes)
 		}
 		c.link.observer.Entered(e.sends, now, n)
@@ -170,8 +169,7 @@ func (c *conn) write(e *end, now time.Duration) (reset bool) {
 			c.link.observer.Passed(e.takes)
 		}
 	}
-	e.out.Discard(n)
-	if n < len(data) {
+	if e.out.Discard(n); n < len(data) {
 		return false
 	}
 	if errors.Is(ending, io.EOF) && !e.shut {

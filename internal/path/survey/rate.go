@@ -73,8 +73,7 @@ func (f *flood) run(duration time.Duration) (bitRate float64) {
 			now += wait
 			wait = min(wait+wait/10+1, f.longestWait)
 		default:
-			wait = max(wait/2, f.shortestWait)
-			if full {
+			if wait = max(wait/2, f.shortestWait); full {
 				packets++
 				bytes += fate.Copies * (f.size + headerBytes)
 			}

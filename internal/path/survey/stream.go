@@ -118,13 +118,11 @@ func (c *conversation) moment(direction tcp.Direction, written time.Duration) *M
 
 func (c *conversation) Transmitted(sent tcp.Transmission) {
 	t := &c.ways[sent.Direction]
-	t.packets++
-	if sent.Drop != 0 {
+	if t.packets++; sent.Drop != 0 {
 		t.dropped++
 	}
 	if sent.Bytes > 0 {
-		t.segments++
-		if sent.Again {
+		if t.segments++; sent.Again {
 			t.repeats++
 		}
 	}

@@ -90,8 +90,7 @@ type ack struct {
 }
 
 func (a *ack) add(s *segment, rtt time.Duration) {
-	a.acked++
-	if s.sent >= a.newest.sent {
+	if a.acked++; s.sent >= a.newest.sent {
 		a.newest, a.rtt = *s, max(rtt, rttMin)
 	}
 }
@@ -149,8 +148,7 @@ func (b *bbr) measureRate(a *ack) {
 		b.rates[b.round%rateRounds] = max(b.rates[b.round%rateRounds], rate)
 	}
 	if newRound && !then.limited && !b.filled() {
-		b.flatRounds++
-		if b.rate() >= startupGrowth*b.startupRate {
+		if b.flatRounds++; b.rate() >= startupGrowth*b.startupRate {
 			b.startupRate, b.flatRounds = b.rate(), 0
 		}
 	}

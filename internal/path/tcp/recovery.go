@@ -90,8 +90,7 @@ func (s *sender) noteAdvance(now time.Duration) {
 	s.armProbe(now)
 	if s.phase != open && s.segments.popped >= s.phaseEnd {
 		s.phase = open
-		s.narrowsAfter--
-		if s.narrowsAfter <= 0 {
+		if s.narrowsAfter--; s.narrowsAfter <= 0 {
 			s.quarters = 1
 		}
 	}

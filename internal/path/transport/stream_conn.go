@@ -72,8 +72,7 @@ func addrPort(addr net.Addr) netip.AddrPort {
 func (s *connStream) change(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f()
-	if !s.notified && s.ready != nil {
+	if f(); !s.notified && s.ready != nil {
 		s.notified = true
 		s.poller.Post(s.ready)
 	}

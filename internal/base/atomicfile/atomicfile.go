@@ -1,0 +1,91 @@
+// Package atomicfile writes a file under a hidden name and then renames it, so
+// that an earlier file is only ever replaced by a whole one.
+//
+// Its errors leave out the path, which may be the hidden one.
+package atomicfile
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A File is on its way to its path. It remembers a failed write until Close.
+type File struct {
+	*bufio.Writer
+	path string
+	file *os.File
+}
+
+// Create begins a file that will replace whatever is at path.
+func Create(path string) (*File, error) {
+	hidden := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()+".tmp")
+	// os.CreateTemp would make a file that only its owner can read.
+	file, err := os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, WithoutPath(err)
+	}
+	if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
+		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
+	}
+	return &File{bufio.NewWriter(file), path, file}, nil
+}
+
+// Follow is Create for a path that a user typed: it follows links, and writes
+// to a device or a pipe in place.
+func Follow(path string) (*File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, WithoutPath(err)
+		}
+		return &File{bufio.NewWriter(file), path, file}, nil
+	}
+	resolved, _ := filepath.EvalSymlinks(path) // A new file has nothing to resolve.
+	return Create(cmp.Or(resolved, path))
+}
+
+// Path is where the file is going.
+func (f *File) Path() string { return f.path }
+
+func (f *File) inPlace() bool { return f.file.Name() == f.path }
+
+// Close puts all that was written on the disk.
+func (f *File) Close() error {
+	err := f.Flush()
+	if err == nil && !f.inPlace() {
+		err = f.file.Sync()
+	}
+	return WithoutPath(cmp.Or(err, f.file.Close()))
+}
+
+// Commit gives a closed file its name.
+func (f *File) Commit() error {
+	if f.inPlace() {
+		return nil
+	}
+	return WithoutPath(os.Rename(f.file.Name(), f.path))
+}
+
+// Discard removes the file, unless it has been committed.
+func (f *File) Discard() {
+	_ = f.file.Close()
+	if !f.inPlace() {
+		_ = os.Remove(f.file.Name())
+	}
+}
+
+// WithoutPath drops the path from an error of package os.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
+}
