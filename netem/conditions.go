@@ -102,4 +102,6 @@ type path struct {
 	// offset is where every client starts in the recording, if it is pinned.
 	offset time.Duration
 	pinned bool
+	// postponed is the time at which a client is at that start.
+	postponed time.Duration
 }

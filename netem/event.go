@@ -72,7 +72,7 @@ func (l *Link) NextRebind(from time.Duration) time.Duration {
 	return next
 }
 
-// Postponed returns the network with its events later by d, for links that take over at that time.
+// Postponed returns the network with its events and its recording later by d, for links that take over at that time.
 func (n *Network) Postponed(d time.Duration) *Network {
 	delayed := func(events []event) []event {
 		events = slices.Clone(events)
@@ -86,7 +86,7 @@ func (n *Network) Postponed(d time.Duration) *Network {
 	later.events = delayed(n.events)
 	for i := range later.paths {
 		p := &later.paths[i]
-		p.events, p.rebinds = delayed(p.events), delayed(p.rebinds)
+		p.events, p.rebinds, p.postponed = delayed(p.events), delayed(p.rebinds), p.postponed+d
 	}
 	return &later
 }

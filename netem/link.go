@@ -260,8 +260,12 @@ func (l *Link) chance(p purpose, share float64) bool {
 
 // offset is where this client starts in a recording of the given length.
 func (l *Link) offset(length time.Duration) time.Duration {
-	if l.path.pinned {
-		return l.path.offset
+	start := l.path.offset
+	if !l.path.pinned {
+		start = time.Duration(uniform(l.client, forOffset, 0) * float64(length))
 	}
-	return time.Duration(uniform(l.client, forOffset, 0) * float64(length))
+	if late := l.path.postponed; late > 0 {
+		start += length - late%length
+	}
+	return start
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,9 +17,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
-
-// noticeableLateness is a tick at 60 Hz.
-const noticeableLateness = time.Second / 60
 
 type proxyCommand struct {
 	*networkFlags
@@ -51,6 +47,7 @@ first packet. It runs until Ctrl-C, or for --duration, and then prints its total
 	flags.IntVar(&c.maxClients, "max-clients", 1000, "turn away clients beyond `N` at once")
 	flags.StringVar(&c.idle, "idle", "1m", "forget a client after this `TIME` with no traffic; over TCP, only if given")
 	c.networkFlags = a.networkFlags(cmd, "stop after this `TIME`")
+	flags.Lookup("protocol").Usage = "carry only this `PROTOCOL`: udp, or tcp, which also carries WebSocket; left out, both"
 	// These fail only for an unknown flag.
 	_ = errors.Join(cmd.MarkFlagRequired("target"), cmd.MarkFlagRequired("network"), cmd.RegisterFlagCompletionFunc("network", completeNetwork()))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -65,9 +62,12 @@ func (c *proxyCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	address, err := live.Address(c.listen)
+	address, err := resolveAddress(c.listen)
 	if err != nil {
 		return badInput(fmt.Errorf("--listen: %w", err))
+	}
+	if err := proxy.CheckTarget(config.Target, address); err != nil {
+		return badInput(err)
 	}
 	if duration > 0 {
 		var cancel context.CancelFunc
@@ -79,67 +79,29 @@ func (c *proxyCommand) run(ctx context.Context) error {
 		config.Switch, stop = c.readNetworks(ctx)
 		defer stop()
 	}
+	p := proxy.New(config)
+	bound, err := c.open(p, address)
+	if err != nil {
+		return err
+	}
+	c.announce(bound, config)
+	return c.sumUp(bound, p.Run(ctx))
+}
+
+// open listens for the protocol that was chosen, or else for both on one port.
+func (c *proxyCommand) open(p *proxy.Proxy, at netip.AddrPort) (netip.AddrPort, error) {
 	if c.protocol == "tcp" {
-		return c.runTCP(ctx, address, config)
+		return p.ListenTCP(at)
 	}
-	return c.runUDP(ctx, address, config)
-}
-
-func (c *proxyCommand) runUDP(ctx context.Context, address string, config proxy.Config) error {
-	conn, _, err := transport.ListenUDP(address)
-	if err != nil {
-		return err
+	bound, err := p.ListenUDP(at)
+	if err != nil || c.protocol == "udp" {
+		return bound, err
 	}
-	defer conn.Close()
-	if c.protocol == "" {
-		config.OnClient = c.watchFor("tcp", conn.LocalAddr())
-		defer config.OnClient()
+	if _, err := p.ListenTCP(bound); err != nil {
+		c.protocol = "udp"
+		c.app.warnf("only UDP is carried, since TCP %v", err)
 	}
-	p, err := proxy.New(conn, config)
-	if err != nil {
-		return badInput(err)
-	}
-	c.announce(conn.LocalAddr(), "datagrams", config)
-	totals := p.Run(ctx)
-	summary := c.sumUp(conn.LocalAddr(), totals.MaxLateness)
-	if !c.app.json {
-		return writeProxyTotals(c.app.stdout, totals)
-	}
-	return c.app.printJSON(struct {
-		proxySummary
-		proxy.Totals
-	}{summary, totals})
-}
-
-func (c *proxyCommand) runTCP(ctx context.Context, address string, config proxy.Config) error {
-	listener, err := transport.ListenTCP(address)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	config.OnClient = c.watchFor("udp", listener.Addr())
-	defer config.OnClient()
-	p, err := proxy.NewTCP(listener, config)
-	if err != nil {
-		return badInput(err)
-	}
-	c.announce(listener.Addr(), "connections", config)
-	totals := p.Run(ctx)
-	summary := c.sumUp(listener.Addr(), totals.MaxLateness)
-	if !c.app.json {
-		return writeTCPProxyTotals(c.app.stdout, totals)
-	}
-	return c.app.printJSON(struct {
-		proxySummary
-		proxy.TCPTotals
-	}{summary, totals})
-}
-
-// watchFor warns of a client that speaks the other protocol, until one comes that speaks the right one.
-func (c *proxyCommand) watchFor(other string, bound net.Addr) (stop func()) {
-	return transport.Decoy(other, bound.String(), func() {
-		c.app.warnf("a client tried %s, but this proxy carries %s: use --protocol %s", strings.ToUpper(other), strings.ToUpper(bound.Network()), other)
-	})
+	return bound, nil
 }
 
 func (c *proxyCommand) explainNetwork(n *netem.Network) {
@@ -148,15 +110,16 @@ func (c *proxyCommand) explainNetwork(n *netem.Network) {
 	}
 }
 
-func (c *proxyCommand) announce(bound net.Addr, traffic string, config proxy.Config) {
+func (c *proxyCommand) announce(bound netip.AddrPort, config proxy.Config) {
 	a := c.app
 	a.announceAddress(bound.String())
+	traffic := map[string]string{"": "datagrams and connections", "udp": "datagrams", "tcp": "connections"}[c.protocol]
 	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
 	c.explainNetwork(config.Network)
 	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
 		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/reference/streams.md")
 	}
-	if !netip.MustParseAddrPort(bound.String()).Addr().IsLoopback() {
+	if !bound.Addr().IsLoopback() {
 		a.warnf("anyone who can reach this port can send to the target through it")
 	}
 }
@@ -180,19 +143,23 @@ func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration,
 		}
 		target, c.protocol = address, cmp.Or(c.protocol, "tcp")
 	}
-	if config.Target, err = resolveTarget(target); err != nil {
+	if config.Target, err = resolveAddress(target); err != nil {
 		return config, 0, badInput(fmt.Errorf("--target: %w", err))
+	}
+	if config.Target.Port() == 0 {
+		return config, 0, badInput(errors.New("--target: no server listens on port 0: give the server's port"))
 	}
 	if config.Network, duration, err = c.load(c.spec); err != nil {
 		return config, 0, err
 	}
-	if c.protocol != "tcp" || c.idleGiven { // A connection says when it is over.
-		config.Idle, err = c.length("idle", c.idle)
+	config.UDPIdle, err = c.length("idle", c.idle)
+	if c.idleGiven { // Otherwise a connection says when it is over.
+		config.TCPIdle = config.UDPIdle
 	}
 	return config, duration, err
 }
 
-func resolveTarget(text string) (netip.AddrPort, error) {
+func resolveAddress(text string) (netip.AddrPort, error) {
 	address, err := live.Address(text)
 	if err != nil {
 		return netip.AddrPort{}, fmt.Errorf("%s is not HOST:PORT: write it like 127.0.0.1:7777 or [::1]:7777", units.Quote(text))
@@ -201,23 +168,5 @@ func resolveTarget(text string) (netip.AddrPort, error) {
 	if err != nil {
 		return netip.AddrPort{}, fmt.Errorf("%w: check the host's name", err)
 	}
-	if resolved.Port == 0 {
-		return netip.AddrPort{}, errors.New("no server listens on port 0: give the server's port")
-	}
 	return transport.Unmapped(resolved.AddrPort()), nil
-}
-
-// A proxySummary begins the JSON of a proxy's totals.
-type proxySummary struct {
-	Format   int     `json:"format"`
-	Listen   string  `json:"listen"`
-	Protocol string  `json:"protocol"`
-	Lateness float64 `json:"max_lateness_ms"`
-}
-
-func (c *proxyCommand) sumUp(bound net.Addr, lateness time.Duration) proxySummary {
-	if lateness > noticeableLateness {
-		c.app.warnf("this machine held packets up to %s longer than the network asked", units.FormatDuration(lateness.Round(time.Millisecond)))
-	}
-	return proxySummary{1, bound.String(), bound.Network(), lateness.Seconds() * 1000}
 }

@@ -9,6 +9,8 @@ import (
 	"io"
 	"math"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,7 +23,7 @@ import (
 
 // startProxy runs the command, and returns its address and a function that
 // stops it as Ctrl-C does.
-func startProxy(t *testing.T, args ...string) (*net.UDPAddr, func() proxy.Totals) {
+func startProxy(t *testing.T, args ...string) (*net.UDPAddr, func() proxy.UDPTotals) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	var stdout bytes.Buffer
@@ -37,7 +39,7 @@ func startProxy(t *testing.T, args ...string) (*net.UDPAddr, func() proxy.Totals
 	if err != nil || !address.IP.IsLoopback() {
 		t.Fatalf("it began with %q, not an address on loopback", line)
 	}
-	return address, func() (totals proxy.Totals) {
+	return address, func() (totals proxy.UDPTotals) {
 		cancel()
 		if got := <-code; got != 130 || json.Unmarshal(stdout.Bytes(), &totals) != nil {
 			t.Fatalf("it exited with %d and printed %s", got, &stdout)
@@ -118,7 +120,7 @@ func TestProxyGivesTheConfiguredDelayAndLoss(t *testing.T) {
 		client.send(n, address)
 		time.Sleep(time.Millisecond)
 	}
-	if totals := stop(); totals.Clients != 1 || totals.Up.Dropped["loss"] == 0 || totals.Down.Delivered == 0 {
+	if totals := stop(); totals.Admitted != 1 || totals.Up.Dropped["loss"] == 0 || totals.Down.Delivered == 0 {
 		t.Errorf("the totals are %+v", totals)
 	}
 
@@ -149,30 +151,33 @@ func TestProxyGivesTheConfiguredDelayAndLoss(t *testing.T) {
 	check("down", server, client, 80*time.Millisecond, 0.1)
 }
 
-func TestProxyTellsOfAClientOfTheOtherProtocol(t *testing.T) {
-	for tried, args := range map[string][]string{"tcp": nil, "udp": {"--protocol", "tcp"}} {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
-		said, stderr := io.Pipe()
-		go func() {
-			defer stderr.Close()
-			cli.Run(ctx, append([]string{"proxy", "--json", "--target", "127.0.0.1:7777", "--network", "perfect"}, args...), cli.Streams{Out: io.Discard, Err: stderr}, nil)
-		}()
-		told := false
-		for lines := bufio.NewScanner(said); lines.Scan(); {
-			if address, ok := strings.CutPrefix(lines.Text(), "listening on "); ok {
-				if conn, err := net.Dial(tried, address); err == nil {
-					_, _ = conn.Write([]byte("hello")) // the warning shows that it came
-					conn.Close()
-				}
-			}
-			if strings.Contains(lines.Text(), "a client tried "+strings.ToUpper(tried)) {
-				told = true
-				cancel()
-			}
+func TestProxyCarriesUDPAndTCPOnOnePort(t *testing.T) {
+	client, server := newProxyEnd(t, false), newProxyEnd(t, true)
+	listener, err := net.Listen("tcp", server.LocalAddr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	web := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.NotFoundHandler()}}
+	web.Start()
+	defer web.Close()
+	address, stop := startProxy(t, "--target", server.LocalAddr().String(), "--network", "{rtt: 40ms}")
+	defer stop()
+
+	client.send(0, address)
+	began := time.Now()
+	response, err := web.Client().Get("http://" + address.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	if took := time.Since(began); response.StatusCode != http.StatusNotFound || took < 78*time.Millisecond {
+		t.Errorf("got %s after %v, want the server's answer after a handshake and a round trip", response.Status, took)
+	}
+	for !client.heardAfter(0) {
+		if time.Since(began) > 20*time.Second {
+			t.Fatal("the datagram was not echoed")
 		}
-		if cancel(); !told {
-			t.Errorf("nothing was said of a client that tried %s", tried)
-		}
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -1,14 +1,57 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"net/netip"
 	"slices"
 	"text/tabwriter"
+	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
 )
+
+// noticeableLateness is a tick at 60 Hz.
+const noticeableLateness = time.Second / 60
+
+// A proxySummary begins the JSON of a proxy's totals.
+type proxySummary struct {
+	Format   int     `json:"format"`
+	Listen   string  `json:"listen"`
+	Protocol string  `json:"protocol"`
+	Lateness float64 `json:"max_lateness_ms"`
+}
+
+func (c *proxyCommand) sumUp(bound netip.AddrPort, t proxy.Totals) error {
+	a := c.app
+	if t.MaxLateness > noticeableLateness {
+		a.warnf("this machine held packets up to %s longer than the network asked", units.FormatDuration(t.MaxLateness.Round(time.Millisecond)))
+	}
+	summary := proxySummary{1, bound.String(), cmp.Or(c.protocol, "udp"), metric.Ms(t.MaxLateness)}
+	switch {
+	case a.json && t.UDP == nil:
+		return a.printJSON(struct {
+			proxySummary
+			*proxy.TCPTotals
+		}{summary, t.TCP})
+	case a.json:
+		return a.printJSON(struct {
+			proxySummary
+			*proxy.UDPTotals
+			TCP *proxy.TCPTotals `json:"tcp,omitempty"`
+		}{summary, t.UDP, t.TCP})
+	case t.UDP == nil:
+		return writeTCPTotals(a.stdout, t.TCP)
+	case t.TCP == nil || t.TCP.Admitted == 0:
+		return writeUDPTotals(a.stdout, t.UDP)
+	}
+	return errors.Join(writeUDPTotals(a.stdout, t.UDP), writeTCPTotals(a.stdout, t.TCP))
+}
 
 // A totalsTable has a column for each direction.
 type totalsTable struct{ *tabwriter.Writer }
@@ -29,8 +72,8 @@ func (t totalsTable) drops(up, down map[string]int64) {
 	}
 }
 
-func writeProxyTotals(w io.Writer, t proxy.Totals) error {
-	fmt.Fprintf(w, "\nclients %d, of which fell idle %d; datagrams turned away %d%s\n\n", t.Clients, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
+func writeUDPTotals(w io.Writer, t *proxy.UDPTotals) error {
+	fmt.Fprintf(w, "\nclients %d, of which fell idle %d; datagrams turned away %d%s\n\n", t.Admitted, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
 	table := newTotalsTable(w, "packets")
 	table.row("received", t.Up.Received, t.Down.Received)
 	table.row("duplicated", t.Up.Duplicated, t.Down.Duplicated)
@@ -42,8 +85,8 @@ func writeProxyTotals(w io.Writer, t proxy.Totals) error {
 	return table.Flush()
 }
 
-func writeTCPProxyTotals(w io.Writer, t proxy.TCPTotals) error {
-	fmt.Fprintf(w, "\nconnections %d, of which fell idle %d; turned away %d%s\n\n", t.Clients, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
+func writeTCPTotals(w io.Writer, t *proxy.TCPTotals) error {
+	fmt.Fprintf(w, "\nconnections %d, of which fell idle %d; turned away %d%s\n\n", t.Admitted, t.Expired, t.TurnedAway, rebinds(t.Rebinds))
 	table := newTotalsTable(w, "")
 	table.row("packets", t.Up.Packets, t.Down.Packets)
 	table.drops(t.Up.Dropped, t.Down.Dropped)

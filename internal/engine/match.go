@@ -26,7 +26,7 @@ func (e *Engine) newMatch(number int, station transport.Station) (*match, error)
 	c := &e.config
 	m := &match{profiler: c.Profiler, machine: c.Shared}
 	c.Profiler.Label(probe.Links)
-	socket, err := station.Listen(m)
+	socket, err := station.Listen(transport.Loopback, m)
 	if err != nil {
 		return nil, path.SocketError(err)
 	}

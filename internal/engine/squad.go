@@ -53,7 +53,7 @@ func (w *worker) newSquad(number int, m *match) error {
 			}
 		}
 		w.profiler.Label(probe.Links)
-		s.path = q.paths.NewPath(i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
+		q.paths.Init(&s.path, i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
 		s.path.OnStreamsClosed = s.noteCleared
 		if s.server == nil {
 			s.path.OnOpen = s.moveTo

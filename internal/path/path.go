@@ -11,7 +11,6 @@ package path
 
 import (
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -19,9 +18,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
-
-// heldMax bounds the packets that wait for a path to be led somewhere.
-const heldMax = 256
 
 // Direction is one way along a path.
 type Direction = tcp.Direction
@@ -32,12 +28,12 @@ const (
 	Down = tcp.Down
 )
 
-// A Path belongs to one bot, for all of its lives, and to its worker's goroutine.
+// A Path belongs to one bot, for all of its lives, and to its worker's goroutine. It must not be copied.
 type Path struct {
+	// Flow leads to the path's target.
+	Flow
 	bundle   *Bundle
 	recorder metric.Recorder
-	socket   transport.Socket // nil until the path is led to a target
-	target   *Target
 	// index is the path's place in its bundle.
 	index int
 	// inFlight counts its packets in the bundle's two queues.
@@ -47,10 +43,7 @@ type Path struct {
 	History   History
 	up, down  netem.Link
 
-	// nat is nil unless the network rebinds.
-	nat *nat
-
-	held [][]byte
+	onRebind func()
 	// OnPassed, unless nil, is told when the path has sent something to the end that a direction leads to.
 	OnPassed func(Direction)
 	// Source is the local address of its sockets, or zero for the system's choice.
@@ -71,55 +64,35 @@ func (p *Path) Open(now time.Duration, target *Target) error {
 	if target == p.target && target.hosted {
 		return nil // A match has no seat to spare for an address that it has yet to time out.
 	}
-	p.closeSocket()
-	socket, err := p.dial(now, target)
-	if err != nil {
+	if err := p.lead(now, target); err != nil {
 		return err
 	}
-	if p.socket, p.target = socket, target; p.OnOpen != nil {
+	if p.OnOpen != nil {
 		p.OnOpen(now, target)
 	}
 	p.leadStreams(now)
-	for _, packet := range p.held {
-		p.offer(Up, now, packet)
-	}
-	p.held = nil
 	return nil
-}
-
-func (p *Path) dial(now time.Duration, target *Target) (transport.Socket, error) {
-	var r transport.Receiver = (*receiver)(p)
-	b := p.newBinding(now)
-	if b != nil {
-		r = b
-	}
-	socket, err := p.bundle.station.Dial(p.Source, target.addr, r)
-	if err != nil {
-		return nil, target.dialError(p.Source, err)
-	}
-	if b != nil {
-		b.socket = socket
-		p.nat.add(b)
-	}
-	return socket, nil
 }
 
 // Close makes the path lead nowhere, until it is opened again.
 func (p *Path) Close() {
-	p.closeSocket()
+	p.closeSockets()
 	p.held = nil
 }
 
-func (p *Path) closeSocket() {
-	if p.socket != nil {
-		if p.nat == nil {
-			p.socket.Close()
-		} else {
-			p.nat.close()
-		}
-		p.socket, p.target = nil, nil
+// Switch puts the path on another network. Packets that are under way keep their fate.
+func (p *Path) Switch(now time.Duration, network *netem.Network, seed uint64) {
+	p.up, p.down = network.Links(seed)
+	if b := p.binding; b != nil && b.until > now {
+		b.until = p.up.NextRebind(now)
 	}
 }
+
+// OnRebind has f called each time that Addr has changed within a life.
+func (p *Path) OnRebind(f func()) { p.onRebind = f }
+
+// Refused reports whether the target's machine has said that nothing takes datagrams there.
+func (p *Path) Refused() bool { return p.binding != nil && p.binding.socket.Refused() }
 
 // Target returns where the path leads, or nil.
 func (p *Path) Target() *Target { return p.target }
@@ -130,53 +103,23 @@ func (p *Path) Addr() netip.AddrPort {
 	if p.streams != nil && p.streams.link.Addr().IsValid() {
 		return p.streams.link.Addr()
 	}
-	if p.socket == nil {
+	if p.binding == nil {
 		return netip.AddrPort{}
 	}
-	return p.socket.Addr()
+	return p.binding.socket.Addr()
 }
 
 // Listen opens a socket on loopback for the bot's own program to send to. It is
 // polled with the path's, on the same goroutine.
 func (p *Path) Listen(r transport.Receiver) (transport.Socket, error) {
-	return p.bundle.station.Listen(r)
+	return p.bundle.station.Listen(transport.Loopback, r)
 }
 
 // Idle reports whether no packet is on either link, and no connection.
 func (p *Path) Idle() bool { return p.inFlight == 0 && p.streams == nil }
 
-// Send puts a datagram on the up link, and keeps no reference to it.
-func (p *Path) Send(now time.Duration, packet []byte) {
-	p.History.Sent.note(now)
-	p.recorder.Count(metric.PacketsUp, now, 1)
-	p.recorder.Count(metric.BytesUp, now, len(packet))
-	switch {
-	case p.socket != nil:
-		p.offer(Up, now, packet)
-	case len(p.held) < heldMax:
-		p.held = append(p.held, slices.Clone(packet))
-	default:
-		p.lose(now, 1)
-	}
-}
-
-// A receiver is a path as its socket sees it.
-type receiver Path
-
-func (r *receiver) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
-	p := (*Path)(r)
-	p.target.answered.raise()
-	if p.Receiving {
-		p.History.Arrived = at
-		p.recorder.Count(metric.PacketsDown, at, 1)
-		p.recorder.Count(metric.BytesDown, at, len(packet))
-		p.offer(Down, at, packet)
-	}
-}
-
-func (r *receiver) Lost(at time.Duration, n int) { (*Path)(r).lose(at, n) }
-
-func (p *Path) lose(at time.Duration, n int) {
+func (p *Path) lose(at time.Duration, direction Direction, n int) {
+	p.bundle.Ledgers[direction].drop(ByMachine, n)
 	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
 }
 
@@ -184,27 +127,5 @@ func (p *Path) noteDrop(at time.Duration, direction Direction, why netem.Drop) {
 	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)
 	if p.OnDrop != nil {
 		p.OnDrop(at, direction, why)
-	}
-}
-
-func (p *Path) offer(direction Direction, at time.Duration, packet []byte) {
-	link, queue, ledger := &p.up, p.bundle.up, &p.bundle.ledger
-	if direction == Down {
-		link, queue = &p.down, p.bundle.down
-	}
-	ledger.offered++
-	fate := link.Send(at, len(packet))
-	p.History.Drops[direction].note(at, fate)
-	if fate.Copies == 0 {
-		ledger.modelDrops++
-		p.noteDrop(at, direction, fate.Drop)
-		return
-	}
-	ledger.duplicated += int64(fate.Copies - 1)
-	queued := queue.Put(fate, p, packet)
-	p.inFlight += queued
-	if refused := fate.Copies - queued; refused > 0 {
-		ledger.machineDrops += int64(refused)
-		p.lose(at, refused)
 	}
 }

@@ -33,11 +33,11 @@ func newRig(t *testing.T, spec string) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.socket, err = station.Listen(r); err != nil {
+	if r.socket, err = station.Listen(transport.Loopback, r); err != nil {
 		t.Fatal(err)
 	}
 	r.bundle = NewBundle(station, 1)
-	r.path = r.bundle.NewPath(0, network, 1, metric.Discard{})
+	r.bundle.Init(&r.path, 0, network, 1, metric.Discard{})
 	r.path.Receiving = true
 	return r
 }
@@ -77,14 +77,15 @@ func TestTheLedgerMissesNoPacket(t *testing.T) {
 	r := newRig(t, "{rtt: 80ms, loss: 10%, duplicate: 10%}")
 	r.open(t, Hosted(r.socket.Addr()))
 	r.send(linkPacketsMax + 1000)
-	if !r.bundle.Balances() || r.bundle.ledger.machineDrops == 0 {
-		t.Errorf("with a full link the ledger is %+v", r.bundle.ledger)
+	if !r.bundle.Balances() || r.bundle.Ledgers[Up].Dropped[ByMachine] == 0 {
+		t.Errorf("with a full link the ledger is %+v", r.bundle.Ledgers)
 	}
 	r.drain()
-	if l := r.bundle.ledger; l.duplicated == 0 || l.modelDrops == 0 || !r.bundle.Balances() || !r.path.Idle() {
+	if l := r.bundle.Ledgers[Down]; l.Duplicated == 0 || l.Dropped[netem.Lost] == 0 || !r.bundle.Balances() || !r.path.Idle() {
 		t.Errorf("the ledger is %+v, want duplicates, drops and nothing left on a link", l)
 	}
-	if r.bundle.ledger.delivered--; r.bundle.Balances() {
+	r.bundle.Ledgers[Up].Delivered--
+	if r.bundle.Balances() {
 		t.Error("a packet vanished, and the ledger still balances")
 	}
 }
@@ -135,7 +136,7 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 			unbound++
 		}
 	}
-	const lives = 3 * bindingsMax
+	const lives = 4 * lapsedMax
 	first := r.path.Addr()
 	for second := range time.Duration(lives) {
 		r.now = second * time.Second
@@ -146,7 +147,7 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 	if len(r.senders) != lives || told != lives-1 || r.echoes != 2*lives+1 || unbound != lives-1 || !r.bundle.Balances() {
 		t.Errorf("%d addresses, %d rebinds, %d packets back and %d lost to the first address", len(r.senders), told, r.echoes, unbound)
 	}
-	if lost := r.bundle.station.Totals().Lost; lost > 0 || len(r.path.nat.bindings) > bindingsMax {
-		t.Errorf("the machine lost %d packets, and keeps %d sockets", lost, len(r.path.nat.bindings))
+	if lost := r.bundle.station.Totals().Lost; lost > 0 || len(r.path.lapsed) > lapsedMax {
+		t.Errorf("the machine lost %d packets, and keeps %d sockets", lost, len(r.path.lapsed))
 	}
 }

@@ -38,7 +38,7 @@ func (p *Path) Streams() *Streams {
 			p.bundle.relay = relay.New()
 		}
 		p.streams = &Streams{path: p, ended: driver.Never}
-		p.streams.link = p.bundle.relay.NewLink(&p.up, &p.down, 0, (*streamObserver)(p.streams))
+		p.streams.link = p.bundle.relay.NewLink(&p.up, &p.down, (*streamObserver)(p.streams))
 		p.leadStreams(0)
 	}
 	return p.streams
@@ -79,7 +79,8 @@ func (s *Streams) HungUp() bool { return s.link.HungUp() }
 // EndStreams takes no more connections, and gives those that are open a moment to close.
 func (p *Path) EndStreams(now time.Duration) {
 	if s := p.streams; s != nil && s.ended == driver.Never {
-		if s.ended = now; s.stopListening != nil {
+		s.ended = now
+		if s.stopListening != nil {
 			s.stopListening()
 		}
 		s.link.CloseBy(now, now+streamLinger)
@@ -165,7 +166,8 @@ func (s *streamObserver) Rebound(at time.Duration) { s.path.History.Rebound = at
 
 func (s *streamObserver) Closed(at time.Duration) {
 	p := s.path
-	if p.streams = nil; p.OnStreamsClosed != nil {
+	p.streams = nil
+	if p.OnStreamsClosed != nil {
 		p.OnStreamsClosed(at)
 	}
 }

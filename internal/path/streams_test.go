@@ -22,7 +22,7 @@ type streamFigures struct {
 	retransmissions int
 }
 
-func (f *streamFigures) Observe(_ metric.ID, _ time.Duration, ms float64) {
+func (f *streamFigures) ObserveCause(_ metric.ID, _ time.Duration, _ string, ms float64) {
 	f.delays = append(f.delays, ms)
 }
 

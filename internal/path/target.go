@@ -53,6 +53,9 @@ func (f *flag) raise() {
 	}
 }
 
+// At returns the target with an address.
+func At(addr netip.AddrPort) *Target { return &Target{name: addr.String(), addr: addr} }
+
 // Hosted returns the target for a match that the run itself hosts.
 func Hosted(addr netip.AddrPort) *Target {
 	return &Target{name: addr.String(), addr: addr, hosted: true}

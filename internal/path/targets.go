@@ -74,7 +74,7 @@ func (ts *Targets) NoteFailure(p *Path) (hopeless bool) {
 	if t == nil || t.hosted {
 		return false
 	}
-	if p.socket.Refused() {
+	if p.Refused() {
 		t.refused.raise()
 	}
 	// A bot whose packets never left says nothing of the target.

@@ -6,213 +6,135 @@ package proxy
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"net"
 	"net/netip"
-	"sync"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
-	maxDatagramBytes = 1 << 16
-	// What the links of all clients may hold at once.
-	maxHeldPackets = 250_000
-	maxHeldBytes   = 128 << 20
+	// slot is the time between passes, so that a busy proxy wakes once for many packets.
+	slot = time.Millisecond
+	// sweepEvery is how often it looks for clients that are idle or refused.
+	sweepEvery = 20 * time.Millisecond
 )
 
-// A Proxy impairs the datagrams that come to one socket.
-type Proxy struct {
-	config  Config
-	conn    *net.UDPConn
-	started clock.Epoch
-	readers sync.WaitGroup
-	// sooner tells Run that a packet is due before the time that it sleeps until.
-	sooner chan struct{}
-
-	mu        sync.Mutex
-	closed    bool
-	clients   map[netip.AddrPort]*client
-	queue     *netem.Queue[*route]
-	heldBytes int
-	totals    Totals
-	warnings
+// Config says what a proxy does.
+type Config struct {
+	Target  netip.AddrPort
+	Network *netem.Network
+	Seed    uint64
+	// MaxClients is the most clients of one protocol at once. Others are turned away.
+	MaxClients int
+	// A client is kept for so long with no traffic either way, or for ever at 0.
+	UDPIdle, TCPIdle time.Duration
+	// Note hears of clients that come and go, and Warn of each kind of trouble, once.
+	Note, Warn func(format string, args ...any)
+	// Switch, unless nil, gives networks that take the place of Network, for every client.
+	// Packets that are under way keep their fate, and events count from the switch.
+	Switch <-chan *netem.Network
 }
 
-// New makes a proxy for the clients of conn, which Run will close.
-func New(conn *net.UDPConn, config Config) (*Proxy, error) {
-	if err := checkTarget(config.Target, conn.LocalAddr().(*net.UDPAddr).AddrPort()); err != nil {
-		return nil, err
-	}
-	return &Proxy{
-		config: config, conn: conn, started: clock.Start(), sooner: make(chan struct{}, 1),
-		clients: map[netip.AddrPort]*client{}, queue: netem.NewQueue[*route](maxHeldPackets),
-		totals:   Totals{Up: Traffic{Dropped: map[string]int64{}}, Down: Traffic{Dropped: map[string]int64{}}},
-		warnings: newWarnings(config),
-	}, nil
+// A Proxy impairs the traffic that comes to its sockets. One goroutine does all the work.
+type Proxy struct {
+	config   Config
+	now      transport.Clock
+	carriers []carrier
+	warned   map[string]bool
+	totals   Totals
+}
+
+// A carrier serves the clients of one protocol.
+type carrier interface {
+	// pass moves what has come or is due, and returns when the first of that was.
+	pass(now time.Duration) (due time.Duration)
+	sweep(now time.Duration)
+	// relink puts every client on the proxy's network.
+	relink(now time.Duration)
+	close()
+}
+
+// New returns a proxy that listens nowhere yet. Once it does, it must be run.
+func New(config Config) *Proxy {
+	return &Proxy{config: config, now: clock.Start().Elapsed, warned: map[string]bool{}}
 }
 
 // Run carries traffic until ctx ends, then closes every socket.
 func (p *Proxy) Run(ctx context.Context) Totals {
-	p.readers.Go(p.readClients)
-	due, sweep := time.NewTimer(0), time.NewTicker(max(p.config.Idle/4, time.Millisecond))
-	defer due.Stop()
-	defer sweep.Stop()
-	for {
+	for sweepAt := sweepEvery; ctx.Err() == nil; {
+		now := p.now()
 		select {
-		case <-ctx.Done():
-			return p.close()
-		case <-sweep.C:
-			p.expire()
-		case network := <-p.config.Switch:
-			p.switchTo(network)
-		case <-p.sooner:
-		case <-due.C:
-		}
-		due.Reset(p.deliver())
-	}
-}
-
-func (p *Proxy) now() time.Duration { return p.started.Elapsed() }
-
-func (p *Proxy) readClients() {
-	buffer := make([]byte, maxDatagramBytes)
-	for {
-		n, from, err := p.conn.ReadFromUDPAddrPort(buffer)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			continue // Windows tells here of a client that has gone
-		}
-		now := p.now()
-		p.mu.Lock()
-		if c := p.clientAt(from, now); c != nil {
-			p.carry(&c.up, now, buffer[:n])
-		}
-		p.mu.Unlock()
-	}
-}
-
-func (p *Proxy) readServer(c *client, upstream *net.UDPConn) {
-	buffer := make([]byte, maxDatagramBytes)
-	for {
-		n, err := upstream.Read(buffer)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		now := p.now()
-		p.mu.Lock()
-		switch {
-		case err != nil:
-			p.warnUnreachable(err)
-		case p.clients[c.address] != c:
-		case upstream != c.upstream || now >= c.rebindAt:
-			p.totals.Down.Received++
-			p.totals.Down.Dropped[netem.OldAddress.String()]++
+		case p.config.Network = <-p.config.Switch:
+			for _, c := range p.carriers {
+				c.relink(now)
+			}
 		default:
-			p.carry(&c.down, now, buffer[:n])
 		}
-		p.mu.Unlock()
-	}
-}
-
-// carry lets a link decide a datagram's fate. Its caller holds the lock.
-func (p *Proxy) carry(r *route, now time.Duration, payload []byte) {
-	c, traffic := r.client, r.traffic
-	c.lastActive = max(c.lastActive, now)
-	traffic.Received++
-	fate := r.link.Send(now-c.joined, len(payload))
-	if fate.Copies == 0 {
-		traffic.Dropped[fate.Drop.String()]++
-		return
-	}
-	traffic.Duplicated += int64(fate.Copies - 1)
-	for i := range fate.Due {
-		fate.Due[i] += c.joined
-	}
-	next, held := p.queue.Next(), 0
-	if p.heldBytes < maxHeldBytes {
-		held = p.queue.Put(fate, r, payload)
-	}
-	if held < fate.Copies {
-		traffic.Dropped[droppedByMachine] += int64(fate.Copies - held)
-		p.warnOnce("the proxy can hold no more packets, and drops some that the network would carry: send less, or shorten the delay")
-	}
-	if fate.Corrupt {
-		traffic.Corrupted += int64(held)
-	}
-	c.held += held
-	traffic.InFlight += int64(held)
-	p.heldBytes += held * len(payload)
-	if p.queue.Next() < next {
-		chans.Wake(p.sooner)
-	}
-}
-
-// deliver sends what is due, and returns how long it is until more will be.
-func (p *Proxy) deliver() time.Duration {
-	for now := p.now(); ; {
-		// The lock is let go for each packet, so that readers stamp theirs on time.
-		p.mu.Lock()
-		packet, ok := p.queue.Pop(now)
-		if ok {
-			p.send(packet)
+		for _, c := range p.carriers {
+			p.totals.MaxLateness = max(p.totals.MaxLateness, now-c.pass(now))
 		}
-		next := p.queue.Next()
-		p.mu.Unlock()
-		if !ok {
-			return next - p.now()
+		if now >= sweepAt {
+			for _, c := range p.carriers {
+				c.sweep(now)
+			}
+			sweepAt = now + sweepEvery
 		}
+		time.Sleep(now + slot - p.now())
 	}
-}
-
-func (p *Proxy) send(packet netem.Packet[*route]) {
-	c, traffic, now := packet.Tag.client, packet.Tag.traffic, p.now()
-	c.held--
-	c.lastActive = now
-	traffic.InFlight--
-	p.heldBytes -= len(packet.Data)
-	p.totals.MaxLateness = max(p.totals.MaxLateness, now-packet.Due)
-
-	if packet.Tag == &c.up && now >= c.rebindAt {
-		p.rebind(c, now)
+	for _, c := range p.carriers {
+		c.close()
 	}
-	var err error
-	if packet.Tag == &c.down {
-		_, err = p.conn.WriteToUDPAddrPort(packet.Data, c.address)
-	} else if _, err = c.upstream.Write(packet.Data); err != nil {
-		// The error may be about an earlier datagram, and then this one was not tried.
-		p.warnUnreachable(err)
-		_, err = c.upstream.Write(packet.Data)
-	}
-	if err != nil {
-		traffic.Dropped[droppedByMachine]++
-		return
-	}
-	traffic.Delivered++
-	traffic.Bytes += int64(len(packet.Data))
-}
-
-func (p *Proxy) close() Totals {
-	p.mu.Lock()
-	p.closed = true
-	for _, c := range p.clients {
-		p.remove(c)
-	}
-	p.totals.Up.missed(p.conn)
-	p.conn.Close()
-	p.mu.Unlock()
-	p.readers.Wait()
 	return p.totals
 }
 
-func (p *Proxy) warnUnreachable(err error) {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		err = op.Err
+// admit counts a new client and returns its seed, unless so many others leave no room.
+func (p *Proxy) admit(from netip.AddrPort, others int, count *Clients) (seed uint64, ok bool) {
+	if others >= p.config.MaxClients {
+		count.TurnedAway++
+		p.warnOnce("%s is turned away, as the limit of clients at once is %d: raise --max-clients", transport.Unmapped(from), p.config.MaxClients)
+		return 0, false
 	}
-	p.warnOnce("the target %s does not take datagrams (%v): check that the server is running there, and speaks UDP", p.config.Target, err)
+	seed = p.config.Seed<<32 ^ p.config.Seed>>32 ^ uint64(count.Admitted)
+	count.Admitted++
+	p.config.Note("client %s joined", transport.Unmapped(from))
+	return seed, true
+}
+
+// network counts its time from now, so that a player meets every event however late the game is started.
+func (p *Proxy) network(now time.Duration) *netem.Network { return p.config.Network.Postponed(now) }
+
+func (p *Proxy) warnOnce(format string, args ...any) {
+	if !p.warned[format] {
+		p.warned[format] = true
+		p.config.Warn(format, args...)
+	}
+}
+
+// CheckTarget refuses a target whose traffic would come back to a proxy that listens at own.
+func CheckTarget(target, own netip.AddrPort) error {
+	if reaches(target, own) {
+		return fmt.Errorf("the target %s is the proxy itself: listen on another port than the server's", target)
+	}
+	return nil
+}
+
+// reaches reports whether what is sent to target comes to a socket bound at own.
+func reaches(target, own netip.AddrPort) bool {
+	to, at := target.Addr().Unmap(), own.Addr().Unmap()
+	switch {
+	case target.Port() != own.Port():
+		return false
+	case !at.IsUnspecified():
+		return to == at || to.IsUnspecified() && at.IsLoopback()
+	}
+	// Only an address of this machine can be bound.
+	probe, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(to, 0)))
+	if err == nil {
+		probe.Close()
+	}
+	return err == nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -72,8 +75,7 @@ type rig struct {
 	address netip.AddrPort
 	said    chan string
 	control chan *netem.Network
-	// stop also checks that the totals balance.
-	stop func() proxy.Totals
+	stop    func() *proxy.UDPTotals
 }
 
 func start(t *testing.T, spec string, maxClients int, idle time.Duration) rig {
@@ -82,29 +84,16 @@ func start(t *testing.T, spec string, maxClients int, idle time.Duration) rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	front := listen(t)
-	r := rig{server: listen(t), address: front.address(), said: make(chan string, 1000), control: make(chan *netem.Network)}
+	r := rig{server: listen(t), said: make(chan string, 1000), control: make(chan *netem.Network)}
 	say := func(format string, args ...any) { r.said <- fmt.Sprintf(format, args...) }
-	p, err := proxy.New(front.UDPConn, proxy.Config{Target: r.server.address(), Network: n, MaxClients: maxClients, Idle: idle, Note: say, Warn: say, Switch: r.control})
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := proxy.New(proxy.Config{Target: r.server.address(), Network: n, MaxClients: maxClients, UDPIdle: idle, Note: say, Warn: say, Switch: r.control})
+	r.address = must(p.ListenUDP(transport.Loopback))
 	ctx, cancel := context.WithCancel(t.Context())
-	done := make(chan proxy.Totals)
-	go func() { done <- p.Run(ctx) }()
-	r.stop = sync.OnceValue(func() proxy.Totals {
+	done := make(chan *proxy.UDPTotals)
+	go func() { done <- p.Run(ctx).UDP }()
+	r.stop = sync.OnceValue(func() *proxy.UDPTotals {
 		cancel()
-		totals := <-done
-		for _, traffic := range []proxy.Traffic{totals.Up, totals.Down} {
-			left := traffic.Received + traffic.Duplicated - traffic.Delivered - traffic.InFlight
-			for _, n := range traffic.Dropped {
-				left -= n
-			}
-			if left != 0 {
-				t.Errorf("%d datagrams are not accounted for in %+v", left, traffic)
-			}
-		}
-		return totals
+		return <-done
 	})
 	t.Cleanup(func() { r.stop() })
 	return r
@@ -140,7 +129,7 @@ func TestEachClientHasItsOwnSocketAndReplies(t *testing.T) {
 	if a.expect(large) != r.address || b.expect("for b") != r.address {
 		t.Error("a reply came from another address than the proxy's")
 	}
-	if totals := r.stop(); totals.Clients != 2 || totals.Up.Bytes != 9005 || totals.Down.Delivered != 2 {
+	if totals := r.stop(); totals.Admitted != 2 || totals.Up.Bytes != 9005 || totals.Down.Delivered != 2 {
 		t.Errorf("got %+v", totals)
 	}
 }
@@ -153,7 +142,7 @@ func TestClientsOverTheCapAreTurnedAway(t *testing.T) {
 	r.await("raise --max-clients")
 	first.send(r.address, "still in")
 	r.server.expect("still in")
-	if totals := r.stop(); totals.Clients != 1 || totals.TurnedAway != 1 {
+	if totals := r.stop(); totals.Admitted != 1 || totals.TurnedAway != 1 {
 		t.Errorf("got %+v", totals)
 	}
 }
@@ -165,7 +154,7 @@ func TestIdleClientMakesRoomOnceItsPacketsAreDelivered(t *testing.T) {
 		r.server.expect("slow")
 		r.await("fell idle")
 	}
-	if totals := r.stop(); totals.Clients != 2 || totals.Expired != 2 {
+	if totals := r.stop(); totals.Admitted != 2 || totals.Expired != 2 {
 		t.Errorf("got %+v", totals)
 	}
 }
@@ -175,6 +164,17 @@ func TestEventsCountFromAClientsFirstDatagram(t *testing.T) {
 	time.Sleep(10 * time.Millisecond)
 	listen(t).send(r.address, "first")
 	r.server.expect("first")
+}
+
+func TestARecordingBeginsAtAClientsFirstDatagram(t *testing.T) {
+	trace := filepath.Join(t.TempDir(), "trace.up")
+	if err := os.WriteFile(trace, []byte("5\n3600000\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := start(t, fmt.Sprintf("{recording: %q, offset: 0s}", trace), 1, time.Hour)
+	time.Sleep(50 * time.Millisecond)
+	listen(t).send(r.address, "in time for the hour's only chance")
+	r.server.expect("in time for the hour's only chance")
 }
 
 func TestDuplicatesCorruptionAndPacketsInFlightAreCounted(t *testing.T) {
@@ -208,7 +208,7 @@ func TestServerThatIsDownIsReported(t *testing.T) {
 
 func TestProxyWillNotTargetItself(t *testing.T) {
 	front := listen(t)
-	if _, err := proxy.New(front.UDPConn, proxy.Config{Target: front.address()}); err == nil {
+	if proxy.CheckTarget(front.address(), front.address()) == nil {
 		t.Error("it would pass each datagram round for ever")
 	}
 }

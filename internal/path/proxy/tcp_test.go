@@ -22,11 +22,12 @@ import (
 
 // A tcpRig is a running proxy for TCP and its server.
 type tcpRig struct {
-	t             *testing.T
-	front, server *net.TCPListener
-	warnings      chan string
-	control       chan *netem.Network
-	stop          func() proxy.TCPTotals
+	t        *testing.T
+	front    *net.TCPAddr
+	server   *net.TCPListener
+	warnings chan string
+	control  chan *netem.Network
+	stop     func() *proxy.TCPTotals
 }
 
 func must[T any](value T, err error) T {
@@ -38,17 +39,18 @@ func must[T any](value T, err error) T {
 
 func startTCP(t *testing.T, spec string, maxClients int, idle time.Duration) tcpRig {
 	t.Helper()
-	r := tcpRig{t: t, front: must(transport.ListenTCP("127.0.0.1:0")), server: must(transport.ListenTCP("127.0.0.1:0")), warnings: make(chan string, 10)}
+	r := tcpRig{t: t, server: must(transport.ListenTCP("127.0.0.1:0")), warnings: make(chan string, 10)}
 	r.control = make(chan *netem.Network)
-	p := must(proxy.NewTCP(r.front, proxy.Config{
+	p := proxy.New(proxy.Config{
 		Switch: r.control,
-		Target: r.server.Addr().(*net.TCPAddr).AddrPort(), Network: must(netem.Parse(spec, netem.Scope{})), MaxClients: maxClients, Idle: idle,
+		Target: r.server.Addr().(*net.TCPAddr).AddrPort(), Network: must(netem.Parse(spec, netem.Scope{})), MaxClients: maxClients, TCPIdle: idle,
 		Note: func(string, ...any) {}, Warn: func(format string, args ...any) { r.warnings <- fmt.Sprintf(format, args...) },
-	}))
+	})
+	r.front = net.TCPAddrFromAddrPort(must(p.ListenTCP(transport.Loopback)))
 	ctx, cancel := context.WithCancel(t.Context())
-	totals := make(chan proxy.TCPTotals)
-	go func() { totals <- p.Run(ctx) }()
-	r.stop = sync.OnceValue(func() proxy.TCPTotals {
+	totals := make(chan *proxy.TCPTotals)
+	go func() { totals <- p.Run(ctx).TCP }()
+	r.stop = sync.OnceValue(func() *proxy.TCPTotals {
 		cancel()
 		r.server.Close()
 		return <-totals
@@ -64,14 +66,14 @@ func (r tcpRig) keep(conn *net.TCPConn) *net.TCPConn {
 }
 
 func (r tcpRig) connect() (client, server *net.TCPConn) {
-	client = r.keep(must(net.DialTCP("tcp", nil, r.front.Addr().(*net.TCPAddr))))
+	client = r.keep(must(net.DialTCP("tcp", nil, r.front)))
 	return client, r.keep(must(r.server.AcceptTCP()))
 }
 
 // expectReset dials, and may be reset before that returns.
 func (r tcpRig) expectReset() {
 	r.t.Helper()
-	if conn, err := net.DialTCP("tcp", nil, r.front.Addr().(*net.TCPAddr)); err == nil {
+	if conn, err := net.DialTCP("tcp", nil, r.front); err == nil {
 		expectReset(r.t, r.keep(conn), "")
 	}
 }
@@ -143,7 +145,7 @@ func TestTCPTurnsAwayClientsPastTheLimitUntilOneFallsIdle(t *testing.T) {
 		r.expectReset()
 	}
 	pass(t, client, server, "still here")
-	if totals := r.stop(); totals.Clients != 1 || totals.TurnedAway != 30 || len(r.warnings) != 1 {
+	if totals := r.stop(); totals.Admitted != 1 || totals.TurnedAway != 30 || len(r.warnings) != 1 {
 		t.Errorf("the totals are %+v, with %d warnings", totals, len(r.warnings))
 	}
 

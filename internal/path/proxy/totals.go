@@ -1,48 +1,77 @@
 package proxy
 
 import (
-	"net"
+	"cmp"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
-// droppedByMachine is the cause of a drop that is not the network model's.
-const droppedByMachine = "machine"
-
-// Totals is all that a proxy did.
+// Totals is all that a proxy did. A protocol that it did not carry is nil.
 type Totals struct {
-	// Clients counts those that were let in, and Expired those that then fell idle.
-	Clients int64 `json:"clients"`
-	Expired int64 `json:"expired"`
-	// TurnedAway counts the datagrams of clients for which there was no room.
-	TurnedAway int64   `json:"turned_away"`
-	Up         Traffic `json:"up"`
-	Down       Traffic `json:"down"`
-	// Rebinds counts the times that a client was given another address.
+	UDP *UDPTotals
+	TCP *TCPTotals
+	// MaxLateness is the most that this machine added to a delay.
+	MaxLateness time.Duration
+}
+
+// Clients counts those of one protocol. Over TCP, each connection is one.
+type Clients struct {
+	// Admitted counts those that were let in, and Expired those that then fell idle.
+	Admitted int64 `json:"clients"`
+	Expired  int64 `json:"expired"`
+	// TurnedAway counts the datagrams or connections for which there was no room.
+	TurnedAway int64 `json:"turned_away"`
+	// Rebinds counts the changes of address, each of which resets a connection.
 	Rebinds int64 `json:"rebinds"`
-	// MaxLateness is the most that this machine added to a packet's delay.
-	MaxLateness time.Duration `json:"-"`
 }
 
-// Traffic counts the datagrams of one direction, so that
-// Received + Duplicated = Delivered + all of Dropped + InFlight.
+// UDPTotals is what a proxy did with datagrams.
+type UDPTotals struct {
+	Clients
+	Up   Traffic `json:"up"`
+	Down Traffic `json:"down"`
+}
+
+// Traffic is a path.Ledger, with its causes named.
 type Traffic struct {
-	Received   int64 `json:"received"`
-	Duplicated int64 `json:"duplicated"`
-	Delivered  int64 `json:"delivered"`
-	// Dropped is by cause.
-	Dropped   map[string]int64 `json:"dropped"`
-	InFlight  int64            `json:"in_flight"`
-	Corrupted int64            `json:"corrupted"`
-	// Bytes is of the payloads that were delivered.
-	Bytes int64 `json:"bytes"`
+	Received   int64            `json:"received"`
+	Duplicated int64            `json:"duplicated"`
+	Delivered  int64            `json:"delivered"`
+	Dropped    map[string]int64 `json:"dropped"`
+	InFlight   int64            `json:"in_flight"`
+	Corrupted  int64            `json:"corrupted"`
+	Bytes      int64            `json:"bytes"`
 }
 
-// missed counts what the system dropped at a socket before the proxy could read it.
-func (t *Traffic) missed(conn *net.UDPConn) {
-	if n, _ := transport.KernelDrops(conn); n > 0 {
-		t.Received += n
-		t.Dropped[droppedByMachine] += n
+func newTraffic(l path.Ledger) Traffic {
+	dropped := map[string]int64{}
+	for why, n := range l.Dropped {
+		if n > 0 {
+			dropped[cmp.Or(netem.Drop(why).String(), metric.CauseMachine)] = n
+		}
 	}
+	return Traffic{l.Offered, l.Duplicated, l.Delivered, dropped, l.InFlight(), l.Corrupted, l.Bytes}
+}
+
+// TCPTotals is what a proxy did with connections.
+type TCPTotals struct {
+	Clients
+	Up   TCPTraffic `json:"up"`
+	Down TCPTraffic `json:"down"`
+}
+
+// TCPTraffic counts what went one way.
+type TCPTraffic struct {
+	// Packets includes acknowledgements and Retransmissions, and Dropped is by cause.
+	Packets         int64            `json:"packets"`
+	Retransmissions int64            `json:"retransmissions"`
+	Dropped         map[string]int64 `json:"dropped"`
+	// Bytes were delivered, in so many Writes, which spent MeanDelay and at most MaxDelay on the link.
+	Bytes     int64   `json:"bytes"`
+	Writes    int64   `json:"writes"`
+	MeanDelay float64 `json:"mean_delay_ms"`
+	MaxDelay  float64 `json:"max_delay_ms"`
 }

@@ -38,7 +38,7 @@ type end struct {
 }
 
 func newConn(l *Link, client transport.Stream) *conn {
-	m := l.model.Dial(l.now())
+	m := l.model.Dial(l.relay.clock())
 	c := &conn{
 		link: l, model: m,
 		client: end{stream: client, sends: tcp.Up, takes: tcp.Down, in: &m.Up, out: &m.Down},
@@ -76,18 +76,19 @@ func (c *conn) read(e *end) {
 	defer buffers.Put(buffer)
 	for budget := turnBytes; budget > 0; {
 		room := min(e.in.Room(), budget)
-		if e.starved = room == 0; e.starved {
+		e.starved = room == 0
+		if e.starved {
 			return
 		}
 		n, err := e.stream.Read(buffer[:room])
 		if err != nil {
-			c.drain(e, c.link.now(), err)
+			c.drain(e, c.link.relay.clock(), err)
 		}
 		if n == 0 {
 			return
 		}
-		now := c.link.now() // after the read, or a stall of ours would shorten the delay
-		if n == room {      // its writer may be waiting for room
+		now := c.link.relay.clock() // after the read, or a stall of ours would shorten the delay
+		if n == room {              // its writer may be waiting for room
 			c.link.observer.Passed(e.takes)
 		}
 		c.link.observer.Entered(e.sends, now, n)
@@ -169,7 +170,8 @@ func (c *conn) write(e *end, now time.Duration) (reset bool) {
 			c.link.observer.Passed(e.takes)
 		}
 	}
-	if e.out.Discard(n); n < len(data) {
+	e.out.Discard(n)
+	if n < len(data) {
 		return false
 	}
 	if errors.Is(ending, io.EOF) && !e.shut {

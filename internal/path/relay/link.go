@@ -27,7 +27,7 @@ type Server struct {
 	Dial transport.Dialer
 }
 
-// An Observer is told what happens on a link. The times of a tcp.Observer count from the link's epoch.
+// An Observer is told what happens on a link.
 type Observer interface {
 	tcp.Observer
 	// Entered says that bytes from one end have entered the link.
@@ -50,7 +50,6 @@ type Link struct {
 	relay    *Relay
 	model    *tcp.Link
 	up, down *netem.Link
-	epoch    time.Duration
 	observer Observer
 	conns    []*conn
 	server   *Server
@@ -69,16 +68,17 @@ type Link struct {
 	closed bool
 }
 
-// NewLink returns a link that leads nowhere yet. The times of its network's events count from the epoch.
-func (r *Relay) NewLink(up, down *netem.Link, epoch time.Duration, observer Observer) *Link {
-	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, epoch: epoch, observer: observer, closeAt: driver.Never, rebindAt: driver.Never}
+// NewLink returns a link that leads nowhere yet.
+func (r *Relay) NewLink(up, down *netem.Link, observer Observer) *Link {
+	l := &Link{relay: r, model: tcp.NewLink(up, down, observer), up: up, down: down, observer: observer, closeAt: driver.Never, rebindAt: driver.Never}
 	r.links.Add(&l.due, l, driver.Never)
 	return l
 }
 
 // Lead sends to a server the connections that wait for one, and all later ones.
 func (l *Link) Lead(now time.Duration, server Server) {
-	if l.server = &server; len(l.conns) > 0 {
+	l.server = &server
+	if len(l.conns) > 0 {
 		l.wakeBy(now)
 	}
 }
@@ -110,7 +110,7 @@ func (l *Link) add(client transport.Stream) {
 		return
 	}
 	if len(l.conns) == 0 {
-		l.rebindAt = l.nextRebind(l.relay.clock() + 1)
+		l.rebindAt = l.up.NextRebind(l.relay.clock() + 1)
 	}
 	c := newConn(l, client)
 	l.conns, l.hungUp = append(l.conns, c), false
@@ -119,35 +119,24 @@ func (l *Link) add(client transport.Stream) {
 
 // CloseBy has the link close with its last connection, and reset those that are left at the given time.
 func (l *Link) CloseBy(now, at time.Duration) {
-	if l.closing, l.closeAt = true, at; !l.closed {
+	l.closing, l.closeAt = true, at
+	if !l.closed {
 		l.wakeBy(now)
 	}
 }
 
-// Switch puts the connections on other links, whose events count from the same epoch.
+// Switch puts the connections on other links.
 func (l *Link) Switch(now time.Duration, up, down netem.Link) {
 	*l.up, *l.down = up, down
-	l.rebindAt = l.nextRebind(now)
+	l.rebindAt = l.up.NextRebind(now)
 	l.wakeBy(now)
 }
 
-func (l *Link) nextRebind(from time.Duration) time.Duration {
-	return l.fromModel(l.up.NextRebind(from - l.epoch))
-}
-
-// fromModel turns a time that counts from the epoch, and may be never, into the relay's.
-func (l *Link) fromModel(at time.Duration) time.Duration {
-	return min(at, driver.Never-l.epoch) + l.epoch
-}
-
-// now is the time during a Poll, as the model counts it.
-func (l *Link) now() time.Duration { return l.relay.clock() - l.epoch }
-
 func (l *Link) advance(until time.Duration) {
 	until = min(until, l.closeAt)
-	l.model.Advance(until - l.epoch)
+	l.model.Advance(until)
 	for _, c := range l.conns {
-		c.flush(until - l.epoch)
+		c.flush(until)
 	}
 	l.review(until)
 }
@@ -159,11 +148,11 @@ func (l *Link) review(now time.Duration) {
 		l.rebind(now)
 	}
 	if !l.closing || len(l.conns) > 0 && now < l.closeAt {
-		l.relay.links.Move(&l.due, min(l.fromModel(l.model.Next()), l.closeAt, l.rebindAt))
+		l.relay.links.Move(&l.due, min(l.model.Next(), l.closeAt, l.rebindAt))
 		return
 	}
 	for _, c := range l.conns {
-		c.strand(now - l.epoch)
+		c.strand(now)
 	}
 	l.close()
 	l.observer.Closed(now)
@@ -171,11 +160,12 @@ func (l *Link) review(now time.Duration) {
 
 // rebind resets every connection, since TCP knows one by its addresses.
 func (l *Link) rebind(now time.Duration) {
-	if l.rebindAt = driver.Never; len(l.conns) == 0 {
+	l.rebindAt = driver.Never
+	if len(l.conns) == 0 {
 		return
 	}
 	for _, c := range l.conns {
-		c.strand(now - l.epoch)
+		c.strand(now)
 		c.close(true)
 	}
 	l.conns = nil

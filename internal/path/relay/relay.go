@@ -48,9 +48,6 @@ func (r *Relay) Poll(clock transport.Clock) bool {
 	return r.poller.Poll()
 }
 
-// Wait returns when there may be something to poll, and after the timeout at the latest.
-func (r *Relay) Wait(timeout time.Duration) { r.poller.Wait(timeout) }
-
 // Next is when Advance next has something to do, or Never.
 func (r *Relay) Next() time.Duration { return r.links.Next() }
 

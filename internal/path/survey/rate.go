@@ -73,7 +73,8 @@ func (f *flood) run(duration time.Duration) (bitRate float64) {
 			now += wait
 			wait = min(wait+wait/10+1, f.longestWait)
 		default:
-			if wait = max(wait/2, f.shortestWait); full {
+			wait = max(wait/2, f.shortestWait)
+			if full {
 				packets++
 				bytes += fate.Copies * (f.size + headerBytes)
 			}

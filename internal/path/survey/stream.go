@@ -118,11 +118,13 @@ func (c *conversation) moment(direction tcp.Direction, written time.Duration) *M
 
 func (c *conversation) Transmitted(sent tcp.Transmission) {
 	t := &c.ways[sent.Direction]
-	if t.packets++; sent.Drop != 0 {
+	t.packets++
+	if sent.Drop != 0 {
 		t.dropped++
 	}
 	if sent.Bytes > 0 {
-		if t.segments++; sent.Again {
+		t.segments++
+		if sent.Again {
 			t.repeats++
 		}
 	}

@@ -134,7 +134,8 @@ func bars[T int | float64 | time.Duration](values []T) string {
 	heights := []rune(" ▁▂▃▄▅▆▇█")
 	line, highest := make([]rune, len(values)), float64(slices.Max(values))
 	for i, value := range values {
-		if line[i] = heights[0]; value > 0 {
+		line[i] = heights[0]
+		if value > 0 {
 			line[i] = heights[max(1, int(math.Round(float64(value)/highest*8)))]
 		}
 	}

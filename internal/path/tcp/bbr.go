@@ -90,7 +90,8 @@ type ack struct {
 }
 
 func (a *ack) add(s *segment, rtt time.Duration) {
-	if a.acked++; s.sent >= a.newest.sent {
+	a.acked++
+	if s.sent >= a.newest.sent {
 		a.newest, a.rtt = *s, max(rtt, rttMin)
 	}
 }
@@ -148,7 +149,8 @@ func (b *bbr) measureRate(a *ack) {
 		b.rates[b.round%rateRounds] = max(b.rates[b.round%rateRounds], rate)
 	}
 	if newRound && !then.limited && !b.filled() {
-		if b.flatRounds++; b.rate() >= startupGrowth*b.startupRate {
+		b.flatRounds++
+		if b.rate() >= startupGrowth*b.startupRate {
 			b.startupRate, b.flatRounds = b.rate(), 0
 		}
 	}

@@ -130,7 +130,8 @@ func (f *Flow) Waiting(yield func(time.Duration) bool) {
 // Discard says that the reader has taken the first n bytes of what Peek returned.
 func (f *Flow) Discard(n int) {
 	f.read += int64(n)
-	if f.data.Next(n); f.data.Len() == 0 && f.data.Cap() > keptBytes {
+	f.data.Next(n)
+	if f.data.Len() == 0 && f.data.Cap() > keptBytes {
 		f.data = bytes.Buffer{}
 	}
 }

@@ -190,7 +190,8 @@ func (f *Flow) emit(segment int64, bytes int, again bool) {
 		}
 		fate.Copies, fate.Drop = min(fate.Copies, next.Copies), max(fate.Drop, next.Drop)
 		fate.Due = [2]time.Duration{max(fate.Due[0], next.Due[0]), max(fate.Due[1], next.Due[1])}
-		if left -= part; left == 0 {
+		left -= part
+		if left == 0 {
 			break
 		}
 	}

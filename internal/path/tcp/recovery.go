@@ -90,7 +90,8 @@ func (s *sender) noteAdvance(now time.Duration) {
 	s.armProbe(now)
 	if s.phase != open && s.segments.popped >= s.phaseEnd {
 		s.phase = open
-		if s.narrowsAfter--; s.narrowsAfter <= 0 {
+		s.narrowsAfter--
+		if s.narrowsAfter <= 0 {
 			s.quarters = 1
 		}
 	}

@@ -20,13 +20,9 @@ func receiveBufferBytes(conn *net.UDPConn) int {
 }
 
 func memoryInfo(conn *net.UDPConn) (info [unix.SK_MEMINFO_VARS]uint32, known bool) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return info, false
-	}
-	_ = raw.Control(func(fd uintptr) { // on failure, known stays false
+	control(conn, func(fd int) {
 		size := uint32(unsafe.Sizeof(info))
-		_, _, errno := unix.Syscall6(unix.SYS_GETSOCKOPT, fd, unix.SOL_SOCKET, unix.SO_MEMINFO,
+		_, _, errno := unix.Syscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.SOL_SOCKET, unix.SO_MEMINFO,
 			uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0)
 		known = errno == 0
 	})

@@ -74,7 +74,7 @@ type memorySocket struct {
 	vnet    vnetSocket                      // zero on a direct network
 }
 
-func (s *memoryStation) Listen(r Receiver) (Socket, error) {
+func (s *memoryStation) Listen(_ netip.AddrPort, r Receiver) (Socket, error) {
 	n := s.network
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -18,7 +18,7 @@ import (
 type message struct {
 	header  unix.Msghdr
 	vector  unix.Iovec
-	peer    unix.RawSockaddrInet4 // only servers need it, and they listen on IPv4
+	peer    unix.RawSockaddrInet6 // or, in the same room, an address of IPv4
 	control [8]uint64             // aligned room for a time stamp and a drop count
 	payload [datagramMax]byte
 }
@@ -38,7 +38,7 @@ func (m *message) receive(fd int) (received, unix.Errno) {
 	control := (*[unsafe.Sizeof(m.control)]byte)(unsafe.Pointer(&m.control))
 	m.header = unix.Msghdr{
 		Name:    (*byte)(unsafe.Pointer(&m.peer)),
-		Namelen: unix.SizeofSockaddrInet4,
+		Namelen: unix.SizeofSockaddrInet6,
 		Iov:     &m.vector,
 		Iovlen:  1,
 		Control: &control[0],
@@ -49,10 +49,13 @@ func (m *message) receive(fd int) (received, unix.Errno) {
 		return received{}, errno
 	}
 
-	got := received{
-		payload: m.payload[:n],
-		from:    netip.AddrPortFrom(netip.AddrFrom4(m.peer.Addr), binary.BigEndian.Uint16(m.peerPort())),
+	ip := netip.AddrFrom16(m.peer.Addr)
+	if m.peer.Family == unix.AF_INET {
+		ip = netip.AddrFrom4(m.peer4().Addr)
+	} else if m.peer.Scope_id != 0 {
+		ip = ip.WithZone(strconv.Itoa(int(m.peer.Scope_id)))
 	}
+	got := received{payload: m.payload[:n], from: netip.AddrPortFrom(ip, binary.BigEndian.Uint16(m.peerPort()))}
 	for rest := control[:m.header.Controllen]; len(rest) >= unix.CmsgLen(0); {
 		header, data, next, err := unix.ParseOneSocketControlMessage(rest)
 		if err != nil {
@@ -70,18 +73,29 @@ func (m *message) receive(fd int) (received, unix.Errno) {
 	return got, 0
 }
 
-// send sends to an IPv4 address, or without one to the socket's peer.
+// send sends to an address as receive gave it, or without one to the socket's peer.
 func (m *message) send(fd int, to netip.AddrPort, packet []byte) unix.Errno {
-	var peer *unix.RawSockaddrInet4
-	var peerSize uintptr
-	if to.Addr().Is4() {
-		m.peer = unix.RawSockaddrInet4{Family: unix.AF_INET, Addr: to.Addr().As4()}
-		binary.BigEndian.PutUint16(m.peerPort(), to.Port())
-		peer, peerSize = &m.peer, unix.SizeofSockaddrInet4
+	peer, peerSize := &m.peer, uintptr(unix.SizeofSockaddrInet6)
+	switch ip := to.Addr(); {
+	case ip.Is4():
+		*m.peer4() = unix.RawSockaddrInet4{Family: unix.AF_INET, Addr: ip.As4()}
+	case ip.Is6():
+		m.peer = unix.RawSockaddrInet6{Family: unix.AF_INET6, Addr: ip.As16()}
+		if ip.Zone() != "" {
+			zone, _ := strconv.Atoi(ip.Zone())
+			m.peer.Scope_id = uint32(zone)
+		}
+	default:
+		peer, peerSize = nil, 0
 	}
+	binary.BigEndian.PutUint16(m.peerPort(), to.Port())
 	_, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd),
 		uintptr(unsafe.Pointer(unsafe.SliceData(packet))), uintptr(len(packet)), 0, uintptr(unsafe.Pointer(peer)), peerSize)
 	return errno
+}
+
+func (m *message) peer4() *unix.RawSockaddrInet4 {
+	return (*unix.RawSockaddrInet4)(unsafe.Pointer(&m.peer))
 }
 
 // peerPort returns the bytes of the peer's port, which are in network order.

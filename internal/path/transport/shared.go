@@ -90,7 +90,7 @@ type sharedSocket struct {
 	peer    vnetSocket
 }
 
-func (*sharedStation) Listen(Receiver) (Socket, error) {
+func (*sharedStation) Listen(netip.AddrPort, Receiver) (Socket, error) {
 	return nil, errors.New("the server of a shared vnet opens its own sockets")
 }
 
@@ -117,7 +117,8 @@ func (s *sharedStation) Dial(_ netip.Addr, server netip.AddrPort, r Receiver) (_
 func (*sharedStation) Close() error { return nil }
 
 func (s *sharedSocket) Send(_ netip.AddrPort, packet []byte) {
-	if s.arrivals.totals.Sent++; s.write(s.peer, packet) != nil {
+	s.arrivals.totals.Sent++
+	if s.write(s.peer, packet) != nil {
 		s.lose(s.arrivals.clock(), 1)
 	}
 }

@@ -7,9 +7,6 @@ import (
 	"net/netip"
 	"sync"
 	"syscall"
-	"time"
-
-	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 // A Stream is one end of a connection. It never blocks, and belongs to its poller's goroutine.
@@ -60,12 +57,11 @@ type Poller struct {
 	posted []func()
 	// running is the other buffer of posted.
 	running []func()
-	wake    chan struct{}
 }
 
 // NewPoller takes nothing of the system until its first socket.
 func NewPoller() *Poller {
-	p := &Poller{wake: make(chan struct{}, 1)}
+	p := new(Poller)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }
@@ -73,9 +69,8 @@ func NewPoller() *Poller {
 // Post has the next Poll call f.
 func (p *Poller) Post(f func()) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.posted = append(p.posted, f)
-	p.mu.Unlock()
-	chans.Wake(p.wake)
 }
 
 // Poll serves the streams and listeners that are ready, and reports whether any was.
@@ -88,19 +83,6 @@ func (p *Poller) Poll() bool {
 	}
 	clear(p.running)
 	return p.system.poll() || len(p.running) > 0
-}
-
-// Wait returns when there may be something to poll, and after the timeout at the latest.
-func (p *Poller) Wait(timeout time.Duration) {
-	p.mu.Lock()
-	idle := len(p.posted) == 0
-	p.mu.Unlock()
-	if idle && !p.system.wait(timeout) {
-		select {
-		case <-p.wake:
-		case <-time.After(timeout):
-		}
-	}
 }
 
 // Close comes after that of the poller's streams and listeners. It gives up what they had left to write.

@@ -72,7 +72,8 @@ func addrPort(addr net.Addr) netip.AddrPort {
 func (s *connStream) change(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f(); !s.notified && s.ready != nil {
+	f()
+	if !s.notified && s.ready != nil {
 		s.notified = true
 		s.poller.Post(s.ready)
 	}

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -23,8 +22,8 @@ type systemPoller struct {
 	epoll    int
 	handlers map[int32]func(events uint32) // nil until the first socket
 	events   []unix.EpollEvent             // has room for every socket
-	// waited counts the events that wait has left for poll.
-	waited int
+	// ready counts the events of the latest poll.
+	ready int
 }
 
 func (p *systemPoller) add(fd int, handler func(events uint32)) (err error) {
@@ -38,7 +37,8 @@ func (p *systemPoller) add(fd int, handler func(events uint32)) (err error) {
 	if err := unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &event); err != nil {
 		return os.NewSyscallError("epoll_ctl", err)
 	}
-	if p.handlers[int32(fd)] = handler; len(p.events) < len(p.handlers) {
+	p.handlers[int32(fd)] = handler
+	if len(p.events) < len(p.handlers) {
 		p.events = append(p.events, unix.EpollEvent{})
 	}
 	return nil
@@ -48,30 +48,24 @@ func (p *systemPoller) add(fd int, handler func(events uint32)) (err error) {
 func (p *systemPoller) remove(fd int) {
 	delete(p.handlers, int32(fd))
 	_ = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, fd, nil) // fails only if it was never added
-	for i := range p.events[:p.waited] {
+	for i := range p.events[:p.ready] {
 		if p.events[i].Fd == int32(fd) {
 			p.events[i].Fd = -1 // the number may be another socket's by its turn
 		}
 	}
 }
 
-func (p *systemPoller) wait(timeout time.Duration) bool {
-	if len(p.handlers) > 0 && p.waited == 0 {
-		n, _ := unix.EpollWait(p.epoll, p.events, int(timeout.Milliseconds())) // if interrupted, the next call finds the same
-		p.waited = max(n, 0)
-	}
-	return len(p.handlers) > 0
-}
-
 func (p *systemPoller) poll() bool {
-	p.wait(0)
-	n := p.waited
-	for i := range n {
+	if len(p.handlers) == 0 {
+		return false
+	}
+	n, _ := unix.EpollWait(p.epoll, p.events, 0) // if interrupted, the next call finds the same
+	p.ready = max(n, 0)
+	for i := range p.ready {
 		if handler := p.handlers[p.events[i].Fd]; handler != nil {
 			handler(p.events[i].Events)
 		}
 	}
-	p.waited = 0
 	return n > 0
 }
 
@@ -225,11 +219,13 @@ func (s *epollStream) transfer(call uintptr, p []byte, flags uintptr) (int, erro
 func (s *epollStream) Read(p []byte) (got int, _ error) {
 	for s.readable && got < len(p) {
 		n, err := s.transfer(unix.SYS_RECVFROM, p[got:], 0)
-		if got += n; n > 0 {
+		if n > 0 {
+			got += n
 			_ = unix.SetsockoptInt(s.fd, unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1)
 			continue
 		}
-		if s.readable = false; err == nil {
+		s.readable = false
+		if err == nil {
 			s.ended = io.EOF
 		} else if !errors.Is(err, unix.EAGAIN) {
 			s.ended = os.NewSyscallError("read", err)

@@ -16,9 +16,8 @@ const acceptRetry = 10 * time.Millisecond
 // A systemPoller has nothing to poll here, where goroutines serve all sockets.
 type systemPoller struct{}
 
-func (systemPoller) wait(time.Duration) bool { return false }
-func (systemPoller) poll() bool              { return false }
-func (systemPoller) close()                  {}
+func (systemPoller) poll() bool { return false }
+func (systemPoller) close()     {}
 
 // Accept hands a listener's connections to accept, from Poll, until stop closes the listener.
 func (p *Poller) Accept(listener *net.TCPListener, accept Acceptor) (stop func(), err error) {

@@ -31,8 +31,8 @@ type Network interface {
 // A Station is a set of sockets. It and its sockets must be used from one
 // goroutine at a time.
 type Station interface {
-	// Listen opens a server's socket, at a local address of the network's choice.
-	Listen(Receiver) (Socket, error)
+	// Listen opens a server's socket. Only UDP heeds the address.
+	Listen(at netip.AddrPort, r Receiver) (Socket, error)
 	// Dial opens a client's socket, which talks to that server only. Only UDP
 	// heeds source, the local address, and chooses one if that is zero.
 	Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error)

@@ -94,7 +94,7 @@ func TestEachClientGetsItsOwnAnswer(t *testing.T) {
 			var requests, answers [pairs]mailbox
 			var listeners, dialled [pairs]Socket
 			for i := range pairs {
-				listeners[i] = must(servers.Listen(&requests[i]))
+				listeners[i] = must(servers.Listen(Loopback, &requests[i]))
 				must(clients.Dial(netip.Addr{}, listeners[i].Addr(), new(mailbox))) // a bystander
 				dialled[i] = must(clients.Dial(netip.Addr{}, listeners[i].Addr(), &answers[i]))
 				dialled[i].Send(netip.AddrPort{}, fmt.Append(nil, "request ", i))
@@ -124,7 +124,7 @@ func TestPollingLateDoesNotMoveTheStamp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
 			var got mailbox
-			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(&got)).Addr(), new(mailbox)))
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, &got)).Addr(), new(mailbox)))
 			// The kernel takes a moment to start stamping, and a loaded machine may be slow to deliver.
 			for try := range 50 {
 				sent := testClock()
@@ -145,7 +145,7 @@ func TestAFullSocketCountsWhatItDrops(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
 			var server, sender mailbox
-			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(&server)).Addr(), &sender))
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, &server)).Addr(), &sender))
 			for range 2 {
 				for range socketQueueMax + 10 {
 					client.Send(netip.AddrPort{}, []byte("x"))
@@ -165,7 +165,7 @@ func TestTheKernelsDropsAreCounted(t *testing.T) {
 	}
 	servers, clients := newTestStation(t, UDP(testClock)), newTestStation(t, UDP(testClock))
 	var got mailbox
-	server := must(servers.Listen(new(mailbox)))
+	server := must(servers.Listen(Loopback, new(mailbox)))
 	client := must(clients.Dial(netip.Addr{}, server.Addr(), &got))
 	for range 2000 {
 		server.Send(client.Addr(), make([]byte, 8000))
@@ -184,7 +184,7 @@ func TestAClosedPortRefuses(t *testing.T) {
 	for name, network := range each(memoryNetworks, udpNetworks) {
 		t.Run(name, func(t *testing.T) {
 			station := newTestStation(t, network)
-			server := must(station.Listen(new(mailbox)))
+			server := must(station.Listen(Loopback, new(mailbox)))
 			client := must(station.Dial(netip.Addr{}, server.Addr(), new(mailbox)))
 			if client.Refused() {
 				t.Fatal("refused while the server listens")
@@ -223,7 +223,7 @@ func (sink) Lost(time.Duration, int)                       {}
 func TestADatagramAllocatesNothing(t *testing.T) {
 	for name, network := range map[string]Network{"direct": Direct(testClock), "udp": UDP(testClock)} {
 		servers, clients := newTestStation(t, network), newTestStation(t, network)
-		server := must(servers.Listen(sink{}))
+		server := must(servers.Listen(Loopback, sink{}))
 		client := must(clients.Dial(netip.Addr{}, server.Addr(), sink{}))
 		packet, addr := make([]byte, 100), client.Addr()
 		allocs := testing.AllocsPerRun(100, func() {

@@ -14,10 +14,10 @@ const datagramMax = 65535
 // ErrNoPort is in the error of a Dial for which the machine has no port left.
 var ErrNoPort = errors.New("no local port is free")
 
-var loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
+// Loopback is any free port of 127.0.0.1.
+var Loopback = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
 
-// UDP returns the machine's own network. Its servers listen on loopback, and
-// its clients dial any IPv4 or IPv6 address.
+// UDP returns the machine's own network, with IPv4 and IPv6.
 func UDP(clock Clock) Network { return udpNetwork{clock: clock} }
 
 // Scheduled is UDP for programs on the virtual clock, which stands still while
@@ -39,9 +39,9 @@ func Unmapped(addr netip.AddrPort) netip.AddrPort {
 // IsRefusal reports whether err says that nothing listens at an address.
 func IsRefusal(err error) bool { return errors.Is(err, errRefused) }
 
-// DialUDP opens a client's socket, whose reads fail when nothing listens at server.
+// dialUDP opens a client's socket, whose reads fail when nothing listens at server.
 // The system chooses its address if source is zero.
-func DialUDP(source netip.Addr, server netip.AddrPort) (*net.UDPConn, error) {
+func dialUDP(source netip.Addr, server netip.AddrPort) (*net.UDPConn, error) {
 	conn, err := net.DialUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(source, 0)), net.UDPAddrFromAddrPort(server))
 	if err != nil {
 		return nil, err
@@ -72,8 +72,8 @@ func newPortableStation(clock Clock) *portableStation {
 	return &portableStation{arrivals: newArrivals(clock), sockets: map[*portableSocket]struct{}{}}
 }
 
-func (s *portableStation) Listen(r Receiver) (Socket, error) {
-	conn, _, err := ListenUDP(loopback.String())
+func (s *portableStation) Listen(at netip.AddrPort, r Receiver) (Socket, error) {
+	conn, _, err := ListenUDP(at.String())
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *portableStation) Listen(r Receiver) (Socket, error) {
 }
 
 func (s *portableStation) Dial(source netip.Addr, server netip.AddrPort, r Receiver) (Socket, error) {
-	conn, err := DialUDP(source, server)
+	conn, err := dialUDP(source, server)
 	if err != nil {
 		return nil, err
 	}

@@ -40,10 +40,12 @@ func (n udpNetwork) NewStation() (Station, error) {
 	return &epollStation{udpNetwork: n, epoll: epoll, sockets: map[int32]*epollSocket{}, message: new(message)}, nil
 }
 
-func (s *epollStation) Listen(r Receiver) (Socket, error) {
-	return s.open(&epollSocket{station: s, receiver: r}, loopback, func(fd int, addr unix.Sockaddr) error {
-		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, ServerBufferBytes) // a smaller buffer only loses more, which is counted
-		return os.NewSyscallError("bind", unix.Bind(fd, addr))
+func (s *epollStation) Listen(at netip.AddrPort, r Receiver) (Socket, error) {
+	return s.open(&epollSocket{station: s, receiver: r}, Unmapped(at), func(fd int, addr unix.Sockaddr) error {
+		if err := unix.Bind(fd, addr); err != nil {
+			return ListenError(at.String(), err)
+		}
+		return nil
 	})
 }
 
@@ -92,6 +94,10 @@ func (s *epollStation) open(socket *epollSocket, addr netip.AddrPort, attach fun
 	}
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1)
 	reportSendDrops(fd)
+	// The usual buffer holds some 200 datagrams, and a join may bring thousands. Only root may pass the system's limit.
+	if unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, ServerBufferBytes) != nil {
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, ServerBufferBytes) // a smaller one only loses more, which is counted
+	}
 	if err := attach(fd, sockaddr); err != nil {
 		return nil, err
 	}
@@ -140,7 +146,8 @@ func (s *epollStation) Poll() {
 // between the two readings would move every stamp of a poll, so it tries again.
 func (s *epollStation) readClocks() (now time.Duration, wall time.Time) {
 	for range 3 {
-		if wall, now = time.Now(), s.clock(); time.Since(wall) < 50*time.Microsecond {
+		wall, now = time.Now(), s.clock()
+		if time.Since(wall) < 50*time.Microsecond {
 			break
 		}
 	}
@@ -165,9 +172,6 @@ func (s *epollSocket) read(began time.Duration, wall time.Time) bool {
 	if n := got.dropped - s.dropped; got.dropped != 0 && n != 0 {
 		s.dropped = got.dropped
 		s.lose(at, int(n))
-	}
-	if s.server.IsValid() {
-		got.from = s.server
 	}
 	s.station.totals.Received++
 	s.receiver.Receive(at, got.from, got.payload)

@@ -18,7 +18,7 @@ func TestAStallBetweenReadingTheTwoClocksMakesNoDatagramEarly(t *testing.T) {
 	})
 	servers, clients := newTestStation(t, network), newTestStation(t, network)
 	var got mailbox
-	client := must(clients.Dial(netip.Addr{}, must(servers.Listen(&got)).Addr(), new(mailbox)))
+	client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, &got)).Addr(), new(mailbox)))
 	for i := range 5 { // The kernel takes a moment to start stamping.
 		sent := testClock()
 		client.Send(netip.AddrPort{}, []byte("x"))

@@ -1,0 +1,166 @@
+package path
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+const (
+	// heldMax bounds the packets that wait for a flow to be led somewhere.
+	heldMax = 256
+	// lapsedMax bounds the old sockets of one flow.
+	lapsedMax = 3
+)
+
+// A Flow is the datagrams between one socket of a bot and one server.
+type Flow struct {
+	path *Path
+	// target and binding are nil while the flow leads nowhere.
+	target  *Target
+	binding *binding
+	// first is the room for a binding, so that most packets touch no other memory.
+	first binding
+	// lapsed stay open, so that the server hears nothing of a rebind, and what it
+	// still sends there is the network's loss and not this machine's.
+	lapsed []*binding
+	held   [][]byte
+}
+
+// A binding is an address that a flow has, or had. As behind a NAT, it lapses at
+// each rebind of the network, and the next packet up is given another.
+type binding struct {
+	flow   *Flow
+	socket transport.Socket
+	// until is when it lapses, and heard when the server last sent to it.
+	until, heard time.Duration
+}
+
+// lead sends on what the flow has held, from a new socket.
+func (f *Flow) lead(now time.Duration, target *Target) error {
+	f.closeSockets()
+	if err := f.bind(now, &f.first, target); err != nil {
+		return err
+	}
+	for _, packet := range f.held {
+		f.offer(Up, now, packet)
+	}
+	f.held = nil
+	return nil
+}
+
+func (f *Flow) bind(now time.Duration, b *binding, target *Target) error {
+	p := f.path
+	socket, err := p.bundle.station.Dial(p.Source, target.addr, b)
+	if err != nil {
+		return target.dialError(p.Source, err)
+	}
+	*b = binding{flow: f, socket: socket, until: p.up.NextRebind(now + 1)}
+	f.binding, f.target = b, target
+	return nil
+}
+
+// rebind makes room by closing the socket that the server has left alone for longest.
+func (f *Flow) rebind(now time.Duration) {
+	p, old := f.path, f.binding
+	if err := f.bind(now, new(binding), f.target); err != nil {
+		p.bundle.noteFailure(err)
+		return
+	}
+	f.lapsed = append(f.lapsed, old)
+	if len(f.lapsed) > lapsedMax {
+		quietest := slices.MinFunc(f.lapsed, func(a, b *binding) int { return cmp.Compare(a.heard, b.heard) })
+		quietest.socket.Close()
+		f.lapsed = slices.DeleteFunc(f.lapsed, func(b *binding) bool { return b == quietest })
+	}
+	p.History.Rebound = now
+	if p.onRebind != nil {
+		p.onRebind()
+	}
+}
+
+func (f *Flow) closeSockets() {
+	for _, b := range f.lapsed {
+		b.socket.Close()
+	}
+	if f.binding != nil {
+		f.binding.socket.Close()
+	}
+	f.target, f.binding, f.lapsed = nil, nil, nil
+}
+
+// Send puts a datagram on the up link, and keeps no reference to it.
+func (f *Flow) Send(now time.Duration, packet []byte) {
+	p := f.path
+	p.History.Sent.note(now)
+	p.recorder.Count(metric.PacketsUp, now, 1)
+	p.recorder.Count(metric.BytesUp, now, len(packet))
+	switch {
+	case f.binding != nil:
+		f.offer(Up, now, packet)
+	case len(f.held) < heldMax:
+		f.held = append(f.held, slices.Clone(packet))
+	default:
+		p.lose(now, Up, 1)
+	}
+}
+
+// forward sends the server a packet that has crossed the up link.
+func (f *Flow) forward(now time.Duration, packet []byte) {
+	if f.binding == nil {
+		return
+	}
+	if now >= f.binding.until {
+		f.rebind(now)
+	}
+	f.target.tried.raise()
+	f.binding.socket.Send(netip.AddrPort{}, packet)
+	if f.path.OnPassed != nil {
+		f.path.OnPassed(Up)
+	}
+}
+
+func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
+	f, p := b.flow, b.flow.path
+	b.heard = at
+	f.target.answered.raise()
+	if !p.Receiving {
+		return
+	}
+	p.recorder.Count(metric.PacketsDown, at, 1)
+	p.recorder.Count(metric.BytesDown, at, len(packet))
+	if at < b.until {
+		p.History.Arrived = at
+		f.offer(Down, at, packet)
+	} else {
+		p.bundle.Ledgers[Down].drop(netem.OldAddress, 1)
+		p.noteDrop(at, Down, netem.OldAddress)
+	}
+}
+
+func (b *binding) Lost(at time.Duration, n int) { b.flow.path.lose(at, Down, n) }
+
+func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
+	p := f.path
+	link, ledger := &p.up, &p.bundle.Ledgers[direction]
+	if direction == Down {
+		link = &p.down
+	}
+	fate := link.Send(at, len(packet))
+	p.History.Drops[direction].note(at, fate)
+	if fate.Copies == 0 {
+		ledger.drop(fate.Drop, 1)
+		p.noteDrop(at, direction, fate.Drop)
+		return
+	}
+	queued := p.bundle.put(direction, fate, f, packet)
+	p.inFlight += queued
+	if queued < fate.Copies {
+		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, fate.Copies-queued)
+	}
+}
