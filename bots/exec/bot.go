@@ -26,7 +26,6 @@ type bot struct {
 	account *account
 	mailbox mailbox
 	status  driver.Status
-	decoy   decoy
 	vitals
 
 	// These are nil before the first Advance. The endpoint stays so without a link,
@@ -116,12 +115,11 @@ func (b *bot) Advance(now time.Duration) {
 func (b *bot) begin() error {
 	g, address := b.game, ""
 	if g.protocol.linked() {
-		e, err := g.protocol.open(b)
+		e, err := openEndpoint(b)
 		if err != nil {
 			return fmt.Errorf("cannot open a socket for bot %d: %w", b.config.Number, path.SocketError(err))
 		}
 		b.endpoint, address = e, e.address()
-		b.decoy.start(b)
 	} else if target := b.link.Target(); target != nil {
 		address = target.Name()
 	}

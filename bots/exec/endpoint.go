@@ -3,43 +3,41 @@ package exec
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
-// A protocol is a way to carry a client's traffic.
-type protocol struct {
-	name string
-	// networks are those on which a server of this protocol may listen.
-	networks []string
-	// streams says that the link carries connections.
-	streams bool
-	// open is nil if there is no link.
-	open func(*bot) (endpoint, error)
-}
+const (
+	// streamFiles is what a client takes that holds two connections open, each with a socket to it and one to the server.
+	streamFiles = 4
+	// listenTries is how many ports are tried for one that is free for both protocols.
+	listenTries = 20
+)
 
-// protocols has the default first.
-var protocols = []protocol{
-	{name: "udp", networks: []string{"udp"}, open: openDatagramEndpoint},
-	{name: "tcp", networks: []string{"tcp"}, streams: true, open: openStreamEndpoint},
-	{name: "none", networks: []string{"udp", "tcp"}},
-}
+// A protocol is the value of options.protocol. A link carries both UDP and TCP, whichever is named.
+type protocol string
 
 func findProtocol(name string) (protocol, error) {
-	var names []string
-	for _, p := range protocols {
-		if p.name == name {
-			return p, nil
-		}
-		names = append(names, p.name)
+	if names := []string{"udp", "tcp", "none"}; name != "" && !slices.Contains(names, name) {
+		return "", fmt.Errorf("options.protocol: unknown protocol %s: %s", units.Quote(name), units.Suggest(name, names))
 	}
-	return protocol{}, fmt.Errorf("options.protocol: unknown protocol %s: %s", units.Quote(name), units.Suggest(name, names))
+	return protocol(name), nil
 }
 
-func (p protocol) linked() bool { return p.open != nil }
+func (p protocol) linked() bool { return p != "none" }
+
+// networks are those on which the server may listen.
+func (p protocol) networks() []string {
+	if p == "udp" || p == "tcp" {
+		return []string{string(p)}
+	}
+	return []string{"udp", "tcp"}
+}
 
 // An endpoint is the near end of a bot's link: a loopback address that stands in
 // for the server's. It belongs to the bot's goroutine, and calls the bot's
@@ -48,39 +46,67 @@ type endpoint interface {
 	address() string
 	// deliver passes on what has come from the server.
 	deliver(packet []byte)
+	// hungUp reports whether the server has closed the client's newest connection.
+	hungUp() bool
 	close()
 }
 
-// A datagramEndpoint is polled by the bot's worker with all its other sockets, so
+// A socketEndpoint is polled by the bot's worker with all its other sockets, so
 // a datagram wakes no goroutine, and enters the link at the time when it arrived.
-type datagramEndpoint struct {
-	bot    *bot
-	socket transport.Socket
+type socketEndpoint struct {
+	bot     *bot
+	socket  transport.Socket
+	streams *path.Streams
 	// client is the address that the process last sent from.
 	client netip.AddrPort
 }
 
-func openDatagramEndpoint(b *bot) (_ endpoint, err error) {
-	e := &datagramEndpoint{bot: b}
-	e.socket, err = b.link.Listen(e)
+func openEndpoint(b *bot) (_ endpoint, err error) {
+	e := &socketEndpoint{bot: b, streams: b.life.Path.Streams()}
+	e.streams.OnSent = func(at time.Duration) {
+		b.noteSent(at)
+		b.notePeer()
+	}
+	e.streams.OnHeard = func(at time.Duration) {
+		before := b.status
+		b.noteHeard(at)
+		if b.status != before {
+			b.life.Wake() // for the engine to see that it has joined
+		}
+	}
+	for range listenTries {
+		if e.socket, err = b.link.Listen(e); err != nil {
+			break
+		}
+		if err = e.streams.Listen(e.socket.Addr()); err == nil {
+			break
+		}
+		e.close()
+	}
 	return e, err
 }
 
-func (e *datagramEndpoint) address() string { return e.socket.Addr().String() }
+func (e *socketEndpoint) address() string { return e.socket.Addr().String() }
 
-func (e *datagramEndpoint) Receive(at time.Duration, from netip.AddrPort, packet []byte) {
+func (e *socketEndpoint) Receive(at time.Duration, from netip.AddrPort, packet []byte) {
 	e.client = from
 	e.bot.link.Send(e.bot.noteSent(at), packet)
 }
 
-func (e *datagramEndpoint) Lost(at time.Duration, n int) {
+func (e *socketEndpoint) Lost(at time.Duration, n int) {
 	e.bot.config.Recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
 }
 
-func (e *datagramEndpoint) deliver(packet []byte) {
+func (e *socketEndpoint) deliver(packet []byte) {
 	if e.client.IsValid() {
 		e.socket.Send(e.client, packet)
 	}
 }
 
-func (e *datagramEndpoint) close() { _ = e.socket.Close() } // nothing is lost with it
+func (e *socketEndpoint) hungUp() bool { return e.streams.HungUp() }
+
+func (e *socketEndpoint) close() { _ = e.socket.Close() } // nothing is lost with it
+
+var serverHungUp = &fault{reason: "server closed the connection", hint: "it refused or dropped the client, and its own log may say why"}
+
+func (b *bot) hungUp() bool { return b.endpoint != nil && b.endpoint.hungUp() }

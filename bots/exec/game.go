@@ -88,7 +88,7 @@ func (g *game) Warnings() (warnings []string) {
 
 func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
 	needs := participant.Needs{Programs: true, UDP: true, Unlinked: !g.protocol.linked(), BotsPerServer: g.options.BotsPerServer}
-	needs.Streams = g.protocol.streams
+	needs.Streams = g.protocol.linked()
 	// A shard must have all of a server's bots, and should have all of a process's.
 	if needs.MatchSize = needs.BotsPerServer; needs.MatchSize == 0 && g.groups[0].holdsMany() {
 		needs.MatchSize = g.groups[0].options.BotsPerProcess

@@ -14,7 +14,7 @@ type options struct {
 	Command        []string                `key:"command" help:"the client: a program and its arguments"`
 	JoinedWhen     string                  `key:"joined_when" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
 	BotsPerProcess int                     `key:"bots_per_process" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
-	Protocol       string                  `key:"protocol" shared:"" help:"what the link carries, or none for no link"`
+	Protocol       string                  `key:"protocol" shared:"" help:"none for no link; udp or tcp only says which port shows that the server is ready"`
 	Server         []string                `key:"server" shared:"" help:"a server to start first: a program and its arguments"`
 	BotsPerServer  int                     `key:"bots_per_server" shared:"" help:"above 0, a server is started for each that many bots"`
 	ReadyWhen      string                  `key:"ready_when" shared:"" help:"text that the server prints once it is ready; left out, opening its port counts"`
@@ -32,7 +32,7 @@ type options struct {
 }
 
 func decodeOptions(given driver.Options) (options, error) {
-	o := options{BotsPerProcess: 1, Protocol: protocols[0].name, ReadyTimeout: 30 * time.Second, StopTimeout: 2 * time.Second, Schema: defaultSchema()}
+	o := options{BotsPerProcess: 1, ReadyTimeout: 30 * time.Second, StopTimeout: 2 * time.Second, Schema: defaultSchema()}
 	if err := given.Decode(&o); err != nil {
 		return o, err
 	}

@@ -42,13 +42,13 @@ func (g *game) freeAddresses() (free []netip.AddrPort, err error) {
 
 func (g *game) freeAddress(server int) (at netip.AddrPort, err error) {
 	if len(g.run.Targets) > 0 {
-		if at, err = tryBinding(g.protocol.networks, g.run.Targets[server]); err != nil {
+		if at, err = tryBinding(g.protocol.networks(), g.run.Targets[server]); err != nil {
 			err = fmt.Errorf("the target is where it will listen, so it must be a free port of this machine: %w", err)
 		}
 		return at, err
 	}
 	for range portTries {
-		if at, err = tryBinding(g.protocol.networks, fmt.Sprint("127.0.0.1:", firstPort+(portsStart+portsDealt.Add(1))%ports)); err == nil {
+		if at, err = tryBinding(g.protocol.networks(), fmt.Sprint("127.0.0.1:", firstPort+(portsStart+portsDealt.Add(1))%ports)); err == nil {
 			return at, nil
 		}
 	}

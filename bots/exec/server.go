@@ -117,7 +117,7 @@ func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {
 }
 
 func (s *server) isReady() bool {
-	return chans.IsClosed(s.announced) || s.game.options.ReadyWhen == "" && isOpen(s.game.protocol.networks, s.address.Port())
+	return chans.IsClosed(s.announced) || s.game.options.ReadyWhen == "" && isOpen(s.game.protocol.networks(), s.address.Port())
 }
 
 func (s *server) errExited() error {
@@ -127,14 +127,11 @@ func (s *server) errExited() error {
 func (s *server) errNotReady() error {
 	o := s.game.options
 	inTime := "within the options.ready_timeout of " + units.FormatDuration(o.ReadyTimeout)
-	switch other := s.game.protocol.other(); {
-	case o.ReadyWhen != "":
+	if o.ReadyWhen != "" {
 		return fmt.Errorf("%s did not print %s %s: it must %s", s.speaker, units.Quote(o.ReadyWhen), inTime, flushEachLine)
-	case isOpen([]string{other}, s.address.Port()):
-		return fmt.Errorf("%s listens for %s, which the link does not carry: set options.protocol to %s", s.speaker, strings.ToUpper(other), other)
 	}
 	return fmt.Errorf("%s did not open %s port %d %s: pass it {port}, or give its own address as the target",
-		s.speaker, strings.ToUpper(strings.Join(s.game.protocol.networks, "/")), s.address.Port(), inTime)
+		s.speaker, strings.ToUpper(strings.Join(s.game.protocol.networks(), "/")), s.address.Port(), inTime)
 }
 
 func (s *server) withLastLines(err error) error {

@@ -42,40 +42,17 @@ func askTCP(request string) error {
 }
 
 func TestAServerThatHangsUpIsBlamed(t *testing.T) {
-	r := runBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp ping", "ask-tcp ping", "wait"),
+	r := runBrief(t, script("server", "serve-tcp {address}"), script("command", "ask-tcp ping", "ask-tcp ping", "wait"),
 		"network={rtt: 40ms}", "bots=1", "client.timeout=1s", "stay=20s")
 	r.Want("bots_dropped{cause=server closed the connection}.count", 1, 1)
 	r.Want("bytes_down.count", 8, 8)
 	r.Want("stream_delay{direction=up}.min", 20, 61)
 	r.Want("stream_delay{direction=down}.max", 20, 21)
-	if r.Run.Transport != "tcp" {
-		t.Errorf("the transport is given as %s", r.Run.Transport)
-	}
 }
 
 func TestAClientThatWaitsForTheServerToSpeakIsNotBlamed(t *testing.T) {
-	err := failBrief(t, "options.protocol=tcp", script("server", "serve-tcp {address}"), script("command", "ask-tcp", "wait"), "bots=1", "join.timeout=2s")
+	err := failBrief(t, script("server", "serve-tcp {address}"), script("command", "ask-tcp", "wait"), "bots=1", "join.timeout=2s")
 	if !strings.Contains(err.Error(), "that TCP gets through") || strings.Contains(err.Error(), "sent nothing") {
-		t.Errorf("the error is %v", err)
-	}
-}
-
-func TestAClientOfTheOtherProtocolIsToldSo(t *testing.T) {
-	for tried, settings := range map[string][]string{
-		"TCP": {script("command", "ask-tcp", "wait")},
-		"UDP": {script("command", "send ping", "wait"), script("server", "serve-tcp {address}"), "options.protocol=tcp"},
-	} {
-		t.Run(tried, func(t *testing.T) {
-			r := runBrief(t, append(settings, "bots=1", "join.timeout=2s")...)
-			r.Want("bots_failed{cause=client tried "+tried+"}.count", 1, 1)
-			r.WantNote("set options.protocol to " + strings.ToLower(tried))
-		})
-	}
-}
-
-func TestAServerOfTheOtherProtocolIsToldSo(t *testing.T) {
-	err := failBrief(t, script("server", "serve-tcp {address}"), script("command", "wait"), "options.ready_timeout=2s")
-	if !strings.Contains(err.Error(), "set options.protocol to tcp") {
 		t.Errorf("the error is %v", err)
 	}
 }

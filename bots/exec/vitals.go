@@ -2,7 +2,6 @@ package exec
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -47,9 +46,7 @@ func newVitals(start time.Duration) vitals {
 
 // noteSent takes the time at which the client sent something, and returns it as one that never goes back.
 func (b *bot) noteSent(at time.Duration) time.Duration {
-	if b.sends++; b.sends == 1 {
-		b.decoy.stop()
-	}
+	b.sends++
 	b.sentAt = max(b.sentAt, at, b.config.Start)
 	return b.sentAt
 }
@@ -77,7 +74,7 @@ func (b *bot) review(now time.Duration) {
 	case b.endAt != driver.Never:
 	case b.client.ending.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
 	case f != nil:
-		b.fail(b.explainProtocol(f))
+		b.fail(f)
 	case b.stopAt == driver.Never && b.mayStop():
 		b.stopAt = now
 		b.client.stopBot(b.config.Number)
@@ -162,12 +159,11 @@ func (b *bot) whyNotJoined() *fault {
 }
 
 func (b *bot) whyUnanswered() *fault {
-	protocol := strings.ToUpper(b.game.protocol.name)
 	switch {
 	case b.sends == 0 && b.group.holdsMany():
 		return &fault{"client sent nothing", `with options.bots_per_process above 1, it must read {"start": …} from its standard input, and send to that address`, true}
 	case b.sends == 0:
-		return &fault{"client sent nothing", "it must send " + protocol + " to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
+		return &fault{"client sent nothing", "it must send to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
 	case b.link.Target() == nil:
 		return &fault{reason: "client named no server", hint: `give a target, or options.server to start one, or have the client print {"connect": "HOST:PORT"}`}
 	case b.status.State == driver.Playing:
@@ -208,6 +204,5 @@ func (b *bot) end(status driver.Status, blamed bool) {
 	b.client.release(b.config.Number, blamed)
 	if b.endpoint != nil {
 		b.endpoint.close()
-		b.decoy.stop()
 	}
 }

@@ -25,6 +25,7 @@ func (l *fakeLink) Open(_ time.Duration, t *path.Target) error { l.target = t; r
 func (*fakeLink) Addr() netip.AddrPort                         { return netip.AddrPort{} }
 func (*fakeLink) address() string                              { return "127.0.0.1:40000" }
 func (*fakeLink) deliver([]byte)                               {}
+func (*fakeLink) hungUp() bool                                 { return false }
 func (*fakeLink) close()                                       {}
 
 // A story is 10 s of play, with time-outs of 5 s and 8 s. Both ends send every
@@ -46,7 +47,7 @@ func (s story) play(t *testing.T) string {
 	}
 	bench, way := newBench(t, bots), &fakeLink{}
 	g := bench.game
-	g.groups, g.protocol, g.options.Schema = []*group{bench.group}, protocols[0], defaultSchema()
+	g.groups, g.options.Schema = []*group{bench.group}, defaultSchema()
 	g.realtime = &realtimeRunner{ctx: t.Context()}
 	g.run.Find = func(context.Context, string) (*path.Target, error) { return nil, path.ErrNotAllowed }
 	if !s.noTarget {
@@ -55,7 +56,6 @@ func (s story) play(t *testing.T) string {
 	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}})
 	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
 	bench.members[0].mailbox, bench.group.options.StopTimeout = &b.mailbox, 2*time.Second
-	b.decoy.stop = func() {}
 	bench.print(s.says)
 
 	now := time.Duration(0)

@@ -4,7 +4,6 @@
 #   loadbot run profile.yaml --set options.vars.push=2
 driver: exec
 options:
-  protocol: tcp
   command: [node, client.ts]
   bots_per_process: 50
   server: [node, server.ts, "{port}", "{var.push}"]

@@ -56,15 +56,13 @@ func (s *Streams) Lead(now time.Duration, server relay.Server) { s.link.Lead(now
 // Dialer opens connections for a bot in this process, from any goroutine, until its life ends.
 func (s *Streams) Dialer() transport.Dialer { return s.link.Dial }
 
-// Listen opens a socket on loopback for the bot's own program to connect to.
-func (s *Streams) Listen() (netip.AddrPort, error) {
-	listener, err := transport.ListenTCP("127.0.0.1:0")
-	if err != nil {
-		return netip.AddrPort{}, err
+// Listen takes the connections of the bot's own program at an address.
+func (s *Streams) Listen(at netip.AddrPort) error {
+	listener, err := transport.ListenTCP(at.String())
+	if err == nil {
+		s.stopListening, err = s.path.bundle.relay.Accept(listener, s.admit, s.path.bundle.noteFailure)
 	}
-	addr := netip.MustParseAddrPort(listener.Addr().String())
-	s.stopListening, err = s.path.bundle.relay.Accept(listener, s.admit, s.path.bundle.noteFailure)
-	return addr, err
+	return err
 }
 
 // admit counts a connection as something sent, since the server may be the first to speak.

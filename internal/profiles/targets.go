@@ -89,7 +89,7 @@ var hostName = regexp.MustCompile(`^\w[\w.-]{0,253}$`)
 func parseAddress(text string) (string, error) {
 	text = strings.TrimSpace(text)
 	if scheme, address, ok := units.StreamURL(text); ok {
-		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s; for a program, also set options.protocol to tcp, and give it %s://{address} with the URL's path",
+		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s; for a program, give it %s://{address} with the URL's path",
 			units.Quote(address), scheme)
 	}
 	if _, bare, hasScheme := strings.Cut(text, "://"); hasScheme {

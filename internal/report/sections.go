@@ -67,7 +67,7 @@ func (o *outline) network() {
 	}
 	o.facts("packets", o.count(metric.PacketsUp, " up"), o.count(metric.PacketsDown, " down"),
 		by(metric.CauseModel, " dropped by links"), by(metric.CauseMachine, " dropped by this machine"),
-		o.count(metric.Retransmissions, " retransmitted"), o.ifAny(metric.PacketsRejected, o.count, " rejected"))
+		o.ifAny(metric.Retransmissions, o.count, " retransmitted"), o.ifAny(metric.PacketsRejected, o.count, " rejected"))
 	o.facts("bytes per bot", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down"))
 }
 

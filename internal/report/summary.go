@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -60,7 +61,11 @@ func headline(r *result.Result) []string {
 	if run.Warmup > 0 {
 		parts = append(parts, fmt.Sprintf("%s of warm-up", run.Warmup))
 	}
-	parts = append(parts, string(run.Clock)+" clock", run.Transport)
+	transport := run.Transport
+	if transport == "udp" && r.Metrics.Count(result.NameOf(metric.StreamDelay)) > 0 {
+		transport = "tcp" // to a profile, udp only means the machine's own network
+	}
+	parts = append(parts, string(run.Clock)+" clock", transport)
 	if len(r.Targets) > 1 {
 		parts = append(parts, units.Plural(len(r.Targets), "target"))
 	}

@@ -26,7 +26,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
-			Driver: p.Driver, Transport: t.transportName(), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
+			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
 			AbortedBy: s.abortedBy, Unmeasured: s.findings.Unmeasured,
 			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},

@@ -43,14 +43,6 @@ func (t *Test) resolveNeeds() (err error) {
 	return nil
 }
 
-// transportName says "tcp" where programs connect: to a profile, udp only means the machine's own network.
-func (t *Test) transportName() string {
-	if t.needs.Programs && t.needs.Streams {
-		return "tcp"
-	}
-	return string(t.profile.Transport)
-}
-
 // unlink takes the default network from bots that have no link, so that no result claims it.
 func (t *Test) unlink() error {
 	if pos, found := t.profile.Impairment(); found {

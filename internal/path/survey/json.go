@@ -28,31 +28,9 @@ type testJSON struct {
 }
 
 type linkJSON struct {
-	Delay     *delayJSON         `json:"delay_ms"`
-	Loss      float64            `json:"loss"`
-	Causes    map[string]float64 `json:"loss_causes"`
-	MeanBurst float64            `json:"mean_burst"`
-	Duplicate float64            `json:"duplicate"`
-	Reorder   float64            `json:"reorder"`
-	Corrupt   float64            `json:"corrupt"`
-	BitRate   float64            `json:"rate_bps"`
-	Trace     *traceJSON         `json:"trace,omitempty"`
-	Stream    *streamJSON        `json:"stream,omitempty"`
-}
-
-type streamJSON struct {
-	Datagram      *delayJSON `json:"datagram_delay_ms"`
-	Held          float64    `json:"held"`
-	PacketLoss    float64    `json:"packet_loss"`
-	Retransmitted float64    `json:"retransmitted"`
-}
-
-type delayJSON struct {
-	Min  float64 `json:"min"`
-	Mean float64 `json:"mean"`
-	P50  float64 `json:"p50"`
-	P99  float64 `json:"p99"`
-	Max  float64 `json:"max"`
+	Link
+	Causes map[string]float64 `json:"loss_causes"`
+	Trace  *traceJSON         `json:"trace,omitempty"`
 }
 
 type traceJSON struct {
@@ -95,13 +73,8 @@ func (s Survey) MarshalJSON() ([]byte, error) {
 }
 
 func (l Link) asJSON(trace netem.Trace) linkJSON {
-	j := linkJSON{
-		Delay: l.Delay.asJSON(), Loss: l.Loss, Causes: map[string]float64{}, MeanBurst: l.MeanBurst,
-		Duplicate: l.Duplicate, Reorder: l.Reorder, Corrupt: l.Corrupt, BitRate: math.Round(l.BitRate),
-	}
-	if s := l.Stream; s != nil {
-		j.Stream = &streamJSON{s.Datagram.asJSON(), s.Held, s.PacketLoss, s.Retransmitted}
-	}
+	j := linkJSON{Link: l, Causes: map[string]float64{}}
+	j.BitRate = math.Round(l.BitRate)
 	for cause, share := range l.Drops {
 		j.Causes[cause.String()] = share
 	}
@@ -111,11 +84,9 @@ func (l Link) asJSON(trace netem.Trace) linkJSON {
 	return j
 }
 
-func (d *Delay) asJSON() *delayJSON {
-	if d == nil {
-		return nil
-	}
-	return &delayJSON{metric.Ms(d.Min), metric.Ms(d.Mean), metric.Ms(d.P50), metric.Ms(d.P99), metric.Ms(d.Max)}
+// MarshalJSON gives milliseconds.
+func (d *Delay) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]float64{"min": metric.Ms(d.Min), "mean": metric.Ms(d.Mean), "p50": metric.Ms(d.P50), "p99": metric.Ms(d.P99), "max": metric.Ms(d.Max)})
 }
 
 func (s Survey) protocol() string {

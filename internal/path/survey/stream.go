@@ -21,11 +21,12 @@ const (
 // A Stream holds what only a connection has, for one direction. Shares are from 0 to 1.
 type Stream struct {
 	// Datagram is the delay of the same messages over UDP, or nil if none arrived.
-	Datagram *Delay
+	Datagram *Delay `json:"datagram_delay_ms"`
 	// Held is a share of the messages that arrived.
-	Held float64
+	Held float64 `json:"held"`
 	// PacketLoss is a share of all packets, and Retransmitted of those with data.
-	PacketLoss, Retransmitted float64
+	PacketLoss    float64 `json:"packet_loss"`
+	Retransmitted float64 `json:"retransmitted"`
 }
 
 // MeasureStream carries out the plan over one TCP connection for each client, both

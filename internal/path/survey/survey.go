@@ -50,24 +50,26 @@ type Survey struct {
 // A Link holds the figures of one direction, over all clients. Shares are from 0 to 1.
 type Link struct {
 	// Delay is nil if nothing arrived.
-	Delay *Delay
-	Loss  float64
+	Delay *Delay  `json:"delay_ms"`
+	Loss  float64 `json:"loss"`
 	// Drops splits the loss by its cause.
-	Drops map[netem.Drop]float64
+	Drops map[netem.Drop]float64 `json:"-"`
 	// MeanBurst is the mean number of packets in a run of losses.
-	MeanBurst float64
+	MeanBurst float64 `json:"mean_burst"`
 	// These are shares of the packets that were not lost. A reordered packet
 	// is one that overtook another, when they were ReorderInterval apart.
-	Duplicate, Corrupt, Reorder float64
-	ReorderInterval             time.Duration
+	Duplicate       float64       `json:"duplicate"`
+	Reorder         float64       `json:"reorder"`
+	Corrupt         float64       `json:"corrupt"`
+	ReorderInterval time.Duration `json:"-"`
 	// BitRate is what a full line carried, headers included, and 0 if it has no limit.
-	BitRate float64
+	BitRate float64 `json:"rate_bps"`
 
 	// Stream is nil for datagrams. With it, the figures are of messages, and only Delay and Loss apply.
-	Stream *Stream
+	Stream *Stream `json:"stream,omitempty"`
 
 	// Timeline is what the first client met, in equal parts of the duration.
-	Timeline []Moment
+	Timeline []Moment `json:"-"`
 }
 
 // Delay sums up the times that packets took.
