@@ -57,7 +57,12 @@ func (o *outline) hits() {
 
 func (o *outline) network() {
 	o.begin("Network")
-	o.distributions(metric.RTT, metric.SnapshotGap, metric.StreamDelay)
+	o.distributions(metric.RTT, metric.SnapshotGap)
+	var retransmitted fact
+	if delays := o.metric(metric.StreamDelay); delays != nil && delays.Count > 0 { // any program might have used TCP
+		o.distributions(metric.StreamDelay)
+		retransmitted = o.count(metric.Retransmissions, " retransmitted")
+	}
 	dropped := o.metric(metric.PacketsDropped)
 	by := func(cause, words string) fact {
 		if dropped == nil || dropped.Causes[cause] == 0 {
@@ -67,7 +72,7 @@ func (o *outline) network() {
 	}
 	o.facts("packets", o.count(metric.PacketsUp, " up"), o.count(metric.PacketsDown, " down"),
 		by(metric.CauseModel, " dropped by links"), by(metric.CauseMachine, " dropped by this machine"),
-		o.ifAny(metric.Retransmissions, o.count, " retransmitted"), o.ifAny(metric.PacketsRejected, o.count, " rejected"))
+		retransmitted, o.ifAny(metric.PacketsRejected, o.count, " rejected"))
 	o.facts("bytes per bot", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down"))
 }
 

@@ -4,9 +4,6 @@ package vclock
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"unsafe"
 )
@@ -24,32 +21,4 @@ func TestBothLanguagesLayOutTheSharedMemoryAlike(t *testing.T) {
 		source += fmt.Sprintf("_Static_assert(%s == %d, \"Go differs\");\n", expression, value)
 	}
 	build(t, "-Ipreload", writeFile(t, "layout.c", source))
-}
-
-func TestTheLibraryIsCompiledOnceIntoAPrivateFolder(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	expectError := func(want string) {
-		t.Helper()
-		if _, err := cachedLibrary(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-	t.Setenv("CC", "no-such-compiler")
-	expectError(`no C compiler "no-such-compiler"`)
-	t.Setenv("CC", "sh "+writeFile(t, "broken", "echo 'turn.c: error: no dlfcn.h'; exit 1"))
-	expectError("no dlfcn.h")
-
-	t.Setenv("CC", "sh "+writeFile(t, "quick", "touch library"))
-	path, err := cachedLibrary()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("CC", "no-such-compiler")
-	if again, err := cachedLibrary(); again != path || err != nil {
-		t.Errorf("got %s and %v, want %s again", again, err, path)
-	}
-	if err := os.Chmod(filepath.Dir(path), 0o777); err != nil {
-		t.Fatal(err)
-	}
-	expectError("others can write to")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
@@ -62,7 +63,7 @@ func Start(cmd *exec.Cmd, config Config) (_ *Program, err error) {
 		return nil, err
 	}
 	p.memory.random = config.Seed
-	cmd.Env = environment(cmd.Env, procPath(preloaded), procPath(p.memory.file))
+	cmd.Env = environment(cmd.Env, preloaded, preload.ProcPath(p.memory.file))
 
 	theirs, err := p.streams.open(cmd, config.Stdin)
 	if err == nil {
