@@ -44,6 +44,7 @@ type game struct {
 	metrics metric.Set
 	// unlisted has the metric.ID of each sample that was left out.
 	unlisted sync.Map
+	evidence evidence
 
 	mu    sync.Mutex
 	notes map[string]string // the first of each kind
@@ -137,6 +138,7 @@ func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error)
 	g.ctx, g.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	g.run, g.notes, g.server, g.metrics = run, map[string]string{}, nil, g.Metrics()
 	g.unlisted.Clear()
+	g.evidence = newEvidence(g.metrics)
 	if !g.serves(run.Shape) {
 		return nil, nil
 	}
@@ -174,7 +176,7 @@ func (g *game) Stop() participant.Findings {
 	g.noteUnlisted()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes))}
+	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence()}
 }
 
 func (g *game) note(kind, text string) {

@@ -28,6 +28,7 @@ type recorder struct {
 
 func (r recorder) put(s participant.Sample) {
 	if r.game.lists(s.ID) {
+		r.game.evidence.note(s.ID)
 		r.to(s)
 	} else {
 		r.game.unlisted.LoadOrStore(s.ID, true)

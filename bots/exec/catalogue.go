@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 const maxCustomMetrics = 100
@@ -28,7 +29,7 @@ var measuredByTester = []metric.ID{
 var (
 	samplesRejected           = metric.Custom(0)
 	samplesRejectedDefinition = metric.Definition{
-		Name: "samples_rejected", Kind: metric.Counter, Worse: metric.Higher,
+		Name: result.SamplesRejected, Kind: metric.Counter, Worse: metric.Higher,
 		Causes: []string{causeMalformed, causeUndeclared, causeBadValue, causeBadView, causeOverflow},
 		Help:   "samples and views that a program printed and that could not be used",
 	}

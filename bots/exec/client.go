@@ -154,7 +154,7 @@ func (c *client) awaited() {
 	c.members[c.first].mailbox.post(func(m *mail) { m.joined = true })
 }
 
-func (c *client) samples(b batch) {
+func (c *client) samples(b batch) bool {
 	c.mu.Lock()
 	m := c.memberNamed(b.owner.bot)
 	stopped := m != nil && m.stopped
@@ -165,6 +165,7 @@ func (c *client) samples(b batch) {
 	case !stopped:
 		c.file(b, m.account)
 	}
+	return !stopped
 }
 
 func (c *client) message(r record) *rejection {

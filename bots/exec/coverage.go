@@ -7,87 +7,135 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// coverage keeps which program has reported which metric, so that silence is not taken for 0.
+// coverage keeps which program has reported which metric, and what was lost on
+// the way, so that silence is not taken for 0.
 type coverage struct {
 	mu    sync.Mutex
 	facts map[fact]bool
+	// heldBack is by how much each metric's late samples exceed what going on as before explains.
+	heldBack map[*declared]float64
 }
 
+// A fact is that a program has reported a metric or, without a program, that a sample of it was rejected.
 type fact struct {
 	program *program
 	metric  *declared
-	// missed says that a pattern's match gave no sample.
-	missed bool
 }
 
-// These stand in for a metric, to say that a bot of the program has joined, and
-// that the program has written a line: to its log, if it has one.
-var joinedFact, printedFact = new(declared), new(declared)
+// These stand in for a metric. They say that a bot of the program has joined,
+// that a process wrote no log or got no terminal, and that a correction was no bot's.
+var joinedFact, noLogFact, noTerminalFact, unownedFact = new(declared), new(declared), new(declared), new(declared)
 
-func (c *coverage) note(p *program, m *declared) { c.add(fact{p, m, false}) }
+// anyMetric stands in for that of a sample that could not be read at all.
+var anyMetric = new(declared)
 
-func (c *coverage) noteMissed(p *program, m *declared) { c.add(fact{p, m, true}) }
-
-func (c *coverage) has(p *program, m *declared) bool { return c.facts[fact{p, m, false}] }
-
-func (c *coverage) missed(p *program, m *declared) bool { return c.facts[fact{p, m, true}] }
-
-func (c *coverage) add(f fact) {
+func (c *coverage) note(p *program, m *declared) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.facts == nil {
 		c.facts = map[fact]bool{}
 	}
-	c.facts[f] = true
+	c.facts[fact{p, m}] = true
 }
 
-// watched reports whether the program had a pattern for the metric, joined, and had lines of which none matched.
-func (c *coverage) watched(p *program, m *declared) bool {
-	return p.hasPatternFor(m) && c.has(p, printedFact) && c.has(p, joinedFact) && !c.missed(p, m)
+func (c *coverage) noteRejected(m *declared) { c.note(nil, m) }
+
+// addTallies takes those of a process, of whose samples this share may come late.
+func (c *coverage) addTallies(all tallies, share float64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.heldBack == nil {
+		c.heldBack = map[*declared]float64{}
+	}
+	for m, t := range all {
+		c.heldBack[m] += t.late - share*t.inTime
+	}
+}
+
+func (c *coverage) has(p *program, m *declared) bool { return p != nil && c.facts[fact{p, m}] }
+
+func (c *coverage) rejected(m *declared) bool {
+	return c.facts[fact{nil, m}] || c.facts[fact{nil, anyMetric}]
+}
+
+// anyProgram reports whether a fact holds of the server or of some client.
+func (g *game) anyProgram(m *declared) bool {
+	return g.coverage.has(g.server, m) || slices.ContainsFunc(g.groups, func(gr *group) bool { return g.coverage.has(gr.client, m) })
 }
 
 // findings tells what the programs did not report, once they have all ended.
 func (g *game) findings() participant.Findings {
-	c, f := &g.coverage, participant.Findings{Notes: g.notes.all()}
-	var unmatched, unprinted []string
+	c, e := &g.coverage, result.Evidence{OwnClock: true, Incomplete: map[string]string{}}
+	if g.anyProgram(unownedFact) {
+		e.Incomplete[result.NameOf(metric.CorrectionRate)] = `some corrections belong to no bot: give each sample its "bot" or "peer"`
+	}
 	for _, name := range slices.Sorted(maps.Keys(g.catalogue.byName)) {
 		m := g.catalogue.byName[name]
-		reportedBy := func(gr *group) bool { return c.has(gr.client, m) }
-		watchedIn := func(gr *group) bool { return c.watched(gr.client, m) }
-		missedIn := func(gr *group) bool { return c.missed(gr.client, m) }
+		g.findSilences(&e, m)
+		if c.rejected(m) {
+			e.Rejected = append(e.Rejected, name)
+		}
 		switch {
-		case c.has(g.server, m):
-		case slices.ContainsFunc(g.groups, reportedBy):
-			// Another build's silence says nothing of this one.
-			for _, gr := range g.groups {
-				switch {
-				case reportedBy(gr) || !c.has(gr.client, joinedFact) || slices.ContainsFunc(g.groups, func(other *group) bool { return reportedBy(other) && other.runsAs(gr) }):
-				case watchedIn(gr):
-					unmatched = append(unmatched, participant.InGroup(name, gr.name))
-				default:
-					unprinted = append(unprinted, participant.InGroup(name, gr.name))
-				}
-			}
-		case slices.ContainsFunc(g.groups, watchedIn) && !slices.ContainsFunc(g.groups, missedIn) && !c.missed(g.server, m):
-			unmatched = append(unmatched, name)
-		default:
-			unprinted = append(unprinted, name)
+		case c.heldBack[m] > 0:
+			e.Incomplete[name] = fmt.Sprintf("samples of %s came only once their program was told to end: it must print them as they happen, and %s", name, flushEachLine)
+		case g.anyProgram(noTerminalFact):
+			e.Incomplete[name] = "this machine ran out of terminals, without which programs hold their output back: " +
+				"raise its limit (kernel.pty.max on Linux), or options.bots_per_process"
 		}
 	}
-	if len(unmatched) > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("no line matched a pattern for %s. Clients joined and printed, so that counts as none. "+
-			"If their logging may be off, try a saved log with `loadbot check --log FILE`.", strings.Join(unmatched, ", ")))
-	}
+	notes := g.notes.all()
 	// Clients that never got into the game had nothing to report.
-	joined := slices.ContainsFunc(g.groups, func(gr *group) bool { return c.has(gr.client, joinedFact) })
-	if f.Unmeasured = unprinted; joined && len(unprinted) > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("no program printed a sample of %s during the run. "+
-			"It must %s. To show that a counter is really 0, print it once with the value 0.", strings.Join(unprinted, ", "), flushEachLine))
+	if len(e.Unmeasured) > 0 && g.anyProgram(joinedFact) {
+		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(e.Unmeasured, ", ")))
 	}
-	return f
+	return participant.Findings{Notes: notes, Evidence: e}
+}
+
+// findSilences adds the metric to the evidence if nobody reported it, and else each group whose build did not.
+func (g *game) findSilences(e *result.Evidence, m *declared) {
+	c := &g.coverage
+	add := func(name string, among ...*group) {
+		played := slices.ContainsFunc(among, func(gr *group) bool { return c.has(gr.client, joinedFact) })
+		hasPattern := g.server != nil && g.server.hasPatternFor(m) || slices.ContainsFunc(among, func(gr *group) bool { return gr.client.hasPatternFor(m) })
+		// A line would have been seen, had there been one.
+		watched := played && !g.anyProgram(noLogFact) && !c.rejected(m) && c.heldBack[m] <= 0
+		if watched && slices.Contains(g.options.MayBeZero, m.name) {
+			return
+		}
+		e.Unmeasured = append(e.Unmeasured, name)
+		if watched && hasPattern {
+			e.Unmatched = append(e.Unmatched, name)
+		}
+	}
+	switch {
+	case c.has(g.server, m):
+	case !g.anyProgram(m):
+		add(m.name, g.groups...)
+	default:
+		// Another build's silence says nothing of this one.
+		for _, gr := range g.groups {
+			if !slices.ContainsFunc(g.groups, func(other *group) bool { return c.has(other.client, m) && other.runsAs(gr) }) {
+				add(result.InGroup(m.name, gr.name), gr)
+			}
+		}
+	}
+}
+
+// checkMayBeZero comes once all metrics are declared.
+func (g *game) checkMayBeZero() error {
+	for _, name := range g.options.MayBeZero {
+		if g.catalogue.byName[name] == nil {
+			return fmt.Errorf("options.may_be_zero: no pattern is for %s: name a pattern's metric%s",
+				units.Quote(name), orNearest(name, slices.Sorted(maps.Keys(g.catalogue.byName))))
+		}
+	}
+	return nil
 }
 
 // runsAs reports whether two groups run the same command, whatever their vars.

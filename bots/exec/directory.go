@@ -100,12 +100,16 @@ func (p *process) file(b batch, otherwise *account) {
 	if a != nil {
 		if !a.add(b.stamped(at)) {
 			p.unowned.CountCause(samplesRejected, at, causeOverflow, len(b.values))
+			g.coverage.noteRejected(b.metric)
 			g.notes.add(causeOverflow, p.speaker+" printed samples faster than they could be recorded, so some are missing.")
 		}
 		return
 	}
 	for _, s := range b.stamped(at) {
 		s.Record(p.unowned)
+	}
+	if b.metric.id == metric.Corrections && b.amount() > 0 {
+		g.coverage.note(p.program, unownedFact)
 	}
 	if b.owner != (owner{}) {
 		g.notes.add("unknown owner", p.speaker+" printed samples for a bot or peer that is not of this run. They count for no bot. The first was for:", b.owner.bot+b.owner.peer)

@@ -46,8 +46,11 @@ func (execDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 		if g.server, err = g.newProgram("server", opts.Server, opts, settings.Dir, serverPlaceholders); err != nil {
 			return nil, err
 		}
+		if err := g.server.setLog("server_log", opts.ServerLog); err != nil {
+			return nil, err
+		}
 	}
-	return g, g.catalogue.checkBases()
+	return g, errors.Join(g.checkLogs(), g.catalogue.checkBases(), g.checkMayBeZero())
 }
 
 // A group is bots that run the same client.
@@ -71,7 +74,7 @@ func (g *game) prepareGroups(settings driver.Settings) error {
 		}
 		g.groups, first = append(g.groups, gr), gr.end
 	}
-	return g.checkLogs()
+	return nil
 }
 
 func (g *game) prepareGroup(gr *group, own driver.Options, dir string) (err error) {
@@ -92,7 +95,7 @@ func (g *game) prepareGroup(gr *group, own driver.Options, dir string) (err erro
 	if gr.client, err = g.newProgram("command", gr.options.Command, gr.options, dir, clientPlaceholders); err != nil {
 		return err
 	}
-	if gr.client.log, err = newLogName(gr.options.Log, gr.client); err != nil {
+	if err := gr.client.setLog("log", gr.options.Log); err != nil {
 		return err
 	}
 	if name, used := gr.client.uses(addressPlaceholders); used && gr.holdsMany() {

@@ -29,6 +29,8 @@ func TestBadOptionsAreRefusedWithTheRemedy(t *testing.T) {
 		"options.vars={a-b: 1}":                                   "cannot name a variable",
 		"options.env=['A={var.b}']":                               "unknown placeholder {var.b}",
 		"options.log=client.log":                                  "several clients would share",
+		"options.server_log=server.log":                           "and there is none",
+		"options.may_be_zero=[desyncs]":                           "no pattern is for",
 		"options.protocol=sctp":                                   "unknown protocol",
 		"options.bots_per_server=4":                               "use bots_per_target",
 		"groups.a={options: {ready_timeout: 1s}}":                 "all groups share it",

@@ -181,8 +181,5 @@ func (g *game) Stop() participant.Findings {
 		g.leaveGate()
 	}
 	g.directory.flush()
-	if len(g.clients) == 0 {
-		return participant.Findings{Notes: g.notes.all()}
-	}
 	return g.findings()
 }

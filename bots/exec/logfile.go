@@ -14,27 +14,38 @@ import (
 // markBytes is how much of a log is kept to tell whether it has been written afresh.
 const markBytes = 256
 
-// newLogName checks options.log, and returns it as a path.
-func newLogName(name string, client *program) (string, error) {
-	if err := checkPlaceholders(placeholdersIn(name), client.placeholders); err != nil {
-		return "", fmt.Errorf("options.log: %w", err)
+// setLog checks the option that names the program's log.
+func (p *program) setLog(key, name string) error {
+	if err := checkPlaceholders(placeholdersIn(name), p.placeholders); err != nil {
+		return fmt.Errorf("options.%s: %w", key, err)
 	}
-	if name = client.vars.expand(name); name == "" || filepath.IsAbs(name) {
-		return name, nil
+	p.logKey, p.log = key, p.vars.expand(name)
+	if p.log != "" && !filepath.IsAbs(p.log) {
+		p.log = filepath.Join(p.dir, p.log)
 	}
-	return filepath.Join(client.dir, name), nil
+	return nil
+}
+
+// sharesLog reports whether the program has a log whose name has none of these placeholders to tell its processes apart.
+func (p *program) sharesLog(own ...string) bool {
+	return p.log != "" && !slices.ContainsFunc(placeholdersIn(p.log), func(name string) bool { return slices.Contains(own, name) })
 }
 
 // checkLogs refuses a log that two processes would read, and so count twice.
 func (g *game) checkLogs() error {
 	readers := map[string]int{}
+	if g.server != nil && g.server.sharesLog(serverNumber, port, address) {
+		if g.options.BotsPerServer > 0 {
+			return fmt.Errorf("options.server_log: several servers would share %s: give each its own, as in logs/server{server_number}.log", units.Quote(g.options.ServerLog))
+		}
+		readers[g.server.log]++
+	}
 	for _, gr := range g.groups {
-		log := gr.client.log
-		isOwn := slices.ContainsFunc(placeholdersIn(log), func(name string) bool { return name == botNumber || name == seed })
-		if log == "" || isOwn || gr.first == gr.end {
+		if !gr.client.sharesLog(botNumber, seed) || gr.first == gr.end {
 			continue
 		}
-		if readers[log]++; readers[log] > 1 || g.blockOf(gr.end-1) != gr.first {
+		readers[gr.client.log]++
+		if readers[gr.client.log] > 1 || g.blockOf(gr.end-1) != gr.first {
 			return fmt.Errorf("options.log: several clients would share %s: give each its own, as in logs/client{bot}.log", units.Quote(gr.options.Log))
 		}
 	}

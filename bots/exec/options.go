@@ -27,6 +27,8 @@ type options struct {
 	Preset         string                  `key:"preset" help:"ready patterns for an engine's own log: quake3 or unreal"`
 	Patterns       []patternOptions        `key:"patterns" help:"regular expressions that turn lines into samples"`
 	Log            string                  `key:"log" help:"a file that a client writes, to be read as it grows"`
+	ServerLog      string                  `key:"server_log" shared:"" help:"a file that the server writes, to be read as it grows"`
+	MayBeZero      []string                `key:"may_be_zero" shared:"" help:"the metrics whose patterns a healthy run never matches"`
 	Plans          bool                    `key:"plans" help:"answer each view that a client prints with a plan on its standard input"`
 	Schema         schemaOptions           `key:"schema" shared:"" help:"the names that views and plans use"`
 }
@@ -45,6 +47,8 @@ func decodeOptions(given driver.Options) (options, error) {
 		return o, errors.New("options.bots_per_server: must not be negative")
 	case o.BotsPerServer > 0 && len(o.Server) == 0:
 		return o, errors.New("options.bots_per_server: it counts the servers that options.server starts; for targets, use bots_per_target")
+	case o.ServerLog != "" && len(o.Server) == 0:
+		return o, errors.New("options.server_log: it is that of the server that options.server starts, and there is none")
 	case o.ReadyTimeout <= 0:
 		return o, errors.New("options.ready_timeout: must be more than 0")
 	case o.StopTimeout < 0:

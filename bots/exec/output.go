@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -16,14 +17,15 @@ const (
 	lastLines, lastErrors = 10, 3
 )
 
-// flushEachLine is advice that also a program which cannot be changed can follow.
-const flushEachLine = "flush each line (a C program does behind stdbuf -oL, and Python with -u)"
+// flushEachLine is advice for a program that holds its output back even from a terminal.
+const flushEachLine = "flush each line"
 
 // A listener takes what a transcript finds, from the goroutines that read a program's output.
 type listener interface {
 	// awaited is called for each line that contains the awaited text.
 	awaited()
-	samples(batch)
+	// samples reports false if they came too late to count.
+	samples(batch) bool
 	// message takes a record that is no sample.
 	message(record) *rejection
 }
@@ -40,33 +42,40 @@ type transcript struct {
 	wantsViews bool
 	// other keeps the lines that are meant for people, and errors those of them on standard error.
 	other, errors child.Tail
+
+	// reading lets one stream be read at a time, and guards the rest.
+	reading sync.Mutex
+	echoes  *echoes // nil unless the program has a log
+	tallies tallies
+}
+
+// An origin is where and when a line came.
+type origin struct {
+	logged bool
+	// late says that the process had been told to end, and spokeInTime that this stream had a line before that.
+	late, spokeInTime bool
 }
 
 // read reports whether the line is meant for people.
-func (t *transcript) read(line []byte) bool {
-	if t.awaited != "" && bytes.Contains(line, []byte(t.awaited)) {
+func (t *transcript) read(line []byte, from origin) bool {
+	t.reading.Lock()
+	defer t.reading.Unlock()
+	if t.awaited != "" && !from.late && bytes.Contains(line, []byte(t.awaited)) {
 		t.listener.awaited()
 	}
-	for i := range t.program.patterns {
-		if b, problem, ok := t.program.patterns[i].match(line); ok {
-			if problem != nil {
-				t.game.coverage.noteMissed(t.program, t.program.patterns[i].metric)
-			}
-			t.take(line, b, problem)
-		}
-	}
-	rest, found := t.readRecords(line)
-	return !t.readNotices(line, rest) && !found
+	t.readMatches(line, from)
+	rest, found := t.readRecords(line, from)
+	return !t.readNotices(line, rest, from) && !found
 }
 
-// readHeldBack takes a line of a stream that said nothing until its process was
-// told to end. It has probably lain in a buffer, so nobody knows when it happened.
-func (t *transcript) readHeldBack(line []byte) {
-	for _, p := range t.program.patterns {
-		if _, _, ok := p.match(line); ok {
-			t.game.coverage.noteMissed(t.program, p.metric)
-			t.game.notes.add("held back", t.speaker+" printed lines that match a pattern only once it was told to end, so they do not count. "+
-				"It must "+flushEachLine+". The first was:", string(line))
+func (t *transcript) readMatches(line []byte, from origin) {
+	for i, p := range t.program.patterns {
+		b, problem, said := p.match(line)
+		switch {
+		case said == nil || t.echoes.repeats(i, said, from):
+		case from.late && from.spokeInTime && !p.takesValue() && t.tallies.of(p.metric).excuseGoodbye():
+		default:
+			t.take(line, from, b, problem)
 		}
 	}
 }
@@ -91,7 +100,7 @@ func (t *transcript) tail() []string {
 
 // readRecords reads the samples and views amid a line's other text, such as a
 // logger's prefix. It reports whether there were any, and all of them JSON.
-func (t *transcript) readRecords(line []byte) (rest []byte, found bool) {
+func (t *transcript) readRecords(line []byte, from origin) (rest []byte, found bool) {
 	for rest = line; ; found = true {
 		key := recordKey.FindIndex(rest)
 		if key == nil {
@@ -100,48 +109,65 @@ func (t *transcript) readRecords(line []byte) (rest []byte, found bool) {
 		isView := rest[key[0]+1] == 'v'
 		r, after, ok := cutRecord(rest, key[0], record.isReport)
 		switch {
-		case !ok && isView && !t.wantsViews:
-			return nil, false
-		case !ok && len(line) == maxLine:
-			t.reject(line, &rejection{causeMalformed, fmt.Sprintf("a line may have up to %d KiB", maxLine>>10)})
-			return nil, false
+		case !ok && isView && !t.wantsViews, t.echoes.repeats(ofRecord, rest[key[0]:], from):
+		case !ok && isView:
+			t.reject(line, from, malformed(line))
 		case !ok:
-			t.reject(line, &rejection{causeMalformed, "it is not a JSON object, on one line, with text for its metric and cause"})
-			return nil, false
+			t.take(line, from, batch{metric: t.game.catalogue.meantBy(rest[key[0]:])}, malformed(line))
 		case r.Metric != nil:
 			b, problem := r.batch(t.game.catalogue)
-			t.take(line, b, problem)
-		case t.wantsViews:
-			t.reject(line, t.listener.message(record{View: r.View, Bot: r.Bot}))
+			t.take(line, from, b, problem)
+		case t.wantsViews && !from.late:
+			t.reject(line, from, t.listener.message(record{View: r.View, Bot: r.Bot}))
+		}
+		if !ok {
+			return nil, false
 		}
 		rest = after
 	}
 }
 
+func malformed(line []byte) *rejection {
+	if len(line) == maxLine {
+		return &rejection{causeMalformed, fmt.Sprintf("a line may have up to %d KiB", maxLine>>10)}
+	}
+	return &rejection{causeMalformed, "it is not a JSON object, on one line, with text for its metric and cause"}
+}
+
 // readNotices reads the connect, joined and left in the rest of a line. A logger
 // may use those words too, so a line that is not JSON is no fault.
-func (t *transcript) readNotices(line, rest []byte) (found bool) {
+func (t *transcript) readNotices(line, rest []byte, from origin) (found bool) {
 	for key := noticeKey.FindIndex(rest); key != nil; key = noticeKey.FindIndex(rest) {
 		r, after, ok := cutRecord(rest, key[0], record.isNotice)
 		if !ok {
 			break
 		}
-		t.reject(line, t.listener.message(r))
+		if !from.late && !t.echoes.repeats(ofRecord, rest[key[0]:], from) {
+			t.reject(line, from, t.listener.message(r))
+		}
 		rest, found = after, true
 	}
 	return found
 }
 
-func (t *transcript) take(line []byte, b batch, problem *rejection) {
-	if problem == nil {
-		t.listener.samples(b)
+// take passes samples on. With a problem, the batch only tells which metric is the poorer for it, if any.
+func (t *transcript) take(line []byte, from origin, b batch, problem *rejection) {
+	switch {
+	case problem != nil:
+		if b.metric != nil && !from.late {
+			t.game.coverage.noteRejected(b.metric)
+		}
+		t.reject(line, from, problem)
+	case !from.late && t.listener.samples(b):
+		t.tallies.of(b.metric).inTime += b.amount()
+	default:
+		t.tallies.of(b.metric).late += b.amount()
 	}
-	t.reject(line, problem)
 }
 
 // reject counts and notes the problem, unless it is nil.
-func (t *transcript) reject(line []byte, problem *rejection) {
-	if problem == nil {
+func (t *transcript) reject(line []byte, from origin, problem *rejection) {
+	if problem == nil || from.late {
 		return
 	}
 	t.listener.samples(problem.batch())

@@ -85,7 +85,7 @@ func (c *catalogue) compilePattern(o patternOptions) (p pattern, err error) {
 		}
 	}
 	p.scale = cmp.Or(o.Scale, 1)
-	hasValue := p.expression.SubexpIndex("value") >= 0
+	hasValue := p.takesValue()
 	if p.metric, err = c.declareFor(o.Metric, hasValue); err != nil {
 		return p, fmt.Errorf(".metric: %w", err)
 	}
@@ -127,25 +127,30 @@ func plain(line []byte) []byte {
 	return colourCode.ReplaceAll(line, nil)
 }
 
-// match returns the line's sample, or why it has none although it matches.
-func (p pattern) match(line []byte) (b batch, problem *rejection, matches bool) {
-	found := p.expression.FindSubmatch(plain(line))
+func (p pattern) takesValue() bool { return p.expression.SubexpIndex("value") >= 0 }
+
+// match returns the line's sample, or why it has none although it matches. What
+// it said is the line from the match on, and nil if there is no match.
+func (p pattern) match(line []byte) (b batch, problem *rejection, said []byte) {
+	line = plain(line)
+	found := p.expression.FindSubmatchIndex(line)
 	if found == nil {
-		return batch{}, nil, false
+		return batch{}, nil, nil
 	}
 	groups := map[string]string{}
 	if p.metric.kind == metric.Counter {
 		groups["value"] = "1"
 	}
 	for i, name := range p.expression.SubexpNames() {
-		if name != "" && found[i] != nil {
-			groups[name] = string(found[i])
+		if from, until := found[2*i], found[2*i+1]; name != "" && from >= 0 {
+			groups[name] = string(line[from:until])
 		}
 	}
+	said = line[found[0]:]
 	value, err := strconv.ParseFloat(groups["value"], 64)
 	if err != nil {
-		return batch{}, &rejection{causeBadValue, "the group value of the pattern for " + p.metric.name + " must take a number"}, true
+		return batch{metric: p.metric}, &rejection{causeBadValue, "the group value of the pattern for " + p.metric.name + " must take a number"}, said
 	}
 	b, problem = p.metric.newBatch([]float64{value * p.scale}, groups["cause"], owner{groups["bot"], groups["peer"]})
-	return b, problem, true
+	return b, problem, said
 }

@@ -51,17 +51,19 @@ type process struct {
 	// inputLines is how many lines may wait for standard input. At 0 it gets none.
 	inputLines     int
 	stdout, stderr child.LineWriter
+	terminal       child.Terminal
 	log            *logFile // nil unless the program has one
 	logLines       child.LineWriter
 	// unowned takes its samples that belong to no bot.
 	unowned metric.Recorder
 
 	// inGame is set once one of a client's bots has joined.
-	inGame atomic.Bool
+	inGame    atomic.Bool
+	startedAt time.Duration
 	// printedAt is the time of its last line.
 	printedAt atomic.Int64
 	// dismissed is set when it is told to end. What it reports after that is not
-	// of the run, and would swell the rates.
+	// of the run, and would swell the rates, so it is only tallied.
 	dismissed atomic.Bool
 	ending    atomic.Pointer[ending]
 	finished  atomic.Bool
@@ -78,34 +80,27 @@ type ending struct {
 // start has the runner run the program. The transcript, unowned and onFinish must be set.
 func (p *process) start(r runner, given values) {
 	maps.Copy(given, p.program.vars)
-	p.runner, p.cmd = r, p.program.command(given)
-	hasLog := p.program.log != ""
-	p.stdout, p.stderr, p.logLines = p.newStream(!hasLog, p.keep), p.newStream(!hasLog, p.keepError), p.newStream(hasLog, p.keep)
-	if hasLog {
-		p.log = &logFile{path: given.expand(p.program.log), to: &p.logLines}
+	p.runner, p.cmd, p.startedAt = r, p.program.command(given), r.now()
+	p.stdout, p.stderr, p.logLines = p.newStream(false, p.keep), p.newStream(false, p.keepError), p.newStream(true, p.keep)
+	p.terminal.Writer = &p.stdout
+	p.cmd.Stdout, p.cmd.Stderr = &p.terminal, &p.stderr
+	if p.program.log != "" {
+		p.log, p.echoes = &logFile{path: given.expand(p.program.log), to: &p.logLines}, newEchoes()
 		p.log.prepare()
 	}
 	p.handle = r.start(p)
 }
 
-// newStream cuts one of its outputs into lines. Of the one that patterns are
-// meant for, a line in time shows that they had something to match.
-func (p *process) newStream(forPatterns bool, keep func(line []byte)) child.LineWriter {
-	silent := true
+// newStream cuts one of its outputs, or its log, into lines.
+func (p *process) newStream(isLog bool, keep func(line []byte)) child.LineWriter {
+	from := origin{logged: isLog}
 	return child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
 		p.printedAt.Store(int64(p.runner.now()))
-		switch {
-		case !p.dismissed.Load():
-			if silent && forPatterns {
-				p.game.coverage.note(p.program, printedFact)
-			}
-			if silent = false; !p.read(line) {
-				return
-			}
-		case silent:
-			p.readHeldBack(line)
+		from.late = p.dismissed.Load()
+		from.spokeInTime = from.spokeInTime || !from.late
+		if p.read(line, from) {
+			keep(line)
 		}
-		keep(line)
 	}}
 }
 
@@ -134,12 +129,19 @@ func (p *process) finish() {
 	if p.log != nil {
 		p.log.poll()
 		if p.log.seen == nil {
-			p.game.notes.add("no log", p.speaker+" wrote no file for options.log:", p.log.path)
+			p.game.notes.add("no log", p.speaker+" wrote no file for options."+p.program.logKey+":", p.log.path)
+			p.game.coverage.note(p.program, noLogFact)
 		}
 	}
 	p.stdout.Flush()
 	p.stderr.Flush()
 	p.logLines.Flush()
+	if p.terminal.RanOut {
+		p.game.coverage.note(p.program, noTerminalFact)
+	}
+	// It may go on at its usual pace for as long as it may take to end.
+	lived := max(time.Duration(p.printedAt.Load())-p.startedAt, p.program.stopTimeout, time.Millisecond)
+	p.game.coverage.addTallies(p.tallies, max(lateShare, p.program.stopTimeout.Seconds()/lived.Seconds()))
 	p.finished.Store(true)
 	p.onFinish()
 }

@@ -24,8 +24,8 @@ type program struct {
 	placeholders                   []string
 	stopTimeout                    time.Duration
 	patterns                       []pattern
-	// log is the file to read beside its output, or "".
-	log string
+	// log is the file to read beside its output, or "", and logKey the option that names it.
+	log, logKey string
 }
 
 // newProgram checks the command under this key of the options.
@@ -90,7 +90,8 @@ func (p *program) setEnvironment(entries []string) error {
 			names = append(names, entry)
 		}
 	}
-	p.inherited = child.Env(names...)
+	// Its output is a terminal, on which it should neither colour nor redraw.
+	p.inherited = append([]string{"TERM=dumb"}, child.Env(names...)...)
 	// Other words in braces may be a value's own, as in a log format.
 	vars := slices.DeleteFunc(placeholdersIn(p.settings...), func(name string) bool { return !strings.HasPrefix(name, varPrefix) })
 	return checkPlaceholders(vars, p.placeholders)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+	"golang.org/x/term"
 )
 
 // The test binary stands in for a studio's programs. Its arguments are a
@@ -96,6 +97,13 @@ var acts = map[string]func(argument string) error{
 				fmt.Printf(`{"joined": %d}`+"\n", *order.Start)
 			}
 		}
+	},
+	// if-terminal says the text and TERM, unless a C program would hold them back.
+	"if-terminal": func(text string) (err error) {
+		if term.IsTerminal(int(os.Stdout.Fd())) && !term.IsTerminal(int(os.Stdin.Fd())) {
+			_, err = fmt.Println(text, os.Getenv("TERM"))
+		}
+		return err
 	},
 	"serve-tcp": serveTCP,
 	"ask-tcp":   askTCP,

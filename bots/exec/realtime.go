@@ -56,7 +56,6 @@ func (r *realtimeRunner) start(p *process) handle {
 
 // run looks after a process until it has ended, or ends it when ctx does.
 func (r *realtimeRunner) run(ctx context.Context, p *process, input <-chan []byte) (err error) {
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	var stdin io.Writer
 	if p.inputLines > 0 {
 		if stdin, err = p.cmd.StdinPipe(); err != nil {

@@ -2,8 +2,10 @@ package exec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -16,7 +18,9 @@ const maxFalseStarts = 8
 var (
 	// recordKey finds the lines that were meant as samples or views, even with the wrong quotes.
 	recordKey = regexp.MustCompile(`["'](metric|view)\\?["']\s*:`)
-	noticeKey = regexp.MustCompile(`"(connect|joined|left)"\s*:`)
+	// metricName reads the name that follows a recordKey, in a line that is not JSON.
+	metricName = regexp.MustCompile(`^["']metric\\?["']\s*:\s*\\?["']?(\w+)`)
+	noticeKey  = regexp.MustCompile(`"(connect|joined|left)"\s*:`)
 )
 
 // A record is a JSON object in a program's output. Other keys are allowed, and
@@ -75,14 +79,28 @@ func cutRecord(text []byte, key int, wanted func(record) bool) (r record, rest [
 func (r record) batch(c *catalogue) (batch, *rejection) {
 	m := c.byName[*r.Metric]
 	if m == nil {
-		return batch{}, &rejection{causeUndeclared,
+		return batch{metric: c.speltLike(*r.Metric)}, &rejection{causeUndeclared,
 			fmt.Sprintf("%s is under neither options.metrics nor options.custom_metrics", units.Quote(*r.Metric))}
 	}
 	values, ok := r.numbers()
 	if !ok {
-		return batch{}, &rejection{causeBadValue, `it needs a "value" that is a number, without quotes, or a list of such "values"`}
+		return batch{metric: m}, &rejection{causeBadValue, `it needs a "value" that is a number, without quotes, or a list of such "values"`}
 	}
 	return m.newBatch(values, r.Cause, owner{string(r.Bot), string(r.Peer)})
+}
+
+// meantBy finds the metric of a malformed sample, which text has from its key on. It is nil for one that is not declared.
+func (c *catalogue) meantBy(text []byte) *declared {
+	if found := metricName.FindSubmatch(text); found != nil {
+		return c.speltLike(string(found[1]))
+	}
+	return anyMetric
+}
+
+// speltLike finds a metric whatever the case of its name, or returns nil.
+func (c *catalogue) speltLike(word string) *declared {
+	name, _ := units.Match(word, slices.Sorted(maps.Keys(c.byName)))
+	return cmp.Or(c.byName[word], c.byName[name])
 }
 
 func (r record) numbers() (values []float64, ok bool) {

@@ -70,9 +70,17 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 func TestARuleOnACounterThatIsNotPrintedDuringTheRunProvesNothing(t *testing.T) {
 	r := runBrief(t, script("command", `say {"metric": "resyncs", "value": 0}`, "join", "linger", `say {"metric": "corrections", "value": 100}`),
 		"options.metrics=[rtt, resyncs, corrections]", "thresholds=[resyncs.count < 1, corrections.count < 1]")
-	if faults := r.Run.Faults; r.Verdict != result.Invalid || len(faults) != 1 || !strings.Contains(faults[0], "no program reported corrections") {
-		t.Errorf("the verdict is %s, with the faults %q", r.Verdict, faults)
+	if r.Verdict != result.Invalid || len(r.Reasons) != 1 || !strings.Contains(r.Reasons[0].Text, "nothing reported corrections") {
+		t.Errorf("the verdict is %s, for %q", r.Verdict, r.Reasons)
 	}
+}
+
+func TestProgramsPrintToARawTerminalAndTheServersLogIsRead(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "server.log")
+	r := runBrief(t, script("command", "if-terminal miss", "join", "wait"), script("server", "write "+log+" late input", "serve {address}"),
+		"options.server_log="+log, "options.patterns=[{match: '^miss dumb$', metric: corrections}, {match: late input, metric: late}]")
+	r.Want("corrections.count", 2, 2)
+	r.Want("late.count", 1, 1)
 }
 
 func TestAClientThatExitsEarlyIsDroppedWithItsLastLines(t *testing.T) {

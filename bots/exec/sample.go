@@ -40,14 +40,25 @@ func (m *declared) newBatch(values []float64, cause string, of owner) (batch, *r
 	for _, value := range values {
 		switch {
 		case m.kind == metric.Gauge && !(math.Abs(value) <= maxReading):
-			return batch{}, &rejection{causeBadValue, fmt.Sprintf("a gauge's value must be within %g of 0", maxReading)}
+			return batch{metric: m}, &rejection{causeBadValue, fmt.Sprintf("a gauge's value must be within %g of 0", maxReading)}
 		case m.kind != metric.Gauge && !(value >= 0 && value <= maxValue):
-			return batch{}, &rejection{causeBadValue, fmt.Sprintf("a value must be from 0 to %d", maxValue)}
+			return batch{metric: m}, &rejection{causeBadValue, fmt.Sprintf("a value must be from 0 to %d", maxValue)}
 		case m.kind == metric.Counter && value != math.Trunc(value):
-			return batch{}, &rejection{causeBadValue, "a counter's value must be a whole number"}
+			return batch{metric: m}, &rejection{causeBadValue, "a counter's value must be a whole number"}
 		}
 	}
 	return batch{m, values, strings.TrimSpace(child.Excerpt(cause)), of}, nil
+}
+
+// amount is what the batch adds to its metric's count.
+func (b batch) amount() (sum float64) {
+	if b.metric.kind != metric.Counter {
+		return float64(len(b.values))
+	}
+	for _, value := range b.values {
+		sum += value
+	}
+	return sum
 }
 
 func (b batch) stamped(at time.Duration) []participant.Sample {

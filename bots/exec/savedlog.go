@@ -22,8 +22,8 @@ func (g *game) ReadLog(log io.Reader) (lines int, all []participant.PatternMatch
 	cutter := child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
 		lines++
 		for i := range patterns {
-			if b, problem, ok := patterns[i].match(line); ok {
-				tally(&all[i], line, b, problem)
+			if b, problem, said := patterns[i].match(line); said != nil {
+				addMatch(&all[i], line, b, problem)
 			}
 		}
 	}}
@@ -32,7 +32,7 @@ func (g *game) ReadLog(log io.Reader) (lines int, all []participant.PatternMatch
 	return lines, all, err
 }
 
-func tally(m *participant.PatternMatches, line []byte, b batch, problem *rejection) {
+func addMatch(m *participant.PatternMatches, line []byte, b batch, problem *rejection) {
 	example, count := participant.MatchedLine{}, &m.Samples
 	if problem != nil {
 		example.Rejected, count = problem.why, &m.Rejected

@@ -55,7 +55,10 @@ func (g *game) serverFor(bot int) *server {
 
 func (s *server) awaited() { s.announce() }
 
-func (s *server) samples(b batch) { s.file(b, nil) }
+func (s *server) samples(b batch) bool {
+	s.file(b, nil)
+	return true
+}
 
 func (*server) message(record) *rejection { return nil }
 

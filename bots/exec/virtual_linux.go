@@ -56,9 +56,9 @@ func (g *game) startVirtualServers(ctx context.Context) (addresses []string, err
 	return addresses, starting.Wait()
 }
 
-// crowd counts this shard's processes. Two runs would read each other's lines from options.log.
+// crowd counts this shard's processes. Two runs would read each other's lines from a log.
 func (g *game) crowd() vclock.Crowd {
-	c := vclock.Crowd{Servers: len(g.run.Servers)}
+	c := vclock.Crowd{Servers: len(g.run.Servers), Alone: g.server.sharesLog(port, address)}
 	for bot := range g.run.Bots {
 		if _, isOurs := slices.BinarySearch(g.run.Servers, g.serverOf(bot)); isOurs && g.blockOf(bot) == bot {
 			c.Clients++

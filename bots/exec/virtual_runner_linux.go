@@ -59,7 +59,6 @@ func (r *virtualRunner) random() uint64 {
 func (r *virtualRunner) start(p *process) handle {
 	h := &virtualHandle{runner: r, process: p, killAt: driver.Never}
 	h.notBefore = r.now() + r.lead + time.Duration(r.random()%uint64(startSpread))
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	var err error
 	h.program, err = vclock.Start(p.cmd, vclock.Config{
 		Seed: r.random(), Core: &r.core, Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel,

@@ -17,8 +17,9 @@ func newCompareCommand(a *app) *cobra.Command {
 		Short: "Set two results side by side, and fail on a regression",
 		Long: `Compare fails when a figure has got worse by more than the tolerance, and by more
 than the noise where "run --seeds" shows the noise. Unless --figure says
-otherwise, it gates corrections.rate, inputs_repeated.ratio,
-input_queue_delay.mean and a game's own figures with the role gate.
+otherwise, it gates what players feel: corrections, repeated inputs, queue delay,
+denied hits, lost bots, gaps between packets, reconnects, and a game's own
+figures with the role gate.
 
 OLD and NEW are each a result.json, a folder that --out wrote, or "-" for
 standard input. It exits with 99 for a regression.`,
@@ -34,7 +35,7 @@ standard input. It exits with 99 for a regression.`,
 	}
 	var options compare.Options
 	tolerance := cmd.Flags().String("tolerance", "10%", "allow a figure to get worse by this `SHARE` of its old value")
-	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "gate this `FIGURE` in place of the usual three; repeatable")
+	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "gate this `FIGURE` in place of the usual ones; repeatable")
 	a.outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Tolerance, err = parsePercentFlag("tolerance", *tolerance); err != nil {

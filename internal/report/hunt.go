@@ -19,7 +19,7 @@ func Hunt(h *finding.Hunt, savedAs string) *Document {
 	d := &Document{Command: "hunt", Verdict: h.Verdict, Data: h, records: huntRecords(h)}
 	d.Headline = []string{"hunt " + h.Name + ": " + huntOutcome(h), units.Plural(h.Runs, "run"), string(h.Clock) + " clock"}
 
-	var remarks []remark
+	remarks := each(h.Reasons, func(reason string) remark { return judged(result.Invalid, reason) })
 	if h.Partial {
 		remarks = append(remarks, judged(result.Invalid, "the hunt did not finish, so this is only what it had"))
 	}
@@ -49,6 +49,8 @@ func Hunt(h *finding.Hunt, savedAs string) *Document {
 
 func huntOutcome(h *finding.Hunt) string {
 	switch {
+	case len(h.Reasons) > 0:
+		return "it proves nothing"
 	case h.Found == nil:
 		return "found no failure"
 	case len(h.Found.Settings) == 0:

@@ -105,12 +105,7 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		Format: Format, Version: first.Version, Profile: first.Profile, Run: first.Run,
 		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
-	whole.Run.Faults, whole.Run.Unmeasured = nil, nil
-	for _, name := range first.Run.Unmeasured {
-		if !slices.ContainsFunc(parts, func(part *Result) bool { return !slices.Contains(part.Run.Unmeasured, name) }) {
-			whole.Run.Unmeasured = append(whole.Run.Unmeasured, name)
-		}
-	}
+	whole.Run.Faults = nil
 	for _, part := range parts {
 		if difference := differ(first, part, ignored); difference != "" {
 			return nil, fmt.Errorf("%s and %s %s", name(first), name(part), difference)
@@ -128,6 +123,7 @@ func (r *Result) add(part *Result) {
 	if part.Run.TickLearnt && (!r.Run.TickLearnt || part.Run.Tick < r.Run.Tick) {
 		r.Run.Tick, r.Run.TickLearnt = part.Run.Tick, true
 	}
+	r.Run.Evidence = r.Run.Join(&part.Run.Evidence)
 	r.Run.Elapsed = max(r.Run.Elapsed, part.Run.Elapsed)
 	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)
 	if part.Run.Started.Before(r.Run.Started) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 )
@@ -69,11 +70,32 @@ func Pool(runs []*Result, judge Judge) (*Result, error) {
 		}
 		pool.Seeds.Figures[f.String()] = values
 	})
+	pool.keepLoneReasons(runs)
 	var rules []string
 	for _, t := range runs[0].Thresholds {
 		rules = append(rules, t.Rule)
 	}
 	return pool, pool.Conclude(rules, judge)
+}
+
+// keepLoneReasons keeps what the checks that every run has found in single
+// seeds, which the other seeds would dilute. Rules are judged on the sum alone.
+func (r *Result) keepLoneReasons(runs []*Result) {
+	seeds, first := map[ReasonKind]int{}, map[ReasonKind]string{}
+	for _, run := range runs {
+		counted := map[ReasonKind]bool{BrokenRule: true, Unproven: true, Stopped: true}
+		for _, reason := range run.Reasons {
+			if counted[reason.Kind] || slices.Contains(run.Run.Faults, reason.Text) {
+				continue
+			}
+			counted[reason.Kind] = true
+			seeds[reason.Kind]++
+			first[reason.Kind] = cmp.Or(first[reason.Kind], fmt.Sprintf("with seed %d, %s", run.Run.Seed, reason))
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(seeds)) {
+		r.Because(kind, "%d of %d seeds did not pass alone; %s", seeds[kind], len(runs), first[kind])
+	}
 }
 
 // eachFigure visits every figure of the metrics and causes that occurred.

@@ -95,8 +95,7 @@ type RunInfo struct {
 	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
-	// Unmeasured names the metrics that no program reported, in any shard or seed. Their counts of 0 mean nothing.
-	Unmeasured []string `json:"unmeasured,omitempty"`
+	Evidence
 
 	// The rest is filled in from the Spec and the Outcome.
 	Clock clock.Kind `json:"clock"`
@@ -111,16 +110,6 @@ type RunInfo struct {
 
 // SetCommand records the command that repeats the run.
 func (r *RunInfo) SetCommand(c shell.Command) { r.Command, r.CommandParts = c.Line("run"), c }
-
-// Lacks gives the name in Unmeasured that makes a figure mean nothing, or "".
-func (r *RunInfo) Lacks(f Figure) string {
-	for _, name := range r.Unmeasured {
-		if name == f.Metric || name == f.Metric+"{group="+f.Group+"}" {
-			return name
-		}
-	}
-	return ""
-}
 
 // A Phase is a named span, with its own figures.
 type Phase struct {

@@ -40,8 +40,10 @@ const (
 	LostBots
 	// TesterBehind is for a tester that fell behind or stalled.
 	TesterBehind
-	// NoSamples is for a rule with nothing to judge, or a run in which nobody played.
+	// NoSamples is for a run in which nobody played, or too much has no figures.
 	NoSamples
+	// Unproven is for a rule with nothing to judge, or with a Doubt.
+	Unproven
 	// Fault is for one of RunInfo.Faults, a journal that overflowed, or an invalid shard.
 	Fault
 	// Stopped is for a partial run.
@@ -61,7 +63,7 @@ func (r *Reason) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, 
 type Threshold struct {
 	Rule   string `json:"rule"`
 	Figure string `json:"figure"`
-	// Value is nil if the figure had no samples.
+	// Value is nil if the figure had no samples, or held only with a Doubt.
 	Value *float64 `json:"value"`
 	// Limit and Value are in Unit.
 	Limit float64     `json:"limit"`

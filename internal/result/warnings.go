@@ -16,15 +16,13 @@ const (
 	latePlanWarning   = "came late, so bots held their last plan for longer than the behaviour meant"
 	distortionWarning = "the tester was near its limit, so the figures may be worse than the server deserves"
 	machineWarning    = "which the bots could not tell from the network's loss"
-	// UnjudgedLossWarning is part of one that the Judge gives.
-	UnjudgedLossWarning = "the rules on that counter leave some of them out"
 )
 
 // warn adds the warnings that follow from the figures, in place of any from
 // the parts of a merge.
 func (r *Result) warn() {
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool {
-		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, machineWarning, UnjudgedLossWarning},
+		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, machineWarning},
 			func(part string) bool { return strings.Contains(warning, part) })
 	})
 	if r.Distorted {

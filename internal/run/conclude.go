@@ -27,7 +27,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
 			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
-			AbortedBy: s.abortedBy, Unmeasured: s.findings.Unmeasured,
+			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence,
 			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},
 		Events:   t.events(),
@@ -36,7 +36,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
 		Cost:     meter.CostWith(s.programs),
 	}
-	outcome.Run.Faults = s.faults(played, &outcome.Run)
+	outcome.Run.Faults = s.faults(played)
 	s.watchers.report(&outcome, t.spec.Rules)
 	outcome.Cost.BotTicks = played.BotTicks
 	if t.needs.Goroutines {
@@ -72,16 +72,10 @@ func (s *session) warnOf(played engine.Outcome) {
 }
 
 // faults lists what makes the run invalid, beside the lateness that its samples show.
-func (s *session) faults(played engine.Outcome, info *result.RunInfo) (faults []string) {
+func (s *session) faults(played engine.Outcome) (faults []string) {
 	for _, err := range []error{s.plugins.Err(), played.Err} {
 		if err != nil {
 			faults = append(faults, err.Error())
-		}
-	}
-	for _, rule := range s.test.spec.Rules {
-		// With nobody in the game, the programs are not at fault for their silence.
-		if name := info.Lacks(rule.Figure); name != "" && played.AnyJoined {
-			faults = append(faults, fmt.Sprintf("%s proves nothing: no program reported %s", rule.Text, name))
 		}
 	}
 	if played.Unbalanced {

@@ -30,12 +30,6 @@ func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(do
 		if err != nil {
 			return err
 		}
-		// The other runs would dilute the lateness that spoilt this one.
-		for _, reason := range res.Reasons {
-			if reason.Kind == result.TesterBehind {
-				res.Run.Faults = append(res.Run.Faults, reason.Text)
-			}
-		}
 		runs = append(runs, res)
 		if progress(len(runs), len(trials)); res.Partial {
 			return errPartial

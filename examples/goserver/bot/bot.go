@@ -121,6 +121,7 @@ func (c *client) apply(now time.Duration, s game.Snapshot) {
 	last, lastAt := c.last, c.lastAt
 	if c.last, c.lastAt = s, now; last.Ack == 0 {
 		c.Joined()
+		c.Recorder.Count(metric.Corrections, now, 0) // This shows that a count of none is real.
 		return
 	}
 

@@ -33,7 +33,7 @@ func (o *output) pipeTo(to io.Writer) (io.Writer, error) {
 	if _, isFile := to.(*os.File); isFile || to == nil {
 		return to, nil
 	}
-	reader, writer, err := os.Pipe()
+	reader, writer, err := openOutput(to)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +43,15 @@ func (o *output) pipeTo(to io.Writer) (io.Writer, error) {
 		_, _ = io.Copy(to, reader) // it ends with the program, or when finish cuts it short
 	})
 	return writer, nil
+}
+
+func openOutput(to io.Writer) (reader, writer *os.File, err error) {
+	if terminal, wanted := to.(*Terminal); wanted {
+		if ours, theirs := terminal.Open(); theirs != nil {
+			return os.NewFile(uintptr(ours), "terminal"), theirs, nil
+		}
+	}
+	return os.Pipe()
 }
 
 // started leaves the writing ends to the program.

@@ -15,6 +15,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 // A Game makes the participants of one run.
@@ -163,9 +164,6 @@ type Life struct {
 type Findings struct {
 	// Notes tell the user such things as the last lines of a client that died.
 	Notes []string
-	// Unmeasured names the metrics that nobody reported, or nobody InGroup. A rule on one makes the run invalid.
-	Unmeasured []string
+	// Evidence tells which metrics' figures prove nothing.
+	Evidence result.Evidence
 }
-
-// InGroup names a metric of one group.
-func InGroup(metric, group string) string { return metric + "{group=" + group + "}" }

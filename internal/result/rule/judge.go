@@ -44,7 +44,7 @@ func Judge(r *result.Result, texts []string) error {
 		}
 	}
 	switch {
-	case r.Has(result.TesterBehind, result.NoSamples, result.Fault, result.Stopped):
+	case r.Has(result.TesterBehind, result.NoSamples, result.Unproven, result.Fault, result.Stopped):
 		r.Verdict = result.Invalid
 	case len(r.Reasons) > 0:
 		r.Verdict = result.Fail
@@ -87,26 +87,28 @@ func lighterLoad(r *result.Result) string {
 }
 
 func judgeRules(r *result.Result, rules []Rule) {
+	// A Doubt may depend on which other rules there are.
 	for _, rule := range rules {
-		t := result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit}
+		r.Thresholds = append(r.Thresholds, result.Threshold{Rule: rule.Text, Figure: rule.Figure.String(), Limit: rule.Limit, Unit: rule.Figure.Unit})
+	}
+	for i, rule := range rules {
+		t, doubt := &r.Thresholds[i], r.Doubt(rule.Figure)
 		value, ok := r.Lookup(rule.Figure)
-		lacking := r.Run.Lacks(rule.Figure)
-		if ok = ok && lacking == ""; ok {
+		// A rule that the samples at hand break is broken, whatever else is missing.
+		ok = ok && (doubt == "" || !rule.Holds(value) && r.Run.Lacks(rule.Figure) == "")
+		if ok {
 			t.Value, t.Pass = &value, rule.Holds(value)
 		}
 		if w := r.Window(rule.Figure); w != nil {
 			t.Worst = w.Worst
 		}
-		r.Thresholds = append(r.Thresholds, t)
 		switch {
 		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
 			// It might have held by the end.
-		case lacking != "" && r.Has(result.Fault):
-			// The run has said so of its own rules.
-		case lacking != "":
-			r.Because(result.NoSamples, "%s proves nothing: no program reported %s", rule.Text, lacking)
+		case !ok && doubt != "" && r.BotMicroseconds > 0:
+			r.Because(result.Unproven, "%s proves nothing: %s", rule.Text, doubt)
 		case !ok:
-			r.Because(result.NoSamples, "%s", t.Reason())
+			r.Because(result.Unproven, "%s", t.Reason())
 		case !t.Pass:
 			r.Because(result.BrokenRule, "%s", t.Reason())
 		}

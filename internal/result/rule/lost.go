@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// judgeLostBots fails a run that lost bots, unless a rule names that counter.
+// judgeLostBots fails a run that lost bots, unless rules on that counter select them all.
 func judgeLostBots(r *result.Result, rules []Rule) {
 	for _, loss := range []struct {
 		id   metric.ID
@@ -21,11 +22,12 @@ func judgeLostBots(r *result.Result, rules []Rule) {
 			continue
 		}
 		lost := fmt.Sprintf("%s of %s bots %s%s", units.Number(float64(m.Count)), units.Number(float64(r.Metrics.Count(m.Base))), loss.what, commonestCauses(m))
-		switch counted, named := countedBy(r, rules, m); {
-		case !named:
+		switch left := uncounted(r, rules, m, ""); {
+		case left == 0:
+		case slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Figure.Metric == m.Name }):
+			r.Because(result.LostBots, "%s; the rules on %s leave out %s of them", lost, m.Name, units.Number(left))
+		default:
 			r.Because(result.LostBots, "%s", lost)
-		case counted < float64(m.Count):
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s; %s: add %s.count == 0 to allow none", lost, result.UnjudgedLossWarning, m.Name))
 		}
 	}
 }
@@ -41,20 +43,59 @@ func (v *Vocabulary) Implied(rules []Rule) (implied []Rule) {
 	return implied
 }
 
-// countedBy adds up what the rules on a counter select of it. Selections may
-// overlap, so a sum that falls short proves that some are left out.
-func countedBy(r *result.Result, rules []Rule, m *result.Metric) (sum float64, named bool) {
-	selections := map[result.Figure]bool{}
+// uncounted is how much of some causes of a counter no rule selects. The cause "" is all of it.
+func uncounted(r *result.Result, rules []Rule, m *result.Metric, causes ...string) (left float64) {
+	for _, cause := range causes {
+		whole := result.Figure{Metric: m.Name, Cause: cause}
+		// A result does not split a group by target, so the two cannot be added.
+		var byGroup, byTarget float64
+		for _, group := range r.Run.Groups {
+			byGroup += counted(r, rules, result.Figure{Metric: m.Name, Cause: cause, Group: group})
+		}
+		for target := range r.Targets {
+			byTarget += counted(r, rules, result.Figure{Metric: m.Name, Cause: cause, Target: target})
+		}
+		left += max(countOf(r, whole)-max(counted(r, rules, whole), byGroup, byTarget), 0)
+	}
+	return left
+}
+
+// counted is how much of a part of a counter the rules surely select.
+func counted(r *result.Result, rules []Rule, part result.Figure) (sum float64) {
+	within := func(selected, own string) bool { return selected == "" || selected == own }
+	var selections []result.Figure
 	for _, rule := range rules {
-		if f := rule.Figure; f.Metric == m.Name {
-			selections[result.Figure{Metric: f.Metric, Group: f.Group, Phase: f.Phase, Cause: f.Cause, Target: f.Target, Stat: result.Count}] = true
+		f := rule.Figure
+		if f.Metric == part.Metric && within(f.Group, part.Group) && within(f.Target, part.Target) && (part.Cause == "" || within(f.Cause, part.Cause)) &&
+			(part.Target == "" || f.Phase == "") {
+			selection := part
+			selection.Phase, selection.Cause = f.Phase, cmp.Or(part.Cause, f.Cause)
+			selections = append(selections, selection)
 		}
 	}
-	for f := range selections {
-		count, _ := r.Lookup(f)
-		sum += count
+	slices.SortStableFunc(selections, func(a, b result.Figure) int { return cmp.Compare(countOf(r, b), countOf(r, a)) })
+	var taken []result.Figure
+	for _, f := range selections {
+		if !slices.ContainsFunc(taken, func(other result.Figure) bool { return overlap(r, f, other) }) {
+			taken, sum = append(taken, f), sum+countOf(r, f)
+		}
 	}
-	return sum, len(selections) > 0
+	return sum
+}
+
+// overlap reports whether two selections of one part of a counter may share a sample.
+func overlap(r *result.Result, a, b result.Figure) bool {
+	if a.Cause != "" && b.Cause != "" && a.Cause != b.Cause {
+		return false
+	}
+	first, second := r.Phases[a.Phase], r.Phases[b.Phase]
+	return first == nil || second == nil || first.From < second.Until && second.From < first.Until
+}
+
+func countOf(r *result.Result, f result.Figure) float64 {
+	f.Stat = result.Count
+	count, _ := r.Lookup(f)
+	return count
 }
 
 // commonestCauses writes the first few causes of m, to end a sentence.

@@ -12,7 +12,7 @@ import (
 const maxMissing = 0.01
 
 // judgeMissingTicks keeps a run from passing on the figures that it lacks,
-// unless a rule names that counter. A server or client that fell silent fails
+// unless rules on that counter select them. A server or client that fell silent fails
 // the run. If the simulated network hid the figures, the run proves nothing.
 func judgeMissingTicks(r *result.Result, rules []Rule) {
 	m := r.Metrics[result.NameOf(metric.TicksMissing)]
@@ -21,15 +21,9 @@ func judgeMissingTicks(r *result.Result, rules []Rule) {
 	}
 	server, client, network := m.Causes[metric.CauseServer], m.Causes[metric.CauseClient], m.Causes[metric.CauseNetwork]
 	connected := float64(r.BotMicroseconds) * float64(time.Microsecond)
-	share := min(float64(server+client+network)*float64(r.Run.Tick)/connected, 1)
+	unjudged := uncounted(r, rules, m, metric.CauseServer, metric.CauseClient, metric.CauseNetwork)
+	share := min(unjudged*float64(r.Run.Tick)/connected, 1)
 	if share <= maxMissing {
-		return
-	}
-	if counted, named := countedBy(r, rules, m); named {
-		if counted < float64(server+client+network) {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s of the bots' ticks have no figures (ticks_missing); %s: add one on all of them",
-				result.Quantity(share, result.Share), result.UnjudgedLossWarning))
-		}
 		return
 	}
 	missing := fmt.Sprintf("%s of the bots' time has no figures (ticks_missing), and at most %s may be missing",

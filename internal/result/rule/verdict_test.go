@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -52,7 +53,7 @@ func TestVerdicts(t *testing.T) {
 		},
 		"nobody reported it": {
 			rule: "corrections.count < 1", edit: func(o *record.Outcome) { o.Run.Unmeasured = []string{"corrections"} },
-			want: result.Invalid, reason: "no program reported corrections",
+			want: result.Invalid, reason: "nothing reported corrections",
 		},
 		"stopped": {
 			rule: holds, edit: func(o *record.Outcome) { o.Partial, o.Elapsed = true, 4*second },
@@ -117,21 +118,34 @@ func TestARunInWhichNobodyPlayedDoesNotPass(t *testing.T) {
 	}
 }
 
-func TestLostBotsThatNoRuleCountsAreWarnedOf(t *testing.T) {
-	for rules, warned := range map[string]bool{
-		"bots_dropped{cause=timeout}.count == 0":                                      true,
-		"bots_dropped{cause=kicked}.count < 5; bots_dropped{cause=kicked}.ratio <= 1": true,
-		"bots_dropped{cause=kicked}.count < 5; bots_dropped{cause=silent}.count < 5":  false,
-		"bots_dropped.count < 5": false,
+func TestARuleExcusesOnlyTheLostBotsThatItSelects(t *testing.T) {
+	for selectors, want := range map[string]result.Verdict{
+		"":                result.Pass,
+		"{cause=timeout}": result.Fail,
+		"{cause=kicked} {cause=kicked,group=home}": result.Fail,
+		"{cause=kicked} {cause=silent}":            result.Pass,
+		"{group=home}":                             result.Fail,
+		"{group=home} {group=train}":               result.Pass,
+		"{group=home} {group=train,cause=silent}":  result.Pass,
+		"{group=home} {group=train,cause=kicked}":  result.Fail,
+		"{phase=early} {phase=sooner}":             result.Fail,
+		"{phase=early} {phase=late}":               result.Pass,
+		"{target=10.0.0.1:1}":                      result.Fail,
+		"{target=10.0.0.1:1} {target=10.0.0.2:1}":  result.Pass,
+		"{target=10.0.0.1:1} {group=home}":         result.Fail,
 	} {
-		run := resulttest.Alone(func(b bot) {
-			b.CountCause(metric.BotsDropped, 0, "kicked", 1)
-			b.CountCause(metric.BotsDropped, 0, "silent", 1)
-		})
-		run.Rules = strings.Split(rules, "; ")
-		r := run.Result(t)
-		if got := strings.Contains(fmt.Sprint(r.Warnings), "lost the connection: kicked (1), silent (1)"); r.Verdict != result.Pass || got != warned {
-			t.Errorf("%s: got %s with the warnings %q", rules, r.Verdict, r.Warnings)
+		run := resulttest.New()
+		run.Bots, run.Targets = 2, []string{"10.0.0.1:1", "10.0.0.2:1"}
+		run.Phases = []result.Span{{Name: "sooner", Until: second}, {Name: "early", Until: 2 * second}, {Name: "late", From: 2 * second, Until: 10 * second}}
+		run.Play = func(b bot) {
+			b.Join(0)
+			b.CountCause(metric.BotsDropped, time.Duration(b.Number)*5*second, []string{"kicked", "silent"}[b.Number], 1)
+		}
+		for selector := range strings.SplitSeq(selectors, " ") {
+			run.Rules = append(run.Rules, "bots_dropped"+selector+".count < 5")
+		}
+		if r := run.Result(t); r.Verdict != want {
+			t.Errorf("%q: got %s for %q", run.Rules, r.Verdict, r.Reasons)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
@@ -25,6 +26,8 @@ type Request struct {
 	Repeat bool
 	// Finished is told of each run.
 	Finished func(bots int, a finding.Attempt)
+
+	witness *trial.Witness
 }
 
 // ErrInvalid ends a search when a run proves nothing for a reason other than
@@ -38,6 +41,7 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 	for _, f := range request.Figures {
 		r.Columns = append(r.Columns, finding.ColumnOf(f))
 	}
+	request.witness = new(trial.Witness)
 	s := search{start: request.Start, ceiling: request.Ceiling, resolution: request.Resolution}
 	for bots, more := s.next(); more; bots, more = s.next() {
 		step, err := request.step(ctx, bots)
@@ -65,7 +69,10 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 			r.LimitedBy = finding.ByTester
 		}
 	}
-	switch {
+	switch unproven := request.witness.Unproven(); {
+	case r.MaxBots > 0 && unproven != "":
+		r.MaxBots, r.Partial = 0, true
+		return r, fmt.Errorf("%w: %s", ErrInvalid, unproven)
 	case r.MaxBots == request.Ceiling:
 		r.Verdict, r.LimitedBy = result.Pass, finding.ByMaxBots
 	case r.MaxBots > 0:

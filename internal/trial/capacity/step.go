@@ -27,6 +27,9 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 		case err != nil:
 			return step, err
 		}
+		if err := q.witness.Admit(res); err != nil {
+			return step, err
+		}
 		step.Attempt = q.attemptOf(res)
 		q.Finished(bots, step.Attempt)
 		if reason, unsound := unrelatedToLoad(res); unsound {

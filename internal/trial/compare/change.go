@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -84,8 +85,8 @@ func (p pair) parseFigure(text string) (result.Figure, error) {
 
 func (in Input) parseFigure(text string) (result.Figure, error) {
 	f, err := rule.For(in.Result).ParseFigure(text)
-	if name := in.Run.Lacks(f); err == nil && name != "" {
-		err = fmt.Errorf("no program reported %s: to show that a counter is really 0, print it once with the value 0", name)
+	if doubt := in.Doubt(f); err == nil && doubt != "" {
+		err = errors.New(doubt)
 	}
 	return f, err
 }
@@ -106,7 +107,10 @@ func (p pair) change(f result.Figure, family int, tolerance float64) (Change, er
 		}
 	}
 	c := measure(before, after, slices.Equal(p.old.seeds(), p.current.seeds()), family)
-	if c.Interval == nil {
+	switch {
+	case result.CountsBots(f.Metric) && c.Old == 0:
+		c.Interval = nil // Where no bot was ever lost, losing one is no chance.
+	case c.Interval == nil:
 		c.Interval = p.chance(f, c, family)
 	}
 	c.Figure, c.Unit, c.Worse = f.String(), f.Unit, f.Worse

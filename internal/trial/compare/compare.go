@@ -136,23 +136,32 @@ func namesOf(figures []result.Figure) (names []string) {
 	return names
 }
 
-// chooseFigures passes over a default figure that the game does not have, but
-// never one that only one result has lost.
-func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
-	gatedByDefault := namesOf(result.Gated(p.old.Result, p.current.Result))
-	if len(asked) == 0 {
-		for _, name := range gatedByDefault {
-			_, oldErr := p.old.parseFigure(name)
-			_, newErr := p.current.parseFigure(name)
-			if oldErr != nil && newErr != nil {
-				c.Warnings = append(c.Warnings, "neither result measures "+name+", so it is not gated")
-			} else {
-				asked = append(asked, name)
-			}
+// defaultFigures passes over one that the old result has nothing of, but never one that the new has lost.
+func (c *Comparison) defaultFigures(p pair) (names []string) {
+	var ungated []string
+	for _, f := range result.Gated(p.old.Result, p.current.Result) {
+		_, oldErr := p.old.parseFigure(f.String())
+		_, newErr := p.current.parseFigure(f.String())
+		_, inOld := p.old.Lookup(f)
+		switch {
+		case inOld && (oldErr == nil || newErr == nil):
+			names = append(names, f.String())
+		case p.old.Metrics[f.Metric] != nil || p.current.Metrics[f.Metric] != nil:
+			ungated = append(ungated, f.String())
 		}
 	}
+	if ungated != nil {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, since %s has no samples: %s", p.old.Name, strings.Join(ungated, ", ")))
+	}
+	return names
+}
+
+func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
 	if len(asked) == 0 {
-		return nil, fmt.Errorf("neither result measures %s: choose what to compare with --figure", units.Or(gatedByDefault))
+		asked = c.defaultFigures(p)
+	}
+	if len(asked) == 0 {
+		return nil, fmt.Errorf("%s measures none of %s: choose what to compare with --figure", p.old.Name, units.Or(namesOf(result.Gated(p.old.Result, p.current.Result))))
 	}
 	var figures []result.Figure
 	for _, text := range asked {

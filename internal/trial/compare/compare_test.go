@@ -153,7 +153,7 @@ func TestResultsThatProveNothingAreRefused(t *testing.T) {
 func TestACounterThatNoProgramReportedIsNotTakenForZero(t *testing.T) {
 	silent := fakerun.Run{Delay: 10, Unmeasured: []string{"corrections"}}
 	_, err := Results(Input{"old", fakerun.Run{Delay: 10, Corrections: 50}.Result()}, Input{"new", silent.Result()}, Options{})
-	if err == nil || !strings.Contains(err.Error(), "new: no program reported corrections") {
+	if err == nil || !strings.Contains(err.Error(), "new: nothing reported corrections") {
 		t.Errorf("a build that lost its samples gives %v", err)
 	}
 	if got := compare(t, silent.Result(), silent.Result()).Warnings; !slices.Contains(got, "neither result measures corrections.rate, so it is not gated") {

@@ -24,7 +24,8 @@ func (p pair) chance(f result.Figure, c Change, family int) *stats.Interval {
 		after.Exposure = before.Exposure * grown
 	}
 	dispersion := 1.0
-	if len(p.old.Timeline) == len(p.current.Timeline) {
+	// That bots go all at once is no excuse.
+	if len(p.old.Timeline) == len(p.current.Timeline) && !result.CountsBots(f.Metric) {
 		dispersion = stats.Dispersion(p.old.overTime(f), p.current.overTime(f))
 	}
 	return stats.RateDifference(before, after, dispersion, family)

@@ -29,7 +29,7 @@ type Run struct {
 	Corrections, Repeats, Hits, Overruns, Late int
 	Dropped, Partial                           bool
 	Fault                                      string
-	Unmeasured                                 []string
+	Unmeasured, Unmatched                      []string
 }
 
 const (
@@ -81,7 +81,7 @@ func (r Run) Result() *result.Result {
 	outcome := record.Outcome{
 		Version: "v1", Profile: json.RawMessage(cmp.Or(r.Profile, "{}")),
 		Partial: r.Partial, Elapsed: duration / 2,
-		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1, Unmeasured: r.Unmeasured},
+		Run: result.RunInfo{Driver: "fake", Seed: r.Seed, Bots: 1, LateFramesAllowed: 0.1, Evidence: result.Evidence{Unmeasured: r.Unmeasured, Unmatched: r.Unmatched}},
 	}
 	if r.Fault != "" {
 		outcome.Run.Faults = []string{r.Fault}

@@ -12,9 +12,11 @@ type Hunt struct {
 	Format  int    `json:"format"`
 	Version string `json:"version"`
 	// Verdict is Fail if a failure was found. Without one it is Invalid if the
-	// hunt is partial, or the profile as it is could not be judged.
+	// hunt is partial, the profile as it is could not be judged, or there are Reasons.
 	Verdict result.Verdict `json:"verdict"`
-	Partial bool           `json:"partial"`
+	// Reasons tell why finding no failure proves nothing.
+	Reasons []string `json:"reasons,omitempty"`
+	Partial bool     `json:"partial"`
 	// Name is the profile's path or shipped name.
 	Name  string     `json:"name"`
 	Clock clock.Kind `json:"clock"`

@@ -7,6 +7,7 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -63,9 +64,29 @@ func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell fu
 	case found.Found != nil:
 		found.Verdict = result.Fail
 	case baseline.holds() && !found.Partial:
-		found.Verdict = result.Pass
+		if doubt := cmp.Or(h.witness.Unproven(), h.unsearched()); doubt != "" {
+			found.Reasons = []string{doubt}
+		} else {
+			found.Verdict = result.Pass
+		}
 	}
 	return found, nil
+}
+
+// unsearched tells why finding no failure proves nothing, or returns "".
+func (h *hunt) unsearched() string {
+	if failed := h.matching(func(o *outcome) bool { return o.err != nil }); len(failed) > 0 {
+		return fmt.Sprintf("%s could not be done, as with %s: %v", units.Plural(len(failed), "run"), h.trial(failed[0].scenario), failed[0].err)
+	}
+	for k, key := range h.keys {
+		switch harshest := h.find(h.alone(k, key.top(), h.base.Seed)); {
+		case harshest == nil:
+			return fmt.Sprintf("the runs ended before %s was tried: raise --runs", key.name)
+		case !harshest.holds():
+			return fmt.Sprintf("with %s %s, %s: mend that, or narrow --within", key.name, key.ladder[key.top()].value, harshest.reasons[0])
+		}
+	}
+	return ""
 }
 
 func (h *hunt) begin(stage finding.Stage, until int) { h.stage, h.until = stage, min(until, h.budget) }

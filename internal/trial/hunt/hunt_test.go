@@ -142,7 +142,7 @@ func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 		if h.Found != nil {
 			got += fmt.Sprint(" ", h.Found.Settings)
 		}
-		if got != c.want || (h.InvalidRuns > 0) != regexp.MustCompile("it died|no program reported").MatchString(strings.Join(h.Warnings, "")) {
+		if got != c.want || (h.InvalidRuns > 0) != regexp.MustCompile("it died|nothing reported").MatchString(strings.Join(h.Warnings, "")) {
 			t.Errorf("%s: got %s and %q, want %s", name, got, h.Warnings, c.want)
 		}
 	}

@@ -44,7 +44,7 @@ func newOutcome(s scenario, stage finding.Stage, res *result.Result, err error) 
 	case err != nil:
 		o.reasons = []string{err.Error()}
 		return o
-	case stage != finding.Baseline && res.Has(result.LostBots) && res.Has(result.NoSamples) && !res.Has(result.TesterBehind, result.Fault, result.Stopped):
+	case stage != finding.Baseline && res.Has(result.LostBots) && res.Has(result.NoSamples, result.Unproven) && !res.Has(result.TesterBehind, result.Fault, result.Stopped):
 		// The profile as it is could be played, so the keys are what kept the bots out.
 		o.verdict, o.broken, o.unplayed = result.Fail, []string{lostBots}, true
 		for _, reason := range res.Reasons {
@@ -82,6 +82,7 @@ func newOutcome(s scenario, stage finding.Stage, res *result.Result, err error) 
 type journal struct {
 	space
 	runner   *trial.Runner
+	witness  trial.Witness
 	outcomes []*outcome
 	// The present stage may go on until there are this many outcomes.
 	stage finding.Stage
@@ -112,6 +113,9 @@ func (j *journal) tryAll(ctx context.Context, scenarios ...scenario) []*outcome 
 	}
 	outcomes := make([]*outcome, len(untried))
 	_ = j.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error { // whose only errors are this function's
+		if err == nil {
+			err = j.witness.Admit(res)
+		}
 		if ctx.Err() == nil {
 			outcomes[i] = newOutcome(untried[i], j.stage, res, err)
 			j.ran(outcomes[i])

@@ -31,6 +31,12 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*findin
 	count := &tally{show: progress}
 	count.total, _ = p.Size()
 	runs, err := p.measure(ctx, grid, p.request.Seeds, count)
+	unproven := p.witness.Unproven()
+	for _, candidate := range runs {
+		for i := range candidate {
+			candidate[i].invalid = cmp.Or(candidate[i].invalid, unproven)
+		}
+	}
 	s := p.newStudy(runs)
 	s.markFront()
 	ranking := s.ranking()

@@ -58,6 +58,7 @@ type Plan struct {
 	rules   []rule.Rule
 	// checked follows candidates.
 	checked []checked
+	witness trial.Witness
 }
 
 type checked struct {

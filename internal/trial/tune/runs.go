@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -76,6 +77,9 @@ func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seed
 		case err != nil:
 			return fmt.Errorf("with %s: %w", trials[i], err)
 		}
+		if err := p.witness.Admit(res, p.figures[objective]); err != nil {
+			return err
+		}
 		place, round := turn(i)
 		all[place][round] = p.sampleOf(res)
 		progress.done++
@@ -86,9 +90,7 @@ func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seed
 
 func (p *Plan) sampleOf(res *result.Result) sample {
 	s := sample{figures: make([]float64, len(p.figures)), invalid: trial.WhyInvalid(res), distorted: res.Distorted}
-	if name := res.Run.Lacks(p.figures[objective]); name != "" && s.invalid == "" {
-		s.invalid = "no program reported " + name + ": to show that a counter is really 0, print it once with the value 0"
-	}
+	s.invalid = cmp.Or(s.invalid, res.Doubt(p.figures[objective]))
 	for _, t := range res.Thresholds {
 		s.limits = append(s.limits, t.Limit)
 	}

@@ -9,11 +9,15 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/loadbot-project/loadbot/internal/base/child"
 )
 
 const (
 	// pipeSize is what Linux gives a pipe.
 	pipeSize = 64 << 10
+	// terminalRead is what one read of a terminal gives at most.
+	terminalRead = 4 << 10
 	// unreadMax bounds the input that waits behind a full pipe.
 	unreadMax = 256 << 10
 )
@@ -44,8 +48,17 @@ func (s *streams) open(cmd *exec.Cmd, stdin bool) (theirs []*os.File, err error)
 		theirs = append(theirs, os.NewFile(uintptr(ends[1-ourEnd]), "pipe"))
 		return ends[ourEnd], theirs[len(theirs)-1], unix.SetNonblock(ends[ourEnd], true)
 	}
+	openOutput := func(to io.Writer) (int, *os.File, error) {
+		if terminal, wanted := to.(*child.Terminal); wanted {
+			if ours, file := terminal.Open(); file != nil {
+				theirs = append(theirs, file)
+				return ours, file, nil
+			}
+		}
+		return pipe(0)
+	}
 	for _, output := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
-		ours, file, err := pipe(0)
+		ours, file, err := openOutput(*output)
 		if err != nil {
 			return theirs, err
 		}
@@ -94,7 +107,12 @@ func (s *streams) pump() traffic {
 		if output.Revents&unix.POLLIN == 0 {
 			continue
 		}
-		if n, _ := unix.Read(int(output.Fd), buffer[:]); n > 0 {
+		// A terminal gives a little at a time. The bound is for a writer that is not parked.
+		for range 2 * pipeSize / terminalRead {
+			n, _ := unix.Read(int(output.Fd), buffer[:])
+			if n <= 0 {
+				break
+			}
 			_, _ = s.writers[i].Write(buffer[:n]) // they keep or drop lines, and do not fail
 			moved.output = true
 		}
