@@ -101,7 +101,8 @@ func (g *game) findings() participant.Findings {
 func (g *game) findSilences(e *result.Evidence, m *declared) {
 	c := &g.coverage
 	add := func(name string, among ...*group) {
-		played := slices.ContainsFunc(among, func(gr *group) bool { return c.has(gr.client, joinedFact) })
+		// A server may be all there is, with bots of another driver.
+		played := len(among) == 0 || slices.ContainsFunc(among, func(gr *group) bool { return c.has(gr.client, joinedFact) })
 		hasPattern := g.server != nil && g.server.hasPatternFor(m) || slices.ContainsFunc(among, func(gr *group) bool { return gr.client.hasPatternFor(m) })
 		// A line would have been seen, had there been one.
 		watched := played && !g.anyProgram(noLogFact) && !c.rejected(m) && c.heldBack[m] <= 0

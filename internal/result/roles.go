@@ -30,14 +30,15 @@ func Compared(results ...*Result) []Figure {
 	return metricsOf(results).inRole(func(roles metric.Roles) Stat { return roles.Compare })
 }
 
-// metricsOf holds the standard metrics and the results' own. Of two with one name, the later counts.
+// metricsOf holds the standard metrics and the results' own. Of two with one name, the later
+// counts. A result from a release that gated less is gated as a new one is.
 func metricsOf(results []*Result) Metrics {
 	all := Metrics{}
 	for _, r := range results {
 		maps.Copy(all, r.Metrics)
 	}
 	for i := range standard {
-		if m := all[standard[i].Name]; m == nil || m.Base != standard[i].Base {
+		if m := all[standard[i].Name]; m == nil || m.Base != standard[i].Base || m.Roles.Gate == "" && standard[i].Roles.Gate != "" {
 			all[standard[i].Name] = &Metric{Definition: &standard[i]}
 		}
 	}

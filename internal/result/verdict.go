@@ -69,6 +69,8 @@ type Threshold struct {
 	Limit float64     `json:"limit"`
 	Unit  metric.Unit `json:"unit,omitempty"`
 	Pass  bool        `json:"pass"`
+	// Doubt tells why the figure proves nothing, if it does not.
+	Doubt string `json:"doubt,omitempty"`
 	// Worst is the span that Value is from, if the figure has a window.
 	Worst *Reading `json:"worst,omitempty"`
 }
@@ -80,7 +82,10 @@ func LimitInTicks(rule string) bool { return inTicks.MatchString(rule) }
 
 // Measured writes the threshold's value for a reader.
 func (t Threshold) Measured() string {
-	if t.Value == nil {
+	switch {
+	case t.Doubt != "":
+		return "no evidence"
+	case t.Value == nil:
 		return "no samples"
 	}
 	text := Beside(*t.Value, t.Limit, t.Unit)
@@ -99,6 +104,8 @@ func (t Threshold) Measured() string {
 // Reason says why the threshold did not pass, or nothing if it did.
 func (t Threshold) Reason() string {
 	switch {
+	case t.Doubt != "":
+		return t.Rule + " proves nothing: " + t.Doubt
 	case t.Value == nil:
 		return t.Rule + " had no samples to judge"
 	case !t.Pass:

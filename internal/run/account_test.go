@@ -51,12 +51,12 @@ func TestASlowFirstFrameIsNotLaidOnTheServer(t *testing.T) {
 	expect(t, ran(t, prepared(t, arena(), "clock: virtual\nbots: 6\nduration: 3s\nclient: {render_rate: 2Hz}"), Options{}), "ticks_missing.count == 0")
 }
 
-func TestMissingTicksThatTheRulesLeaveOutAreToldOf(t *testing.T) {
+func TestMissingTicksThatTheRulesLeaveOutAreNotExcused(t *testing.T) {
 	const profile = virtualEcho + "duration: 4s\ngroups: {near: {bots: 1}, far: {bots: 1, network: {events: [{from: 2s, until: 4s, loss: 100%}]}}}\n"
-	for rule, warns := range map[string]bool{"ticks_missing{group=near}.count == 0": true, "ticks_missing{group=far}.count < 200": false} {
+	for rule, excused := range map[string]bool{"ticks_missing{group=near}.count == 0": false, "ticks_missing{group=far}.count < 200": true} {
 		res := ran(t, prepared(t, &echo{}, profile, "thresholds.0="+rule), Options{})
-		if strings.Contains(strings.Join(res.Warnings, "\n"), result.UnjudgedLossWarning) != warns {
-			t.Errorf("with %s, the warnings are %q", rule, res.Warnings)
+		if (res.Verdict == result.Pass) != excused {
+			t.Errorf("with %s, the verdict is %s for %q", rule, res.Verdict, res.Reasons)
 		}
 	}
 }

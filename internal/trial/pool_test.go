@@ -73,8 +73,8 @@ func TestAnInvalidRunOnTheRealClockIsTriedOnceMore(t *testing.T) {
 	}{
 		{true, 1, []uint64{1, 2, 2, 3}, ""},
 		// A fifth of one run's frames is under the tenth of the pool's that may be late.
-		{true, 2, []uint64{1, 2, 2, 3}, "seed 2: the bots fell behind"},
-		{false, 1, []uint64{1, 2, 3}, "seed 2: the bots fell behind"},
+		{true, 2, []uint64{1, 2, 2, 3}, "1 of 3 seeds did not pass alone; with seed 2, the bots fell behind"},
+		{false, 1, []uint64{1, 2, 3}, "1 of 3 seeds did not pass alone; with seed 2, the bots fell behind"},
 	} {
 		var ran []uint64
 		runner := trial.Runner{Real: c.real, Options: run.Options{Workers: 1}, Prepare: func(t trial.Trial) (trial.Test, error) {

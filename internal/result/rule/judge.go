@@ -98,6 +98,8 @@ func judgeRules(r *result.Result, rules []Rule) {
 		ok = ok && (doubt == "" || !rule.Holds(value) && r.Run.Lacks(rule.Figure) == "")
 		if ok {
 			t.Value, t.Pass = &value, rule.Holds(value)
+		} else if r.BotMicroseconds > 0 { // With nobody in the game, that is the reason.
+			t.Doubt = doubt
 		}
 		if w := r.Window(rule.Figure); w != nil {
 			t.Worst = w.Worst
@@ -105,8 +107,6 @@ func judgeRules(r *result.Result, rules []Rule) {
 		switch {
 		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
 			// It might have held by the end.
-		case !ok && doubt != "" && r.BotMicroseconds > 0:
-			r.Because(result.Unproven, "%s proves nothing: %s", rule.Text, doubt)
 		case !ok:
 			r.Because(result.Unproven, "%s", t.Reason())
 		case !t.Pass:

@@ -67,6 +67,22 @@ func TestFindsEveryLimitExactly(t *testing.T) {
 	}
 }
 
+func TestAPatternIsProvedByAMatchAtAnyCount(t *testing.T) {
+	var quietWhenLight machine = func(bots, _ int) (fakerun.Run, error) {
+		r := fakerun.Run{Rules: []string{"corrections.count == 0"}, Corrections: 1}
+		if bots <= 10 {
+			r.Corrections, r.Unmeasured, r.Unmatched = 0, []string{"corrections"}, []string{"corrections"}
+		}
+		return r, nil
+	}
+	if r, err := quietWhenLight.find(t.Context(), 1, 20, 0); err != nil || r.MaxBots != 10 {
+		t.Errorf("got %d, %v", r.MaxBots, err)
+	}
+	if r, err := quietWhenLight.find(t.Context(), 1, 8, 0); !errors.Is(err, ErrInvalid) || r.Verdict != result.Invalid {
+		t.Errorf("with no match at all, got %s, %v", r.Verdict, err)
+	}
+}
+
 func TestSaysWhatGaveOut(t *testing.T) {
 	above := func(limit int, r fakerun.Run, err error) machine {
 		return func(bots, _ int) (fakerun.Run, error) {

@@ -136,24 +136,25 @@ func namesOf(figures []result.Figure) (names []string) {
 	return names
 }
 
-// defaultFigures passes over one that the old result has nothing of, but never one that the new has lost.
+// defaultFigures passes over one that the game does not have, or the old release did not measure, but never one that only one result has lost.
 func (c *Comparison) defaultFigures(p pair) (names []string) {
-	var ungated []string
 	for _, f := range result.Gated(p.old.Result, p.current.Result) {
-		_, oldErr := p.old.parseFigure(f.String())
-		_, newErr := p.current.parseFigure(f.String())
-		_, inOld := p.old.Lookup(f)
-		switch {
-		case inOld && (oldErr == nil || newErr == nil):
+		declared := p.old.Metrics[f.Metric] != nil
+		switch inOld, inNew := p.old.measures(f), p.current.measures(f); {
+		case !declared && inNew && p.old.Version != p.current.Version:
+			c.Warnings = append(c.Warnings, fmt.Sprintf("only the new result measures %s, so it is not gated: make the baseline again", f))
+		case inOld || inNew:
 			names = append(names, f.String())
-		case p.old.Metrics[f.Metric] != nil || p.current.Metrics[f.Metric] != nil:
-			ungated = append(ungated, f.String())
+		case declared:
+			c.Warnings = append(c.Warnings, fmt.Sprintf("neither result measures %s, so it is not gated", f))
 		}
 	}
-	if ungated != nil {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, since %s has no samples: %s", p.old.Name, strings.Join(ungated, ", ")))
-	}
 	return names
+}
+
+func (in Input) measures(f result.Figure) bool {
+	_, ok := in.Lookup(f)
+	return ok && in.Run.Lacks(f) == ""
 }
 
 func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, error) {
@@ -161,7 +162,7 @@ func (c *Comparison) chooseFigures(p pair, asked []string) ([]result.Figure, err
 		asked = c.defaultFigures(p)
 	}
 	if len(asked) == 0 {
-		return nil, fmt.Errorf("%s measures none of %s: choose what to compare with --figure", p.old.Name, units.Or(namesOf(result.Gated(p.old.Result, p.current.Result))))
+		return nil, fmt.Errorf("neither result measures %s: choose what to compare with --figure", units.Or(namesOf(result.Gated(p.old.Result, p.current.Result))))
 	}
 	var figures []result.Figure
 	for _, text := range asked {

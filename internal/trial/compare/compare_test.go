@@ -75,9 +75,9 @@ func TestLateFramesVoidTheVerdictThatTheyFavour(t *testing.T) {
 func TestTheSameSeedsArePaired(t *testing.T) {
 	old := corrections(1, 100, 200, 300, 400)
 	paired := compare(t, old, corrections(1, 140, 250, 340, 450))
-	// The differences have a standard error of 0.028868, and three figures make t(3) = 4.85666.
+	// The differences have a standard error of 0.028868, and four figures make t(3) = 5.39195.
 	c := paired.Changes[0]
-	if paired.Verdict != result.Fail || !c.Paired || c.Old != 2.5 || math.Abs(c.Interval.Low-0.30980) > 1e-5 || math.Abs(c.Interval.High-0.59020) > 1e-5 {
+	if paired.Verdict != result.Fail || !c.Paired || c.Old != 2.5 || math.Abs(c.Interval.Low-0.29435) > 1e-5 || math.Abs(c.Interval.High-0.60565) > 1e-5 {
 		t.Errorf("got %s with %+v and %+v", paired.Verdict, c, c.Interval)
 	}
 
@@ -109,7 +109,7 @@ func TestWhichFiguresAreGated(t *testing.T) {
 		return figures
 	}
 	old, current := fakerun.Run{Delay: 10}.Result(), fakerun.Run{Delay: 20}.Result()
-	if c := compare(t, old, current); !slices.Equal(names(c.Changes), []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"}) || c.Verdict != result.Fail {
+	if c := compare(t, old, current); !slices.Equal(names(c.Changes), []string{"corrections.rate", "inputs_repeated.ratio", "bots_dropped.ratio", "input_queue_delay.mean"}) || c.Verdict != result.Fail {
 		t.Errorf("by default: got %s on %q", c.Verdict, names(c.Changes))
 	}
 	c := compare(t, old, current, "corrections.rate", "Corrections.rate")
@@ -117,8 +117,28 @@ func TestWhichFiguresAreGated(t *testing.T) {
 		t.Errorf("with one chosen: got %s on %q, beside %q", c.Verdict, names(c.Changes), names(c.Others))
 	}
 	thin := fakerun.Run{Delay: 10, Thin: true}.Result()
-	if c := compare(t, thin, thin); len(c.Changes) != 2 || !strings.Contains(c.Warnings[0], "corrections.rate") {
+	if c := compare(t, thin, thin); len(c.Changes) != 3 {
 		t.Errorf("with no corrections: got %q and %q", names(c.Changes), c.Warnings)
+	}
+}
+
+func TestALostBotIsARegressionWhereNoneWas(t *testing.T) {
+	pool := func(lostOn int) *result.Result {
+		return fakerun.Pool(1, 10, func(i int) fakerun.Run { return fakerun.Run{Delay: 1, Dropped: i == lostOn} })
+	}
+	if got := compare(t, pool(-1), pool(3)); got.Verdict != result.Fail {
+		t.Errorf("got %s with %+v", got.Verdict, got.Changes)
+	}
+	if got := compare(t, pool(5), pool(3)); got.Verdict != result.Pass {
+		t.Errorf("where one was lost before too, got %s with %+v", got.Verdict, got.Changes)
+	}
+}
+
+func TestABaselineFromAnEarlierReleaseNeedNotHaveEveryFigure(t *testing.T) {
+	old := fakerun.Run{Delay: 1, Thin: true}.Result()
+	old.Version = "v0"
+	if got := compare(t, old, fakerun.Run{Delay: 1}.Result()); got.Verdict != result.Pass || !strings.Contains(got.Warnings[0], "only the new result measures corrections.rate") {
+		t.Errorf("got %s with %q", got.Verdict, got.Warnings)
 	}
 }
 

@@ -113,21 +113,24 @@ func (m model) plan(budget int) *Plan {
 func TestALimitIsOnlyWhatTheRunsShowed(t *testing.T) {
 	type run = fakerun.Run
 	locksOut := run{Dropped: true, Unmeasured: []string{"corrections"}}
+	unmatched := run{Unmeasured: []string{"corrections"}, Unmatched: []string{"corrections"}}
 	only := func(when bool, fake run) run { return map[bool]run{true: fake}[when] }
 	for name, c := range map[string]struct {
 		model model
 		want  string
 	}{
-		"more is worse":    {func(x int, _ uint64) run { return run{Corrections: x} }, "fail 49 50 <nil> map[client.window:50]"},
-		"less is worse":    {func(x int, _ uint64) run { return only(0 < x && x < 8, run{Corrections: 99}) }, "fail 8 7 <nil> map[client.window:7]"},
-		"nothing is":       {func(int, uint64) run { return run{} }, "pass 99 <nil> <nil>"},
-		"all is":           {func(x int, _ uint64) run { return only(x > 0, run{Dropped: true}) }, "fail <nil> 1 <nil> map[client.window:1]"},
-		"a lucky seed":     {func(x int, seed uint64) run { return run{Corrections: x + 3*int(min(seed-1, 1))} }, "fail 44 49 <nil> map[client.window:47]"},
-		"invalid past 20":  {func(x int, _ uint64) run { return only(x > 20, run{Corrections: 99, Fault: "it died"}) }, "pass 20 <nil> 21"},
-		"nobody plays":     {func(x int, _ uint64) run { return only(x > 20, locksOut) }, "fail 20 21 <nil> map[client.window:21]"},
-		"nobody ever does": {func(int, uint64) run { return locksOut }, "invalid"},
-		"fails as it is":   {func(int, uint64) run { return run{Corrections: 99} }, "fail map[]"},
-		"invalid as it is": {func(int, uint64) run { return run{Corrections: 99, Fault: "it died"} }, "invalid"},
+		"more is worse":             {func(x int, _ uint64) run { return run{Corrections: x} }, "fail 49 50 <nil> map[client.window:50]"},
+		"less is worse":             {func(x int, _ uint64) run { return only(0 < x && x < 8, run{Corrections: 99}) }, "fail 8 7 <nil> map[client.window:7]"},
+		"nothing is":                {func(int, uint64) run { return run{} }, "pass 99 <nil> <nil>"},
+		"all is":                    {func(x int, _ uint64) run { return only(x > 0, run{Dropped: true}) }, "fail <nil> 1 <nil> map[client.window:1]"},
+		"a lucky seed":              {func(x int, seed uint64) run { return run{Corrections: x + 3*int(min(seed-1, 1))} }, "fail 44 49 <nil> map[client.window:47]"},
+		"invalid past 20":           {func(x int, _ uint64) run { return only(x > 20, run{Corrections: 99, Fault: "it died"}) }, "invalid 20 <nil> 21"},
+		"a pattern matches past 20": {func(x int, _ uint64) run { return map[bool]run{false: unmatched, true: {Corrections: 1}}[x > 20] }, "pass 99 <nil> <nil>"},
+		"it never matches":          {func(int, uint64) run { return unmatched }, "invalid 99 <nil> <nil>"},
+		"nobody plays":              {func(x int, _ uint64) run { return only(x > 20, locksOut) }, "fail 20 21 <nil> map[client.window:21]"},
+		"nobody ever does":          {func(int, uint64) run { return locksOut }, "invalid"},
+		"fails as it is":            {func(int, uint64) run { return run{Corrections: 99} }, "fail map[]"},
+		"invalid as it is":          {func(int, uint64) run { return run{Corrections: 99, Fault: "it died"} }, "invalid"},
 	} {
 		h := carryOut(t.Context(), c.model.plan(60))
 		got := string(h.Verdict)

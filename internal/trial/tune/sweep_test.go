@@ -313,6 +313,18 @@ func TestACandidateThatReportsNothingDoesNotWinWithZero(t *testing.T) {
 	expect(t, "verdicts", []result.Verdict{s.Candidates[0].Verdict, s.Candidates[1].Verdict}, []result.Verdict{result.Invalid, result.Pass})
 }
 
+func TestAPatternIsProvedByAMatchInAnyRun(t *testing.T) {
+	for grid, want := range map[string]result.Verdict{"x=1,2": result.Invalid, "x=1,3": result.Pass} {
+		s := sweep(t, model(func(x, _ int) fakerun.Run {
+			if x < 3 {
+				return fakerun.Run{Delay: 10, Unmeasured: []string{"corrections"}, Unmatched: []string{"corrections"}}
+			}
+			return fakerun.Run{Delay: 10, Corrections: 5}
+		}).request(t, grid))
+		expect(t, grid, []result.Verdict{s.Verdict, s.Candidates[0].Verdict}, []result.Verdict{want, want})
+	}
+}
+
 func TestOnlyAGaugesIntervalReachesBelowZero(t *testing.T) {
 	// Each has s = 1.29099, and t(3) = 3.18245.
 	expect(t, "a count", estimateFigure(result.Figure{Stat: result.Count}, []float64{0, 1, 2, 3}), *ofFour(1.5, 0, 3.55426))
