@@ -13,16 +13,16 @@ const (
 type echoes struct {
 	seed maphash.Seed
 	// ahead is how many more times each text has been printed than logged.
-	ahead map[echo]int
+	ahead map[echoKey]int
 }
 
-// An echo is a line from where a pattern or a record begins, since a log often has a prefix of its own.
-type echo struct {
+// An echoKey is a line from where a pattern or a record begins, since a log often has a prefix of its own.
+type echoKey struct {
 	pattern int
 	text    uint64
 }
 
-func newEchoes() *echoes { return &echoes{seed: maphash.MakeSeed(), ahead: map[echo]int{}} }
+func newEchoes() *echoes { return &echoes{seed: maphash.MakeSeed(), ahead: map[echoKey]int{}} }
 
 // repeats reports whether the text has come the other way already. Without a log, e is nil.
 func (e *echoes) repeats(pattern int, text []byte, from origin) bool {
@@ -32,7 +32,7 @@ func (e *echoes) repeats(pattern int, text []byte, from origin) bool {
 	if len(e.ahead) == maxEchoes {
 		clear(e.ahead)
 	}
-	key, step := echo{pattern, maphash.Bytes(e.seed, plain(text))}, 1
+	key, step := echoKey{pattern, maphash.Bytes(e.seed, plain(text))}, 1
 	if from.logged {
 		step = -1
 	}

@@ -39,7 +39,7 @@ func TestEveryPacketIsAccountedFor(t *testing.T) {
 		}
 		expectVerdict(t, res, result.Pass, "")
 		expect(t, res, "packets_up.count > 0", "packets_dropped{cause=machine}.count == 0")
-		if faults := s.faults(engine.Outcome{Unbalanced: true}, &res.Run); len(faults) != 1 {
+		if faults := s.faults(engine.Outcome{Unbalanced: true}); len(faults) != 1 {
 			t.Errorf("a packet that vanished gives the faults %q, want one", faults)
 		}
 	}
