@@ -138,11 +138,7 @@ func TestARuleIsDoomedOnlyOnceItCanNoLongerHold(t *testing.T) {
 	} {
 		run := resulttest.New()
 		run.Duration, run.AbortOnFail, run.Phases = 20*second, true, []result.Span{{Name: "storm", From: 4 * second, Until: 8 * second}}
-		parsed, err := run.Layout(t).ParseRule(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		run.Spec.Rules = []rule.Rule{parsed}
+		run.Thresholds = []record.Threshold{{Rule: text}}
 		layout := run.Layout(t)
 		c := layout.NewCollector()
 		b, doomed := bot{Recorder: c.Bot(0, 0, -1)}, time.Duration(never)

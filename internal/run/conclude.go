@@ -37,7 +37,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Cost:     meter.CostWith(s.programs),
 	}
 	outcome.Run.Faults = s.faults(played)
-	s.watchers.report(&outcome, t.spec.Rules)
+	s.watchers.report(&outcome, s.layout.Rules())
 	outcome.Cost.BotTicks = played.BotTicks
 	if t.needs.Goroutines {
 		outcome.Run.NoDigest = goroutinesDiffer
@@ -53,7 +53,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
-	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.finish()}, s.watchers.collectors, played.Collectors)...), nil
+	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, played.Collectors)...), nil
 }
 
 // roughly rounds down to two significant digits, and to at least 1.

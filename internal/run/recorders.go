@@ -1,7 +1,6 @@
 package run
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -10,68 +9,52 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
-// A sharedRecorder takes the samples that belong to no bot, from any goroutine.
-type sharedRecorder struct {
-	mu        *sync.Mutex // of the collector
+// sharedSamples takes the samples that belong to no bot, from any goroutine.
+type sharedSamples struct {
+	mu sync.Mutex
+	// collector is nil until the layout is known, for which a server may have to run. Its samples wait in early.
 	collector *record.Collector
-	next      metric.Recorder
+	early     []func()
+	tee       func(next metric.Recorder, group string) metric.Recorder
+	closed    bool
 }
 
-func (s *session) newSharedRecorder() *sharedRecorder {
-	collector := s.layout.NewCollector()
-	r := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: collector.Shared()}
-	if s.test.needs != (participant.Needs{}) {
-		r.next = s.options.Live.Tee(r.next, "")
+// recorder returns one whose samples also count for a group, unless that is "", and for a server, unless that is -1.
+func (s *sharedSamples) recorder(group string, server int) metric.Recorder {
+	next := sync.OnceValue(func() metric.Recorder { return s.tee(s.collector.SharedIn(group, server), group) })
+	return participant.RecorderFunc(func(sample participant.Sample) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		switch {
+		case s.closed:
+		case s.collector == nil:
+			s.early = append(s.early, func() { sample.Record(next()) })
+		default:
+			sample.Record(next())
+		}
+	})
+}
+
+func (s *sharedSamples) open(collector *record.Collector, tee func(metric.Recorder, string) metric.Recorder) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.collector, s.tee = collector, tee
+	for _, write := range s.early {
+		write()
 	}
-	return r
+	s.early = nil
 }
 
-// sharedIn is participant.Run.RecorderIn.
-func (s *session) sharedIn(group string, server int) metric.Recorder {
-	r := s.shared
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.test.needs.Servers == participant.Elsewhere {
-		server = -1
-	}
-	next := r.collector.SharedIn(slices.Index(s.test.spec.Groups, group), server)
-	return &sharedRecorder{mu: r.mu, collector: r.collector, next: s.options.Live.Tee(next, group)}
+func (s *sharedSamples) publish(now time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.collector.Publish(now)
 }
 
-func (r *sharedRecorder) Observe(id metric.ID, at time.Duration, value float64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.next.Observe(id, at, value)
-}
-
-func (r *sharedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.next.ObserveCause(id, at, cause, value)
-}
-
-func (r *sharedRecorder) Count(id metric.ID, at time.Duration, n int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.next.Count(id, at, n)
-}
-
-func (r *sharedRecorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.next.CountCause(id, at, cause, n)
-}
-
-func (r *sharedRecorder) publish(now time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.collector.Publish(now)
-}
-
-// finish hands over the collector. Later samples are discarded.
-func (r *sharedRecorder) finish() *record.Collector {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.next = metric.Discard{}
-	return r.collector
+// close hands over the collector. Later samples are discarded.
+func (s *sharedSamples) close() *record.Collector {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	return s.collector
 }

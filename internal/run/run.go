@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -40,7 +39,7 @@ type Test struct {
 	setup      *setup.Plan
 	spec       record.Spec
 	vocabulary *record.Layout
-	// scraped are the last of the spec's custom metrics.
+	// scraped are not in the spec, since only a scrape tells their kinds.
 	scraped []watch.Metric
 }
 
@@ -86,13 +85,10 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	t.roster = newRoster(&p, t.needs)
 	t.behaviours = behavioursOf(&p, game)
 	t.spec = t.newSpec()
-	if _, err = record.NewLayout(t.spec); err != nil {
+	if err := record.CheckCustom(t.spec.Metrics.Custom); err != nil {
 		return nil, at(p.DriverPos, err)
 	}
-	if err = t.prepareWatch(); err == nil {
-		t.vocabulary, err = record.NewLayout(t.spec)
-	}
-	if err != nil {
+	if err := t.prepareWatch(); err != nil {
 		return nil, err
 	}
 
@@ -100,26 +96,25 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	if t.needs.Goroutines && t.spec.Virtual && t.hasPlugins() {
 		errs = append(errs, errors.New("a behaviour in a process of its own cannot follow a test's virtual clock: set RealClock, or use a built-in one"))
 	}
-	for _, threshold := range p.Thresholds {
-		rule, err := t.vocabulary.ParseRule(threshold.Rule)
-		if name := threshold.Rule[:max(strings.IndexAny(threshold.Rule, ".{"), 0)]; t.spec.Virtual && t.isScraped(name) {
-			err = fmt.Errorf("%s is not watched on the virtual clock: use --clock real, or leave the rule out", name)
-		}
-		t.spec.Rules, errs = append(t.spec.Rules, rule), append(errs, at(threshold.Pos, err))
-	}
-	if err := errors.Join(errs...); err != nil {
+	t.vocabulary, err = record.NewLayout(t.unscrapedSpec())
+	if err := errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
-	// The rules add their windows to the figures that there are.
-	t.vocabulary, err = record.NewLayout(t.spec)
-	return t, err
+	return t, nil
+}
+
+func thresholdsOf(p *profiles.Profile) (all []record.Threshold) {
+	for _, threshold := range p.Thresholds {
+		all = append(all, record.Threshold{Rule: threshold.Rule, Place: threshold.Pos.String()})
+	}
+	return all
 }
 
 func (t *Test) newSpec() record.Spec {
 	p := t.profile
 	spec := record.Spec{
 		Metrics: t.game.Metrics(), Virtual: p.Clock == profiles.Virtual, Targets: t.serverNames(),
-		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick,
+		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick, Thresholds: thresholdsOf(p),
 	}
 	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
 	if !t.needs.Unlinked {
@@ -174,18 +169,7 @@ func (t *Test) BotsIn(shard result.Shard) int {
 func (t *Test) Layout() *record.Layout { return t.vocabulary }
 
 // Rules returns the profile's thresholds.
-func (t *Test) Rules() []rule.Rule { return t.spec.Rules }
-
-// Metrics lists what the driver and the tester will record.
-func (t *Test) Metrics() metric.Set {
-	set := metric.Set{Custom: t.unscraped().Metrics.Custom, OwnCauses: t.spec.Metrics.OwnCauses}
-	for m := range t.vocabulary.Definitions() {
-		if m.ID < metric.Custom(0) && m.ID != metric.CorrectionRate {
-			set.Standard = append(set.Standard, m.ID)
-		}
-	}
-	return set
-}
+func (t *Test) Rules() []rule.Rule { return t.vocabulary.Rules() }
 
 // Notes tells how the networks in use were understood.
 func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -15,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 const (
@@ -29,7 +31,7 @@ type service func(context.Context) (stop func(), err error)
 
 // services lists them in the order that they start.
 func (s *session) services() []service {
-	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.meterPrograms, s.startGame, s.findServers, s.startWatchers}
+	return []service{s.checkMachine, s.reserveSockets, s.startPlugins, s.timeTicks, s.meterPrograms, s.startGame, s.findServers, s.scrapeOnce, s.layOut, s.startWatchers}
 }
 
 // reserveSockets sees that the process may open a socket for each bot and match.
@@ -81,7 +83,7 @@ func (s *session) startGame(ctx context.Context) (func(), error) {
 	used := s.serversUsed()
 	s.watchers.pids = map[int]int{}
 	started, err := t.game.Start(ctx, participant.Run{
-		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared, RecorderIn: s.sharedIn,
+		Shape: t.shape(), Seed: t.profile.Seed, Servers: used, Now: s.clock.Now, Recorder: s.shared.recorder("", -1), RecorderIn: s.sharedIn,
 		UseNetwork: func(n transport.Network) { s.network = n }, Profiler: s.options.Profiler, Ticks: s.ticks,
 		Watch: func(server, pid int) { s.watchers.pids[server] = pid },
 		Find:  s.targets.Find, Abort: func(err error) { s.halt(fault{err}) },
@@ -133,5 +135,36 @@ func (s *session) timeTicks(context.Context) (func(), error) {
 	if t := s.test; t.needs.InProcess || t.needs.Servers == participant.Hosted && !t.spec.Virtual {
 		s.ticks = s.options.Profiler.Watch(probe.Server{Systems: t.game.Systems(), Now: s.clock.Now, From: t.profile.Warmup, Until: t.profile.Duration})
 	}
+	return nil, nil
+}
+
+// sharedIn is participant.Run.RecorderIn.
+func (s *session) sharedIn(group string, server int) metric.Recorder {
+	if s.test.needs.Servers == participant.Elsewhere {
+		server = -1
+	}
+	return s.shared.recorder(group, server)
+}
+
+// layOut makes the layout, now that the kinds of all metrics are known.
+func (s *session) layOut(context.Context) (_ func(), err error) {
+	spec := s.test.spec
+	spec.AbortOnFail = s.options.AbortOnFail
+	if scraper := s.watchers.scraper; scraper != nil {
+		spec.Metrics.Custom = slices.Concat(spec.Metrics.Custom, scraper.Definitions)
+	}
+	if s.layout, err = record.NewLayout(spec); err != nil {
+		return nil, err
+	}
+	// What was scraped is not served again.
+	served := s.test.spec.Metrics
+	served.Standard = nil
+	for m := range s.layout.Definitions() {
+		if m.ID < metric.Custom(0) && m.ID != metric.CorrectionRate {
+			served.Standard = append(served.Standard, m.ID)
+		}
+	}
+	s.options.Live.Declare(served)
+	s.shared.open(s.layout.NewCollector(), s.options.Live.Tee)
 	return nil, nil
 }

@@ -38,7 +38,7 @@ type session struct {
 
 	clock   engine.Stopwatch
 	layout  *record.Layout
-	shared  *sharedRecorder
+	shared  sharedSamples
 	targets path.Targets
 
 	// The services set the rest.
@@ -89,14 +89,6 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	meter := StartMeter()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
-	spec := s.test.unscraped()
-	spec.AbortOnFail = s.options.AbortOnFail
-	if s.layout, err = record.NewLayout(spec); err != nil {
-		return nil, err
-	}
-	s.options.Live.Declare(s.test.Metrics())
-	s.shared = s.newSharedRecorder()
-
 	s.played, err = s.play(ctx)
 	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() && s.played.LongestStall < engine.SilencingStall {
 		err = s.targets.Silence()
@@ -137,7 +129,7 @@ func (s *session) engineConfig() engine.Config {
 		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
 		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
 		Virtual: t.spec.Virtual && !t.needs.Goroutines, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
-		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
+		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
 	if t.needs.Scheduled {
 		config.Transport = transport.Scheduled

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -40,14 +39,7 @@ func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalon
 	if err != nil {
 		return nil, err
 	}
-	layout, err := record.NewLayout(s.spec)
-	if err != nil {
-		return nil, err
-	}
-	for _, threshold := range p.Thresholds {
-		rule, fault := layout.ParseRule(threshold.Rule)
-		s.spec.Rules, err = append(s.spec.Rules, rule), errors.Join(err, at(threshold.Pos, fault))
-	}
+	_, err = record.NewLayout(s.spec)
 	return s, err
 }
 
@@ -61,7 +53,7 @@ func standaloneOf(p *profiles.Profile, game driver.Game) (*Standalone, error) {
 	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
 		game = wrapper.Unwrap()
 	}
-	s := &Standalone{profile: p, game: participant.Of(game), spec: record.Spec{Tick: p.Server.Tick}}
+	s := &Standalone{profile: p, game: participant.Of(game), spec: record.Spec{Tick: p.Server.Tick, Thresholds: thresholdsOf(p)}}
 	if matches, ok := game.(serve.Game); ok {
 		s.matches, s.spec.Metrics = matches, serve.Metrics(matches)
 	} else if needs, err := s.game.Check(participant.Shape{UDP: true}); err == nil && needs.InProcess {
@@ -146,9 +138,10 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	collector := v.layout.NewCollector()
 	// The players are the server's own affair, so a rate is of the whole server.
 	collector.Shared().Connect(0)
-	shared := &sharedRecorder{mu: new(sync.Mutex), collector: collector, next: v.Live.Tee(collector.Shared(), "")}
+	var shared sharedSamples
+	shared.open(collector, v.Live.Tee)
 	addresses, err := v.game.Start(ctx, participant.Run{
-		Shape: participant.Shape{UDP: true}, Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared,
+		Shape: participant.Shape{UDP: true}, Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared.recorder("", -1),
 		Profiler: v.Profiler, Ticks: v.ticks, Abort: func(err error) { halt(fault{err}) },
 	})
 	if err != nil {
@@ -157,7 +150,7 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	v.Listening(addresses[0])
 	<-ctx.Done()
 	v.outcome.Elapsed, v.outcome.Notes = v.now(), v.game.Stop().Notes
-	shared.finish().Shared().Disconnect(v.outcome.Elapsed)
+	shared.close().Shared().Disconnect(v.outcome.Elapsed)
 	if cause := context.Cause(ctx); IsFault(cause) {
 		err = cause
 	}

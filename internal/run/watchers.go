@@ -1,11 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,8 +29,7 @@ func (t *Test) startsPrograms() bool {
 	return t.needs.Servers == participant.Started && t.needs.Programs
 }
 
-// prepareWatch adds the server's own metrics to the spec. Only a scrape tells
-// a series' kind, so until then it has the first that its rules allow.
+// prepareWatch checks what the profile asks to watch.
 func (t *Test) prepareWatch() (err error) {
 	w := t.profile.Watch
 	switch {
@@ -40,44 +39,33 @@ func (t *Test) prepareWatch() (err error) {
 		t.spec.Metrics.Standard = append(t.spec.Metrics.Standard, metric.ServerCPU, metric.ServerMemory)
 	}
 	for _, series := range w.Series {
-		m, failure := watch.NewMetric(series.Name, series.Selector)
-		custom := slices.Clip(t.spec.Metrics.Custom)
-		t.spec.Metrics.Custom = append(custom, m.As(t.likelyKind(m)))
-		if _, invalid := record.NewLayout(t.spec); invalid != nil || failure != nil {
-			t.spec.Metrics.Custom = custom
-			err = errors.Join(err, at(series.Pos, fmt.Errorf("watch.prometheus.metrics: %w", cmp.Or(failure, invalid))))
+		m, fault := watch.NewMetric(series.Name, series.Selector)
+		if fault == nil {
+			fault = record.CheckCustom(append(t.unscrapedSpec().Metrics.Custom, m.As(m.UsualKind())))
+		}
+		if fault != nil {
+			err = errors.Join(err, at(series.Pos, fmt.Errorf("watch.prometheus.metrics: %w", fault)))
+			continue
 		}
 		t.scraped = append(t.scraped, m)
+	}
+	for _, threshold := range t.profile.Thresholds {
+		name := threshold.Rule[:max(strings.IndexAny(threshold.Rule, ".{"), 0)]
+		if t.spec.Virtual && t.isScraped(name) {
+			err = errors.Join(err, at(threshold.Pos, fmt.Errorf("%s is not watched on the virtual clock: use --clock real, or leave the rule out", name)))
+		}
 	}
 	return err
 }
 
-func (t *Test) likelyKind(m watch.Metric) metric.Kind {
-	best, fewest := metric.Gauge, len(t.profile.Thresholds)+1
-	for _, kind := range append([]metric.Kind{m.UsualKind()}, result.Kinds...) {
-		spec, faults := t.spec, 0
-		spec.Virtual, spec.Metrics = false, metric.Set{Custom: []metric.Definition{m.As(kind)}}
-		layout, err := record.NewLayout(spec)
-		if err != nil {
-			break
-		}
-		for _, threshold := range t.profile.Thresholds {
-			if _, err := layout.ParseRule(threshold.Rule); err != nil {
-				faults++
-			}
-		}
-		if faults < fewest {
-			best, fewest = kind, faults
-		}
+// unscrapedSpec is the spec as far as it is known before the first scrape.
+func (t *Test) unscrapedSpec() record.Spec {
+	spec := t.spec
+	spec.Metrics.Custom = slices.Clone(spec.Metrics.Custom)
+	for _, m := range t.scraped {
+		d := m.As(m.UsualKind())
+		spec.Metrics.Custom, spec.AnyKind = append(spec.Metrics.Custom, d), append(spec.AnyKind, d.Name)
 	}
-	return best
-}
-
-// unscraped returns the spec with room for the scraped metrics, in place of them and their rules.
-func (t *Test) unscraped() record.Spec {
-	spec, own := t.spec, len(t.spec.Metrics.Custom)-len(t.scraped)
-	spec.Rules = slices.DeleteFunc(slices.Clone(spec.Rules), func(r rule.Rule) bool { return t.isScraped(r.Figure.Metric) })
-	spec.Metrics.Custom, spec.Spare = spec.Metrics.Custom[:own:own], len(t.scraped)
 	return spec
 }
 
@@ -96,7 +84,7 @@ type watchers struct {
 	begin func()
 
 	collectors []*record.Collector
-	notes      []string
+	scraper    *watch.Scraper // nil unless the profile names series
 	profile    *result.ServerProfile
 	profileErr error
 }
@@ -125,7 +113,8 @@ func (s *session) startWatchers(ctx context.Context) (func(), error) {
 	if s.test.spec.Virtual {
 		return stop, nil
 	}
-	return stop, at(s.test.profile.Watch.Pos, errors.Join(s.watchProcesses(), s.watchPrometheus(ctx), s.watchPprof(ctx)))
+	s.watchPrometheus()
+	return stop, at(s.test.profile.Watch.Pos, errors.Join(s.watchProcesses(), s.watchPprof(ctx)))
 }
 
 // watches says that the server is this shard's to watch. Where shards share
@@ -173,7 +162,7 @@ func (s *session) watchProcesses() (err error) {
 		}
 	}
 	for number, pid := range s.watchers.pids {
-		_ = servers.Add(pid, c.SharedIn(-1, number)) // A server that has gone fails its readings.
+		_ = servers.Add(pid, c.SharedIn("", number)) // A server that has gone fails its readings.
 	}
 	s.poll(poller{&watch.Poller{Source: servers, Every: time.Second}, "the server's CPU and memory", func(name string) bool {
 		return name == result.NameOf(metric.ServerCPU) || name == result.NameOf(metric.ServerMemory)
@@ -181,28 +170,26 @@ func (s *session) watchProcesses() (err error) {
 	return nil
 }
 
-// watchPrometheus scrapes once in every shard, since all must know the metrics' kinds.
-func (s *session) watchPrometheus(ctx context.Context) error {
+// scrapeOnce learns the kinds of the server's own metrics, which every shard must know.
+func (s *session) scrapeOnce(ctx context.Context) (_ func(), err error) {
 	t := s.test
-	if len(t.scraped) == 0 {
-		return nil
+	if len(t.scraped) == 0 || t.spec.Virtual {
+		return nil, nil
 	}
-	scraper, err := watch.NewScraper(ctx, t.profile.Watch.PrometheusURL, t.scraped, s.timeToOpen())
-	if err == nil {
-		s.shared.mu.Lock() // A server that has started may be printing samples.
-		scraper.First, err = s.layout.Extend(scraper.Definitions, t.spec.Rules)
-		s.shared.mu.Unlock()
+	if s.watchers.scraper, err = watch.NewScraper(ctx, t.profile.Watch.PrometheusURL, t.scraped, s.timeToOpen()); err != nil {
+		return nil, at(t.profile.Watch.Pos, fmt.Errorf("watch.prometheus: %w", err))
 	}
-	if err != nil {
-		return fmt.Errorf("watch.prometheus: %w", err)
+	return nil, nil
+}
+
+func (s *session) watchPrometheus() {
+	t, scraper := s.test, s.watchers.scraper
+	if scraper == nil || !s.watches() {
+		return
 	}
-	s.watchers.notes = scraper.Notes
-	if s.watches() {
-		c := s.layout.NewCollector()
-		scraper.Recorder = c.Shared()
-		s.poll(poller{&watch.Poller{Source: scraper, Every: t.profile.Watch.ScrapeEvery}, "watch.prometheus", t.isScraped}, c)
-	}
-	return nil
+	c := s.layout.NewCollector()
+	scraper.Recorder, scraper.First = c.Shared(), metric.Custom(len(t.spec.Metrics.Custom))
+	s.poll(poller{&watch.Poller{Source: scraper, Every: t.profile.Watch.ScrapeEvery}, "watch.prometheus", t.isScraped}, c)
 }
 
 func (s *session) watchPprof(ctx context.Context) error {
@@ -226,7 +213,10 @@ func (s *session) watchPprof(ctx context.Context) error {
 
 // report adds what the watchers found, once they have stopped.
 func (w *watchers) report(o *record.Outcome, rules []rule.Rule) {
-	o.ServerProfile, o.Notes = w.profile, append(o.Notes, w.notes...)
+	o.ServerProfile = w.profile
+	if w.scraper != nil {
+		o.Notes = append(o.Notes, w.scraper.Notes...)
+	}
 	if w.profileErr != nil {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("watch.pprof: a profile is missing: %v", w.profileErr))
 	}

@@ -30,6 +30,27 @@ func (s Sample) Record(to metric.Recorder) {
 	}
 }
 
+// A RecorderFunc is a metric.Recorder that hands each sample to one function.
+type RecorderFunc func(Sample)
+
+// Observe hands the sample on.
+func (f RecorderFunc) Observe(id metric.ID, at time.Duration, value float64) {
+	f.ObserveCause(id, at, "", value)
+}
+
+// ObserveCause hands the sample on.
+func (f RecorderFunc) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	f(Sample{ID: id, At: at, Value: value, Cause: cause})
+}
+
+// Count hands the sample on.
+func (f RecorderFunc) Count(id metric.ID, at time.Duration, n int) { f.CountCause(id, at, "", n) }
+
+// CountCause hands the sample on.
+func (f RecorderFunc) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	f(Sample{ID: id, Counted: true, At: at, Value: float64(n), Cause: cause})
+}
+
 // SamplesMax bounds those that wait in a SampleQueue.
 const SamplesMax = 1 << 17
 

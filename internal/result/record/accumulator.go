@@ -19,7 +19,7 @@ type accumulator struct {
 }
 
 func (l *Layout) newAccumulator() *accumulator {
-	return &accumulator{histograms: make([]*aggregate.Histogram, l.histogramSlots), counts: make([]int64, l.counterSlots)}
+	return &accumulator{histograms: make([]*aggregate.Histogram, len(l.distributions)), counts: make([]int64, len(l.counters))}
 }
 
 func (a *accumulator) histogram(slot uint16, p aggregate.Precision) *aggregate.Histogram {

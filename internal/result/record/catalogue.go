@@ -17,7 +17,7 @@ const maxCustomMetrics = 256
 
 // resolve lists the metrics of set in the order of their IDs.
 func resolve(set metric.Set, virtual bool) ([]Measured, error) {
-	if err := checkCustom(set.Custom); err != nil {
+	if err := CheckCustom(set.Custom); err != nil {
 		return nil, err
 	}
 	ids := slices.DeleteFunc(slices.Clone(set.Standard), func(id metric.ID) bool { return id == metric.CorrectionRate })
@@ -44,7 +44,8 @@ func resolve(set metric.Set, virtual bool) ([]Measured, error) {
 	return all, nil
 }
 
-func checkCustom(custom []metric.Definition) error {
+// CheckCustom finds the faults of the metrics that a driver or a user adds.
+func CheckCustom(custom []metric.Definition) error {
 	if len(custom) > maxCustomMetrics {
 		return fmt.Errorf("the driver adds %d metrics, and the limit is %d", len(custom), maxCustomMetrics)
 	}

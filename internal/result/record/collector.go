@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -70,12 +71,13 @@ func (c *Collector) Bot(number, group, target int) *Recorder {
 // in the overall figures and in no group's.
 func (c *Collector) Shared() *Recorder { return c.shared }
 
-// SharedIn is Shared for samples that do belong to a group or a target. Either may be -1.
-func (c *Collector) SharedIn(group, target int) *Recorder {
-	if group < 0 {
-		group = len(c.layout.spec.Groups)
+// SharedIn is Shared for samples that do belong to a group, unless that is "", or to a target, unless that is -1.
+func (c *Collector) SharedIn(group string, target int) *Recorder {
+	index := slices.Index(c.layout.spec.Groups, group)
+	if index < 0 {
+		index = len(c.layout.spec.Groups)
 	}
-	return c.newRecorder(-1, group, target)
+	return c.newRecorder(-1, index, target)
 }
 
 func (c *Collector) newRecorder(number, group, target int) *Recorder {

@@ -68,7 +68,7 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	r.Windows = l.windows()
 	r.Timeline = l.gatherTimeline(collectors, elapsed)
 	var rules []string
-	for _, rule := range l.spec.Rules {
+	for _, rule := range l.rules {
 		rules = append(rules, rule.Text)
 	}
 	if o.Shard.Count > 0 {

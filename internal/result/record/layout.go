@@ -5,6 +5,8 @@
 package record
 
 import (
+	"errors"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -36,25 +38,27 @@ type Spec struct {
 	Duration time.Duration
 	// Tick gives a meaning to "4 ticks" in a rule.
 	Tick time.Duration
-	// Rules are judged at the end. A Layout without them reads them.
-	Rules []rule.Rule
-	// Spare leaves room for the metrics that Extend adds.
-	Spare int
+	// Thresholds are read by the metrics, and judged at the end.
+	Thresholds []Threshold
+	// AnyKind names the metrics whose kinds are not known yet. Such a layout only checks rules and figures.
+	AnyKind []string
 	// AbortOnFail follows the rules as the run goes, for Doomed.
 	AbortOnFail bool
 }
+
+// A Threshold is a rule as it was written, and where, if that is known.
+type Threshold struct{ Rule, Place string }
 
 // A Layout is a checked Spec. It reads rules before the run, makes the run's
 // collectors, and turns them into its Result. It is safe for concurrent use.
 type Layout struct {
 	*rule.Vocabulary
-	spec Spec
+	spec  Spec
+	rules []rule.Rule
 	// routes is indexed by metric.ID.
 	routes []route
 	// distributions, counters and gauges are indexed by route.slot.
 	distributions, counters, gauges []Measured
-	// histogramSlots and counterSlots are an accumulator's, with the spare ones.
-	histogramSlots, counterSlots int
 	// perBot lists the metrics that rank bots. The first place is empty.
 	perBot []Measured
 	// cuts holds the starts of the segments, and then the end of the last. No
@@ -115,7 +119,7 @@ var (
 	}
 )
 
-// NewLayout checks spec. Its errors are faults of a driver's metrics.
+// NewLayout checks spec. Its errors are faults of a driver's metrics, or else of the thresholds.
 func NewLayout(spec Spec) (*Layout, error) {
 	measured, err := resolve(spec.Metrics, spec.Virtual)
 	if err != nil {
@@ -125,54 +129,55 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if len(spec.Groups)*(len(l.cuts)-1) > maxFineAccumulators {
 		l.precision = aggregate.Coarse
 	}
-	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom)+spec.Spare)))
+	l.routes = make([]route, int(metric.Custom(len(spec.Metrics.Custom))))
 	for _, m := range measured {
 		if m.ID == metric.SetupTime {
 			m.Causes, m.OpenCauses = spec.Steps, false
 		}
-		for _, rule := range spec.Rules {
-			// A cause that is known beforehand is never folded into the others.
-			if f := rule.Figure; f.Metric == m.Name && f.Cause != "" && !slices.Contains(m.Causes, f.Cause) {
-				m.Causes = append(slices.Clip(m.Causes), f.Cause)
-			}
-		}
 		l.routes[m.ID] = l.place(m)
 	}
-	l.histogramSlots, l.counterSlots = len(l.distributions)+spec.Spare, len(l.counters)+spec.Spare
 	outline := l.outline(result.RunInfo{})
 	l.Vocabulary = rule.For(outline)
+	l.AnyKind = spec.AnyKind
 	if spec.FindsTargets {
 		l.AnyTarget = l.blankTarget()
 	}
-	l.addTracks(l.spec.Rules)
+	if err := l.readRules(); err != nil {
+		return nil, err
+	}
+	l.addTracks(l.rules)
 	if spec.AbortOnFail {
-		l.addTracks(l.Implied(spec.Rules))
+		l.addTracks(l.Implied(l.rules))
 	}
 	outline.Windows = l.windows()
 	return l, nil
 }
 
-// Extend adds custom metrics that were not known at first, and returns the ID
-// of the first. It reads the rules anew, and they replace the Spec's. No
-// collector may be in use meanwhile.
-func (l *Layout) Extend(custom []metric.Definition, rules []rule.Rule) (first metric.ID, err error) {
-	first = metric.Custom(len(l.spec.Metrics.Custom))
-	for i, d := range custom {
-		id := first + metric.ID(i)
-		l.routes[id] = l.place(Measured{id, d})
-	}
-	l.Vocabulary, l.spec.Rules = rule.For(l.outline(result.RunInfo{})), nil
-	for _, r := range rules {
-		if r, err = l.ParseRule(r.Text); err != nil {
-			return 0, err
+// readRules reads the thresholds. A cause or a target that one names gets
+// figures of its own, however many others turn up.
+func (l *Layout) readRules() error {
+	var errs []error
+	for _, threshold := range l.spec.Thresholds {
+		r, err := l.ParseRule(threshold.Rule)
+		if err != nil && threshold.Place != "" {
+			err = fmt.Errorf("%s: %w", threshold.Place, err)
 		}
-		l.spec.Rules = append(l.spec.Rules, r)
-		if slices.ContainsFunc(custom, func(d metric.Definition) bool { return d.Name == r.Figure.Metric }) {
-			l.addTracks([]rule.Rule{r})
+		l.rules, errs = append(l.rules, r), append(errs, err)
+		for m := range l.Definitions() {
+			if f := r.Figure; f.Metric == m.Name && f.Cause != "" && !slices.Contains(m.Causes, f.Cause) {
+				m.Causes = append(slices.Clip(m.Causes), f.Cause)
+			}
+		}
+		if r.Figure.Target != "" {
+			l.targets.add(r.Figure.Target)
 		}
 	}
-	return first, nil
+	l.targets.limit = len(l.targets.names) + maxFoundTargets
+	return errors.Join(errs...)
 }
+
+// Rules returns the thresholds, as they were read.
+func (l *Layout) Rules() []rule.Rule { return l.rules }
 
 // place gives m the next slot of its kind.
 func (l *Layout) place(m Measured) route {

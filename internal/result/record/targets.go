@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -22,16 +23,10 @@ type targetList struct {
 }
 
 func newTargetList(spec Spec) targetList {
-	list := targetList{index: map[string]int{}, limit: len(spec.Targets) + len(spec.Rules)}
+	list := targetList{index: map[string]int{}, limit: math.MaxInt}
 	for _, name := range spec.Targets {
 		list.add(name)
 	}
-	for _, rule := range spec.Rules {
-		if rule.Figure.Target != "" {
-			list.add(rule.Figure.Target)
-		}
-	}
-	list.limit = len(list.names) + maxFoundTargets
 	return list
 }
 

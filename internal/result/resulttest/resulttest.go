@@ -63,11 +63,7 @@ func (run Run) Layout(tb testing.TB) *record.Layout {
 func (run Run) Result(tb testing.TB) *result.Result {
 	tb.Helper()
 	for _, text := range run.Rules {
-		rule, err := run.Layout(tb).ParseRule(text)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		run.Spec.Rules = append(run.Spec.Rules, rule)
+		run.Thresholds = append(run.Thresholds, record.Threshold{Rule: text})
 	}
 	layout := run.Layout(tb)
 	collectors := make([]*record.Collector, run.Workers)

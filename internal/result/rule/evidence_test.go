@@ -88,11 +88,7 @@ func TestASelectorCannotPassOverSamplesOfNoGroupOrTarget(t *testing.T) {
 	} {
 		run := resulttest.New()
 		run.Targets = []string{"10.0.0.1:1"}
-		parsed, err := run.Layout(t).ParseRule(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		run.Spec.Rules = []rule.Rule{parsed}
+		run.Thresholds = []record.Threshold{{Rule: text}}
 		layout := run.Layout(t)
 		c := layout.NewCollector()
 		c.Bot(0, 0, 0).Connect(0)

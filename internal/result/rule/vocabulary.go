@@ -21,6 +21,8 @@ type Vocabulary struct {
 	// AnyTarget, unless nil, lets a figure select a target that the run has yet to
 	// find, and has the metrics that will be kept for it.
 	AnyTarget *result.Figures
+	// AnyKind names the metrics whose kinds only the run will show, so that any statistic may be theirs.
+	AnyKind []string
 }
 
 // For returns the vocabulary of a result, which may have no samples yet.
@@ -71,6 +73,9 @@ func (v *Vocabulary) check(f *result.Figure) error {
 	d, err := v.findMetric(f.Metric)
 	if err != nil {
 		return err
+	}
+	if slices.Contains(v.AnyKind, d.Name) {
+		d = withStat(*d, spell(f.Stat))
 	}
 	f.Metric, f.Worse = d.Name, d.Worse
 	if err := v.checkSelectors(f, d); err != nil {
@@ -160,12 +165,25 @@ func (v *Vocabulary) checkSelectors(f *result.Figure, d *metric.Definition) erro
 // otherSpellings holds the names that k6 and others give to our statistics.
 var otherSpellings = map[string]result.Stat{"avg": result.Mean, "average": result.Mean, "med": result.P50, "median": result.P50, "p99.9": result.P999, "p100": result.Max}
 
+func spell(typed result.Stat) result.Stat {
+	word := strings.NewReplacer("(", "", ")", "").Replace(strings.ToLower(string(typed)))
+	return cmp.Or(otherSpellings[word], result.Stat(word))
+}
+
+// withStat gives a metric a kind that has the statistic: its own, if that does or if none does.
+func withStat(d metric.Definition, stat result.Stat) *metric.Definition {
+	other := d
+	for _, other.Kind = range append([]metric.Kind{d.Kind}, result.Kinds...) {
+		if slices.Contains(result.StatsOf(&other), stat) {
+			return &other
+		}
+	}
+	return &d
+}
+
 func checkStat(f *result.Figure, d *metric.Definition) error {
 	typed := string(f.Stat)
-	word := strings.NewReplacer("(", "", ")", "").Replace(strings.ToLower(typed))
-	if f.Stat = result.Stat(word); otherSpellings[word] != "" {
-		f.Stat = otherSpellings[word]
-	}
+	f.Stat = spell(f.Stat)
 	var known []string
 	for _, stat := range result.StatsOf(d) {
 		if stat != result.Rate || !result.CountsBots(d.Name) {

@@ -37,7 +37,7 @@ const (
 	base     = 10_000
 )
 
-func (r Run) layout(rules ...rule.Rule) *record.Layout {
+func (r Run) layout() *record.Layout {
 	ids := []metric.ID{
 		metric.InputQueueDelay, metric.InputsRepeated, metric.PlayerTicks, metric.HitsConfirmed, metric.BotsStarted,
 		metric.BotsDropped, metric.MatchTicks, metric.TickOverruns, metric.BotFrames, metric.FramesLate,
@@ -45,22 +45,19 @@ func (r Run) layout(rules ...rule.Rule) *record.Layout {
 	if !r.Thin {
 		ids = append(ids, metric.Corrections)
 	}
+	var thresholds []record.Threshold
+	for _, text := range r.Rules {
+		thresholds = append(thresholds, record.Threshold{Rule: text})
+	}
 	return must(record.NewLayout(record.Spec{
 		Metrics: metric.Set{Standard: ids}, Virtual: !r.Real, Groups: []string{"default"}, Duration: duration, Tick: time.Second / 60,
-		Rules: rules,
+		Thresholds: thresholds,
 	}))
-}
-
-func (r Run) parsedRules() (rules []rule.Rule) {
-	for _, text := range r.Rules {
-		rules = append(rules, must(r.layout().ParseRule(text)))
-	}
-	return rules
 }
 
 // Result gives the run's result, judged by its rules.
 func (r Run) Result() *result.Result {
-	layout := r.layout(r.parsedRules()...)
+	layout := r.layout()
 	collector := layout.NewCollector()
 	bot := collector.Bot(0, 0, -1)
 	bot.Connect(0)
@@ -112,7 +109,7 @@ func (t Test) ParseFigure(text string) (result.Figure, error) {
 }
 
 // Rules gives the run's rules.
-func (t Test) Rules() []rule.Rule { return t.Fake.parsedRules() }
+func (t Test) Rules() []rule.Rule { return t.Fake.layout().Rules() }
 
 // Warnings gives the same one for every trial.
 func (Test) Warnings() []string { return []string{"the run is a fake"} }
