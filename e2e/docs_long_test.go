@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,33 +21,40 @@ import (
 // A block fenced with file=NAME is written there, and one with exit=N must end so.
 // One with from=sh quotes what the last sh block printed, but for lines with an ellipsis.
 func TestDocsExamplesRun(t *testing.T) {
-	bin := t.TempDir()
 	checkout, _ := filepath.Abs("..")
+	env, pages := docsEnv(t, checkout), readPages(t, "..")
+	if !slices.ContainsFunc(pages, func(p page) bool { return p.script() != "" }) {
+		t.Error("no page has an example")
+	}
+	for _, p := range pages {
+		t.Run(filepath.Base(p.path), func(t *testing.T) { p.run(t, env) })
+	}
+}
+
+// docsEnv has today's loadbot on its path, and names the folder that the docs call a checkout.
+func docsEnv(t *testing.T, checkout string) []string {
+	t.Helper()
+	bin := t.TempDir()
 	if out, err := exec.Command("go", "build", "-o", bin, "../cmd/loadbot").CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
 	}
-	env := append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "LOADBOT_SRC="+checkout)
-	ran := 0
-	for _, page := range readPages(t) {
-		t.Run(filepath.Base(page.path), func(t *testing.T) {
-			testenv.Undisturbed(t, func(t *testenv.Attempt) {
-				dir, printed := t.TempDir(), ""
-				for _, b := range page.blocks {
-					if name, ok := b.options["file"]; ok {
-						b.save(t, filepath.Join(dir, name))
-					} else if b.language == "sh" {
-						printed = b.run(t, dir, env)
-						ran++
-					} else if b.options["from"] == "sh" {
-						b.quotes(t, printed)
-					}
-				}
-			})
-		})
-	}
-	if ran == 0 {
-		t.Error("no example ran")
-	}
+	return append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "LOADBOT_SRC="+checkout)
+}
+
+func (p page) run(t *testing.T, env []string) {
+	t.Helper()
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		dir, printed := t.TempDir(), ""
+		for _, b := range p.blocks {
+			if name, ok := b.options["file"]; ok {
+				b.save(t, filepath.Join(dir, name))
+			} else if b.language == "sh" {
+				printed = b.run(t, dir, env)
+			} else if b.options["from"] == "sh" {
+				b.quotes(t, printed)
+			}
+		}
+	})
 }
 
 func (b block) save(tb testing.TB, path string) {

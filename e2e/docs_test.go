@@ -25,11 +25,11 @@ type block struct {
 	options        map[string]string
 }
 
-func readPages(t *testing.T) (pages []page) {
+func readPages(t *testing.T, root string) (pages []page) {
 	t.Helper()
-	top, _ := filepath.Glob("../*.md")
-	docs, _ := filepath.Glob("../docs/*.md")
-	sections, _ := filepath.Glob("../docs/*/*.md")
+	top, _ := filepath.Glob(root + "/*.md")
+	docs, _ := filepath.Glob(root + "/docs/*.md")
+	sections, _ := filepath.Glob(root + "/docs/*/*.md")
 	for _, path := range slices.Concat(top, docs, sections) {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -79,7 +79,7 @@ func (p page) hasAnchor(anchor string) bool {
 
 func TestDocsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 	pages := map[string]page{}
-	for _, p := range readPages(t) {
+	for _, p := range readPages(t, "..") {
 		pages[p.path] = p
 	}
 	for _, p := range pages {

@@ -27,11 +27,16 @@ func TestActionlintAcceptsTheWorkflow(t *testing.T) {
 // The workflow's own scripts run here, on a change that keeps the thresholds.
 func TestWorkflowStopsARegressionAndSumsItUp(t *testing.T) {
 	t.Parallel()
+	runWorkflow(t, workflowPath)
+}
+
+func runWorkflow(t *testing.T, path string) {
+	t.Helper()
 	var workflow struct {
 		Env  map[string]string
 		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
 	}
-	text, err := os.ReadFile(workflowPath)
+	text, err := os.ReadFile(path)
 	if err == nil {
 		err = yaml.Unmarshal(text, &workflow)
 	}

@@ -1,6 +1,6 @@
-//go:build long && unix
+//go:build unix
 
-package e2e
+package browser
 
 import (
 	"encoding/json"
@@ -15,6 +15,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
+
+const shortHunt = "steady --bots 2 --duration 3s --set warmup=0 --network lan --set client.redundancy=5 --no-thresholds --threshold inputs_lost.count==0 " +
+	"--runs 30 --within outage=0..200ms"
 
 func TestPagesInABrowser(t *testing.T) {
 	odd := filepath.Join(t.TempDir(), "odd.json")
@@ -40,12 +43,6 @@ func TestPagesInABrowser(t *testing.T) {
 			}
 		})
 	}
-}
-
-// savedBy runs a command, and returns the folder of its --out.
-func savedBy(t *testing.T, args ...string) string {
-	t.Helper()
-	return filepath.Join(start(t, append(args, "--out out")...).wait(0, exitFail, exitInvalid).cmd.Dir, "out")
 }
 
 // jsonIn reads a file as a user's script would, with none of the code that made the page.

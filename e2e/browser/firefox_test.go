@@ -1,6 +1,6 @@
-//go:build long && unix
+//go:build unix
 
-package e2e
+package browser
 
 import (
 	"bufio"
