@@ -56,6 +56,13 @@ linters:
           list-mode: lax
           files: ["${base-path}/netem/**", "!$test"]
           allow:
+            - github.com/loadbot-project/loadbot/internal/base/splitmix
+          deny: *ours
+        networks:
+          list-mode: lax
+          files: ["${base-path}/internal/networks/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/networks
             - github.com/loadbot-project/loadbot/netem
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/internal/base
@@ -66,7 +73,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/profiles
             - github.com/loadbot-project/loadbot/driver$
-            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/networks$
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
@@ -97,6 +104,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/networks$
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
         host:
@@ -136,6 +144,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/profiles$
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/networks$
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
         trial:
@@ -148,7 +157,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/internal/profiles$
             - github.com/loadbot-project/loadbot/driver
-            - github.com/loadbot-project/loadbot/netem$
+            - github.com/loadbot-project/loadbot/internal/networks$
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
         findings:

@@ -14,41 +14,31 @@ const (
 
 // ClientSettings is a group's client block, checked and with its defaults.
 type ClientSettings struct {
-	// Timeout is the silence after which a bot counts itself dropped.
-	Timeout time.Duration
-	Pacer   Pacer
-	// MaxDilation is the most that a step may differ from a tick: 0.05 is 5%.
-	MaxDilation float64
-	// BufferDecay is how fast the target depth falls, in inputs a second.
-	BufferDecay float64
-	// MinBuffer and MaxBuffer bound the target depth, in inputs.
-	MinBuffer, MaxBuffer int
-	// StartLead starts the bot half a round trip and MinBuffer ticks ahead.
-	// Without it, the server runs the first input as it arrives.
-	StartLead bool
-	// Window is the most unacknowledged inputs in a packet.
-	Window int
-	// Redundancy, above 0, sends the last so many inputs in place of the window.
-	Redundancy int
+	Timeout time.Duration `key:"timeout" default:"5s" min:"1ms" help:"The silence after which a bot counts itself dropped."`
+	Pacer   Pacer         `key:"pacer" default:"decay" choices:"fixed,decay,adaptive" help:"How a bot steers its lead on the server."`
+	// MaxDilation is a share: 0.05 is 5%.
+	MaxDilation float64 `key:"max_dilation" form:"share" default:"5%" max:"50%" help:"The most that a bot's step may differ from a tick."`
+	BufferDecay float64 `key:"buffer_decay" default:"2" min:"0" max:"1000" help:"How fast the target buffer shrinks, in inputs a second."`
+	MinBuffer   int     `key:"min_buffer" form:"ticks" default:"1" min:"0" max:"1024" help:"The smallest target buffer, in inputs."`
+	MaxBuffer   int     `key:"max_buffer" form:"ticks" default:"8" min:"0" max:"1024" help:"The largest target buffer, in inputs."`
+	// Without StartLead, the server runs the first input as it arrives.
+	StartLead  bool `key:"start_lead" default:"true" help:"Start ahead of the server by half the round trip and min_buffer ticks."`
+	Window     int  `key:"window" default:"64" min:"1" max:"1024" help:"The most unacknowledged inputs in a packet."`
+	Redundancy int  `key:"redundancy" default:"0" min:"0" max:"1024" help:"Above 0, send only the last so many inputs, in place of the window."`
 	// Frame is the time between rendered frames. At 0, each step is a frame.
-	Frame time.Duration
-	// Interpolation is how far behind the newest snapshot others are drawn.
-	Interpolation time.Duration
-	// ClockDrift is how much too fast the bot's clock runs: 2e-4 is 200 ppm.
-	ClockDrift float64
-	// PredictImpactsBelow is the round trip above which no hit is predicted.
-	PredictImpactsBelow time.Duration
-	Pause               Pause
+	Frame         time.Duration `key:"render_rate" form:"rate" help:"Frames a second. Left out, the tick rate."`
+	Interpolation time.Duration `key:"interpolation" default:"100ms" max:"1m" help:"How far behind the newest snapshot other players are drawn."`
+	// ClockDrift is a share: 2e-4 is 200 ppm.
+	ClockDrift          float64       `key:"clock_drift" form:"drift" default:"0ppm" min:"-100000ppm" max:"100000ppm" help:"How much too fast a bot's clock runs. Negative is too slow."`
+	PredictImpactsBelow time.Duration `key:"predict_impacts_below" default:"220ms" help:"The round trip above which a bot predicts no hits."`
+	Pause               Pause         `key:"pause" default:"{}" help:"Freezes a bot now and then, as a loading screen would."`
 }
 
 // Pause freezes a bot now and then, as a loading screen or a collector would.
 type Pause struct {
-	// For is the length of each pause; at 0 there are none.
-	For time.Duration
-	// Every is the time from one pause to the next; at 0 there is only one.
-	Every time.Duration
-	// At is when the first begins. At 0, each bot draws a time within Every.
-	At time.Duration
+	For   time.Duration `key:"for" default:"0s" help:"The length of a pause. At 0 there are none."`
+	Every time.Duration `key:"every" default:"0s" help:"The time from one pause to the next. At 0 there is only one."`
+	At    time.Duration `key:"at" default:"0s" help:"When the first pause begins. At 0, each bot draws a time within every."`
 }
 
 // Starved names what a server does for a player whose input is missing.
@@ -62,19 +52,15 @@ const (
 
 // ServerSettings is a profile's server block, checked and with its defaults.
 type ServerSettings struct {
-	Tick time.Duration
-	// SnapshotEvery is in ticks.
-	SnapshotEvery int
-	MatchSize     int
-	Map           string
-	Starved       Starved
-	// MaxQueue is the most inputs that wait for one player.
-	MaxQueue int
-	// Timeout is the silence after which a player is dropped.
-	Timeout   time.Duration
-	MaxRewind time.Duration
-	// Extrapolate lets clients whose view is older than MaxRewind guess ahead.
-	Extrapolate bool
-	// Damage is false when hits count but nobody dies.
-	Damage bool
+	MaxPlayers    int           `key:"max_players" default:"10000" min:"1" max:"100000000" help:"The most players that loadbot serve admits."`
+	Tick          time.Duration `key:"tick" form:"tick" default:"60Hz" help:"A rate such as 60Hz, or a length such as 16ms."`
+	SnapshotEvery int           `key:"snapshot_every" form:"ticks" default:"3" min:"1" max:"1000" help:"Ticks from one snapshot to the next."`
+	MatchSize     int           `key:"match_size" default:"12" min:"1" max:"200000" help:"Players in a match."`
+	Map           string        `key:"map" form:"word" default:"arena" help:"For the arena driver: arena, or open, which is flat, endless and free of collisions."`
+	Starved       Starved       `key:"starved" default:"repeat" choices:"repeat,wait" help:"What the server does when a player's input is missing."`
+	MaxQueue      int           `key:"max_queue" default:"60" min:"1" max:"1024" help:"The most inputs that wait for one player."`
+	Timeout       time.Duration `key:"timeout" default:"5s" min:"1ms" help:"The silence after which the server drops a player."`
+	MaxRewind     time.Duration `key:"max_rewind" default:"350ms" max:"1m" help:"How far back a shot may be judged."`
+	Extrapolate   bool          `key:"extrapolate" default:"true" help:"A bot whose view is older than max_rewind guesses where its targets are."`
+	Damage        bool          `key:"damage" default:"true" help:"When false, hits count but nobody dies."`
 }

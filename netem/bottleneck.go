@@ -3,14 +3,12 @@ package netem
 import (
 	"slices"
 	"time"
-
-	"github.com/loadbot-project/loadbot/netem/internal/recording"
 )
 
 // The bounds of a queue for which the user gave none.
 const (
 	defaultQueueTime  = float64(time.Second)
-	defaultQueueBytes = 100 * recording.OpportunityBytes
+	defaultQueueBytes = 100 * opportunityBytes
 )
 
 // A bottleneck is the queue in front of a rate limit or a capacity trace. It
@@ -27,7 +25,7 @@ type bottleneck struct {
 // transmit returns when a packet's last byte has been sent, or false if the
 // queue has no room for it.
 func (l *Link) transmit(now time.Duration, size int, c *conditions) (time.Duration, bool) {
-	trace, bitRate := l.path.capacity, l.value(c, rate)
+	trace, bitRate := l.path.replay.Capacity[l.path.direction], l.value(c, rate)
 	if trace == nil && bitRate == 0 {
 		return now, true
 	}
@@ -45,11 +43,11 @@ func (l *Link) transmit(now time.Duration, size int, c *conditions) (time.Durati
 		done = max(now, next.busyUntil-ahead)
 	}
 	if trace != nil {
-		offset := l.offset(l.path.traceLength)
-		start := max(next.booked, trace.Before(done+offset))
-		backlog += float64(start - trace.Before(done+offset))
+		offset := l.offset(l.path.replay.Length)
+		start := max(next.booked, trace.before(done+offset))
+		backlog += float64(start - trace.before(done+offset))
 		next.booked = start + int64(bytes)
-		sent := trace.Delivers(next.booked) - offset
+		sent := trace.delivers(next.booked) - offset
 		wait += sent - done
 		done = sent
 	}

@@ -1,15 +1,44 @@
 package netem
 
-import (
-	"math/bits"
-	"time"
+import "math/bits"
 
-	"github.com/loadbot-project/loadbot/netem/internal/recording"
-)
+// Conditions are what one direction does to packets, or the changes that an event
+// makes to that. Nil leaves a setting as it is. The tags declare a profile's keys.
+type Conditions struct {
+	Delay             *Range        `key:"delay" form:"delay" example:"40ms" help:"the time one way"`
+	ExtraDelay        *Range        `key:"extra_delay" form:"delay" example:"40ms" help:"added to the time one way, as for a spike"`
+	Jitter            *Range        `key:"jitter" form:"delay" example:"10ms" help:"how far each packet's delay varies, either way"`
+	Distribution      *Distribution `key:"distribution" form:"distribution" example:"normal" help:"the shape of jitter: uniform, normal, pareto, paretonormal or heavy"`
+	JitterCorrelation *Range        `key:"jitter_correlation" form:"chance" example:"25%" help:"the chance that a packet has the same jitter as the last"`
+	KeepOrder         *bool         `key:"keep_order" example:"true" help:"true: a packet waits for those sent before it"`
+	Loss              *Range        `key:"loss" form:"chance" example:"1%" help:"the share of packets that are lost, each way"`
+	Burst             *Range        `key:"burst" form:"burst" example:"3" help:"the mean number of packets in a run of losses"`
+	LossModel         *Chain        `key:"loss_model" form:"chain" example:"gemodel 1% 10% 70% 0.1%" help:"one of tc's Markov models, in place of loss and burst"`
+	ExtraLoss         *Range        `key:"extra_loss" form:"chance" example:"0.1%" help:"a further share that is lost, independently of loss or loss_model"`
+	Duplicate         *Range        `key:"duplicate" form:"chance" example:"1%" help:"the share of packets that arrive twice"`
+	Reorder           *Range        `key:"reorder" form:"chance" example:"5%" help:"the share of packets that skip the delay, and so overtake others"`
+	ReorderGap        *Range        `key:"reorder_gap" form:"packets" example:"5" help:"the least number of packets from one that skips the delay to the next"`
+	Corrupt           *Range        `key:"corrupt" form:"chance" example:"0.1%" help:"the share of packets that have one bit flipped"`
+	Rate              *Range        `key:"rate" form:"bit_rate" example:"1Mbit" help:"the speed of the line, counting 28 B of headers a packet"`
+	Overhead          *Range        `key:"overhead" form:"overhead" example:"14B" help:"bytes that the line adds to each packet, or with a minus, saves"`
+	Bucket            *Range        `key:"bucket" form:"size" example:"4kB" help:"the bytes that may pass at once after a lull, as through a token bucket"`
+	Queue             *Backlog      `key:"queue" form:"backlog" example:"200ms" help:"how much may wait for the line, as a time or a size"`
+	Limit             *Range        `key:"limit" form:"packets" example:"1000" help:"the most packets in the link at once, delayed ones included"`
+	MTU               *Range        `key:"mtu" form:"mtu" example:"1280B" help:"the largest packet, with 28 B of headers; larger ones are dropped"`
+	Slot              *Range        `key:"slot" form:"delay" example:"15ms" help:"the wait for the medium, after which all waiting packets leave together"`
+	SlotOverlap       *bool         `key:"slot_overlap" example:"true" help:"true: that wait runs during the delay, as in tc, and not after it"`
+	SlotJitter        *Range        `key:"slot_jitter" form:"delay" example:"5ms" help:"how far that wait varies, either way"`
+}
 
-// A param is one number of the link model. Times are in nanoseconds, sizes in
-// bytes and shares from 0 to 1, and 0 turns a feature off. A client's draw
-// from a range depends on the param's number: add new ones at the end.
+// A Range is one from which each client draws its own value. Times are in nanoseconds,
+// sizes in bytes, rates in bits a second and shares from 0 to 1. 0 turns a feature off.
+type Range struct{ Low, High float64 }
+
+// A Backlog is how much may wait for the line: Bytes, or if that is 0, Time.
+type Backlog struct{ Time, Bytes Range }
+
+// A param is one number of the link model. A client's draw from a range depends
+// on the param's number: add new ones at the end.
 type param uint8
 
 const (
@@ -39,28 +68,57 @@ const (
 	paramCount
 )
 
-// An interval is a range from which each client draws its own value.
 type interval struct{ low, width float64 }
 
-// conditions is the link model's settings for one direction, or the changes
-// that an event makes to them.
+// conditions are Conditions as a packet reads them.
 type conditions struct {
 	values [paramCount]interval
 	// chain, if not nil, decides the loss in place of loss and burst.
-	chain *chain
+	chain *Chain
 	// given has a bit for each param that was set.
 	given uint32
 }
 
 func (c *conditions) has(p param) bool { return c.given&(1<<p) != 0 }
 
-func (c *conditions) set(p param, low, high float64) {
-	c.values[p] = interval{low, high - low}
-	c.given |= 1 << p
+func (c *Conditions) compile() conditions {
+	params := [paramCount]*Range{
+		delay: c.Delay, extraDelay: c.ExtraDelay, jitter: c.Jitter, jitterCorrelation: c.JitterCorrelation, keepOrder: switched(c.KeepOrder),
+		loss: c.Loss, burst: c.Burst, extraLoss: c.ExtraLoss, duplicate: c.Duplicate, reorder: c.Reorder, reorderGap: c.ReorderGap, corrupt: c.Corrupt,
+		rate: c.Rate, overhead: c.Overhead, bucket: c.Bucket, limit: c.Limit, mtu: c.MTU,
+		slot: c.Slot, slotJitter: c.SlotJitter, slotOverlap: switched(c.SlotOverlap),
+	}
+	if d := c.Distribution; d != nil {
+		params[shape] = &Range{float64(*d), float64(*d)}
+	}
+	if c.LossModel != nil {
+		params[loss] = new(Range)
+	}
+	if q := c.Queue; q != nil {
+		params[queueTime], params[queueBytes] = &q.Time, &q.Bytes
+		if q.Bytes.High > 0 {
+			params[queueTime] = &Range{maxQueueTime, maxQueueTime}
+		}
+	}
+	compiled := conditions{chain: c.LossModel}
+	for p, value := range params {
+		if value != nil {
+			compiled.values[p] = interval{value.Low, value.High - value.Low}
+			compiled.given |= 1 << p
+		}
+	}
+	return compiled
 }
 
-// most is the highest value that any client has.
-func (c *conditions) most(p param) float64 { return c.values[p].low + c.values[p].width }
+func switched(on *bool) *Range {
+	switch {
+	case on == nil:
+		return nil
+	case *on:
+		return &Range{1, 1}
+	}
+	return new(Range)
+}
 
 // overlay applies an event's changes. Extra delays add up; all else is replaced.
 func (c *conditions) overlay(changes *conditions) {
@@ -75,33 +133,4 @@ func (c *conditions) overlay(changes *conditions) {
 		c.chain = changes.chain
 	}
 	c.given |= changes.given
-}
-
-type direction uint8
-
-const (
-	uplink direction = iota
-	downlink
-)
-
-var directionNames = []string{uplink: "up", downlink: "down"}
-
-// A path is all that the links of one direction share.
-type path struct {
-	usual  conditions
-	events []event
-	// rebinds has the events that change the client's address.
-	rebinds []event
-
-	// direction is set along with a recording.
-	direction direction
-	trips     *recording.RoundTrips
-	capacity  *recording.Capacity
-	// traceLength is the same for both traces of a pair, to keep them in step.
-	traceLength time.Duration
-	// offset is where every client starts in the recording, if it is pinned.
-	offset time.Duration
-	pinned bool
-	// postponed is the time at which a client is at that start.
-	postponed time.Duration
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -22,7 +23,7 @@ func everyModel(tb testing.TB) map[string]string {
 		"rtts":  longRecording(tb),
 		"trace": writeFile(tb, tb.TempDir(), "cell.up", "3\n9\n9\n40\n"),
 	}
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		specs[preset.Name] = preset.Name
 	}
 	return specs
@@ -87,7 +88,7 @@ func BenchmarkPacket(b *testing.B) {
 }
 
 // bytesPerBot is all that is allocated to give 10,000 bots links, and use them.
-func bytesPerBot(n *netem.Network) float64 {
+func bytesPerBot(n *networks.Network) float64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	links := make([][2]netem.Link, 10_000)

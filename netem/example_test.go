@@ -5,12 +5,13 @@ import (
 	"log"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A link decides each packet's fate, and a queue holds the packets until they are due.
 func ExampleNetwork_Links() {
-	network, err := netem.Parse("{rtt: 80ms, events: [{from: 1s, for: 1s, loss: 100%}]}", netem.Scope{})
+	network, err := networks.Parse("{rtt: 80ms, events: [{from: 1s, for: 1s, loss: 100%}]}", networks.Scope{})
 	if err != nil {
 		log.Fatal(err)
 	}

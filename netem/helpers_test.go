@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -17,9 +18,9 @@ const (
 	tick = time.Second / 60
 )
 
-func parse(tb testing.TB, spec string) *netem.Network {
+func parse(tb testing.TB, spec string) *networks.Network {
 	tb.Helper()
-	n, err := netem.Parse(spec, netem.Scope{Tick: tick})
+	n, err := networks.Parse(spec, networks.Scope{Tick: tick})
 	if err != nil {
 		tb.Fatalf("%s: %v", spec, err)
 	}
@@ -119,7 +120,7 @@ func mentions(t *testing.T, remarks []string, want string) {
 
 func refused(t *testing.T, spec, want string) {
 	t.Helper()
-	if n, err := netem.Parse(spec, netem.Scope{Tick: tick}); err == nil || !strings.Contains(err.Error(), want) {
+	if n, err := networks.Parse(spec, networks.Scope{Tick: tick}); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("%s gave %v, %v; want an error with %q", spec, n, err, want)
 	}
 }

@@ -45,8 +45,8 @@ func (f Fate) damage(payload []byte) {
 	}
 }
 
-// headerBytes is what IPv4 and UDP add to a payload.
-const headerBytes = 28
+// HeaderBytes is what IPv4 and UDP add to a payload.
+const HeaderBytes = 28
 
 // A Link is one direction of one client's path. It only decides what becomes
 // of each packet; a Queue holds them meanwhile. Get links from Network.Links.
@@ -109,10 +109,10 @@ func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bo
 		drop = l.lose(c, &l.eventLossState, forEventLoss, forEventLossState)
 	}
 	latency := l.duration(c, delay) + l.duration(c, extraDelay)
-	if trips := l.path.trips; trips != nil {
-		oneWay, answered := trips.OneWay(now+l.offset(trips.Length), int(l.path.direction))
+	if trips := l.path.replay.RoundTrips; trips != nil {
+		oneWay, answered := trips.oneWay(now+l.offset(trips.Length), l.path.direction)
 		if trips.Spread != nil && !c.has(jitter) {
-			oneWay = trips.Spread.Quantile(uniform(l.seed, forSpread, l.sent))
+			oneWay = trips.Spread.quantile(uniform(l.seed, forSpread, l.sent))
 		}
 		latency += oneWay
 		if !answered {
@@ -124,7 +124,7 @@ func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bo
 	if drop == 0 && l.chance(forExtraLoss, l.value(c, extraLoss)) {
 		drop = Lost
 	}
-	size += headerBytes
+	size += HeaderBytes
 	if limit := int(l.value(c, mtu)); limit > 0 && size > limit {
 		drop = TooBig
 	}
@@ -133,7 +133,8 @@ func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bo
 	}
 
 	var fate Fate
-	if fate.Due[0], drop = l.carry(now, size, c, latency, forJitter); drop != 0 {
+	fate.Due[0], drop = l.carry(now, size, c, latency, forJitter)
+	if drop != 0 {
 		return Fate{Drop: drop}
 	}
 	fate.Copies = 1
@@ -182,7 +183,7 @@ func (l *Link) jitter(c *conditions, stream purpose) time.Duration {
 	if l.lastJitter == 0 || !l.chance(forJitterRepeat, l.value(c, jitterCorrelation)) {
 		l.lastJitter = uniform(l.seed, stream, l.sent)
 	}
-	return time.Duration(size * distribution(l.value(c, shape)).quantile(l.lastJitter))
+	return time.Duration(size * Distribution(l.value(c, shape)).quantile(l.lastJitter))
 }
 
 // skipsDelay reorders as tc does, by sending a packet at once.
@@ -210,7 +211,7 @@ func (l *Link) awaitSlot(now, ready time.Duration, c *conditions) time.Duration 
 		return l.awaitOverlappingSlot(now, ready, wait, l.value(c, slotJitter))
 	}
 	if ready >= l.slotAt {
-		wait += l.value(c, slotJitter) * uniformJitter.quantile(uniform(l.seed, forSlot, l.sent))
+		wait += l.value(c, slotJitter) * Uniform.quantile(uniform(l.seed, forSlot, l.sent))
 		l.slotAt = ready + time.Duration(max(0, wait))
 	}
 	return l.slotAt
@@ -226,7 +227,7 @@ func (l *Link) awaitOverlappingSlot(now, ready time.Duration, wait, spread float
 	l.lastSent = now
 	look := max(now, l.slotAt)
 	for n := uint64(0); l.slotAt < ready; n++ {
-		l.slotAt = look + time.Duration(max(0, wait+spread*uniformJitter.quantile(uniform(l.seed+n, forSlot, l.sent))))
+		l.slotAt = look + time.Duration(max(0, wait+spread*Uniform.quantile(uniform(l.seed+n, forSlot, l.sent))))
 		// No look before this one could find a slot that is late enough.
 		look = max(look+1, ready-time.Duration(wait+spread))
 		look = min(look+(pace-(look-now)%pace)%pace, ready)
@@ -260,9 +261,9 @@ func (l *Link) chance(p purpose, share float64) bool {
 
 // offset is where this client starts in a recording of the given length.
 func (l *Link) offset(length time.Duration) time.Duration {
-	start := l.path.offset
-	if !l.path.pinned {
-		start = time.Duration(uniform(l.client, forOffset, 0) * float64(length))
+	start := time.Duration(uniform(l.client, forOffset, 0) * float64(length))
+	if pinned := l.path.replay.Offset; pinned != nil {
+		start = *pinned
 	}
 	if late := l.path.postponed; late > 0 {
 		start += length - late%length

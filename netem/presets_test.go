@@ -6,13 +6,15 @@ package netem_test
 import (
 	"math"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks"
 )
 
 func TestPresetsAreWhatTheirSummariesSay(t *testing.T) {
@@ -26,7 +28,7 @@ func TestPresetsAreWhatTheirSummariesSay(t *testing.T) {
 		return value
 	}
 	var names []string
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		names = append(names, preset.Name)
 		n := parse(t, preset.Name)
 		var delays [2][]float64
@@ -54,15 +56,17 @@ func TestManualHasEveryPresetAndKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	var rows []string
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		settings := strings.TrimSuffix(strings.TrimPrefix(parse(t, preset.Name).String(), "{"), "}")
 		if settings == "perfect" {
 			settings = "{}"
 		}
 		rows = append(rows, "| `"+preset.Name+"` | `"+settings+"` |")
 	}
-	for _, key := range netem.Keys() {
-		rows = append(rows, "| `"+key.Name+"` |")
+	for _, key := range slices.Concat(config.Declared(reflect.TypeFor[networks.Mapping]()).Keys, config.Declared(reflect.TypeFor[networks.Event]()).Keys) {
+		if key.Go.Tag.Get("example") != "" {
+			rows = append(rows, "| `"+key.Name+"` |")
+		}
 	}
 	for _, row := range rows {
 		if !strings.Contains(string(manual), row) {

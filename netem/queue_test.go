@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -55,7 +56,7 @@ func TestFullQueueSaysHowManyCopiesItTook(t *testing.T) {
 // The ledger is kept for each packet, so errors cannot cancel out.
 func TestEveryPacketIsAccountedForOnEveryPreset(t *testing.T) {
 	const packets = 8000
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		for _, spec := range []string{preset.Name, "{base: " + preset.Name + ", duplicate: 5%, reorder: 5%, mtu: 1200, rate: 200kbit}"} {
 			up, down := parse(t, spec).Links(1)
 			queue := netem.NewQueue[int](math.MaxInt)

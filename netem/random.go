@@ -45,18 +45,17 @@ func uniform(seed uint64, p purpose, n uint64) float64 {
 	return (float64(hash(seed, p, n)>>12) + 0.5) / (1 << 52)
 }
 
-// A distribution is the shape of jitter.
-type distribution uint8
+// A Distribution is the shape of jitter.
+type Distribution uint8
 
+// The shapes.
 const (
-	uniformJitter distribution = iota
-	normalJitter
-	paretoJitter
-	paretoNormalJitter
-	heavyJitter
+	Uniform Distribution = iota
+	Normal
+	Pareto
+	ParetoNormal
+	Heavy
 )
-
-var distributionNames = []string{"uniform", "normal", "pareto", "paretonormal", "heavy"}
 
 const (
 	// tcTail is where the tables that tc loads end, in units of jitter.
@@ -67,15 +66,15 @@ const (
 
 // quantile returns the deviation, in units of jitter, that the share u of
 // packets stay below.
-func (d distribution) quantile(u float64) float64 {
+func (d Distribution) quantile(u float64) float64 {
 	switch d {
-	case normalJitter:
+	case Normal:
 		return max(-tcTail, min(math.Sqrt2*math.Erfinv(2*u-1), tcTail))
-	case paretoJitter:
+	case Pareto:
 		return min(pareto(u), tcTail)
-	case paretoNormalJitter:
-		return (normalJitter.quantile(u) + 3*paretoJitter.quantile(u)) / 4
-	case heavyJitter:
+	case ParetoNormal:
+		return (Normal.quantile(u) + 3*Pareto.quantile(u)) / 4
+	case Heavy:
 		return min(pareto(u), heavyTail)
 	default:
 		return 2*u - 1

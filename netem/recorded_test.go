@@ -2,10 +2,14 @@ package netem_test
 
 import (
 	"fmt"
+	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -63,7 +67,6 @@ func TestSettingsApplyOnTopOfARecording(t *testing.T) {
 	if got := send(&up, 2, 32, time.Second).delays(); !slices.Equal(got, []float64{15, 35}) {
 		t.Errorf("got %v", got)
 	}
-	checkSound(t, n)
 	refused(t, recorded(t, "20 60", "offset: 2s"), "only 2s long")
 }
 
@@ -72,5 +75,38 @@ func TestRunShorterThanItsRecordingIsWarnedOf(t *testing.T) {
 	mentions(t, n.Warnings(time.Second), "is 2s long and the run only 1s")
 	if warnings := n.Warnings(2 * time.Second); len(warnings) > 0 {
 		t.Errorf("a whole lap of close probes warns: %v", warnings)
+	}
+}
+
+// roundTrips sends packets there and back, and returns in milliseconds how long those that came back took.
+func roundTrips(t *testing.T, name string, packets int) (rtts []float64) {
+	t.Helper()
+	up, down := parse(t, filepath.Join("../internal/networks/testdata", name)).Links(1)
+	for i := range time.Duration(packets) {
+		if there := up.Send(i*tick, 32); !dropped(there) {
+			if back := down.Send(there.Due[0], 32); !dropped(back) {
+				rtts = append(rtts, millis(back.Due[0]-i*tick))
+			}
+		}
+	}
+	return rtts
+}
+
+func TestASummaryComesBackFromItsLink(t *testing.T) {
+	const packets = 50_000
+	rtts := roundTrips(t, "mtr-report.txt", packets)
+	mean, deviation := stat.MeanStdDev(rtts, nil)
+	near(t, "least", slices.Min(rtts), 80, 0.01)
+	near(t, "mean", mean, 90, 4*9/math.Sqrt(packets))
+	near(t, "deviation", deviation, 9, 0.2)
+	near(t, "greatest", slices.Max(rtts), 135, 5)
+	near(t, "loss", 1-float64(len(rtts))/packets, 0.03, binomial(0.03, packets))
+	near(t, "a column's loss", 1-float64(len(roundTrips(t, "loss-column.csv", packets)))/packets, 0.1, binomial(0.1, packets))
+}
+
+func TestIRTTKeepsEachWaysDelay(t *testing.T) {
+	up, down := parse(t, "{recording: ../internal/networks/testdata/irtt-microseconds.txt}").Links(1)
+	if there, back := up.Send(0, 32).Due[0], down.Send(0, 32).Due[0]; there != 450*time.Microsecond || back != 400*time.Microsecond {
+		t.Errorf("the delay is %v up and %v down", there, back)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -52,7 +53,7 @@ func TestPublicRecordingsGiveTheirFigures(t *testing.T) {
 
 func checkRecording(t *testing.T, path string, want map[string]float64) {
 	t.Helper()
-	n, err := netem.Parse(path, netem.Scope{})
+	n, err := networks.Parse(path, networks.Scope{})
 	summaryOnly := want["probes_sent"] == 0 && want["summary_sent"] > 0
 	if want["replies"] == 0 && want["lines"] == 0 && !summaryOnly {
 		if err == nil || !strings.Contains(err.Error(), "no reply") {
@@ -63,22 +64,26 @@ func checkRecording(t *testing.T, path string, want map[string]float64) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, _ := n.Recording()
+	r := n.Recording.Figures
 	if summaryOnly {
 		if warnings := strings.Join(n.Warnings(0), "\n"); r.Sent != int(want["summary_sent"]) || !strings.Contains(warnings, "only ping's summary") {
 			t.Errorf("sent %d, with warnings %q", r.Sent, warnings)
 		}
 		return
 	}
-	trace := r.Down
+	trace := n.Recording.Capacity[1]
 	if strings.HasSuffix(path, ".up") {
-		trace = r.Up
+		trace = n.Recording.Capacity[0]
+	}
+	var rate float64
+	if trace != nil {
+		rate = trace.MeanBitRate() / 1e6
 	}
 	want["probes_sent"] = max(want["probes_sent"], want["summary_sent"])
 	for name, got := range map[string]float64{
 		"probes_sent": float64(r.Sent), "replies": float64(r.Replies), "duplicates": float64(r.Duplicates),
 		"min_rtt_ms": millis(r.Min), "mean_rtt_ms": millis(r.Mean), "max_rtt_ms": millis(r.Max),
-		"lines": float64(trace.Lines), "duration_ms": millis(trace.Length), "mean_mbit_s": trace.BitRate / 1e6,
+		"lines": float64(len(trace)), "duration_ms": millis(trace.Length()), "mean_mbit_s": rate,
 	} {
 		if math.Abs(got-want[name]) > 0.00051 {
 			t.Errorf("%s is %v, want %v", name, got, want[name])

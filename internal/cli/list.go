@@ -10,8 +10,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/networks"
+	"github.com/loadbot-project/loadbot/internal/networks/recording"
 	"github.com/loadbot-project/loadbot/internal/profiles"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 func newListCommand(a *app) *cobra.Command {
@@ -68,7 +69,7 @@ func (s summarised) columns() []string { return []string{s.Name, s.Summary} }
 
 func (a *app) listNetworks() error {
 	var entries []summarised
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		entries = append(entries, summarised{preset.Name, preset.Summary})
 	}
 	return printList(a, entries, summarised.columns)
@@ -76,8 +77,8 @@ func (a *app) listNetworks() error {
 
 func (a *app) listFormats() error {
 	var entries []summarised
-	for _, format := range netem.Formats() {
-		entries = append(entries, summarised(format))
+	for name, summary := range recording.Formats {
+		entries = append(entries, summarised{name, summary})
 	}
 	return printList(a, entries, summarised.columns)
 }

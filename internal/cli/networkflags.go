@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // networkFlags holds the flags of a command that takes a network alone.
@@ -39,7 +39,7 @@ func (a *app) networkFlags(cmd *cobra.Command, durationUsage string) *networkFla
 var protocols = []string{"udp", "tcp"}
 
 // load makes the network and prints its warnings. The duration is 0 if none was given.
-func (f *networkFlags) load(spec string) (n *netem.Network, duration time.Duration, err error) {
+func (f *networkFlags) load(spec string) (n *networks.Network, duration time.Duration, err error) {
 	if f.protocol != "" && !slices.Contains(protocols, f.protocol) {
 		return nil, 0, badInput(fmt.Errorf("%s: expected udp, or tcp, which also carries WebSocket, HTTP and TLS", asTyped("protocol", f.protocol)))
 	}
@@ -57,9 +57,9 @@ func (f *networkFlags) load(spec string) (n *netem.Network, duration time.Durati
 	return n, duration, nil
 }
 
-func (f *networkFlags) resolve(spec string) (*netem.Network, error) {
+func (f *networkFlags) resolve(spec string) (*networks.Network, error) {
 	if f.profile == "" || spec == "" {
-		return netem.Parse(spec, netem.Scope{Tick: f.tick})
+		return networks.Parse(spec, networks.Scope{Tick: f.tick})
 	}
 	p, err := profiles.Load(profiles.Request{
 		Name: f.profile, Stdin: f.app.stdin,
@@ -88,7 +88,7 @@ func (f *networkFlags) length(flag, text string) (time.Duration, error) {
 // completeNetwork offers the presets, and then files.
 func completeNetwork() cobra.CompletionFunc {
 	var names []cobra.Completion
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		names = append(names, cobra.CompletionWithDesc(preset.Name, preset.Summary))
 	}
 	return orFiles(names)

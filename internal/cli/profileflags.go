@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/config/environment"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
@@ -107,7 +108,7 @@ func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) 
 
 // request gathers the flags. One that is named for its key beats --set.
 func (f *profileFlags) request(args []string) (profiles.Request, error) {
-	request := profiles.Request{Stdin: f.app.stdin, Environment: true, NoThresholds: f.noThresholds, Shards: f.shards}
+	request := profiles.Request{Stdin: f.app.stdin, Environment: environment.Values, NoThresholds: f.noThresholds, Shards: f.shards}
 	if len(args) > 0 {
 		if request.Name = args[0]; request.Name == "" {
 			return request, errors.New("the profile's name is empty: name one, or leave it out for the default")

@@ -13,13 +13,14 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/host/live"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 type proxyCommand struct {
 	*networkFlags
+	network                    *networks.Network
 	listen, target, spec, idle string
 	maxClients                 int
 	idleGiven, control         bool
@@ -84,7 +85,7 @@ func (c *proxyCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.announce(bound, config)
+	c.announce(bound)
 	return c.sumUp(bound, p.Run(ctx))
 }
 
@@ -104,18 +105,18 @@ func (c *proxyCommand) open(p *proxy.Proxy, at netip.AddrPort) (netip.AddrPort, 
 	return bound, nil
 }
 
-func (c *proxyCommand) explainNetwork(n *netem.Network) {
+func (c *proxyCommand) explainNetwork(n *networks.Network) {
 	for _, note := range n.Notes() {
 		c.app.notef("  %s", note)
 	}
 }
 
-func (c *proxyCommand) announce(bound netip.AddrPort, config proxy.Config) {
+func (c *proxyCommand) announce(bound netip.AddrPort) {
 	a := c.app
 	a.announceAddress(bound.String())
 	traffic := map[string]string{"": "datagrams and connections", "udp": "datagrams", "tcp": "connections"}[c.protocol]
-	a.notef("passing %s to the target through %s", traffic, units.Printable(config.Network.String()))
-	c.explainNetwork(config.Network)
+	a.notef("passing %s to the target through %s", traffic, units.Printable(c.network.String()))
+	c.explainNetwork(c.network)
 	if scheme, _, _ := units.StreamURL(c.target); scheme == "wss" || scheme == "https" {
 		a.notef("TLS passes through untouched, so a client must connect here and still ask for the server by its name: see docs/reference/streams.md")
 	}
@@ -149,9 +150,10 @@ func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration,
 	if config.Target.Port() == 0 {
 		return config, 0, badInput(errors.New("--target: no server listens on port 0: give the server's port"))
 	}
-	if config.Network, duration, err = c.load(c.spec); err != nil {
+	if c.network, duration, err = c.load(c.spec); err != nil {
 		return config, 0, err
 	}
+	config.Network = c.network.Model
 	config.UDPIdle, err = c.length("idle", c.idle)
 	if c.idleGiven { // Otherwise a connection says when it is over.
 		config.TCPIdle = config.UDPIdle

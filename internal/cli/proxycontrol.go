@@ -59,7 +59,7 @@ func (c *proxyCommand) switchNetwork(ctx context.Context, line string, networks 
 	}
 	select {
 	case <-ctx.Done():
-	case networks <- n:
+	case networks <- n.Model:
 		c.app.tellScript("switched to " + units.Printable(n.String()))
 		c.explainNetwork(n)
 	}

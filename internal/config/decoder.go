@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ type Decoder struct {
 	Faults
 	// Tick is the length of a tick. At 0, times in ticks are refused.
 	Tick time.Duration
+	// Dir is the folder that paths in a file are relative to.
+	Dir   string
+	Forms Forms
 	// Params selects the two rules in which a behaviour's parameters differ: a
 	// key with no value counts as left out, and a block is not a list of one.
 	Params bool
@@ -25,6 +29,22 @@ type Decoder struct {
 	NoKeys string
 	// Remedy, unless nil, may know more of an unknown key than its spelling.
 	Remedy func(key string, known []string) string
+}
+
+// DirOf gives the folder that a path in v is relative to.
+func (d *Decoder) DirOf(v *Value) string {
+	if v.Overrides {
+		return "."
+	}
+	return d.Dir
+}
+
+// InDir gives the path of a file whose name may be relative to dir.
+func InDir(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }
 
 // ErrNoValue is the fault of a key with nothing after it.
@@ -173,34 +193,4 @@ func Read[T any](d *Decoder, into *T, parse Parser[T], v *Value, path string) {
 // Tickless adapts a parser that has no use for the tick.
 func Tickless[T any](parse func(string) (T, error)) Parser[T] {
 	return func(text string, _ time.Duration) (T, error) { return parse(text) }
-}
-
-// A Limit is a least or greatest value, and how messages spell it.
-type Limit[T cmp.Ordered] struct {
-	Value T
-	Text  string
-}
-
-// Between holds a parser to two limits, leaving out one that has no Text.
-func Between[T cmp.Ordered](parse Parser[T], low, high Limit[T]) Parser[T] {
-	return func(text string, tick time.Duration) (T, error) {
-		v, err := parse(text, tick)
-		switch text = units.Printable(strings.TrimSpace(text)); {
-		case low.Text != "" && err == nil && v < low.Value:
-			err = fmt.Errorf("%s is too small: write %s or more", text, low.Text)
-		case high.Text != "" && (err == nil && v > high.Value || errors.Is(err, units.ErrTooLarge)):
-			err = fmt.Errorf("%.60s is above the limit of %s", text, high.Text)
-		}
-		return v, err
-	}
-}
-
-// OneOf parses one of some words, in any spelling.
-func OneOf(choices []string) Parser[string] {
-	return func(text string, _ time.Duration) (string, error) {
-		if i := Index(choices, text); i >= 0 {
-			return choices[i], nil
-		}
-		return "", fmt.Errorf("expected %s, not %s", units.Printable(units.Or(choices)), units.Quote(text))
-	}
 }

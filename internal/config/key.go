@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -25,11 +26,8 @@ const (
 	TypeMap      Type = "mapping"
 )
 
-// MaxDuration is the longest run, and keeps every count of ticks within 31 bits.
-const MaxDuration = 7 * 24 * time.Hour
-
-// A Key describes a driver's option or a behaviour's parameter. Default, Min
-// and Max are spelt as in a profile, and are empty where there is none.
+// A Key describes a setting. Default, Min and Max are spelt as in a profile,
+// and are empty where there is none.
 type Key struct {
 	Name    string   `json:"name"`
 	Type    Type     `json:"type"`
@@ -48,20 +46,31 @@ func (d *Decoder) Given(v *Value, path string, keys []Key) []*Value {
 	}
 	given := d.Block(v, path, names)
 	for i, key := range keys {
-		if given[i] == nil && key.Default != "" {
-			given[i] = &Value{Kind: Scalar, Text: key.Default, Pos: v.Pos}
-		}
+		given[i] = cmp.Or(given[i], key.DefaultValue(v.Pos))
 	}
 	return given
 }
 
+// DefaultValue gives the default as if it were written at pos, or nil if there is none.
+func (k Key) DefaultValue(pos Pos) *Value {
+	switch {
+	case k.Default == "":
+		return nil
+	case k.Type == TypeList && k.Default == "[]", k.Type == TypeMap && k.Default == "{}":
+		return &Value{Pos: pos}
+	}
+	return &Value{Kind: Scalar, Text: k.Default, Pos: pos}
+}
+
 // Parse reads one of the key's values as a bool, int, float64, string,
 // play.Duration or play.Range.
-func (k Key) Parse(text string, tick time.Duration) (_ any, err error) {
+func (k Key) Parse(text string, tick time.Duration) (any, error) {
 	if len(k.Choices) > 0 {
-		if text, err = OneOf(k.Choices)(text, tick); err != nil {
-			return nil, err
+		i := Index(k.Choices, text)
+		if i < 0 {
+			return nil, fmt.Errorf("expected %s, not %s", units.Printable(units.Or(k.Choices)), units.Quote(text))
 		}
+		text = k.Choices[i]
 	}
 	switch k.Type {
 	case TypeText:
@@ -69,9 +78,9 @@ func (k Key) Parse(text string, tick time.Duration) (_ any, err error) {
 	case TypeBool:
 		return units.ParseBool(text)
 	case TypeInt:
-		return within(k, Tickless(units.ParseInt), tick)(text, tick)
+		return within(k, Tickless(units.ParseInt))(text, tick)
 	case TypeNumber:
-		return within(k, Tickless(units.ParseFloat), tick)(text, tick)
+		return within(k, Tickless(units.ParseFloat))(text, tick)
 	case TypeRange:
 		return k.parseRange(text, tick)
 	case TypeDuration:
@@ -85,19 +94,36 @@ func (k Key) Parse(text string, tick time.Duration) (_ any, err error) {
 }
 
 // within holds a parser to the key's limits.
-func within[T cmp.Ordered](k Key, parse Parser[T], tick time.Duration) Parser[T] {
-	limit := func(text string) Limit[T] {
-		if v, err := parse(text, tick); err == nil {
-			return Limit[T]{v, units.Printable(text)}
+func within[T cmp.Ordered](k Key, parse Parser[T]) Parser[T] {
+	return func(text string, tick time.Duration) (T, error) {
+		limit := func(text string) (_ T, spelt string) {
+			if text == "" {
+				return *new(T), ""
+			}
+			value, err := parse(text, tick)
+			if n, isInt := any(value).(int); isInt && err == nil {
+				return value, units.Number(float64(n))
+			} else if err != nil {
+				return value, ""
+			}
+			return value, units.Printable(text)
 		}
-		return Limit[T]{}
+		value, err := parse(text, tick)
+		if low, spelt := limit(k.Min); spelt != "" && err == nil && value < low {
+			return value, fmt.Errorf("%s is too small: write %s or more", units.Printable(strings.TrimSpace(text)), spelt)
+		}
+		if high, spelt := limit(k.Max); spelt != "" && (err == nil && value > high || errors.Is(err, units.ErrTooLarge)) {
+			return value, fmt.Errorf("%.60s is above the limit of %s", units.Printable(strings.TrimSpace(text)), spelt)
+		}
+		return value, err
 	}
-	return Between(parse, limit(k.Min), limit(k.Max))
 }
 
+// longest has the limit of any duration, which keeps every count of ticks within 31 bits.
+var longest = Key{Max: "7 days"}
+
 func (k Key) parseDuration(text string, tick time.Duration) (time.Duration, error) {
-	longest := Limit[time.Duration]{MaxDuration, "7 days"}
-	return within(k, Between(units.ParseDuration, Limit[time.Duration]{}, longest), tick)(text, tick)
+	return within(k, within(longest, units.ParseDuration))(text, tick)
 }
 
 // parseRange reads each end with two lengths of tick, and tells from the

@@ -24,8 +24,11 @@ type Pos struct {
 
 // String gives "file:line", or the source alone.
 func (p Pos) String() string {
-	if p.Line == 0 {
+	switch {
+	case p.Line == 0:
 		return units.Printable(p.Source)
+	case p.Source == "":
+		return fmt.Sprintf("line %d", p.Line)
 	}
 	return fmt.Sprintf("%s:%d", units.Printable(p.Source), p.Line)
 }
@@ -57,6 +60,9 @@ type Value struct {
 	Overrides bool
 }
 
+// Block makes a Map of items that have their keys.
+func Block(items ...*Value) *Value { return &Value{Kind: Map, Items: items} }
+
 // Bare makes a Scalar that is a number or a boolean if it looks like one.
 func Bare(text string) *Value { return &Value{Kind: Scalar, Text: text} }
 
@@ -82,7 +88,8 @@ func (v *Value) All() []*Value {
 func (v *Value) Keys() []string {
 	keys := make([]string, len(v.All()))
 	for i, item := range v.All() {
-		if keys[i] = item.Key; v.Kind == List {
+		keys[i] = item.Key
+		if v.Kind == List {
 			keys[i] = strconv.Itoa(i)
 		}
 	}
@@ -135,7 +142,8 @@ func (v *Value) Locate(dotted string) (pos Pos) {
 // WithAt returns a copy of v in which item stands at i, or last if i is -1.
 func (v *Value) WithAt(i int, item *Value) *Value {
 	changed := *v
-	if changed.Items = slices.Clone(v.Items); i < 0 {
+	changed.Items = slices.Clone(v.Items)
+	if i < 0 {
 		changed.Items = append(changed.Items, item)
 	} else {
 		changed.Items[i] = item
@@ -155,11 +163,11 @@ func (v *Value) Without(key string) *Value {
 
 // Over lays v on base: blocks merge key by key, and all else replaces.
 func (v *Value) Over(base *Value) *Value {
-	if base == nil || base.Kind != Map || v.Kind != Map {
+	if base == nil || base.Kind != Map || v.Kind == Scalar || v.Kind == List {
 		return v
 	}
 	merged, keys := *v, base.Keys()
-	merged.Items = slices.Clone(base.Items)
+	merged.Kind, merged.Items = Map, slices.Clone(base.Items)
 	for _, item := range v.Items {
 		if i := Index(keys, item.Key); i >= 0 && merged.Items[i] == base.Items[i] {
 			merged.Items[i] = item.Over(base.Items[i])

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -25,10 +26,11 @@ type rig struct {
 func newRig(t *testing.T, spec string) *rig {
 	t.Helper()
 	r := &rig{senders: map[netip.AddrPort]int{}}
-	network, err := netem.Parse(spec, netem.Scope{})
+	parsed, err := networks.Parse(spec, networks.Scope{})
 	if err != nil {
 		t.Fatal(err)
 	}
+	network := parsed.Model
 	station, err := transport.Direct(func() time.Duration { return r.now }).NewStation()
 	if err != nil {
 		t.Fatal(err)

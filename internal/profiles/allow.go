@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 // Allows reports whether bots may go to a HOST or HOST:PORT that a client, a
@@ -47,17 +46,13 @@ func parseRange(text string) (netip.Prefix, bool) {
 	return addresses.Masked(), err == nil
 }
 
-func allowedTargets(into *[]string) codec {
-	c := words(into)
-	c.read = func(r *resolver, v *config.Value, path string) {
-		for _, item := range r.Scalars(v, path) {
-			for text := range strings.FieldsFuncSeq(item.Text, separatesAddresses) {
-				if _, isRange := parseRange(text); !isRange && !hostName.MatchString(strings.TrimPrefix(text, "*.")) {
-					r.Add(item.Pos, path, "expected a host with no port, *.DOMAIN or a range such as 10.0.0.0/8, not %s", units.Quote(text))
-				}
-				*into = append(*into, text)
-			}
+func (r *resolver) completeAllowedTargets() {
+	p := r.profile
+	p.AllowTargets = nil
+	for text, pos := range r.addresses("allow_targets") {
+		if _, isRange := parseRange(text); !isRange && !hostName.MatchString(strings.TrimPrefix(text, "*.")) {
+			r.Add(pos, "allow_targets", "expected a host with no port, *.DOMAIN or a range such as 10.0.0.0/8, not %s", units.Quote(text))
 		}
+		p.AllowTargets = append(p.AllowTargets, text)
 	}
-	return c
 }

@@ -52,14 +52,14 @@ func (p *Profile) Bundle() (Bundle, error) {
 		}
 		b.Files[w.bundled[path]], b.Sources[w.bundled[path]] = data, path
 	}
-	for _, g := range slices.Concat(p.Groups, []Group{p.defaults}) {
+	for _, g := range slices.Concat(p.Groups, []Group{p.Defaults}) {
 		if dir := g.Behaviour.Dir; p.isNearby(dir) {
 			w.bundled[dir] = "."
 		} else if !slices.Contains(b.Folders, dir) {
 			b.Folders = append(b.Folders, dir)
 		}
 	}
-	for _, option := range p.options.All() {
+	for _, option := range p.Options.All() {
 		if isSecret(option) {
 			b.Secrets = append(b.Secrets, option.Pos.Source)
 		}
@@ -69,7 +69,7 @@ func (p *Profile) Bundle() (Bundle, error) {
 		w.bundled[p.Data] = BundledData
 	}
 
-	tree := block(p.fields()...).write(w)
+	tree := w.tree()
 	b.Secrets = append(b.Secrets, slices.Compact(slices.Sorted(slices.Values(variablesIn(tree.Item("setup")))))...)
 	if len(p.Targets) > inlineTargetsMax {
 		b.Files[bundledTargets] = []byte(strings.Join(p.Targets, "\n") + "\n")

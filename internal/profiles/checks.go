@@ -37,11 +37,11 @@ func (r *resolver) conflict(settings []*config.Value, format string, args ...any
 	r.Add(pos, "", format, args...)
 }
 
-// written finds the values of top-level keys, with nil for those left out.
-func (r *resolver) written(keys ...string) []*config.Value {
+// valuesAt finds the values of dotted keys, with nil for those left out.
+func valuesAt(block *config.Value, keys ...string) []*config.Value {
 	values := make([]*config.Value, len(keys))
 	for i, key := range keys {
-		values[i] = r.root.At(key)
+		values[i] = block.At(key)
 	}
 	return values
 }
@@ -49,15 +49,16 @@ func (r *resolver) written(keys ...string) []*config.Value {
 func (r *resolver) chooseTransport() {
 	p := r.profile
 	hasTarget := p.playsElsewhere()
-	switch p.AutoTransport = p.Transport == auto; {
+	p.AutoTransport = p.Transport == auto
+	switch {
 	case len(p.Setup) > 0 && p.Clock == Virtual:
-		r.conflict(r.written("clock", "setup"), "the setup's requests take real time, so they cannot be made on the virtual clock: use the real clock, or drop the setup")
+		r.conflict(valuesAt(r.root, "clock", "setup"), "the setup's requests take real time, so they cannot be made on the virtual clock: use the real clock, or drop the setup")
 	case len(p.Sources) > 0 && (p.Clock == Virtual || !p.AutoTransport && p.Transport != UDP):
-		r.conflict(r.written("source", "clock", "transport"), "source names this machine's addresses, so it needs the real clock and the transport udp or auto")
+		r.conflict(valuesAt(r.root, "source", "clock", "transport"), "source names this machine's addresses, so it needs the real clock and the transport udp or auto")
 	case hasTarget && p.Clock == Virtual:
-		r.conflict(r.written("clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
+		r.conflict(valuesAt(r.root, "clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
 	case hasTarget && !p.AutoTransport && p.Transport != UDP:
-		r.conflict(r.written("transport", "target"), "a target is reached over udp, not %s: use the transport auto, or drop the target", p.Transport)
+		r.conflict(valuesAt(r.root, "transport", "target"), "a target is reached over udp, not %s: use the transport auto, or drop the target", p.Transport)
 	}
 	switch {
 	case !p.AutoTransport:
@@ -74,11 +75,11 @@ func (r *resolver) chooseTransport() {
 func (r *resolver) checkTogether() {
 	p := r.profile
 	if p.Warmup >= p.Duration {
-		r.conflict(r.written("warmup", "duration"), "a warmup of %s leaves nothing of a duration of %s to measure: shorten the warmup, or lengthen the run",
+		r.conflict(valuesAt(r.root, "warmup", "duration"), "a warmup of %s leaves nothing of a duration of %s to measure: shorten the warmup, or lengthen the run",
 			units.FormatDuration(p.Warmup), units.FormatDuration(p.Duration))
 	}
 	if seats := p.BotsPerTarget * len(p.Targets); seats > 0 && seats < p.Bots() {
-		r.conflict(append(r.written("bots_per_target", "target", "bots"), p.source.total),
+		r.conflict(append(valuesAt(r.root, "bots_per_target", "target", "bots"), p.source.total),
 			"with bots_per_target at %d the targets hold %d bots, not %d: raise it, add targets or run fewer bots", p.BotsPerTarget, seats, p.Bots())
 	}
 	if p.playsElsewhere() && !p.source.servesTarget {
@@ -94,26 +95,13 @@ func (r *resolver) checkTogether() {
 			r.warn(changed.Pos, "no group plays on the network %s, so this would change nothing: give it to one, as with --network", units.Quote(name))
 		}
 	}
-	own := make(map[string]*config.Value)
-	for _, v := range r.root.At("groups").All() {
-		own[v.Key] = v
-	}
 	for _, g := range p.Groups {
-		r.checkGroup(g, own[g.Name])
+		r.checkGroup(g)
 	}
 }
 
-// checkGroup checks g, whose own block is given, or nil for the default group.
-func (r *resolver) checkGroup(g Group, own *config.Value) {
-	written := func(keys ...string) []*config.Value {
-		values := r.written(keys...)
-		for i, key := range keys {
-			if v := own.At(key); v != nil {
-				values[i] = v
-			}
-		}
-		return values
-	}
+func (r *resolver) checkGroup(g Group) {
+	written := func(keys ...string) []*config.Value { return valuesAt(g.written, keys...) }
 	c, end := g.Client, r.profile.Duration
 	if c.MinBuffer > c.MaxBuffer {
 		r.conflict(written("client.min_buffer", "client.max_buffer"), "client.min_buffer (%d) is above client.max_buffer (%d): raise max_buffer too", c.MinBuffer, c.MaxBuffer)
@@ -137,24 +125,11 @@ func (r *resolver) checkGroup(g Group, own *config.Value) {
 	}
 }
 
-// checkPhase only warns of a phase outside the run, so that a long profile can
-// be tried with a short --duration.
-func (r *resolver) checkPhase(phase Phase, v *config.Value, path string) {
-	switch p := r.profile; {
-	case phase.Until <= phase.From && v.At("until") != nil:
-		r.Add(v.Pos, path, "the phase would end at %s and begin at %s: make until later than from",
-			units.FormatDuration(phase.Until), units.FormatDuration(phase.From))
-	case phase.From >= p.Duration:
-		r.warn(v.Pos, "the phase %s begins at %s, but the run ends at %s, so it will have no samples",
-			units.Quote(phase.Name), units.FormatDuration(phase.From), units.FormatDuration(p.Duration))
-	}
-}
-
 // checkUnusedBots warns of a top-level count that every group overrides.
 func (r *resolver) checkUnusedBots() {
 	p, own := r.profile, r.root.At("groups").All()
 	inherits := func(group *config.Value) bool { return group.At("bots") == nil }
-	if v := r.root.At("bots"); v != nil && len(own) > 0 && !slices.ContainsFunc(own, inherits) && p.defaults.Bots != p.Bots() {
+	if v := r.root.At("bots"); v != nil && len(own) > 0 && !slices.ContainsFunc(own, inherits) && p.Defaults.Bots != p.Bots() {
 		r.warn(v.Pos, "bots is only a default for the groups, and each has its own, so %d bots will run: use --bots to scale them", p.Bots())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -14,14 +15,15 @@ import (
 func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
 	const key = "client.timeout"
 	with := *p
-	if p.source.tree.At(key) != nil {
-		return &with
-	}
-	with.defaults.Client.Timeout, with.Groups = timeout, slices.Clone(p.Groups)
-	for i, g := range with.Groups {
-		if p.source.tree.At("groups").Item(g.Name).At(key) == nil {
-			with.Groups[i].Client.Timeout = timeout
+	with.Groups = slices.Clone(p.Groups)
+	set := func(g *Group) {
+		if g.written.At(key) == nil {
+			g.Client.Timeout = timeout
 		}
+	}
+	set(&with.Defaults)
+	for i := range with.Groups {
+		set(&with.Groups[i])
 	}
 	return &with
 }
@@ -29,8 +31,7 @@ func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
 // Impairment finds where some bots are given a network that is not perfect. The default does not count.
 func (p *Profile) Impairment() (_ config.Pos, found bool) {
 	for _, g := range p.Groups {
-		v := cmp.Or(p.source.tree.At("groups").Item(g.Name).At("network"), p.source.tree.At("network"))
-		if v != nil && g.Bots > 0 && len(g.Network.Settings()) > 0 {
+		if v := g.written.At("network"); v != nil && g.Bots > 0 && !g.Network.IsPerfect() {
 			return v.Pos, true
 		}
 	}
@@ -47,21 +48,24 @@ func (p *Profile) UnusedSettings(game driver.Selective) (warnings []string) {
 	}
 	var changes []change
 	used, whys := map[change]bool{}, map[string]string{}
-	w, usual := newWriter(p), newProfile()
-	settings := func(p *Profile, g *Group) *config.Value {
-		return block(append(g.fields(), field{name: "server", codec: block(p.serverFields()...)})...).write(w)
+	w := newWriter(p)
+	settings := func(p *Profile, g Group) *config.Value {
+		return w.Struct(w.spelt(g)).With(w.Struct(p.Server).As("server"))
 	}
-	defaults := settings(usual, &usual.defaults)
-	keys := slices.Concat(leafKeys("client", clientFields(new(driver.ClientSettings))), []string{"behaviour"}, leafKeys("server", p.serverFields()))
+	defaults := settings(usual(), usual().Defaults)
+	keys := slices.DeleteFunc(Keys(), func(key string) bool {
+		return key != "behaviour" && !strings.HasPrefix(key, "client.") && !strings.HasPrefix(key, "server.")
+	})
 	for _, g := range p.Groups {
-		own, resolved := p.source.tree.At("groups").Item(g.Name), settings(p, &g)
+		resolved := settings(p, g)
 		for _, key := range keys {
-			v, now, usual := cmp.Or(own.At(key), p.source.tree.At(key)), resolved.At(key), defaults.At(key)
+			v, now, usual := cmp.Or(g.written.At(key), p.source.tree.At(key)), resolved.At(key), defaults.At(key)
 			if v == nil || !v.Overrides && usual != nil && equal(now, usual) {
 				continue
 			}
 			c, why := change{key, v.Pos}, game.Unused(key, g.Name, g.Client)
-			if whys[key] = cmp.Or(why, whys[key]); why == "" {
+			whys[key] = cmp.Or(why, whys[key])
+			if why == "" {
 				used[c] = true
 			} else if !slices.Contains(changes, c) {
 				changes = append(changes, c)

@@ -26,7 +26,7 @@ func TestFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 		{"groups:\n  a: {tick: 60Hz}", `2: groups.a: unknown key "tick": "tick" belongs under server`},
 		{"client.window: 2", `1: unknown key "client.window": in a file, nest it: client: {window: …}`},
 		{"vus: 2", `1: unknown key "vus": did you mean "bots"?`},
-		{"network:\n  rtt: 9ms\n  jiter: 1ms", `3: network.jiter: …did you mean "jitter"?`},
+		{"network:\n  rtt: 9ms\n  jiter: 1ms", `3: network: …did you mean "jitter"?`},
 		{"network: wify", `1: network: unknown network "wify": did you mean "wifi"?`},
 		{"network: gone.txt", `1: network: gone.txt: no such file…`},
 		{"networks:\n  a: b\n  b: a", `3: networks.b: the network "a" is based on itself…`},
@@ -35,7 +35,7 @@ func TestFaultsNameThePlaceAndTheRemedy(t *testing.T) {
 		{"server: {tick: 60}", "1: server.tick: 60 has no unit: write 60Hz or 60ms"},
 		{"server: {tick: 2 ticks}", `1: server.tick: expected a rate such as 60Hz…`},
 		{"network: {loss: 0.02}", "1: network.loss: 0.02 has no unit: write 2% or 0.02%"},
-		{"bots: -1", "1: bots: -1 is negative: write how many bots should play, such as 240"},
+		{"bots: -1", "1: bots: -1 is too small: write 0 or more"},
 		{"bots: 0", "1: there are no bots: ask for 1 or more"},
 		{"bots: 2.9", `1: bots: expected a whole number, not "2.9"`},
 		{"bots: 010", `1: bots: "010" has a leading zero, which could mean octal: write 10`},
@@ -145,7 +145,7 @@ duration: 30`, "clock=fast")
 	assertFaults(t, err,
 		"--set clock=fast: expected real or virtual…",
 		"p.yaml:1: server.tick: …", `p.yaml:2: unknown key "botz"…`, "p.yaml:5: groups.a.bots: …",
-		"p.yaml:6: groups.a.network.los: …", "p.yaml:6: groups.a.network.rtt: …", "p.yaml:7: groups.b.client.pacer: …",
+		"p.yaml:6: groups.a.network: …los…", "p.yaml:6: groups.a.network.rtt: …", "p.yaml:7: groups.b.client.pacer: …",
 		`p.yaml:9: the key "seed"…`, "p.yaml:10: duration: …")
 }
 

@@ -2,201 +2,145 @@ package profiles
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks"
 )
 
-func groups(p *Profile) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			if len(v.Items) > maxGroups {
-				r.Add(v.Items[maxGroups].Pos, path, "%s groups are above the limit of 1,000", units.Number(float64(len(v.Items))))
-				return
-			}
-			r.completeDefaults()
-			for item, path := range r.Named(v, path) {
-				g := p.defaults
-				g.Name = item.Key
-				r.readBlock(g.ownFields(), item, path)
-				p.Groups = append(p.Groups, g)
-			}
-		},
-		write: func(w *writer) *config.Value { return w.groups(p) },
-		schema: func() *schema {
-			s := namedSchema(blockSchema(newProfile().defaults.ownFields()))
-			s.MaxProperties = maxGroups
-			return s
-		},
-	}
+const defaultGroup = "default"
+
+// A Group is a number of bots that are set up alike. It inherits each of its keys from
+// the top level, but for those that Profile declares too.
+type Group struct {
+	Name string `from:"name"`
+	// Bots may be 0, when a profile is scaled down a long way.
+	Bots        int                   `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots."`
+	Behaviour   Behaviour             `key:"behaviour" default:"skirmish" help:"What plays the bots: a built-in's name, or a block."`
+	NetworkSpec *config.Value         `key:"network" form:"network" help:"A network's name, a block of link settings, a tc netem line, or the path of a recording."`
+	Join        Join                  `key:"join" help:"When the bots connect."`
+	Stay        time.Duration         `key:"stay" default:"0s" help:"How long a bot plays before it leaves. At 0 it stays to the end."`
+	Rejoin      bool                  `key:"rejoin" default:"false" help:"A bot that has left or was dropped comes back as a new player."`
+	RejoinAfter time.Duration         `key:"rejoin_after" default:"0s" help:"How long it stays away, give or take half."`
+	Client      driver.ClientSettings `key:"client" help:"The bots' netcode."`
+	Options     *config.Value         `key:"options" form:"options" help:"The driver's own keys, over the profile's."`
+
+	// Network is what NetworkSpec describes.
+	Network *networks.Network
+	// written has the group's keys as the profile spells them, with those that it inherits.
+	written *config.Value
 }
 
-// behaviour is the codec of a name or a block. One that names neither a
-// behaviour nor a command adjusts the behaviour that the group would have had.
-func behaviour(b *Behaviour) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			if v.Kind != config.Map || v.At("name") != nil || v.At("command") != nil {
-				*b = Behaviour{Name: b.Name}
-			}
-			b.Pos = v.Pos
-			if v.Kind != config.Map {
-				word(&b.Name).read(r, v, path)
-				return
-			}
-			if command := v.At("command"); command != nil {
-				b.Name, b.Dir = "", r.dirOf(command)
-			}
-			r.readBlock(b.fields(), v, path)
-			if name := v.At("name"); name != nil && strings.TrimSpace(name.Text) == "" {
-				b.Params = nil // they are not meant for the behaviour that stands in
-			}
-			if len(b.Command) == 0 {
-				b.Dir = ""
-			}
-			if command := v.At("command"); command != nil && (len(b.Command) == 0 || b.Command[0] == "") {
-				r.Add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
-				*b = newProfile().defaults.Behaviour
-			}
-		},
-		write: func(w *writer) *config.Value {
-			m := block(b.fields()...).write(w)
-			if len(m.Items) == 1 && b.Name != "" {
-				return m.Items[0]
-			}
-			return m
-		},
-		schema: func() *schema {
-			return &schema{AnyOf: []*schema{{Type: "string"}, blockSchema(new(Behaviour).fields())}}
-		},
-	}
+// Join says when a group's bots connect.
+type Join struct {
+	After      time.Duration `key:"after" default:"0s" help:"When the first bot starts."`
+	Over       time.Duration `key:"over" default:"1s" help:"The time over which the others follow."`
+	Timeout    time.Duration `key:"timeout" default:"8s" min:"1ms" help:"How long a bot tries to join before it fails."`
+	Retries    int           `key:"retries" default:"0" min:"0" max:"1000000" help:"How often a bot that fails to join tries again."`
+	RetryAfter time.Duration `key:"retry_after" default:"1s" help:"How long it waits first, give or take half."`
 }
 
-func params(into **config.Value) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			if *into = nil; r.IsBlock(v, path) && len(v.Items) > 0 {
-				*into = v
-			}
-		},
-		write:  func(*writer) *config.Value { return *into },
-		schema: ofType("object"),
-	}
+// A Behaviour refers to what plays a group's bots. Whoever serves it checks
+// its name and parameters.
+type Behaviour struct {
+	// Name may be empty when there is a Command.
+	Name    string        `key:"name" from:"value" form:"word" help:"A built-in, or one of the plugin's behaviours."`
+	Command []string      `key:"command" form:"words" help:"A plugin's program and its arguments."`
+	Dir     string        `key:"dir" form:"path" help:"The folder in which the command runs, if not the profile's."`
+	Process bool          `key:"process" help:"Serve a built-in from a child process, as a plugin."`
+	Env     []string      `key:"env" form:"words" help:"The names of the variables that the plugin is given."`
+	Params  *config.Value `key:"params" form:"params" help:"The behaviour's own parameters."`
+	Pos     config.Pos
 }
 
-// botCount allows 0, for a group that is switched off. The total is checked
-// once all groups are known.
-func botCount(into *int) codec {
-	parse := func(text string, _ time.Duration) (int, error) {
-		n, err := units.ParseInt(text)
-		switch {
-		case err != nil:
-		case n < 0:
-			err = fmt.Errorf("%d is negative: write how many bots should play, such as 240", n)
-		case n > maxBotsInAll:
-			err = fmt.Errorf("%s bots are above the limit of %s in one process, and of %s in all shards",
-				units.Number(float64(n)), units.Number(MaxBots), units.Number(maxBotsInAll))
+// withGroupDefaults returns the tree with the keys that each group inherits written into it.
+func withGroupDefaults(root *config.Value) *config.Value {
+	if root.At("groups") == nil {
+		return root
+	}
+	groups, top := *root.At("groups"), config.Block()
+	for _, f := range profileKeys.Keys {
+		if v := root.Item(f.Name); v != nil && len(f.Go.Index) > 1 {
+			top.Items = append(top.Items, v)
 		}
-		return n, err
 	}
-	c := count(into, 0, maxBotsInAll)
-	c.read = single(into, parse, nil, nil).read
-	return c
+	groups.Items = slices.Clone(groups.Items)
+	for i, own := range groups.Items {
+		defaults := top
+		if own.At("network") != nil {
+			defaults = defaults.Without("network")
+		}
+		if behaviour := own.At("behaviour"); behaviour != nil && top.At("behaviour") != nil {
+			defaults = defaults.With(adjustedBy(behaviour, top.At("behaviour")))
+		}
+		groups.Items[i] = own.Over(defaults)
+	}
+	return root.With(&groups)
 }
 
-// completeGroups makes the default group if there is no other, and gives each
-// group its final count.
-func (r *resolver) completeGroups() {
+// adjustedBy gives the part of the default behaviour that a group's own leaves in
+// force. One that has a name or a command starts afresh.
+func adjustedBy(own, usual *config.Value) *config.Value {
+	switch {
+	case own.Kind != config.Map || own.At("name") != nil || own.At("command") != nil:
+		return config.Bare("").As(usual.Key)
+	case usual.Kind != config.Map:
+		return config.Block(usual.As("name")).As(usual.Key)
+	case own.At("params") != nil:
+		return usual.Without("params")
+	}
+	return usual
+}
+
+// completeGroups makes the default group if there is no other. It is given the groups as written.
+func (r *resolver) completeGroups(written []*config.Value) {
 	p := r.profile
-	r.completeDefaults()
+	p.Defaults.Name, p.Defaults.written = defaultGroup, r.root
+	r.completeGroup(&p.Defaults, "")
+	for i := range p.Groups {
+		g := &p.Groups[i]
+		g.written = written[slices.IndexFunc(written, func(v *config.Value) bool { return v.Key == g.Name })]
+		r.completeGroup(g, config.Join("groups", g.Name))
+	}
 	if len(p.Groups) == 0 {
-		p.Groups = []Group{p.defaults}
+		p.Groups = []Group{p.Defaults}
 	}
+	r.countBots()
+}
 
-	where := r.posOf("bots")
-	if len(r.root.At("groups").All()) > 0 {
-		where = r.posOf("groups")
-	}
-	if asked := p.source.total; asked != nil {
-		total := p.Bots()
-		botCount(&total).read(r, asked, "bots")
-		r.scale(total)
-		where = asked.Pos
+// completeGroup fills in what depends on the rest of the profile.
+func (r *resolver) completeGroup(g *Group, path string) {
+	p := r.profile
+	r.completeBehaviour(&g.Behaviour, g.written.At("behaviour"), config.Join(path, "behaviour"))
+	if path != "" && g.NetworkSpec == r.root.At("network") {
+		g.Network, g.NetworkSpec = p.Defaults.Network, p.Defaults.NetworkSpec
 	} else {
-		r.checkUnusedBots()
+		g.Network, g.NetworkSpec = r.groupNetwork(g.NetworkSpec, config.Join(path, "network"))
 	}
-	switch p.defaults.Bots = p.Bots(); {
-	case p.Bots() == 0:
-		r.Add(where, "", "there are no bots: ask for 1 or more")
-	case p.Bots() > maxBotsInAll:
-		r.Add(where, "", "%s bots are above the limit of %s in all shards", units.Number(float64(p.Bots())), units.Number(maxBotsInAll))
-	case p.Bots() > p.source.mostBots:
-		r.Add(where, "", "%s bots are above the limit of %s in one process: split the run into %d shards or more",
-			units.Number(float64(p.Bots())), units.Number(MaxBots), (p.Bots()+MaxBots-1)/MaxBots)
+	// A target's tick is not known yet, so only without one is the tick rate a frame a step.
+	if g.Client.Frame == r.Tick && !p.playsElsewhere() {
+		g.Client.Frame = 0
 	}
 }
 
-// completeDefaults fills in what depends on the rest of the profile.
-func (r *resolver) completeDefaults() {
-	g := &r.profile.defaults
-	if g.Behaviour.Pos == (config.Pos{}) {
-		g.Behaviour.Pos = config.Pos{Source: r.profile.Name}
-	}
-	if g.Network != nil {
-		return
-	}
-	g.networkName = usualNetwork(r.profile.playsElsewhere())
-	g.Network = r.network(config.Bare(g.networkName), "network", "")
-}
-
-// scale shares total among the groups in proportion to their sizes.
-func (r *resolver) scale(total int) {
-	groups := r.profile.Groups
-	weights := make([]int, len(groups))
-	for i, g := range groups {
-		weights[i] = g.Bots
-	}
-	for i, n := range apportion(total, weights) {
-		if n == 0 && groups[i].Bots > 0 {
-			r.warn(r.profile.source.total.Pos, "the group %s is left with no bots", units.Quote(groups[i].Name))
-		}
-		groups[i].Bots = n
-	}
-}
-
-// apportion splits total in proportion to weights, by largest remainder. While
-// there are enough to go round, no weight above 0 is left with nothing.
-func apportion(total int, weights []int) []int {
-	var sum int64
-	for _, w := range weights {
-		sum += int64(w)
-	}
-	if sum == 0 {
-		return apportion(total, slices.Repeat([]int{1}, len(weights)))
-	}
-	shares, order := make([]int, len(weights)), make([]int, len(weights))
-	left := total
-	for i, w := range weights {
-		shares[i], order[i] = int(int64(total)*int64(w)/sum), i
-		left -= shares[i]
-	}
-	remainder := func(i int) int64 { return int64(total) * int64(weights[i]) % sum }
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(remainder(b), remainder(a)) })
-	for _, i := range order[:left] {
-		shares[i]++
-	}
-	for i, w := range weights {
-		if w == 0 || shares[i] > 0 {
-			continue
-		}
-		if largest := slices.Index(shares, slices.Max(shares)); shares[largest] > 1 {
-			shares[largest]--
-			shares[i]++
+func (r *resolver) completeBehaviour(b *Behaviour, v *config.Value, path string) {
+	switch command, name := v.At("command"), v.At("name"); {
+	case v == nil:
+		b.Pos = config.Pos{Source: r.profile.Name}
+	case name != nil && strings.TrimSpace(name.Text) == "":
+		b.Params = nil // they are not meant for the behaviour that stands in
+	case command == nil:
+		b.Dir = ""
+	case len(b.Command) == 0 || b.Command[0] == "":
+		r.Add(command.Pos, path+".command", "the command is empty: name a program, as in [./my-plugin]")
+		*b = usual().Defaults.Behaviour
+	default:
+		b.Dir = cmp.Or(b.Dir, r.DirOf(command))
+		if name == nil {
+			b.Name = ""
 		}
 	}
-	return shares
 }

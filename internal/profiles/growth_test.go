@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/config/environment"
 )
 
 // shapes are the ways in which a profile can grow, each near a limit at 1,000.
@@ -48,7 +50,7 @@ func BenchmarkGrowth(b *testing.B) {
 			for b.Loop() {
 				for i, text := range texts {
 					start := time.Now()
-					p, err := Load(Request{Name: "-", Stdin: strings.NewReader(text), Environment: true, Overrides: set("client.window=5")})
+					p, err := Load(Request{Name: "-", Stdin: strings.NewReader(text), Environment: environment.Values, Overrides: set("client.window=5")})
 					if err != nil {
 						b.Fatal(err)
 					}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/loadbot-project/loadbot/internal/config/environment"
 )
 
 func writeFile(tb testing.TB, path, text string) {
@@ -43,12 +45,12 @@ func loadFile(tb testing.TB, name, text string, settings ...string) (*Profile, e
 	tb.Helper()
 	tb.Chdir(tb.TempDir())
 	writeFile(tb, name, text)
-	return Load(Request{Name: name, Environment: true, Overrides: set(settings...)})
+	return Load(Request{Name: name, Environment: environment.Values, Overrides: set(settings...)})
 }
 
 // loadText loads text from standard input, leaving the current folder alone.
 func loadText(text string, settings ...string) (*Profile, error) {
-	return Load(Request{Name: "-", Stdin: strings.NewReader("# a profile\n" + text), Environment: true, Overrides: set(settings...)})
+	return Load(Request{Name: "-", Stdin: strings.NewReader("# a profile\n" + text), Environment: environment.Values, Overrides: set(settings...)})
 }
 
 func mustLoad(tb testing.TB, text string, settings ...string) *Profile {

@@ -35,7 +35,7 @@ func TestEveryKeyHasAVariableAndASetting(t *testing.T) {
 	const base = `client: {max_buffer: 20, pause: {for: 1ms}}
 phases: {peak: {}}
 watch: {prometheus: {url: "http://127.0.0.1:1", metrics: {a: b}}, pprof: {url: "http://127.0.0.1:1"}}`
-	tree := source.tree()
+	tree := newWriter(source).tree()
 	for _, key := range Keys() {
 		t.Run(key, func(t *testing.T) {
 			v := tree.At("groups.train." + key)
@@ -113,7 +113,7 @@ func TestFaultsInSettings(t *testing.T) {
 		"window=1":              `unknown key "window": "window" belongs under client`,
 		"client..window=1":      "the key …has a stray dot",
 		"bots=":                 "the value is empty…",
-		"bots=-1":               "-1 is negative…",
+		"bots=-1":               "-1 is too small…",
 		"bots=0":                "there are no bots…",
 		"seed.x=1":              "seed is one value, with no keys under it",
 		"client={window: 1":     "not valid YAML: a bracket or brace is not closed…",

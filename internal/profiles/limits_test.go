@@ -29,10 +29,10 @@ var pastLimits = []struct{ label, name, text, want string }{
 	{"JSON depth", "p.json", strings.Repeat(`{"a":`, 50_000), "p.json:1: nested deeper than the limit of 32 levels"},
 	{"TOML depth", "p.toml", "a = " + strings.Repeat("[", 250_000), "p.toml:1: nested deeper than the limit of 32 levels"},
 	{"TOML key depth", "p.toml", strings.Repeat("a.", 125_000) + "a = 1", "p.toml:1: nested deeper than the limit of 32 levels"},
-	{"groups", "p.yaml", "groups:\n" + each(20_000, " g%d: {}\n"), "p.yaml:1002: groups: 20,000 groups are above the limit of 1,000"},
+	{"groups", "p.yaml", "groups:\n" + each(20_000, " g%d: {}\n"), "p.yaml:1002: groups: 20,000 items are above the limit of 1,000"},
 	{"bots", "p.yaml", "bots: 200001", "p.yaml:1: 200,001 bots are above the limit of 200,000 in one process: split the run into 2 shards or more"},
 	{"bots in groups", "p.yaml", "groups: {a: {bots: 150000}, b: {bots: 150000}}", "p.yaml:1: 300,000 bots are above the limit of 200,000…"},
-	{"bots in all", "p.yaml", "bots: 1e12", "p.yaml:1: bots: …limit of 200,000 in one process…"},
+	{"bots in all", "p.yaml", "bots: 1e12", "p.yaml:1: bots: …limit of 100,000,000"},
 	{"duration", "p.yaml", "duration: 168h1s", "p.yaml:1: duration: 168h1s is above the limit of 7 days"},
 	{"vast duration", "p.yaml", "duration: 1e30s", "p.yaml:1: duration: 1e30s is above the limit of 7 days"},
 	{"short tick", "p.yaml", "server: {tick: 1001Hz}", "p.yaml:1: server.tick: 1001Hz is outside the limit of 1ms to 1s…"},
@@ -59,7 +59,7 @@ func TestWhatIsAtALimitIsAccepted(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"#" + strings.Repeat("x", maxFileBytes-1), "bots: 1\ngroups:\n" + each(maxGroups, " g%d: {}\n"),
+		"#" + strings.Repeat("x", maxFileBytes-1), "bots: 1\ngroups:\n" + each(1000, " g%d: {}\n"),
 		"bots: 200000", "duration: 7d", "server: {tick: 1ms}", "server: {tick: 1s}",
 	} {
 		if _, err := loadFile(t, "p.yaml", text); err != nil {

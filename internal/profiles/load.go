@@ -24,8 +24,8 @@ type Request struct {
 	// is the shipped profile "default".
 	Name  string
 	Stdin io.Reader
-	// Environment lets LOADBOT_* variables beat the file.
-	Environment bool
+	// Environment, unless nil, lets LOADBOT_* variables beat the file. It is environment.Values.
+	Environment func(variables map[string][]string, flagged []string) map[string]string
 	// Overrides beat the variables.
 	Overrides []Override
 	// NoThresholds drops the profile's rules, and Thresholds adds others.
@@ -80,14 +80,15 @@ func Load(request Request) (*Profile, error) {
 	if request.NoThresholds {
 		s.tree = s.tree.Without("thresholds")
 	}
-	s = s.layer(request.Environment, request.Overrides, &found)
+	s = s.with(append(request.variableOverrides(), request.Overrides...), &found)
 	if name == shippedPrefix+defaultProfile {
 		s.tree = withoutArenaRules(s.tree)
 	}
 	s.tree = withThresholds(s.tree, request.Thresholds)
 
 	p, found := s.resolve(found)
-	if err = found.Err(); request.Check != nil && !found.Full() {
+	err = found.Err()
+	if request.Check != nil && !found.Full() {
 		err = errors.Join(err, placeKeys(request.Check(p), s.tree))
 	}
 	if err != nil {
@@ -96,7 +97,7 @@ func Load(request Request) (*Profile, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		p.Warnings = append(p.Warnings, units.Printable(name)+" is empty, so every key has its default")
 	}
-	if request.Environment {
+	if request.Environment != nil {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)
 	}
 	return p, nil
@@ -127,7 +128,7 @@ func (p *Profile) With(settings ...string) (*Profile, error) {
 		overrides[i] = Override{setting, setting}
 	}
 	var found config.Faults
-	return p.source.layer(false, overrides, &found).profile(found)
+	return p.source.with(overrides, &found).profile(found)
 }
 
 // newSource parses a profile's text, and reports whether it can be resolved.

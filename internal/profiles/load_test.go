@@ -22,9 +22,9 @@ const ms = time.Millisecond
 // exported compares what a caller sees, but for networks and positions.
 var exported = cmp.Options{
 	cmpopts.IgnoreUnexported(Profile{}),
-	cmpopts.IgnoreFields(Profile{}, "Name"),
+	cmpopts.IgnoreFields(Profile{}, "Name", "Defaults", "Options", "Networks"),
 	cmpopts.IgnoreFields(Group{}, "Network"),
-	cmp.AllowUnexported(Group{}),
+	cmpopts.IgnoreUnexported(Group{}), cmpopts.EquateEmpty(),
 	cmpopts.IgnoreTypes(config.Pos{}),
 	cmpopts.IgnoreFields(config.Value{}, "Quoted", "Overrides"),
 }
@@ -32,13 +32,13 @@ var exported = cmp.Options{
 func TestDefaults(t *testing.T) {
 	want := &Profile{
 		Dir: ".", Seed: 1, Duration: 20 * time.Second, Clock: Real, Transport: VNet, AutoTransport: true,
-		Driver: "arena", LateFramesAllowed: 0.1, MaxPlayers: 10_000,
+		Driver: "arena", LateFramesAllowed: 0.1,
 		Server: driver.ServerSettings{
-			Tick: time.Second / 60, SnapshotEvery: 3, MatchSize: 12, Map: "arena", Starved: driver.Repeat,
+			MaxPlayers: 10_000, Tick: time.Second / 60, SnapshotEvery: 3, MatchSize: 12, Map: "arena", Starved: driver.Repeat,
 			MaxQueue: 60, Timeout: 5 * time.Second, MaxRewind: 350 * ms, Extrapolate: true, Damage: true,
 		},
 		Groups: []Group{{
-			Name: "default", Bots: 240, Behaviour: Behaviour{Name: "skirmish"}, networkName: "broadband",
+			Name: "default", Bots: 240, Behaviour: Behaviour{Name: "skirmish"}, NetworkSpec: config.Text("broadband"),
 			Join: Join{Over: time.Second, Timeout: 8 * time.Second, RetryAfter: time.Second},
 			Client: driver.ClientSettings{
 				Timeout: 5 * time.Second, Pacer: driver.Decay, MaxDilation: 0.05, BufferDecay: 2, MinBuffer: 1, MaxBuffer: 8,
@@ -64,28 +64,28 @@ func TestEveryKeyInEveryFormat(t *testing.T) {
 	}
 	want := &Profile{
 		Dir: "testdata", Seed: 7, Duration: 40 * time.Second, Warmup: 2 * time.Second, Clock: Virtual, Transport: VNet,
-		BotsPerTarget: 64, AllowTargets: []string{"10.0.0.0/8"}, Driver: "mine", LateFramesAllowed: 0.025, MaxPlayers: 500,
+		BotsPerTarget: 64, AllowTargets: []string{"10.0.0.0/8"}, Driver: "mine", LateFramesAllowed: 0.025,
 		Server: driver.ServerSettings{
-			Tick: 16 * ms, SnapshotEvery: 2, MatchSize: 6, Map: "open", Starved: driver.Wait,
+			MaxPlayers: 500, Tick: 16 * ms, SnapshotEvery: 2, MatchSize: 6, Map: "open", Starved: driver.Wait,
 			MaxQueue: 30, Timeout: 6 * time.Second, MaxRewind: 160 * ms,
 		},
 		Groups: []Group{
-			{Name: "Zürich", Bots: 180, Behaviour: Behaviour{Name: "strafe"}, networkName: "wifi", Join: join, Client: client},
+			{Name: "Zürich", Bots: 180, Behaviour: Behaviour{Name: "strafe"}, NetworkSpec: config.Text("wifi"), Join: join, Client: client},
 			{
-				Name: "train", Bots: 60, Behaviour: Behaviour{Name: "hold-keys", Params: param("hold", "20 ticks")}, networkName: "tunnel",
+				Name: "train", Bots: 60, Behaviour: Behaviour{Name: "hold-keys", Params: param("hold", "20 ticks")}, NetworkSpec: config.Text("tunnel"),
 				Join: Join{After: 5 * time.Second, Over: 10 * time.Second, Timeout: 3 * time.Second, RetryAfter: time.Second},
 				Stay: 30 * time.Second, Rejoin: true, Client: slow,
 			},
 			{
-				Name: "mine", Bots: 24, networkName: "lan", Join: join, Client: client,
+				Name: "mine", Bots: 24, NetworkSpec: config.Text("lan"), Join: join, Client: client,
 				Behaviour: Behaviour{
 					Name: "camper", Command: []string{"./my-plugin", "--fast"}, Dir: "testdata",
 					Env: []string{"MY_TOKEN"}, Params: param("maxRange", "1.5"),
 				},
 			},
-			{Name: "apart", Bots: 12, Behaviour: Behaviour{Name: "skirmish", Process: true}, networkName: "lan", Join: join, Client: client},
+			{Name: "apart", Bots: 12, Behaviour: Behaviour{Name: "skirmish", Process: true}, NetworkSpec: config.Text("lan"), Join: join, Client: client},
 		},
-		Phases:     []Phase{{"calm", 20 * time.Second, 28 * time.Second}},
+		Phases:     []Phase{{Name: "calm", From: 20 * time.Second, Until: 28 * time.Second}},
 		Thresholds: []Threshold{{Rule: "input_queue_delay.p99 < 100ms"}, {Rule: "corrections{group=train,phase=calm}.rate < 0.5"}},
 	}
 	for _, extension := range []string{".yaml", ".json", ".toml"} {
@@ -116,7 +116,7 @@ func TestAutoTransport(t *testing.T) {
 
 func TestTargetHasAPerfectNetworkUnlessOneIsNamed(t *testing.T) {
 	p := mustLoad(t, "target: game.test:1\ngroups: {near: {}, far: {network: 4g}}")
-	if near, far := p.Groups[0].networkName, p.Groups[1].networkName; near != "perfect" || far != "4g" {
+	if near, far := p.Groups[0].NetworkSpec.Text, p.Groups[1].NetworkSpec.Text; near != "perfect" || far != "4g" {
 		t.Errorf("got %s and %s", near, far)
 	}
 }

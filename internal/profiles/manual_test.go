@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +17,8 @@ func TestTheManualHasEveryKeyWithItsDefault(t *testing.T) {
 	}
 	p := mustLoad(t, "")
 	p.Transport = auto
-	defaults := p.tree()
-	for _, key := range slices.Concat(leafKeys("", p.fields()), leafKeys("behaviour", new(Behaviour).fields())) {
+	defaults := newWriter(p).tree()
+	for _, key := range slices.Concat(leafKeys("", profileKeys), leafKeys("behaviour", config.Declared(reflect.TypeFor[Behaviour]()))) {
 		row := "\n| `" + key + "` |"
 		if v := defaults.At(key); v != nil && v.Kind == config.Scalar && key != "client.render_rate" {
 			row += " `" + v.Text + "` |"

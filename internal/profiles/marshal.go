@@ -1,30 +1,28 @@
 package profiles
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
-// A writer holds what codecs need to turn a Profile back into a tree.
+// A writer turns a Profile back into a tree.
 type writer struct {
-	tick      time.Duration
-	hasTarget bool
+	config.Encoder
+	profile *Profile
 	// dir is the folder that written paths are relative to.
 	dir string
-	// networks holds those already written, as many groups may share one.
-	networks map[*netem.Network]*config.Value
 	// bundled holds the paths that a Bundle spells otherwise.
 	bundled map[string]string
 }
 
 func newWriter(p *Profile) *writer {
-	w := &writer{tick: p.Server.Tick, hasTarget: p.playsElsewhere(), dir: ".", networks: make(map[*netem.Network]*config.Value)}
-	if p.options != nil || slices.ContainsFunc(p.Groups, func(g Group) bool { return g.options != nil }) {
+	w := &writer{profile: p, dir: "."}
+	w.Encoder = config.Encoder{Tick: p.Server.Tick, Forms: forms, Path: w.path}
+	if p.Options != nil || slices.ContainsFunc(p.Groups, func(g Group) bool { return g.Options != nil }) {
 		// Only the driver knows which of its options are paths.
 		w.dir = p.Dir
 	}
@@ -33,7 +31,35 @@ func newWriter(p *Profile) *writer {
 
 // tree gives the resolved profile in the form that a file takes. Its paths
 // hold from the current folder.
-func (p *Profile) tree() *config.Value { return block(p.fields()...).write(newWriter(p)) }
+func (w *writer) tree() *config.Value {
+	p := *w.profile
+	p.Dir, p.Defaults, p.Groups, p.Phases = "", w.spelt(p.Defaults), slices.Clone(p.Groups), slices.Clone(p.Phases)
+	if w.dir != "." {
+		p.Dir = filepath.ToSlash(w.dir)
+	}
+	for i, g := range p.Groups {
+		p.Groups[i] = w.spelt(g)
+	}
+	for i, phase := range p.Phases {
+		if phase.Until <= phase.From {
+			p.Phases[i].Until = 0 // it begins after the run, and was given no end
+		}
+	}
+	tree := w.Struct(p)
+	for i, step := range p.Setup {
+		steps := tree.At("setup").Items
+		steps[i] = withoutSecrets(steps[i], step.Name)
+	}
+	return shortenGroups(tree, w.Struct(p.Defaults))
+}
+
+// spelt gives a group its render rate, if that is known to be the tick rate.
+func (w *writer) spelt(g Group) Group {
+	if !w.profile.playsElsewhere() {
+		g.Client.Frame = cmp.Or(g.Client.Frame, w.Tick)
+	}
+	return g
+}
 
 // path rewrites a path that holds from the current folder to hold from w.dir.
 func (w *writer) path(path string) string {
@@ -50,35 +76,19 @@ func (w *writer) path(path string) string {
 	return filepath.ToSlash(path)
 }
 
-// named gives a Map of n items, or nil in place of an empty one.
-func (w *writer) named(n int, item func(i int) *config.Value) *config.Value {
-	if n == 0 {
-		return nil
+// shortenGroups leaves out the default group. It leaves the others in full, unless that might
+// take the profile past its size limit: then they keep only what the top level does not say.
+func shortenGroups(tree, defaults *config.Value) *config.Value {
+	groups := tree.At("groups").Items
+	if len(groups) == 1 && equal(groups[0], defaults) {
+		return tree.Without("groups")
 	}
-	m := &config.Value{Kind: config.Map, Items: make([]*config.Value, n)}
-	for i := range n {
-		m.Items[i] = item(i)
-	}
-	return m
-}
-
-// groups writes each group in full, unless that might take the profile past
-// its size limit. Then it writes only what the top level does not.
-func (w *writer) groups(p *Profile) *config.Value {
-	defaults := block(p.defaults.fields()...).write(w)
-	inFull := len(p.Groups)*len(syntax.JSON(defaults)) <= maxFileBytes/4
-	all := w.named(len(p.Groups), func(i int) *config.Value {
-		g := p.Groups[i]
-		full := block(g.ownFields()...).write(w).As(g.Name)
-		if inFull {
-			return full
+	if len(groups)*len(syntax.JSON(defaults)) > maxFileBytes/4 {
+		for i, g := range groups {
+			groups[i] = changes(g, defaults.Without("bots"))
 		}
-		return changes(full, defaults.Without("bots"))
-	})
-	if len(p.Groups) == 1 && equal(all.Items[0], defaults.As(defaultGroup)) {
-		return nil
 	}
-	return all
+	return tree
 }
 
 // changes returns the Map m without what it would inherit from base.
@@ -102,7 +112,7 @@ func equal(a, b *config.Value) bool {
 }
 
 // MarshalJSON writes the resolved profile, which loads back to the same one.
-func (p *Profile) MarshalJSON() ([]byte, error) { return syntax.JSON(p.tree()), nil }
+func (p *Profile) MarshalJSON() ([]byte, error) { return syntax.JSON(newWriter(p).tree()), nil }
 
 // YAML writes the resolved profile, which loads back to the same one.
-func (p *Profile) YAML() ([]byte, error) { return syntax.YAML(syntax.Node(p.tree())) }
+func (p *Profile) YAML() ([]byte, error) { return syntax.YAML(syntax.Node(newWriter(p).tree())) }

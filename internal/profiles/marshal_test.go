@@ -21,7 +21,7 @@ func assertRoundTrip(tb testing.TB, p *Profile) {
 		tb.Fatal(err)
 	}
 	meaning := cmp.Options{
-		exported, cmpopts.EquateEmpty(),
+		exported,
 		cmpopts.IgnoreFields(Profile{}, "AutoTransport", "Warnings", "Dir"),
 		cmpopts.IgnoreFields(config.Value{}, "Key"), // the written text shows these
 	}
@@ -76,7 +76,7 @@ func TestResolvedProfileRoundTrips(t *testing.T) {
 }
 
 func TestManyGroupsAreWrittenWithinTheSizeLimit(t *testing.T) {
-	for groups, params := range map[int]int{maxGroups: 1, 90: 300} {
+	for groups, params := range map[int]int{1000: 1, 90: 300} {
 		text := "behaviour: {params: {" + each(params, "param%d: 1,") + "}}\ngroups:\n" + each(groups, "  g%d: {bots: 1, client: {pause: {for: 1s}}}\n")
 		p := mustLoad(t, text)
 		again, err := Load(Request{Name: "-", Stdin: bytes.NewBufferString(resolved(t, p))})

@@ -23,8 +23,9 @@ type options struct {
 func (p *Profile) forDriver() driver.Run {
 	run := driver.Run{Allows: p.Allows, Groups: make([]driver.Group, len(p.Groups))}
 	for i, g := range p.Groups {
-		if run.Groups[i] = (driver.Group{Name: g.Name, Bots: g.Bots}); g.options != nil {
-			run.Groups[i].Options = options{g.options.Over(p.options), "groups." + g.Name + ".options", p}
+		run.Groups[i] = driver.Group{Name: g.Name, Bots: g.Bots}
+		if g.Options != nil {
+			run.Groups[i].Options = options{g.Options.Over(p.Options), "groups." + g.Name + ".options", p}
 		}
 	}
 	return run
@@ -36,20 +37,10 @@ func isSecret(option *config.Value) bool {
 	return fromVariable(option) && secretName.MatchString(option.Key)
 }
 
-// optionsBlock leaves out of a written profile the secrets that came from variables.
+// writeOptions leaves out of a written profile the secrets that came from variables.
 // They were kept out of files, and results are passed around.
-func optionsBlock(into **config.Value) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			if r.IsBlock(v, path) && len(v.Items) > 0 {
-				*into = v
-			}
-		},
-		write: func(*writer) *config.Value {
-			return &config.Value{Kind: config.Map, Items: slices.DeleteFunc(slices.Clone((*into).All()), isSecret)}
-		},
-		schema: ofType("object"),
-	}
+func writeOptions(_ *config.Encoder, options *config.Value) *config.Value {
+	return config.Block(slices.DeleteFunc(slices.Clone(options.All()), isSecret)...)
 }
 
 // Decode fills the struct that into points to, as driver.Options describes.

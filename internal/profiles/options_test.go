@@ -89,8 +89,8 @@ func (u usedBy) Unused(_, group string, _ driver.ClientSettings) string {
 
 func TestUnusedLeavesOutDefaultsThatAFileSpellsOut(t *testing.T) {
 	p := mustLoad(t, "client: {window: 64, min_buffer: 2}\ngroups:\n  a: {behaviour: idle}\n  b: {}", "client.pacer=decay")
-	const want = "[--set client.pacer=decay: client.pacer reaches nothing: no use standard input:2: client.min_buffer reaches nothing: no use " +
-		"standard input:4: behaviour reaches nothing: no use]"
+	const want = "[standard input:4: behaviour reaches nothing: no use --set client.pacer=decay: client.pacer reaches nothing: no use " +
+		"standard input:2: client.min_buffer reaches nothing: no use]"
 	if got := fmt.Sprint(p.UnusedSettings(usedBy(""))); got != want {
 		t.Errorf("got %s", got)
 	}

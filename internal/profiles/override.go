@@ -39,7 +39,8 @@ var ipv6Address = regexp.MustCompile(`^\[[\da-fA-F:.]+(%[^\]]*)?\]:`)
 func (o Override) assignments(found *config.Faults) []assignment {
 	pos := config.Pos{Source: o.Source}
 	key, text, ok := strings.Cut(o.Setting, "=")
-	if key, text = strings.TrimSpace(key), strings.TrimSpace(text); !ok || key == "" {
+	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
+	if !ok || key == "" {
 		found.Add(pos, "", "expected KEY=VALUE, such as client.min_buffer=2")
 		return nil
 	}
@@ -81,6 +82,26 @@ func spread(key string, v *config.Value) []assignment {
 	return all
 }
 
+// with applies overrides to the source. The keys of every profile come first, so
+// that a narrower key, such as a group's, wins. Otherwise the last one does.
+func (s source) with(overrides []Override, found *config.Faults) source {
+	keys := Keys()
+	byKey := make([][]assignment, len(keys)+1)
+	for _, o := range overrides {
+		for _, a := range o.assignments(found) {
+			if i := config.Index(keys, a.key); i >= 0 {
+				byKey[i] = []assignment{{keys[i], a.value}}
+			} else {
+				byKey[len(keys)] = append(byKey[len(keys)], a)
+			}
+		}
+	}
+	for _, a := range slices.Concat(byKey...) {
+		s.apply(a, found)
+	}
+	return s
+}
+
 // apply changes the source as a says.
 func (s *source) apply(a assignment, found *config.Faults) {
 	path := strings.Split(a.key, ".")
@@ -97,7 +118,7 @@ func (s *source) apply(a assignment, found *config.Faults) {
 	}
 	e := edit{root: s.tree, value: a.value}
 	tree := e.set(s.tree, nil, path)
-	if _, forAll := units.Match(path[0], fieldNames(new(Group).ownFields())); forAll && tree.At("groups") != nil {
+	if _, forAll := units.Match(path[0], groupKeys.Names); forAll && tree.At("groups") != nil {
 		groups := *tree.At("groups")
 		groups.Items = slices.Clone(groups.Items)
 		for i, group := range groups.Items {

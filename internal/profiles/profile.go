@@ -4,8 +4,10 @@
 // A profile passes through three stages. Its YAML, JSON or TOML becomes a tree
 // of Values that keeps every line number and spelling. Variables and flags are
 // layered over that tree. The tree is then resolved, strictly, into a Profile.
-// One table of keys drives that last stage, the way back to text and the JSON
-// Schema, so the three cannot disagree.
+//
+// A key is declared once, by the tags of its field, which config.Field describes. They
+// drive that last stage, the way back to text and the JSON Schema. What a key means
+// together with others is settled afterwards, by the steps in resolve.go.
 package profiles
 
 import (
@@ -16,7 +18,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // The limits of a profile.
@@ -27,11 +28,7 @@ const (
 	// maxBotsInAll bounds a run over any number of shards.
 	maxBotsInAll       = 100_000_000
 	maxFileBytes       = 256 << 10
-	maxGroups          = 1000
 	maxNetworkSettings = 40_000
-	maxDuration        = config.MaxDuration
-	minTick            = time.Millisecond
-	maxTick            = time.Second
 )
 
 // Clock names the time that a run goes by.
@@ -58,115 +55,63 @@ const (
 // A Profile is a checked load test, with every default filled in. Derive
 // another with With, rather than by changing its fields.
 type Profile struct {
+	Dir       string        `key:"dir" help:"The folder that paths are relative to, if not the profile's own."`
+	Seed      uint64        `key:"seed" form:"seed" default:"1" help:"Decides every random draw."`
+	Duration  time.Duration `key:"duration" default:"20s" min:"1ms" help:"How long the run lasts, from the first join."`
+	Warmup    time.Duration `key:"warmup" default:"0s" help:"Figures cover the time from warmup to duration."`
+	Clock     Clock         `key:"clock" default:"real" choices:"real,virtual" help:"The virtual clock is deterministic, and as fast as the CPU allows."`
+	Transport Transport     `key:"transport" default:"auto" choices:"auto,vnet,direct,udp" help:"auto is vnet on the real clock, direct on the virtual one, and udp with a target."`
+
+	Targets       []string `key:"target" form:"words" default:"[]" help:"HOST:PORT, a list of them, or @FILE with one a line. Empty starts the embedded server."`
+	BotsPerTarget int      `key:"bots_per_target" default:"0" min:"0" max:"200000" help:"Above 0, fill the targets in order. At 0, spread the bots evenly."`
+	AllowTargets  []string `key:"allow_targets" form:"words" help:"Further hosts and ranges that a matchmaker, a redirect or a client may send bots to."`
+
+	Data         string   `key:"data" form:"path" help:"A CSV file with a header, and a row for each bot: {data.COLUMN}."`
+	Setup        []Step   `key:"setup" most:"32" help:"HTTP requests that each bot makes before each life, as to log in and find a match."`
+	SourceRanges []string `key:"source" form:"words" help:"Local addresses or ranges, dealt to the bots in turn."`
+
+	Driver            string        `key:"driver" form:"word" default:"arena" help:"The protocol that the bots speak: arena, teeworlds, exec, or your own."`
+	Options           *config.Value `key:"options" form:"options" default:"{}" help:"The driver's own keys."`
+	LateFramesAllowed float64       `key:"late_frames_allowed" form:"share" default:"10%" max:"100%" help:"When more bot frames than this begin over a tick late, the run is invalid."`
+
+	Networks *config.Value `key:"networks" form:"networks" help:"Networks by name, for groups to use."`
+	// Defaults has the keys of a group that stand at the top level.
+	Defaults Group `inline:""`
+	// Groups are in the order written, and there is at least one.
+	Groups []Group `key:"groups" most:"1000" help:"Groups of bots by name. The keys at the top level are their defaults."`
+
+	Server     driver.ServerSettings `key:"server" help:"The embedded server, and the one that loadbot serve runs."`
+	Phases     []Phase               `key:"phases" help:"Spans of the run by name, each reported on its own."`
+	Watch      Watch                 `key:"watch" help:"The server's own figures."`
+	Thresholds []Threshold           `key:"thresholds" form:"rules" default:"[]" help:"Rules that decide the verdict, such as input_queue_delay.p99 < 100ms."`
+
 	// Name is the path or shipped name that the profile was loaded by.
 	Name string
-	// Dir is the folder that paths in the driver's options are relative to.
-	Dir string
-
-	Seed             uint64
-	Duration, Warmup time.Duration
-	Clock            Clock
-	Transport        Transport
 	// AutoTransport says that the profile left the choice of Transport open.
 	AutoTransport bool
-	// Targets holds each HOST:PORT. It is empty for the embedded server.
-	Targets       []string
-	BotsPerTarget int
-	// AllowTargets holds the further hosts and ranges that Allows accepts.
-	AllowTargets []string
-
-	Driver    string
-	DriverPos config.Pos
-	// LateFramesAllowed is a share from 0 to 1.
-	LateFramesAllowed float64
-
-	// Data is the path of a CSV file that has a row for each bot, or empty.
-	Data string
-	// Setup is what each bot does before each life.
-	Setup []Step
-	// Sources are the local addresses that are dealt to the bots in turn.
+	DriverPos     config.Pos
+	// Sources has each address of SourceRanges.
 	Sources []netip.Addr
-
-	// Groups are in the order written, and there is at least one.
-	Groups []Group
-	Server driver.ServerSettings
-	// MaxPlayers is the most players that a server on its own admits.
-	MaxPlayers int
-	Phases     []Phase
-	Thresholds []Threshold
-	Watch      Watch
-
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string
 
-	options  *config.Value
-	run      driver.Run
-	defaults Group
-	networks []namedNetwork
-	source   source
-	// hosts are those that the setup names, and sourcesWritten has Sources as ranges.
-	hosts, sourcesWritten []string
-}
-
-// A Group is a number of bots that are set up alike.
-type Group struct {
-	Name string
-	// Bots may be 0, when a profile is scaled down a long way.
-	Bots      int
-	Behaviour Behaviour
-	Network   *netem.Network
-	// networkName is empty for a network that was spelt out in place.
-	networkName string
-	Join        Join
-	// Stay is how long a bot plays before it leaves; at 0 it stays to the end.
-	Stay time.Duration
-	// Rejoin brings a bot that has left or was dropped back as a new player.
-	Rejoin bool
-	// RejoinAfter is how long it stays away, give or take half.
-	RejoinAfter time.Duration
-	Client      driver.ClientSettings
-	// options holds only what the group itself says.
-	options *config.Value
-}
-
-// Join says when a group's bots connect.
-type Join struct {
-	// The first bot starts at After, and the rest follow evenly within Over.
-	After, Over time.Duration
-	// Timeout is how long a bot tries before it counts itself failed.
-	Timeout time.Duration
-	// Retries is how often it then tries again, after RetryAfter, give or take half.
-	Retries    int
-	RetryAfter time.Duration
-}
-
-// A Behaviour refers to what plays a group's bots. Whoever serves it checks
-// its name and parameters.
-type Behaviour struct {
-	// Name may be empty when there is a Command.
-	Name string
-	// Command is a plugin's program and arguments, to be run in Dir. It is
-	// empty for a built-in.
-	Command []string
-	Dir     string
-	// Process asks for a built-in to be served by a child process.
-	Process bool
-	// Env names the variables that the plugin is given.
-	Env []string
-	// Params is a Map exactly as written, or nil.
-	Params *config.Value
-	Pos    config.Pos
+	run    driver.Run
+	source source
+	// hosts are those that the setup names, and files the recordings.
+	hosts, files []string
 }
 
 // A Phase is a span of the run that is reported on its own.
 type Phase struct {
-	Name        string
-	From, Until time.Duration
+	Name  string        `from:"name"`
+	From  time.Duration `key:"from" default:"0s" help:"When the phase begins."`
+	Until time.Duration `key:"until" min:"1ns" help:"When the phase ends. Left out, the end of the run."`
+	Pos   config.Pos
 }
 
 // A Threshold is a rule as written. Whoever knows the metrics checks it.
 type Threshold struct {
-	Rule string
+	Rule string `from:"value"`
 	Pos  config.Pos
 }
 
@@ -181,63 +126,8 @@ func (p *Profile) Bots() int {
 
 // Settings returns what the profile says to its driver.
 func (p *Profile) Settings() driver.Settings {
-	return driver.Settings{Options: options{p.options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
+	return driver.Settings{Options: options{p.Options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
 }
 
 // Files lists the recordings that the profile's resolved form refers to.
-func (p *Profile) Files() []string {
-	files := p.defaults.Network.Files()
-	for _, n := range p.networks {
-		files = slices.Concat(files, n.network.Files())
-	}
-	for _, g := range p.Groups {
-		files = append(slices.Clip(files), g.Network.Files()...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(files)))
-}
-
-const defaultGroup = "default"
-
-// newProfile returns what an empty file means, but for the network, which
-// depends on whether there is a target.
-func newProfile() *Profile {
-	return &Profile{
-		Seed:              1,
-		Duration:          20 * time.Second,
-		Clock:             Real,
-		Transport:         auto,
-		Driver:            "arena",
-		LateFramesAllowed: 0.1,
-		MaxPlayers:        10_000,
-		Server: driver.ServerSettings{
-			Tick:          time.Second / 60,
-			SnapshotEvery: 3,
-			MatchSize:     12,
-			Map:           "arena",
-			Starved:       driver.Repeat,
-			MaxQueue:      60,
-			Timeout:       5 * time.Second,
-			MaxRewind:     350 * time.Millisecond,
-			Extrapolate:   true,
-			Damage:        true,
-		},
-		defaults: Group{
-			Name:      defaultGroup,
-			Bots:      240,
-			Behaviour: Behaviour{Name: "skirmish"},
-			Join:      Join{Over: time.Second, Timeout: 8 * time.Second, RetryAfter: time.Second},
-			Client: driver.ClientSettings{
-				Timeout:             5 * time.Second,
-				Pacer:               driver.Decay,
-				MaxDilation:         0.05,
-				BufferDecay:         2,
-				MinBuffer:           1,
-				MaxBuffer:           8,
-				StartLead:           true,
-				Window:              64,
-				Interpolation:       100 * time.Millisecond,
-				PredictImpactsBelow: 220 * time.Millisecond,
-			},
-		},
-	}
-}
+func (p *Profile) Files() []string { return slices.Compact(slices.Sorted(slices.Values(p.files))) }

@@ -3,12 +3,13 @@ package profiles
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/internal/networks"
 )
 
 // synonyms maps what other load testers call a key, folded, to our name.
@@ -22,7 +23,8 @@ var synonyms = map[string]string{
 // remedyForKey knows a key that is another tester's, or in the wrong block.
 func remedyForKey(key string, known []string) string {
 	if ours, ok := synonyms[units.Fold(key)]; ok {
-		if key = ours; slices.Contains(known, ours) {
+		key = ours
+		if slices.Contains(known, ours) {
 			return "did you mean " + units.Quote(ours) + "?"
 		}
 	}
@@ -35,13 +37,12 @@ func remedyForKey(key string, known []string) string {
 // homesOf lists the places in a profile where key is known.
 func homesOf(key string) []string {
 	known := slices.Concat(
-		leafKeys("", newProfile().fields()),
+		leafKeys("", profileKeys),
 		[]string{"client", "server", "join", "client.pause"},
-		leafKeys("behaviour", new(Behaviour).fields()),
-		[]string{"network.events"},
+		leafKeys("behaviour", config.Declared(reflect.TypeFor[Behaviour]())),
 	)
-	for _, key := range netem.Keys() {
-		if key.Place&netem.InNetwork != 0 && key.Name != "seed" {
+	for _, key := range config.Declared(reflect.TypeFor[networks.Mapping]()).Keys {
+		if key.Name != "seed" {
 			known = append(known, "network."+key.Name)
 		}
 	}

@@ -1,13 +1,13 @@
 package profiles
 
 import (
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A resolver reads a tree into a Profile. It carries on past a fault, leaving
@@ -23,19 +23,29 @@ type resolver struct {
 // resolve makes the profile that s describes. If it has faults, the profile
 // has defaults in their places.
 func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
-	p := newProfile()
-	p.Name, p.Dir, p.source = s.name, s.dir, s
-	r := &resolver{Decoder: config.Decoder{Faults: found, Remedy: remedyForKey}, profile: p, root: s.tree}
+	p := &Profile{Name: s.name, source: s}
+	r := &resolver{Decoder: config.Decoder{Faults: found, Dir: s.dir, Forms: forms, Remedy: remedyForKey}, profile: p, root: s.tree}
 
-	r.networks = networkResolver{written: map[string]*config.Value{}, made: map[string]*netem.Network{}, built: map[networkKey]*netem.Network{}, used: map[string]bool{}}
-	if v := s.tree.At("server.tick"); v != nil {
-		period(&p.Server.Tick, true).read(r, v, "server.tick")
+	// Any path depends on the folder, and any time on the tick, so those two are read ahead.
+	if v := s.tree.At("dir"); v != nil {
+		r.Dir = config.InDir(r.DirOf(v), v.Text)
 	}
+	ahead := config.Decoder{Forms: forms}
+	ahead.Struct(&p.Server, s.tree.At("server"), "")
 	r.Tick = p.Server.Tick
-	r.readBlock(p.fields(), s.tree, "")
-	p.DriverPos = r.posOf("driver")
 
-	r.completeGroups()
+	inherited := withGroupDefaults(s.tree)
+	r.Struct(p, inherited, "")
+	p.Dir, p.DriverPos = r.Dir, r.posOf("driver")
+
+	r.completeTargets()
+	r.completeAllowedTargets()
+	r.completeSources()
+	r.completeSetup()
+	r.completeNetworks()
+	r.completeGroups(inherited.At("groups").All())
+	r.completePhases()
+	r.completeWatch()
 	r.chooseTransport()
 	r.checkTogether()
 	p.hosts, p.run = p.setupHosts(), p.forDriver()
@@ -50,12 +60,9 @@ func (r *resolver) posOf(key string) config.Pos {
 	return config.Pos{Source: r.profile.Name}
 }
 
-// dirOf gives the folder that a path in v is relative to.
-func (r *resolver) dirOf(v *config.Value) string {
-	if v.Overrides {
-		return "."
-	}
-	return r.profile.Dir
+// faultWithin reports whether a dotted key, or one under it, has a fault.
+func (r *resolver) faultWithin(key string) bool {
+	return slices.ContainsFunc(r.Faults, func(f config.Fault) bool { return strings.HasPrefix(f.Key+".", key+".") })
 }
 
 // readOnce reads a file once for all derived profiles, so that it may be a pipe.
@@ -64,94 +71,24 @@ func (r *resolver) readOnce(file string, limit int64) ([]byte, error) {
 	return read.(func() ([]byte, error))()
 }
 
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// readBlock reads the items of v into the fields that their keys name.
-func (r *resolver) readBlock(fields []field, v *config.Value, path string) {
-	for i, item := range r.Block(v, path, fieldNames(fields)) {
-		if item != nil {
-			fields[i].read(r, item, config.Join(path, fields[i].name))
+// completePhases only warns of a phase outside the run, so that a long profile can
+// be tried with a short --duration.
+func (r *resolver) completePhases() {
+	p := r.profile
+	for i := range p.Phases {
+		phase := &p.Phases[i]
+		path, hasEnd := config.Join("phases", phase.Name), phase.Until != 0
+		if !hasEnd {
+			phase.Until = p.Duration
 		}
-	}
-}
-
-// folder is the codec of the profile's dir key.
-func folder(p *Profile) codec {
-	c := workingFolder(&p.Dir)
-	c.write = func(w *writer) *config.Value {
-		if w.dir == "." {
-			return nil
+		switch {
+		case r.faultWithin(path):
+		case phase.Until <= phase.From && hasEnd:
+			r.Add(phase.Pos, path, "the phase would end at %s and begin at %s: make until later than from",
+				units.FormatDuration(phase.Until), units.FormatDuration(phase.From))
+		case phase.From >= p.Duration:
+			r.warn(phase.Pos, "the phase %s begins at %s, but the run ends at %s, so it will have no samples",
+				units.Quote(phase.Name), units.FormatDuration(phase.From), units.FormatDuration(p.Duration))
 		}
-		return config.Text(filepath.ToSlash(w.dir))
-	}
-	return c
-}
-
-func workingFolder(into *string) codec {
-	c := word(into)
-	c.read = func(r *resolver, v *config.Value, path string) {
-		if r.IsScalar(v, path) {
-			*into = within(r.dirOf(v), v.Text)
-		}
-	}
-	c.write = func(w *writer) *config.Value {
-		if dir := w.path(*into); dir != "." {
-			return config.Text(dir)
-		}
-		return nil
-	}
-	return c
-}
-
-func phases(p *Profile) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			for item, path := range r.Named(v, path) {
-				phase, before := Phase{Name: item.Key, Until: p.Duration}, len(r.Faults)
-				r.readBlock(phase.fields(), item, path)
-				if len(r.Faults) == before {
-					r.checkPhase(phase, item, path)
-				}
-				p.Phases = append(p.Phases, phase)
-			}
-		},
-		write: func(w *writer) *config.Value {
-			return w.named(len(p.Phases), func(i int) *config.Value {
-				phase := p.Phases[i]
-				fields := phase.fields()
-				if phase.Until <= phase.From {
-					fields = fields[:1] // it begins after the run, and was given no end
-				}
-				return block(fields...).write(w).As(phase.Name)
-			})
-		},
-		schema: func() *schema { return namedSchema(blockSchema(new(Phase).fields())) },
-	}
-}
-
-func thresholds(into *[]Threshold) codec {
-	return codec{
-		read: func(r *resolver, v *config.Value, path string) {
-			if v.Kind == config.Map {
-				r.Add(v.Pos, path, "expected a list of rules, each on a line such as \"- input_queue_delay.p99 < 100ms\"")
-				return
-			}
-			for _, item := range r.Scalars(v, path) {
-				*into = append(*into, Threshold{strings.TrimSpace(item.Text), item.Pos})
-			}
-		},
-		write: func(*writer) *config.Value {
-			list := &config.Value{Kind: config.List}
-			for _, t := range *into {
-				list.Items = append(list.Items, config.Text(t.Rule))
-			}
-			return list
-		},
-		schema: refTo("words"),
 	}
 }

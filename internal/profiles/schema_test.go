@@ -2,7 +2,7 @@ package profiles
 
 import (
 	"bytes"
-	goflag "flag"
+	"flag"
 	"os"
 	"testing"
 
@@ -12,7 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
 
-var update = goflag.Bool("update", false, "rewrite profile.schema.json")
+var update = flag.Bool("update", false, "rewrite profile.schema.json")
 
 func TestPublishedSchemaIsCurrent(t *testing.T) {
 	const file = "../../profiles/profile.schema.json"
@@ -20,7 +20,7 @@ func TestPublishedSchemaIsCurrent(t *testing.T) {
 		writeFile(t, file, string(Schema()))
 	}
 	if published, err := os.ReadFile(file); err != nil || !bytes.Equal(bytes.ReplaceAll(published, []byte("\r"), nil), Schema()) {
-		t.Errorf("%s is out of date: run go test ./profiles -run Schema -update (%v)", file, err)
+		t.Errorf("%s is out of date: run go test ./internal/profiles -run Schema -update (%v)", file, err)
 	}
 }
 

@@ -48,7 +48,7 @@ func shippedText(name string) []byte {
 // changed, as another may not measure what they name.
 func withoutArenaRules(tree *config.Value) *config.Value {
 	driver, rules := tree.At("driver"), tree.At("thresholds")
-	if driver == nil || driver.Text == newProfile().Driver || rules == nil || rules.Overrides {
+	if driver == nil || driver.Text == usual().Driver || rules == nil || rules.Overrides {
 		return tree
 	}
 	return tree.Without("thresholds")

@@ -5,28 +5,24 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const maxSources = 1 << 16
 
-func sources(p *Profile) codec {
-	c := words(&p.sourcesWritten)
-	c.read = func(r *resolver, v *config.Value, path string) {
-		for _, item := range r.Scalars(v, path) {
-			for text := range strings.FieldsFuncSeq(item.Text, separatesAddresses) {
-				addresses := addressesIn(text, maxSources+1-len(p.Sources))
-				p.Sources, p.sourcesWritten = append(p.Sources, addresses...), append(p.sourcesWritten, text)
-				if len(p.Sources) > maxSources {
-					r.Add(item.Pos, path, "there are more addresses than the limit of %s: narrow the ranges", units.Number(maxSources))
-					return
-				} else if len(addresses) == 0 {
-					r.Add(item.Pos, path, "expected an address of this machine, or a range such as 10.0.0.2..10.0.0.9 or 10.0.0.0/28, not %s", units.Quote(text))
-				}
-			}
+func (r *resolver) completeSources() {
+	p := r.profile
+	p.SourceRanges = nil
+	for text, pos := range r.addresses("source") {
+		addresses := addressesIn(text, maxSources+1-len(p.Sources))
+		p.Sources, p.SourceRanges = append(p.Sources, addresses...), append(p.SourceRanges, text)
+		if len(p.Sources) > maxSources {
+			r.Add(pos, "source", "there are more addresses than the limit of %s: narrow the ranges", units.Number(maxSources))
+			return
+		}
+		if len(addresses) == 0 {
+			r.Add(pos, "source", "expected an address of this machine, or a range such as 10.0.0.2..10.0.0.9 or 10.0.0.0/28, not %s", units.Quote(text))
 		}
 	}
-	return c.onlyIf(len(p.Sources) > 0)
 }
 
 // addressesIn lists up to so many addresses of A, A..B, A-B or A/BITS. It
@@ -40,7 +36,8 @@ func addressesIn(text string, most int) (addresses []netip.Addr) {
 	last, _ := netip.ParseAddr(until)
 	has := func(a netip.Addr) bool { return a.BitLen() == last.BitLen() && a.Compare(last) <= 0 }
 	if network, err := netip.ParsePrefix(text); err == nil {
-		if next, has = network.Masked().Addr(), network.Contains; next.Is4() && network.Bits() < 31 {
+		next, has = network.Masked().Addr(), network.Contains
+		if next.Is4() && network.Bits() < 31 {
 			next, has = next.Next(), func(a netip.Addr) bool { return network.Contains(a.Next()) }
 		}
 	}

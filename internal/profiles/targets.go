@@ -1,8 +1,10 @@
 package profiles
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"net"
 	"net/netip"
 	"regexp"
@@ -16,48 +18,63 @@ import (
 
 const maxTargetsFileBytes = 1 << 20
 
-func targets(into *[]string) codec {
-	c := words(into)
-	c.read = func(r *resolver, v *config.Value, path string) {
-		if v.Kind == config.Scalar && strings.TrimSpace(v.Text) == "" {
-			return
+func (r *resolver) completeTargets() {
+	const path = "target"
+	p, v := r.profile, r.root.At(path)
+	p.Targets = nil
+	if v == nil || v.Kind == config.Scalar && strings.TrimSpace(v.Text) == "" {
+		return
+	}
+	listed := make(map[string]config.Pos)
+	for _, line := range r.targetLines(v, path) {
+		for text := range strings.SplitSeq(line.Text, ",") {
+			address, err := parseAddress(text)
+			if first, repeated := listed[strings.ToLower(address)]; err == nil && repeated {
+				err = fmt.Errorf("%s is already listed at %s: remove one", address, first)
+			}
+			if err != nil {
+				r.Add(line.Pos, path, "%v", err)
+				continue
+			}
+			listed[strings.ToLower(address)] = line.Pos
+			p.Targets = append(p.Targets, address)
 		}
-		defer func(before int) {
-			// With no target at all, the rest would be judged as for the embedded server.
-			if len(*into) == 0 && len(r.Faults) > before {
-				*into = []string{"target:1"}
-			}
-		}(len(r.Faults))
-		listed, opened := make(map[string]config.Pos), make(map[string]bool)
-		for _, item := range r.Scalars(v, path) {
-			lines := []*config.Value{item}
-			if file, isFile := strings.CutPrefix(item.Text, "@"); isFile {
-				if file = within(r.dirOf(item), file); opened[file] {
-					r.Add(item.Pos, path, "%s is listed twice: remove one", units.Quote(item.Text))
-					continue
-				}
-				lines, opened[file] = r.targetsFile(file, item, path), true
-			}
-			for _, line := range lines {
-				if r.Full() {
+	}
+	// With no target at all, the rest would be judged as for the embedded server.
+	if len(p.Targets) == 0 && r.faultWithin(path) {
+		p.Targets = []string{"target:1"}
+	}
+}
+
+// targetLines gives the items of v, with the addresses of each @FILE in its place.
+func (r *resolver) targetLines(v *config.Value, path string) (lines []*config.Value) {
+	opened := make(map[string]bool)
+	for _, item := range r.Scalars(v, path) {
+		name, isFile := strings.CutPrefix(item.Text, "@")
+		switch file := config.InDir(r.DirOf(item), name); {
+		case r.Full():
+		case !isFile:
+			lines = append(lines, item)
+		case opened[file]:
+			r.Add(item.Pos, path, "%s is listed twice: remove one", units.Quote(item.Text))
+		default:
+			lines, opened[file] = append(lines, r.targetsFile(file, item, path)...), true
+		}
+	}
+	return lines
+}
+
+// addresses yields each word of a key's list, with its place.
+func (r *resolver) addresses(key string) iter.Seq2[string, config.Pos] {
+	return func(yield func(string, config.Pos) bool) {
+		for _, item := range r.Scalars(cmp.Or(r.root.At(key), new(config.Value)), key) {
+			for text := range strings.FieldsFuncSeq(item.Text, separatesAddresses) {
+				if !yield(text, item.Pos) {
 					return
-				}
-				for text := range strings.SplitSeq(line.Text, ",") {
-					address, err := parseAddress(text)
-					if first, repeated := listed[strings.ToLower(address)]; err == nil && repeated {
-						err = fmt.Errorf("%s is already listed at %s: remove one", address, first)
-					}
-					if err != nil {
-						r.Add(line.Pos, path, "%v", err)
-						continue
-					}
-					listed[strings.ToLower(address)] = line.Pos
-					*into = append(*into, address)
 				}
 			}
 		}
 	}
-	return c
 }
 
 // separatesAddresses covers what kubectl, jq and spreadsheets put between them.

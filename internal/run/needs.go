@@ -113,7 +113,7 @@ func newRoster(p *profiles.Profile, needs participant.Needs) engine.Roster {
 	first := 0
 	for _, g := range p.Groups {
 		r.Groups = append(r.Groups, engine.Group{
-			Name: g.Name, First: first, End: first + g.Bots, Network: g.Network,
+			Name: g.Name, First: first, End: first + g.Bots, Network: g.Network.Model,
 			JoinAfter: g.Join.After, JoinOver: g.Join.Over, JoinTimeout: g.Join.Timeout,
 			Stay: g.Stay, Rejoin: g.Rejoin, Client: g.Client,
 			Retries: g.Join.Retries, RetryAfter: g.Join.RetryAfter, RejoinAfter: g.RejoinAfter,

@@ -17,13 +17,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/setup"
 	"github.com/loadbot-project/loadbot/internal/run/watch"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A Test is a profile that has been checked against its driver, its
@@ -172,7 +172,7 @@ func (t *Test) Layout() *record.Layout { return t.vocabulary }
 func (t *Test) Rules() []rule.Rule { return t.vocabulary.Rules() }
 
 // Notes tells how the networks in use were understood.
-func (t *Test) Notes() []string { return t.remarks((*netem.Network).Notes) }
+func (t *Test) Notes() []string { return t.remarks((*networks.Network).Notes) }
 
 // Warnings tells what the game and the networks in use may hide or distort.
 func (t *Test) Warnings() []string {
@@ -180,10 +180,10 @@ func (t *Test) Warnings() []string {
 	if game, ok := t.driverGame.(driver.Selective); ok {
 		unused = t.profile.UnusedSettings(game)
 	}
-	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *netem.Network) []string { return n.Warnings(t.profile.Duration) }))
+	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *networks.Network) []string { return n.Warnings(t.profile.Duration) }))
 }
 
-func (t *Test) remarks(about func(*netem.Network) []string) (all []string) {
+func (t *Test) remarks(about func(*networks.Network) []string) (all []string) {
 	for _, network := range t.networks() {
 		for _, remark := range about(network) {
 			if !slices.Contains(all, remark) {
@@ -195,7 +195,7 @@ func (t *Test) remarks(about func(*netem.Network) []string) (all []string) {
 }
 
 // networks lists those that some bot plays on.
-func (t *Test) networks() (all []*netem.Network) {
+func (t *Test) networks() (all []*networks.Network) {
 	for _, g := range t.profile.Groups {
 		if g.Bots > 0 && !slices.Contains(all, g.Network) {
 			all = append(all, g.Network)

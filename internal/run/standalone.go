@@ -124,7 +124,7 @@ func (v *serving) runMatches(ctx context.Context) ([]*record.Collector, error) {
 	}
 	defer conn.Close()
 	server := serve.New(conn, serve.Config{
-		Game: v.matches, Settings: v.profile.Server, MaxPlayers: v.profile.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
+		Game: v.matches, Settings: v.profile.Server, MaxPlayers: v.profile.Server.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
 		Now: v.now, Layout: v.layout, Ticks: v.ticks, Profiler: v.Profiler, Live: v.Live, NoteLoad: v.Load,
 	})
 	v.Listening(conn.LocalAddr().String())

@@ -38,7 +38,7 @@ func (t *Test) prepareWatch() (err error) {
 	case w.PID > 0 || t.startsPrograms():
 		t.spec.Metrics.Standard = append(t.spec.Metrics.Standard, metric.ServerCPU, metric.ServerMemory)
 	}
-	for _, series := range w.Series {
+	for _, series := range w.Prometheus.Series {
 		m, fault := watch.NewMetric(series.Name, series.Selector)
 		if fault == nil {
 			fault = record.CheckCustom(append(t.unscrapedSpec().Metrics.Custom, m.As(m.UsualKind())))
@@ -70,7 +70,7 @@ func (t *Test) unscrapedSpec() record.Spec {
 }
 
 func (t *Test) isScraped(name string) bool {
-	return slices.ContainsFunc(t.profile.Watch.Series, func(s profiles.Series) bool { return s.Name == name })
+	return slices.ContainsFunc(t.profile.Watch.Prometheus.Series, func(s profiles.Series) bool { return s.Name == name })
 }
 
 // watchers read the server's own figures during one session.
@@ -176,7 +176,7 @@ func (s *session) scrapeOnce(ctx context.Context) (_ func(), err error) {
 	if len(t.scraped) == 0 || t.spec.Virtual {
 		return nil, nil
 	}
-	if s.watchers.scraper, err = watch.NewScraper(ctx, t.profile.Watch.PrometheusURL, t.scraped, s.timeToOpen()); err != nil {
+	if s.watchers.scraper, err = watch.NewScraper(ctx, t.profile.Watch.Prometheus.URL, t.scraped, s.timeToOpen()); err != nil {
 		return nil, at(t.profile.Watch.Pos, fmt.Errorf("watch.prometheus: %w", err))
 	}
 	return nil, nil
@@ -189,19 +189,19 @@ func (s *session) watchPrometheus() {
 	}
 	c := s.layout.NewCollector()
 	scraper.Recorder, scraper.First = c.Shared(), metric.Custom(len(t.spec.Metrics.Custom))
-	s.poll(poller{&watch.Poller{Source: scraper, Every: t.profile.Watch.ScrapeEvery}, "watch.prometheus", t.isScraped}, c)
+	s.poll(poller{&watch.Poller{Source: scraper, Every: t.profile.Watch.Prometheus.Every}, "watch.prometheus", t.isScraped}, c)
 }
 
 func (s *session) watchPprof(ctx context.Context) error {
 	p, w := s.test.profile, &s.watchers
-	if p.Watch.PprofURL == "" || s.options.Shard.Index > 0 {
+	if p.Watch.Pprof.URL == "" || s.options.Shard.Index > 0 {
 		return nil
 	}
-	from, until := s.layout.SpanOf(result.Figure{Phase: p.Watch.PprofPhase})
+	from, until := s.layout.SpanOf(result.Figure{Phase: p.Watch.Pprof.Phase})
 	if from >= until {
-		return fmt.Errorf("watch.pprof: the run ends before %s begins: lengthen duration", p.Watch.PprofPhase)
+		return fmt.Errorf("watch.pprof: the run ends before %s begins: lengthen duration", p.Watch.Pprof.Phase)
 	}
-	profiler, err := watch.NewProfiler(ctx, p.Watch.PprofURL, s.timeToOpen())
+	profiler, err := watch.NewProfiler(ctx, p.Watch.Pprof.URL, s.timeToOpen())
 	if err != nil {
 		return fmt.Errorf("watch.pprof: %w", err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
@@ -80,13 +81,13 @@ type rig struct {
 
 func start(t *testing.T, spec string, maxClients int, idle time.Duration) rig {
 	t.Helper()
-	n, err := netem.Parse(spec, netem.Scope{})
+	n, err := networks.Parse(spec, networks.Scope{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r := rig{server: listen(t), said: make(chan string, 1000), control: make(chan *netem.Network)}
 	say := func(format string, args ...any) { r.said <- fmt.Sprintf(format, args...) }
-	p := proxy.New(proxy.Config{Target: r.server.address(), Network: n, MaxClients: maxClients, UDPIdle: idle, Note: say, Warn: say, Switch: r.control})
+	p := proxy.New(proxy.Config{Target: r.server.address(), Network: n.Model, MaxClients: maxClients, UDPIdle: idle, Note: say, Warn: say, Switch: r.control})
 	r.address = must(p.ListenUDP(transport.Loopback))
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan *proxy.UDPTotals)
@@ -215,7 +216,7 @@ func TestProxyWillNotTargetItself(t *testing.T) {
 
 // switchTo returns once the switch is made, which the second send shows.
 func switchTo(control chan<- *netem.Network, spec string) {
-	n := must(netem.Parse(spec, netem.Scope{}))
+	n := must(networks.Parse(spec, networks.Scope{})).Model
 	control <- n
 	control <- n
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/proxy"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/netem"
@@ -43,7 +44,7 @@ func startTCP(t *testing.T, spec string, maxClients int, idle time.Duration) tcp
 	r.control = make(chan *netem.Network)
 	p := proxy.New(proxy.Config{
 		Switch: r.control,
-		Target: r.server.Addr().(*net.TCPAddr).AddrPort(), Network: must(netem.Parse(spec, netem.Scope{})), MaxClients: maxClients, TCPIdle: idle,
+		Target: r.server.Addr().(*net.TCPAddr).AddrPort(), Network: must(networks.Parse(spec, networks.Scope{})).Model, MaxClients: maxClients, TCPIdle: idle,
 		Note: func(string, ...any) {}, Warn: func(format string, args ...any) { r.warnings <- fmt.Sprintf(format, args...) },
 	})
 	r.front = net.TCPAddrFromAddrPort(must(p.ListenTCP(transport.Loopback)))

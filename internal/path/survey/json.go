@@ -56,30 +56,30 @@ type roundTripsJSON struct {
 
 // MarshalJSON writes the document of "network --json".
 func (s Survey) MarshalJSON() ([]byte, error) {
-	r, _ := s.network.Recording()
+	r, f := s.network.Recording, s.network.Recording.Figures
 	d := document{
 		Format: 1, Network: s.network.String(),
 		Notes: append([]string{}, s.notes...), Warnings: append([]string{}, s.warnings...),
 		Test: testJSON{s.protocol(), s.Clients, s.Plan.Size, metric.Ms(s.Plan.Interval), metric.Ms(s.Plan.Duration)},
-		Up:   s.Up.asJSON(r.Up), Down: s.Down.asJSON(r.Down),
+		Up:   s.Up.asJSON(r.Capacity[0]), Down: s.Down.asJSON(r.Capacity[1]),
 	}
-	if format := s.network.Format(); format != "" {
-		d.Recording = &recordingJSON{Format: format}
+	if r.Format != "" {
+		d.Recording = &recordingJSON{Format: r.Format}
 	}
-	if r.Sent > 0 {
-		d.Recording.roundTripsJSON = &roundTripsJSON{r.Sent, r.Replies, r.Duplicates, metric.Ms(r.Min), metric.Ms(r.Mean), metric.Ms(r.Max), metric.Ms(r.Length)}
+	if f.Sent > 0 {
+		d.Recording.roundTripsJSON = &roundTripsJSON{f.Sent, f.Replies, f.Duplicates, metric.Ms(f.Min), metric.Ms(f.Mean), metric.Ms(f.Max), metric.Ms(r.Length)}
 	}
 	return json.Marshal(d)
 }
 
-func (l Link) asJSON(trace netem.Trace) linkJSON {
+func (l Link) asJSON(trace netem.Capacity) linkJSON {
 	j := linkJSON{Link: l, Causes: map[string]float64{}}
 	j.BitRate = math.Round(l.BitRate)
 	for cause, share := range l.Drops {
 		j.Causes[cause.String()] = share
 	}
-	if trace.Lines > 0 {
-		j.Trace = &traceJSON{trace.Lines, metric.Ms(trace.Length), math.Round(trace.BitRate)}
+	if len(trace) > 0 {
+		j.Trace = &traceJSON{len(trace), metric.Ms(trace.Length()), math.Round(trace.MeanBitRate())}
 	}
 	return j
 }

@@ -21,14 +21,14 @@ const (
 
 // saturate returns the mean rate at which clients' full lines take packets in,
 // which is the rate at which they send them on.
-func saturate(side side, duration time.Duration, trace netem.Trace) float64 {
-	if trace.Lines == 0 && !side.sets("events") {
+func saturate(side side, duration time.Duration, trace netem.Capacity) float64 {
+	if len(trace) == 0 && !side.sets("events") {
 		duration = time.Second // nothing changes with time, so more clients say more
 	}
-	duration = wholeLaps(duration, trace.Length)
+	duration = wholeLaps(duration, trace.Length())
 	longestWait := max(traceStep, 2*duration/maxOffers)
 	shortestWait := time.Nanosecond
-	if trace.Lines > 0 {
+	if len(trace) > 0 {
 		shortestWait = longestWait
 	}
 	var total float64

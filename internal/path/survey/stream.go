@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -31,7 +31,7 @@ type Stream struct {
 
 // MeasureStream carries out the plan over one TCP connection for each client, both
 // ways at once. A message counts as lost if the connection had no room for it, or gave up.
-func MeasureStream(n *netem.Network, plan Plan) Survey {
+func MeasureStream(n *networks.Network, plan Plan) Survey {
 	segments := plan.Size/fullPayload + 1
 	s := newSurvey(n, plan, usualMessages/segments, maxPackets/segments)
 	if up, _ := n.Links(0); up.NextRebind(0) < s.Plan.Duration {

@@ -5,9 +5,9 @@ package survey
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -40,7 +40,7 @@ type Survey struct {
 	Clients  int
 	Up, Down Link
 
-	network *netem.Network
+	network *networks.Network
 	// warnings are those of a run as long as the duration that was asked for.
 	warnings []string
 	// notes say how the network was understood, and what the figures leave out.
@@ -86,16 +86,15 @@ type Moment struct {
 }
 
 // Measure carries out the plan.
-func Measure(n *netem.Network, plan Plan) Survey {
+func Measure(n *networks.Network, plan Plan) Survey {
 	s := newSurvey(n, plan, usualPackets, maxPackets)
-	recorded, _ := n.Recording()
-	s.Up = s.measure(side{n, "up", plan.Seed}, recorded.Up)
-	s.Down = s.measure(side{n, "down", plan.Seed}, recorded.Down)
+	s.Up = s.measure(side{n, "up", plan.Seed}, n.Recording.Capacity[0])
+	s.Down = s.measure(side{n, "down", plan.Seed}, n.Recording.Capacity[1])
 	return s
 }
 
 // newSurvey completes a plan so that all clients send the usual number of packets, and none more than the most.
-func newSurvey(n *netem.Network, plan Plan, usual, most int) Survey {
+func newSurvey(n *networks.Network, plan Plan, usual, most int) Survey {
 	warnings := n.Warnings(plan.Duration)
 	if plan.Duration == 0 {
 		plan.Duration = coveringDuration(n)
@@ -106,7 +105,7 @@ func newSurvey(n *netem.Network, plan Plan, usual, most int) Survey {
 
 func (p Plan) packets() int { return max(1, int((p.Duration+p.Interval/2)/p.Interval)) }
 
-func coveringDuration(n *netem.Network) time.Duration {
+func coveringDuration(n *networks.Network) time.Duration {
 	const longestRun = 7 * 24 * time.Hour
 	duration, met := usualDuration, map[string]bool{}
 	for _, span := range n.Spans(longestRun) {
@@ -115,8 +114,7 @@ func coveringDuration(n *netem.Network) time.Duration {
 		}
 		met[span.Label] = true
 	}
-	recorded, _ := n.Recording()
-	return wholeLaps(duration, recorded.Length)
+	return wholeLaps(duration, n.Recording.Length)
 }
 
 // wholeLaps rounds a duration up, so that each part of a recording counts equally.
@@ -129,7 +127,7 @@ func wholeLaps(duration, lap time.Duration) time.Duration {
 
 // A side is one direction of a network.
 type side struct {
-	network *netem.Network
+	network *networks.Network
 	name    string
 	seed    uint64
 }
@@ -144,20 +142,17 @@ func (s side) link(client int) netem.Link {
 
 // sets reports whether the network has a key, or keys under it, for this direction.
 func (s side) sets(key string) bool {
-	return slices.ContainsFunc(s.network.Settings(), func(setting netem.Setting) bool {
-		first, _, _ := strings.Cut(strings.TrimPrefix(setting.Key, s.name+"."), ".")
-		return first == key
-	})
+	return s.network.Mapping.Item(key) != nil || s.network.Mapping.Item(s.name).Item(key) != nil
 }
 
-func (s Survey) measure(side side, trace netem.Trace) Link {
+func (s Survey) measure(side side, trace netem.Capacity) Link {
 	link := sendSteadily(side, s.Plan, s.Clients)
 	if link.Reorder == 0 && s.Plan.Interval > closeInterval && side.sets("reorder") {
 		closer := s.Plan
 		closer.Interval, closer.Duration = closeInterval, closeInterval*time.Duration(s.Plan.packets())
 		link.Reorder, link.ReorderInterval = sendSteadily(side, closer, s.Clients).Reorder, closeInterval
 	}
-	if trace.Lines > 0 || side.sets("rate") {
+	if len(trace) > 0 || side.sets("rate") {
 		link.BitRate = saturate(side, s.Plan.Duration, trace)
 	}
 	return link

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/survey"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 func measure(t *testing.T, spec string, interval, duration time.Duration) survey.Survey {
@@ -26,7 +26,7 @@ func measure(t *testing.T, spec string, interval, duration time.Duration) survey
 			t.Fatal(err)
 		}
 	}
-	n, err := netem.Parse(spec, netem.Scope{Dir: dir})
+	n, err := networks.Parse(spec, networks.Scope{Dir: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +103,7 @@ One client over 4s:
 
 func TestAStreamTurnsLossIntoDelay(t *testing.T) {
 	measure := func(spec string, size int) survey.Link {
-		n, err := netem.Parse(spec, netem.Scope{})
+		n, err := networks.Parse(spec, networks.Scope{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -124,7 +124,7 @@ func TestAStreamTurnsLossIntoDelay(t *testing.T) {
 
 func TestAStreamSaysThatItLeavesRebindsOut(t *testing.T) {
 	for spec, want := range map[string]bool{"{events: [{from: 50ms, rebind: true}]}": true, "{events: [{from: 1s, rebind: true}]}": false} {
-		n, err := netem.Parse(spec, netem.Scope{})
+		n, err := networks.Parse(spec, networks.Scope{})
 		if err != nil {
 			t.Fatal(err)
 		}

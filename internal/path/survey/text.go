@@ -23,7 +23,7 @@ func (s Survey) Text() string {
 		}
 		fmt.Fprintln(&b, " ", note)
 	}
-	if r, _ := s.network.Recording(); r.Sent > 0 {
+	if r := s.network.Recording.Figures; r.Sent > 0 {
 		fmt.Fprintf(&b, "Recorded: sent %d, replies %d, duplicates %d; round trip min %s, mean %s, max %s\n",
 			r.Sent, r.Replies, r.Duplicates, formatDelay(r.Min), formatDelay(r.Mean), formatDelay(r.Max))
 	}

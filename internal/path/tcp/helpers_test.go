@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -22,11 +23,11 @@ func TestMain(m *testing.M) {
 type fataler interface{ Fatalf(string, ...any) }
 
 func parse(t fataler, spec string) *netem.Network {
-	n, err := netem.Parse(spec, netem.Scope{})
+	n, err := networks.Parse(spec, networks.Scope{})
 	if err != nil {
 		t.Fatalf("%s: %v", spec, err)
 	}
-	return n
+	return n.Model
 }
 
 // A log keeps all that a link tells.

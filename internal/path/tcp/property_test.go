@@ -13,13 +13,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
 func drawNetwork(t *rapid.T) *netem.Network {
 	if rapid.IntRange(0, 3).Draw(t, "preset") == 3 {
-		return parse(t, rapid.SampledFrom(netem.Presets()).Draw(t, "name").Name)
+		return parse(t, rapid.SampledFrom(networks.Presets()).Draw(t, "name").Name)
 	}
 	var keys []string
 	for _, key := range []struct {

@@ -62,7 +62,7 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 		}
 	}
 	for _, phase := range p.Phases {
-		s.Phases = append(s.Phases, result.Span(phase))
+		s.Phases = append(s.Phases, result.Span{Name: phase.Name, From: phase.From, Until: phase.Until})
 		t.note(story.Event{Kind: story.Phase, Cause: phase.Name, Count: 1}, phase.From, phase.Until)
 	}
 	for _, span := range group.Network.Spans(p.Duration) {

@@ -32,8 +32,8 @@ func (p *Plan) checkTargets(test *run.Test) error {
 		if !test.CanServe() {
 			return fmt.Errorf("--with-server: driver %s brings no server that can run alone: deploy the game's own, and name it with --target", profile.Driver)
 		}
-		if profile.Bots() > profile.MaxPlayers {
-			p.warn("the server admits %d of the %d bots: raise that with --set server.max_players=%[2]d", profile.MaxPlayers, profile.Bots())
+		if profile.Bots() > profile.Server.MaxPlayers {
+			p.warn("the server admits %d of the %d bots: raise that with --set server.max_players=%[2]d", profile.Server.MaxPlayers, profile.Bots())
 		}
 	}
 	for _, target := range profile.Targets {

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 const maxKeys = 12
@@ -155,9 +155,9 @@ func (k *key) event(at setting) string {
 
 // networks lays a link's settings over each group's network.
 func (sp space) networks(link []string, perfect bool) []string {
-	over := func(base *netem.Network) string {
+	over := func(base *networks.Network) string {
 		all := link
-		if !perfect && len(base.Settings()) > 0 {
+		if !perfect && !base.IsPerfect() {
 			all = slices.Insert(slices.Clone(link), 0, fmt.Sprintf("base: %q", base))
 		}
 		return "{" + strings.Join(all, ", ") + "}"

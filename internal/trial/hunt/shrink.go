@@ -131,7 +131,7 @@ func (f *failure) control() scenario {
 func (f *failure) onPerfectNetwork() []scenario {
 	s := f.scenario
 	for _, g := range f.hunt.base.Groups {
-		if s.perfect = len(g.Network.Settings()) > 0; s.perfect {
+		if s.perfect = !g.Network.IsPerfect(); s.perfect {
 			return []scenario{s}
 		}
 	}

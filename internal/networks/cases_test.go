@@ -1,14 +1,8 @@
-package netem_test
+package networks_test
 
 import (
 	"fmt"
-	"math"
-	"path/filepath"
-	"slices"
 	"testing"
-	"time"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 func TestReportsGiveTheirFigures(t *testing.T) {
@@ -42,10 +36,10 @@ func TestReportsGiveTheirFigures(t *testing.T) {
 	} {
 		n := parse(t, "{recording: testdata/"+name+"}")
 		got := n.String()
-		if r, replayed := n.Recording(); replayed {
-			got = fmt.Sprintf("%d of %d, %v %v %v in %v", r.Replies, r.Sent, r.Min, r.Mean, r.Max, r.Length)
+		if r := n.Recording.Figures; r.Sent > 0 {
+			got = fmt.Sprintf("%d of %d, %v %v %v in %v", r.Replies, r.Sent, r.Min, r.Mean, r.Max, n.Recording.Length)
 		}
-		if got = n.Format() + ": " + got; got != want {
+		if got = n.Recording.Format + ": " + got; got != want {
 			t.Errorf("%s is\n%s, want\n%s", name, got, want)
 		}
 		checkSound(t, n)
@@ -55,37 +49,4 @@ func TestReportsGiveTheirFigures(t *testing.T) {
 	refused(t, "{recording: testdata/irtt.txt, format: mtr}", "found no hops")
 	refused(t, "{recording: testdata/irtt.txt, format: irt}", `did you mean "irtt"?`)
 	refused(t, "{recording: testdata/unreal.ini, offset: 1s}", "there is none to replay")
-}
-
-// roundTrips sends packets there and back, and returns in milliseconds how long those that came back took.
-func roundTrips(t *testing.T, name string, packets int) (rtts []float64) {
-	t.Helper()
-	up, down := parse(t, filepath.Join("testdata", name)).Links(1)
-	for i := range time.Duration(packets) {
-		if there := up.Send(i*tick, 32); !dropped(there) {
-			if back := down.Send(there.Due[0], 32); !dropped(back) {
-				rtts = append(rtts, millis(back.Due[0]-i*tick))
-			}
-		}
-	}
-	return rtts
-}
-
-func TestASummaryComesBackFromItsLink(t *testing.T) {
-	const packets = 50_000
-	rtts := roundTrips(t, "mtr-report.txt", packets)
-	mean, deviation := stat.MeanStdDev(rtts, nil)
-	near(t, "least", slices.Min(rtts), 80, 0.01)
-	near(t, "mean", mean, 90, 4*9/math.Sqrt(packets))
-	near(t, "deviation", deviation, 9, 0.2)
-	near(t, "greatest", slices.Max(rtts), 135, 5)
-	near(t, "loss", 1-float64(len(rtts))/packets, 0.03, binomial(0.03, packets))
-	near(t, "a column's loss", 1-float64(len(roundTrips(t, "loss-column.csv", packets)))/packets, 0.1, binomial(0.1, packets))
-}
-
-func TestIRTTKeepsEachWaysDelay(t *testing.T) {
-	up, down := parse(t, "{recording: testdata/irtt-microseconds.txt}").Links(1)
-	if there, back := up.Send(0, 32).Due[0], down.Send(0, 32).Due[0]; there != 450*time.Microsecond || back != 400*time.Microsecond {
-		t.Errorf("the delay is %v up and %v down", there, back)
-	}
 }

@@ -3,7 +3,7 @@ package recording
 import (
 	"errors"
 
-	"github.com/loadbot-project/loadbot/netem/internal/tc"
+	"github.com/loadbot-project/loadbot/internal/networks/tc"
 )
 
 var (
@@ -25,7 +25,7 @@ func (r *Recording) fromRig(translate func(text, host string) (tc.Translation, e
 		return errors.New("it has settings and no probes: leave out interval")
 	}
 	t, err := translate(in.text, in.Host)
-	r.Settings = append([]tc.Setting{}, t.Settings...)
+	r.Settings = t.Mapping()
 	r.Notes, r.Warnings = append(r.Notes, t.Notes...), append(r.Warnings, t.Warnings...)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // The endings of the two traces of a pair, in the order of Recording.Capacity.
@@ -33,11 +34,10 @@ func isTrace(in *input) bool {
 		start := sample(in.text)
 		return err == nil || len(start) == 0 || slices.ContainsFunc(start, isNumber)
 	}
-	return err == nil && len(c.millis) >= 100 && c.Length() >= time.Second
+	return err == nil && len(c) >= 100 && c.Length() >= time.Second
 }
 
-func parseCapacity(text string) (*Capacity, error) {
-	c := new(Capacity)
+func parseCapacity(text string) (c netem.Capacity, _ error) {
 	number, last := 0, uint64(0)
 	for line := range strings.Lines(text) {
 		number++
@@ -51,7 +51,7 @@ func parseCapacity(text string) (*Capacity, error) {
 		if ms < last {
 			return nil, atLine(number, "%d comes after %d, but the times of a Mahimahi trace never go back; if these are round trips, set unit", ms, last)
 		}
-		c.millis, last = append(c.millis, uint32(ms)), ms
+		c, last = append(c, uint32(ms)), ms
 	}
 	if last == 0 {
 		return nil, errors.New("the trace has no length: a Mahimahi trace needs a last line above 0")
@@ -67,7 +67,7 @@ func (r *Recording) readTrace(in *input) error {
 		return errors.New("this is a Mahimahi trace, which has its own times: leave out interval")
 	}
 	c, err := parseCapacity(in.text)
-	r.Capacity = [2]*Capacity{c, c}
+	r.Capacity = [2]netem.Capacity{c, c}
 	return err
 }
 

@@ -1,15 +1,14 @@
 package recording
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A summary is a tool's own figures for some probes.
@@ -65,13 +64,13 @@ func (r *Recording) fromSummary(s summary, in *input) error {
 	}
 	sent := max(s.sent, s.received)
 	r.Figures = Figures{Sent: sent, Replies: s.received, Min: s.min, Mean: s.mean, Max: s.max}
-	r.RoundTrips = &RoundTrips{Length: time.Second, Loss: splitLoss(1-float64(s.received)/float64(sent), s.lost), Spread: newSpread(s)}
-	r.RoundTrips.add(0, probe{rtt: s.mean})
+	r.RoundTrips = &netem.RoundTrips{Length: time.Second, Loss: splitLoss(1-float64(s.received)/float64(sent), s.lost), Spread: newSpread(s)}
+	r.addStep(0, probe{rtt: s.mean})
 	spread := "a deviation of " + Round(s.deviation)
 	if !s.hasDeviation {
 		spread += ", which is a guess from their range"
 	}
-	r.note("round trips are drawn from %s to %s, with a mean of %s and %s; %s", Round(s.min), Round(s.max), Round(s.mean), spread, r.RoundTrips.describeLoss())
+	r.note("round trips are drawn from %s to %s, with a mean of %s and %s; %s", Round(s.min), Round(s.max), Round(s.mean), spread, r.describeLoss())
 	r.warn("there is only %s's summary, which cannot show bursts, how long a spike lasts or which way is slower, so each packet's fate is drawn on its own; to replay them, record every probe, as with ping -D -i 0.05", r.Format)
 	if sent < fewProbes {
 		r.warn("it has only %s, too few to tell the loss or the spread", units.Plural(sent, "probe"))
@@ -82,17 +81,10 @@ func (r *Recording) fromSummary(s summary, in *input) error {
 	return nil
 }
 
-// A Spread is a distribution of delays one way.
-type Spread struct {
-	// below[i] is the share of packets whose delay is delays[i] or less.
-	below  []float64
-	delays []time.Duration
-}
-
 // newSpread fits a beta distribution, which is the usual one with given bounds, mean and
 // variance. Each way has half of the round trip's, as they are drawn independently.
 // It returns nil if the round trip does not vary.
-func newSpread(s summary) *Spread {
+func newSpread(s summary) *netem.Spread {
 	const (
 		steps = 512
 		// atLeast is the share that meets the least delay, however narrow the rest is.
@@ -106,7 +98,7 @@ func newSpread(s summary) *Spread {
 	size := min(max(mean*(1-mean)/variance-1, 0.01), 1e5)
 	a, b := mean*size, (1-mean)*size
 
-	spread := &Spread{below: []float64{atLeast}, delays: []time.Duration{s.min / 2}}
+	spread := &netem.Spread{Below: []float64{atLeast}, Delays: []time.Duration{s.min / 2}}
 	var from, share, moment float64
 	for i := 1; i <= steps; i++ {
 		// The steps are finest near the least delay, where most packets are. Each has the mean of its part.
@@ -114,17 +106,11 @@ func newSpread(s summary) *Spread {
 		nextShare, nextMoment := mathext.RegIncBeta(a, b, to), mean*mathext.RegIncBeta(a+1, b, to)
 		if nextShare > share {
 			at := min(max((nextMoment-moment)/(nextShare-share), from), to)
-			spread.below = append(spread.below, atLeast+(1-atLeast)*nextShare)
-			spread.delays = append(spread.delays, s.min/2+time.Duration(at*width))
+			spread.Below = append(spread.Below, atLeast+(1-atLeast)*nextShare)
+			spread.Delays = append(spread.Delays, s.min/2+time.Duration(at*width))
 			share, moment = nextShare, nextMoment
 		}
 		from = to
 	}
 	return spread
-}
-
-// Quantile returns the delay that the share u of packets stay within.
-func (s *Spread) Quantile(u float64) time.Duration {
-	at, _ := slices.BinarySearchFunc(s.below, u, cmp.Compare)
-	return s.delays[min(at, len(s.delays)-1)]
 }

@@ -155,11 +155,11 @@ func (r *rig) translate(wanted string) (Translation, error) {
 		return t, fmt.Errorf("there is no device %s: %s", units.Quote(wanted), units.Suggest(wanted, devices))
 	case wanted != "" || !slices.ContainsFunc(devices, differs):
 		t.Notes = slices.Insert(t.Notes, 0, eachDirection)
-		r.write(&t, cmp.Or(wanted, devices[0]), "")
+		t.Settings = r.write(&t, cmp.Or(wanted, devices[0]), "")
 	case len(devices) == 2 && ingress >= 0:
 		t.note("the machine is taken for the client's: %s is its way up, and %s its way down", units.Quote(devices[1-ingress]), units.Quote(devices[ingress]))
-		r.write(&t, devices[1-ingress], "up")
-		r.write(&t, devices[ingress], "down")
+		t.Up = r.write(&t, devices[1-ingress], "up")
+		t.Down = r.write(&t, devices[ingress], "down")
 	default:
 		return t, fmt.Errorf("its devices have different settings: choose %s, as in {recording: FILE, host: %s}", units.Printable(units.Or(devices)), units.Printable(devices[0]))
 	}
@@ -186,9 +186,9 @@ func (r *rig) checkTimes() error {
 	return nil
 }
 
-// write adds a device's settings, for one direction or for both. Those that every
-// step has stand at the top, and the rest are events.
-func (r *rig) write(t *Translation, device, direction string) {
+// write returns the settings that a device has in every step, and adds the rest as
+// events, for one direction or for both.
+func (r *rig) write(t *Translation, device, direction string) []Setting {
 	var steps []step
 	for i, s := range r.steps {
 		if i == len(r.steps)-1 || r.steps[i+1].at > s.at {
@@ -196,13 +196,8 @@ func (r *rig) write(t *Translation, device, direction string) {
 		}
 	}
 	usual := slices.DeleteFunc(slices.Clone(steps[0].devices[device]), func(setting Setting) bool {
-		return slices.ContainsFunc(steps, func(s step) bool { return !has(s.devices[device], setting.Key) })
+		return direction != "" && setting.Key == "seed" || slices.ContainsFunc(steps, func(s step) bool { return !has(s.devices[device], setting.Key) })
 	})
-	for _, setting := range usual {
-		if direction == "" || setting.Key != "seed" {
-			t.set(strings.TrimPrefix(direction+"."+setting.Key, "."), setting.Value)
-		}
-	}
 	for i, s := range steps {
 		changes := slices.DeleteFunc(slices.Clone(s.devices[device]), func(setting Setting) bool {
 			return setting.Key == "seed" || slices.Contains(usual, setting)
@@ -223,11 +218,9 @@ func (r *rig) write(t *Translation, device, direction string) {
 		if direction != "" {
 			when = append(when, Setting{"direction", direction})
 		}
-		for _, setting := range append(when, changes...) {
-			t.set(fmt.Sprintf("events.%d.%s", t.events, setting.Key), setting.Value)
-		}
-		t.events++
+		t.Events = append(t.Events, append(when, changes...))
 	}
+	return usual
 }
 
 // parseQdisc reads what follows "tc qdisc add", or "qdisc KIND" in a listing.

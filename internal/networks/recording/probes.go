@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A probe is one attempt at a round trip.
@@ -64,10 +65,10 @@ func (r *Recording) fromProbes(s series) error {
 	}
 	r.Length = starts[len(starts)-1] + typical
 	// The steps are written over starts, never ahead of where it is read.
-	r.RoundTrips = &RoundTrips{Length: r.Length, starts: starts[:0], rtts: make([]time.Duration, 0, len(probes))}
+	r.RoundTrips = &netem.RoundTrips{Length: r.Length, Starts: starts[:0], RTTs: make([]time.Duration, 0, len(probes))}
 	shared := "half the round trip each way"
 	if slices.ContainsFunc(probes, func(p probe) bool { return p.skew != 0 }) {
-		r.RoundTrips.skews, shared = make([]time.Duration, 0, len(probes)), "each way's own delay"
+		r.RoundTrips.Skews, shared = make([]time.Duration, 0, len(probes)), "each way's own delay"
 	}
 
 	// An isolated loss keeps the delay before it; before the first reply, that
@@ -90,10 +91,10 @@ func (r *Recording) fromProbes(s series) error {
 			if !lost(i - 1) {
 				outages++
 			}
-			r.RoundTrips.add(starts[i], probe{rtt: outage})
+			r.addStep(starts[i], lostProbe)
 			continue
 		}
-		r.RoundTrips.add(starts[i], held)
+		r.addStep(starts[i], held)
 	}
 	share := float64(isolated) / float64(isolated+r.Figures.Replies)
 	if s.ownLoss > 0 {
@@ -103,9 +104,9 @@ func (r *Recording) fromProbes(s series) error {
 
 	r.note("replayed in a loop of %s, with %s", Round(r.Length), shared)
 	if s.ownLoss > 0 {
-		r.note("its rows lost %.3g%% of round trips, so %s, spread evenly over the time", 100*share, r.RoundTrips.describeLoss())
+		r.note("its rows lost %.3g%% of round trips, so %s, spread evenly over the time", 100*share, r.describeLoss())
 	} else if isolated > 0 {
-		r.note("%s: %.3g%% of round trips, so %s", units.Plural(isolated, "isolated time-out"), 100*share, r.RoundTrips.describeLoss())
+		r.note("%s: %.3g%% of round trips, so %s", units.Plural(isolated, "isolated time-out"), 100*share, r.describeLoss())
 	}
 	if outages > 0 {
 		r.note("%s, from time-outs in a row", units.Plural(outages, "outage"))
@@ -114,6 +115,26 @@ func (r *Recording) fromProbes(s series) error {
 		r.warn("probes are %s apart, which is too coarse to show shorter bursts of loss or delay: the real network may be worse", Round(typical))
 	}
 	return nil
+}
+
+// addStep has a probe's round trip hold from start on.
+func (r *Recording) addStep(start time.Duration, p probe) {
+	trips := r.RoundTrips
+	if last := len(trips.RTTs) - 1; last >= 0 && trips.RTTs[last] == p.rtt && (trips.Skews == nil || trips.Skews[last] == p.skew) {
+		return
+	}
+	trips.Starts, trips.RTTs = append(trips.Starts, start), append(trips.RTTs, p.rtt)
+	if trips.Skews != nil {
+		trips.Skews = append(trips.Skews, p.skew)
+	}
+}
+
+func (r *Recording) describeLoss() string {
+	up, down := 100*r.RoundTrips.Loss[0], 100*r.RoundTrips.Loss[1]
+	if up == down {
+		return fmt.Sprintf("%.3g%% loss each way", up)
+	}
+	return fmt.Sprintf("%.3g%% loss up and %.3g%% down", up, down)
 }
 
 func noReply(tool string, sent int) error {

@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 const ms = time.Millisecond
@@ -33,27 +37,33 @@ func load(tb testing.TB, name, text string, options Options) (*Recording, error)
 // milliseconds, with any skew after it and x for an outage, up to the length.
 func digest(r *Recording) string {
 	if r.Settings != nil {
-		var settings []string
-		for _, s := range r.Settings {
-			settings = append(settings, s.Key+"="+s.Value)
-		}
-		return "{" + strings.Join(settings, " ") + "}"
+		return "{" + strings.Join(dotted("", r.Settings), " ") + "}"
 	}
 	if r.RoundTrips == nil {
 		return "a trace"
 	}
 	text := fmt.Sprintf("%d/%d+%d", r.Figures.Replies, r.Figures.Sent, r.Figures.Duplicates)
-	for i, start := range r.RoundTrips.starts {
+	for i, start := range r.RoundTrips.Starts {
 		rtt := "x"
-		if d := r.RoundTrips.rtts[i]; d != outage {
+		if d := r.RoundTrips.RTTs[i]; d != unanswered {
 			rtt = fmt.Sprint(float64(d) / float64(ms))
 		}
-		if skews := r.RoundTrips.skews; skews != nil && rtt != "x" {
+		if skews := r.RoundTrips.Skews; skews != nil && rtt != "x" {
 			rtt += fmt.Sprintf("%+g", float64(skews[i])/float64(ms))
 		}
 		text += fmt.Sprintf(" %.4g:%s", start.Seconds(), rtt)
 	}
 	return text + fmt.Sprintf(" %.4g", r.Length.Seconds())
+}
+
+func dotted(path string, v *config.Value) (settings []string) {
+	if v.Kind == config.Scalar {
+		return []string{path + "=" + v.Text}
+	}
+	for i, key := range v.Keys() {
+		settings = append(settings, dotted(config.Join(path, key), v.Items[i])...)
+	}
+	return settings
 }
 
 func (e example) check(t *testing.T, name string) {
@@ -109,25 +119,25 @@ func fuzz(f *testing.F, format string, examples map[string]example) {
 			return
 		}
 		if c := r.Capacity[0]; c != nil {
-			for _, at := range []time.Duration{0, 1, c.Length(), c.Length() + 1, 5 * c.Length() / 2} {
-				if next := c.Delivers(c.Before(at) + 1); next < at || next > at+c.Length() {
-					t.Fatalf("the next opportunity after %v is at %v", at, next)
-				}
+			if !slices.IsSorted(c) || c.Length() == 0 {
+				t.Fatalf("the opportunities are at %v", c)
 			}
 			return
 		}
 		trips, f := r.RoundTrips, r.Figures
 		if f.Replies < 1 || f.Replies > f.Sent || f.Min < 0 || f.Min > f.Mean || f.Mean > f.Max ||
-			trips.Length <= 0 || trips.starts[0] != 0 || !(min(trips.Loss[0], trips.Loss[1]) >= 0 && max(trips.Loss[0], trips.Loss[1]) < 1) {
+			trips.Length <= 0 || trips.Starts[0] != 0 || !(min(trips.Loss[0], trips.Loss[1]) >= 0 && max(trips.Loss[0], trips.Loss[1]) < 1) {
 			t.Fatalf("read %+v and %+v", f, trips)
 		}
-		if s := trips.Spread; s != nil && (s.Quantile(0) < f.Min/2 || s.Quantile(1) > f.Max/2+1) {
-			t.Fatalf("the delays of %+v are from %v to %v", f, s.Quantile(0), s.Quantile(1))
+		if s := trips.Spread; s != nil && (s.Delays[0] < f.Min/2 || slices.Max(s.Delays) > f.Max/2+1) {
+			t.Fatalf("the delays of %+v are from %v to %v", f, s.Delays[0], slices.Max(s.Delays))
 		}
-		for i, start := range trips.starts {
-			up, answered := trips.OneWay(start, 0)
-			down, _ := trips.OneWay(start, 1)
-			if answered && (min(up, down) < 0 || up+down < f.Min-1 || up+down > f.Max) || start >= trips.Length || i > 0 && start < trips.starts[i-1] {
+		trips.Loss, trips.Spread, r.Offset = [2]float64{}, nil, new(time.Duration)
+		uplink, downlink := netem.Config{Replay: r.Replay}.Network().Links(1)
+		for i, start := range trips.Starts {
+			there, back := uplink.Send(start, 1), downlink.Send(start, 1)
+			up, down, answered := there.Due[0]-start, back.Due[0]-start, there.Copies > 0
+			if answered && (min(up, down) < 0 || up+down < f.Min-1 || up+down > f.Max) || start >= trips.Length || i > 0 && start < trips.Starts[i-1] {
 				t.Fatalf("step %d of %+v is out of place", i, trips)
 			}
 		}

@@ -1,17 +1,43 @@
-package netem_test
+package networks_test
 
 import (
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/netem"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks"
 )
+
+const tick = time.Second / 60
+
+func parse(tb testing.TB, spec string) *networks.Network {
+	tb.Helper()
+	n, err := networks.Parse(spec, networks.Scope{Tick: tick})
+	if err != nil {
+		tb.Fatalf("%s: %v", spec, err)
+	}
+	return n
+}
+
+func mentions(t *testing.T, remarks []string, want string) {
+	t.Helper()
+	if all := strings.Join(remarks, "\n"); !strings.Contains(all, want) {
+		t.Errorf("%q does not mention %q", all, want)
+	}
+}
+
+func refused(t *testing.T, spec, want string) {
+	t.Helper()
+	if n, err := networks.Parse(spec, networks.Scope{Tick: tick}); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%s gave %v, %v; want an error with %q", spec, n, err, want)
+	}
+}
 
 var understood = map[string]string{
 	"Perfect":                                                "perfect",
-	"rtt: 80 ms, Keep-Order: yes":                            "{rtt: 80 ms, keep_order: yes}",
+	"rtt: 80 ms, Keep-Order: yes":                            "{rtt: 80ms, keep_order: yes}",
 	"{up: {loss: 3%}, rtt: 4 ticks}":                         "{rtt: 4 ticks, up: {loss: 3%}}",
 	"{base: broadband, delay: 1ms}":                          "{jitter: 5ms, loss: 0.5%, delay: 1ms}",
 	"{base: '{up: {loss: 1%}}', loss: 0}":                    "{loss: 0}",
@@ -57,14 +83,14 @@ var faults = map[string]string{
 	"{rtt: 9ms..2ms}":                   "9ms..2ms",
 	"{rtt: 2h}":                         "over the limit of 1h",
 	"{jiter: 1ms}":                      `did you mean "jitter"?`,
-	"{up: {rtt: 1ms}}":                  `up.rtt: unknown key "rtt": one direction has no round trip`,
+	"{up: {rtt: 1ms}}":                  `up: unknown key "rtt": one direction has no round trip`,
 	"{rtt: 1ms, delay: 1ms}":            "set the same thing",
-	"{loss: 1%, Loss: 2%}":              "given twice",
+	"{loss: 1%, Loss: 2%}":              "already set at line 1",
 	"{rate: 0}":                         "could mean two things",
 	"{queue: 100}":                      "for a number of packets, use limit",
 	"{offset: 1s}":                      "describes a recording, and there is none",
 	"{from: 1s}":                        "belongs in an item of events",
-	"{events: {loss: 1%}}":              "expected a list of mappings",
+	"{events: 1%}":                      "expected a block of keys",
 	"{events: [{from: 1s}]}":            "events.0: the event changes nothing",
 	"{events: [{every: 1s, loss: 1%}]}": "every needs for",
 	"{events: [{from: 2s, until: 1s, loss: 1%}]}": "ends before it begins",
@@ -95,7 +121,7 @@ func TestFaultsAreRefusedWithTheirRemedy(t *testing.T) {
 	for spec, want := range faults {
 		refused(t, spec, want)
 	}
-	refused(t, "{events: ["+strings.Repeat("{loss: 1%},", 1001)+"]}", "limit of 1000 events")
+	refused(t, "{events: ["+strings.Repeat("{loss: 1%},", 1001)+"]}", "1,001 items are above the limit of 1,000")
 }
 
 func TestSurprisesAreSaid(t *testing.T) {
@@ -114,31 +140,28 @@ func TestSurprisesAreSaid(t *testing.T) {
 	}
 }
 
-func TestScopeNamesHidePresetsAndErrorsKeepTheKeysSpelling(t *testing.T) {
+func TestScopeNamesHidePresets(t *testing.T) {
 	own := parse(t, "{rtt: 3ms}")
-	scope := netem.Scope{Names: []string{"wifi"}, Lookup: func(string) (*netem.Network, error) { return own, nil }}
-	if n, err := netem.Parse("{base: wifi, loss: 1%}", scope); err != nil || n.String() != "{rtt: 3ms, loss: 1%}" {
+	scope := networks.Scope{Names: []string{"wifi"}, Lookup: func(string) (*networks.Network, error) { return own, nil }}
+	if n, err := networks.Parse("{base: wifi, loss: 1%}", scope); err != nil || n.String() != "{rtt: 3ms, loss: 1%}" {
 		t.Errorf("got %v, %v", n, err)
-	}
-	_, err := netem.Parse("{Up.Extra-Delay: 2 ticks}", scope)
-	if err == nil || !strings.HasPrefix(err.Error(), "Up.Extra-Delay: ") {
-		t.Errorf("ticks with no tick gave %v", err)
 	}
 }
 
 // checkSound holds any network to what a run relies on.
-func checkSound(t *testing.T, n *netem.Network) {
+func checkSound(t *testing.T, n *networks.Network) {
 	t.Helper()
-	for _, copied := range []*netem.Network{parse(t, n.String())} {
-		for _, interval := range []time.Duration{ms, 3 * time.Hour} {
-			_, down := n.Links(5)
-			_, other := copied.Links(5)
-			s := send(&down, 50, 100, interval)
-			if !slices.Equal(s.fates, send(&other, 50, 100, interval).fates) {
+	copied := parse(t, n.String())
+	for _, interval := range []time.Duration{time.Millisecond, 3 * time.Hour} {
+		_, down := n.Links(5)
+		_, other := copied.Links(5)
+		for i := range time.Duration(50) {
+			fate := down.Send(i*interval, 100)
+			if fate != other.Send(i*interval, 100) {
 				t.Fatalf("%v reads back as another network, %v", n, copied)
 			}
-			if delays := s.delays(); len(delays) > 0 && slices.Min(delays) < 0 {
-				t.Fatalf("%v delivers before it is sent to: %v", n, delays)
+			if fate.Copies > 0 && fate.Due[0] < i*interval {
+				t.Fatalf("%v delivers a packet before it is sent: %+v", n, fate)
 			}
 		}
 	}
@@ -152,18 +175,18 @@ func FuzzParse(f *testing.F) {
 			f.Add(spec)
 		}
 	}
-	for _, preset := range netem.Presets() {
+	for _, preset := range networks.Presets() {
 		f.Add(parse(f, preset.Name).String())
 	}
-	for _, key := range netem.Keys() {
-		f.Add("{" + key.Name + ": " + key.Example + "}")
+	for _, key := range config.Declared(reflect.TypeFor[networks.Mapping]()).Keys {
+		f.Add("{" + key.Name + ": " + key.Go.Tag.Get("example") + "}")
 	}
 	empty := f.TempDir()
 	f.Fuzz(func(t *testing.T, spec string) {
 		if strings.Contains(spec, "/") || strings.Contains(spec, `\x`) || strings.Contains(spec, `\u`) {
 			t.Skip("it might name a file outside the folder")
 		}
-		if n, err := netem.Parse(spec, netem.Scope{Tick: tick, Dir: empty}); err == nil {
+		if n, err := networks.Parse(spec, networks.Scope{Tick: tick, Dir: empty}); err == nil {
 			checkSound(t, n)
 		}
 	})
@@ -174,7 +197,7 @@ func FuzzTC(f *testing.F) {
 		f.Add(strings.TrimPrefix(spec, "netem"))
 	}
 	f.Fuzz(func(t *testing.T, arguments string) {
-		if n, err := netem.Parse("netem "+arguments, netem.Scope{}); err == nil {
+		if n, err := networks.Parse("netem "+arguments, networks.Scope{}); err == nil {
 			checkSound(t, n)
 		}
 	})

@@ -14,7 +14,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/netem/internal/tc"
+	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks/tc"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -31,8 +33,11 @@ var errTooManyProbes = fmt.Errorf("over the limit of %d probes: cut the file to 
 
 // Options is what the user said about a file. Zero values are worked out from it.
 type Options struct {
-	Interval, Unit       time.Duration
-	Format, Host, Column string
+	Format   string        `key:"format" form:"format" example:"table" help:"the recording's format, where it cannot be told"`
+	Host     string        `key:"host" example:"game.example.com" help:"in a recording of several hosts, hops, devices or profiles, the one to use"`
+	Interval time.Duration `key:"interval" form:"length" example:"200ms" help:"the time between a recording's probes"`
+	Column   string        `key:"column" example:"ping" help:"the name or number of a table's column of round trips"`
+	Unit     time.Duration `key:"unit" form:"unit" example:"ms" help:"the unit of a table's round trips: s, ms, us or ns"`
 }
 
 // A Recording is a file as links replay it. It has round trips, capacity or settings.
@@ -40,17 +45,12 @@ type Recording struct {
 	Files  []string
 	Format string
 
-	RoundTrips *RoundTrips
-	Figures    Figures
-
-	// Capacity has the uplink's trace and the downlink's. One may be nil.
-	Capacity [2]*Capacity
-
+	// Replay's Length is 0 for a summary.
+	netem.Replay
+	Figures Figures
 	// Settings is nil unless the file is a test rig's, which has nothing to replay.
-	Settings []tc.Setting
+	Settings *config.Value
 
-	// Length is how long the recording lasts, and 0 for a summary.
-	Length time.Duration
 	// Notes says how the file was read, and Warnings what may mislead.
 	Notes, Warnings []string
 }

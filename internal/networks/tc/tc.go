@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/config"
 )
 
 const (
@@ -31,10 +32,26 @@ func has(settings []Setting, key string) bool {
 
 // A Translation is the network that some tc commands ask for.
 type Translation struct {
-	Settings        []Setting
-	Notes, Warnings []string
-	// events counts those among the settings.
-	events int
+	// Settings apply to each direction.
+	Settings, Up, Down []Setting
+	Events             [][]Setting
+	Notes, Warnings    []string
+}
+
+// Mapping gives the network as a profile would have it.
+func (t *Translation) Mapping() *config.Value {
+	block := func(settings []Setting) *config.Value {
+		v := config.Block()
+		for _, s := range settings {
+			v.Items = append(v.Items, config.Bare(s.Value).As(s.Key))
+		}
+		return v
+	}
+	events := &config.Value{Kind: config.List, Key: "events"}
+	for _, event := range t.Events {
+		events.Items = append(events.Items, block(event))
+	}
+	return block(t.Settings).With(block(t.Up).As("up")).With(block(t.Down).As("down")).With(events)
 }
 
 func (t *Translation) set(key, value string) { t.Settings = append(t.Settings, Setting{key, value}) }

@@ -1,6 +1,10 @@
-package netem
+package networks
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+)
 
 // A Preset is a network that ships with loadbot.
 type Preset struct {
@@ -10,6 +14,16 @@ type Preset struct {
 
 // Presets lists the networks that ship.
 func Presets() []Preset { return slices.Clone(presets) }
+
+// PresetNamed finds a preset by its name, in any spelling.
+func PresetNamed(name string) (Preset, bool) {
+	for _, preset := range presets {
+		if units.Fold(preset.Name) == units.Fold(name) {
+			return preset, true
+		}
+	}
+	return Preset{}, false
+}
 
 // The reasons for these values are in docs/reference/networks.md.
 var presets = []Preset{

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/spf13/viper"
-
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
 )
@@ -20,49 +18,22 @@ const (
 	optionsPrefix  = variablePrefix + "OPTIONS_"
 )
 
-// layer puts variables and then overrides over the source's tree.
-//
-// Viper decides which layer wins each key that has a variable. It is given
-// whole Values under flat keys, so it has nothing to convert, split or fold.
-// Keys that users name, such as a group's, would lose their case and their
-// dots in it. They are set afterwards, so the narrower of two keys wins.
-func (s source) layer(environment bool, overrides []Override, found *config.Faults) source {
-	layers := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
-	keys, file, variables := Keys(), make(map[string]any), make(map[string][]string)
-	for _, key := range keys {
-		file[key] = s.tree.At(key)
+// variableOverrides gives those of the variables that are set, unless a flag beats them.
+func (request Request) variableOverrides() (overrides []Override) {
+	if request.Environment == nil {
+		return nil
 	}
-	if environment {
-		variables = variablesByKey()
+	var flagged []string
+	for _, o := range request.Overrides {
+		key, _, _ := strings.Cut(o.Setting, "=")
+		flagged = append(flagged, key)
 	}
-	for key, names := range variables {
-		layers.MustBindEnv(append([]string{key}, names...)...)
+	variables := variablesByKey()
+	values := request.Environment(variables, flagged)
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		overrides = append(overrides, variable(variables[key][0], key, values[key]))
 	}
-	_ = layers.MergeConfigMap(file) // never fails
-	var narrower []assignment
-	for _, o := range overrides {
-		for _, a := range o.assignments(found) {
-			if key, ok := units.Match(a.key, keys); ok {
-				layers.Set(key, a.value)
-			} else {
-				narrower = append(narrower, a)
-			}
-		}
-	}
-
-	var winners []assignment
-	options := slices.DeleteFunc(slices.Sorted(maps.Keys(variables)), func(key string) bool { return slices.Contains(keys, key) })
-	for _, key := range append(keys, options...) {
-		if text, isVariable := layers.Get(key).(string); isVariable {
-			winners = append(winners, variable(variables[key][0], key, text).assignments(found)...)
-		} else if v, ok := layers.Get(key).(*config.Value); ok && v != file[key] {
-			winners = append(winners, assignment{key, v})
-		}
-	}
-	for _, a := range append(winners, narrower...) {
-		s.apply(a, found)
-	}
-	return s
+	return overrides
 }
 
 // variable makes the override of a key's variable. An option's value stays out

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/netem/internal/tc"
+	"github.com/loadbot-project/loadbot/internal/networks/tc"
 )
 
 const unrealSettings = "PacketSimulationSettings"
@@ -136,26 +136,26 @@ func (s simulation) translate() (t tc.Translation, err error) {
 	default:
 		duplicate = s.take("pktdup")
 	}
-	set := func(key string, value float64, unit string) {
+	set := func(into *[]tc.Setting, key string, value float64, unit string) {
 		if value > 0 {
-			t.Settings = append(t.Settings, tc.Setting{Key: key, Value: units.FormatFloat(value) + unit})
+			*into = append(*into, tc.Setting{Key: key, Value: units.FormatFloat(value) + unit})
 		}
 	}
 	inLag, inJitter := s.takeRange("pktincominglag")
-	inLoss, up := s.take("pktincomingloss"), ""
+	inLoss, up := s.take("pktincomingloss"), &t.Settings
 	if inLag+inLoss == 0 {
 		t.Notes = append(t.Notes, "each end delays and drops what it sends, so the settings apply to each direction: a round trip takes twice the lag")
 	} else {
-		up = "up."
+		up = &t.Up
 		t.Notes = append(t.Notes, "it has settings for incoming packets, so it is taken for the client's alone: outgoing ones apply up, and incoming ones down")
 	}
-	set(up+"delay", lag, "ms")
-	set(up+"jitter", jitter, "ms")
-	set(up+"loss", s.take("pktloss"), "%")
-	set(up+"duplicate", duplicate, "%")
-	set("down.delay", inLag, "ms")
-	set("down.jitter", inJitter, "ms")
-	set("down.loss", inLoss, "%")
+	set(up, "delay", lag, "ms")
+	set(up, "jitter", jitter, "ms")
+	set(up, "loss", s.take("pktloss"), "%")
+	set(up, "duplicate", duplicate, "%")
+	set(&t.Down, "delay", inLag, "ms")
+	set(&t.Down, "jitter", inJitter, "ms")
+	set(&t.Down, "loss", inLoss, "%")
 	if maps.DeleteFunc(s, func(_ string, value float64) bool { return value == 0 }); len(s) > 0 {
 		t.Warnings = append(t.Warnings, "there is no effect here from "+listNames(slices.Sorted(maps.Keys(s)))+": Unreal ignores it beside the other settings, or it is not modelled")
 	}

@@ -1,4 +1,4 @@
-package netem
+package networks
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
-	"github.com/loadbot-project/loadbot/netem/internal/recording"
-	"github.com/loadbot-project/loadbot/netem/internal/tc"
+	"github.com/loadbot-project/loadbot/internal/networks/recording"
+	"github.com/loadbot-project/loadbot/internal/networks/tc"
 )
 
 // Parse makes a network from one line of text. In order of precedence, that
@@ -28,12 +28,10 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	case slices.Contains(scope.Names, spec):
 		return scope.Lookup(spec)
 	}
-	for _, p := range presets {
-		if units.Fold(p.Name) == units.Fold(spec) {
-			return parseMapping(p.spec, scope)
-		}
+	if preset, ok := PresetNamed(spec); ok {
+		return parseMapping(preset.spec, scope)
 	}
-	info, err := os.Stat(inDir(scope.Dir, spec))
+	info, err := os.Stat(config.InDir(scope.Dir, spec))
 	switch isFile := err == nil && !info.IsDir(); {
 	case isFile:
 	case strings.HasPrefix(spec, "{"):
@@ -47,7 +45,7 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	case !strings.ContainsAny(spec, `./\`) || strings.ContainsAny(spec, "=%"):
 		return nil, unknownNetwork(spec, scope)
 	}
-	n, err := fromSettings([]Setting{{"recording", spec}}, scope)
+	n, err := fromMapping(config.Block(config.Bare(spec).As("recording")), scope)
 	return n, errors.Unwrap(err) // without a key that the user did not write
 }
 
@@ -63,7 +61,19 @@ func parseMapping(text string, scope Scope) (*Network, error) {
 	if mapping.Kind != config.Map {
 		return nil, errors.New(`expected a mapping, such as "{rtt: 80ms, up: {loss: 3%}}"`)
 	}
-	return fromTree(mapping, scope)
+	return fromMapping(mapping, scope)
+}
+
+// fromMapping gives only the first fault, after its key.
+func fromMapping(mapping *config.Value, scope Scope) (*Network, error) {
+	n, found := Decode(mapping, "", scope)
+	switch {
+	case n != nil:
+		return n, nil
+	case found[0].Key == "":
+		return nil, found[0].Err
+	}
+	return nil, fmt.Errorf("%s: %w", units.Printable(found[0].Key), found[0].Err)
 }
 
 // parseCommand reads a line that is meant for tc or for Unreal's console.
@@ -72,20 +82,12 @@ func parseCommand(translate func(string) (tc.Translation, error), command string
 	if err != nil {
 		return nil, err
 	}
-	n, err := fromTC(t.Settings, scope)
+	n, err := fromMapping(t.Mapping(), scope)
 	if err != nil {
 		return nil, fmt.Errorf("netem: %w", err)
 	}
 	n.notes, n.warnings = t.Notes, t.Warnings
 	return n, nil
-}
-
-func fromTC(translated []tc.Setting, scope Scope) (*Network, error) {
-	settings := make([]Setting, len(translated))
-	for i, s := range translated {
-		settings[i] = Setting(s)
-	}
-	return fromSettings(settings, scope)
 }
 
 func unknownNetwork(spec string, scope Scope) error {
