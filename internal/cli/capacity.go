@@ -55,6 +55,9 @@ It exits with 0 if some count passed, and 99 if even one bot fails.`,
 }
 
 func (c *capacityCommand) run(ctx context.Context, args []string) error {
+	if err := c.retireOut(report.DocumentNames("capacity")...); err != nil {
+		return err
+	}
 	resolution, err := parsePercentFlag("resolution", c.resolution)
 	if err != nil {
 		return err

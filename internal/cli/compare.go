@@ -38,6 +38,9 @@ standard input. It exits with 99 for a regression.`,
 	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "gate this `FIGURE` in place of the usual ones; repeatable")
 	a.outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := a.retireOut(report.DocumentNames("compare")...); err != nil {
+			return err
+		}
 		if options.Tolerance, err = parsePercentFlag("tolerance", *tolerance); err != nil {
 			return err
 		}

@@ -54,6 +54,9 @@ It exits with 99 if it finds a failure, and 0 if not.`,
 }
 
 func (c *huntCommand) run(ctx context.Context, args []string) error {
+	if err := c.retireOut(report.DocumentNames("hunt")...); err != nil {
+		return err
+	}
 	base, runner, err := c.profile.trials(args)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -91,6 +92,11 @@ func (f *profileFlags) prepare(args []string) (*run.Test, error) {
 }
 
 func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) error) (*profiles.Profile, error) {
+	if len(args) == 0 {
+		if args = orOwnProfile(args); len(args) > 0 {
+			f.app.notef("using the profile %s", args[0])
+		}
+	}
 	request, err := f.request(args)
 	if err != nil {
 		return nil, badInput(err)
@@ -104,6 +110,18 @@ func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) 
 		f.app.warnf("%s", warning)
 	}
 	return p, nil
+}
+
+// orOwnProfile names the current folder's profile, if it has one and args name none.
+func orOwnProfile(args []string) []string {
+	for _, name := range []string{"loadbot.yaml", "loadbot.yml", "loadbot.toml", "loadbot.json"} {
+		info, err := os.Lstat(name)
+		// A shell has just made the file for "--json > loadbot.json".
+		if len(args) == 0 && err == nil && (name != "loadbot.json" || info.Size() > 0) {
+			return []string{name}
+		}
+	}
+	return args
 }
 
 // request gathers the flags. One that is named for its key beats --set.

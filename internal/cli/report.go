@@ -46,14 +46,20 @@ RESULT is a result.json, a folder that --out wrote, a log that holds results, or
 
 // reportOn presents the results that args name, merged if they are shards.
 func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error {
+	readsFrom := func(dir string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool {
+			return a.out != "" && sameFile(result.PathOf(arg), filepath.Join(dir, result.FileName))
+		})
+	}
+	overwritesInput := readsFrom(a.out)
 	results, err := untilInterrupted(ctx, func() ([]*result.Result, error) { return a.readResults(args) })
+	if !overwritesInput && !readsFrom(filepath.Join(a.out, report.Previous)) {
+		err = errors.Join(err, a.retireOut(report.AllNames()...))
+	}
 	if err != nil {
 		return badInput(err)
 	}
 	r, merging := results[0], len(results) > 1 || results[0].Shard != nil && !unmerged
-	overwritesInput := a.out != "" && slices.ContainsFunc(args, func(arg string) bool {
-		return sameFile(result.PathOf(arg), filepath.Join(a.out, result.FileName))
-	})
 	switch {
 	case merging && unmerged:
 		return badInput(fmt.Errorf("--no-merge renders one result, and there are %d", len(results)))

@@ -12,6 +12,17 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
+// retireOut comes before all that may fail, so that an error leaves no earlier verdict in --out.
+func (a *app) retireOut(names ...string) error {
+	if a.out == "" {
+		return nil
+	}
+	if err := report.Retire(a.out, names...); err != nil {
+		return badInput(fmt.Errorf("--out: %w: name another folder", err))
+	}
+	return nil
+}
+
 // prepareOut makes sure, before any work, that --out can take the named
 // files. With no names, they are those of a run.
 func (a *app) prepareOut(names ...string) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/secret"
+	"github.com/loadbot-project/loadbot/internal/report"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -45,7 +46,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Short: "Run one load test, and give a verdict",
 		Long: `Run connects a profile's bots to a server, lets them play, and judges what they
 measured by the profile's thresholds. PROFILE is a file, or one of the names that
-"loadbot list profiles" prints. Without a target, the server runs in this process.
+"loadbot list profiles" prints. Left out, it is ./loadbot.yaml if there is one, and
+otherwise "default". Without a target, the server runs in this process.
 
 It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 		Example: `  loadbot run
@@ -68,6 +70,9 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 func (c *runCommand) given(flag string) bool { return c.cmd.Flags().Changed(flag) }
 
 func (c *runCommand) run(ctx context.Context, args []string) error {
+	if err := c.retireOut(report.AllNames()...); err != nil {
+		return err
+	}
 	options, err := c.options()
 	if err != nil {
 		return badInput(err)
@@ -95,7 +100,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res == nil {
 		return err
 	}
-	res.Run.SetCommand(c.commandLine(args))
+	res.Run.SetCommand(c.commandLine(orOwnProfile(args)))
 	verdict := c.present(res)
 	if err != nil { // it decides the exit code, whatever the verdict
 		return withExit(exitError, errors.Join(err, verdict))

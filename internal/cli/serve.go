@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -54,6 +55,9 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 }
 
 func (c *serveCommand) run(ctx context.Context, args []string) error {
+	if err := c.retireOut(report.AllNames()...); err != nil {
+		return err
+	}
 	address, err := live.Address(c.listen)
 	if err != nil {
 		return badInput(fmt.Errorf("--listen: %w", err))

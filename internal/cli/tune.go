@@ -57,6 +57,9 @@ It exits with 0 for a recommendation, and 99 if nothing passes.`,
 }
 
 func (c *tuneCommand) run(ctx context.Context, args []string) error {
+	if err := c.retireOut(report.DocumentNames("tune")...); err != nil {
+		return err
+	}
 	axes, err := tune.ParseAxes(c.vary)
 	if err != nil {
 		return badInput(err)

@@ -173,10 +173,3 @@ func TestWhatPastingLeavesBehindIsNamed(t *testing.T) {
 		})
 	}
 }
-
-func TestAnEmptyFileIsWarnedOf(t *testing.T) {
-	p, err := loadFile(t, "p.yaml", "\n")
-	if err != nil || len(p.Warnings) != 1 || p.Warnings[0] != "p.yaml is empty, so every key has its default" {
-		t.Errorf("got %+v, %v", p, err)
-	}
-}

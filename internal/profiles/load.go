@@ -75,6 +75,10 @@ func Load(request Request) (*Profile, error) {
 	if !ok {
 		return nil, found
 	}
+	// A file of comments is empty too, but "{}" asks for the defaults.
+	if len(s.tree.Items) == 0 && !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return nil, fmt.Errorf("%s is empty: write a starter with `loadbot init`, or name the shipped profile %q", units.Printable(name), defaultProfile)
+	}
 	s.name, s.servesTarget = cmp.Or(request.Name, defaultProfile), request.ServesTarget
 	s.mostBots = min(max(request.Shards, 1), maxBotsInAll/MaxBots) * MaxBots
 	if request.NoThresholds {

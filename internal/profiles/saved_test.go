@@ -63,7 +63,7 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		{"bots: 5", "p.yaml", `{"bots": 5, "$schema": "x.json"}`},
 		{"bots: 5", "p.json", "// a note\n{\"bots\": 5, /* \"seed\": 2 */ \"thresholds\": [],}"},
 		{"bots: 5", "p", "// a note\n{\"bots\": 5}"},
-		{"", "p.json", ""},
+		{"", "p.json", "{}"},
 		{"bots: 10000", "p.yaml", "bots: 10_000"},
 		{"bots: 10000", "p.json", `{"bots": 1e4}`},
 		{"bots: 5", "p.json", `{"bots": 5.0}`},

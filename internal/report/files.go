@@ -46,8 +46,13 @@ func (d *Document) writeMarkdown(w io.Writer) error {
 	return err
 }
 
-// Names lists the names of Files.
+// Names lists the names that every run's Files have.
 func Names() []string { return namesOf(Files(&result.Result{})) }
+
+// AllNames adds those that only some have.
+func AllNames() []string {
+	return namesOf(Files(&result.Result{ServerProfile: &result.ServerProfile{CPUFile: []byte{}, HeapFile: []byte{}}}))
+}
 
 // DocumentNames lists the files that a command's Document is saved as.
 func DocumentNames(command string) []string { return namesOf((&Document{Command: command}).Files()) }

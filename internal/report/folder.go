@@ -5,9 +5,38 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
 )
+
+// Previous is the folder, within that of the reports, to which Retire moves them.
+const Previous = "previous"
+
+// Retire moves the named files of an earlier run to Previous, in place of those
+// of the run before. If dir has none, Previous stays as it is.
+func Retire(dir string, names ...string) error {
+	present := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		info, err := os.Lstat(filepath.Join(dir, name))
+		return err != nil || info.IsDir()
+	})
+	if len(present) == 0 {
+		return nil
+	}
+	previous := filepath.Join(dir, Previous)
+	if err := os.MkdirAll(previous, 0o777); err != nil {
+		return fmt.Errorf("cannot make the folder %s: %w", previous, atomicfile.WithoutPath(err))
+	}
+	for _, name := range names {
+		from, to := filepath.Join(dir, name), filepath.Join(previous, name)
+		if !slices.Contains(present, name) {
+			_ = os.Remove(to) // There is seldom one.
+		} else if err := os.Rename(from, to); err != nil {
+			return fmt.Errorf("cannot move %s to %s: %w", from, previous, atomicfile.WithoutPath(err))
+		}
+	}
+	return nil
+}
 
 // Prepare makes the folder dir if need be, and finds out whether Save could
 // write the named files there, so that a long run does not end in vain.
@@ -69,6 +98,10 @@ func stage(dir string, file File) (*atomicfile.File, error) {
 	out, err := atomicfile.Create(filepath.Join(dir, file.Name))
 	if err != nil {
 		return nil, err
+	}
+	// A file that was kept private stays so, though its last version has moved.
+	if _, err := os.Lstat(out.Path()); err != nil {
+		out.CopyMode(filepath.Join(dir, Previous, file.Name))
 	}
 	if err := cmp.Or(file.Write(out), out.Close()); err != nil {
 		out.Discard()

@@ -29,10 +29,16 @@ func Create(path string) (*File, error) {
 	if err != nil {
 		return nil, WithoutPath(err)
 	}
-	if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
-		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
+	f := &File{bufio.NewWriter(file), path, file}
+	f.CopyMode(path)
+	return f, nil
+}
+
+// CopyMode gives the file the permissions of another, if that exists.
+func (f *File) CopyMode(from string) {
+	if old, err := os.Lstat(from); err == nil && old.Mode().IsRegular() {
+		_ = f.file.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
 	}
-	return &File{bufio.NewWriter(file), path, file}, nil
 }
 
 // Follow is Create for a path that a user typed: it follows links, and writes
