@@ -81,7 +81,6 @@ func (b block) run(tb testing.TB, dir string, env []string) (printed string) {
 	}
 	tb.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
 	_ = cmd.Wait() // the exit code tells
-	noteLateness(tb, output.String())
 	want, _ := strconv.Atoi(b.options["exit"])
 	if got := cmd.ProcessState.ExitCode(); got != want {
 		tb.Fatalf("the block at line %d exited with %d, want %d:\n%s\n%s", b.line, got, want, b.text, &output)

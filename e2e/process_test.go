@@ -21,7 +21,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot"
-	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
 // TestMain lets the test binary stand in for loadbot, with one more driver. It
@@ -110,21 +109,10 @@ func startUnder(tb testing.TB, wrapper []string, args ...string) *process {
 func (p *process) wait(codes ...int) *process {
 	p.t.Helper()
 	<-p.ended
-	noteLateness(p.t, p.stdout.String())
 	if code := p.cmd.ProcessState.ExitCode(); !slices.Contains(codes, code) {
 		p.t.Fatalf("%s exited with %d, want one of %v", p.cmd.Args[1], code, codes)
 	}
 	return p
-}
-
-var testerWasLate = regexp.MustCompile(`tester may be to blame|bots fell behind|tester was near its limit`)
-
-// noteLateness lets an attempt be made again, if loadbot has printed that it was held up.
-func noteLateness(tb testing.TB, printed string) {
-	tb.Helper()
-	if a, ok := tb.(*testenv.Attempt); ok && testerWasLate.MatchString(printed) {
-		a.Disturbed = true
-	}
 }
 
 func (p *process) signal(signal syscall.Signal) {

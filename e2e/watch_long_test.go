@@ -91,8 +91,8 @@ func TestCapacityGivesTheLimitAndItsCause(t *testing.T) {
 		if err := json.Unmarshal(search.file("out/capacity.json"), &got); err != nil {
 			t.Fatal(err)
 		}
-		if got.LimitedBy == "tester" {
-			t.Skip("the machine is too busy for any count to fail")
+		if got.LimitedBy != "thresholds" {
+			t.Fatalf("it is limited by %s", got.LimitedBy)
 		}
 		if got.Profile.leads(search); got.Profile.Bots != 2 || !strings.Contains(search.stdout.String(), "server_memory.max") {
 			t.Errorf("the profiles are of %d bots", got.Profile.Bots)

@@ -60,6 +60,9 @@ func isolated(t *testing.T) bool {
 		t.Error(err)
 	}
 	t.Log(output.String())
+	if bytes.Contains(output.Bytes(), []byte("--- SKIP")) {
+		t.SkipNow()
+	}
 	return false
 }
 

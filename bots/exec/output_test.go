@@ -70,7 +70,7 @@ func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 		gr.client.patterns, err = g.catalogue.compilePatterns("", patterns)
 	}
 	if err != nil {
-		tb.Skip(err)
+		tb.Skipf("the pattern is refused: %v", err)
 	}
 	b := &bench{tapes: make([]tape, bots), boxes: make([]mailbox, bots)}
 	g.run.RecorderIn = func(string, int) metric.Recorder { return &b.unowned }

@@ -143,13 +143,6 @@ func (c cell) test(t *testing.T) {
 func (c cell) check(tb testing.TB) {
 	tb.Helper()
 	verdict, said := c.play(tb)
-	// On a busy machine the tester is rightly blamed as well, which is not what this cell is about.
-	for try := 1; c.who != tester && c.runsPrograms() && testerWasLate.MatchString(said); try++ {
-		if try == 4 {
-			tb.Skip("this machine is too busy")
-		}
-		verdict, said = c.play(tb)
-	}
 
 	want, mustName := c.want()
 	if want == result.Fail && c.when.at == 0 && strings.Contains(said, "had no samples") {
@@ -176,9 +169,8 @@ func (c cell) check(tb testing.TB) {
 }
 
 var (
-	testerWasLate = regexp.MustCompile(`the tester may be to blame|the bots fell behind`)
-	botsOwnWords  = regexp.MustCompile(`(?m)^(bot \d+:|\d+ of \d+ bots ).*`)
-	lostBots      = regexp.MustCompile(`lost the connection|failed to join: no answer|ticks_missing`)
+	botsOwnWords = regexp.MustCompile(`(?m)^(bot \d+:|\d+ of \d+ bots ).*`)
+	lostBots     = regexp.MustCompile(`lost the connection|failed to join: no answer|ticks_missing`)
 )
 
 // play returns the verdict and all that was said of it. A server that never

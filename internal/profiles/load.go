@@ -76,7 +76,7 @@ func Load(request Request) (*Profile, error) {
 		return nil, found
 	}
 	// A file of comments is empty too, but "{}" asks for the defaults.
-	if len(s.tree.Items) == 0 && !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if len(s.tree.Items) == 0 && !bytes.HasSuffix(bytes.TrimSpace(text), []byte("{}")) {
 		return nil, fmt.Errorf("%s is empty: write a starter with `loadbot init`, or name the shipped profile %q", units.Printable(name), defaultProfile)
 	}
 	s.name, s.servesTarget = cmp.Or(request.Name, defaultProfile), request.ServesTarget

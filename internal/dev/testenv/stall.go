@@ -8,30 +8,37 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 const (
-	// disturbingStall is more than a test of the real clock is written to bear.
-	disturbingStall = 100 * time.Millisecond
-	attemptsMax     = 5
+	// disturbingStall can make a frame late, and hopelessStall is more than any test of the real clock is written to bear.
+	disturbingStall, hopelessStall = 10 * time.Millisecond, 100 * time.Millisecond
+	attemptsMax                    = 5
 )
 
 // Undisturbed runs a test of the real clock, and runs it again if it failed
-// while the machine held it up. Any other failure stands. So does the last
-// attempt's, unless it was both Disturbed and seen to stand still: then the test is skipped.
+// while the machine stalled. Any other failure stands. So does the last
+// attempt's, unless the machine stood still for long in every one: then the
+// test is skipped, which CI takes for a failure too.
+//
+// Another process watches for stalls, so that no fault of loadbot's can pass for one.
 func Undisturbed(tb testing.TB, test func(*Attempt)) {
 	tb.Helper()
-	for n := 1; ; n++ {
+	undisturbed(tb, test, longestStall)
+}
+
+func undisturbed(tb testing.TB, test func(*Attempt), measure func(testing.TB, func()) time.Duration) {
+	tb.Helper()
+	for n, hopeless := 1, true; ; n++ {
 		a := &Attempt{TB: tb}
-		stall := longestStall(func() { a.run(test) })
-		switch stalled := stall >= disturbingStall; {
+		stall := measure(tb, func() { a.run(test) })
+		hopeless = hopeless && stall >= hopelessStall
+		switch {
 		case !a.Failed():
 			return
-		case n < attemptsMax && (stalled || a.Disturbed):
-			tb.Logf("attempt %d was held up, and failed: %q", n, a.failures)
-		case stalled && a.Disturbed:
+		case n < attemptsMax && stall >= disturbingStall:
+			tb.Logf("attempt %d met a stall of %v, and failed: %q", n, stall, a.failures)
+		case hopeless:
 			tb.Skipf("this machine is too busy: it stood still for %v, and the test failed: %q", stall, a.failures)
 		default:
 			tb.Fatal(strings.Join(a.failures, "\n"))
@@ -39,31 +46,10 @@ func Undisturbed(tb testing.TB, test func(*Attempt)) {
 	}
 }
 
-// longestStall is the longest wait for a goroutine that wants to run often, while do lasts.
-func longestStall(do func()) time.Duration {
-	done, found, last := make(chan struct{}), make(chan time.Duration, 1), time.Now()
-	go func() {
-		var longest time.Duration
-		for ended := false; !ended; {
-			ended = chans.ClosesWithin(done, disturbingStall/10)
-			now := time.Now()
-			longest, last = max(longest, now.Sub(last)), now
-		}
-		found <- longest
-	}()
-	func() {
-		defer close(done) // A test that skips does not return.
-		do()
-	}()
-	return <-found
-}
-
 // An Attempt is a testing.TB with failures, a context and clean-ups of its own.
 // Only its own goroutine may call Fatal and Cleanup.
 type Attempt struct {
 	testing.TB
-	// Disturbed is for the test to set, if another process was held up.
-	Disturbed bool
 
 	ctx      context.Context
 	cleanups []func()

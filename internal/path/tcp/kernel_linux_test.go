@@ -65,7 +65,7 @@ func TestTheModelAgreesWithTheKernel(t *testing.T) {
 	}
 	own := feel{(kernel[0][0].extra + kernel[0][1].extra) / 2, (kernel[0][0].held + kernel[0][1].held) / 2}
 	if t.Logf("the machine's own delay is %v, which is taken off", own); own.extra > 3 || own.held > 3 {
-		t.Skip("this machine is too busy to measure the kernel")
+		t.Fatal("that is too much to measure the kernel by")
 	}
 	for i, g := range kernelGames[1:] {
 		k := kernel[i+1]
@@ -82,26 +82,18 @@ func rerunInNamespace(t *testing.T) {
 	if available, _ := os.ReadFile("/proc/sys/net/ipv4/tcp_available_congestion_control"); !slices.Contains(strings.Fields(string(available)), *congestion) {
 		testenv.Missing(t, "the kernel module tcp_"+*congestion)
 	}
-	measure := func() ([]byte, error) {
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=3m", "-in-namespace", "-congestion="+*congestion)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET, Pdeathsig: unix.SIGKILL}
-		return cmd.CombinedOutput()
-	}
-	output, err := measure()
-	if _, failed := errors.AsType[*exec.ExitError](err); failed {
-		// One stall of the machine can spoil a sample, but a fault in the model spoils the next too.
-		t.Logf("measuring again, after:\n%s", output)
-		output, err = measure()
-	}
-	if errors.Is(err, os.ErrPermission) {
-		testenv.Missing(t, "the right to make a network namespace")
-	}
-	if t.Logf("%s", output); err != nil {
-		t.Fatal(err)
-	}
-	if strings.Contains(string(output), "--- SKIP") {
-		t.SkipNow()
-	}
+		output, err := cmd.CombinedOutput()
+		if errors.Is(err, os.ErrPermission) {
+			testenv.Missing(t, "the right to make a network namespace")
+		}
+		t.Logf("%s", output)
+		if err != nil {
+			t.Fatal(err)
+		}
+	})
 }
 
 // A tun sends each packet for 10.0.0.2 back as if from there, through the link of its connection.
