@@ -91,7 +91,7 @@ func outcomeOf(t result.Threshold) result.Verdict {
 func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 	var reasons []remark
 	for _, reason := range r.Reasons {
-		if !slices.ContainsFunc(r.Thresholds, func(t result.Threshold) bool { return t.Reason() == reason.Text }) {
+		if !slices.ContainsFunc(r.Thresholds, func(t result.Threshold) bool { return t.Doubt == "" && t.Reason() == reason.Text }) {
 			reasons = append(reasons, judged(r.Verdict, reason.Text))
 		}
 	}
