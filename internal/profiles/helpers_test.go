@@ -50,6 +50,9 @@ func loadFile(tb testing.TB, name, text string, settings ...string) (*Profile, e
 
 // loadText loads text from standard input, leaving the current folder alone.
 func loadText(text string, settings ...string) (*Profile, error) {
+	if text == "" {
+		text = "{}"
+	}
 	return Load(Request{Name: "-", Stdin: strings.NewReader("# a profile\n" + text), Environment: environment.Values, Overrides: set(settings...)})
 }
 

@@ -59,7 +59,7 @@ func TestWhatIsAtALimitIsAccepted(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"#" + strings.Repeat("x", maxFileBytes-1), "bots: 1\ngroups:\n" + each(1000, " g%d: {}\n"),
+		"#" + strings.Repeat("x", maxFileBytes-4) + "\n{}", "bots: 1\ngroups:\n" + each(1000, " g%d: {}\n"),
 		"bots: 200000", "duration: 7d", "server: {tick: 1ms}", "server: {tick: 1s}",
 	} {
 		if _, err := loadFile(t, "p.yaml", text); err != nil {

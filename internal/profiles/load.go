@@ -98,9 +98,6 @@ func Load(request Request) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		p.Warnings = append(p.Warnings, units.Printable(name)+" is empty, so every key has its default")
-	}
 	if request.Environment != nil {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)
 	}
