@@ -118,7 +118,7 @@ func (c *explainCommand) readResult(args []string) (*result.Result, error) {
 	case statErr != nil, info.IsDir() && isShipped, !info.IsDir() && !info.Mode().IsRegular():
 		return nil, nil //nolint:nilerr // the profile's loader says what is wrong with the name
 	case !info.IsDir():
-		text, err = textfile.Options{Legacy: true}.Read(name, result.MaxFileBytes)
+		text, err = textfile.Read(name, result.MaxFileBytes)
 	}
 	isResult := filepath.Base(name) == result.FileName || formatKey.Match(text) && bytes.Contains(text, []byte(`"verdict"`))
 	if isFolder := name != "-" && info.IsDir(); err != nil || !isResult && !isFolder {

@@ -25,16 +25,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, saved := range map[string]string{
-			"clean":              text,
-			"byte-order mark":    "\ufeff" + text,
-			"CRLF":               crlf,
-			"CR":                 strings.ReplaceAll(text, "\n", "\r"),
-			"UTF-16":             utf16(t, crlf, unicode.LittleEndian, unicode.UseBOM),
-			"UTF-16 big-endian":  utf16(t, text, unicode.BigEndian, unicode.UseBOM),
-			"UTF-16 with no BOM": utf16(t, text, unicode.LittleEndian, unicode.IgnoreBOM),
-			"no final newline":   strings.TrimSpace(text),
-			"trailing spaces":    strings.ReplaceAll(text, "\n", " \t\n"),
-			"blank lines":        "\n" + strings.ReplaceAll(text, "\n", "\n\n"),
+			"clean":             text,
+			"byte-order mark":   "\ufeff" + text,
+			"CRLF":              crlf,
+			"CR":                strings.ReplaceAll(text, "\n", "\r"),
+			"UTF-16":            utf16(t, crlf, unicode.LittleEndian, unicode.UseBOM),
+			"UTF-16 big-endian": utf16(t, text, unicode.BigEndian, unicode.UseBOM),
+			"no final newline":  strings.TrimSpace(text),
+			"trailing spaces":   strings.ReplaceAll(text, "\n", " \t\n"),
+			"blank lines":       "\n" + strings.ReplaceAll(text, "\n", "\n\n"),
 		} {
 			t.Run(extension+" "+name, func(t *testing.T) {
 				fromFile, err := loadFile(t, "p"+strings.ToUpper(extension), saved)

@@ -30,20 +30,12 @@ func PathOf(path string) string {
 // ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
 func ReadAll(path string) ([]*Result, error) {
 	path = PathOf(path)
-	// A shell's <(command) is a path, and yet of unknown length.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		stream, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer stream.Close()
-		return Decode(stream, path)
-	}
-	text, err := textfile.Options{Legacy: true}.Read(path, MaxFileBytes)
+	file, err := textfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return parse(text, path)
+	defer file.Close()
+	return Decode(file, path)
 }
 
 // Decode reads one or more results from r, which errors call name. They may
@@ -54,7 +46,7 @@ func Decode(r io.Reader, name string) ([]*Result, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer done()
-	text, err := textfile.Options{Legacy: true}.Decode(r, name, MaxFileBytes)
+	text, err := textfile.DecodeOutput(r, name, MaxFileBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func TestWhatIsNoSoundResultIsRefusedWithTheReason(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                                    "r.json is empty",
 		"bots: 240\n":                            "r.json holds no loadbot result",
-		"\x1f\x8b\x08\x00\x00":                   "not a text file",
+		"\x1f\x8b\x08\x00\x00":                   "not UTF-8 text",
 		`{"metrics": {"http_reqs": {}}}`:         "not a loadbot result",
 		`{"format": "png", "metrics": []}`:       "not a loadbot result",
 		`[1, 2]`:                                 "not a loadbot result",

@@ -1,7 +1,7 @@
 // Package textfile reads text as editors and shells really save it.
 //
-// Whatever the byte-order mark, UTF-16 byte order or line ending, the caller
-// gets UTF-8 with "\n" between lines. Errors begin with the file's name.
+// It reads UTF-8, and UTF-16 with its byte-order mark. The caller gets UTF-8 with
+// "\n" between lines. Errors begin with the file's name.
 package textfile
 
 import (
@@ -14,44 +14,45 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 // Read reads the file at path, which may hold at most limit bytes.
-func Read(path string, limit int64) ([]byte, error) { return Options{}.Read(path, limit) }
-
-// Decode reads at most limit bytes from r, which errors call name.
-func Decode(r io.Reader, name string, limit int64) ([]byte, error) {
-	return Options{}.Decode(r, name, limit)
+func Read(path string, limit int64) ([]byte, error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Decode(file, units.Printable(path), limit)
 }
 
-// Options changes how text is read.
-type Options struct {
-	// Legacy reads a line that is not UTF-8 as Windows-1252, where it would
-	// be refused. It suits a program's output, of which only the ASCII matters.
-	Legacy bool
-}
-
-// Read reads the file at path, which may hold at most limit bytes. The error
-// for a missing file matches fs.ErrNotExist.
-func (o Options) Read(path string, limit int64) ([]byte, error) {
+// Open opens a file that a user has named. The error for a missing one matches fs.ErrNotExist.
+func Open(path string) (*os.File, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, missingError(path)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", units.Printable(path), errors.Unwrap(err))
 	}
-	defer file.Close()
-	return o.Decode(file, units.Printable(path), limit)
+	return file, nil
 }
 
 // Decode reads at most limit bytes from r, which errors call name.
-func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
+func Decode(r io.Reader, name string, limit int64) ([]byte, error) {
+	text, err := DecodeOutput(r, name, limit)
+	if err == nil && !utf8.Valid(text) {
+		return nil, notUTF8(name, text, utf8.RuneError)
+	}
+	return text, err
+}
+
+// DecodeOutput is Decode for a program's output, of which only the ASCII matters.
+// It leaves the bytes of a local code page as they are.
+func DecodeOutput(r io.Reader, name string, limit int64) ([]byte, error) {
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.IsDir() {
 			return nil, fmt.Errorf("%s: this is a folder: name a file in it", name)
@@ -66,47 +67,19 @@ func (o Options) Decode(r io.Reader, name string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge(name, limit)
 	}
-	wide := wideEncoding(data)
-	if wide != nil {
-		data, _ = wide.NewDecoder().Bytes(data) // what it cannot read becomes U+FFFD
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // damaged UTF-16 becomes U+FFFD
+	text = bytes.TrimLeft(text, "\ufeff")
+	if bytes.ContainsRune(text, '\r') {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if data = bytes.TrimLeft(data, "\ufeff"); bytes.ContainsRune(data, '\r') {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
-	lineOf := func(r rune) int { return 1 + bytes.Count(data[:bytes.IndexRune(data, r)], []byte("\n")) }
-	switch {
-	case bytes.ContainsRune(data, 0):
-		return nil, fmt.Errorf("%s:%d: found a zero byte, so this is not a text file", name, lineOf(0))
-	case wide != nil && bytes.ContainsRune(data, utf8.RuneError):
-		return nil, fmt.Errorf("%s:%d: the text is damaged or cut short: save it again as UTF-8", name, lineOf(utf8.RuneError))
-	case utf8.Valid(data):
-		return data, nil
-	case !o.Legacy:
-		return nil, fmt.Errorf("%s:%d: the text is not UTF-8, and its code page would be a guess: save it as UTF-8", name, lineOf(utf8.RuneError))
-	}
-	var text []byte
-	for line := range bytes.Lines(data) { // one log may hold the output of several programs
-		if !utf8.Valid(line) {
-			line, _ = charmap.Windows1252.NewDecoder().Bytes(line)
-		}
-		text = append(text, line...)
+	if bytes.ContainsRune(text, 0) {
+		return nil, notUTF8(name, text, 0)
 	}
 	return text, nil
 }
 
-// wideEncoding gives nil for UTF-8. UTF-16 needs no byte-order mark, as the zero
-// byte beside a first character that is ASCII tells it.
-func wideEncoding(data []byte) encoding.Encoding {
-	has := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case has("\xff\xfe\x00\x00"), has("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case has("\xff\xfe"), len(data) > 1 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case has("\xfe\xff"), len(data) > 1 && data[0] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return nil
+func notUTF8(name string, text []byte, at rune) error {
+	return fmt.Errorf("%s:%d: this is not UTF-8 text: save it as UTF-8", name, 1+bytes.Count(text[:bytes.IndexRune(text, at)], []byte("\n")))
 }
 
 func tooLarge(name string, limit int64) error {

@@ -12,16 +12,13 @@ import (
 )
 
 var encodings = map[string]string{
-	"UTF-8":                "aé\nb",
-	"byte-order mark":      "\xef\xbb\xbfaé\nb",
-	"two marks":            "\xef\xbb\xbf\xef\xbb\xbfaé\nb",
-	"CRLF":                 "aé\r\nb",
-	"CR":                   "aé\rb",
-	"UTF-16":               "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00",
-	"UTF-16 big-endian":    "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
-	"UTF-16 without mark":  "a\x00\xe9\x00\n\x00b\x00",
-	"big-endian, unmarked": "\x00a\x00\xe9\x00\n\x00b",
-	"UTF-32":               "\xff\xfe\x00\x00a\x00\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00",
+	"UTF-8":             "aé\nb",
+	"byte-order mark":   "\xef\xbb\xbfaé\nb",
+	"two marks":         "\xef\xbb\xbf\xef\xbb\xbfaé\nb",
+	"CRLF":              "aé\r\nb",
+	"CR":                "aé\rb",
+	"UTF-16":            "\xff\xfea\x00\xe9\x00\r\x00\n\x00b\x00",
+	"UTF-16 big-endian": "\xfe\xff\x00a\x00\xe9\x00\n\x00b",
 }
 
 func TestEveryEncodingGivesTheSameText(t *testing.T) {
@@ -34,10 +31,11 @@ func TestEveryEncodingGivesTheSameText(t *testing.T) {
 
 func TestWhatIsNotTextIsRefusedAtItsLine(t *testing.T) {
 	for data, want := range map[string]string{
-		"a\nb\xe9":               "f:2: the text is not UTF-8",
-		"ab\nc\n\x00":            "f:3: found a zero byte",
-		"\xff\xfea\x00\n\x00b":   "f:2: the text is damaged or cut short",
-		strings.Repeat("a", 101): "f: larger than the limit of 100B",
+		"a\nb\xe9":                      "f:2: this is not UTF-8 text: save it as UTF-8",
+		"ab\nc\n\x00":                   "f:3: this is not UTF-8 text",
+		"a\x00\xe9\x00":                 "f:1: this is not UTF-8 text", // UTF-16 without its mark
+		"\xff\xfe\x00\x00a\x00\x00\x00": "f:1: this is not UTF-8 text", // UTF-32
+		strings.Repeat("a", 101):        "f: larger than the limit of 100B",
 	} {
 		if _, err := Decode(strings.NewReader(data), "f", 100); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", data, err, want)
@@ -45,8 +43,8 @@ func TestWhatIsNotTextIsRefusedAtItsLine(t *testing.T) {
 	}
 }
 
-func TestLegacyReadsWindows1252(t *testing.T) {
-	if got, err := (Options{Legacy: true}).Decode(strings.NewReader("a\xe9\nü"), "f", 9); err != nil || string(got) != "aé\nü" {
+func TestOutputMayBeInALocalCodePage(t *testing.T) {
+	if got, err := DecodeOutput(strings.NewReader("a\xe9\nü"), "f", 9); err != nil || string(got) != "a\xe9\nü" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

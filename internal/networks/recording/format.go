@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,16 +23,14 @@ type input struct {
 	Options
 	// text is plain. A table needs it as it was saved, where a no-break space may be part of a number.
 	path, text, saved string
-	// ping is the text read as ping's output, once that has been tried.
-	ping *pingLog
 }
 
 // formats has those that tell most first, since a player may paste the output of several tools into one file.
 var formats = []format{
 	{"irtt", "irtt's output, as text or JSON, with its delay each way", isIRTT, (*Recording).readIRTT},
-	{"fping", "fping's output with -c, -C or -l", isFping, (*Recording).readFping},
-	{"psping", "PsPing's output, over ICMP or TCP", isPsping, (*Recording).readPsping},
-	{"tcping", "the output of the programs called tcping, and of paping", isTcping, (*Recording).readTcping},
+	{"fping", "fping's output with -c, -C or -l", fping.recognises, fping.read},
+	{"psping", "PsPing's output, over ICMP or TCP", psping.recognises, psping.read},
+	{"tcping", "the output of the programs called tcping, and of paping", tcping.recognises, tcping.read},
 	{"pingplotter", "PingPlotter's export of samples", isPingPlotter, (*Recording).readPingPlotter},
 	{"ping", "ping's output, from any system and in any language", isPing, (*Recording).readPing},
 	{"winmtr", "WinMTR's statistics, as text or HTML", isWinMTR, (*Recording).readWinMTR},
@@ -89,30 +86,20 @@ func (r *Recording) parseUnmarked(in *input) error {
 	if err := refuseByName(in.text); err != nil {
 		return err
 	}
-	log := in.pingLog()
-	if !log.recognised && log.err == nil {
-		return r.readAs(tableFormat, in)
+	err := r.readAs(tableFormat, in)
+	if err != nil && in.Column == "" && in.Unit == 0 && (unixPing.suspects(in) || windowsPing.suspects(in)) {
+		*r = Recording{Files: r.Files, Format: "ping"}
+		return r.readPing(in)
 	}
-	if !log.certain() && r.readAs(tableFormat, in) == nil {
-		return nil
-	}
-	*r = Recording{Files: r.Files, Format: "ping"}
-	return cmp.Or(in.forTablesOnly(r.Format), r.readPing(in))
+	return err
 }
 
 func (r *Recording) readAs(f format, in *input) error {
 	r.Format = f.name
-	if err := in.forTablesOnly(f.name); err != nil {
-		return err
+	if f.name != "table" && (in.Column != "" || in.Unit != 0) {
+		return fmt.Errorf("its format is %s, and column and unit are for tables: leave them out, or add format: table", f.name)
 	}
 	return f.read(r, in)
-}
-
-func (in *input) forTablesOnly(name string) error {
-	if name != "table" && (in.Column != "" || in.Unit != 0) {
-		return fmt.Errorf("its format is %s, and column and unit are for tables: leave them out, or add format: table", name)
-	}
-	return nil
 }
 
 // decodeAll reads the JSON of one run after another.

@@ -3,7 +3,6 @@ package recording
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -66,31 +65,6 @@ func listNames(names []string) string {
 		quoted = append(quoted, fmt.Sprintf("one of %d more", len(names)-most))
 	}
 	return units.Or(quoted)
-}
-
-// linesOfHost yields the lines about the chosen host. One that names none goes with the line before.
-func (in *input) linesOfHost(hostOf func(line string) string) (iter.Seq[line], error) {
-	var hosts hostList
-	for l := range lines(in.text) {
-		if name := hostOf(l.text); name != "" {
-			hosts.add(name)
-		}
-	}
-	chosen, err := hosts.choose(in.Host)
-	if len(hosts.names) <= 1 {
-		return lines(in.text), err
-	}
-	return func(yield func(line) bool) {
-		ours := false
-		for l := range lines(in.text) {
-			if name := hostOf(l.text); name != "" {
-				ours = hosts.find(name) == chosen
-			}
-			if (ours || l.text == "") && !yield(l) {
-				return
-			}
-		}
-	}, err
 }
 
 // firstAddress returns the first IP address in a text, or is empty.

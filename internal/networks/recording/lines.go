@@ -77,7 +77,8 @@ func (m mark) match(line string) []string {
 
 func (m mark) in(text string) bool {
 	return anyLine(text, m.word, func(text string) bool {
-		return m.pattern.MatchString(text) || m.pattern.MatchString(newLine(text, 0).text)
+		l := newLine(text, 0)
+		return m.pattern.MatchString(l.text) || l.stamped && m.pattern.MatchString(text)
 	})
 }
 

@@ -45,3 +45,6 @@ func fromMillis(value float64) time.Duration {
 }
 
 func millis(number string) time.Duration { return fromMillis(atof(number)) }
+
+// roundTrip holds a time to what one can be.
+func roundTrip(d time.Duration) time.Duration { return min(max(d, 0), maxRTT) }

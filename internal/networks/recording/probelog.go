@@ -10,7 +10,7 @@ import (
 )
 
 // A probeLog gathers what a tool has printed about one host: a line for each probe,
-// or numbered lines, and summaries. Several runs are replayed one after another.
+// numbered or not, and summaries. Several runs are replayed one after another.
 type probeLog struct {
 	series
 	clock steadyClock
@@ -23,145 +23,115 @@ type probeLog struct {
 	unknown int
 	// disagreement tells of the first summary that differs from its lines in another way.
 	disagreement string
-	// headed is true once a heading has named the host.
+	// headed is true once a heading has begun a run.
 	headed bool
+	err    error
 
-	// reports has the numbered lines of the run that is under way, and highest
-	// the highest of their numbers.
-	reports []report
-	highest int
-	// firstNumber is that of a run's first probe, and opening is how its first line begins.
-	firstNumber int
-	opening     string
-
-	// A run with no numbers begins at runStart. Its latest summary, closing, is of the probes up to closedAt.
-	runStart, closedAt int
-	closing            summary
+	// These are of the run that is under way. It is numbered if any of its lines is.
+	reports              []report
+	closing              summary
+	firstNumber, highest int
+	numbered             bool
 }
 
-// A report is a line about a numbered probe. Its number does not wrap.
+// A report is a line about a probe. Its number does not wrap.
 type report struct {
 	number int
 	probe
 }
 
-// report notes a line about a numbered probe. opening is how the line begins.
-func (l *probeLog) report(number int, p probe, opening string, duplicate bool) error {
+func (p probe) answered() bool { return p.rtt != unanswered }
+
+// list notes the probe that follows the last.
+func (l *probeLog) list(p probe) {
+	if len(l.reports) == 0 {
+		l.highest = l.firstNumber - 1
+	}
+	l.highest++
+	l.reports = append(l.reports, report{l.highest, p})
+}
+
+// number notes a line about a numbered probe.
+func (l *probeLog) number(number int, p probe, duplicate bool) {
 	const wrap, nearby = 1 << 16, 1 << 10
 	if len(l.reports) > 0 {
 		ahead := ((number-l.highest)%wrap+wrap+nearby)%wrap - nearby
-		// Numbers that start again with no header are a new run, if this is
-		// too far back to be a late reply, or if grep has taken every header.
-		again := !l.headed && number == l.reports[0].number && opening == l.opening && l.reports[0].rtt != unanswered
+		// Numbers that start again with no heading are a new run, if this is
+		// too far back to be a late reply, or if grep has taken every heading.
+		again := !l.headed && number == l.reports[0].number && l.reports[0].answered()
 		if number <= 1 && (ahead < -16 || ahead > nearby || again && l.highest < wrap-nearby) && !duplicate && p.rtt < 10*time.Second {
-			if err := l.endRun(summary{}); err != nil {
-				return err
-			}
+			l.endRun()
 		} else {
 			number = l.highest + ahead
 		}
 	}
 	if len(l.reports) == 0 {
-		l.highest, l.opening = number, opening
+		l.highest = number
 	}
-	l.highest = max(l.highest, number)
-	l.reports = append(l.reports, report{number, p})
+	l.reports, l.highest, l.numbered = append(l.reports, report{number, p}), max(l.highest, number), true
 	if len(l.probes)+l.highest-l.reports[0].number >= maxProbes {
-		return errTooManyProbes
+		l.err = errTooManyProbes
 	}
-	return nil
 }
 
 // endRun turns the reports of a run into probes. A number that has no
 // line is a lost probe, and so is each further one that the summary counts.
-func (l *probeLog) endRun(s summary) error {
-	l.summary.add(s)
-	if len(l.reports) == 0 {
-		if s.received > 0 {
-			l.unlisted += s.received
-			return nil
-		}
-		return l.addLost(s.sent)
+func (l *probeLog) endRun() {
+	s, first := l.closing, l.firstNumber
+	var run []probe
+	if len(l.reports) > 0 {
+		first = slices.MinFunc(l.reports, func(a, b report) int { return a.number - b.number }).number
+		run = slices.Repeat([]probe{lostProbe}, l.highest-first+1)
 	}
-	first := slices.MinFunc(l.reports, func(a, b report) int { return a.number - b.number }).number
-	run, replies := slices.Repeat([]probe{lostProbe}, l.highest-first+1), 0
+	replies := 0
 	for _, r := range l.reports {
 		switch p := &run[r.number-first]; {
-		case r.rtt == unanswered:
-		case p.rtt == unanswered:
+		case !r.answered():
+		case p.answered():
+			l.duplicates++
+		default:
 			*p = r.probe
 			replies++
-		default:
-			l.duplicates++
 		}
 	}
-	l.reports = l.reports[:0]
-	if s.sent > 0 && (replies > s.received || len(run) > s.sent) {
-		l.disagree(s, replies, len(run))
+	before, after := 0, 0
+	switch missing, skipped := s.sent-len(run), max(first-l.firstNumber, 0); {
+	case s.sent == 0 && l.headed:
+		l.unknown += skipped
+	case s.sent == 0:
+	case missing < 0 || replies > s.received || missing == 0 && replies < s.received:
+		l.disagreement = cmp.Or(l.disagreement, fmt.Sprintf("%d of %d probes as answered, and its lines %d of %d", s.received, s.sent, replies, len(run)))
+	case replies < s.received:
+		l.unlisted += s.received - replies
+	case len(l.probes)+s.sent > maxProbes:
+		l.err = errTooManyProbes
+	case l.numbered || len(run) == 0:
+		before, after = min(skipped, missing), missing-min(skipped, missing)
+	case missing > 1: // Ctrl-C may take the line of the last probe.
+		l.unlisted += missing
 	}
-	missing, before := max(s.sent-len(run), 0), max(first-l.firstNumber, 0)
-	if s.received > replies {
-		l.unlisted, missing = l.unlisted+s.received-replies, 0
-	} else if s.sent == 0 && l.headed {
-		l.unknown += before
+	l.probes = append(l.probes, slices.Concat(slices.Repeat([]probe{lostProbe}, before), run, slices.Repeat([]probe{lostProbe}, after))...)
+	if s.sent > 1 && s.length > 0 {
+		l.interval = min(s.length/time.Duration(s.sent-1), maxLength)
 	}
-	if err := l.addLost(min(before, missing)); err != nil {
-		return err
-	}
-	l.probes = append(l.probes, run...)
-	return l.addLost(missing - min(before, missing))
-}
-
-func (l *probeLog) addLost(n int) error {
-	if len(l.probes)+n > maxProbes {
-		return errTooManyProbes
-	}
-	l.probes = append(l.probes, slices.Repeat([]probe{lostProbe}, max(n, 0))...)
-	return nil
-}
-
-func (l *probeLog) hasReply() bool {
-	return slices.ContainsFunc(l.probes, func(p probe) bool { return p.rtt != unanswered })
-}
-
-// sumUpListed notes a summary of a run that has a line for each probe. A later one of the same run replaces it.
-func (l *probeLog) sumUpListed(sent, received int) {
-	if len(l.probes) == l.runStart {
-		l.endListedRun()
-	}
-	l.closing, l.closedAt = summary{sent: sent, received: received}, len(l.probes)
-}
-
-func (l *probeLog) endListedRun() {
-	if s := l.closing; s.sent > 0 {
-		l.summary.add(s)
-		run := l.probes[l.runStart:l.closedAt]
-		switch replies := countReplies(run); {
-		case s.sent > len(run)+1: // Ctrl-C may take the line of the last probe.
-			l.unlisted += s.sent - len(run)
-		case s.sent < len(run) || s.received != replies:
-			l.disagree(s, replies, len(run))
-		}
-	}
-	l.closing, l.runStart = summary{}, len(l.probes)
-}
-
-func (l *probeLog) disagree(s summary, replies, sent int) {
-	l.disagreement = cmp.Or(l.disagreement, fmt.Sprintf("%d of %d probes as answered, and its lines %d of %d", s.received, s.sent, replies, sent))
+	l.summary.add(s)
+	l.reports, l.closing, l.numbered = l.reports[:0], summary{}, false
 }
 
 // fromLog replays the probes, or if there is none with a reply, the summary.
 func (r *Recording) fromLog(l *probeLog, in *input) error {
-	l.endListedRun()
-	if err := l.endRun(summary{}); err != nil {
-		return err
+	l.endRun()
+	if l.err != nil {
+		return l.err
 	}
-	if !l.hasReply() {
+	if !slices.ContainsFunc(l.probes, probe.answered) {
 		if l.summary.hasTimes {
+			l.summary.lost = l.lost
 			return r.fromSummary(l.summary, in)
 		}
 		return noReply(r.Format, max(l.summary.sent, len(l.probes)))
 	}
+	r.reconcileClocks(l.probes)
 	r.Figures.Duplicates = l.duplicates
 	r.note("read as the output of %s", r.Format)
 	l.interval = cmp.Or(in.Interval, l.interval)

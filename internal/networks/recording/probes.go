@@ -32,15 +32,6 @@ type series struct {
 	ownLoss float64
 }
 
-func countReplies(probes []probe) (n int) {
-	for _, p := range probes {
-		if p.rtt != unanswered {
-			n++
-		}
-	}
-	return n
-}
-
 const (
 	unanswered time.Duration = -1
 	untimed    time.Duration = math.MinInt64
@@ -56,7 +47,8 @@ var lostProbe = probe{rtt: unanswered, sent: untimed}
 // fromProbes fills in the recording from its probes.
 func (r *Recording) fromProbes(s series) error {
 	probes := s.probes
-	if r.sumUp(probes); r.Figures.Replies == 0 {
+	r.sumUp(probes)
+	if r.Figures.Replies == 0 {
 		return noReply(r.Format, len(probes))
 	}
 	starts, typical, err := r.schedule(probes, s.interval)
@@ -184,6 +176,7 @@ func (r *Recording) schedule(probes []probe, interval time.Duration) (starts []t
 		for k := range steps {
 			steps[k] = step(k)
 		}
+		r.timed = true
 		typical = max(median(steps), time.Microsecond)
 		r.note("%s, about %s apart by their timestamps", units.Plural(len(probes), "probe"), Round(typical))
 		if interval > 0 {

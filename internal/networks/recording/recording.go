@@ -4,12 +4,11 @@
 package recording
 
 import (
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
@@ -53,6 +52,8 @@ type Recording struct {
 
 	// Notes says how the file was read, and Warnings what may mislead.
 	Notes, Warnings []string
+	// timed is true if the probes have timestamps.
+	timed bool
 }
 
 // Figures sums up a file of round trips. Its times are of first replies only.
@@ -85,41 +86,25 @@ func Load(path string, options Options) (*Recording, error) {
 }
 
 func readText(path string) (string, error) {
-	decoding := textfile.Options{Legacy: true}
-	start := firstBytes(path)
-	if isCapture(start) {
-		return "", inFile(path, errCapture)
-	}
-	if !strings.HasPrefix(string(start), "\x1f\x8b") {
-		data, err := decoding.Read(path, maxFileBytes)
-		return string(data), err
-	}
-	// irtt compresses its JSON unless it is told not to.
-	file, err := os.Open(path)
+	file, err := textfile.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
+	// This takes nothing from a pipe, and leaves any error to the reading proper.
+	start := make([]byte, 16)
+	n, _ := file.ReadAt(start, 0)
+	var content io.Reader = file
+	if isCapture(start[:n]) {
+		err = errCapture
+	} else if bytes.HasPrefix(start, []byte("\x1f\x8b")) { // irtt compresses its JSON unless it is told not to
+		content, err = gzip.NewReader(file)
+	}
 	if err != nil {
 		return "", inFile(path, err)
 	}
-	data, err := decoding.Decode(unzipped, path, maxFileBytes)
-	return string(data), err
-}
-
-// firstBytes takes nothing from a pipe, and leaves any error to the reading proper.
-func firstBytes(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 16))
-	return start
+	text, err := textfile.DecodeOutput(content, units.Printable(path), maxFileBytes)
+	return string(text), err
 }
 
 func (r *Recording) note(format string, args ...any) {

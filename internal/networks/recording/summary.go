@@ -18,11 +18,13 @@ type summary struct {
 	hasTimes, hasDeviation    bool
 	// lost counts the probes that are known to have been lost on the way up, and down.
 	lost [2]int
+	// length is the time from the first probe to the last, or 0 if it is not known.
+	length time.Duration
 }
 
-// withTimes reads times in milliseconds. The deviation may be empty.
+// withTimes reads the times of a summary. The deviation may be empty.
 func (s summary) withTimes(least, mean, most, deviation string) summary {
-	s.min, s.mean, s.max, s.deviation = millis(least), millis(mean), millis(most), millis(deviation)
+	s.min, s.mean, s.max, s.deviation = roundTrip(readTime(least)), roundTrip(readTime(mean)), roundTrip(readTime(most)), roundTrip(readTime(deviation))
 	s.hasTimes, s.hasDeviation = true, deviation != ""
 	return s
 }

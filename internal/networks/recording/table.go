@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -88,6 +89,10 @@ func newTable(in *input) (t *table, guessed bool, err error) {
 		return nil, false, err
 	}
 	t = &table{layout: l, rttAt: rtt, timeAt: l.timeColumn(rtt), seqAt: l.sequenceColumn(rtt), hostAt: l.hostColumn(rtt), outcome: newOutcome(l, rtt)}
+	// A unit such as µs would be misread in a local code page.
+	if !utf8.ValidString(l.name(rtt)) || t.timeAt != noColumn && !utf8.ValidString(l.name(t.timeAt)) {
+		return nil, false, errors.New("its header is not UTF-8 text: save it as UTF-8")
+	}
 	t.rtts.index = map[string]uint32{}
 	return t, guessed, nil
 }
