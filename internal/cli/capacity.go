@@ -49,15 +49,13 @@ It exits with 0 if some count passed, and 99 if even one bot fails.`,
 	flags.StringVar(&c.resolution, "resolution", "2%", "stop once the limit is known to within this `SHARE`")
 	flags.StringArrayVar(&c.figures, "figure", nil, "add a column for this `FIGURE`; repeatable")
 	a.outFlag(cmd)
+	cmd.PreRunE = a.retireOut
 	c.profile = a.profileFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
 	return cmd
 }
 
 func (c *capacityCommand) run(ctx context.Context, args []string) error {
-	if err := c.retireOut(report.DocumentNames("capacity")...); err != nil {
-		return err
-	}
 	resolution, err := parsePercentFlag("resolution", c.resolution)
 	if err != nil {
 		return err
@@ -73,12 +71,19 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	if err := c.prepareOut(report.DocumentNames("capacity")...); err != nil {
+	if err := c.prepareOut(); err != nil {
 		return err
 	}
 	p := test.Profile()
+	runner := trial.Over(p, c.drivers, c.runOptions())
 	request.Resolution = resolution
-	request.Run = func(ctx context.Context, bots int) (*result.Result, error) { return c.runWith(ctx, p, bots) }
+	request.Run = func(ctx context.Context, bots int) (*result.Result, error) {
+		step, err := runner.Prepare(trial.Trial{Settings: []string{fmt.Sprint("bots=", bots)}, Seed: p.Seed})
+		if err != nil {
+			return nil, err
+		}
+		return c.play(ctx, step.Run, runner.Options)
+	}
 	request.Finished = func(bots int, a finding.Attempt) { c.notef("%s", report.Attempt(bots, a, c.stderr.theme())) }
 
 	found, err := capacity.Find(ctx, request)
@@ -90,7 +95,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 	}
 	c.notef("")
 	var profileErr error
-	found.Version, found.Name, found.Notes = c.runOptions().Version, p.Name, append(found.Notes, notes...)
+	found.Version, found.Name, found.Notes = runner.Options.Version, p.Name, append(found.Notes, notes...)
 	found.Profile, profileErr = json.Marshal(p)
 	return c.presentDocument(report.Capacity(found), errors.Join(err, profileErr))
 }
@@ -115,13 +120,4 @@ func (c *capacityCommand) prepare(args []string) (*run.Test, error) {
 		return nil, badInput(err)
 	}
 	return c.prepareTest(p)
-}
-
-func (c *capacityCommand) runWith(ctx context.Context, p *profiles.Profile, bots int) (*result.Result, error) {
-	options := c.runOptions()
-	test, err := trial.Over(p, c.drivers, options).Prepare(trial.Trial{Settings: []string{fmt.Sprint("bots=", bots)}, Seed: p.Seed})
-	if err != nil {
-		return nil, err
-	}
-	return c.play(ctx, test.Run, options)
 }

@@ -42,19 +42,14 @@ With --log it shows instead what each of options.patterns takes from a saved log
 		if *repeatable {
 			return a.checkRepeatable(cmd.Context(), test.Profile())
 		}
-		if cmd.Flags().Changed("log") {
+		if a.given("log") {
 			return a.checkLog(test, *log)
 		}
-		p := test.Profile()
-		if a.json {
-			return a.printJSON(p)
-		}
-		text, err := p.YAML()
+		text, err := test.Profile().YAML()
 		if err != nil {
 			return err
 		}
-		_, err = a.stdout.Write(text)
-		return err
+		return a.print(test.Profile(), string(text))
 	}
 	return cmd
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/spf13/cobra"
+
 	"github.com/loadbot-project/loadbot/driver"
 )
 
@@ -23,7 +25,9 @@ type Streams struct {
 type app struct {
 	drivers []driver.Driver
 	// args is the command line, without the program's name.
-	args           []string
+	args []string
+	// cmd is the command that is running, once its line has been accepted.
+	cmd            *cobra.Command
 	stdin          io.Reader
 	stdout, stderr *stream
 
@@ -54,15 +58,20 @@ func Run(ctx context.Context, args []string, streams Streams, drivers []driver.D
 }
 
 func (a *app) execute(ctx context.Context) int {
-	root, started := newRootCommand(a)
-	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !*started {
+	cmd, err := newRootCommand(a).ExecuteContextC(ctx)
+	if err != nil && a.cmd == nil {
 		// Cobra refused the command line, perhaps before it came to --json.
 		a.json = a.json || hasJSONFlag(a.args)
 		err = badInput(usageError(cmd, err))
 	}
 	return a.finish(ctx, err)
 }
+
+// given reports whether the command line has a flag.
+func (a *app) given(flag string) bool { return a.cmd.Flags().Changed(flag) }
+
+// typed is the value of a flag, as text.
+func (a *app) typed(flag string) string { return a.cmd.Flags().Lookup(flag).Value.String() }
 
 // uninterrupted calls save. A second Ctrl-C waits a moment for it to return,
 // so that it leaves no file half made.

@@ -37,10 +37,8 @@ standard input. It exits with 99 for a regression.`,
 	tolerance := cmd.Flags().String("tolerance", "10%", "allow a figure to get worse by this `SHARE` of its old value")
 	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "gate this `FIGURE` in place of the usual ones; repeatable")
 	a.outFlag(cmd)
+	cmd.PreRunE = a.retireOut
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if err := a.retireOut(report.DocumentNames("compare")...); err != nil {
-			return err
-		}
 		if options.Tolerance, err = parsePercentFlag("tolerance", *tolerance); err != nil {
 			return err
 		}
@@ -48,7 +46,7 @@ standard input. It exits with 99 for a regression.`,
 		if err != nil {
 			return badInput(err)
 		}
-		if err := a.prepareOut(report.DocumentNames("compare")...); err != nil {
+		if err := a.prepareOut(); err != nil {
 			return err
 		}
 		return a.presentDocument(report.Comparison(comparison, a.verbose), nil)

@@ -31,14 +31,11 @@ func newCompletionCommand(a *app) *cobra.Command {
 			if generate == nil {
 				return badInput(fmt.Errorf("name a shell: %s", units.Or(shells)))
 			}
-			if !a.json {
-				return generate(a.stdout)
-			}
 			var script strings.Builder
 			if err := generate(&script); err != nil {
 				return err
 			}
-			return a.printJSON(map[string]string{"shell": shell, "script": script.String()})
+			return a.print(map[string]string{"shell": shell, "script": script.String()}, script.String())
 		},
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,7 +20,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/explain"
 )
@@ -29,7 +27,6 @@ import (
 // An explainCommand holds the flags of explain.
 type explainCommand struct {
 	*app
-	cmd     *cobra.Command
 	profile *profileFlags
 
 	bot         int
@@ -50,7 +47,7 @@ A run against a target cannot be replayed.`,
 		Example: `  loadbot explain storm --bot 1 --from 5s --until 7s
   loadbot explain results/result.json --bot 17 --out results`,
 	}
-	c := &explainCommand{app: a, cmd: cmd}
+	c := &explainCommand{app: a}
 	cmd.Flags().IntVar(&c.bot, "bot", 0, "the bot's number `N`, counted from 0; for a result, its worst bot if left out")
 	cmd.Flags().StringVar(&c.from, "from", "", "begin at this `TIME`, not at the end of the warm-up")
 	cmd.Flags().StringVar(&c.until, "until", "", "stop at this `TIME`, not at the end of the run")
@@ -73,7 +70,7 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	if request.From, request.Until, err = c.span(test.Profile()); err != nil {
 		return badInput(err)
 	}
-	if err := c.prepareOut(report.StoryNames()...); err != nil {
+	if err := c.prepareOut(); err != nil {
 		return err
 	}
 	progress := c.progress()
@@ -83,19 +80,11 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return runError(err)
 	}
-	return c.tell(told)
-}
-
-func (c *explainCommand) tell(told *story.Story) error {
-	err := c.save(report.StoryFiles(told)...)
+	err = c.save(report.StoryFiles(told)...)
 	if c.out != "" && err == nil {
 		c.notef("Saved the story and its charts in %s\n", shell.Word(c.out))
 	}
-	if c.json {
-		return errors.Join(err, c.printJSON(told))
-	}
-	_, _ = io.WriteString(c.stdout, report.Story(told, c.stdout.theme())) // the stream remembers a failure
-	return err
+	return errors.Join(err, c.print(told, report.Story(told, c.stdout.theme())))
 }
 
 // formatKey is in every result, and is no key of a profile.
@@ -130,7 +119,7 @@ func (c *explainCommand) readResult(args []string) (*result.Result, error) {
 
 // prepare lays the flags over the profile of a saved result, if there is one.
 func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, error) {
-	botGiven := c.cmd.Flags().Changed("bot")
+	botGiven := c.given("bot")
 	switch {
 	case q.Saved != nil && q.Saved.Run.Duration == 0:
 		return nil, errors.New("this is the result of `loadbot serve`, which has no bots to replay: give that of a run")
@@ -150,7 +139,7 @@ func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, 
 	for _, override := range flags.Overrides {
 		settings = append(settings, override.Setting)
 	}
-	q.Changed = len(flags.Overrides) > 1 || len(flags.Overrides) == 1 && !c.cmd.Flags().Changed("seed")
+	q.Changed = len(flags.Overrides) > 1 || len(flags.Overrides) == 1 && !c.given("seed")
 	p, err := profiles.Parse(q.Saved.Profile, ".")
 	if err == nil {
 		p, err = p.With(settings...)
@@ -164,7 +153,7 @@ func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, 
 // span reads --from and --until.
 func (c *explainCommand) span(p *profiles.Profile) (from, until time.Duration, err error) {
 	read := func(flag, text string, otherwise time.Duration) (time.Duration, error) {
-		if !c.cmd.Flags().Changed(flag) {
+		if !c.given(flag) {
 			return otherwise, nil
 		}
 		at, err := units.ParseDuration(text, p.Server.Tick)

@@ -48,27 +48,25 @@ It exits with 99 if it finds a failure, and 0 if not.`,
 	flags.StringArrayVar(&c.within, "within", nil, "vary a key as in `KEY=LOW..HIGH`; repeatable")
 	flags.IntVar(&c.runs, "runs", hunt.VirtualRuns, "do at most `N` runs; on the real clock the default is 60")
 	a.outFlag(cmd)
+	cmd.PreRunE = a.retireOut
 	c.profile = a.profileFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
 	return cmd
 }
 
 func (c *huntCommand) run(ctx context.Context, args []string) error {
-	if err := c.retireOut(report.DocumentNames("hunt")...); err != nil {
-		return err
-	}
 	base, runner, err := c.profile.trials(args)
 	if err != nil {
 		return err
 	}
-	if runner.Real && !c.profile.cmd.Flags().Changed("runs") {
+	if runner.Real && !c.given("runs") {
 		c.runs = hunt.RealRuns
 	}
 	plan, err := hunt.NewPlan(base, runner, c.within, c.runs)
 	if err != nil {
 		return badInput(err)
 	}
-	if err := c.prepareOut(append(report.DocumentNames("hunt"), hunt.ProfileName)...); err != nil {
+	if err := c.prepareOut(hunt.ProfileName); err != nil {
 		return err
 	}
 	var bounds []string

@@ -86,15 +86,12 @@ func (a *app) writeStarter(path, driver string) error {
 	}); err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(map[string]string{"file": path, "schema": schema})
-	}
 	next := "loadbot run"
 	if driver == "exec" {
 		next = "name your programs in it, then loadbot run"
 	}
-	fmt.Fprintf(a.stdout, "Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shell.Word(path), schemaFile, next)
-	return nil
+	wrote := fmt.Sprintf("Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shell.Word(path), schemaFile, next)
+	return a.print(map[string]string{"file": path, "schema": schema}, wrote)
 }
 
 // provideSchema only warns, as the profile is of use without its schema.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -14,7 +15,6 @@ import (
 // A kubeCommand holds the flags of kube.
 type kubeCommand struct {
 	*app
-	cmd     *cobra.Command
 	profile *profileFlags
 	options kube.Options
 	startAt string
@@ -34,7 +34,7 @@ profile starts.`,
     --target game.example.com:7777 --start-at 2m | kubectl apply -f -
   kubectl logs -l job-name=loadbot --tail=-1 | loadbot report -`,
 	}
-	c := &kubeCommand{app: a, cmd: cmd}
+	c := &kubeCommand{app: a}
 	flags, o := cmd.Flags(), &c.options
 	flags.IntVar(&o.Shards, "shards", 0, "share the bots among `N` pods")
 	flags.StringVar(&o.Image, "image", "", "the `IMAGE` that the pods run")
@@ -55,14 +55,14 @@ profile starts.`,
 		if err != nil {
 			return badInput(err)
 		}
-		return c.print(plan)
+		return c.printPlan(plan)
 	}
 	return cmd
 }
 
 func (c *kubeCommand) plan(args []string) (*kube.Plan, error) {
 	errs := []error{c.options.Check()}
-	if c.cmd.Flags().Changed("start-at") {
+	if c.given("start-at") {
 		var err error
 		c.options.StartAt, err = parseStart(c.startAt, time.Now())
 		errs = append(errs, err)
@@ -100,7 +100,7 @@ func parseStart(text string, now time.Time) (time.Time, error) {
 	return start, nil
 }
 
-func (c *kubeCommand) print(plan *kube.Plan) error {
+func (c *kubeCommand) printPlan(plan *kube.Plan) error {
 	for _, warning := range plan.Warnings {
 		c.warnf("%s", warning)
 	}
@@ -112,17 +112,10 @@ func (c *kubeCommand) print(plan *kube.Plan) error {
 		c.notef("an autoscaler may remove a pod that has ended, and its result: if the cluster has one, add --hold 1h")
 	}
 	c.notef("when they have %s: %s logs -l job-name=%s --tail=-1 | %s report -", when, plan.Kubectl(), plan.Name, programName())
-	if c.json {
-		list, err := plan.List()
-		if err != nil {
-			return err
-		}
-		return c.printJSON(list)
-	}
+	list, listErr := plan.List()
 	text, err := plan.YAML()
-	if err != nil {
+	if err := cmp.Or(listErr, err); err != nil {
 		return err
 	}
-	_, err = c.stdout.Write(text)
-	return err
+	return c.print(list, string(text))
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,14 +50,11 @@ the output of ping or mtr. Nothing is sent on a real network.`,
 			}
 		}
 		measured := measure(n, plan)
-		if a.json {
-			return a.printJSON(measured)
-		}
-		fmt.Fprint(a.stdout, measured.Text())
+		text := measured.Text()
 		if !a.quiet {
-			fmt.Fprint(a.stdout, "\n", measured.Plot())
+			text += "\n" + measured.Plot()
 		}
-		return nil
+		return a.print(measured, text)
 	}
 	return cmd
 }

@@ -104,6 +104,15 @@ func (s *stream) label(text string, colour lipgloss.Color) string {
 // printJSON writes the one document of --json.
 func (a *app) printJSON(document any) error { return report.WriteJSON(a.stdout, document) }
 
+// print writes the document with --json, and otherwise the text.
+func (a *app) print(document any, text string) error {
+	if a.json {
+		return a.printJSON(document)
+	}
+	fmt.Fprint(a.stdout, text)
+	return nil
+}
+
 // warnf writes a line that --quiet does not hide.
 func (a *app) warnf(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "%s %s\n", a.stderr.label("warning:", yellow), fmt.Sprintf(format, args...))

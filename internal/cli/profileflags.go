@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -39,14 +40,13 @@ type profileFlags struct {
 	ownServer string
 
 	app                           *app
-	cmd                           *cobra.Command
 	settings, targets, thresholds []string
 	noThresholds                  bool
 }
 
 // profileFlags makes cmd take a profile and the flags that change it.
 func (a *app) profileFlags(cmd *cobra.Command) *profileFlags {
-	f := &profileFlags{app: a, cmd: cmd}
+	f := &profileFlags{app: a}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	for _, k := range keyFlags {
@@ -62,21 +62,15 @@ func (a *app) profileFlags(cmd *cobra.Command) *profileFlags {
 		}
 		return nil
 	}
-	f.complete()
+	a.completeProfile(cmd)
 	return f
-}
-
-// load reads the profile that args names, and prints its warnings. A command
-// that runs bots calls prepare instead.
-func (f *profileFlags) load(args []string) (*profiles.Profile, error) {
-	return f.loadChecked(args, nil)
 }
 
 // prepare loads the profile, and checks it against its driver, its behaviours
 // and the metrics too. It prints what the user should know before a run.
 func (f *profileFlags) prepare(args []string) (*run.Test, error) {
 	var test *run.Test
-	if _, err := f.loadChecked(args, func(p *profiles.Profile) (err error) {
+	if _, err := f.load(args, func(p *profiles.Profile) (err error) {
 		test, err = run.Prepare(p, f.app.drivers)
 		return err
 	}); err != nil {
@@ -91,7 +85,9 @@ func (f *profileFlags) prepare(args []string) (*run.Test, error) {
 	return test, nil
 }
 
-func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) error) (*profiles.Profile, error) {
+// load reads the profile that args names, and prints its warnings. A command
+// that runs bots calls prepare instead. check may be nil.
+func (f *profileFlags) load(args []string, check func(*profiles.Profile) error) (*profiles.Profile, error) {
 	if len(args) == 0 {
 		if args = orOwnProfile(args); len(args) > 0 {
 			f.app.notef("using the profile %s", args[0])
@@ -102,7 +98,7 @@ func (f *profileFlags) loadChecked(args []string, check func(*profiles.Profile) 
 		return nil, badInput(err)
 	}
 	request.Check = check
-	p, err := untilInterrupted(f.cmd.Context(), func() (*profiles.Profile, error) { return profiles.Load(request) })
+	p, err := untilInterrupted(f.app.cmd.Context(), func() (*profiles.Profile, error) { return profiles.Load(request) })
 	if err != nil {
 		return nil, badInput(err)
 	}
@@ -139,8 +135,8 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 		override(setting, asTyped("set", setting))
 	}
 	for _, k := range keyFlags {
-		if flag := f.cmd.Flags().Lookup(k.key); flag.Changed {
-			override(k.key+"="+flag.Value.String(), asTyped(k.key, flag.Value.String()))
+		if f.app.given(k.key) {
+			override(k.key+"="+f.app.typed(k.key), asTyped(k.key, f.app.typed(k.key)))
 		}
 	}
 	switch {
@@ -155,20 +151,13 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 		// An unset shell variable must not turn into a pass of the embedded server.
 		return request, errors.New("--target is empty: give HOST:PORT, or use --set target= for the embedded server")
 	case len(f.targets) > 0:
-		override(fmt.Sprintf("target=[%s]", strings.Join(quoteEach(f.targets), ",")), asTyped("target", strings.Join(f.targets, ",")))
+		list, _ := json.Marshal(f.targets) // Strings always encode.
+		override("target="+string(list), asTyped("target", strings.Join(f.targets, ",")))
 	}
 	for _, rule := range f.thresholds {
 		request.Thresholds = append(request.Thresholds, profiles.Threshold{Rule: rule, Pos: config.Pos{Source: "--threshold"}})
 	}
 	return request, nil
-}
-
-func quoteEach(texts []string) []string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = fmt.Sprintf("%q", text)
-	}
-	return quoted
 }
 
 // asTyped shows a flag and its value in a message.
@@ -189,13 +178,13 @@ func settingNamed(name string) string {
 	return ""
 }
 
-// complete tells shells what the argument and the flags may be.
-func (f *profileFlags) complete() {
+// completeProfile tells shells what the argument and the flags may be.
+func (a *app) completeProfile(cmd *cobra.Command) {
 	var shipped, drivers, behaviours, keys []cobra.Completion
 	for _, p := range profiles.Shipped() {
 		shipped = append(shipped, cobra.CompletionWithDesc(p.Name, p.Summary))
 	}
-	for _, d := range f.app.drivers {
+	for _, d := range a.drivers {
 		drivers = append(drivers, d.Name())
 	}
 	for _, b := range pluginhost.Builtins() {
@@ -204,7 +193,7 @@ func (f *profileFlags) complete() {
 	for _, key := range profiles.Keys() {
 		keys = append(keys, key+"=")
 	}
-	f.cmd.ValidArgsFunction = orFiles(shipped)
+	cmd.ValidArgsFunction = orFiles(shipped)
 	only := func(choices ...cobra.Completion) cobra.CompletionFunc {
 		return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	}
@@ -216,7 +205,7 @@ func (f *profileFlags) complete() {
 		"driver":    only(drivers...),
 		"set":       cobra.FixedCompletions(keys, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
 	} {
-		_ = f.cmd.RegisterFlagCompletionFunc(flag, complete) // fails only for an unknown flag
+		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails only for an unknown flag
 	}
 }
 

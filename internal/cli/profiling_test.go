@@ -14,13 +14,14 @@ import (
 // startProfiling acts on the flags for a game with no server of its own.
 func startProfiling(t *testing.T, flags string, clock profiles.Clock) (stop func() error, err error) {
 	t.Helper()
-	cmd := &cobra.Command{}
-	f := newApp(nil, Streams{}, nil).profilingFlags(cmd)
-	if err := cmd.ParseFlags(strings.Fields(flags)); err != nil {
+	a := newApp(nil, Streams{}, nil)
+	a.cmd = &cobra.Command{}
+	profilingFlags(a.cmd)
+	if err := a.cmd.ParseFlags(strings.Fields(flags)); err != nil {
 		t.Fatal(err)
 	}
-	session, err := f.start(&profiles.Profile{Clock: clock}, false)
-	return func() error { return f.stop(session) }, err
+	session, err := a.startProfiling(&profiles.Profile{Clock: clock}, false)
+	return func() error { return a.stopProfiling(session) }, err
 }
 
 func TestProfilingThatCannotStartLeavesEarlierFiles(t *testing.T) {

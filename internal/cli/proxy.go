@@ -23,7 +23,7 @@ type proxyCommand struct {
 	network                    *networks.Network
 	listen, target, spec, idle string
 	maxClients                 int
-	idleGiven, control         bool
+	control                    bool
 }
 
 func newProxyCommand(a *app) *cobra.Command {
@@ -51,10 +51,7 @@ first packet. It runs until Ctrl-C, or for --duration, and then prints its total
 	flags.Lookup("protocol").Usage = "carry only this `PROTOCOL`: udp, or tcp, which also carries WebSocket; left out, both"
 	// These fail only for an unknown flag.
 	_ = errors.Join(cmd.MarkFlagRequired("target"), cmd.MarkFlagRequired("network"), cmd.RegisterFlagCompletionFunc("network", completeNetwork()))
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c.idleGiven = flags.Changed("idle")
-		return c.run(cmd.Context())
-	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) }
 	return cmd
 }
 
@@ -155,7 +152,7 @@ func (c *proxyCommand) configure() (config proxy.Config, duration time.Duration,
 	}
 	config.Network = c.network.Model
 	config.UDPIdle, err = c.length("idle", c.idle)
-	if c.idleGiven { // Otherwise a connection says when it is over.
+	if a.given("idle") { // Otherwise a connection says when it is over.
 		config.TCPIdle = config.UDPIdle
 	}
 	return config, duration, err

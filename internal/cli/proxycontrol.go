@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"io"
 	"strings"
 	"sync"
 
@@ -14,36 +13,21 @@ import (
 // readNetworks gives the network that each line of standard input names, until stop is called.
 func (c *proxyCommand) readNetworks(ctx context.Context) (_ <-chan *netem.Network, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	lines, networks := make(chan string), make(chan *netem.Network)
-	go sendLines(ctx, c.app.stdin, lines) // which is not waited for, as a read cannot be called off
+	networks := make(chan *netem.Network)
 	var switching sync.WaitGroup
 	switching.Go(func() {
+		reader := bufio.NewReader(c.app.stdin)
 		for {
-			select {
-			case <-ctx.Done():
+			line, err := untilInterrupted(ctx, func() (string, error) { return reader.ReadString('\n') })
+			c.switchNetwork(ctx, line, networks)
+			if err != nil {
 				return
-			case line := <-lines:
-				c.switchNetwork(ctx, line, networks)
 			}
 		}
 	})
 	return networks, func() {
 		cancel()
 		switching.Wait()
-	}
-}
-
-func sendLines(ctx context.Context, from io.Reader, lines chan<- string) {
-	for reader := bufio.NewReader(from); ; {
-		line, err := reader.ReadString('\n')
-		select {
-		case <-ctx.Done():
-			return
-		case lines <- line:
-		}
-		if err != nil {
-			return
-		}
 	}
 }
 

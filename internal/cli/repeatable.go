@@ -32,19 +32,12 @@ func (a *app) checkRepeatable(ctx context.Context, p *profiles.Profile) error {
 	}
 	found := repeatability{Format: 1, Digests: [2]string{runs[0].Digest, runs[1].Digest}, Difference: result.FirstDifference(runs[0], runs[1])}
 	found.Repeatable = runs[0].Digest == runs[1].Digest
-	switch {
-	case a.json:
-		err = a.printJSON(found)
-	case found.Repeatable:
-		fmt.Fprintf(a.stdout, "It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0])
-	default:
-		fmt.Fprintf(a.stdout, "It does not repeat. The runs first differed %s.\n"+
-			"Look for what depends on a process number, a port, a memory address, or a file that the first run left.\n", found.Difference)
+	if found.Repeatable {
+		return a.print(found, fmt.Sprintf("It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0]))
 	}
-	if err != nil || found.Repeatable {
-		return err
-	}
-	return exitCode(exitFail)
+	text := fmt.Sprintf("It does not repeat. The runs first differed %s.\n"+
+		"Look for what depends on a process number, a port, a memory address, or a file that the first run left.\n", found.Difference)
+	return cmp.Or(a.print(found, text), exitCode(exitFail))
 }
 
 // runWhole gives the result of a run that nothing cut short.

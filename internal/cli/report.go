@@ -54,7 +54,7 @@ func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error 
 	overwritesInput := readsFrom(a.out)
 	results, err := untilInterrupted(ctx, func() ([]*result.Result, error) { return a.readResults(args) })
 	if !overwritesInput && !readsFrom(filepath.Join(a.out, report.Previous)) {
-		err = errors.Join(err, a.retireOut(report.AllNames()...))
+		err = errors.Join(err, a.inOut(report.Retire))
 	}
 	if err != nil {
 		return badInput(err)

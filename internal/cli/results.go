@@ -3,9 +3,12 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+
+	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
@@ -13,26 +16,16 @@ import (
 )
 
 // retireOut comes before all that may fail, so that an error leaves no earlier verdict in --out.
-func (a *app) retireOut(names ...string) error {
-	if a.out == "" {
-		return nil
-	}
-	if err := report.Retire(a.out, names...); err != nil {
-		return badInput(fmt.Errorf("--out: %w: name another folder", err))
-	}
-	return nil
-}
+func (a *app) retireOut(*cobra.Command, []string) error { return a.inOut(report.Retire) }
 
-// prepareOut makes sure, before any work, that --out can take the named
-// files. With no names, they are those of a run.
-func (a *app) prepareOut(names ...string) error {
+// prepareOut makes sure, before any work, that --out can take the command's files, and any others.
+func (a *app) prepareOut(others ...string) error { return a.inOut(report.Prepare, others...) }
+
+func (a *app) inOut(do func(dir string, names ...string) error, others ...string) error {
 	if a.out == "" {
 		return nil
 	}
-	if len(names) == 0 {
-		names = report.Names()
-	}
-	if err := report.Prepare(a.out, names...); err != nil {
+	if err := do(a.out, append(report.Names(a.cmd.Name()), others...)...); err != nil {
 		return badInput(fmt.Errorf("--out: %w: name another folder", err))
 	}
 	return nil
@@ -57,10 +50,23 @@ func (a *app) presentFiles(r *result.Result, files []report.File, path string) e
 		path = filepath.Join(a.out, result.FileName)
 		a.notef("Saved the result and its reports in %s\n", shell.Word(a.out))
 	}
-	if err := cmp.Or(saveErr, a.printResult(r, path)); err != nil {
-		return err
+	return cmp.Or(saveErr, a.printResult(r, path), verdictExit(r.Verdict))
+}
+
+// presentDocument saves and prints what tune, compare, capacity or hunt found, even
+// if an error cut the work short. That error then decides the exit code.
+func (a *app) presentDocument(d *report.Document, cutShort error) error {
+	saveErr := a.save(d.Files()...)
+	printErr := a.print(d.Data, d.Text(a.stdout.theme()))
+	if a.out != "" && saveErr == nil {
+		a.notef("\nThe reports are in %s", shell.Word(a.out))
 	}
-	return verdictExit(r.Verdict)
+	return cmp.Or(errors.Join(cutShort, saveErr, printErr), verdictExit(d.Verdict))
+}
+
+// verdictExit ends a command with the exit code of a verdict.
+func verdictExit(v result.Verdict) error {
+	return exitCode(map[result.Verdict]int{result.Fail: exitFail, result.Invalid: exitInvalid}[v])
 }
 
 func (a *app) printResult(r *result.Result, path string) error {

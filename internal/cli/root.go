@@ -17,11 +17,9 @@ func init() {
 	cobra.EnableTraverseRunHooks = true
 }
 
-// newRootCommand builds the tree of commands. started turns true once the
-// command line has been accepted.
-func newRootCommand(a *app) (root *cobra.Command, started *bool) {
-	started = new(bool)
-	root = &cobra.Command{
+// newRootCommand builds the tree of commands.
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
 		Use:   "loadbot",
 		Short: "Load-test an action-game server with bots that run the whole client loop",
 		Long: `loadbot load-tests action-game servers with bots that predict, reconcile and
@@ -37,7 +35,7 @@ It reports what the players would have felt.`,
 			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
 			}
-			*started = true
+			a.cmd = cmd
 			a.stdout.decorated = a.stdout.decorated && !a.quiet && !a.json
 			a.stderr.decorated = a.stderr.decorated && !a.quiet
 			return nil
@@ -62,7 +60,7 @@ It reports what the players would have felt.`,
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, such as what plugins log")
 	root.AddCommand(commands(a)...)
 	a.addHelp(root)
-	return root, started
+	return root
 }
 
 // unknownCommand refuses the first of args, if there is one, where cobra would

@@ -10,12 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/base/secret"
-	"github.com/loadbot-project/loadbot/internal/report"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -29,9 +27,7 @@ import (
 // A runCommand holds the flags of run.
 type runCommand struct {
 	*app
-	cmd       *cobra.Command
-	profile   *profileFlags
-	profiling profilingFlags
+	profile *profileFlags
 
 	seeds          int
 	shard, startAt string
@@ -54,7 +50,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
   loadbot run mixed --clock virtual --out results
   loadbot run --target 127.0.0.1:7777 --bots 1200 --threshold 'rtt.p99 < 80ms'`,
 	}
-	c := &runCommand{app: a, cmd: cmd, profile: a.profileFlags(cmd)}
+	c := &runCommand{app: a, profile: a.profileFlags(cmd)}
 	flags := cmd.Flags()
 	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs, with seeds counting up from the profile's; on the virtual clock if it can be")
 	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
@@ -62,17 +58,13 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
 	flags.BoolVar(&c.abortOnFail, "abort-on-fail", false, "stop as soon as a rule can no longer hold, and fail")
 	a.outFlag(cmd)
-	c.profiling = a.profilingFlags(cmd)
+	cmd.PreRunE = a.retireOut
+	profilingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
 	return cmd
 }
 
-func (c *runCommand) given(flag string) bool { return c.cmd.Flags().Changed(flag) }
-
 func (c *runCommand) run(ctx context.Context, args []string) error {
-	if err := c.retireOut(report.AllNames()...); err != nil {
-		return err
-	}
 	options, err := c.options()
 	if err != nil {
 		return badInput(err)
@@ -85,7 +77,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	session, err := c.profiling.start(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
+	session, err := c.startProfiling(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
 	if err != nil {
 		return err
 	}
@@ -96,7 +88,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res != nil && run.IsFault(runErr) {
 		runErr = nil // The verdict says it.
 	}
-	err = errors.Join(runError(runErr), c.profiling.stop(session))
+	err = errors.Join(runError(runErr), c.stopProfiling(session))
 	if res == nil {
 		return err
 	}

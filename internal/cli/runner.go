@@ -56,7 +56,7 @@ func (f *profileFlags) trials(args []string) (*profiles.Profile, *trial.Runner, 
 	}
 	p := test.Profile()
 	setsClock := func(setting string) bool { return strings.HasPrefix(units.Fold(setting), "clock=") }
-	if !f.cmd.Flags().Changed("clock") && !slices.ContainsFunc(f.settings, setsClock) {
+	if !f.app.given("clock") && !slices.ContainsFunc(f.settings, setsClock) {
 		p = trial.PreferVirtual(p, f.app.drivers)
 	}
 	runner := trial.Over(p, f.app.drivers, f.app.runOptions())

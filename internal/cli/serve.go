@@ -12,7 +12,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/profiles"
-	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -21,14 +20,12 @@ var botFlags = []string{"bots", "network", "behaviour", "clock", "transport", "t
 
 type serveCommand struct {
 	*app
-	cmd       *cobra.Command
-	profile   *profileFlags
-	profiling profilingFlags
-	listen    string
+	profile *profileFlags
+	listen  string
 }
 
 func newServeCommand(a *app) *cobra.Command {
-	c := &serveCommand{app: a, cmd: &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "serve [PROFILE]",
 		Short: "Run the server alone, on real sockets",
 		Long: `Serve runs the server that "run" embeds, for bots in other processes or on other
@@ -37,10 +34,10 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 		Example: `  loadbot serve --listen :7777 &
   loadbot run --target 127.0.0.1:7777
   loadbot serve --listen 0.0.0.0:7777 --set server.tick=128Hz --metrics :9100`,
-	}}
-	flags := c.cmd.Flags()
+	}
+	c, flags := &serveCommand{app: a}, cmd.Flags()
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:7777", "listen at `HOST:PORT`; loopback unless a host is given, and port 0 picks a free one")
-	c.profile = a.profileFlags(c.cmd)
+	c.profile = a.profileFlags(cmd)
 	c.profile.serving = true
 	for _, name := range botFlags {
 		flags.Lookup(name).Hidden = true
@@ -48,16 +45,14 @@ block. Stopped, it says goodbye to its players and prints its own figures.`,
 	flags.Lookup("duration").Usage = "stop after this `TIME`; at 0, only a signal stops it"
 	flags.Lookup("driver").Usage = "the `NAME` of the game to serve"
 	flags.Lookup("threshold").Usage = "judge the server's own figures by a `RULE`, such as 'tick_time.p99 < 2ms'; repeatable"
-	a.outFlag(c.cmd)
-	c.profiling = a.profilingFlags(c.cmd)
-	c.cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
-	return c.cmd
+	a.outFlag(cmd)
+	cmd.PreRunE = a.retireOut
+	profilingFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	return cmd
 }
 
 func (c *serveCommand) run(ctx context.Context, args []string) error {
-	if err := c.retireOut(report.AllNames()...); err != nil {
-		return err
-	}
 	address, err := live.Address(c.listen)
 	if err != nil {
 		return badInput(fmt.Errorf("--listen: %w", err))
@@ -78,7 +73,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 		ctx, cancel = context.WithTimeout(ctx, length)
 		defer cancel()
 	}
-	session, err := c.profiling.start(p, true)
+	session, err := c.startProfiling(p, true)
 	if err != nil {
 		return err
 	}
@@ -89,7 +84,7 @@ func (c *serveCommand) run(ctx context.Context, args []string) error {
 	if figures == nil {
 		return errors.Join(err, session.Close())
 	}
-	if err := errors.Join(err, c.profiling.stop(session)); err != nil {
+	if err := errors.Join(err, c.stopProfiling(session)); err != nil {
 		return withExit(exitError, errors.Join(err, c.present(figures)))
 	}
 	return c.present(figures)
@@ -103,14 +98,14 @@ func (c *serveCommand) noteLoad(load serve.Load) {
 // a run of its bots, so --duration and --threshold stand apart from them.
 func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Duration, err error) {
 	for _, name := range botFlags {
-		if c.cmd.Flags().Changed(name) {
+		if c.given(name) {
 			c.warnf("--%s does nothing for a server: give it to \"loadbot run\"", name)
 		}
 	}
 	duration := c.cmd.Flags().Lookup("duration")
 	timed := duration.Changed
 	duration.Changed, c.profile.noThresholds = false, true
-	if p, err = c.profile.load(args); err != nil {
+	if p, err = c.profile.load(args, nil); err != nil {
 		return nil, 0, err
 	}
 	if text := duration.Value.String(); timed {

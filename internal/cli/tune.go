@@ -51,15 +51,13 @@ It exits with 0 for a recommendation, and 99 if nothing passes.`,
 	flags.StringArrayVar(&c.figures, "figure", nil, "add a column for this `FIGURE`; repeatable")
 	cmd.MarkFlagsMutuallyExclusive("minimise", "maximise")
 	a.outFlag(cmd)
+	cmd.PreRunE = a.retireOut
 	c.profile = a.profileFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
 	return cmd
 }
 
 func (c *tuneCommand) run(ctx context.Context, args []string) error {
-	if err := c.retireOut(report.DocumentNames("tune")...); err != nil {
-		return err
-	}
 	axes, err := tune.ParseAxes(c.vary)
 	if err != nil {
 		return badInput(err)
@@ -68,7 +66,7 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if runner.Real && !c.profile.cmd.Flags().Changed("seeds") {
+	if runner.Real && !c.given("seeds") {
 		c.seeds = realSeeds
 	}
 	plan, err := tune.NewPlan(ctx, runner, tune.Request{
@@ -78,7 +76,7 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	if err := c.prepareOut(report.DocumentNames("tune")...); err != nil {
+	if err := c.prepareOut(); err != nil {
 		return err
 	}
 

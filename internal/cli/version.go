@@ -79,9 +79,6 @@ func newVersionCommand(a *app) *cobra.Command {
 }
 
 func (a *app) printVersion() error {
-	if a.json {
-		return a.printJSON(readBuild())
-	}
-	_, err := fmt.Fprintln(a.stdout, readBuild())
-	return err
+	build := readBuild()
+	return a.print(build, fmt.Sprintln(build))
 }

@@ -46,16 +46,16 @@ func (d *Document) writeMarkdown(w io.Writer) error {
 	return err
 }
 
-// Names lists the names that every run's Files have.
-func Names() []string { return namesOf(Files(&result.Result{})) }
-
-// AllNames adds those that only some have.
-func AllNames() []string {
-	return namesOf(Files(&result.Result{ServerProfile: &result.ServerProfile{CPUFile: []byte{}, HeapFile: []byte{}}}))
+// Names lists the files that a command may save.
+func Names(command string) []string {
+	switch command {
+	case "run", "serve", "report":
+		return namesOf(Files(&result.Result{ServerProfile: &result.ServerProfile{CPUFile: []byte{}, HeapFile: []byte{}}}))
+	case "explain":
+		return namesOf(StoryFiles(nil))
+	}
+	return namesOf((&Document{Command: command}).Files())
 }
-
-// DocumentNames lists the files that a command's Document is saved as.
-func DocumentNames(command string) []string { return namesOf((&Document{Command: command}).Files()) }
 
 func namesOf(files []File) []string { return each(files, func(f File) string { return f.Name }) }
 

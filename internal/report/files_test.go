@@ -31,7 +31,7 @@ func TestASavedResultRendersAsTheLiveOneDid(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range Names() {
+		for _, name := range namesOf(Files(live)) {
 			if got := rendered(t, read[0], name); got != rendered(t, live, name) || got == "" {
 				t.Errorf("%s differs", name)
 			}
@@ -163,7 +163,7 @@ func TestADayLongRunsFilesStaySmall(t *testing.T) {
 	run := failing()
 	run.Duration = 24 * time.Hour
 	r := run.Result(t)
-	for _, name := range Names() {
+	for _, name := range namesOf(Files(r)) {
 		if size := len(rendered(t, r, name)); size > 5e6 {
 			t.Errorf("%s has %d B", name, size)
 		}

@@ -90,7 +90,7 @@ func TestPrepareFindsWhatWouldStopASave(t *testing.T) {
 		cases["locked"] = "cannot write in the folder"
 	}
 	for path, want := range cases {
-		if err := Prepare(filepath.Join(dir, path), Names()...); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Prepare(filepath.Join(dir, path), Names("run")...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", path, err, want)
 		}
 	}

@@ -26,9 +26,6 @@ func Story(s *story.Story, theme Theme) string {
 	return d.Text(theme)
 }
 
-// StoryNames lists the files that a story is saved as.
-func StoryNames() []string { return namesOf(StoryFiles(nil)) }
-
 // StoryFiles are named so that they can share a folder with a run's.
 func StoryFiles(s *story.Story) []File {
 	return []File{jsonFile("explain.json", s), {"explain.html", func(w io.Writer) error { return storyPage(s).HTML(w) }}}
