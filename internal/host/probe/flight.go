@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
-	"github.com/loadbot-project/loadbot/internal/base/chans"
 )
 
 const (
@@ -32,9 +31,6 @@ type FlightRecorder struct {
 	dir      string
 	recorder *trace.FlightRecorder
 
-	wake chan struct{}
-	stop chan struct{}
-	done chan struct{}
 	// saving lets one goroutine at a time use the recorder and the files.
 	saving sync.Mutex
 
@@ -60,25 +56,15 @@ func StartFlightRecorder(limit time.Duration, dir string) (*FlightRecorder, erro
 		return nil, fmt.Errorf("cannot save traces in %s: %w", dir, err)
 	}
 	trial.Discard()
-	f := &FlightRecorder{
-		limit:    limit,
-		dir:      dir,
-		recorder: trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: flightWindow, MaxBytes: flightBytes}),
-		wake:     make(chan struct{}, 1),
-		stop:     make(chan struct{}),
-		done:     make(chan struct{}),
-	}
-	if err := f.recorder.Start(); err != nil {
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: flightWindow, MaxBytes: flightBytes})
+	if err := recorder.Start(); err != nil {
 		return nil, err
 	}
-	go f.saveInBackground()
-	return f, nil
+	return &FlightRecorder{limit: limit, dir: dir, recorder: recorder}, nil
 }
 
 // Stop ends the tracing. It returns the first error that saving a trace met.
 func (f *FlightRecorder) Stop() error {
-	close(f.stop)
-	<-f.done
 	f.flush()
 	f.recorder.Stop()
 	return f.err
@@ -95,7 +81,7 @@ func (f *FlightRecorder) capture(tick slowTick) *savedTrace {
 	if f.pending == nil {
 		name := fmt.Sprintf("slow-tick-%.3fs-match-%d.trace", tick.began.Seconds(), tick.match)
 		f.pending = &savedTrace{path: filepath.Join(f.dir, name)}
-		chans.Wake(f.wake)
+		time.AfterFunc(aftermath, f.flush) // After Stop, it finds nothing to do.
 	}
 	f.pending.ticks++
 	return f.pending
@@ -121,21 +107,6 @@ func (f *FlightRecorder) file(t *savedTrace) string {
 		return ""
 	}
 	return t.path
-}
-
-func (f *FlightRecorder) saveInBackground() {
-	defer close(f.done)
-	for {
-		select {
-		case <-f.wake:
-		case <-f.stop:
-			return
-		}
-		if chans.ClosesWithin(f.stop, aftermath) {
-			return
-		}
-		f.flush()
-	}
 }
 
 // flush saves the pending trace and deletes those that no tick refers to.

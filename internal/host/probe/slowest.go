@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -58,15 +59,12 @@ func (s *slowest) add(tick slowTick) {
 	tick.trace = s.flight.capture(tick)
 	s.reviewAt.Store(int64(tick.began + tick.Took + reviewAfter))
 
-	if last := result.MaxSlowTicks - 1; len(s.ticks) > last {
-		s.flight.release(s.ticks[last].trace)
-		s.ticks = s.ticks[:last]
+	s.ticks = append(s.ticks, tick)
+	slices.SortStableFunc(s.ticks, func(a, b slowTick) int { return cmp.Compare(b.Took, a.Took) })
+	if len(s.ticks) > result.MaxSlowTicks {
+		s.flight.release(s.ticks[result.MaxSlowTicks].trace)
+		s.ticks = s.ticks[:result.MaxSlowTicks]
 	}
-	place := 0
-	for place < len(s.ticks) && s.ticks[place].Took >= tick.Took {
-		place++
-	}
-	s.ticks = slices.Insert(s.ticks, place, tick)
 	if len(s.ticks) == result.MaxSlowTicks {
 		s.floor.Store(int64(s.ticks[len(s.ticks)-1].Took) + 1)
 	}
