@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -90,31 +91,21 @@ func WhyInvalid(res *result.Result) string {
 // inParallel calls do for 0 to n-1, starting them in order, until ctx ends or
 // one fails. It returns the error of the lowest number, whichever came first.
 func inParallel(ctx context.Context, workers, n int, do func(i int) error) error {
-	var (
-		mu       sync.Mutex
-		next     int
-		firstErr error
-		running  sync.WaitGroup
-	)
-	claim := func() (int, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		next++
-		return next - 1, next <= n && ctx.Err() == nil
-	}
-	for range min(workers, n) {
+	var failed atomic.Bool
+	var running sync.WaitGroup
+	busy, errs := make(chan struct{}, workers), make([]error, n)
+	for i := range n {
+		busy <- struct{}{}
+		if ctx.Err() != nil || failed.Load() {
+			break
+		}
 		running.Go(func() {
-			for i, ok := claim(); ok; i, ok = claim() {
-				if err := do(i); err != nil {
-					mu.Lock()
-					if i < n {
-						n, firstErr = i, err
-					}
-					mu.Unlock()
-				}
+			if errs[i] = do(i); errs[i] != nil {
+				failed.Store(true)
 			}
+			<-busy
 		})
 	}
 	running.Wait()
-	return firstErr
+	return cmp.Or(errs...)
 }

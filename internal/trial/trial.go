@@ -13,7 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
-	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -34,8 +34,7 @@ func (t Trial) String() string {
 
 // A Test is a trial that has been checked. It is good for one run.
 type Test interface {
-	ParseFigure(text string) (result.Figure, error)
-	Rules() []rule.Rule
+	Layout() *record.Layout
 	Warnings() []string
 	Duration() time.Duration
 	// Run gives a partial result when ctx ends.
@@ -88,10 +87,6 @@ func checkGroupSizes(p *profiles.Profile, settings []string) error {
 }
 
 type profileTest struct{ *run.Test }
-
-func (t profileTest) ParseFigure(text string) (result.Figure, error) {
-	return t.Layout().ParseFigure(text)
-}
 
 func (t profileTest) Warnings() []string {
 	return slices.Concat(t.Profile().Warnings, t.Test.Warnings())

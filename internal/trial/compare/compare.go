@@ -118,15 +118,11 @@ func (p pair) settings() []result.Change {
 	for _, change := range changes {
 		isChange[change] = true
 	}
-	settings := []result.Change{}
-	for _, change := range changes {
-		inherited := change
+	return slices.DeleteFunc(append([]result.Change{}, changes...), func(change result.Change) bool {
 		parts := strings.SplitN(change.Key, ".", 3)
-		if inherited.Key = parts[len(parts)-1]; len(parts) < 3 || parts[0] != "groups" || !isChange[inherited] {
-			settings = append(settings, change)
-		}
-	}
-	return settings
+		change.Key = parts[len(parts)-1]
+		return len(parts) == 3 && parts[0] == "groups" && isChange[change]
+	})
 }
 
 func namesOf(figures []result.Figure) (names []string) {

@@ -103,13 +103,8 @@ type Test struct {
 	Err  error
 }
 
-// ParseFigure reads a figure of the run.
-func (t Test) ParseFigure(text string) (result.Figure, error) {
-	return t.Fake.layout().ParseFigure(text)
-}
-
-// Rules gives the run's rules.
-func (t Test) Rules() []rule.Rule { return t.Fake.layout().Rules() }
+// Layout gives the run's figures and rules.
+func (t Test) Layout() *record.Layout { return t.Fake.layout() }
 
 // Warnings gives the same one for every trial.
 func (Test) Warnings() []string { return []string{"the run is a fake"} }

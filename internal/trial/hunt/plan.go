@@ -41,7 +41,7 @@ func NewPlan(base *profiles.Profile, runner *trial.Runner, within []string, budg
 	if err != nil {
 		return nil, err
 	}
-	for _, rule := range test.Rules() {
+	for _, rule := range test.Layout().Rules() {
 		p.rules = append(p.rules, rule.Text)
 	}
 	const noRules, remedy = "the profile has no thresholds, so ", ": add a rule, as with --threshold 'corrections.rate < 1'"

@@ -1,6 +1,9 @@
 package stats
 
-import "gonum.org/v1/gonum/stat/distuv"
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
 
 // A Count is a number of events, and how much there was for them to happen in.
 type Count struct{ Events, Exposure float64 }
@@ -28,10 +31,8 @@ func RateDifference(before, after Count, dispersion float64, family int) *Interv
 // events would, from how each split over the same spans of time. It is Pearson's
 // chi-squared over its degrees of freedom, and at least 1.
 func Dispersion(before, after []float64) float64 {
-	var sumBefore, sumAfter, chiSquared, spans float64
-	for i := range before {
-		sumBefore, sumAfter = sumBefore+before[i], sumAfter+after[i]
-	}
+	var chiSquared, spans float64
+	sumBefore, sumAfter := floats.Sum(before), floats.Sum(after)
 	if sumBefore == 0 || sumAfter == 0 {
 		return 1
 	}

@@ -84,10 +84,8 @@ func tailOf(family int) float64 { return (1 - confidence) / 2 / float64(family) 
 // meanVariance is exact for equal values, so that a figure that never moves
 // still meets a rule such as "== 0.1" and shows no noise.
 func meanVariance(values []float64) (mean, variance float64) {
-	for _, v := range values {
-		if v != values[0] {
-			return stat.MeanVariance(values, nil)
-		}
+	if slices.Min(values) != slices.Max(values) {
+		return stat.MeanVariance(values, nil)
 	}
 	return values[0], 0
 }

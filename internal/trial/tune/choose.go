@@ -9,28 +9,30 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-// A study is a sweep in the making. Its candidates and runs are in step.
+// A study is a sweep in the making.
 type study struct {
 	*Plan
-	sweep *finding.Sweep
-	runs  []series
-	// places holds each candidate's place in the grid: an interrupted sweep may lack some.
-	places []int
+	sweep   *finding.Sweep
+	entries []*entry
+}
+
+// An entry is one of the sweep's candidates, with its runs.
+type entry struct {
+	*finding.Candidate
+	trial trial.Trial
+	runs  series
 }
 
 // Run does the sweep, calling progress after each run. When ctx ends or a run
 // cannot be done, it still gives what it has, as a partial sweep.
 func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*finding.Sweep, error) {
-	grid := make([]int, len(p.candidates))
-	for i := range grid {
-		grid[i] = i
-	}
 	count := &tally{show: progress}
 	count.total, _ = p.Size()
-	runs, err := p.measure(ctx, grid, p.request.Seeds, count)
+	runs, err := p.measure(ctx, p.candidates, p.request.Seeds, count)
 	unproven := p.witness.Unproven()
 	for _, candidate := range runs {
 		for i := range candidate {
@@ -38,7 +40,7 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*findin
 		}
 	}
 	s := p.newStudy(runs)
-	s.markFront()
+	markFront(s.entries, s.tradeOff)
 	ranking := s.ranking()
 	if !s.sweep.Partial {
 		s.sweep.NoEffect = s.idleKeys()
@@ -77,17 +79,15 @@ func (p *Plan) newStudy(runs []series) *study {
 		}
 		r = r[:s.sweep.Seeds.Count]
 		j := p.judge(r, s.sweep.Seeds.First)
-		s.sweep.Candidates = append(s.sweep.Candidates, &finding.Candidate{
-			Settings: settingsAt(p.request.Axes, place), Judgement: j, Pass: j.Verdict == result.Pass,
-		})
-		s.runs, s.places = append(s.runs, r), append(s.places, place)
+		c := &finding.Candidate{Settings: settingsAt(p.request.Axes, place), Judgement: j, Pass: j.Verdict == result.Pass}
+		s.sweep.Candidates = append(s.sweep.Candidates, c)
+		s.entries = append(s.entries, &entry{c, p.candidates[place], r})
 	}
 	return s
 }
 
 // cost is a candidate's mean, turned so that less is better.
-func (s *study) cost(candidate, column int) float64 {
-	c := s.sweep.Candidates[candidate]
+func (s *study) cost(c *entry, column int) float64 {
 	e, ok := c.Figures[s.sweep.Columns[column].Figure]
 	switch {
 	case !ok || c.Verdict == result.Invalid:
@@ -98,41 +98,42 @@ func (s *study) cost(candidate, column int) float64 {
 	return e.Mean
 }
 
-func (s *study) tradeOff(candidate int) point {
-	return point{s.cost(candidate, s.front[0]), s.cost(candidate, s.front[len(s.front)-1])}
+// A point has two costs, of which less is better.
+type point struct{ x, y float64 }
+
+func (p point) compare(q point) int { return cmp.Or(cmp.Compare(p.x, q.x), cmp.Compare(p.y, q.y)) }
+
+func (s *study) tradeOff(c *entry) point {
+	return point{s.cost(c, s.front[0]), s.cost(c, s.front[len(s.front)-1])}
 }
 
-func (s *study) markFront() {
-	points := make([]point, len(s.runs))
-	for i := range points {
-		points[i] = s.tradeOff(i)
-	}
-	for i, onFront := range paretoFront(points) {
-		s.sweep.Candidates[i].Pareto = onFront
+// markFront marks the candidates that no other beats on one cost without losing
+// on the other. Equal ones share their fate, and one with a NaN takes no part.
+func markFront(entries []*entry, tradeOff func(*entry) point) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(c *entry) bool { return math.IsNaN(tradeOff(c).x + tradeOff(c).y) })
+	slices.SortFunc(entries, func(a, b *entry) int { return tradeOff(a).compare(tradeOff(b)) })
+	last := point{y: math.Inf(1)}
+	for _, c := range entries {
+		if at := tradeOff(c); at.y < last.y || at == last {
+			c.Pareto, last = true, at
+		}
 	}
 }
 
 // ranking lists the passing candidates, best first. The front's figures
 // settle a dead heat, such as several with no corrections at all.
-func (s *study) ranking() []int {
-	var ranking []int
-	for i, c := range s.sweep.Candidates {
-		if c.Pass {
-			ranking = append(ranking, i)
-		}
-	}
-	slices.SortFunc(ranking, func(a, b int) int {
-		pa, pb := s.tradeOff(a), s.tradeOff(b)
-		return cmp.Or(cmp.Compare(s.cost(a, objective), s.cost(b, objective)),
-			cmp.Compare(pa.x, pb.x), cmp.Compare(pa.y, pb.y), cmp.Compare(a, b))
+func (s *study) ranking() []*entry {
+	passing := slices.DeleteFunc(slices.Clone(s.entries), func(c *entry) bool { return !c.Pass })
+	slices.SortStableFunc(passing, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(s.cost(a, objective), s.cost(b, objective)), s.tradeOff(a).compare(s.tradeOff(b)))
 	})
-	return ranking
+	return passing
 }
 
-func (s *study) conclude(ranking []int) {
+func (s *study) conclude(ranking []*entry) {
 	s.sweep.Verdict = result.Invalid
 	if len(ranking) > 0 {
-		s.sweep.Verdict, s.sweep.Recommended = result.Pass, s.sweep.Candidates[ranking[0]].Settings
+		s.sweep.Verdict, s.sweep.Recommended = result.Pass, ranking[0].Settings
 		s.markTies(ranking[0], ranking[1:])
 		s.sweep.Edges = s.edges()
 	} else if miss := nearestMiss(s.sweep.Candidates); miss != nil {
@@ -178,13 +179,13 @@ func (s *study) edges() []finding.Edge {
 func (s *study) idleKeys() []string {
 	same := func(a, b sample) bool { return slices.Compare(a.figures, b.figures) == 0 }
 	var keys []string
-	stride := len(s.runs)
+	stride := len(s.entries)
 	for _, axis := range s.sweep.Varied {
 		stride /= len(axis.Values)
 		idle := len(axis.Values) > 1
-		for i := 0; idle && i < len(s.runs); i++ {
+		for i := 0; idle && i < len(s.entries); i++ {
 			withFirstValue := i - i/stride%len(axis.Values)*stride
-			idle = slices.EqualFunc(s.runs[i], s.runs[withFirstValue], same)
+			idle = slices.EqualFunc(s.entries[i].runs, s.entries[withFirstValue].runs, same)
 		}
 		if idle {
 			keys = append(keys, axis.Key)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
@@ -12,31 +13,31 @@ import (
 // confirm runs the best candidate on fresh seeds, since the best of many has
 // usually been lucky, and the runner-up beside it. One that fails there gives
 // way to the next. It returns what is left of the ranking.
-func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int, error) {
+func (s *study) confirm(ctx context.Context, ranking []*entry, count *tally) ([]*entry, error) {
 	fresh := s.sweep.Seeds
 	fresh.First += uint64(fresh.Count)
 	for ; len(ranking) > 0; ranking = ranking[1:] {
-		var places []int
-		for _, candidate := range ranking[:min(len(ranking), 2, (maxRuns-count.done)/fresh.Count)] {
-			places = append(places, s.places[candidate])
+		var best []trial.Trial
+		for _, c := range ranking[:min(len(ranking), 2, (maxRuns-count.done)/fresh.Count)] {
+			best = append(best, c.trial)
 		}
-		if places == nil {
+		if best == nil {
 			s.sweep.Partial = true
 			s.sweep.Warnings = append(s.sweep.Warnings, "no runs were left to confirm another candidate, as "+runLimit)
 			break
 		}
-		count.total = count.done + len(places)*fresh.Count
-		runs, err := s.measure(ctx, places, fresh, count)
+		count.total = count.done + len(best)*fresh.Count
+		runs, err := s.measure(ctx, best, fresh, count)
 		if s.sweep.Partial = count.done < count.total; s.sweep.Partial {
 			return ranking, err
 		}
-		c := s.sweep.Candidates[ranking[0]]
+		c := ranking[0]
 		c.Confirmation = &finding.Confirmation{Seeds: fresh, Judgement: s.judge(runs[0], fresh.First)}
 		if c.Pass = c.Confirmation.Verdict == result.Pass; !c.Pass {
 			continue
 		}
 		if len(runs) > 1 && !slices.ContainsFunc(runs[1], func(run sample) bool { return run.invalid != "" }) {
-			s.sweep.Rematch = &finding.Rematch{RunnerUp: s.sweep.Candidates[ranking[1]].Settings}
+			s.sweep.Rematch = &finding.Rematch{RunnerUp: ranking[1].Settings}
 			s.sweep.Rematch.Difference, s.sweep.Rematch.Standing = s.duel(runs[0], runs[1], 1)
 		}
 		break
@@ -46,11 +47,10 @@ func (s *study) confirm(ctx context.Context, ranking []int, count *tally) ([]int
 
 // markTies sets each rival against the winner. The intervals hold together,
 // so the truly best is the winner or tied with it at least 95% of the time.
-func (s *study) markTies(winner int, rivals []int) {
+func (s *study) markTies(winner *entry, rivals []*entry) {
 	for _, rival := range rivals {
-		difference, standing := s.duel(s.runs[winner], s.runs[rival], len(rivals))
-		c := s.sweep.Candidates[rival]
-		c.Difference, c.Tied = difference, standing != finding.Ahead
+		difference, standing := s.duel(winner.runs, rival.runs, len(rivals))
+		rival.Difference, rival.Tied = difference, standing != finding.Ahead
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
@@ -86,7 +87,7 @@ func NewPlan(ctx context.Context, runner *trial.Runner, request Request) (*Plan,
 	if err != nil {
 		return nil, p.refuse(0, err)
 	}
-	if err := p.chooseFigures(first); err != nil {
+	if err := p.chooseFigures(first.Layout()); err != nil {
 		return nil, err
 	}
 	return p, runner.Check(ctx, p.candidates, p.check)
@@ -104,7 +105,7 @@ func (p *Plan) Size() (runs int, playing time.Duration) {
 
 func (p *Plan) check(candidate int, test trial.Test, err error) error {
 	for i := 0; err == nil && i < len(p.figures); i++ {
-		_, err = test.ParseFigure(p.figures[i].String())
+		_, err = test.Layout().ParseFigure(p.figures[i].String())
 	}
 	if err != nil {
 		return p.refuse(candidate, err)
@@ -133,9 +134,9 @@ func (p *Plan) Warnings() []string {
 	return distinct
 }
 
-func (p *Plan) chooseFigures(test trial.Test) error {
+func (p *Plan) chooseFigures(layout *record.Layout) error {
 	asked := p.request.Objective
-	aim, err := test.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
+	aim, err := layout.ParseFigure(cmp.Or(asked.Figure, correctionsFigure))
 	switch {
 	case err != nil && asked.Figure == "":
 		return fmt.Errorf("this driver does not measure %s: choose another figure with --minimise", correctionsFigure)
@@ -151,19 +152,19 @@ func (p *Plan) chooseFigures(test trial.Test) error {
 	// A game that lacks one side of the trade has the objective in its place.
 	for _, name := range []string{delayFigure, correctionsFigure} {
 		side := objective
-		if f, err := test.ParseFigure(name); err == nil {
+		if f, err := layout.ParseFigure(name); err == nil {
 			side = p.column(f)
 		}
 		p.front = append(p.front, side)
 	}
 	p.front = slices.Compact(p.front)
 
-	p.rules = test.Rules()
+	p.rules = layout.Rules()
 	for _, rule := range p.rules {
 		p.column(rule.Figure)
 	}
 	for _, text := range p.request.Figures {
-		f, err := test.ParseFigure(text)
+		f, err := layout.ParseFigure(text)
 		if err != nil {
 			return err
 		}

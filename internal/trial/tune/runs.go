@@ -54,7 +54,7 @@ type tally struct {
 // measure runs the candidates on the seeds. It goes seed by seed, so that what
 // an interrupted sweep has done is still a fair comparison, and back and forth
 // over the candidates, so that a machine that drifts favours none.
-func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seeds, progress *tally) ([]series, error) {
+func (p *Plan) measure(ctx context.Context, candidates []trial.Trial, seeds finding.Seeds, progress *tally) ([]series, error) {
 	all, n := make([]series, len(candidates)), len(candidates)
 	for i := range all {
 		all[i] = make(series, seeds.Count)
@@ -68,7 +68,7 @@ func (p *Plan) measure(ctx context.Context, candidates []int, seeds finding.Seed
 	trials := make([]trial.Trial, n*seeds.Count)
 	for i := range trials {
 		place, round := turn(i)
-		trials[i] = trial.Trial{Settings: p.candidates[candidates[place]].Settings, Seed: seeds.First + uint64(round)}
+		trials[i] = trial.Trial{Settings: candidates[place].Settings, Seed: seeds.First + uint64(round)}
 	}
 	return all, p.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error {
 		switch {

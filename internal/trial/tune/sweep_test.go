@@ -3,6 +3,7 @@ package tune
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -289,12 +290,16 @@ func TestADriftingMachineFavoursNoCandidate(t *testing.T) {
 func TestParetoFrontMatchesItsDefinition(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		points := make([]point, 1+random.IntN(12))
-		for i := range points {
-			points[i] = point{float64(random.IntN(5)), float64(random.IntN(5))}
+		var entries []*entry
+		at := map[*entry]point{}
+		for range 1 + random.IntN(12) {
+			c := &entry{Candidate: &finding.Candidate{}}
+			entries, at[c] = append(entries, c), point{float64(random.IntN(5)), float64(random.IntN(5))}
 		}
-		for i, onFront := range paretoFront(points) {
-			p := points[i]
+		markFront(entries, func(c *entry) point { return at[c] })
+		points := slices.Collect(maps.Values(at))
+		for c, p := range at {
+			onFront := c.Pareto
 			if beaten := slices.ContainsFunc(points, func(q point) bool { return q != p && q.x <= p.x && q.y <= p.y }); beaten == onFront {
 				t.Fatalf("%v among %v: on the front is %t", p, points, onFront)
 			}
