@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func means(t *testing.T, of trial, seeds int, figures ...string) map[string]float64 {
+func means(t *testing.T, of experiment, seeds int, figures ...string) map[string]float64 {
 	t.Helper()
 	spreads, err := of.measure(t.Context(), seeds, figures...)
 	if err != nil {
@@ -51,7 +51,7 @@ func TestStormFindings(t *testing.T) {
 
 func TestWindowLosesNothingWhereThreeCopiesDo(t *testing.T) {
 	const lost, carried = "inputs_lost.count", "input_window.mean"
-	window := trial{profile: "window"}
+	window := experiment{profile: "window"}
 	within(t, "the inputs lost with three copies", means(t, window.with("client.redundancy=3"), 5, lost)[lost], 64, 67)
 	whole := means(t, window, 5, lost, carried)
 	within(t, "the inputs lost with the window", whole[lost], 0, 0)
@@ -71,7 +71,7 @@ func TestRewindGivesThePublishedResults(t *testing.T) {
 		{[]string{near}, 16, 140, 190},
 		{[]string{near, capped}, 16, 140, 190},
 	} {
-		m, name := means(t, trial{"rewind", c.settings}, 4, shots, hits, least, most), strings.Join(c.settings, " ")
+		m, name := means(t, experiment{"rewind", c.settings}, 4, shots, hits, least, most), strings.Join(c.settings, " ")
 		within(t, name+": shots", m[shots], 16, 16)
 		within(t, name+": hits", m[hits], c.hits, c.hits)
 		within(t, name+": the least rewind", m[least], c.least, c.most)
@@ -81,11 +81,11 @@ func TestRewindGivesThePublishedResults(t *testing.T) {
 
 func TestAdaptivePacerBeatsDecay(t *testing.T) {
 	for i, limit := range []struct{ repeatsTimes, repeatsPlus, depthTimes float64 }{{0.4, 0, 1.25}, {0.25, 0, 1}, {1, 1, 1.05}} {
-		d, err := pacerTrials[i].duel(t.Context(), 50)
+		d, err := pacerExperiments[i].duel(t.Context(), 50)
 		if err != nil {
 			t.Fatal(err)
 		}
-		name := pacerTrials[i].profile
+		name := pacerExperiments[i].profile
 		within(t, name+": repeats", d.adaptive[repeats].mean(), 0, limit.repeatsTimes*d.decay[repeats].mean()+limit.repeatsPlus)
 		within(t, name+": depth", d.adaptive[depth].mean(), math.SmallestNonzeroFloat64, limit.depthTimes*d.decay[depth].mean())
 	}

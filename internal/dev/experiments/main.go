@@ -29,7 +29,7 @@ func tabulate(ctx context.Context, args []string, seeds int) (string, error) {
 	case len(args) == 1 && args[0] == "storm":
 		return stormTable(ctx, cmp.Or(seeds, 200))
 	case len(args) == 1 && args[0] == "pacers":
-		return pacersTable(ctx, cmp.Or(seeds, 50), pacerTrials, tabledNetworks)
+		return pacersTable(ctx, cmp.Or(seeds, 50), pacerExperiments, tabledNetworks)
 	case len(args) > 1 && args[0] == "networks":
 		return pacersTable(ctx, cmp.Or(seeds, 50), nil, args[1:])
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 // storm counts frozen ticks over the span that the published figure covers.
-var storm = trial{"storm", []string{"phases.moving={from: 1s, until: 28s}"}}
+var storm = experiment{"storm", []string{"phases.moving={from: 1s, until: 28s}"}}
 
 // A stormRow is one line of the published table, which gives single runs.
 type stormRow struct {
