@@ -44,10 +44,7 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 	for _, t := range r.Thresholds {
 		suite.add(junitCase{Name: t.Rule, Class: "loadbot.thresholds", Output: t.Figure + ": " + t.Measured()}, outcomeOf(t), t.Reason())
 	}
-	var reasons []string
-	for _, reason := range r.Reasons {
-		reasons = append(reasons, reason.Text)
-	}
+	reasons := each(r.Reasons, result.Reason.String)
 	if r.Verdict == result.Unjudged {
 		reasons = append(reasons, "a shard or a server alone is not judged")
 	}

@@ -14,10 +14,7 @@ import (
 // A cell is empty where there were no samples.
 func writeTimeline(w io.Writer, r *result.Result) error {
 	figures, phases := timelineFigures(r), phasesInOrder(r)
-	t := Table{Head: []string{"from", "until", "phases", "bots"}}
-	for _, f := range figures {
-		t.Head = append(t.Head, f.String())
-	}
+	t := Table{Head: append([]string{"from", "until", "phases", "bots"}, each(figures, result.Figure.String)...)}
 	for i, point := range r.Timeline {
 		from := r.PointStart(i)
 		during := slices.DeleteFunc(slices.Clone(phases), func(name string) bool {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -74,24 +75,12 @@ func (q quantity) bare() bool { return q.unit == "" }
 
 // formatShifted writes v times 10^power with no more digits than v needs.
 func formatShifted(v float64, power int) string {
-	digits, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', -1, 64), "e")
-	written, _ := strconv.Atoi(exponent)
-	if v == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
+	exact, finite := new(big.Rat).SetString(fmt.Sprint(FormatFloat(v), "e", power))
+	if !finite {
 		return FormatFloat(v)
 	}
-	sign := ""
-	if v < 0 {
-		sign, digits = "-", digits[1:]
-	}
-	digits = strings.Replace(digits, ".", "", 1)
-	switch point := written + power + 1; {
-	case point <= 0:
-		return sign + "0." + strings.Repeat("0", -point) + digits
-	case point >= len(digits):
-		return sign + digits + strings.Repeat("0", point-len(digits))
-	default:
-		return sign + digits[:point] + "." + digits[point:]
-	}
+	decimals, _ := exact.FloatPrec()
+	return exact.FloatString(decimals)
 }
 
 // ParseFloat reads a finite decimal number that has no unit.

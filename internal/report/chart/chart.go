@@ -6,7 +6,10 @@
 // a chart needs no script to be seen.
 package chart
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Chart is a plot, in the units of its data.
 type Chart struct {
@@ -124,11 +127,8 @@ type Reading struct {
 
 // Add adds a series, unless it has nothing to draw.
 func (c *Chart) Add(s Series) {
-	for _, p := range s.Points {
-		if p.drawable() {
-			c.Series = append(c.Series, s)
-			return
-		}
+	if slices.ContainsFunc(s.Points, Point.drawable) {
+		c.Series = append(c.Series, s)
 	}
 }
 
