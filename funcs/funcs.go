@@ -22,8 +22,8 @@ type Game struct {
 	Systems []string
 
 	// Play is one life of a bot. It calls [Bot.Joined] once it is in the game, and
-	// returns when ctx ends, or to leave sooner. An error before then is why the
-	// bot failed or was dropped, so its text should not vary from bot to bot.
+	// returns when ctx ends. If it returns sooner, the bot has failed or been dropped.
+	// Its error is then counted as the cause, so the text should not vary from bot to bot.
 	Play func(ctx context.Context, bot *Bot) error
 	// Streams says that the bots dial TCP, so that their links' figures are kept.
 	Streams bool

@@ -71,7 +71,8 @@ func TestThePilotFollowsPlans(t *testing.T) {
 	const tick = time.Second / 60
 	res, _ := playFaked(t, driverOf(funcs.Game{Serve: serveEcho, Metrics: pingMetrics, Play: func(ctx context.Context, bot *funcs.Bot) error {
 		pilot := bots.NewPilot(bot.BotConfig, tick, func(view *plans.View) { view.Self.Alive = true })
-		for bot.Joined(); ctx.Err() == nil; time.Sleep(tick) {
+		go ping("udp")(ctx, bot) //nolint:errcheck // it ends with the life
+		for ; ctx.Err() == nil; time.Sleep(tick) {
 			if step := pilot.Step(bot.Now()); step.Move != (plans.Vec{}) {
 				bot.Recorder.Count(metric.Shots, bot.Now(), 1)
 			}
@@ -122,7 +123,7 @@ func TestTicksAreTimedBySystem(t *testing.T) {
 func TestHowABotEnds(t *testing.T) {
 	after := func(then func(context.Context) error) func(context.Context, *funcs.Bot) error {
 		return func(ctx context.Context, bot *funcs.Bot) error {
-			bot.Joined()
+			go ping("udp")(ctx, bot) //nolint:errcheck // it ends with the life
 			time.Sleep(time.Second)
 			return then(ctx)
 		}
@@ -132,8 +133,13 @@ func TestHowABotEnds(t *testing.T) {
 		verdict result.Verdict
 		want    []string
 	}{
-		"it leaves": {after(func(context.Context) error { return nil }), result.Pass, []string{"bots_joined.count == 3"}},
-		"an error":  {after(func(context.Context) error { return errors.New("kicked") }), result.Fail, []string{"bots_dropped{cause=kicked}.count == 3"}},
+		"it returns early": {after(func(context.Context) error { return nil }), result.Fail, []string{`bots_dropped{cause="bot returned early"}.count == 3`}},
+		"it never dials": {func(ctx context.Context, bot *funcs.Bot) error {
+			bot.Joined()
+			<-ctx.Done()
+			return nil
+		}, result.Fail, []string{`"the client sent nothing over its link`}},
+		"an error": {after(func(context.Context) error { return errors.New("kicked") }), result.Fail, []string{"bots_dropped{cause=kicked}.count == 3"}},
 		"an error with its address": {func(_ context.Context, bot *funcs.Bot) error {
 			return &net.OpError{Op: "read", Source: &net.UDPAddr{Port: bot.Number}, Addr: &net.UDPAddr{Port: 7}, Err: errors.New("no")}
 		}, result.Fail, []string{`"3 of 3 bots failed to join: read :7: no`}},

@@ -148,7 +148,7 @@ func expect(t *testing.T, res *result.Result, verdict result.Verdict, rules ...s
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, ok := res.Lookup(r.Figure); !ok || !r.Holds(got) {
+		if got, ok := res.WithLeftOut().Lookup(r.Figure); !ok || !r.Holds(got) {
 			t.Errorf("want %s, but it is %v (it has samples: %t)", text, got, ok)
 		}
 	}

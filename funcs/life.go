@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -29,10 +30,12 @@ type life struct {
 	game   *game
 	config driver.BotConfig
 	status driver.Status
+	// culprit is set once the life has ended badly.
+	culprit blame.Party
 	// cancel is nil until the function is started.
 	cancel context.CancelFunc
 	// leaveAt is Never until the bot is told to leave.
-	joinedAt, leaveAt time.Duration
+	leaveAt time.Duration
 	// Each tick the worker starts a canary, a goroutine that only sets canaryRan.
 	pulseAt, canaryAt time.Duration
 	canary            func()
@@ -59,6 +62,17 @@ type ending struct {
 	// asked says that its context had ended.
 	asked bool
 }
+
+// A failure is why a life ends badly. Its culprit stands unless the wire shows another.
+type failure struct {
+	reason, hint string
+	culprit      blame.Party
+}
+
+var (
+	serverExited = failure{"server exited", "", blame.Server}
+	sentNothing  = failure{"bot sent nothing", "its function must dial through its funcs.Bot", blame.Client}
+)
 
 func newLife(g *game, config driver.BotConfig, engine participant.Life) *life {
 	l := &life{Life: engine, game: g, config: config, leaveAt: driver.Never, pulseAt: config.Start}
@@ -101,13 +115,14 @@ func (l *life) Advance(now time.Duration) {
 	}
 	if l.status.State == driver.Joining && l.joined.Load() {
 		// The engine must see it playing before it can see it leave.
-		if l.status.State, l.joinedAt = driver.Playing, now; ending != nil {
+		l.status.State = driver.Playing
+		if ending != nil {
 			l.Wake()
 		}
 	} else if ending != nil {
 		l.returned(ending)
-	} else if reason, hint := l.overdue(now); reason != "" {
-		l.end(reason, hint)
+	} else if f := l.overdue(now); f.reason != "" {
+		l.end(f)
 	}
 }
 
@@ -173,45 +188,52 @@ func (l *life) pulse(now time.Duration) {
 }
 
 // overdue tells why a function that is still running should be given up on, if it should.
-func (l *life) overdue(now time.Duration) (reason, hint string) {
-	heard, sent, server := &l.Path.History.Heard, &l.Path.History.Sent, l.game.server
+func (l *life) overdue(now time.Duration) failure {
+	dog, server := &l.Path.Watchdog, l.game.server
+	_, served := dog.LastServed()
 	switch {
 	case server != nil && chans.IsClosed(server.exited):
-		return "server exited", ""
+		return serverExited
 	case l.leaveAt != driver.Never:
 		if now-l.leaveAt >= l.config.Client.Timeout {
-			return "bot ignored its context", "its function must return when that ends"
+			return failure{"bot ignored its context", "its function must return when that ends", blame.Client}
 		}
 	case l.status.State == driver.Playing:
-		if heard.Packets+sent.Packets > 0 && now-max(heard.Last, l.joinedAt) >= l.config.Client.Timeout {
-			return driver.TimedOut, ""
+		reason := dog.TimedOut(now, l.config.Client.Timeout)
+		if reason != "" && !dog.HasSent() {
+			return sentNothing
 		}
+		return failure{reason: reason}
 	case now-l.config.Start < l.config.JoinTimeout:
-	case heard.Packets > 0:
-		return "bot never joined", "its function must call Joined once it is in the game"
-	case sent.Packets == 0:
-		return "bot sent nothing", "its function must dial through its funcs.Bot"
+	case served:
+		return failure{"bot never joined", "its function must call Joined once it is in the game", blame.Client}
+	case !dog.HasSent():
+		return sentNothing
 	default:
-		return driver.NoAnswer, ""
+		return failure{reason: dog.Unanswered(driver.NoAnswer)}
 	}
-	return "", ""
+	return failure{}
 }
 
 func (l *life) returned(e *ending) {
 	switch server := l.game.server; {
 	case errors.Is(e.err, errPanicked):
-		l.end(e.err.Error(), "")
+		l.end(failure{e.err.Error(), "", blame.Client})
 	case server != nil && chans.IsClosed(server.exited):
-		l.end("server exited", "")
-	case e.err != nil && !e.asked: // Libraries end with all kinds of error once they are told to.
-		l.end(reasonOf(e.err), "")
-	case l.status.State == driver.Joining && !e.asked:
-		l.end("bot never joined", "its function returned without a call of Joined")
-	default:
+		l.end(serverExited)
+	case e.asked: // Libraries end with all kinds of error once they are told to.
 		l.status.State = driver.Left
-		l.cancel()
+	case e.err != nil:
+		l.end(failure{reasonOf(e.err), "", blame.Client})
+	case l.status.State == driver.Joining:
+		l.end(failure{"bot never joined", "its function returned without a call of Joined", blame.Client})
+	default:
+		l.end(failure{"bot returned early", "its function must play until its context ends; for shorter lives, set stay", blame.Client})
 	}
 }
+
+// Culprit tells the engine who ended the life.
+func (l *life) Culprit() blame.Party { return l.culprit }
 
 // reasonOf leaves out the bot's own address, which would make each error a cause of its own.
 func reasonOf(err error) string {
@@ -222,12 +244,12 @@ func reasonOf(err error) string {
 	return text
 }
 
-func (l *life) end(reason, hint string) {
+func (l *life) end(f failure) {
 	state := driver.Dropped
 	if l.status.State == driver.Joining {
 		state = driver.Failed
 	}
-	l.status = driver.Status{State: state, Reason: reason, Hint: hint}
+	l.status, l.culprit = driver.Status{State: state, Reason: f.reason, Hint: f.hint}, f.culprit
 	l.samples.Flush(l.config.Recorder)
 	l.cancel()
 	l.hangUp()

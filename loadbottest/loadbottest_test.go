@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,20 +29,27 @@ var sleepy = funcs.Driver("sleepy", func(settings driver.Settings) (funcs.Game, 
 	err := settings.Options.Decode(&options)
 	return funcs.Game{
 		Metrics: metric.Set{Standard: []metric.ID{metric.Corrections}},
-		Serve: func(ctx context.Context, server *funcs.Server) error {
+		Serve: func(_ context.Context, server *funcs.Server) error {
 			if options.Leak {
 				go func() { select {} }()
 			}
 			if options.Fault != "" {
 				return errors.New(options.Fault)
 			}
-			_, err := server.ListenPacket()
-			<-ctx.Done()
+			conn, err := server.ListenPacket()
+			for packet := make([]byte, 1); err == nil; {
+				var from net.Addr
+				if _, from, err = conn.ReadFrom(packet); err == nil {
+					_, err = conn.WriteTo(packet, from)
+				}
+			}
 			return err
 		},
 		Play: func(ctx context.Context, bot *funcs.Bot) error {
+			conn, server := bot.DialPacket()
 			for bot.Joined(); ctx.Err() == nil; time.Sleep(options.Every) {
 				bot.Recorder.Count(metric.Corrections, bot.Now(), 1)
+				_, _ = conn.WriteTo([]byte{1}, server) // as lossy as UDP is
 			}
 			return nil
 		},

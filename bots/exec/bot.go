@@ -65,7 +65,7 @@ func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	return &bot{
 		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
 		account: g.directory.open(config.Number, config.Recorder, life.Wake), mailbox: mailbox{wake: life.Wake},
-		vitals: newVitals(config.Start), answerAt: driver.Never, pulseAt: config.Start,
+		vitals: newVitals(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}
 }
 
@@ -114,6 +114,7 @@ func (b *bot) Advance(now time.Duration) {
 // begin opens the endpoint, and has a client play.
 func (b *bot) begin() error {
 	g, address := b.game, ""
+	b.watchdog.Unlinked = !g.protocol.linked()
 	if g.protocol.linked() {
 		e, err := openEndpoint(b)
 		if err != nil {

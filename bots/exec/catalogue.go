@@ -81,10 +81,13 @@ func newCatalogue() *catalogue {
 	return &catalogue{set: metric.Set{Custom: []metric.Definition{samplesRejectedDefinition}}, byName: map[string]*declared{}}
 }
 
-// standardNames is indexed by metric.ID.
+// standardNames is indexed by metric.ID. It leaves the names of metric.Wire free for the programs' own.
 var standardNames = func() (names []string) {
 	for _, definition := range metric.Standard() {
 		names = append(names, definition.Name)
+	}
+	for _, id := range metric.Wire {
+		names[id] = ""
 	}
 	return names
 }()
@@ -107,7 +110,7 @@ func (c *catalogue) declare(standard []string, custom map[string]customMetric) e
 func (c *catalogue) declareStandard(name string) error {
 	index := slices.Index(standardNames, name)
 	switch id := metric.ID(index); {
-	case index < 0:
+	case index < 0 || name == "":
 		return fmt.Errorf("%s is not a standard metric: declare it under options.custom_metrics%s", units.Quote(name), orNearest(name, standardNames))
 	case slices.Contains(measuredByTester, id):
 		return fmt.Errorf("loadbot measures %s itself: leave it out", name)

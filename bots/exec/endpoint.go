@@ -46,8 +46,6 @@ type endpoint interface {
 	address() string
 	// deliver passes on what has come from the server.
 	deliver(packet []byte)
-	// hungUp reports whether the server has closed the client's newest connection.
-	hungUp() bool
 	close()
 }
 
@@ -103,10 +101,4 @@ func (e *socketEndpoint) deliver(packet []byte) {
 	}
 }
 
-func (e *socketEndpoint) hungUp() bool { return e.streams.HungUp() }
-
 func (e *socketEndpoint) close() { _ = e.socket.Close() } // nothing is lost with it
-
-var serverHungUp = &fault{reason: "server closed the connection", hint: "it refused or dropped the client, and its own log may say why"}
-
-func (b *bot) hungUp() bool { return b.endpoint != nil && b.endpoint.hungUp() }

@@ -5,54 +5,51 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
 const (
-	// steadySends is how often a client must have sent for its silence to mean that it hangs.
-	steadySends = 10
 	// firstSendGrace is how long a client that has joined may take to use its link, when it is time to leave.
 	firstSendGrace = time.Second
 	// exitGrace is how long past its stop_timeout a client may take to be killed and read out.
 	exitGrace = 1500 * time.Millisecond
 	// linger lets the worker poll the endpoint once more, for the client's goodbye.
 	linger = 2 * time.Millisecond
-	// never is when what has not happened yet last happened.
-	never time.Duration = -1
 )
 
 // vitals are what a bot's life is judged by.
 type vitals struct {
-	sends int
-	// The client last sent at sentAt, and the server was last heard at heardAt.
-	sentAt, heardAt, joinedAt time.Duration
+	watchdog         *watchdog.Watchdog
+	sentAt, joinedAt time.Duration
 	// The bot is told to leave at leaveAt. Once both ends have shown that they are
 	// still there, it tells the client at stopAt, and is gone at endAt.
 	leaveAt, stopAt, endAt time.Duration
 	saidLeft               bool
 	// fault, unless nil, ends the life.
 	fault *fault
+	// culprit is set once it has ended badly.
+	culprit blame.Party
 }
 
 // A fault is why a life ends badly.
 type fault struct {
 	reason, hint string
-	// ofClient blames the process.
-	ofClient bool
+	// culprit is "" if only the wire can tell.
+	culprit blame.Party
 }
 
-func newVitals(start time.Duration) vitals {
-	return vitals{sentAt: never, heardAt: never, joinedAt: start, leaveAt: driver.Never, stopAt: driver.Never, endAt: driver.Never}
+func newVitals(start time.Duration, dog *watchdog.Watchdog) vitals {
+	return vitals{watchdog: dog, joinedAt: start, leaveAt: driver.Never, stopAt: driver.Never, endAt: driver.Never}
 }
 
 // noteSent takes the time at which the client sent something, and returns it as one that never goes back.
 func (b *bot) noteSent(at time.Duration) time.Duration {
-	b.sends++
 	b.sentAt = max(b.sentAt, at, b.config.Start)
 	return b.sentAt
 }
 
 func (b *bot) noteHeard(at time.Duration) {
-	b.heardAt = at
 	if !b.announces() {
 		b.join(at)
 	}
@@ -68,6 +65,7 @@ func (b *bot) join(now time.Duration) {
 
 // review moves the life on, or ends it.
 func (b *bot) review(now time.Duration) {
+	b.watchdog.Alive(time.Duration(b.client.printedAt.Load()))
 	switch f := b.diagnose(now); {
 	case now >= b.endAt:
 		b.end(driver.Status{State: driver.Left}, false)
@@ -89,7 +87,8 @@ func (b *bot) mayStop() bool {
 		return b.leaveAt != driver.Never
 	}
 	serverDone := b.server != nil && b.server.ending.Load() != nil
-	return (b.heardAt >= b.leaveAt || serverDone) && (!b.isSteady() || b.aliveAt() >= b.leaveAt)
+	servedAt, _ := b.watchdog.LastServed()
+	return (servedAt >= b.leaveAt || serverDone) && b.watchdog.ClientSeenSince(b.leaveAt)
 }
 
 func (b *bot) hasStopped(now time.Duration) bool {
@@ -107,31 +106,26 @@ func (b *bot) hasStopped(now time.Duration) bool {
 	return now >= limit
 }
 
-func (b *bot) isSteady() bool { return b.sends >= steadySends }
-
-// aliveAt is when the client last sent or printed.
-func (b *bot) aliveAt() time.Duration { return max(b.sentAt, time.Duration(b.client.printedAt.Load())) }
-
 // diagnose tells what has gone wrong by now, if anything.
 func (b *bot) diagnose(now time.Duration) *fault {
 	stopping := b.stopAt != driver.Never
 	if e := b.client.ending.Load(); e != nil && !b.excuses(e) {
-		if b.status.State == driver.Playing && b.hungUp() {
-			return serverHungUp
+		if b.status.State == driver.Playing && b.watchdog.HungUp() {
+			return silenceFault(watchdog.ServerHungUp)
 		}
-		return &fault{"client " + e.how, "a client must keep playing until it is told to end", true}
+		return &fault{"client " + e.how, "a client must keep playing until it is told to end", blame.Client}
 	}
 	switch {
 	case stopping:
 		return nil
 	case b.fault != nil:
 		return b.fault
-	case b.saidLeft && b.hungUp():
-		return serverHungUp
+	case b.saidLeft && b.watchdog.HungUp():
+		return silenceFault(watchdog.ServerHungUp)
 	case b.saidLeft:
-		return &fault{reason: "client left", hint: `a client prints "left" before it reads "stop" only if it has lost that bot`}
+		return &fault{reason: "client left", hint: `a client prints "left" before it reads "stop" only if it has lost that bot`, culprit: blame.Client}
 	case b.server != nil && b.server.hasFailed(b.leaveAt != driver.Never):
-		return &fault{reason: "server exited"}
+		return &fault{reason: "server exited", culprit: blame.Server}
 	case b.status.State == driver.Joining && now >= min(b.config.Start+b.config.JoinTimeout, later(b.leaveAt, b.config.Client.Timeout)):
 		return b.whyNotJoined()
 	case b.status.State == driver.Playing && b.endpoint != nil:
@@ -149,46 +143,54 @@ func (b *bot) excuses(e *ending) bool {
 func later(at, by time.Duration) time.Duration { return min(at, driver.Never-by) + by }
 
 func (b *bot) whyNotJoined() *fault {
-	switch {
-	case b.endpoint != nil && b.heardAt == never:
+	switch _, served := b.watchdog.LastServed(); {
+	case b.endpoint != nil && !served:
 		return b.whyUnanswered()
 	case b.group.holdsMany():
-		return &fault{"client never joined", `with options.bots_per_process above 1, it must print {"joined": NUMBER} for each bot, and ` + flushEachLine, true}
+		return &fault{"client never joined", `with options.bots_per_process above 1, it must print {"joined": NUMBER} for each bot, and ` + flushEachLine, blame.Client}
 	}
-	return &fault{"client never joined", "it must print the text of options.joined_when, and " + flushEachLine, true}
+	return &fault{"client never joined", "it must print the text of options.joined_when, and " + flushEachLine, blame.Client}
 }
 
 func (b *bot) whyUnanswered() *fault {
 	switch {
-	case b.sends == 0 && b.group.holdsMany():
-		return &fault{"client sent nothing", `with options.bots_per_process above 1, it must read {"start": …} from its standard input, and send to that address`, true}
-	case b.sends == 0:
-		return &fault{"client sent nothing", "it must send to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", true}
+	case !b.watchdog.HasSent() && b.group.holdsMany():
+		return &fault{"client sent nothing", `with options.bots_per_process above 1, it must read {"start": …} from its standard input, and send to that address`, blame.Client}
+	case !b.watchdog.HasSent():
+		return &fault{"client sent nothing", "it must send to LOADBOT_ADDRESS, which is {address} in options.command; if it is slow to start, raise join.timeout", blame.Client}
 	case b.link.Target() == nil:
-		return &fault{reason: "client named no server", hint: `give a target, or options.server to start one, or have the client print {"connect": "HOST:PORT"}`}
-	case b.status.State == driver.Playing:
-		return &fault{reason: driver.TimedOut}
+		return &fault{reason: "client named no server", hint: `give a target, or options.server to start one, or have the client print {"connect": "HOST:PORT"}`, culprit: blame.Client}
 	}
-	return &fault{reason: driver.NoAnswer}
+	return silenceFault(b.watchdog.Unanswered(driver.NoAnswer))
 }
 
-// whySilent blames whichever end fell silent first, once one has been so for too long.
+// whySilent asks the watchdog, unless the client has joined without using its link.
 func (b *bot) whySilent(now time.Duration) *fault {
-	timeout := b.config.Client.Timeout
-	serverSilent := now >= max(b.heardAt, b.joinedAt)+timeout
-	neverSent := b.sends == 0 && now >= max(b.leaveAt, b.joinedAt+firstSendGrace)
+	reason := b.watchdog.TimedOut(now, b.config.Client.Timeout)
 	switch {
-	case b.heardAt == never && (serverSilent || neverSent):
+	case !b.watchdog.HasSent() && (reason != "" || now >= max(b.leaveAt, b.joinedAt+firstSendGrace)):
 		return b.whyUnanswered()
-	case serverSilent && b.hungUp():
-		return serverHungUp
-	case serverSilent && b.sentAt <= b.heardAt, b.isSteady() && now >= b.aliveAt()+timeout && b.sentAt <= b.heardAt:
-		return &fault{"client hung", "it stopped sending while the server still answered; if it only pauses, as to load a level, raise client.timeout", true}
-	case serverSilent:
-		return &fault{reason: driver.TimedOut}
+	case reason == "":
+		return nil
+	case b.link.Target() == nil:
+		return b.whyUnanswered()
 	}
-	return nil
+	return silenceFault(reason)
 }
+
+// silenceFault adds advice to one of the watchdog's reasons.
+func silenceFault(reason string) *fault {
+	switch reason {
+	case watchdog.ClientHung:
+		return &fault{reason, "it stopped sending while the server still answered; if it only pauses, as to load a level, raise client.timeout", blame.Client}
+	case watchdog.ServerHungUp:
+		return &fault{reason, "it refused or dropped the client, and its own log may say why", blame.Server}
+	}
+	return &fault{reason: reason}
+}
+
+// Culprit tells the engine who ended the life.
+func (b *bot) Culprit() blame.Party { return b.culprit }
 
 func (b *bot) fail(f *fault) {
 	state := driver.Dropped
@@ -196,7 +198,8 @@ func (b *bot) fail(f *fault) {
 		state = driver.Failed
 	}
 	b.client.report(fmt.Sprint("bot ", b.config.Number), f.reason, "Its client")
-	b.end(driver.Status{State: state, Reason: f.reason, Hint: f.hint}, f.ofClient)
+	b.culprit = f.culprit
+	b.end(driver.Status{State: state, Reason: f.reason, Hint: f.hint}, f.culprit == blame.Client)
 }
 
 func (b *bot) end(status driver.Status, blamed bool) {

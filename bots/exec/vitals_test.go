@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
 // A fakeLink is also the endpoint, and carries nothing.
@@ -25,8 +28,13 @@ func (l *fakeLink) Open(_ time.Duration, t *path.Target) error { l.target = t; r
 func (*fakeLink) Addr() netip.AddrPort                         { return netip.AddrPort{} }
 func (*fakeLink) address() string                              { return "127.0.0.1:40000" }
 func (*fakeLink) deliver([]byte)                               {}
-func (*fakeLink) hungUp() bool                                 { return false }
 func (*fakeLink) close()                                       {}
+
+// nobody takes what the watchdog finds.
+type nobody struct{}
+
+func (nobody) Stalled(watchdog.Stall)                      {}
+func (nobody) TesterStalls(time.Duration) []blame.Interval { return nil }
 
 // A story is 10 s of play, with time-outs of 5 s and 8 s. Both ends send every
 // 10 ms until their time, and a client that is not told otherwise ends when asked.
@@ -53,21 +61,28 @@ func (s story) play(t *testing.T) string {
 	if !s.noTarget {
 		way.target = new(path.Target)
 	}
-	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}})
+	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}, Path: new(path.Path)})
 	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
 	bench.members[0].mailbox, bench.group.options.StopTimeout = &b.mailbox, 2*time.Second
 	bench.print(s.says)
 
-	now := time.Duration(0)
+	now, watched := time.Duration(0), false
 	for ; now < time.Minute; now += 10 * time.Millisecond {
 		if now == s.at && s.then != nil {
 			s.then(bench, b)
 		}
 		if now < cmp.Or(s.clientUntil, time.Hour) && bench.ending.Load() == nil {
-			b.noteSent(now)
+			b.watchdog.Sent(path.Up, now)
+			b.watchdog.Delivered(path.Up, now)
 		}
 		if now < cmp.Or(s.serverUntil, time.Hour) && way.target != nil {
+			b.watchdog.Sent(path.Down, now)
+			b.watchdog.Delivered(path.Down, now)
 			b.Receive(now, nil)
+		}
+		if b.status.State == driver.Playing && !watched {
+			watched = true
+			b.watchdog.Start(now, nobody{}, metric.Discard{})
 		}
 		if now == 10*time.Second {
 			b.Leave(now)
@@ -100,7 +115,7 @@ func TestALifeEndsWithThePartyAtFault(t *testing.T) {
 		"it crashes with packets under way": {story{at: late, then: serverEnds(crash)}, "server exited at 10s"},
 		"it ends with its last player":      {story{serverUntil: late, at: 10100 * time.Millisecond, then: serverEnds(nil)}, "left at 10s"},
 		"the client hangs":                  {story{clientUntil: 2 * time.Second}, "client hung at 7s"},
-		"and the server then falls silent":  {story{clientUntil: 30 * time.Millisecond, serverUntil: time.Second}, "client hung at 6s"},
+		"and the server then falls silent":  {story{clientUntil: 300 * time.Millisecond, serverUntil: time.Second}, "client hung at 5s"},
 		"the client hangs at the end":       {story{clientUntil: late}, "client hung at 15s"},
 		"the client only listens":           {story{clientUntil: 30 * time.Millisecond}, "left at 10s"},
 		"the client crashes at the end":     {story{at: late, then: crashes}, "client exited (exit status 3) at 10s"},

@@ -63,6 +63,11 @@ const (
 	SetupTime
 	JoinRetries
 
+	ServerGap
+	ClientGap
+	DownlinkGap
+	Reconnects
+
 	standardCount
 )
 
@@ -103,6 +108,16 @@ const (
 	// CauseDropped is for the last ticks of a bot that counts in BotsDropped.
 	CauseDropped = "dropped"
 )
+
+// The causes of Reconnects.
+const (
+	// CauseFirst is for the first in a bot's life, such as that from a lobby to its match.
+	CauseFirst    = "first"
+	CauseRepeated = "repeated"
+)
+
+// Wire lists the metrics that the tester takes from the packets of every game. A driver's own metric of the same name takes the place of one.
+var Wire = []ID{ServerGap, ClientGap, DownlinkGap, Reconnects}
 
 // The directions of Retransmissions and StreamDelay.
 const (
@@ -188,6 +203,12 @@ var standard = [standardCount]Definition{
 
 	Retransmissions: trouble("retransmissions", "", "segments that TCP sent again").byDirection(),
 	StreamDelay:     distribution("stream_delay", Milliseconds, "from a write entering a connection's link to its leaving it").byDirection(),
+
+	ServerGap:   distribution("server_gap", Milliseconds, "time between the packets that the server sent to one bot, before the link"),
+	ClientGap:   distribution("client_gap", Milliseconds, "time between the packets that a bot sent, before the link"),
+	DownlinkGap: distribution("downlink_gap", Milliseconds, "time between the packets that reached a bot"),
+	Reconnects: trouble("reconnects", "", "times that a bot connected again after its server had closed the connection that carried play").splitBy(
+		CauseFirst, CauseRepeated),
 }
 
 func (d Definition) byDirection() Definition {

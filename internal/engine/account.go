@@ -1,56 +1,89 @@
 package engine
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
-// A bot reports a silence when it ends, so the one that it leaves in would go
-// unmeasured. The engine closes that account for it: the time for which a bot
-// was connected is reported, or counted in ticks_missing, or within the
-// allowance for what is under way at any moment.
-const (
-	allowanceMin  = 250 * time.Millisecond
-	allowanceGaps = 4
-	// missingStep is how finely missing ticks are spread over their time.
-	missingStep = 100 * time.Millisecond
-	// A client counts as hung when it has kept a rhythm for hungAfterPackets and
-	// then sent nothing for hungAfter, and for allowanceGaps of its longest gaps.
-	hungAfter        = 500 * time.Millisecond
-	hungAfterPackets = 10
-	// outageNear is how long before a silence an outage may end and still explain it.
-	outageNear = time.Second
-)
+// missingStep is how finely missing ticks are spread over their time.
+const missingStep = 100 * time.Millisecond
 
 // SilencingStall is the least stall after which a silence may be the tester's own doing.
 const SilencingStall = time.Second
 
-// A listener is a bot that knows better than its path what it has heard.
+// missingCauses gives the cause of ticks_missing for each party that the watchdog names.
+var missingCauses = map[blame.Party]string{
+	blame.Server: metric.CauseServer, blame.Client: metric.CauseClient, blame.Uplink: metric.CauseNetwork, blame.Downlink: metric.CauseNetwork,
+}
+
+// A listener is a bot that can tell a snapshot from a packet that only keeps the connection alive.
 type listener interface {
 	// LastSnapshot is when the newest one arrived.
 	LastSnapshot() time.Duration
 }
 
-// An accountant is a bot that knows which of the server's ticks it has reported.
+// An accountant is a bot whose server keeps its figures, and which knows for how many ticks it has been told them.
 type accountant interface {
 	// Reported is the length of those ticks, and of the round trip before its first input ran.
 	Reported() time.Duration
 }
 
-// An account is a life's.
+// A witness is a bot that knows whether the client or the server ended its life.
+type witness interface {
+	// Culprit is "" if it does not.
+	Culprit() blame.Party
+}
+
+// An account is a life's. The time for which a bot was connected has figures, or is
+// counted in ticks_missing, or is within the allowance for what is under way at any moment.
 type account struct {
-	// inWarmup is what an accountant lacked when it last heard in the warm-up.
-	inWarmup time.Duration
 	// stopped is when the bot stopped playing, and Never until then.
 	stopped time.Duration
-	// silence is what was open then, and cause says whose it was.
-	silence, allowance time.Duration
-	cause              string
+	// open holds the stalls that it stopped in. Only the goodbye tells whether they cost it the connection.
+	open []watchdog.Stall
+	// counted is the time in ticks_missing after the warm-up, and inWarmup what an accountant lacked before.
+	counted, inWarmup time.Duration
+	// onLinks is how long its links were in trouble.
+	onLinks time.Duration
+}
+
+// A seatOwner is a seat as its watchdog.Owner.
+type seatOwner seat
+
+func (o *seatOwner) TesterStalls(since time.Duration) []blame.Interval {
+	return o.squad.worker.stallsSince(since)
+}
+
+func (o *seatOwner) Stalled(stall watchdog.Stall) {
+	s, a := (*seat)(o), &o.account
+	if stall.Party.IsLink() {
+		a.onLinks += stall.Length()
+	}
+	if stall.Party == blame.Client && s.isPause(stall) {
+		stall.Text, stall.Lost = "the client was frozen by client.pause", 0
+	}
+	if stall.Until >= a.stopped || stall.Party.IsLink() && stall.Lost > 0 {
+		a.open = append(a.open, stall)
+	} else {
+		s.countMissing(stall.Lost, stall.Until, missingCauses[stall.Party])
+	}
+	s.blame(stall.Span)
+}
+
+// isPause reports whether the profile has asked for a client's stall.
+func (s *seat) isPause(stall watchdog.Stall) bool {
+	return s.group.Client.Pause.For > 0 && stall.Lost <= s.group.Client.Pause.For+watchdog.Noticeable
+}
+
+func (s *seat) blame(span blame.Span) {
+	if s.stage != playing || span.Until > s.squad.worker.engine.config.Warmup {
+		s.squad.worker.blame.Add(span, s.number)
+	}
 }
 
 // unreported is how much of a bot's time until then has no figures.
@@ -65,117 +98,115 @@ func (s *seat) excuseWarmup() {
 	}
 }
 
-// stopPlaying measures the silence that is open when a bot leaves or is dropped.
+// stopPlaying has the watchdog judge the life, when a bot leaves or is dropped.
 func (s *seat) stopPlaying(at time.Duration) {
-	h, a := &s.path.History, &s.account
+	dog, a := &s.path.Watchdog, &s.account
 	a.stopped = at
-	if h.Heard.Packets+h.Sent.Packets == 0 {
-		return // its game does not go by this path's datagrams
-	}
-	heard := h.Heard.Last
-	l, expectsSnapshots := s.bot.(listener)
-	if expectsSnapshots {
-		heard = l.LastSnapshot()
-	} else if h.Heard.Packets == 0 {
-		heard = s.joined
-	}
-	a.silence, a.allowance = max(at-heard, 0), max(allowanceMin, allowanceGaps*h.Heard.MeanGap())
-	// A gap that was cut short only tells something if it is already a long one.
-	if a.silence > min(a.allowance, max(h.Heard.LongestGap, 2*h.Heard.MeanGap(), 2*s.tick)) {
-		s.recorder.Observe(metric.SnapshotGap, min(at, s.squad.worker.end-1), metric.Ms(a.silence))
-	}
-	// A server that sends in bursts has been this quiet before, and more than once.
-	if !expectsSnapshots && s.linkTrouble(s.joined) == "" {
-		a.allowance = max(a.allowance, 2*h.Heard.SecondLongestGap)
-	}
-
-	_, keepsAccount := s.bot.(accountant)
-	mute := at - h.Sent.Last
-	switch {
-	case !keepsAccount && h.Sent.Last < heard && h.Sent.Packets >= hungAfterPackets && mute > max(hungAfter, allowanceGaps*h.Sent.LongestGap):
-		a.silence, a.cause = mute, metric.CauseClient
-	case s.linkTrouble(heard) != "" || h.Arrived > heard+a.silence/2:
-		a.cause = metric.CauseNetwork
-	default:
-		a.cause = metric.CauseServer
-	}
-}
-
-// closeAccount counts the ticks that the bot never reported. It comes after the
-// goodbye, during which reports may still arrive.
-func (s *seat) closeAccount(dropped bool) {
-	a, drops := &s.account, &s.path.History.Drops
-	missing, cause := a.silence, a.cause
-	if bot, ok := s.bot.(accountant); ok {
-		missing = s.unreported(bot, a.stopped) - a.inWarmup
-	}
-	switch {
-	case missing <= a.allowance || cause == "":
+	dog.Stop(at)
+	heard := dog.Heard()
+	if heard.Packets == 0 && !dog.HasSent() {
 		return
-	case dropped:
-		cause = metric.CauseDropped
-	case a.silence >= missing/2:
-	case drops[path.Up].Held()+drops[path.Down].Held() >= missing/2:
-		cause = metric.CauseNetwork
-	default:
-		cause = metric.CauseServer
 	}
-	s.countMissing(int(missing/s.tick), cause)
-	if cause == metric.CauseNetwork {
-		s.squad.worker.engine.noteHint("ticks missing", s.linkTrouble(s.joined))
+	silence := blame.Interval{From: max(heard.Last, s.joined), Until: at}
+	bot, listens := s.bot.(listener)
+	if listens {
+		silence.From = bot.LastSnapshot()
 	}
-}
-
-// countMissing stamps the life's last ticks with when they were due, so that a
-// phase or a window gets its own.
-func (s *seat) countMissing(ticks int, cause string) {
-	for step := int(max(missingStep/s.tick, 1)); ticks > 0; ticks -= step {
-		s.recorder.CountCause(metric.TicksMissing, s.account.stopped-time.Duration(ticks)*s.tick, cause, min(ticks, step))
+	// A bot reports a gap when it ends, so the one that it leaves in would go unmeasured.
+	if silence.Length() > min(heard.Allowance(), max(heard.Longest, 2*heard.Mean(), 2*s.tick)) {
+		s.recorder.Observe(metric.SnapshotGap, min(at, s.squad.worker.end-1), metric.Ms(silence.Length()))
+	}
+	if lost := silence.Outside(s.squad.worker.stallsSince(s.joined)); listens && a.lostAtEnd() == 0 && lost > heard.Allowance() {
+		span, _ := dog.Silence(s.joined, at)
+		span.Interval = silence
+		(*seatOwner)(s).Stalled(watchdog.Stall{Span: span, Lost: lost})
 	}
 }
 
-// hint adds what the path has seen to the driver's advice on a life that went wrong.
-func (s *seat) hint(status driver.Status) string {
-	h := &s.path.History
-	trouble := s.linkTrouble(max(h.Heard.Last, s.started))
-	switch {
-	case status.State == driver.Left:
-		return status.Hint
-	case s.squad.worker.longestStall >= max(min(s.group.JoinTimeout, s.group.Client.Timeout), SilencingStall):
-		return trouble // The bot's time ran out while the tester stood still.
-	case status.Hint != "" && trouble != "":
-		return trouble + "; " + status.Hint
-	case trouble != "":
-		return trouble
-	case status.Hint != "" || status.Reason != driver.TimedOut && status.Reason != driver.NoAnswer || h.Sent.Packets == 0:
-		return status.Hint
-	case s.squad.worker.longestStall >= allowanceMin:
-		return "" // The silence may be the tester's own.
-	case s.account.cause == metric.CauseClient:
-		return "the client stopped sending before its server did"
-	case h.Arrived > h.Heard.Last && h.Drops[path.Down].Until == 0:
-		return "the server sent packets, but the downlink held them back or lost them"
+func (a *account) lostAtEnd() (lost time.Duration) {
+	for _, stall := range a.open {
+		lost += stall.Lost
 	}
-	return "the server fell silent, and the simulated network is not to blame"
+	return lost
 }
 
-// linkTrouble describes what the links have done that could explain a silence
-// from the given time on, or is empty.
-func (s *seat) linkTrouble(since time.Duration) string {
-	var troubles []string
-	if at := s.path.History.Rebound; at > 0 && at >= since-outageNear {
-		troubles = append(troubles, "the bot's address changed in a rebind")
-	}
-	for direction, name := range [...]string{path.Up: "uplink", path.Down: "downlink"} {
-		switch d := &s.path.History.Drops[direction]; {
-		case d.Until == 0 || d.Until < since-outageNear:
-		case d.TooBig > 0:
-			troubles = append(troubles, fmt.Sprintf("the %s dropped packets that were larger than its MTU", name))
-		case d.Outage:
-			troubles = append(troubles, fmt.Sprintf("the %s had an outage", name))
+// closeAccount counts the silence that the bot stopped in. It comes after the goodbye, during which reports may still arrive.
+func (s *seat) closeAccount(dropped bool) {
+	a := &s.account
+	bot, keepsAccount := s.bot.(accountant)
+	for _, stall := range a.open {
+		switch {
+		case keepsAccount && stall.Party != blame.Server:
+		case dropped:
+			s.countMissing(stall.Lost, a.stopped, metric.CauseDropped)
 		default:
-			troubles = append(troubles, fmt.Sprintf("the %s lost many packets in a row", name))
+			s.countMissing(stall.Lost, a.stopped, missingCauses[stall.Party])
 		}
 	}
-	return strings.Join(troubles, ", and ")
+	if !keepsAccount {
+		return
+	}
+	life := blame.Interval{From: s.joined, Until: a.stopped}
+	byTester := life.Length() - life.Outside(s.squad.worker.stallsSince(s.joined))
+	missing := s.unreported(bot, a.stopped) - a.inWarmup - a.counted - byTester
+	switch {
+	case missing <= s.path.Watchdog.Heard().Allowance():
+	case dropped:
+		s.countMissing(missing, a.stopped, metric.CauseDropped)
+	case a.onLinks >= missing/2:
+		s.countMissing(missing, a.stopped, metric.CauseNetwork)
+	default:
+		s.countMissing(missing, a.stopped, metric.CauseServer)
+		s.blame(blame.Span{Party: blame.Server, Interval: life, Text: "the server gave up ticks"})
+	}
+}
+
+// countMissing stamps the ticks before a time with when they were due, so that a phase or a window gets its own.
+func (s *seat) countMissing(lost, until time.Duration, cause string) {
+	s.account.counted += min(lost, max(until-s.squad.worker.engine.config.Warmup, 0))
+	step := int(max(missingStep/s.tick, 1))
+	for ticks := int(lost / s.tick); ticks > 0; ticks -= step {
+		s.recorder.CountCause(metric.TicksMissing, until-time.Duration(ticks)*s.tick, cause, min(ticks, step))
+	}
+}
+
+// blameLoss names the party for a life that went wrong, and reports whether the driver's advice on it holds.
+func (s *seat) blameLoss(status driver.Status) (advise bool) {
+	if status.State == driver.Left || status.Reason == driver.TargetNotAllowed {
+		return true
+	}
+	w := s.squad.worker
+	span, sure := s.path.Watchdog.Silence(s.started, s.now)
+	if span.Length() > watchdog.Noticeable && span.Outside(w.stallsSince(span.From)) < span.Length()/2 {
+		return false // The bot's time ran out while the tester stood still.
+	}
+	var culprit blame.Party
+	if bot, ok := s.bot.(witness); ok {
+		culprit = bot.Culprit()
+	}
+	reason := " (" + units.Printable(status.Reason) + ")"
+	switch silent := status.Reason == driver.TimedOut || status.Reason == driver.NoAnswer; {
+	case s.bot == nil:
+		span.Party, span.Text = blame.Server, "a bot's setup failed"+reason
+	case silent && s.path.Watchdog.HasSent():
+	case culprit == blame.Client && (!sure || span.Party == blame.Client || span.Party.IsLink() && span.Length() <= watchdog.Noticeable):
+		span.Party, span.Text = blame.Client, "the client gave up"+reason
+	case culprit == blame.Server || !sure:
+		span.Party, span.Text = blame.Server, "the server refused or dropped bots"+reason
+	}
+	w.blame.Add(span, s.number)
+	return true
+}
+
+// blameWait names the party that kept a bot from playing until the run was over.
+func (s *seat) blameWait() {
+	span := blame.Span{Party: blame.Server, Text: "the server kept bots waiting"}
+	wait := blame.Interval{From: s.firstTried, Until: s.now}
+	if trouble, ok := s.path.Watchdog.LinkTrouble(wait); ok {
+		span = trouble
+	} else if s.path.Watchdog.FirstSent() > s.started+wait.Length()/2 {
+		span = blame.Span{Party: blame.Client, Text: "the client was slow to start"}
+	}
+	span.Interval = wait
+	s.blame(span)
 }

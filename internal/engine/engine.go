@@ -21,6 +21,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -74,6 +75,8 @@ type Config struct {
 	Observe func(recorder metric.Recorder, group string) metric.Recorder
 	// Shared takes the samples that belong to no bot, from any goroutine.
 	Shared metric.Recorder
+	// LeaveOut is told, from any goroutine, of each time whose samples a stall of the tester has spoilt.
+	LeaveOut func(blame.Interval)
 	// Progress, unless nil, is called on Run's goroutine when the collectors have published theirs.
 	Progress func(now time.Duration)
 	Profiler *probe.Profiler

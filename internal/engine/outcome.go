@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -19,6 +20,7 @@ type Outcome struct {
 	Collectors []*record.Collector
 	// Hints are the drivers' advice on the ways that their bots ended.
 	Hints     []string
+	Blame     blame.Ledger
 	AnyJoined bool
 	BotTicks  int64
 	// Tick is the shortest that a bot learnt from its server, or 0.
@@ -51,6 +53,8 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 	for _, w := range e.workers {
 		o.Collectors = append(o.Collectors, w.collector)
 		o.BotTicks += w.botTicks
+		w.blameStalls()
+		o.Blame.Absorb(&w.blame)
 		o.Tick = shortest(o.Tick, w.learntTick)
 		o.LongestStall = max(o.LongestStall, w.longestStall)
 		for _, q := range w.squads {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
@@ -80,8 +81,13 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 		if min(q.next(), q.paths.NextUp()-lookahead) > now && !q.woken.Load() {
 			continue
 		}
-		if now = w.clock.Now(); now-polled > slot {
+		now = w.clock.Now()
+		if now-polled > slot {
 			polled = w.poll()
+		}
+		// Packets that have waited out a stall bring its samples, so it must be known first.
+		if first := q.timers.first(); first.at < now && now-first.at > q.seats[first.entry].tick {
+			w.noteStall(&q.seats[first.entry], blame.Interval{From: first.at, Until: now})
 		}
 		w.profiler.Label(probe.Bots)
 		for due := q.paths.NextDown(); due <= now; due = q.paths.NextDown() {
@@ -125,6 +131,9 @@ func (w *realtimeWorker) step(s *seat) {
 // when it was due, or a stall would pass for a single bad sample.
 func (w *realtimeWorker) noteFrame(s *seat, due, now time.Duration) {
 	w.longestStall = max(w.longestStall, now-due)
+	if now-due > s.tick {
+		w.noteStall(s, blame.Interval{From: due, Until: now})
+	}
 	if due >= w.end {
 		return
 	}

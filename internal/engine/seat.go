@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -34,6 +35,9 @@ const (
 	timeoutGrace = 5 * time.Second
 	// overdue is the reason counted for such a bot.
 	overdue = "the driver ignored its time-out"
+	// tooLate is the reason for a bot that had been waiting for over joinGrace when the run ended.
+	tooLate   = "got in only after the end"
+	joinGrace = time.Second
 )
 
 // A seat is one bot's place in the run. It keeps the bot's number, link and
@@ -63,6 +67,8 @@ type seat struct {
 	// started and joined are of this life. joined is Never until it has.
 	started, joined time.Duration
 	account         account
+	// firstTried is when the life began, or the first of which it is a retry, and lastJoinTook how long the last to get in took from then.
+	firstTried, lastJoinTook time.Duration
 	// tick is the profile's until the bot shows what it has learnt from its server.
 	tick  time.Duration
 	woken atomic.Bool
@@ -149,12 +155,14 @@ func (s *seat) step(now time.Duration) {
 
 // start begins the life. A retry is part of the start that failed.
 func (s *seat) start(now time.Duration) {
-	s.now, s.started, s.path.History = now, now, path.History{}
+	s.now, s.started, s.path.Watchdog = now, now, watchdog.Watchdog{}
 	if s.retries == 0 {
+		s.firstTried = now
 		s.moveTo(now, nil)
 		s.recorder.Count(metric.BotsStarted, now, 1)
 	}
-	if s.trace(driver.Status{State: driver.Joining}); s.bot == nil {
+	s.trace(driver.Status{State: driver.Joining})
+	if s.bot == nil {
 		s.beginSetup()
 	} else {
 		s.beginJoining()
@@ -225,6 +233,8 @@ func (s *seat) review() {
 			status.Reason, status.Hint = mask(status.Reason), mask(status.Hint)
 		}
 		s.endLife(status, 0)
+	case status.State == driver.Playing && s.stage == joining && s.isTooLate():
+		s.turnBack()
 	case status.State == driver.Playing && s.stage == joining:
 		s.noteJoined()
 		s.stage, s.limit = playing, s.squad.worker.end
@@ -234,11 +244,26 @@ func (s *seat) review() {
 	}
 }
 
+// isTooLate reports whether the run has ended while the bot was kept waiting. One that began just before the end was not.
+func (s *seat) isTooLate() bool {
+	end := s.squad.worker.engine.config.Duration
+	return s.now >= end && end-s.firstTried > joinGrace+2*s.lastJoinTook
+}
+
+// turnBack counts a bot that got in only after the end as one that failed, and has it leave.
+func (s *seat) turnBack() {
+	status := driver.Status{State: driver.Failed, Reason: tooLate}
+	s.recorder.CountCause(metric.BotsFailed, s.now, tooLate, 1)
+	s.trace(status)
+	s.blameWait()
+	s.squad.worker.engine.noteHint(tooLate, "the server may be full; if its players only need long to get in, lengthen duration")
+	s.leave()
+}
+
 func (s *seat) noteJoined() {
 	s.joined = s.now
-	s.path.History.Sent.Restart()
-	s.path.History.Heard.Restart()
-	s.retries, s.hasPlayed = 0, true
+	s.path.Watchdog.Start(s.now, (*seatOwner)(s), s.recorder)
+	s.retries, s.hasPlayed, s.lastJoinTook = 0, true, s.now-s.firstTried
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
@@ -250,7 +275,10 @@ func (s *seat) noteJoined() {
 
 // endLife takes how the life ended, and the least that a server wants a retry to wait.
 func (s *seat) endLife(status driver.Status, retryAfter time.Duration) {
-	e := s.squad.worker.engine
+	if s.stage == leaving && s.joined == driver.Never && s.isTooLate() { // it has been counted
+		s.dismiss(false)
+		return
+	}
 	if status.State == driver.Dropped && s.stage == joining { // it got in and out within one call
 		s.noteJoined()
 	}
@@ -261,8 +289,10 @@ func (s *seat) endLife(status driver.Status, retryAfter time.Duration) {
 		s.recorder.CountCause(metric.BotsDropped, s.now, status.Reason, 1)
 	}
 	s.trace(status)
+	if s.blameLoss(status) {
+		s.squad.worker.engine.noteHint(status.Reason, status.Hint)
+	}
 	s.dismiss(status.State == driver.Dropped)
-	e.noteHint(status.Reason, s.hint(status))
 }
 
 // dismiss lets go of the bot, however far it has come.

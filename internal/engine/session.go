@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
 // setupsPerCore is how many setups a second may begin for each worker. A thousand
@@ -70,7 +71,7 @@ func (s *seat) beginSetup() {
 
 // timeOpenStep counts a long wait so far, or a service that hangs would go unmeasured.
 func (s *seat) timeOpenStep(now time.Duration) {
-	if step := s.openStep.Load(); step != nil && now-step.At > allowanceMin {
+	if step := s.openStep.Load(); step != nil && now-step.At > watchdog.Noticeable {
 		s.recorder.ObserveCause(metric.SetupTime, step.At, step.Name, metric.Ms(now-step.At))
 	}
 }

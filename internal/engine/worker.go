@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -23,6 +24,9 @@ type worker struct {
 	botTicks     int64
 	learntTick   time.Duration
 	longestStall time.Duration
+	// stalls are the times at which it kept a bot waiting for over a tick, in order.
+	stalls []blame.Interval
+	blame  blame.Ledger
 	// noteOverdue, on the real clock, takes a seat whose life ends before its next frame.
 	noteOverdue func(*seat)
 }

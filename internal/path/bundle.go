@@ -89,8 +89,7 @@ func (b *Bundle) PopUp() (index int) {
 // PopDown returns the packet that is due at NextDown, which is valid until the
 // next call, and the index of its path.
 func (b *Bundle) PopDown() (index int, packet []byte) {
-	f, due, packet := b.pop(Down)
-	f.path.History.Heard.note(due)
+	f, _, packet := b.pop(Down)
 	return f.path.index, packet
 }
 
@@ -115,6 +114,7 @@ func (b *Bundle) pop(direction Direction) (_ *Flow, due time.Duration, _ []byte)
 	packet, _ := queue.Pop(queue.Next())
 	packet.Tag.path.inFlight--
 	b.spareBytes[direction] += int64(len(packet.Data))
+	packet.Tag.path.Watchdog.Delivered(direction, packet.Due)
 	l.Delivered++
 	l.Bytes += int64(len(packet.Data))
 	return packet.Tag, packet.Due, packet.Data

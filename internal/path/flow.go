@@ -78,7 +78,7 @@ func (f *Flow) rebind(now time.Duration) {
 		quietest.socket.Close()
 		f.lapsed = slices.DeleteFunc(f.lapsed, func(b *binding) bool { return b == quietest })
 	}
-	p.History.Rebound = now
+	p.Watchdog.Rebound(now)
 	if p.onRebind != nil {
 		p.onRebind()
 	}
@@ -97,7 +97,7 @@ func (f *Flow) closeSockets() {
 // Send puts a datagram on the up link, and keeps no reference to it.
 func (f *Flow) Send(now time.Duration, packet []byte) {
 	p := f.path
-	p.History.Sent.note(now)
+	p.Watchdog.Sent(Up, now)
 	p.recorder.Count(metric.PacketsUp, now, 1)
 	p.recorder.Count(metric.BytesUp, now, len(packet))
 	switch {
@@ -135,7 +135,7 @@ func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	p.recorder.Count(metric.PacketsDown, at, 1)
 	p.recorder.Count(metric.BytesDown, at, len(packet))
 	if at < b.until {
-		p.History.Arrived = at
+		p.Watchdog.Sent(Down, at)
 		f.offer(Down, at, packet)
 	} else {
 		p.bundle.Ledgers[Down].drop(netem.OldAddress, 1)
@@ -152,7 +152,7 @@ func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
 		link = &p.down
 	}
 	fate := link.Send(at, len(packet))
-	p.History.Drops[direction].note(at, fate)
+	p.Watchdog.Fate(direction, at, &fate)
 	if fate.Copies == 0 {
 		ledger.drop(fate.Drop, 1)
 		p.noteDrop(at, direction, fate.Drop)

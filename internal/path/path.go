@@ -16,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -40,7 +41,7 @@ type Path struct {
 	inFlight int
 	// Receiving is false while there is no bot to take what the server sends.
 	Receiving bool
-	History   History
+	Watchdog  watchdog.Watchdog
 	up, down  netem.Link
 
 	onRebind func()

@@ -9,7 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // streamLinger is how long a life's connections have to close by themselves after it.
@@ -20,7 +19,7 @@ var directionNames = [...]string{tcp.Up: metric.DirectionUp, tcp.Down: metric.Di
 // Streams are the connections of one life, which share the path's links. They go
 // to the path's target, and the engine ends them with the life.
 type Streams struct {
-	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it.
+	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it, unless they are an HTTP error.
 	OnSent, OnHeard func(at time.Duration)
 
 	path *Path
@@ -65,14 +64,10 @@ func (s *Streams) Listen(at netip.AddrPort) error {
 	return err
 }
 
-// admit counts a connection as something sent, since the server may be the first to speak.
 func (s *Streams) admit(now time.Duration, _ netip.AddrPort) *relay.Link {
 	(*streamObserver)(s).Entered(tcp.Up, now, 0)
 	return s.link
 }
-
-// HungUp reports whether the server has closed or refused the newest connection.
-func (s *Streams) HungUp() bool { return s.link.HungUp() }
 
 // EndStreams takes no more connections, and gives those that are open a moment to close.
 func (p *Path) EndStreams(now time.Duration) {
@@ -88,10 +83,13 @@ func (p *Path) EndStreams(now time.Duration) {
 // A streamObserver is the streams as their link sees them.
 type streamObserver Streams
 
+func (s *streamObserver) Opened(at time.Duration) relay.ConnObserver {
+	return s.path.Watchdog.Connect(at)
+}
+
 func (s *streamObserver) Entered(direction tcp.Direction, at time.Duration, bytes int) {
 	p := s.path
 	if direction == tcp.Up {
-		p.History.Sent.note(at)
 		p.recorder.Count(metric.BytesUp, at, bytes)
 		if s.OnSent != nil {
 			s.OnSent(at)
@@ -102,7 +100,6 @@ func (s *streamObserver) Entered(direction tcp.Direction, at time.Duration, byte
 		p.target.answered.raise()
 	}
 	if p.Receiving {
-		p.History.Arrived = at
 		p.recorder.Count(metric.BytesDown, at, bytes)
 	}
 }
@@ -113,21 +110,16 @@ func (s *streamObserver) Transmitted(t tcp.Transmission) {
 	if t.Again {
 		p.recorder.CountCause(metric.Retransmissions, t.At, directionNames[t.Direction], 1)
 	}
-	if t.Drop == 0 {
-		p.History.Drops[t.Direction].note(t.At, netem.Fate{Copies: 1})
-		return
+	p.Watchdog.Transmitted(t.Direction, t.At, t.Drop)
+	if t.Drop != 0 {
+		p.noteDrop(t.At, t.Direction, t.Drop)
 	}
-	p.History.Drops[t.Direction].note(t.At, netem.Fate{Drop: t.Drop})
-	p.noteDrop(t.At, t.Direction, t.Drop)
 }
 
 func (s *streamObserver) Delivered(direction tcp.Direction, _ int, written, at time.Duration) {
 	s.observeDelay(direction, written, at)
-	if direction == tcp.Down && s.path.Receiving {
-		s.path.History.Heard.note(at)
-		if s.OnHeard != nil {
-			s.OnHeard(at)
-		}
+	if s.path.Receiving && s.path.Watchdog.Arrived(direction, written, at) && s.OnHeard != nil {
+		s.OnHeard(at)
 	}
 }
 
@@ -160,7 +152,7 @@ func (s *streamObserver) Unreachable(err *transport.DialError) {
 	}
 }
 
-func (s *streamObserver) Rebound(at time.Duration) { s.path.History.Rebound = at }
+func (s *streamObserver) Rebound(at time.Duration) { s.path.Watchdog.Rebound(at) }
 
 func (s *streamObserver) Closed(at time.Duration) {
 	p := s.path

@@ -18,6 +18,9 @@ var titles = map[string]struct{ tile, column string }{
 	"rtt.p50":               {"Round trip, p50", "rtt p50"},
 	"inputs_late.ratio":     {"Inputs late", "late"},
 	"snapshot_gap.p99":      {"Snapshot gap, p99", "gap p99"},
+	"server_gap.p99":        {"Server's gap, p99", "server gap p99"},
+	"client_gap.p99":        {"Client's gap, p99", "client gap p99"},
+	"downlink_gap.p99":      {"Downlink gap, p99", "downlink gap p99"},
 	"bots_joined.ratio":     {"Bots joined", "joined"},
 }
 

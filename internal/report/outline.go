@@ -33,10 +33,10 @@ func lacks(r *result.Result, metric, group string) bool {
 	return r.Run.Lacks(result.Figure{Metric: metric, Group: group}) != ""
 }
 
-// metric is nil too for one that the run lacks.
+// metric is nil too for one that the run lacks, or has replaced with its own.
 func (o *outline) metric(id metric.ID) *result.Metric {
-	if name := result.NameOf(id); !lacks(o.r, name, "") {
-		return o.r.Metrics[name]
+	if m := o.r.Metrics[result.NameOf(id)]; m != nil && !lacks(o.r, m.Name, "") && !result.IsOwn(m.Definition) {
+		return m
 	}
 	return nil
 }

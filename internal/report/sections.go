@@ -57,6 +57,9 @@ func (o *outline) hits() {
 
 func (o *outline) network() {
 	o.begin("Network")
+	if o.metric(metric.SnapshotGap) == nil {
+		o.distributions(metric.ServerGap, metric.ClientGap, metric.DownlinkGap)
+	}
 	o.distributions(metric.RTT, metric.SnapshotGap)
 	var retransmitted fact
 	if delays := o.metric(metric.StreamDelay); delays != nil && delays.Count > 0 { // any program might have used TCP
@@ -73,6 +76,7 @@ func (o *outline) network() {
 	o.facts("packets", o.count(metric.PacketsUp, " up"), o.count(metric.PacketsDown, " down"),
 		by(metric.CauseModel, " dropped by links"), by(metric.CauseMachine, " dropped by this machine"),
 		retransmitted, o.ifAny(metric.PacketsRejected, o.count, " rejected"))
+	o.facts("reconnects", o.ifAny(metric.Reconnects, o.count, " in all"))
 	o.facts("bytes per bot", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down"))
 }
 
@@ -155,7 +159,7 @@ func (o *outline) others() {
 	for _, name := range o.r.Metrics.Names() {
 		m := o.r.Metrics[name]
 		switch {
-		case o.shown[m] || result.IsStandard(name) && !o.verbose:
+		case o.shown[m] || !result.IsOwn(m.Definition) && !o.verbose:
 		case lacks(o.r, name, ""):
 			o.add(row{label: name, facts: []fact{{after: "no samples"}}})
 		case m.Kind == metric.Gauge:

@@ -24,6 +24,8 @@ func (r *Result) Conclude(rules []string, judge Judge) error {
 		point.Bots = float64(point.BotMicroseconds) / float64(max(length, 1)) / float64(r.Runs())
 	}
 	r.Events = boundEvents(r.Events)
+	r.mergeBlame()
+	r.Notes = slices.Concat(r.blameNotes(), r.Notes)
 	r.findWorstSpans()
 	r.Digest = r.digest()
 	r.WorstBots = WorstBots(r.WorstBots)

@@ -113,7 +113,7 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		whole.add(part)
 	}
 	whole.Warnings = gatherRemarks(parts, name, func(r *Result) []string { return r.Warnings })
-	whole.Notes = gatherRemarks(parts, name, func(r *Result) []string { return r.Notes })
+	whole.Notes = gatherRemarks(parts, name, (*Result).ownNotes)
 	return whole, nil
 }
 
@@ -154,6 +154,7 @@ func (r *Result) add(part *Result) {
 		r.Windows[i].add(w, part.Run.Seed)
 	}
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
+	r.Blame = append(r.Blame, part.Blame...)
 	r.Events = append(r.Events, part.Events...)
 	r.ServerProfile = cmp.Or(r.ServerProfile, part.ServerProfile)
 	r.Ticks = MergeTicks(r.Ticks, part.Ticks)

@@ -43,6 +43,8 @@ type Figures struct {
 	// BotsAtStart were connected when a phase or a point of the timeline began.
 	BotsAtStart int64   `json:"bots_at_start,omitempty"`
 	Metrics     Metrics `json:"metrics"`
+	// LeftOut, unless nil, holds the samples and the time that stalls of the tester have spoilt, which are not in the rest.
+	LeftOut *Figures `json:"left_out,omitempty"`
 }
 
 // A Stat names one number that sums up a metric.
@@ -274,6 +276,10 @@ func (f *Figures) add(other Figures) {
 	f.BotsAtStart += other.BotsAtStart
 	for _, from := range other.Metrics {
 		f.Metrics.Ensure(from.Definition).Add(from)
+	}
+	if other.LeftOut != nil {
+		f.LeftOut = cmp.Or(f.LeftOut, new(Figures))
+		f.LeftOut.add(*other.LeftOut)
 	}
 }
 

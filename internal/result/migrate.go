@@ -10,7 +10,7 @@ import (
 
 // rolesOf falls back on the catalogue, since the first release stored no roles.
 func rolesOf(d *metric.Definition) metric.Roles {
-	if id, ok := standardID(d.Name); ok && d.Roles == (metric.Roles{}) {
+	if id, ok := standardID(d.Name); ok && d.Roles == (metric.Roles{}) && !IsOwn(d) {
 		return standard[id].Roles
 	}
 	return d.Roles

@@ -31,6 +31,12 @@ func IsStandard(name string) bool {
 	return ok
 }
 
+// IsOwn tells a driver's own metric, which may have taken the name of one of metric.Wire.
+func IsOwn(d *metric.Definition) bool {
+	id, ok := standardID(d.Name)
+	return !ok || slices.Contains(metric.Wire, id) && d.Roles.Order != standard[id].Roles.Order
+}
+
 // CountsBots tells the counters of bots themselves, which have no rate.
 func CountsBots(name string) bool { return IsStandard(name) && strings.HasPrefix(name, "bots_") }
 

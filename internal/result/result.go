@@ -41,7 +41,9 @@ type Result struct {
 	// Warnings cast doubt on a figure, and Notes only inform.
 	Warnings []string `json:"warnings,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
-	Run      RunInfo  `json:"run"`
+	// Blame lists the spans of trouble, each with its party.
+	Blame []Blame `json:"blame,omitempty"`
+	Run   RunInfo `json:"run"`
 	// Shard is set if this is one part of a run.
 	Shard *Part `json:"shard,omitempty"`
 	// Profile is resolved, in the form that a profile file takes.
@@ -138,7 +140,13 @@ type ProgramCost struct {
 
 // eachFigures visits every set of figures but the timeline's, in a fixed order.
 // Place holds only the selectors.
-func (r *Result) eachFigures(visit func(place Figure, f *Figures)) {
+func (r *Result) eachFigures(visitOne func(place Figure, f *Figures)) {
+	visit := func(place Figure, f *Figures) {
+		visitOne(place, f)
+		if f.LeftOut != nil {
+			visitOne(place, f.LeftOut)
+		}
+	}
 	visit(Figure{}, &r.Figures)
 	for _, group := range sortedKeys(r.Groups) {
 		visit(Figure{Group: group}, r.Groups[group])
@@ -174,21 +182,21 @@ func (r *Result) figuresAt(place Figure) *Figures {
 
 // derive works out the rates and ratios, once the integers are all in.
 func (r *Result) derive() {
-	derive := func(f, wholeRun *Figures) {
-		for _, m := range f.Metrics {
-			m.derive(f, wholeRun)
-		}
-	}
-	r.eachFigures(func(place Figure, f *Figures) {
-		place.Phase = ""
-		derive(f, r.figuresAt(place))
-	})
+	r.eachFigures(r.deriveAt)
 	for i := range r.Timeline {
-		derive(&r.Timeline[i].Figures, &r.Figures)
+		r.deriveAt(Figure{}, &r.Timeline[i].Figures)
 	}
 	r.Distorted = r.Distorted || r.Ratio(metric.FramesLate) > DistortingLateFrames
 	for _, m := range r.Metrics {
 		m.described = true
+	}
+}
+
+func (r *Result) deriveAt(place Figure, f *Figures) {
+	place.Phase = ""
+	wholeRun := r.figuresAt(place)
+	for _, m := range f.Metrics {
+		m.derive(f, wholeRun)
 	}
 }
 

@@ -38,7 +38,7 @@ func metricsOf(results []*Result) Metrics {
 		maps.Copy(all, r.Metrics)
 	}
 	for i := range standard {
-		if m := all[standard[i].Name]; m == nil || m.Base != standard[i].Base || m.Roles.Gate == "" && standard[i].Roles.Gate != "" {
+		if m := all[standard[i].Name]; m == nil || !IsOwn(m.Definition) && (m.Base != standard[i].Base || m.Roles.Gate == "" && standard[i].Roles.Gate != "") {
 			all[standard[i].Name] = &Metric{Definition: &standard[i]}
 		}
 	}

@@ -27,7 +27,11 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 	if err := json.Unmarshal([]byte(Schema), &root); err != nil {
 		t.Fatal(err)
 	}
-	seen := map[*schemaNode]bool{}
+	type visit struct {
+		typ  reflect.Type
+		node *schemaNode
+	}
+	seen := map[visit]bool{}
 	var compare func(path string, typ reflect.Type, node *schemaNode)
 	compare = func(path string, typ reflect.Type, node *schemaNode) {
 		if node == nil {
@@ -38,9 +42,9 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 			node = root.Definitions[name]
 		}
 		switch {
-		case savedAs[typ] != nil && seen[node]: // A metric has parts that are metrics.
+		case seen[visit{typ, node}]: // A metric has parts that are metrics, and figures leave out figures.
 		case savedAs[typ] != nil:
-			seen[node] = true
+			seen[visit{typ, node}] = true
 			compare(path, savedAs[typ], node)
 		case typ.Implements(reflect.TypeFor[json.Marshaler]()) && typ.Kind() != reflect.Pointer:
 		case typ.Kind() == reflect.Pointer:
@@ -50,6 +54,7 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 		case typ.Kind() == reflect.Map:
 			compare(path+".*", typ.Elem(), node.AdditionalProperties)
 		case typ.Kind() == reflect.Struct:
+			seen[visit{typ, node}] = true
 			var keys []string
 			for _, field := range reflect.VisibleFields(typ) {
 				if field.Anonymous || field.Tag.Get("json") == "-" {

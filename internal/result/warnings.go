@@ -15,6 +15,7 @@ const (
 	clampWarning      = "out of range, so counted as the nearest value in it"
 	latePlanWarning   = "came late, so bots held their last plan for longer than the behaviour meant"
 	distortionWarning = "the tester was near its limit, so the figures may be worse than the server deserves"
+	leftOutWarning    = "of the bots' time, in which the tester fell behind or the game was recovering from that"
 	machineWarning    = "which the bots could not tell from the network's loss"
 )
 
@@ -22,9 +23,12 @@ const (
 // the parts of a merge.
 func (r *Result) warn() {
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(warning string) bool {
-		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, machineWarning},
+		return slices.ContainsFunc([]string{clampWarning, latePlanWarning, distortionWarning, leftOutWarning, machineWarning},
 			func(part string) bool { return strings.Contains(warning, part) })
 	})
+	if share := r.LeftOutShare(); share > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the figures leave out %s %s", Quantity(share, Share), leftOutWarning))
+	}
 	if r.Distorted {
 		share := "in a part of the run, over " + Quantity(DistortingLateFrames, Share)
 		if late := r.Ratio(metric.FramesLate); late > DistortingLateFrames {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -30,6 +31,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence,
 			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},
+		Blame:    s.blame(),
 		Events:   t.events(),
 		Ticks:    s.ticks.Report(),
 		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
@@ -82,6 +84,17 @@ func (s *session) faults(played engine.Outcome) (faults []string) {
 		faults = append(faults, "loadbot lost count of its packets, which is a bug in loadbot")
 	}
 	return faults
+}
+
+func (s *session) blame() (spans []result.Blame) {
+	for span, bots := range s.played.Blame.All {
+		spans = append(spans, result.NewBlame(span, bots))
+	}
+	if s.plugins.Err() != nil {
+		failed := blame.Interval{From: min(s.played.Stopped, s.test.profile.Duration), Until: s.test.profile.Duration}
+		spans = append(spans, result.NewBlame(blame.Span{Party: blame.Plugin, Interval: failed, Text: "a plugin failed"}, s.test.roster.BotsIn(s.matches)))
+	}
+	return spans
 }
 
 func (t *Test) events() (events []result.Span) {

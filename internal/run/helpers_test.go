@@ -57,7 +57,7 @@ func ranUntil(ctx context.Context, tb testing.TB, test *Test, options Options) *
 
 func value(tb testing.TB, res *result.Result, figure string) float64 {
 	tb.Helper()
-	v, err := rule.Value(res, figure)
+	v, err := rule.Value(res.WithLeftOut(), figure)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func expect(tb testing.TB, res *result.Result, rules ...string) {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		if got, ok := res.Lookup(rule.Figure); !ok || !rule.Holds(got) {
+		if got, ok := res.WithLeftOut().Lookup(rule.Figure); !ok || !rule.Holds(got) {
 			tb.Errorf("want %s, but it is %v (it has samples: %t)", text, got, ok)
 		}
 	}

@@ -87,7 +87,7 @@ func TestEachLifePlaysWhereItIsSent(t *testing.T) {
 	}}
 	first, second := "{target="+servers[0].addr()+"}", "{target="+servers[1].addr()+"}"
 	test := prepared(t, game, realEcho+setup+"bots: 1\nduration: 1m\nstay: 20ms\nrejoin: true", "thresholds.0=rtt"+second+".count > 0")
-	res := ranUntil(ctx, t, test, Options{})
+	res := ranUntil(ctx, t, test, Options{}).WithLeftOut()
 	expect(t, res, "bots_joined"+first+".ratio == 100%", "bots_joined"+first+".count == 1", "bots_joined"+second+".count >= 2", "setup_time{step=match}.count == 4")
 	if sum := res.Targets[servers[0].addr()].BotMicroseconds + res.Targets[servers[1].addr()].BotMicroseconds; sum != res.BotMicroseconds || servers[0].stop() != 1 {
 		t.Errorf("the targets had %d µs of %d", sum, res.BotMicroseconds)

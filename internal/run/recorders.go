@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
@@ -43,6 +44,12 @@ func (s *sharedSamples) open(collector *record.Collector, tee func(metric.Record
 		write()
 	}
 	s.early = nil
+}
+
+func (s *sharedSamples) leaveOut(span blame.Interval) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.collector.LeaveOut(span)
 }
 
 func (s *sharedSamples) publish(now time.Duration) {

@@ -118,7 +118,7 @@ func (t *Test) newSpec() record.Spec {
 	}
 	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
 	if !t.needs.Unlinked {
-		spec.Metrics.Standard = append(spec.Metrics.Standard, linkMetrics...)
+		spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, linkMetrics, metric.Wire)
 	}
 	if t.needs.InProcess {
 		spec.Metrics.Standard = append(spec.Metrics.Standard, probe.Metrics...)

@@ -129,7 +129,7 @@ func (s *session) engineConfig() engine.Config {
 		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
 		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
 		Virtual: t.spec.Virtual && !t.needs.Goroutines, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
-		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
+		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), LeaveOut: s.shared.leaveOut, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
 	}
 	if t.needs.Scheduled {
 		config.Transport = transport.Scheduled

@@ -51,10 +51,10 @@ func Run(tb testing.TB, d driver.Driver, file string, settings ...string) Result
 	return Result{r, tb}
 }
 
-// Figure returns a figure, and ends the test if it has no samples.
+// Figure returns a figure with all of its samples, however busy the machine was. It ends the test if it has no samples.
 func (r Result) Figure(name string) float64 {
 	r.tb.Helper()
-	value, err := rule.Value(r.Result, name)
+	value, err := rule.Value(r.WithLeftOut(), name)
 	if err != nil {
 		r.tb.Fatal(err)
 	}

@@ -92,6 +92,8 @@ func (t *tcpCarrier) close() {
 	t.totals.TCP = &TCPTotals{t.count, t.traffic[tcp.Up], t.traffic[tcp.Down]}
 }
 
+func (*tcpClient) Opened(time.Duration) relay.ConnObserver { return nil }
+
 func (c *tcpClient) Transmitted(sent tcp.Transmission) {
 	t := &c.traffic[sent.Direction]
 	t.Packets++

@@ -19,6 +19,7 @@ var buffers = sync.Pool{New: func() any { return new([turnBytes]byte) }}
 type conn struct {
 	link           *Link
 	model          *tcp.Conn
+	observer       ConnObserver // may be nil
 	client, server end
 	// posted says that the next Poll serves it, whether or not a stream is ready.
 	posted, closed bool
@@ -40,7 +41,7 @@ type end struct {
 func newConn(l *Link, client transport.Stream) *conn {
 	m := l.model.Dial(l.relay.clock())
 	c := &conn{
-		link: l, model: m,
+		link: l, model: m, observer: l.observer.Opened(l.relay.clock()),
 		client: end{stream: client, sends: tcp.Up, takes: tcp.Down, in: &m.Up, out: &m.Down},
 		server: end{sends: tcp.Down, takes: tcp.Up, in: &m.Down, out: &m.Up},
 	}
@@ -92,6 +93,9 @@ func (c *conn) read(e *end) {
 			c.link.observer.Passed(e.takes)
 		}
 		c.link.observer.Entered(e.sends, now, n)
+		if c.observer != nil {
+			c.observer.Wrote(e.sends, now, buffer[:n])
+		}
 		budget -= e.in.Write(now, buffer[:n])
 	}
 	c.serveSoon()
@@ -102,8 +106,8 @@ func (c *conn) drain(e *end, now time.Duration, err error) {
 	if failure, ok := errors.AsType[*transport.DialError](err); ok {
 		c.link.observer.Unreachable(failure)
 	}
-	if l := c.link; e == &c.server && !c.client.drained && c == l.conns[len(l.conns)-1] {
-		l.hungUp = true
+	if e == &c.server && !c.client.drained && c.observer != nil {
+		c.observer.HungUp(now)
 	}
 	e.drained, e.broken = true, e.broken || !errors.Is(err, io.EOF)
 	if e.broken {

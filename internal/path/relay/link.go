@@ -30,6 +30,8 @@ type Server struct {
 // An Observer is told what happens on a link.
 type Observer interface {
 	tcp.Observer
+	// Opened says that the client has made a connection. It returns what observes that one, or nil.
+	Opened(at time.Duration) ConnObserver
 	// Entered says that bytes from one end have entered the link.
 	Entered(direction tcp.Direction, at time.Duration, bytes int)
 	// Passed says that the end which the direction leads to has been given something
@@ -45,6 +47,14 @@ type Observer interface {
 	Closed(at time.Duration)
 }
 
+// A ConnObserver is told what the programs do with one connection.
+type ConnObserver interface {
+	// Wrote takes the bytes that have entered the link, which are only valid during the call.
+	Wrote(direction tcp.Direction, at time.Duration, data []byte)
+	// HungUp says that the server has closed or refused the connection before the client closed it.
+	HungUp(at time.Duration)
+}
+
 // A Link carries the connections of one client.
 type Link struct {
 	relay    *Relay
@@ -53,9 +63,8 @@ type Link struct {
 	observer Observer
 	conns    []*conn
 	server   *Server
-	// addr and hungUp are of the newest connection.
-	addr   netip.AddrPort
-	hungUp bool
+	// addr is of the newest connection.
+	addr netip.AddrPort
 	// The link closes with its last connection once it is closing, and at closeAt at the latest.
 	closing bool
 	closeAt time.Duration
@@ -86,9 +95,6 @@ func (l *Link) Lead(now time.Duration, server Server) {
 // Addr is where the server sees the newest connection come from.
 func (l *Link) Addr() netip.AddrPort { return l.addr }
 
-// HungUp reports whether the server ended the newest connection before the client did.
-func (l *Link) HungUp() bool { return l.hungUp }
-
 // Dial opens a connection for a client in this process. It may be called from any
 // goroutine. As with a socket to the relay, the first bytes wait for the handshake.
 func (l *Link) Dial(context.Context) (net.Conn, error) {
@@ -113,7 +119,7 @@ func (l *Link) add(client transport.Stream) {
 		l.rebindAt = l.up.NextRebind(l.relay.clock() + 1)
 	}
 	c := newConn(l, client)
-	l.conns, l.hungUp = append(l.conns, c), false
+	l.conns = append(l.conns, c)
 	c.serve()
 }
 

@@ -20,7 +20,10 @@ func resolve(set metric.Set, virtual bool) ([]Measured, error) {
 	if err := CheckCustom(set.Custom); err != nil {
 		return nil, err
 	}
-	ids := slices.DeleteFunc(slices.Clone(set.Standard), func(id metric.ID) bool { return id == metric.CorrectionRate })
+	ids := slices.DeleteFunc(slices.Clone(set.Standard), func(id metric.ID) bool {
+		replaced := func(d metric.Definition) bool { return d.Name == standard[id].Name }
+		return id == metric.CorrectionRate || slices.Contains(metric.Wire, id) && slices.ContainsFunc(set.Custom, replaced)
+	})
 	if slices.Contains(ids, metric.Corrections) {
 		ids = append(ids, metric.CorrectionRate)
 	}
@@ -50,6 +53,9 @@ func CheckCustom(custom []metric.Definition) error {
 		return fmt.Errorf("the driver adds %d metrics, and the limit is %d", len(custom), maxCustomMetrics)
 	}
 	all := slices.Concat(standard, custom)
+	for _, id := range metric.Wire {
+		all[id].Name = "" // A driver's own may take its place.
+	}
 	find := func(name string) int {
 		return slices.IndexFunc(all, func(d metric.Definition) bool { return d.Name == name })
 	}

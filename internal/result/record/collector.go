@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
@@ -19,7 +21,9 @@ type Collector struct {
 	routes []route
 	// cursor is where the last sample fell, and so where the next most likely will.
 	cursor cursor
-	// groups holds each group's accumulators by segment, made when first written.
+	// leftOut holds the spans that the figures leave out, in order.
+	leftOut []blame.Interval
+	// groups holds each group's accumulators by segment, made when first written, and then again for what is left out.
 	// The extra, last group is for samples that belong to no bot.
 	groups   [][]*accumulator
 	targets  []*accumulator
@@ -37,7 +41,8 @@ type Collector struct {
 // A cursor is a stretch of time within one segment and one point.
 type cursor struct {
 	from, until time.Duration
-	segment     int
+	// bin is the place of the segment's accumulator.
+	segment, bin int
 	// measured is false in the warm-up.
 	measured bool
 	point    *accumulator
@@ -62,7 +67,7 @@ func (l *Layout) NewCollector() *Collector {
 // indices into the Spec's lists; target is -1 if there is none.
 func (c *Collector) Bot(number, group, target int) *Recorder {
 	r := c.newRecorder(number, group, target)
-	r.segments = make([]botSegment, len(r.accumulators))
+	r.segments = make([]botSegment, len(c.layout.cuts)-1)
 	c.bots = append(c.bots, r)
 	return r
 }
@@ -82,7 +87,7 @@ func (c *Collector) SharedIn(group string, target int) *Recorder {
 
 func (c *Collector) newRecorder(number, group, target int) *Recorder {
 	if c.groups[group] == nil {
-		c.groups[group] = make([]*accumulator, len(c.layout.cuts)-1)
+		c.groups[group] = make([]*accumulator, 2*(len(c.layout.cuts)-1))
 	}
 	r := &Recorder{collector: c, accumulators: c.groups[group], number: int32(number), group: int32(group), targetIndex: -1}
 	if len(c.layout.spec.Targets) > 0 {
@@ -104,9 +109,42 @@ func (c *Collector) seek(at time.Duration, wholeRun bool) bool {
 	point, from := c.timeline.pointAt(at, l)
 	c.cursor = cursor{
 		from: max(from, l.cuts[segment]), until: from + min(c.timeline.step, l.cuts[segment+1]-from),
-		segment: segment, measured: at >= l.spec.Warmup, point: point,
+		segment: segment, bin: segment, measured: at >= l.spec.Warmup, point: point,
 	}
+	c.heedLeftOut(at)
 	return true
+}
+
+// LeaveOut keeps apart the samples that are stamped within a span, from now on, and reports whether any of it is new.
+// It must not begin before the last did.
+func (c *Collector) LeaveOut(span blame.Interval) bool {
+	switch last := len(c.leftOut) - 1; {
+	case last < 0 || span.From > c.leftOut[last].Until:
+		c.leftOut = append(c.leftOut, span)
+	case span.Until > c.leftOut[last].Until:
+		c.leftOut[last].Until = span.Until
+	default:
+		return false
+	}
+	c.cursor = cursor{}
+	return true
+}
+
+// heedLeftOut narrows the cursor to one side of the edges of what is left out.
+func (c *Collector) heedLeftOut(at time.Duration) {
+	w := &c.cursor
+	next := sort.Search(len(c.leftOut), func(i int) bool { return c.leftOut[i].Until > at })
+	if next > 0 {
+		w.from = max(w.from, c.leftOut[next-1].Until)
+	}
+	switch {
+	case next == len(c.leftOut):
+	case at < c.leftOut[next].From:
+		w.until = min(w.until, c.leftOut[next].From)
+	default:
+		w.from, w.until = max(w.from, c.leftOut[next].From), min(w.until, c.leftOut[next].Until)
+		w.bin += len(c.layout.cuts) - 1
+	}
 }
 
 // A Recorder takes the samples of one bot. It implements metric.Recorder, and
@@ -144,7 +182,7 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 		return
 	}
 	steps, clamped := aggregate.ToSteps(value, route.whole)
-	r.accumulator(w.segment).histogram(route.slot, route.precision).Record(steps, clamped)
+	r.accumulator(w.bin).histogram(route.slot, route.precision).Record(steps, clamped)
 	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
 	if w.measured || route.wholeRun {
 		if r.target != nil && route.perTarget {
@@ -170,7 +208,7 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 	}
 	m := &c.layout.distributions[route.slot]
 	steps, clamped := aggregate.ToSteps(value, route.whole)
-	r.accumulator(w.segment).observeCause(m, cause, route.precision, steps, clamped)
+	r.accumulator(w.bin).observeCause(m, cause, route.precision, steps, clamped)
 	if r.target != nil && route.perTarget && (w.measured || route.wholeRun) {
 		r.target.observeCause(m, cause, aggregate.Coarse, steps, clamped)
 	}
@@ -209,7 +247,7 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	if !route.counter || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
 		return
 	}
-	count, a := int64(n), r.accumulator(w.segment)
+	count, a := int64(n), r.accumulator(w.bin)
 	a.counts[route.slot] += count
 	w.point.counts[route.slot] += count
 	if id == metric.Corrections && r.segments != nil {
@@ -234,17 +272,17 @@ func (r *Recorder) countRare(route *route, at time.Duration, cause string, n int
 		return
 	}
 	r.track(counter.ID, at, cause, n, func(*result.Metric) {})
-	r.accumulator(w.segment).countCause(counter, cause, n)
+	r.accumulator(w.bin).countCause(counter, cause, n)
 	if r.target != nil && (w.measured || route.wholeRun) {
 		r.target.countCause(counter, cause, n)
 	}
 }
 
-func (r *Recorder) accumulator(segment int) *accumulator {
-	if r.accumulators[segment] == nil {
-		r.accumulators[segment] = r.collector.layout.newAccumulator()
+func (r *Recorder) accumulator(bin int) *accumulator {
+	if r.accumulators[bin] == nil {
+		r.accumulators[bin] = r.collector.layout.newAccumulator()
 	}
-	return r.accumulators[segment]
+	return r.accumulators[bin]
 }
 
 // Connect starts the connected time that rates are measured against. On the
@@ -279,7 +317,7 @@ func (r *Recorder) credit(until time.Duration) {
 		// Cutting each end to a microsecond, not the length, makes the parts
 		// add up to the same whole however the time is divided.
 		micros := int64(r.connected) * (min(until, w.until).Microseconds() - at.Microseconds())
-		r.accumulator(w.segment).botMicros += micros
+		r.accumulator(w.bin).botMicros += micros
 		w.point.botMicros += micros
 		if r.segments != nil {
 			r.segments[w.segment].micros += micros

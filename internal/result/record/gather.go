@@ -1,11 +1,13 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
@@ -24,6 +26,7 @@ type Outcome struct {
 	// Tick is the server's, if the bots learnt it.
 	Tick          time.Duration
 	Shard         result.Shard
+	Blame         []result.Blame
 	Events        []result.Span
 	Ticks         *result.TickProfile
 	ServerProfile *result.ServerProfile
@@ -67,6 +70,7 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	}
 	r.Windows = l.windows()
 	r.Timeline = l.gatherTimeline(collectors, elapsed)
+	r.Blame = slices.Concat(o.Blame, latePlans(r, o.Blame))
 	var rules []string
 	for _, rule := range l.rules {
 		rules = append(rules, rule.Text)
@@ -79,6 +83,21 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 		r.Verdict = result.Invalid
 	}
 	return r
+}
+
+// latePlans lays on the plugins the points of the timeline in which plans came late, and the tester was on time.
+func latePlans(r *result.Result, known []result.Blame) (spans []result.Blame) {
+	for i, point := range r.Timeline {
+		span := result.Blame{Party: blame.Plugin, From: r.PointStart(i), Until: point.At, Text: "plans came late"}
+		span.Bots = int(min(point.Metrics.Count(result.NameOf(metric.PlansLate)), int64(r.Run.Bots)))
+		stalled := func(b result.Blame) bool {
+			return b.Party == blame.Tester && b.From < span.Until && b.Until >= span.From
+		}
+		if span.Bots > 0 && !slices.ContainsFunc(known, stalled) {
+			spans = append(spans, span)
+		}
+	}
+	return spans
 }
 
 // outline has every metric, phase and target, and no samples. It is all that a
@@ -148,18 +167,26 @@ func (l *Layout) blankGroups() map[string]*result.Figures {
 // gatherAccumulators adds each of c's accumulators to every set of figures that covers it.
 func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 	for group, accumulators := range c.groups {
-		for segment, s := range accumulators {
+		for bin, s := range accumulators {
 			if s == nil {
 				continue
 			}
+			segments := len(l.cuts) - 1
+			segment, leftOut := bin%segments, bin >= segments
 			l.eachCover(r, group, func(f *result.Figures, span result.Span, overall bool) {
 				if !overall && l.cuts[segment] == span.From {
 					f.BotsAtStart += s.botsAtStart
 				}
-				if l.within(segment, span) {
+				switch within := l.within(segment, span); {
+				case within && leftOut:
+					f.LeftOut = cmp.Or(f.LeftOut, &result.Figures{Metrics: result.Metrics{}})
+					f.LeftOut.BotMicroseconds += s.botMicros
+					l.addTo(f.LeftOut, s, func(r route) bool { return !r.kept })
+					l.addTo(f, s, func(r route) bool { return r.kept })
+				case within:
 					f.BotMicroseconds += s.botMicros
 					l.addTo(f, s, everything)
-				} else if overall {
+				case overall:
 					l.addTo(f, s, func(r route) bool { return r.wholeRun })
 				}
 			})

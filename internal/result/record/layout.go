@@ -89,6 +89,8 @@ type route struct {
 	whole                        bool
 	// wholeRun marks what counts in the warm-up and in the drain too.
 	wholeRun bool
+	// kept marks what a stall of the tester does not spoil.
+	kept bool
 	// split marks a distribution that has causes.
 	split bool
 	// tracked marks what some track follows.
@@ -112,10 +114,11 @@ var (
 	notInTimeline = []metric.ID{
 		metric.CorrectionRate, metric.CorrectionDistance, metric.ReplayDepth, metric.InputLatency, metric.JoinTime, metric.Dilation,
 		metric.BufferTarget, metric.InputLead, metric.Rewind, metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.PluginCall,
+		metric.ClientGap,
 	}
 	notPerTarget = []metric.ID{
 		metric.SetupTime, metric.CorrectionDistance, metric.ReplayDepth, metric.Dilation, metric.BufferTarget, metric.InputLead, metric.Rewind,
-		metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.BotLateness, metric.PluginCall,
+		metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.BotLateness, metric.PluginCall, metric.ClientGap, metric.DownlinkGap,
 	}
 )
 
@@ -181,7 +184,7 @@ func (l *Layout) Rules() []rule.Rule { return l.rules }
 
 // place gives m the next slot of its kind.
 func (l *Layout) place(m Measured) route {
-	r := route{whole: m.Whole, wholeRun: result.CoversWholeRun(m.Name), perTarget: !slices.Contains(notPerTarget, m.ID)}
+	r := route{whole: m.Whole, wholeRun: result.CoversWholeRun(m.Name), kept: result.NeverLeftOut(m.Name), perTarget: !slices.Contains(notPerTarget, m.ID)}
 	if m.Roles.RanksBots {
 		r.perBot, l.perBot = uint8(len(l.perBot)), append(l.perBot, m)
 	}

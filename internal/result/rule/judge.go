@@ -2,19 +2,13 @@ package rule
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-const (
-	// Past doubtfulStall, the tester may be what broke a rule.
-	doubtfulStall = 250 * time.Millisecond
-	// maxJournalOverflow is the share of player ticks that may go unreported.
-	maxJournalOverflow = 0.01
-)
+// maxJournalOverflow is the share of player ticks that may go unreported.
+const maxJournalOverflow = 0.01
 
 // Judge sets a result's thresholds, reasons and verdict. It keeps the reasons
 // that a merge has already found.
@@ -27,16 +21,28 @@ func Judge(r *result.Result, texts []string) error {
 			return err
 		}
 	}
+	// Leaving samples out may spare the server the blame, but must never earn it a pass.
+	whole := r.WithLeftOut()
+	judge(whole, r, rules)
+	r.Verdict, r.Reasons, r.Thresholds, r.Warnings = whole.Verdict, whole.Reasons, whole.Thresholds, whole.Warnings
+	showCalm(r, rules)
+	return nil
+}
+
+// judge takes a result with all of its samples. Calm is the same without those that the tester has spoilt.
+func judge(r, calm *result.Result, rules []Rule) {
 	r.Thresholds = []result.Threshold{}
 	r.Reasons = append([]result.Reason{}, r.Reasons...)
 	judgeTester(r)
+	judgeLateness(r, calm)
 	judged := r.Shard == nil && (r.Run.Duration > 0 || len(rules) > 0)
 	if judged {
 		judgeLostBots(r, rules)
 		judgeRules(r, rules)
 		judgeMissingTicks(r, rules)
+		judgeReconnects(r, rules)
 		judgeAbort(r)
-		doubtTester(r)
+		doubtTester(r, calm, rules)
 		// Rules that had samples without a connected bot are about joining, which someone must have tried.
 		tried := r.Metrics.Count(result.NameOf(metric.BotsJoined))+r.Metrics.Count(result.NameOf(metric.BotsFailed)) > 0
 		if len(r.Reasons) == 0 && r.BotMicroseconds == 0 && (len(rules) == 0 || !tried) {
@@ -53,7 +59,6 @@ func Judge(r *result.Result, texts []string) error {
 	default:
 		r.Verdict = result.Unjudged
 	}
-	return nil
 }
 
 // judgeTester finds what makes a run invalid whatever its rules say.
@@ -69,21 +74,10 @@ func judgeTester(r *result.Result) {
 		// Other shards or seeds reached the end.
 		r.Because(result.Stopped, "a part of the run was stopped before its end")
 	}
-	if late, allowed := r.Ratio(metric.FramesLate), r.Run.LateFramesAllowed; late > allowed {
-		r.Because(result.TesterBehind, "the bots fell behind: %s of their frames began over a tick late, and late_frames_allowed is %s; %s",
-			result.Beside(late, allowed, result.Share), result.Quantity(allowed, result.Share), lighterLoad(r))
-	}
 	if lost := r.Ratio(metric.JournalOverflow); lost > maxJournalOverflow {
 		r.Because(result.Fault, "the figures of %s of player ticks never reached the bots (journal_overflow), and at most %s may be missing",
 			result.Beside(lost, maxJournalOverflow, result.Share), result.Quantity(maxJournalOverflow, result.Share))
 	}
-}
-
-func lighterLoad(r *result.Result) string {
-	if r.Run.CanCarry > 0 {
-		return fmt.Sprintf("this machine could carry about %s bots", units.Number(float64(r.Run.CanCarry)))
-	}
-	return "run fewer bots on this machine, or use a quieter one"
 }
 
 func judgeRules(r *result.Result, rules []Rule) {
@@ -127,25 +121,4 @@ func judgeAbort(r *result.Result) {
 		r.Because(result.Stopped, "the run was stopped after %s of %s for %s, which late samples then mended: run it without --abort-on-fail",
 			run.Elapsed, run.Duration, run.AbortedBy)
 	}
-}
-
-// doubtTester keeps a failure from being laid on the server when the tester
-// may have caused it.
-func doubtTester(r *result.Result) {
-	if doubt := testerDoubt(r); doubt != "" && r.Has(result.BrokenRule, result.LostBots) && !r.Has(result.TesterBehind) {
-		r.Because(result.TesterBehind, "the tester may be to blame: %s", doubt)
-	}
-}
-
-func testerDoubt(r *result.Result) string {
-	if late := r.Ratio(metric.FramesLate); late > result.DistortingLateFrames {
-		return fmt.Sprintf("%s of bot frames began over a tick late; %s", result.Beside(late, result.DistortingLateFrames, result.Share), lighterLoad(r))
-	}
-	if stall := r.LongestStall(); time.Duration(stall) >= doubtfulStall {
-		return fmt.Sprintf("it stalled for %s; run it again on a quieter machine", stall)
-	}
-	if dropped := r.MachineDrops(); dropped > result.DistortingMachineDrops {
-		return fmt.Sprintf("this machine dropped %s of the datagrams; %s", result.Beside(dropped, result.DistortingMachineDrops, result.Share), lighterLoad(r))
-	}
-	return ""
 }

@@ -32,6 +32,15 @@ func judgeLostBots(r *result.Result, rules []Rule) {
 	}
 }
 
+// judgeReconnects fails a run whose server kept closing the bots' connections, unless rules on that counter select them.
+func judgeReconnects(r *result.Result, rules []Rule) {
+	m := r.Metrics[result.NameOf(metric.Reconnects)]
+	if m != nil && uncounted(r, rules, m, metric.CauseRepeated) > 0 {
+		r.Because(result.LostBots, "the server kept closing the connection that carried play, and the bots connected again %s",
+			units.Plural(int(m.Count), "time"))
+	}
+}
+
 // Implied returns the rules that hold beside these: no bot may be lost, unless
 // a rule names that counter.
 func (v *Vocabulary) Implied(rules []Rule) (implied []Rule) {

@@ -1,0 +1,161 @@
+package watchdog
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+const (
+	// A connection carries play once the server has written on it playBeats times, not counting a handshake of TLS.
+	playBeats, tlsBeats = 3, 3
+	tlsHandshake        = 0x16
+	// otherFlowWithin is how lately a datagram must have come for play to be on UDP.
+	otherFlowWithin = time.Second
+)
+
+// streams is what a life's connections have come to.
+type streams struct {
+	// newest is the last that was opened.
+	newest *Conn
+	// datagramAt is when the server's last datagram arrived.
+	datagramAt time.Duration
+	// lostPlay says that the bot has yet to connect again.
+	lostPlay   bool
+	reconnects int
+	// refusal is the status of the last HTTP response, if that was an error. Nothing else has been written since refusedAt.
+	refusal   int
+	refusedAt time.Duration
+}
+
+// A Conn is one TCP connection. A packet is a program's write to it.
+type Conn struct {
+	watchdog *Watchdog
+	// status is that of the last HTTP response, or 0 if the connection is not, or no longer, one of HTTP.
+	status int
+	// upgrade says that the client has asked for a WebSocket.
+	upgrade bool
+	// beats counts the server's, and the last began at beat.
+	beats int
+	beat  time.Duration
+	// These say that the server has written, that the client has since, and that the server has closed it.
+	answered, unanswered, hungUp bool
+}
+
+// Connect takes a connection that the client has opened.
+func (w *Watchdog) Connect(at time.Duration) *Conn {
+	s := &w.streams
+	if s.lostPlay && w.owner != nil {
+		cause := metric.CauseFirst
+		if s.reconnects > 0 {
+			cause = metric.CauseRepeated
+		}
+		w.recorder.CountCause(metric.Reconnects, at, cause, 1)
+		s.reconnects++
+	}
+	s.newest, s.lostPlay = &Conn{watchdog: w}, false
+	return s.newest
+}
+
+// Wrote takes bytes that have entered the link.
+func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
+	w := c.watchdog
+	w.links[d].load(at)
+	if d == tcp.Up {
+		c.upgrade = c.upgrade || asksForUpgrade(data)
+		c.unanswered = true
+		w.Sent(d, at)
+		return
+	}
+	c.readAnswer(at, data)
+	w.measure(&w.sides[d].gaps, gapMetrics[d], at)
+	if c.status < 400 {
+		w.streams.refusal = 0
+		w.spoke(d, at)
+	} else {
+		if w.streams.refusal == 0 {
+			w.streams.refusedAt = at
+		}
+		w.streams.refusal = c.status
+	}
+}
+
+func asksForUpgrade(request []byte) bool {
+	return bytes.HasPrefix(request, []byte("GET ")) && bytes.Contains(bytes.ToLower(request), []byte("\nupgrade: websocket"))
+}
+
+func (c *Conn) readAnswer(at time.Duration, data []byte) {
+	if !c.answered && len(data) > 0 && data[0] == tlsHandshake {
+		c.beats = -tlsBeats
+	}
+	if status, ok := statusOf(data); ok && (!c.answered || c.status != 0) {
+		c.status = status
+		if status == 101 {
+			c.status = 0
+		} else if status >= 400 && c.upgrade {
+			c.upgrade = false
+			c.watchdog.losePlay(at)
+		}
+	}
+	if !c.answered || at-c.beat >= beatLength {
+		c.beat, c.beats = at, c.beats+1
+	}
+	c.answered, c.unanswered = true, false
+}
+
+// statusOf reads the start of an HTTP response.
+func statusOf(data []byte) (status int, ok bool) {
+	const start, end = len("HTTP/1.1 "), len("HTTP/1.1 200")
+	if len(data) < end || !bytes.HasPrefix(data, []byte("HTTP/1.")) {
+		return 0, false
+	}
+	status, err := strconv.Atoi(string(data[start:end]))
+	return status, err == nil
+}
+
+// HungUp says that the server has closed or refused the connection before the client did.
+func (c *Conn) HungUp(at time.Duration) {
+	c.hungUp = true
+	// Polling and signalling end with the server's answer, in good health.
+	if c.status == 0 && (c.upgrade || c.unanswered || c.beats >= playBeats) {
+		c.watchdog.losePlay(at)
+	}
+}
+
+func (w *Watchdog) losePlay(at time.Duration) {
+	if w.streams.datagramAt > 0 && at-w.streams.datagramAt < otherFlowWithin {
+		return
+	}
+	w.streams.lostPlay = true
+	if server := &w.sides[tcp.Down]; server.hungUp == 0 {
+		server.hungUp = at
+	}
+}
+
+// Transmitted takes a segment that a link has dropped, or will carry if drop is 0.
+func (w *Watchdog) Transmitted(d tcp.Direction, at time.Duration, drop netem.Drop) {
+	if drop == 0 {
+		w.endDrops(d)
+	} else {
+		w.links[d].drop(at, drop)
+	}
+}
+
+// Arrived takes a write that has left the link, and reports whether it served the bot, which an HTTP error does not.
+func (w *Watchdog) Arrived(d tcp.Direction, written, at time.Duration) (served bool) {
+	w.links[d].time(at - written)
+	w.delivered(d, at)
+	w.sides[1-d].prompt(at)
+	served = d == tcp.Down && (w.streams.refusal == 0 || written < w.streams.refusedAt)
+	if served {
+		w.served = max(at, 1)
+	}
+	return served
+}
+
+// HungUp reports whether the server has closed or refused the newest connection.
+func (w *Watchdog) HungUp() bool { return w.streams.newest != nil && w.streams.newest.hungUp }

@@ -1,0 +1,201 @@
+package watchdog
+
+import (
+	"math"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/blame"
+)
+
+const (
+	// Packets within beatLength are one beat, as are those of a server's tick.
+	beatLength = 5 * time.Millisecond
+	// cadenceMin is how long short turns must follow each other to be a cadence, and not a burst.
+	cadenceMin = 400 * time.Millisecond
+	// A side has no habit to break before it has sent habitBeats.
+	habitBeats = 8
+	// pausesMax are set aside before they are judged.
+	pausesMax = 128
+)
+
+// A side is the client or the server, as its packets show it.
+//
+// It is a side's turn from when a packet reaches it, which is a prompt, until it sends. One that
+// mostly sends unprompted leads, and it is always its turn. So a server that only answers
+// owes nothing while its client or the uplink is silent.
+type side struct {
+	gaps Gaps
+	// rules is set, and playing with it, when the bot joins.
+	rules   *rules
+	playing bool
+	// sent is the time of its last packet, and beat that of its last beat.
+	sent, beat time.Duration
+	// These count its beats, those that had no prompt, and the prompts of its short turns.
+	beats, unprompted, answered int
+	// prompts counts those since it sent. The last came at lastPrompt, and the one before at priorPrompt.
+	prompts                              int
+	firstPrompt, priorPrompt, lastPrompt time.Duration
+	// hungUp is when it closed the connection that carried play, unless it has sent since.
+	hungUp time.Duration
+	// stirred is its last sign of life, and still the longest time without one since it sent.
+	stirred, still time.Duration
+
+	// turns is of the short ones. The present run of them began at runFrom, and inCadence sums the runs that were cadences.
+	turns              moments
+	runFrom, inCadence time.Duration
+	runTurns           int
+
+	pauses []pause
+	// slowTurns is of the pauses of a side that keeps no cadence.
+	slowTurns moments
+	// idle holds the two longest pauses in which it rested, and rested sums them all.
+	idle   [2]time.Duration
+	rested time.Duration
+}
+
+// A pause is a turn that was long.
+type pause struct {
+	blame.Interval
+	// open says that the life ended in it.
+	open bool
+	// ignored says that prompts kept coming, and hungUp that it began with the side closing its connection.
+	ignored, hungUp bool
+	// owed says that the side was due to send.
+	owed bool
+	// early says that the side had no habit yet, and alive that it gave signs of life meanwhile.
+	early, alive bool
+	// These say that a cadence came before it, and that nothing but a cadence followed.
+	fromCadence, toCadence bool
+
+	// own is the part that nothing else explains, once it is judged.
+	own time.Duration
+}
+
+func (s *side) restart(now time.Duration, r *rules) {
+	*s = side{gaps: s.gaps, rules: r, playing: true, sent: now, beat: now, runFrom: now, unprompted: min(s.unprompted, 1), prompts: min(s.prompts, 1)}
+	s.firstPrompt, s.lastPrompt = now, now
+}
+
+func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
+
+func (s *side) prompt(at time.Duration) {
+	switch {
+	case s.prompts == 0:
+		s.firstPrompt, s.priorPrompt = at, at
+	case at-s.lastPrompt < beatLength:
+		return
+	default:
+		s.priorPrompt = s.lastPrompt
+	}
+	s.lastPrompt, s.prompts = at, s.prompts+1
+}
+
+func (s *side) stir(at time.Duration) {
+	if last := max(s.stirred, s.sent); at > last {
+		s.stirred, s.still = at, max(s.still, at-last)
+	}
+}
+
+// turn gives the side's turn so far, which is empty if it is not due to send.
+func (s *side) turn(now time.Duration) blame.Interval {
+	turn := blame.Interval{From: now, Until: now}
+	switch {
+	case s.leads():
+		turn.From = s.sent
+	case s.prompts > 0:
+		turn.From = s.firstPrompt
+	}
+	if s.hungUp > 0 {
+		turn.From = min(turn.From, s.hungUp)
+	}
+	turn.From = min(turn.From, now)
+	return turn
+}
+
+func (s *side) send(at time.Duration) {
+	if at-s.beat >= beatLength {
+		s.endTurn(at)
+		s.beat = at
+	}
+	s.sent, s.prompts, s.hungUp, s.still = max(s.sent, at), 0, 0, 0
+}
+
+func (s *side) endTurn(now time.Duration) {
+	turn := s.turn(now)
+	if turn.Length() > Noticeable && s.wasWaiting(now) {
+		turn.Until = s.priorPrompt
+	}
+	if turn.Length() > Noticeable {
+		s.setAside(turn, false)
+		s.runFrom, s.runTurns = now, 0
+	} else {
+		s.turns.add(turn.Length())
+		s.runTurns, s.answered = s.runTurns+1, s.answered+s.prompts
+	}
+	if s.prompts == 0 {
+		s.unprompted++
+	}
+	s.beats++
+}
+
+// wasWaiting reports whether the side has just answered a prompt that came after a lull. Then it had not stalled in the lull.
+func (s *side) wasWaiting(now time.Duration) bool {
+	return !s.leads() && s.hungUp == 0 && s.lastPrompt-s.priorPrompt > Noticeable && now-s.lastPrompt <= min(2*s.turns.mean()+4*beatLength, Noticeable/4)
+}
+
+func (s *side) stop(now time.Duration) {
+	if turn := s.turn(now); turn.Length() > Noticeable {
+		s.setAside(turn, true)
+		s.runTurns = 0
+	}
+}
+
+// cadence is the length of the present run of short turns, or 0 if that is no cadence.
+func (s *side) cadence() time.Duration {
+	if length := s.sent - s.runFrom; length >= cadenceMin && s.runTurns >= s.rules.cadenceTurns {
+		return length
+	}
+	return 0
+}
+
+// owes reports whether the side is due to send, which one that answers only every few prompts need not be.
+func (s *side) owes() bool {
+	usual := int(math.Round(float64(s.answered) / max(s.turns.n, 1)))
+	return s.leads() || s.prompts >= 2*usual-1
+}
+
+func (s *side) setAside(turn blame.Interval, open bool) {
+	if !s.playing {
+		return
+	}
+	cadence := s.cadence()
+	s.inCadence += cadence
+	if n := len(s.pauses); n > 0 {
+		s.pauses[n-1].toCadence = cadence > 0
+	}
+	s.pauses = append(s.pauses, pause{
+		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true,
+		ignored: s.prompts >= ignoredPrompts && s.lastPrompt-turn.From > turn.Length()/2,
+		owed:    s.owes(),
+		early:   s.beats < habitBeats,
+		alive:   max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,
+	})
+}
+
+// moments sums up some lengths of time.
+type moments struct{ n, sum, squares float64 }
+
+func (m *moments) add(d time.Duration) {
+	x := float64(d)
+	// The conversion keeps the product from being fused with the sum, which only some processors do.
+	m.n, m.sum, m.squares = m.n+1, m.sum+x, m.squares+float64(x*x)
+}
+
+func (m *moments) mean() time.Duration { return time.Duration(m.sum / max(m.n, 1)) }
+
+// limit is a length that one more of the kind will hardly reach, even if they come at random.
+func (m *moments) limit() time.Duration {
+	mean := float64(m.mean())
+	deviation := math.Sqrt(max(m.squares/max(m.n, 1)-float64(mean*mean), 0))
+	return 3*m.mean() + 8*time.Duration(deviation)
+}

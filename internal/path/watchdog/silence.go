@@ -1,0 +1,109 @@
+package watchdog
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
+)
+
+// troubleNear is how long before a silence a link's trouble may end and still explain it.
+const troubleNear = time.Second
+
+// The reasons for which the watchdog gives up on a bot, beside those of package driver.
+const (
+	ClientHung   = "client hung"
+	ServerHungUp = "server closed the connection"
+)
+
+// Silence tells who is to blame for the bot not having been served since it last was, or since it began at the given time.
+// It is not sure if nothing on the wire is amiss.
+func (w *Watchdog) Silence(began, now time.Duration) (_ blame.Span, sure bool) {
+	silence := blame.Interval{From: min(max(w.served, began), now), Until: now}
+	if trouble, ok := w.LinkTrouble(silence); ok {
+		return trouble, true
+	}
+	span := blame.Span{Party: blame.Server, Interval: silence, Text: serverRules.text}
+	switch {
+	case w.streams.refusal != 0:
+		span.Text = "the " + w.refusal()
+	case w.HungUp():
+		span.Text = "the " + ServerHungUp
+	case w.clientStoppedFirst(now):
+		span.Party, span.Text, span.From = blame.Client, clientRules.text, min(max(w.sides[tcp.Up].sent, began), now)
+	default:
+		return span, w.sides[tcp.Down].turn(now).Length() > max(Noticeable, w.sides[tcp.Down].turns.limit())
+	}
+	return span, true
+}
+
+// LinkTrouble finds what a link has done that could explain a silence.
+func (w *Watchdog) LinkTrouble(silence blame.Interval) (trouble blame.Span, found bool) {
+	near := silence.From - troubleNear
+	if w.rebound > 0 && w.rebound >= near {
+		return blame.Span{Party: blame.Uplink, Interval: silence, Text: "the bot's address changed in a rebind"}, true
+	}
+	overlap := func(s blame.Span) time.Duration { return min(s.Until, silence.Until) - max(s.From, near) }
+	for _, t := range append(w.openTroubles(silence.Until), w.links[tcp.Up].latest, w.links[tcp.Down].latest) {
+		// A short trouble does not explain a silence that goes on long after it.
+		if t.Party != "" && overlap(t) > overlap(trouble) && overlap(t) >= min(silence.Length()/2, troubleNear) {
+			trouble, found = t, true
+		}
+	}
+	if server := &w.sides[tcp.Down]; !found && w.served <= silence.From && silence.Length() > Noticeable && server.sent > silence.From+silence.Length()/2+w.RoundTrip() {
+		return w.describe(tcp.Down, silence, lostMany), true
+	}
+	return trouble, found
+}
+
+// clientStoppedFirst reports whether the client has fallen silent while the server owed it nothing.
+func (w *Watchdog) clientStoppedFirst(now time.Duration) bool {
+	client, server := &w.sides[tcp.Up], &w.sides[tcp.Down]
+	switch {
+	case !w.HasSent():
+		return w.heard.Packets == 0
+	case now-client.sent <= clientRules.least:
+		return false
+	case server.leads():
+		return client.beats >= habitBeats && client.sent+w.RoundTrip()+Noticeable < server.sent
+	}
+	return server.prompts == 0 && server.gaps.Packets > 0 && client.sent <= server.sent || server.prompts > 0 && !server.owes()
+}
+
+func (w *Watchdog) refusal() string { return fmt.Sprint("server answered HTTP ", w.streams.refusal) }
+
+// TimedOut tells why a playing bot should be given up on, or returns "". It serves bots that keep no time-out of their own.
+func (w *Watchdog) TimedOut(now, timeout time.Duration) (reason string) {
+	client := &w.sides[tcp.Up]
+	unserved := now-max(w.served, w.joined) >= timeout
+	hung := client.beats >= habitBeats && now-max(client.sent, client.stirred) >= timeout
+	if client.rules == nil || w.Unlinked || !unserved && !hung {
+		return ""
+	}
+	switch span, _ := w.Silence(w.joined, now); {
+	case span.Party == blame.Client:
+		return ClientHung
+	case !unserved:
+		return ""
+	}
+	return w.Unanswered(driver.TimedOut)
+}
+
+// Unanswered gives the way in which the server turned the bot away, or else the given reason.
+func (w *Watchdog) Unanswered(reason string) string {
+	switch {
+	case w.streams.refusal != 0:
+		return w.refusal()
+	case w.HungUp():
+		return ServerHungUp
+	}
+	return reason
+}
+
+// ClientSeenSince reports whether the client has sent or stirred since then. One that only listens need not.
+func (w *Watchdog) ClientSeenSince(at time.Duration) bool {
+	client := &w.sides[tcp.Up]
+	return client.beats < habitBeats || max(client.sent, client.stirred) >= at
+}
