@@ -86,7 +86,8 @@ func TestRebindsComeAtEachBeginning(t *testing.T) {
 	for seed := range uint64(100) {
 		up, _ := parse(t, "{events: [{every: 5s, until: 10s, stagger: true, rebind: true}]}").Links(seed)
 		times := rebinds(up)
-		if firsts[times[0]] = true; len(times) != 2 || times[1] != times[0]+5 {
+		firsts[times[0]] = true
+		if len(times) != 2 || times[1] != times[0]+5 {
 			t.Fatalf("client %d rebinds at %d", seed, times)
 		}
 	}

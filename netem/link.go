@@ -139,7 +139,8 @@ func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bo
 	}
 	fate.Copies = 1
 	if l.chance(forDuplicate, l.value(c, duplicate)) {
-		if fate.Due[1], drop = l.carry(now, size, c, latency, forCopyJitter); drop == 0 {
+		fate.Due[1], drop = l.carry(now, size, c, latency, forCopyJitter)
+		if drop == 0 {
 			fate.Copies = 2
 		}
 	}

@@ -49,7 +49,8 @@ type Chain struct {
 
 func (c *Chain) step(from lossState, u float64) lossState {
 	for to, chance := range &c.Move[from] {
-		if u -= chance; u < 0 {
+		u -= chance
+		if u < 0 {
 			return lossState(to)
 		}
 	}

@@ -40,7 +40,8 @@ func TestPoppedDataSurvivesAReply(t *testing.T) {
 	queue := netem.NewQueue[int](2)
 	queue.Put(dueAt(0), 0, []byte("ping"))
 	packet, _ := queue.Pop(0)
-	if queue.Put(dueAt(1), 0, []byte("pong")); string(packet.Data) != "ping" {
+	queue.Put(dueAt(1), 0, []byte("pong"))
+	if string(packet.Data) != "ping" {
 		t.Errorf("the packet became %q", packet.Data)
 	}
 }
@@ -74,16 +75,19 @@ func TestEveryPacketIsAccountedForOnEveryPreset(t *testing.T) {
 				if dropped(fate) != (fate.Drop != 0) || !dropped(fate) && slices.Min(fate.Due[:fate.Copies]) < now {
 					t.Fatalf("%s: packet %d has the fate %+v", spec, i, fate)
 				}
-				if owed[i] = fate.Copies; dropped(fate) {
+				owed[i] = fate.Copies
+				if dropped(fate) {
 					lost++
 				}
 				duplicated += fate.Copies / 2
 				queue.Put(fate, i, make([]byte, size))
-				if deliver(now); i+1+duplicated != delivered+lost+queue.Len() {
+				deliver(now)
+				if i+1+duplicated != delivered+lost+queue.Len() {
 					t.Fatalf("%s: %d sent + %d duplicated, but %d delivered + %d dropped + %d in flight", spec, i+1, duplicated, delivered, lost, queue.Len())
 				}
 			}
-			if deliver(time.Hour); owed != [packets]int{} || delivered < packets/3 {
+			deliver(time.Hour)
+			if owed != [packets]int{} || delivered < packets/3 {
 				t.Errorf("%s: %d were delivered, and not each as often as its fate said", spec, delivered)
 			}
 		}

@@ -52,7 +52,8 @@ func TestEachClientStartsAtItsOwnPointBothWays(t *testing.T) {
 	for seed := range uint64(clients) {
 		up, down := n.Links(seed)
 		delay := up.Send(0, 32).Due[0]
-		if starts[delay]++; down.Send(0, 32).Due[0] != delay {
+		starts[delay]++
+		if down.Send(0, 32).Due[0] != delay {
 			t.Fatalf("client %d is at another point each way", seed)
 		}
 	}

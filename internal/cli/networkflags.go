@@ -11,6 +11,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+
+	_ "github.com/loadbot-project/loadbot/internal/networks/tc/shell" // reads scripts of tc commands
 )
 
 // networkFlags holds the flags of a command that takes a network alone.

@@ -3,6 +3,8 @@ package networks_test
 import (
 	"fmt"
 	"testing"
+
+	_ "github.com/loadbot-project/loadbot/internal/networks/tc/shell" // reads scripts of tc commands
 )
 
 func TestReportsGiveTheirFigures(t *testing.T) {
@@ -39,7 +41,8 @@ func TestReportsGiveTheirFigures(t *testing.T) {
 		if r := n.Recording.Figures; r.Sent > 0 {
 			got = fmt.Sprintf("%d of %d, %v %v %v in %v", r.Replies, r.Sent, r.Min, r.Mean, r.Max, n.Recording.Length)
 		}
-		if got = n.Recording.Format + ": " + got; got != want {
+		got = n.Recording.Format + ": " + got
+		if got != want {
 			t.Errorf("%s is\n%s, want\n%s", name, got, want)
 		}
 		checkSound(t, n)

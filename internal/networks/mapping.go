@@ -95,7 +95,8 @@ func canonical(v *config.Value) *config.Value {
 		c.Text = spacedUnit.ReplaceAllString(c.Text, "$1$2")
 	}
 	for _, item := range v.Items {
-		if item = canonical(item); item.Kind == config.Scalar || len(item.Items) > 0 {
+		item = canonical(item)
+		if item.Kind == config.Scalar || len(item.Items) > 0 {
 			c.Items = append(c.Items, item)
 		}
 	}

@@ -106,7 +106,8 @@ func readPath(d *config.Decoder, into *string, v *config.Value, path string) {
 }
 
 func writePath(e *config.Encoder, path string) *config.Value {
-	if path = e.Path(path); path != "." {
+	path = e.Path(path)
+	if path != "." {
 		return config.Text(path)
 	}
 	return nil

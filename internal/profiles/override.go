@@ -181,7 +181,8 @@ func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
 	}
 	switch {
 	case is(trail, "network"), is(trail, "groups", "*", "network"):
-		if node = inherited("network"); node.Kind == config.Map {
+		node = inherited("network")
+		if node.Kind == config.Map {
 			wide.Items = node.Items
 		} else if node.Kind == config.Null {
 			wide.Items = []*config.Value{{Kind: config.Scalar, Key: "base", Text: usualNetwork(hasTarget(e.root)), Pos: node.Pos}}
@@ -193,7 +194,8 @@ func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
 	case is(trail, "networks", "*") && isPreset(node.Key):
 		wide.Items = []*config.Value{{Kind: config.Scalar, Key: "base", Text: node.Key, Pos: node.Pos}}
 	case is(trail, "behaviour"), is(trail, "groups", "*", "behaviour"):
-		if node = inherited("behaviour"); node.Kind == config.Scalar {
+		node = inherited("behaviour")
+		if node.Kind == config.Scalar {
 			wide.Items = []*config.Value{node.As("name")}
 		} else {
 			wide.Items = node.Items

@@ -24,7 +24,8 @@ func withoutSecrets(v *config.Value, step string) *config.Value {
 	cleared := *v
 	cleared.Items = make([]*config.Value, len(v.Items))
 	for i, item := range v.Items {
-		if cleared.Items[i] = item; item.Key != "save" {
+		cleared.Items[i] = item
+		if item.Key != "save" {
 			cleared.Items[i] = withoutSecrets(item, step)
 		}
 	}

@@ -10,7 +10,8 @@ watch:
   prometheus: {url: "http://127.0.0.1:9100/metrics", metrics: {rooms: game_rooms, eu: 'game_players{region="eu"}'}}
   pprof: {url: "http://127.0.0.1:6060/debug/pprof", phase: peak}`)
 	again := mustLoad(t, resolved(t, p))
-	if assertSame(t, p, again); again.Watch.Prometheus.Series[1].Selector != `game_players{region="eu"}` || again.Watch.Pprof.Phase != "peak" {
+	assertSame(t, p, again)
+	if again.Watch.Prometheus.Series[1].Selector != `game_players{region="eu"}` || again.Watch.Pprof.Phase != "peak" {
 		t.Errorf("got %+v", again.Watch)
 	}
 }

@@ -80,7 +80,8 @@ func (b tomlBuilder) descend(table *config.Value, expression *unstable.Node) (pa
 // attach puts item, whose Kind is set, into a table or array.
 func (b tomlBuilder) attach(parent, item *config.Value) error {
 	if item.Kind != config.Scalar {
-		if b.depth[item] = b.depth[parent] + 1; b.depth[item] >= MaxDepth {
+		b.depth[item] = b.depth[parent] + 1
+		if b.depth[item] >= MaxDepth {
 			return tooDeep(item.Pos)
 		}
 	}
@@ -102,7 +103,8 @@ func (b tomlBuilder) header(root *config.Value, expression *unstable.Node) (*con
 	if err != nil {
 		return nil, err
 	}
-	if last.Kind = config.Map; expression.Kind == unstable.ArrayTable {
+	last.Kind = config.Map
+	if expression.Kind == unstable.ArrayTable {
 		last.Kind = config.List
 	}
 	opened := b.children[tomlSlot{parent, last.Key}]

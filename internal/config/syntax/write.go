@@ -86,7 +86,8 @@ func Node(v *config.Value) *yaml.Node {
 			node.Content = append(node.Content, yamlString(item.Key))
 		}
 		node.Content = append(node.Content, Node(item))
-		if width += len(item.Key) + len(item.Text) + len(": , "); len(item.Items) > 0 {
+		width += len(item.Key) + len(item.Text) + len(": , ")
+		if len(item.Items) > 0 {
 			width += shortLine
 		}
 	}

@@ -92,7 +92,8 @@ func (e *yamlExpander) value(node *yaml.Node, depth int) (*config.Value, error) 
 }
 
 func (e *yamlExpander) spend(node *yaml.Node) error {
-	if e.budget -= 1 + len(node.Value); e.budget >= 0 || e.alias == nil {
+	e.budget -= 1 + len(node.Value)
+	if e.budget >= 0 || e.alias == nil {
 		return nil
 	}
 	return config.FaultAt(e.atLine(e.alias.Line), "with the alias *%s expanded, the profile is larger than the limit of %s",
@@ -115,7 +116,8 @@ func (e *yamlExpander) fill(m *config.Value, node *yaml.Node, depth int) error {
 		switch isMerge := node.Content[i].Tag == "!!merge"; {
 		case previous != nil && item.Kind == config.Null && splitByComma(previous, node.Content[i]):
 			last := m.Items[len(m.Items)-1]
-			if last.Text += "," + key.Text; len(last.Text) < longestNumber {
+			last.Text += "," + key.Text
+			if len(last.Text) < longestNumber {
 				previous = node.Content[i]
 			}
 		case isMerge && item.Kind == config.List:

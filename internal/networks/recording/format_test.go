@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	_ "github.com/loadbot-project/loadbot/internal/networks/tc/shell" // reads scripts of tc commands
 )
 
 const (

@@ -75,7 +75,8 @@ func firstAddress(text string) string {
 		} else if strings.Count(word, ":") < 2 || !strings.ContainsAny(word, "0123456789") {
 			continue
 		}
-		if word = strings.TrimSuffix(word, ":"); isAddress(word) {
+		word = strings.TrimSuffix(word, ":")
+		if isAddress(word) {
 			return word
 		}
 	}

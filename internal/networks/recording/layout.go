@@ -41,7 +41,8 @@ func findLayout(text string, options Options) (*layout, error) {
 			return nil, r.err
 		}
 		r.cells = slices.Clone(r.cells)
-		if top = append(top, r); len(top) == sampleLines {
+		top = append(top, r)
+		if len(top) == sampleLines {
 			break
 		}
 	}
@@ -61,7 +62,8 @@ func usualWidth(top []row) int {
 	seen, usual := map[int]int{}, 0
 	for _, r := range top {
 		if width := len(r.cells); !r.comment && slices.ContainsFunc(r.cells, isNumber) {
-			if seen[width]++; seen[width] >= seen[usual] {
+			seen[width]++
+			if seen[width] >= seen[usual] {
 				usual = width
 			}
 		}
@@ -107,7 +109,8 @@ func (l *layout) findData(top []row, column string) bool {
 			best, l.header, start = score, names, i
 		}
 	}
-	if l.firstLine = top[start].line; start >= 2 && !slices.ContainsFunc(l.header, namesRoundTrips) {
+	l.firstLine = top[start].line
+	if start >= 2 && !slices.ContainsFunc(l.header, namesRoundTrips) {
 		l.lookHigher(top[start-2], top[start-1])
 	}
 	for _, r := range top[:max(start-1, 0)] {

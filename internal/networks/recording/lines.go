@@ -90,7 +90,8 @@ func anyLine(text, word string, test func(line string) bool) bool {
 			return false
 		}
 		var line string
-		if line, text, _ = strings.Cut(text[strings.LastIndexByte(text[:at], '\n')+1:], "\n"); test(tidy(line)) {
+		line, text, _ = strings.Cut(text[strings.LastIndexByte(text[:at], '\n')+1:], "\n")
+		if test(tidy(line)) {
 			return true
 		}
 	}

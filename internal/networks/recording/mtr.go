@@ -52,7 +52,8 @@ func newMTRHop(number int, host string, figure func(column string) string) (hop,
 		}
 		return v
 	}
-	switch h.sent = int(value("Snt")); {
+	h.sent = int(value("Snt"))
+	switch {
 	case figure("Rcv") != "":
 		h.received = int(value("Rcv"))
 	case figure("Drop") != "":
@@ -61,7 +62,8 @@ func newMTRHop(number int, host string, figure func(column string) string) (hop,
 		h.received = int(math.Round(float64(h.sent) * (1 - value("Loss%")/100)))
 	}
 	h.min, h.mean, h.max = fromMillis(value("Best")), fromMillis(value("Avg")), fromMillis(value("Wrst"))
-	if h.hasTimes, h.hasDeviation = true, figure("StDev") != ""; h.hasDeviation {
+	h.hasTimes, h.hasDeviation = true, figure("StDev") != ""
+	if h.hasDeviation {
 		h.deviation = fromMillis(value("StDev"))
 	}
 	return h, err

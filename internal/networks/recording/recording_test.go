@@ -71,7 +71,8 @@ func (e example) check(t *testing.T, name string) {
 	r, err := load(t, name, e.text, e.options)
 	said := fmt.Sprint(err)
 	if err == nil {
-		if said = fmt.Sprint(r.Notes, r.Warnings); digest(r) != e.want {
+		said = fmt.Sprint(r.Notes, r.Warnings)
+		if digest(r) != e.want {
 			t.Errorf("got  %s\nwant %s", digest(r), e.want)
 		}
 	} else if e.want != "" {

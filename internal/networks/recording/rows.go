@@ -40,8 +40,10 @@ func (r row) cell(column int) cell {
 func sample(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.Trim(line, " \n"); strings.TrimSpace(line) != "" {
-			if lines = append(lines, line); len(lines) == sampleLines {
+		line = strings.Trim(line, " \n")
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, line)
+			if len(lines) == sampleLines {
 				break
 			}
 		}
@@ -164,7 +166,8 @@ func spacedRows(text string, separator rune, emit func([]string, int) bool) {
 		split = splitWide
 	}
 	for line := range strings.Lines(text) {
-		if number++; !emit(split(strings.ReplaceAll(line, `"`, "")), number) {
+		number++
+		if !emit(split(strings.ReplaceAll(line, `"`, "")), number) {
 			return
 		}
 	}

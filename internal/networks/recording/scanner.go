@@ -118,7 +118,8 @@ func (s *scanner) sender(text string) string {
 
 // turnTo notes that the lines are now about the host of these names, unless all are empty.
 func (s *scanner) turnTo(names ...string) {
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) > 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) > 0 {
 		host := s.hosts.add(names...)
 		s.elsewhere = host != s.hosts.find(cmp.Or(s.wanted, s.hosts.names[0]))
 	}

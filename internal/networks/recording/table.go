@@ -180,7 +180,8 @@ func (t *table) collect(rows iter.Seq[row]) error {
 			return atLine(row.line, "the row has %d cells and the table %s, so its round trip is in doubt: name every column, and put any cell that has a %q in quotes",
 				len(row.cells), units.Plural(width, "column"), t.separator)
 		}
-		if t.rtts.add(rtt); isNumber(rtt.text) && rtt.text[0] != '-' {
+		t.rtts.add(rtt)
+		if isNumber(rtt.text) && rtt.text[0] != '-' {
 			if err := t.outcome.add(row); err != nil {
 				return err
 			}
@@ -229,7 +230,8 @@ func (t *table) readRoundTrips(r *Recording, unit time.Duration) ([]probe, error
 	values, own := make([]float64, len(cells)), make([]time.Duration, len(cells))
 	for i, c := range cells {
 		var digits string
-		if digits, own[i] = splitNumber(c.text); digits == "" {
+		digits, own[i] = splitNumber(c.text)
+		if digits == "" {
 			values[i] = -1
 		} else if values[i] = parseDigits(digits, mark); math.IsNaN(values[i]) {
 			return nil, atLine(c.line, "%s does not mark decimals with %q, as the rest of its column does: write them all one way", units.Quote(c.text), mark)

@@ -76,7 +76,8 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 	if unit == 0 && known[0] > 36526 && known[0] < 73051 && (step < 0.001 || hasWord(t.name(t.timeAt), []string{"date", "datetime"})) {
 		unit, precision = 24*time.Hour, time.Millisecond
 	}
-	if unit = cmp.Or(unit, epochUnit(known[0])); unit == 0 {
+	unit = cmp.Or(unit, epochUnit(known[0]))
+	if unit == 0 {
 		if interval != 0 || !(step >= 0.001 && step <= 5) {
 			return nil, false
 		}

@@ -41,7 +41,8 @@ func parseCapacity(text string) (c netem.Capacity, _ error) {
 	number, last := 0, uint64(0)
 	for line := range strings.Lines(text) {
 		number++
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		ms, err := strconv.ParseUint(line, 10, 32)

@@ -79,7 +79,8 @@ func (h *hop) addProbes(text string) {
 				i++
 			}
 			// An answer such as !H comes from a router that gave up.
-			if h.sent++; i+1 == len(words) || words[i+1][0] != '!' {
+			h.sent++
+			if i+1 == len(words) || words[i+1][0] != '!' {
 				h.addTimes(summary{received: 1}.withTimes(number, number, number, "0"))
 			}
 		case words[i][0] != '!':

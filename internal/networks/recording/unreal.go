@@ -51,7 +51,8 @@ func parseUnreal(text, wanted string) (tc.Translation, error) {
 			section = ""
 			continue
 		} else if m := unrealCommand.FindStringSubmatch(l.text); m != nil {
-			if into = profiles.add(unrealSettings); strings.EqualFold(m[1], "off") {
+			into = profiles.add(unrealSettings)
+			if strings.EqualFold(m[1], "off") {
 				sections[into], selected = nil, ""
 			}
 		} else if into == "" || !strings.HasPrefix(strings.ToLower(l.text), "pkt") {
@@ -156,7 +157,8 @@ func (s simulation) translate() (t tc.Translation, err error) {
 	set(&t.Down, "delay", inLag, "ms")
 	set(&t.Down, "jitter", inJitter, "ms")
 	set(&t.Down, "loss", inLoss, "%")
-	if maps.DeleteFunc(s, func(_ string, value float64) bool { return value == 0 }); len(s) > 0 {
+	maps.DeleteFunc(s, func(_ string, value float64) bool { return value == 0 })
+	if len(s) > 0 {
 		t.Warnings = append(t.Warnings, "there is no effect here from "+listNames(slices.Sorted(maps.Keys(s)))+": Unreal ignores it beside the other settings, or it is not modelled")
 	}
 	return t, nil

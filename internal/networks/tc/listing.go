@@ -18,7 +18,7 @@ func IsListed(line string) bool { return listed.MatchString(line) }
 
 // ParseListing reads what "tc qdisc show" printed, for a device if there are several.
 func ParseListing(text, device string) (Translation, error) {
-	var r rig
+	var r Rig
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -43,11 +43,11 @@ func ParseListing(text, device string) (Translation, error) {
 			r.remarks.note("tc does not show the distribution of jitter, so it is taken as uniform")
 		}
 	}
-	return r.translate(device)
+	return r.Translate(device)
 }
 
 func relisted(err error) error {
-	if errors.Is(err, errOccupied) {
+	if errors.Is(err, ErrOccupied) {
 		return errors.New("the qdisc is listed again with other settings: keep one listing")
 	}
 	return err

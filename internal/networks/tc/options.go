@@ -118,7 +118,8 @@ func (p *parser) share(option, key string) {
 }
 
 func (p *parser) corrupt() {
-	if p.share("corrupt", "extra_loss"); p.has("extra_loss") {
+	p.share("corrupt", "extra_loss")
+	if p.has("extra_loss") {
 		p.note("netem corrupts a packet after its checksum is made, so the receiver drops it: that is loss here")
 	}
 }
@@ -150,7 +151,8 @@ func (p *parser) rate() {
 	if p.more() {
 		word := p.next()
 		given, err := strconv.ParseInt(word, 10, 32)
-		if overhead += given; err != nil {
+		overhead += given
+		if err != nil {
 			p.fail(fmt.Errorf("expected a packet overhead in bytes, such as 20, not %s", units.Quote(word)))
 		}
 	}

@@ -18,10 +18,11 @@ const maxQdiscs = 64
 // bystanders are the qdiscs that delay and drop nothing while the line has room.
 var bystanders = []string{"", "noqueue", "mq", "prio", "pfifo", "bfifo", "pfifo_fast", "fq", "fq_codel", "codel", "sfq", "red"}
 
-var errOccupied = errors.New("this adds a qdisc where there is one already, which tc refuses: keep one, or write change after a sleep")
+// ErrOccupied is the fault of adding a second qdisc in one place.
+var ErrOccupied = errors.New("this adds a qdisc where there is one already, which tc refuses: keep one, or write change after a sleep")
 
-// A rig is the qdiscs of a machine's devices, and their history.
-type rig struct {
+// A Rig is the qdiscs of a machine's devices, and their history.
+type Rig struct {
 	qdiscs []qdisc
 	// steps has the times at which the qdiscs differ from those before.
 	steps []step
@@ -51,7 +52,7 @@ type step struct {
 }
 
 // put adds a qdisc, or changes the one that is there.
-func (r *rig) put(q qdisc, adds bool) error {
+func (r *Rig) put(q qdisc, adds bool) error {
 	parse := parseTBF
 	switch q.kind {
 	case "netem":
@@ -71,7 +72,7 @@ func (r *rig) put(q qdisc, adds bool) error {
 	case at < 0:
 		at, r.qdiscs = len(r.qdiscs), append(r.qdiscs, q)
 	case adds:
-		return errOccupied
+		return ErrOccupied
 	default:
 		old := r.qdiscs[at]
 		if !old.held {
@@ -105,12 +106,12 @@ func keptByChange(old, given []string) (kept []string) {
 	return kept
 }
 
-func (r *rig) remove(device, parent string) {
+func (r *Rig) remove(device, parent string) {
 	r.qdiscs = slices.DeleteFunc(r.qdiscs, func(q qdisc) bool { return q.device == device && (parent == "root" || q.parent == parent) })
 }
 
 // hold lets some time pass with the qdiscs as they are.
-func (r *rig) hold(d time.Duration) error {
+func (r *Rig) hold(d time.Duration) error {
 	devices := map[string][]Setting{}
 	for i, q := range r.qdiscs {
 		r.qdiscs[i].held = true
@@ -127,8 +128,8 @@ func (r *rig) hold(d time.Duration) error {
 	return nil
 }
 
-// translate gives the settings of the device that is wanted, or of the only one.
-func (r *rig) translate(wanted string) (Translation, error) {
+// Translate gives the settings of the device that is wanted, or of the only one.
+func (r *Rig) Translate(wanted string) (Translation, error) {
 	if !r.endless {
 		if err := r.hold(0); err != nil {
 			return Translation{}, err
@@ -167,7 +168,7 @@ func (r *rig) translate(wanted string) (Translation, error) {
 }
 
 // checkTimes deals with the commands that take an unknown time, such as the test itself.
-func (r *rig) checkTimes() error {
+func (r *Rig) checkTimes() error {
 	impaired := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool { return len(s.devices) == 0 })
 	if len(impaired) == 1 && impaired[0].untimed != nil && impaired[0].every == 0 {
 		r.steps = []step{{devices: impaired[0].devices}}
@@ -188,7 +189,7 @@ func (r *rig) checkTimes() error {
 
 // write returns the settings that a device has in every step, and adds the rest as
 // events, for one direction or for both.
-func (r *rig) write(t *Translation, device, direction string) []Setting {
+func (r *Rig) write(t *Translation, device, direction string) []Setting {
 	var steps []step
 	for i, s := range r.steps {
 		if i == len(r.steps)-1 || r.steps[i+1].at > s.at {
@@ -235,7 +236,8 @@ func parseQdisc(words []string) qdisc {
 			q.kind, q.arguments = word, words[1:]
 			return q
 		default:
-			if words = words[1:]; word == "dev" {
+			words = words[1:]
+			if word == "dev" {
 				q.device = words[0]
 			} else if word == "parent" {
 				q.parent = words[0]

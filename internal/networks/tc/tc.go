@@ -121,8 +121,14 @@ func Parse(text string) (Translation, error) {
 	switch {
 	case IsListed(text):
 		return ParseListing(text, "")
-	case slices.Contains(words, "qdisc") && slices.Contains(words, "tbf"), strings.Count(text, "tc qdisc") > 1:
+	case strings.Count(text, " qdisc ") > 1:
 		return ParseScript(text, "")
+	case slices.Contains(words, "qdisc") && slices.Contains(words, "tbf"):
+		var r Rig
+		if err := r.Command(nil, words[slices.Index(words, "qdisc"):]); err != nil {
+			return Translation{}, err
+		}
+		return r.Translate("")
 	}
 	words, err := arguments(words)
 	if err != nil {
@@ -153,7 +159,8 @@ func parseNetem(words []string) (Translation, error) {
 			return Translation{}, fmt.Errorf("netem: %s is given twice: keep one", name)
 		}
 		seen[name] = true
-		if read(&p); p.err != nil {
+		read(&p)
+		if p.err != nil {
 			return Translation{}, fmt.Errorf("netem %s: %w", name, p.err)
 		}
 	}

@@ -1,4 +1,4 @@
-package tc
+package shell
 
 import (
 	"cmp"
@@ -79,7 +79,8 @@ func (v variables) save(name string) (restore func()) {
 // fields parts words at spaces, quoted or not: none of tc's has any.
 func (v variables) fields(words []*syntax.Word) (fields []string) {
 	for _, word := range words {
-		if fields = append(fields, strings.Fields(v.expand(word))...); len(fields) > maxFields {
+		fields = append(fields, strings.Fields(v.expand(word))...)
+		if len(fields) > maxFields {
 			return append(fields, notKnown)
 		}
 	}

@@ -1,4 +1,5 @@
-package tc
+// Package shell follows a shell script of tc commands, and runs none of them. Importing it sets tc.ParseScript.
+package shell
 
 import (
 	"cmp"
@@ -6,13 +7,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/networks/tc"
 )
 
 // Limits, which also keep a script's loops and calls from taking long to follow.
@@ -20,7 +20,6 @@ const (
 	maxScriptBytes = 256 << 10
 	maxCommands    = 20_000
 	maxCallDepth   = 16
-	maxSleep       = 24 * time.Hour
 )
 
 var (
@@ -35,7 +34,7 @@ var errExit, errReturn = errors.New("exit"), errors.New("return")
 
 // A script follows the commands of a shell script. It runs none of them.
 type script struct {
-	rig
+	tc.Rig
 	variables       variables
 	functions       map[string]*syntax.Stmt
 	commands, depth int
@@ -43,38 +42,40 @@ type script struct {
 	locals []func()
 }
 
-// ParseScript reads a shell script of tc commands, for a device if there are several.
-func ParseScript(text, device string) (Translation, error) {
+func init() { tc.ParseScript = parse }
+
+func parse(text, device string) (tc.Translation, error) {
 	if len(text) > maxScriptBytes {
-		return Translation{}, fmt.Errorf("a script of tc commands may have %s at most: cut it to those lines", units.FormatSize(maxScriptBytes))
+		return tc.Translation{}, fmt.Errorf("a script of tc commands may have %s at most: cut it to those lines", units.FormatSize(maxScriptBytes))
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
-		return Translation{}, &LineError{int(fault.Pos.Line()), fmt.Errorf("it names tc, but is no shell script (%s): cut it to the tc commands", units.Printable(fault.Text))}
+		return tc.Translation{}, &tc.LineError{Line: int(fault.Pos.Line()), Err: fmt.Errorf("it names tc, but is no shell script (%s): cut it to the tc commands", units.Printable(fault.Text))}
 	} else if err != nil {
-		return Translation{}, err
+		return tc.Translation{}, err
 	}
 	s := &script{variables: variables{}, functions: map[string]*syntax.Stmt{}}
 	if err := s.follow(file.Stmts...); err != nil && !errors.Is(err, errExit) && !errors.Is(err, errReturn) {
-		return Translation{}, err
+		return tc.Translation{}, err
 	}
-	return s.translate(device)
+	return s.Translate(device)
 }
 
 func (s *script) follow(statements ...*syntax.Stmt) error {
 	for _, statement := range statements {
 		if err := s.statement(statement); err != nil {
-			if _, placed := errors.AsType[*LineError](err); placed {
+			if _, placed := errors.AsType[*tc.LineError](err); placed {
 				return err
 			}
-			return &LineError{int(statement.Pos().Line()), err}
+			return &tc.LineError{Line: int(statement.Pos().Line()), Err: err}
 		}
 	}
 	return nil
 }
 
 func (s *script) statement(statement *syntax.Stmt) error {
-	if s.commands++; s.commands > maxCommands || s.depth > maxCallDepth {
+	s.commands++
+	if s.commands > maxCommands || s.depth > maxCallDepth {
 		return fmt.Errorf("over the limit of %d commands, or of %d calls within each other: write the steps as events", maxCommands, maxCallDepth)
 	}
 	if statement.Background {
@@ -122,7 +123,7 @@ func (s *script) binary(c *syntax.BinaryCmd) error {
 		return s.passOver(c)
 	}
 	err := s.follow(c.X)
-	if c.Op == syntax.AndStmt && err == nil || c.Op == syntax.OrStmt && errors.Is(err, errOccupied) {
+	if c.Op == syntax.AndStmt && err == nil || c.Op == syntax.OrStmt && errors.Is(err, tc.ErrOccupied) {
 		return s.follow(c.Y)
 	} else if c.Op == syntax.OrStmt || err != nil {
 		return err
@@ -161,33 +162,11 @@ func (s *script) forLoop(c *syntax.ForClause) error {
 	return nil
 }
 
-// whileLoop follows an endless loop twice, as its first lap may begin with other qdiscs than the rest.
 func (s *script) whileLoop(c *syntax.WhileClause) error {
 	if c.Until || len(c.Cond) != 1 || s.name(c.Cond[0]) != "true" && s.name(c.Cond[0]) != ":" {
 		return s.passOver(c)
 	}
-	if err := s.follow(c.Do...); err != nil {
-		return err
-	}
-	first, start := len(s.steps), s.now
-	if err := s.follow(c.Do...); err != nil {
-		return err
-	}
-	if s.endless = s.now > start; !s.endless {
-		return errExit
-	}
-	if last := len(s.steps) - 1; s.steps[last].at == s.now { // The next lap replaces it at once.
-		s.steps = s.steps[:last]
-	}
-	if len(s.steps) > first {
-		if s.steps[first].at > start { // The lap begins as the one before ended.
-			s.steps = slices.Insert(s.steps, first, step{at: start, devices: s.steps[first-1].devices})
-		}
-		for i := first; i < len(s.steps); i++ {
-			s.steps[i].every = s.now - start
-		}
-	}
-	return errExit
+	return cmp.Or(s.Forever(func() error { return s.follow(c.Do...) }), errExit)
 }
 
 // passOver leaves out what may or may not run, if that cannot change the network.
@@ -215,10 +194,10 @@ func (s *script) noteEffects(words []string) {
 	has := func(word string) bool { return slices.Contains(words, word) }
 	switch name := path.Base(words[0]); {
 	case words[0] == "." || name == "source" || name == "eval":
-		s.remarks.warn("what %s brings in is not read, so any variable or qdisc that it sets is left out", units.Quote(strings.Join(words, " ")))
-	case (name == "ip" || name == "ifconfig") && has("down") && len(s.qdiscs) > 0, name == "nft" && has("drop"),
+		s.Warn("what %s brings in is not read, so any variable or qdisc that it sets is left out", units.Quote(strings.Join(words, " ")))
+	case (name == "ip" || name == "ifconfig") && has("down") && s.InPlace(), name == "nft" && has("drop"),
 		strings.HasSuffix(name, "tables") && (has("DROP") || has("REJECT")):
-		s.remarks.warn("only tc is read, so what %s drops is left out: for an outage, add an event with loss: 100%%", units.Quote(name))
+		s.Warn("only tc is read, so what %s drops is left out: for an outage, add an event with loss: 100%%", units.Quote(name))
 	}
 }
 
@@ -226,9 +205,8 @@ func (s *script) matters(words []string) bool {
 	if len(words) == 0 || words[0] == "echo" || words[0] == "printf" {
 		return false
 	}
-	inPlace := len(s.qdiscs) > 0
 	if at := slices.Index(words, "qdisc"); at >= 0 && at+1 < len(words) {
-		return slices.Contains([]string{"add", "change", "replace"}, words[at+1]) || inPlace && strings.HasPrefix(words[at+1], "del")
+		return slices.Contains([]string{"add", "change", "replace"}, words[at+1]) || s.InPlace() && strings.HasPrefix(words[at+1], "del")
 	}
 	if body := s.functions[words[0]]; body != nil {
 		// Without its name, a function that calls itself is not looked into again.
@@ -236,7 +214,7 @@ func (s *script) matters(words []string) bool {
 		defer func() { s.functions[words[0]] = body }()
 		return s.commands > maxCommands || s.passOver(body) != nil
 	}
-	return words[0] == "break" || words[0] == "continue" || words[0] == "sleep" && inPlace
+	return words[0] == "break" || words[0] == "continue" || words[0] == "sleep" && s.InPlace()
 }
 
 func (s *script) call(words []string, line int) error {
@@ -250,7 +228,7 @@ func (s *script) call(words []string, line int) error {
 		return s.callFunction(body, words[1:])
 	}
 	if at := findTC(words); at >= 0 {
-		return s.tc(words[:at], words[at+1:])
+		return s.Command(words[:at], words[at+1:])
 	}
 	s.noteEffects(words)
 	name := words[0]
@@ -259,9 +237,9 @@ func (s *script) call(words []string, line int) error {
 	}
 	switch {
 	case name == "netem":
-		return s.put(qdisc{device: "the device", parent: "root", kind: name, arguments: words[1:]}, true)
+		return s.Netem(words[1:])
 	case name == "sleep" && !slices.Contains(words, "infinity"):
-		return s.sleep(words[1:])
+		return s.Sleep(words[1:])
 	case name == "exit":
 		return errExit
 	case name == "return":
@@ -271,12 +249,7 @@ func (s *script) call(words []string, line int) error {
 	case s.matters(words):
 		return fmt.Errorf("%s is not understood here: keep the tc and sleep commands that apply", units.Quote(words[0]))
 	}
-	if err := s.hold(0); err != nil {
-		return err
-	}
-	last := &s.steps[len(s.steps)-1]
-	last.untimed = cmp.Or(last.untimed, &LineError{line, fmt.Errorf("there is no telling how long %s takes, and so when the network changes: put a sleep in its place", units.Quote(words[0]))})
-	return nil
+	return s.Untimed(&tc.LineError{Line: line, Err: fmt.Errorf("there is no telling how long %s takes, and so when the network changes: put a sleep in its place", units.Quote(words[0]))})
 }
 
 func (s *script) callFunction(body *syntax.Stmt, arguments []string) error {
@@ -291,7 +264,8 @@ func (s *script) callFunction(body *syntax.Stmt, arguments []string) error {
 		restore()
 	}
 	s.locals = s.locals[:outer]
-	if s.depth--; errors.Is(err, errReturn) {
+	s.depth--
+	if errors.Is(err, errReturn) {
 		return nil
 	}
 	return err
@@ -308,44 +282,4 @@ func findTC(words []string) int {
 		return at
 	}
 	return -1
-}
-
-// tc follows a tc command. What runs it may name a machine or a namespace.
-func (s *script) tc(wrapper, words []string) error {
-	at := slices.IndexFunc(words, func(word string) bool { return word == "qdisc" || word == "filter" })
-	if at < 0 || at+1 == len(words) {
-		return nil
-	}
-	verb := words[at+1]
-	if words[at] == "filter" {
-		if verb == "add" && !slices.Contains(words, "mirred") {
-			s.remarks.warn("tc's filters are left out, so the settings apply to every packet")
-		}
-		return nil
-	}
-	q := parseQdisc(words[at+2:])
-	if place := slices.Concat(wrapper, words[:at]); len(place) > 1 {
-		q.device = place[len(place)-1] + "/" + q.device
-	}
-	switch verb {
-	case "add", "change", "replace":
-		return s.put(q, verb == "add")
-	case "del", "delete":
-		s.remove(q.device, q.parent)
-	}
-	return nil
-}
-
-func (s *script) sleep(words []string) error {
-	var total time.Duration
-	for _, word := range words {
-		if _, err := strconv.ParseFloat(word, 64); err == nil {
-			word += "s"
-		}
-		d, err := time.ParseDuration(word)
-		if total += d; err != nil || d < 0 || d > maxSleep || total > maxSleep {
-			return fmt.Errorf("sleep: expected a time such as 10, 0.5 or 2m, up to a day, not %s", units.Quote(strings.Join(words, " ")))
-		}
-	}
-	return s.hold(total)
 }
