@@ -219,6 +219,7 @@ linters:
           allow:
             - github.com/loadbot-project/loadbot/bots$
             - github.com/loadbot-project/loadbot/bots/teeworlds
+            - github.com/loadbot-project/loadbot/internal/engine/participant
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours

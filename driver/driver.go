@@ -43,7 +43,7 @@ type Settings struct {
 
 // Run tells a driver who will play, and where they may go.
 type Run struct {
-	// Groups are in the profile's order, and bots are numbered through them.
+	// Groups are those that the driver plays, in the profile's order.
 	Groups []Group
 	// Allows reports whether a bot may go to a HOST:PORT that it learns while
 	// it runs. One that may not has Failed, with the reason TargetNotAllowed.
@@ -53,8 +53,8 @@ type Run struct {
 // A Group is a number of bots that are set up alike.
 type Group struct {
 	Name string
-	// Bots counts those of all shards.
-	Bots int
+	// Its bots have the numbers from First on. Bots counts those of all shards.
+	First, Bots int
 	// Options is the group's own options over the profile's, key by key. It is
 	// nil if the group has none of its own.
 	Options Options
@@ -78,12 +78,6 @@ type Game interface {
 	// Metrics lists what the game's bots record.
 	Metrics() metric.Set
 	NewBot(BotConfig) Bot
-}
-
-// A TimeoutDefaulter is a Game whose own client has a time-out, which then is
-// the default of client.timeout.
-type TimeoutDefaulter interface {
-	DefaultTimeout() time.Duration
 }
 
 // Selective is a Game that has no use for some of a profile's settings. The

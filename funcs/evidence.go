@@ -20,6 +20,15 @@ func (e evidence) note(id metric.ID) {
 	}
 }
 
+func (e evidence) names(set metric.Set) (names []string) {
+	for id, d := range slices.Concat(metric.Standard(), set.Custom) {
+		if e[id].Load() {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
 // gatherEvidence lists the counters that nothing recorded, whose 0 would pass any rule.
 func (g *game) gatherEvidence() result.Evidence {
 	e := result.Evidence{OwnClock: g.spec.Play != nil || g.server != nil}
@@ -28,7 +37,7 @@ func (g *game) gatherEvidence() result.Evidence {
 	if g.spec.Play == nil {
 		ofOthers, customOfCores = g.spec.Cores.Metrics().Standard, len(g.spec.Cores.Metrics().Custom)
 	}
-	if g.run.Ticks != nil {
+	if g.server != nil {
 		ofOthers = slices.Concat(ofOthers, probe.Metrics)
 	}
 	check := func(id metric.ID, d metric.Definition) {

@@ -29,11 +29,10 @@ const (
 
 // A game is the participants of one run.
 type game struct {
-	participant.Cores
 	name     string
 	spec     Game
 	settings driver.Settings
-	inBubble bool
+	resolved *participant.Game
 
 	// Start sets these.
 	run     participant.Run
@@ -44,7 +43,8 @@ type game struct {
 	metrics metric.Set
 	// unlisted has the metric.ID of each sample that was left out.
 	unlisted sync.Map
-	evidence evidence
+	// evidence is of all functions, and ofServer of that one.
+	evidence, ofServer evidence
 
 	mu    sync.Mutex
 	notes map[string]string // the first of each kind
@@ -54,7 +54,16 @@ func newGame(name string, spec Game, settings driver.Settings) (driver.Game, err
 	if spec.Play == nil && spec.Cores == nil {
 		return nil, fmt.Errorf("driver %s has no bots: give its funcs.Game a Play function, or Cores", units.Printable(name))
 	}
-	return &game{Cores: participant.Cores{Game: spec.Cores}, name: name, spec: spec, settings: settings}, nil
+	g := &game{name: name, spec: spec, settings: settings}
+	g.resolved = &participant.Game{Game: g, Clients: g, Streams: spec.Streams}
+	if spec.Cores != nil {
+		cores := participant.Of(spec.Cores)
+		g.resolved.Servers, g.resolved.Gated, g.resolved.Systems = cores.Servers, cores.Gated, cores.Systems
+	}
+	if spec.Serve != nil {
+		g.resolved.Servers, g.resolved.Gated, g.resolved.Systems, g.resolved.ServesAlone = servers{g}, nil, spec.Systems, true
+	}
+	return g.resolved, nil
 }
 
 func (g *game) Schema() play.Schema {
@@ -92,57 +101,35 @@ func (g *game) noteUnlisted() {
 	}
 }
 
-// EnterBubble is called by package loadbottest, whose runs give goroutines a virtual clock.
-func (g *game) EnterBubble() { g.inBubble = true }
-
-// Unwrap gives serve the game whose matches it should run, or nil.
-func (g *game) Unwrap() driver.Game {
-	if g.spec.Serve != nil {
-		return nil
+// Fit adds the bots to the plan.
+func (g *game) Fit(plan *participant.Plan) error {
+	if g.spec.Streams && plan.Transport == participant.UDP {
+		plan.FilesPerBot = max(plan.FilesPerBot, 2)
 	}
-	return g.spec.Cores
+	if g.spec.Play == nil {
+		return plan.NeedServer()
+	}
+	return cmp.Or(g.fitGoroutines(plan), plan.NeedServer())
 }
 
-func (g *game) Check(shape participant.Shape) (needs participant.Needs, err error) {
-	if g.spec.Serve == nil && g.spec.Play == nil {
-		return g.Cores.Check(shape)
-	}
-	if shape.Virtual && !g.inBubble {
-		return needs, errors.New("runs goroutines, which have a virtual clock only within a test: " +
+func (g *game) fitGoroutines(plan *participant.Plan) error {
+	switch {
+	case plan.Scheduled:
+		return errors.New("runs goroutines, which cannot share a virtual clock with options.server: use --clock real")
+	case plan.Virtual && !g.resolved.MayBubble:
+		return errors.New("runs goroutines, which have a virtual clock only within a test: " +
 			"use --clock real, or run the profile from go test with package loadbottest")
 	}
-	if g.serves(shape) {
-		needs = participant.Needs{Servers: participant.Started, InProcess: true}
-	} else if needs, err = g.Cores.Check(shape); err != nil {
-		return needs, err
-	}
-	if needs.Goroutines, needs.Streams = true, g.spec.Streams; g.spec.Streams && shape.UDP {
-		needs.FilesPerBot = 2
-	}
-	return needs, nil
+	plan.Bubble, plan.NoDigest = plan.Virtual, "the network is the same for a seed, but the order in which goroutines run is not"
+	return nil
 }
 
-func (g *game) serves(shape participant.Shape) bool {
-	return g.spec.Serve != nil && len(shape.Targets) == 0 && !shape.Matchmade
-}
-
-func (g *game) Systems() []string {
-	if g.spec.Serve != nil {
-		return g.spec.Systems
-	}
-	return g.Cores.Systems()
-}
-
-func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
+func (g *game) Start(ctx context.Context, run participant.Run) {
 	// The functions outlast ctx, so that an interrupted run still says goodbye.
 	g.ctx, g.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	g.run, g.notes, g.server, g.metrics = run, map[string]string{}, nil, g.Metrics()
 	g.unlisted.Clear()
-	g.evidence = newEvidence(g.metrics)
-	if !g.serves(run.Shape) {
-		return nil, nil
-	}
-	return g.startServer(ctx)
+	g.evidence, g.ofServer = newEvidence(g.metrics), newEvidence(g.metrics)
 }
 
 // NewBot is only called by those who have wrapped the game, and so hidden its paths from it.
@@ -176,7 +163,7 @@ func (g *game) Stop() participant.Findings {
 	g.noteUnlisted()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence()}
+	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence(), ByServers: g.ofServer.names(g.metrics)}
 }
 
 func (g *game) note(kind, text string) {

@@ -143,12 +143,13 @@ func (l *life) start(now time.Duration) {
 	}
 	if g.spec.Streams {
 		streams := l.Path.Streams()
-		if l.dialStream = streams.Dialer(); g.server != nil && g.server.pipes != nil {
-			streams.Lead(now, relay.Server{Dial: g.server.pipes.Dial})
+		l.dialStream = streams.Dialer()
+		if server, ok := l.Process.(process); ok && server.pipes != nil {
+			streams.Lead(now, relay.Server{Dial: server.pipes.Dial})
 		}
 	}
 	bot := &Bot{BotConfig: l.config, Group: l.Group, life: l}
-	bot.Send, bot.Recorder, bot.Planner = nil, recorder{g, l.queue}, &l.planner
+	bot.Send, bot.Recorder, bot.Planner = nil, g.recorder(l.queue), &l.planner
 
 	var ctx context.Context
 	ctx, l.cancel = context.WithCancel(g.ctx)

@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/funcs"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -53,7 +54,7 @@ func TestCoreBotsPlayOnAFunction(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			match := arena.(driver.Server).NewMatch(driver.MatchConfig{
+			match := participant.Of(arena).Gated.NewMatch(driver.MatchConfig{
 				Send:   func(to netip.AddrPort, packet []byte) { _, _ = conn.WriteTo(packet, net.UDPAddrFromAddrPort(to)) },
 				Vacate: func(netip.AddrPort) {}, Probe: driver.NoProbe{}, Recorder: metric.Discard{},
 			})

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
@@ -20,33 +19,16 @@ const (
 	planPoll  = 2 * time.Millisecond
 )
 
-// A recorder hands the samples of a function on, and has the game note those of a metric that it does not list.
-type recorder struct {
-	game *game
-	to   func(participant.Sample)
-}
-
-func (r recorder) put(s participant.Sample) {
-	if r.game.lists(s.ID) {
-		r.game.evidence.note(s.ID)
-		r.to(s)
-	} else {
-		r.game.unlisted.LoadOrStore(s.ID, true)
+// recorder hands the samples of a function on, and notes those of a metric that the game does not list.
+func (g *game) recorder(to func(participant.Sample)) participant.RecorderFunc {
+	return func(s participant.Sample) {
+		if g.lists(s.ID) {
+			g.evidence.note(s.ID)
+			to(s)
+		} else {
+			g.unlisted.LoadOrStore(s.ID, true)
+		}
 	}
-}
-
-func (r recorder) Observe(id metric.ID, at time.Duration, value float64) {
-	r.ObserveCause(id, at, "", value)
-}
-
-func (r recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	r.put(participant.Sample{ID: id, At: at, Value: value, Cause: cause})
-}
-
-func (r recorder) Count(id metric.ID, at time.Duration, n int) { r.CountCause(id, at, "", n) }
-
-func (r recorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	r.put(participant.Sample{ID: id, Counted: true, At: at, Value: float64(n), Cause: cause})
 }
 
 type relayedPlanner struct {

@@ -37,7 +37,10 @@ type Server struct {
 	// Recorder takes samples that belong to no bot, stamped by Now. Under serve it keeps none.
 	Recorder metric.Recorder
 
-	game   *game
+	game *game
+	// ticks sums up those of all loops, and shared takes their samples.
+	ticks  *probe.Ticks
+	shared metric.Recorder
 	ctx    context.Context
 	cancel context.CancelFunc
 	// vnet and pipes are nil on the machine's own network.
@@ -54,17 +57,58 @@ type Server struct {
 	loops int
 }
 
-func (g *game) startServer(ctx context.Context) (_ []string, err error) {
-	s := &Server{
-		Settings: g.settings, Seed: g.run.Seed, game: g,
-		Recorder: recorder{g, func(s participant.Sample) { s.Record(g.run.Recorder) }},
-		ready:    make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
+// servers is the one server that a game's function runs.
+type servers struct{ *game }
+
+func (g servers) Fit(plan *participant.Plan) error {
+	plan.Servers, plan.ServerMetrics, plan.ServersRecord, plan.InProcess = 1, probe.Metrics, true, true
+	if err := g.fitGoroutines(plan); err != nil || plan.Transport != participant.Direct {
+		return err
 	}
-	if g.run.UDP {
+	if !plan.AutoTransport {
+		return errors.New("has a server that opens its own sockets, which the transport direct lacks: use vnet or udp")
+	}
+	plan.Transport = participant.VNet
+	return nil
+}
+
+func (g servers) Start(ctx context.Context, run participant.Run) (participant.Fleet, error) {
+	s, err := g.startServer(ctx)
+	if err != nil {
+		return participant.Fleet{}, err
+	}
+	fleet := participant.Fleet{Servers: map[int]*participant.Server{0: {Address: s.Addr(), Process: process{s}}}}
+	if !run.Bubble {
+		fleet.Ticks = s.ticks
+	}
+	if s.vnet != nil {
+		fleet.Network = func(transport.Clock) transport.Network { return s.vnet }
+	}
+	return fleet, nil
+}
+
+// A process is a Server as the engine sees it.
+type process struct{ *Server }
+
+func (process) PID() int { return 0 }
+
+func (p process) Exited() bool { return chans.IsClosed(p.exited) }
+
+func (process) Admit(int, metric.Recorder, participant.Life) func() { return nil }
+
+func (g *game) startServer(ctx context.Context) (_ *Server, err error) {
+	s := &Server{
+		Settings: g.settings, Seed: g.run.Seed, game: g, ticks: g.run.TimeTicks(g.spec.Systems), shared: g.run.Recorder("", -1),
+		ready: make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
+	}
+	s.Recorder = g.recorder(func(sample participant.Sample) {
+		g.ofServer.note(sample.ID)
+		sample.Record(s.shared)
+	})
+	if g.run.Transport == participant.UDP {
 		s.net, err = stdnet.NewNet()
 	} else if s.vnet, err = transport.NewSharedVNet(g.run.Now); err == nil {
 		s.net, s.addr, s.pipes = s.vnet.Server, s.vnet.ServerAddr.String(), transport.ListenPipe(s.vnet.ServerAddr)
-		g.run.UseNetwork(s.vnet)
 	}
 	if err != nil {
 		return nil, err
@@ -76,7 +120,7 @@ func (g *game) startServer(ctx context.Context) (_ []string, err error) {
 
 	select {
 	case <-s.ready:
-		return []string{s.Addr()}, nil
+		return s, nil
 	case <-s.exited:
 		return nil, fmt.Errorf("the server returned before it opened a socket: %w", cmp.Or(s.err, errors.New("it must run until its context ends")))
 	case <-time.After(readyTimeout):

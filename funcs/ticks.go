@@ -24,7 +24,7 @@ func (s *Server) NewTicks() *Ticks {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loops++
-	return &Ticks{game: s.game, probe: probe.Recording(s.game.run.Ticks.Probe(s.loops-1), s.game.run.Recorder, s.Settings.Server.Tick)}
+	return &Ticks{game: s.game, probe: probe.Recording(s.ticks.Probe(s.loops-1), s.shared, s.Settings.Server.Tick)}
 }
 
 // Begin starts a tick that was due at the given time, which is what a time.Ticker sends.

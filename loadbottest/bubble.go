@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
@@ -20,10 +21,12 @@ type inBubble struct{ driver.Driver }
 
 func (d inBubble) Prepare(settings driver.Settings) (driver.Game, error) {
 	game, err := d.Driver.Prepare(settings)
-	if g, ok := game.(interface{ EnterBubble() }); ok {
-		g.EnterBubble()
+	if err != nil {
+		return nil, err
 	}
-	return game, err
+	resolved := participant.Of(game)
+	resolved.MayBubble = true
+	return resolved, nil
 }
 
 type bubbledTest struct {

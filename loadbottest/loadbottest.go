@@ -134,7 +134,7 @@ func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
 	prepare := runner.Prepare
 	runner.Prepare = func(tr trial.Trial) (trial.Test, error) {
 		test, err := prepare(tr)
-		if checked, ok := test.(interface{ Needs() participant.Needs }); ok && checked.Needs().Goroutines && !c.RealClock {
+		if checked, ok := test.(interface{ Lineup() *participant.Lineup }); ok && checked.Lineup().Bubble {
 			test = bubbledTest{test, t}
 		}
 		return test, err

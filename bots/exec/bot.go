@@ -124,9 +124,9 @@ func (b *bot) begin() error {
 	} else if target := b.link.Target(); target != nil {
 		address = target.Name()
 	}
+	b.server, _ = b.life.Process.(*server)
 	b.notePeer()
 	b.link.OnRebind(b.notePeer)
-	b.server = g.serverFor(b.config.Number)
 	b.client = g.seat(b, address)
 	if g.run.Virtual {
 		b.life.Path.OnPassed = b.poke
@@ -147,7 +147,10 @@ func (b *bot) poke(towards path.Direction) {
 func (b *bot) notePeer() {
 	if peer := b.link.Addr(); peer != b.peer && peer.IsValid() {
 		b.peer = peer
-		b.game.directory.addPeer(peer, b.account)
+		b.game.directory.addPeer(peer, b.config.Number)
+		if b.server != nil {
+			b.server.game.directory.addPeer(peer, b.config.Number) // Its game may be another.
+		}
 	}
 }
 

@@ -36,17 +36,17 @@ type member struct {
 // seat has a bot played by the process of its block, which is started if need be.
 // The address is where it must send, and is empty if there is nowhere.
 func (g *game) seat(b *bot, address string) *client {
-	number, block := b.config.Number, g.blockOf(b.config.Number)
+	number, block := b.config.Number, g.blockOf(b.config.Number, g.run.BotsPerServer)
 	g.mu.Lock()
 	c := g.clients[block]
 	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.ending.Load() != nil
 	if isNew {
-		c = g.newClient(b.group, block, number)
+		c = g.newClient(b, block)
 		g.clients[block] = c
 	}
 	c.admit(number, &member{account: b.account, mailbox: &b.mailbox})
 	if isNew {
-		c.start(g.runnerFor(number), c.values(b, address))
+		c.start(g.runnerFor(b.server), c.values(b, address))
 	}
 	g.mu.Unlock()
 
@@ -56,11 +56,15 @@ func (g *game) seat(b *bot, address string) *client {
 	return c
 }
 
-func (g *game) newClient(gr *group, block, first int) *client {
-	c := &client{group: gr, first: first, members: map[int]*member{}}
+func (g *game) newClient(first *bot, block int) *client {
+	gr, server := first.group, -1
+	if first.server != nil {
+		server = first.server.number
+	}
+	c := &client{group: gr, first: first.config.Number, members: map[int]*member{}}
 	c.game, c.program, c.listener, c.onFinish = g, gr.client, c, c.wakeAll
 	c.speaker, c.transcript.awaited, c.wantsViews = fmt.Sprint("bot ", block), gr.options.JoinedWhen, gr.options.Plans
-	c.unowned = g.run.RecorderIn(gr.name, g.serverOf(block))
+	c.unowned = g.run.Recorder(gr.name, server)
 	if gr.holdsMany() {
 		c.speaker = fmt.Sprint("the client of the bots from ", block)
 	}

@@ -23,7 +23,7 @@ func TestASampleGoesToTheBotThatItNames(t *testing.T) {
 		`"peer": "127.0.0.1:50313"`:          "nobody, with a note",
 	} {
 		b := newBench(t, 2)
-		b.game.directory.addPeer(netip.MustParseAddrPort("127.0.0.1:50312"), b.members[1].account)
+		b.game.directory.addPeer(netip.MustParseAddrPort("127.0.0.1:50312"), 1)
 		b.print(`{"metric": "rtt", "value": 1, ` + owner + `}`)
 		got := []string{"bot 0", "bot 1", "nobody"}[slices.IndexFunc(append(b.tapes, b.unowned), func(t tape) bool { return len(t) == 1 })]
 		if len(b.game.notes.all()) > 0 {
@@ -80,12 +80,12 @@ func TestSamplesThatWaitAreBounded(t *testing.T) {
 }
 
 func TestProcessesHoldNeighboursOfOneGroupAndServer(t *testing.T) {
-	g := &game{options: options{BotsPerServer: 6}, groups: []*group{
+	g := &game{groups: []*group{
 		{first: 0, end: 3, options: options{BotsPerProcess: 2}}, {first: 3, end: 3}, {first: 3, end: 13, options: options{BotsPerProcess: 4}},
 	}}
 	var got []int
 	for bot := range 13 {
-		got = append(got, g.blockOf(bot))
+		got = append(got, g.blockOf(bot, 6))
 	}
 	if want := []int{0, 0, 2, 3, 3, 3, 6, 6, 6, 6, 10, 10, 12}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -91,10 +91,21 @@ func (g *game) findings() participant.Findings {
 	}
 	notes := g.notes.all()
 	// Clients that never got into the game had nothing to report.
-	if len(e.Unmeasured) > 0 && g.anyProgram(joinedFact) {
+	if len(e.Unmeasured) > 0 && (len(g.groups) == 0 || g.anyProgram(joinedFact)) {
 		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(e.Unmeasured, ", ")))
 	}
-	return participant.Findings{Notes: notes, Evidence: e}
+	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e)}
+}
+
+// byServer names the metrics for which the server speaks. Without clients, that is all that were measured.
+func (g *game) byServer(e *result.Evidence) []string {
+	names := []string{result.SamplesRejected}
+	for name, m := range g.catalogue.byName {
+		if g.coverage.has(g.server, m) || len(g.groups) == 0 && !slices.Contains(e.Unmeasured, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // findSilences adds the metric to the evidence if nobody reported it, and else each group whose build did not.

@@ -57,10 +57,10 @@ func (d *directory) open(bot int, recorder metric.Recorder, wake func()) *accoun
 	return d.byNumber[bot]
 }
 
-func (d *directory) addPeer(peer netip.AddrPort, a *account) {
+func (d *directory) addPeer(peer netip.AddrPort, bot int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.byPeer[peer] = a
+	d.byPeer[peer] = d.byNumber[bot]
 }
 
 // find returns nil unless the owner is a bot of this shard.

@@ -11,6 +11,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/config"
@@ -50,7 +51,27 @@ func (execDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 			return nil, err
 		}
 	}
-	return g, errors.Join(g.checkLogs(), g.catalogue.checkBases(), g.checkMayBeZero())
+	if err := errors.Join(g.checkLogs(), g.catalogue.checkBases(), g.checkMayBeZero()); err != nil {
+		return nil, err
+	}
+	resolved := &participant.Game{
+		Game: g, Clients: g, Unused: g.unused, Warnings: g.warnings(), NewLogReader: g.newLogReader,
+		Unlinked: !g.protocol.linked(), Streams: g.protocol.linked(),
+	}
+	if g.server != nil {
+		resolved.Program = servers{g}
+	}
+	return resolved, nil
+}
+
+// ServerKeys makes the driver a participant.Starter.
+func (execDriver) ServerKeys() (keys []string) {
+	for field := range reflect.TypeFor[options]().Fields() {
+		if _, ofClient := field.Tag.Lookup("client"); !ofClient {
+			keys = append(keys, field.Tag.Get("key"))
+		}
+	}
+	return keys
 }
 
 // A group is bots that run the same client.
@@ -63,16 +84,15 @@ type group struct {
 }
 
 func (g *game) prepareGroups(settings driver.Settings) error {
-	first := 0
 	for _, given := range settings.Run.Groups {
-		gr := &group{name: given.Name, first: first, end: first + given.Bots, options: g.options}
+		gr := &group{name: given.Name, first: given.First, end: given.First + given.Bots, options: g.options}
 		if err := g.prepareGroup(gr, given.Options, settings.Dir); err != nil {
 			if _, placed := errors.AsType[config.Faults](err); given.Options != nil && !placed {
 				err = &config.GroupError{Group: given.Name, Err: err}
 			}
 			return err
 		}
-		g.groups, first = append(g.groups, gr), gr.end
+		g.groups = append(g.groups, gr)
 	}
 	return nil
 }
@@ -103,26 +123,6 @@ func (g *game) prepareGroup(gr *group, own driver.Options, dir string) (err erro
 			name, gr.options.BotsPerProcess)
 	}
 	return nil
-}
-
-// Commands lists the server's, and the client's of each group that has bots.
-func (g *game) Commands() (all []participant.Command) {
-	add := func(p *program, words []string, o options) {
-		command := participant.Command{Env: o.Env}
-		for _, word := range words {
-			command.Words = append(command.Words, p.vars.expand(word))
-		}
-		all = append(all, command)
-	}
-	for _, gr := range g.groups {
-		if gr.end > gr.first {
-			add(gr.client, gr.options.Command, gr.options)
-		}
-	}
-	if g.server != nil {
-		add(g.server, g.options.Server, g.options)
-	}
-	return all
 }
 
 // holdsMany reports whether the group's clients are told of their bots on standard input.

@@ -1,8 +1,8 @@
 package exec
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,9 +20,9 @@ import (
 // processFiles is what a process holds open: its pipes, its log and its watchdog.
 const processFiles = 7
 
-// A game is a profile's programs. It plays one run at a time.
+// A game is the programs of one block of options: the clients of some groups, a
+// server, or both. It plays one run at a time.
 type game struct {
-	participant.Cores
 	options   options
 	protocol  protocol
 	groups    []*group
@@ -36,7 +36,7 @@ type game struct {
 type session struct {
 	run      participant.Run
 	realtime *realtimeRunner
-	// schedulers has one for each server on the virtual clock, and is empty on the real one.
+	// schedulers holds those that run its programs on the virtual clock: their servers'.
 	schedulers map[int]scheduler
 	// leaveGate, unless nil, makes room for the programs of another run.
 	leaveGate func()
@@ -44,8 +44,7 @@ type session struct {
 	directory directory
 	coverage  coverage
 
-	mu      sync.Mutex
-	servers map[int]*server
+	mu sync.Mutex
 	// clients holds the newest process for each block of bots, by the block's first number.
 	clients map[int]*client
 }
@@ -54,7 +53,11 @@ func (g *game) Schema() play.Schema { return g.schema }
 
 func (g *game) Metrics() metric.Set { return g.catalogue.set }
 
-func (g *game) Unused(key, name string, _ driver.ClientSettings) string {
+func (*game) NewBot(driver.BotConfig) driver.Bot {
+	panic("exec: a game of programs cannot be wrapped, which would hide its bots' paths from it")
+}
+
+func (g *game) unused(key, name string, _ driver.ClientSettings) string {
 	switch key {
 	case "client.timeout", "server.tick", "server.match_size":
 		return ""
@@ -68,8 +71,8 @@ func (g *game) Unused(key, name string, _ driver.ClientSettings) string {
 	return fmt.Sprintf("the netcode is your programs' own; pass them a value with options.vars.%s, which is {var.%[1]s} in a command", leaf)
 }
 
-// Warnings tells of a group's vars that seem to be meant for the server, which does not get them.
-func (g *game) Warnings() (warnings []string) {
+// warnings tells of a group's vars that seem to be meant for the server, which does not get them.
+func (g *game) warnings() (warnings []string) {
 	if g.server == nil {
 		return nil
 	}
@@ -86,93 +89,98 @@ func (g *game) Warnings() (warnings []string) {
 	return warnings
 }
 
-func (g *game) Check(shape participant.Shape) (participant.Needs, error) {
-	needs := participant.Needs{Programs: true, UDP: true, Unlinked: !g.protocol.linked(), BotsPerServer: g.options.BotsPerServer}
-	needs.Streams = g.protocol.linked()
-	// A shard must have all of a server's bots, and should have all of a process's.
-	if needs.MatchSize = needs.BotsPerServer; needs.MatchSize == 0 && g.groups[0].holdsMany() {
-		needs.MatchSize = g.groups[0].options.BotsPerProcess
+// Fit adds the clients to the plan.
+func (g *game) Fit(plan *participant.Plan) error {
+	// A shard should have all of a process's bots.
+	if plan.MatchSize == 0 && g.groups[0].holdsMany() {
+		plan.MatchSize = g.groups[0].options.BotsPerProcess
 	}
 	for _, gr := range g.groups {
-		if err := gr.checkLogins(shape); err != nil {
-			return needs, err
+		if err := g.fitGroup(plan, gr); err != nil {
+			return err
 		}
-		if name, used := gr.client.uses(addressPlaceholders); used && needs.Unlinked && g.server == nil && len(shape.Targets) == 0 && !shape.Matchmade {
-			return needs, fmt.Errorf("has no {%s} to give, with no link and no server: give a target, or options.server to start one", name)
-		}
-		needs.FilesPerBot = max(needs.FilesPerBot, 2+(processFiles-1)/gr.options.BotsPerProcess)
 	}
-	if needs.Streams {
-		needs.FilesPerBot += streamFiles
-	}
-	if g.server != nil {
-		needs.Servers = participant.Started
-	}
-
-	switch servers := g.serverOf(shape.Bots-1) + 1; {
-	case shape.Virtual:
-		needs.MatchSize, needs.Scheduled = cmp.Or(needs.BotsPerServer, shape.Bots), true
-		if err := g.checkVirtual(); err != nil {
-			return needs, fmt.Errorf("cannot use the virtual clock: %w; use --clock real", err)
-		}
-	case g.server != nil && len(shape.Targets) > 0 && len(shape.Targets) != servers:
-		return needs, fmt.Errorf("starts %d of options.server, and the targets are where they will listen, but there are %d: give as many, or none",
-			servers, len(shape.Targets))
-	}
-	return needs, nil
+	plan.Unproven = append(plan.Unproven, g.catalogue.set.Standard...)
+	return plan.NeedUDP()
 }
 
-func (g *game) Start(ctx context.Context, run participant.Run) ([]string, error) {
-	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{}, servers: map[int]*server{}, clients: map[int]*client{}}
-	if g.server == nil {
-		return nil, nil
+func (g *game) fitGroup(plan *participant.Plan, gr *group) error {
+	if err := gr.checkLogins(plan.Shape); err != nil {
+		return err
 	}
-	start := g.startServers
-	if run.Virtual {
-		start = g.startVirtualServers
+	if name, used := gr.client.uses(addressPlaceholders); used && !g.protocol.linked() && plan.Servers == 0 && !plan.Matchmade {
+		return fmt.Errorf("has no {%s} to give, with no link and no server: give a target, or options.server to start one", name)
 	}
-	addresses, err := start(ctx)
+	if err := g.checkClock(plan, gr.client); err != nil {
+		return err
+	}
+	files := 2 + (processFiles-1)/gr.options.BotsPerProcess
+	if g.protocol.linked() {
+		files += streamFiles
+	}
+	plan.FilesPerBot = max(plan.FilesPerBot, files)
+	if gr.end > gr.first {
+		command := gr.client.describe(gr.options.Command, gr.options.Env)
+		// Two runs would read each other's lines from a log.
+		command.Clients, command.Exclusive = (gr.end-gr.first-1)/gr.options.BotsPerProcess+1, gr.client.log != ""
+		plan.Commands = append(plan.Commands, command)
+	}
+	return nil
+}
+
+// checkClock tells why a program cannot run on the plan's clock.
+func (g *game) checkClock(plan *participant.Plan, p *program) (err error) {
+	switch {
+	case !plan.Virtual:
+		return nil
+	case !plan.Scheduled:
+		err = errors.New("it must start the server too, and there is no options.server")
+	case !g.protocol.linked():
+		err = errors.New("with options.protocol none, it would not see what the programs send")
+	default:
+		err = checkVirtual(p)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("options.server: %w", err)
+		return fmt.Errorf("cannot use the virtual clock: %w; use --clock real", err)
 	}
-	return addresses, nil
+	return nil
 }
 
-// runnerFor returns what runs the client of this bot.
-func (g *game) runnerFor(bot int) runner {
-	if g.run.Virtual {
-		return g.schedulers[g.serverOf(bot)]
-	}
-	return g.realtime
+// Start begins a session, in which no program runs yet.
+func (g *game) Start(ctx context.Context, run participant.Run) {
+	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{}, clients: map[int]*client{}}
 }
 
-// On the virtual clock, a match is the bots of one server.
-func (g *game) Scheduler(match int) participant.Scheduler { return g.schedulers[match] }
+// runnerFor returns what runs a client: on the virtual clock, that of its server. g.mu must be held.
+func (g *game) runnerFor(s *server) runner {
+	if !g.run.Virtual {
+		return g.realtime
+	}
+	g.schedulers[s.number] = s.scheduler
+	return s.scheduler
+}
 
 func (g *game) groupOf(bot int) *group {
 	return g.groups[sort.Search(len(g.groups)-1, func(i int) bool { return g.groups[i].end > bot })]
 }
 
-// serverOf numbers the server that is started for a bot.
-func (g *game) serverOf(bot int) int {
-	if each := g.options.BotsPerServer; each > 0 {
-		return bot / each
-	}
-	return 0
+// plays reports whether a bot is one of the game's own.
+func (g *game) plays(bot int) bool {
+	return slices.ContainsFunc(g.groups, func(gr *group) bool { return gr.first <= bot && bot < gr.end })
 }
 
 // blockOf returns the first of the bots that share a process with this one. They
 // are neighbours, in one group and on one server.
-func (g *game) blockOf(bot int) int {
+func (g *game) blockOf(bot, botsPerServer int) int {
 	gr := g.groupOf(bot)
-	first := max(gr.first, g.serverOf(bot)*g.options.BotsPerServer)
+	first := gr.first
+	if botsPerServer > 0 {
+		first = max(first, bot-bot%botsPerServer)
+	}
 	return bot - (bot-first)%gr.options.BotsPerProcess
 }
 
 func (g *game) Stop() participant.Findings {
-	if g.session == nil {
-		return participant.Findings{}
-	}
 	g.realtime.stopAll()
 	for _, s := range g.schedulers {
 		s.Close(0)

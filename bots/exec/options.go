@@ -10,10 +10,11 @@ import (
 )
 
 // options are the profile's, or a group's over those. A group cannot change one that is tagged shared.
+// All that are not tagged client go with options.server, whatever the driver.
 type options struct {
-	Command        []string                `key:"command" help:"the client: a program and its arguments"`
-	JoinedWhen     string                  `key:"joined_when" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
-	BotsPerProcess int                     `key:"bots_per_process" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
+	Command        []string                `key:"command" client:"" help:"the client: a program and its arguments"`
+	JoinedWhen     string                  `key:"joined_when" client:"" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
+	BotsPerProcess int                     `key:"bots_per_process" client:"" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
 	Protocol       string                  `key:"protocol" shared:"" help:"none for no link; udp or tcp only says which port shows that the server is ready"`
 	Server         []string                `key:"server" shared:"" help:"a server to start first: a program and its arguments"`
 	BotsPerServer  int                     `key:"bots_per_server" shared:"" help:"above 0, a server is started for each that many bots"`
@@ -26,11 +27,11 @@ type options struct {
 	CustomMetrics  map[string]customMetric `key:"custom_metrics" help:"the programs' own metrics, by name"`
 	Preset         string                  `key:"preset" help:"ready patterns for an engine's own log: quake3 or unreal"`
 	Patterns       []patternOptions        `key:"patterns" help:"regular expressions that turn lines into samples"`
-	Log            string                  `key:"log" help:"a file that a client writes, to be read as it grows"`
+	Log            string                  `key:"log" client:"" help:"a file that a client writes, to be read as it grows"`
 	ServerLog      string                  `key:"server_log" shared:"" help:"a file that the server writes, to be read as it grows"`
 	MayBeZero      []string                `key:"may_be_zero" shared:"" help:"the metrics whose patterns a healthy run never matches"`
-	Plans          bool                    `key:"plans" help:"answer each view that a client prints with a plan on its standard input"`
-	Schema         schemaOptions           `key:"schema" shared:"" help:"the names that views and plans use"`
+	Plans          bool                    `key:"plans" client:"" help:"answer each view that a client prints with a plan on its standard input"`
+	Schema         schemaOptions           `key:"schema" client:"" shared:"" help:"the names that views and plans use"`
 }
 
 func decodeOptions(given driver.Options) (options, error) {

@@ -73,8 +73,8 @@ func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 		tb.Skipf("the pattern is refused: %v", err)
 	}
 	b := &bench{tapes: make([]tape, bots), boxes: make([]mailbox, bots)}
-	g.run.RecorderIn = func(string, int) metric.Recorder { return &b.unowned }
-	b.client = g.newClient(gr, 0, 0)
+	g.run.Recorder = func(string, int) metric.Recorder { return &b.unowned }
+	b.client = g.newClient(&bot{group: gr}, 0)
 	for i := range bots {
 		b.boxes[i].wake = func() {}
 		b.admit(i, &member{account: g.directory.open(i, &b.tapes[i], func() {}), mailbox: &b.boxes[i]})

@@ -30,7 +30,7 @@ var (
 
 // freeAddresses gives each of this shard's servers its target or else a loopback port, if it is free.
 func (g *game) freeAddresses() (free []netip.AddrPort, err error) {
-	for _, number := range g.run.Servers {
+	for _, number := range g.run.Used {
 		at, err := g.freeAddress(number)
 		if err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // A program is a checked command line, and how to read what it prints. No shell reads it.
@@ -105,6 +106,15 @@ func (p *program) uses(placeholders []string) (name string, used bool) {
 		}
 	}
 	return "", false
+}
+
+// describe tells the plan of the program, whose words and env are as the options give them.
+func (p *program) describe(words, env []string) participant.Command {
+	command := participant.Command{Env: env}
+	for _, word := range words {
+		command.Words = append(command.Words, p.vars.expand(word))
+	}
+	return command
 }
 
 // name is how notes call the program.

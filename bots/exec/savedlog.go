@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"io"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
@@ -11,25 +10,34 @@ import (
 // maxExamples is for each pattern's samples, and again for its rejections.
 const maxExamples = 3
 
-// ReadLog cuts and matches lines just as a run does.
-func (g *game) ReadLog(log io.Reader) (lines int, all []participant.PatternMatches, err error) {
-	patterns := g.allPatterns()
+// A logReader cuts and matches lines just as a run does.
+type logReader struct {
+	child.LineWriter
+	lines   int
+	matches []participant.PatternMatches
+}
+
+func (g *game) newLogReader() participant.LogReader {
+	r, patterns := new(logReader), g.allPatterns()
 	for _, p := range patterns {
-		all = append(all, participant.PatternMatches{
+		r.matches = append(r.matches, participant.PatternMatches{
 			Match: p.expression.String(), Metric: p.metric.name, Unit: string(p.metric.unit), Examples: []participant.MatchedLine{},
 		})
 	}
-	cutter := child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
-		lines++
+	r.BytesMax, r.Take = maxLine, func(line []byte) {
+		r.lines++
 		for i := range patterns {
 			if b, problem, said := patterns[i].match(line); said != nil {
-				addMatch(&all[i], line, b, problem)
+				addMatch(&r.matches[i], line, b, problem)
 			}
 		}
-	}}
-	_, err = io.Copy(&cutter, log)
-	cutter.Flush()
-	return lines, all, err
+	}
+	return r
+}
+
+func (r *logReader) Finish() (lines int, patterns []participant.PatternMatches) {
+	r.Flush()
+	return r.lines, r.matches
 }
 
 func addMatch(m *participant.PatternMatches, line []byte, b batch, problem *rejection) {

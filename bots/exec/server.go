@@ -11,8 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/path"
 )
 
 const portPoll = 20 * time.Millisecond
@@ -20,7 +23,9 @@ const portPoll = 20 * time.Millisecond
 // A server is a process that loadbot has started for the bots to play on.
 type server struct {
 	process
-	address netip.AddrPort
+	number    int
+	address   netip.AddrPort
+	scheduler scheduler // nil on the real clock
 	// announced is closed when it prints options.ready_when, and done when it has finished.
 	announced, done chan struct{}
 	announce        func()
@@ -29,28 +34,53 @@ type server struct {
 
 // startServer starts the server with this number, and does not wait for it.
 func (g *game) startServer(r runner, number int, at netip.AddrPort) *server {
-	s := &server{address: at, announced: make(chan struct{}), done: make(chan struct{})}
+	s := &server{number: number, address: at, announced: make(chan struct{}), done: make(chan struct{})}
 	s.announce = sync.OnceFunc(func() { close(s.announced) })
 	s.game, s.program, s.listener, s.onFinish = g, g.server, s, s.conclude
-	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.RecorderIn("", number)
+	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.Recorder("", number)
 	if g.options.BotsPerServer > 0 {
 		s.speaker = fmt.Sprint("server-", number)
 	}
 	given := values{serverNumber: strconv.Itoa(number)}
 	given.setAddress(at.String())
 	s.start(r, given)
-
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.servers[number] = s
 	return s
 }
 
-// serverFor returns the server that was started for a bot, or nil.
-func (g *game) serverFor(bot int) *server {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.servers[g.serverOf(bot)]
+// PID waits for a start that is under way, since a server may say that it is ready before that ends.
+func (s *server) PID() int {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	return s.pid
+}
+
+func (s *server) Exited() bool { return s.ending.Load() != nil }
+
+// Admit does for a bot of another game what the server's own do by themselves.
+func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life) (collect func()) {
+	if s.game.plays(bot) {
+		return nil
+	}
+	account := s.game.directory.open(bot, recorder, life.Wake)
+	var known netip.AddrPort
+	notePeer := func() {
+		if peer := life.Path.Addr(); peer != known && peer.IsValid() {
+			known = peer
+			s.game.directory.addPeer(peer, bot)
+		}
+	}
+	life.Path.OnRebind(notePeer)
+	if s.scheduler != nil {
+		life.Path.OnPassed = func(towards path.Direction) {
+			if towards == path.Up {
+				s.handle.poke()
+			}
+		}
+	}
+	return func() {
+		notePeer()
+		account.record()
+	}
 }
 
 func (s *server) awaited() { s.announce() }
@@ -73,34 +103,6 @@ func (s *server) conclude() {
 func (s *server) hasFailed(leaving bool) bool {
 	e := s.ending.Load()
 	return e != nil && (!e.clean || !leaving)
-}
-
-// startServers starts this shard's servers on the real clock, waits until they
-// are ready, and returns their addresses.
-func (g *game) startServers(ctx context.Context) (addresses []string, err error) {
-	free, err := g.freeAddresses()
-	if err != nil {
-		return nil, err
-	}
-	var servers []*server
-	for i, number := range g.run.Servers {
-		servers, addresses = append(servers, g.startServer(g.realtime, number, free[i])), append(addresses, free[i].String())
-	}
-	timeout := time.After(g.options.ReadyTimeout)
-	for i, s := range servers {
-		if err := s.await(ctx, timeout); err != nil {
-			s.stop()
-			<-s.done
-			return nil, s.withLastLines(err)
-		}
-		s.ready.Store(true)
-		if g.run.Watch != nil {
-			s.starting.Lock()
-			g.run.Watch(g.run.Servers[i], s.pid)
-			s.starting.Unlock()
-		}
-	}
-	return addresses, nil
 }
 
 func (s *server) await(ctx context.Context, timeout <-chan time.Time) error {

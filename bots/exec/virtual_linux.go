@@ -2,10 +2,8 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,28 +15,16 @@ import (
 // gate is shared by all runs of this process, such as those of a sweep.
 var gate vclock.Gate
 
-// checkVirtual tells why the programs cannot run on the virtual clock.
-func (g *game) checkVirtual() error {
-	switch {
-	case g.server == nil:
-		return errors.New("it must start the server too, and there is no options.server")
-	case !g.protocol.linked():
-		return errors.New("with options.protocol none, it would not see what the programs send")
-	}
-	programs := []*program{g.server}
-	for _, gr := range g.groups {
-		programs = append(programs, gr.client)
-	}
-	for _, p := range programs {
-		if err := vclock.Inspect(p.path); err != nil {
-			return fmt.Errorf("%s %w", units.Printable(p.path), err)
-		}
+// checkVirtual tells why a program cannot run on the virtual clock.
+func checkVirtual(p *program) error {
+	if err := vclock.Inspect(p.path); err != nil {
+		return fmt.Errorf("%s %w", units.Printable(p.path), err)
 	}
 	return vclock.Available()
 }
 
 // startVirtualServers gives each of this shard's servers a runner, and runs them until they are ready.
-func (g *game) startVirtualServers(ctx context.Context) (addresses []string, err error) {
+func (g *game) startVirtualServers(ctx context.Context) (_ []*server, err error) {
 	if g.leaveGate, err = gate.Enter(ctx, g.crowd()); err != nil {
 		return nil, err
 	}
@@ -48,22 +34,24 @@ func (g *game) startVirtualServers(ctx context.Context) (addresses []string, err
 	}
 	var starting errgroup.Group
 	starting.SetLimit(runtime.GOMAXPROCS(0))
-	for i, number := range g.run.Servers {
+	started := make([]*server, len(free))
+	for i, number := range g.run.Used {
 		r := newVirtualRunner(g, splitmix.Nth(g.run.Seed, uint64(number)), ctx.Done())
-		g.schedulers[number], addresses = r, append(addresses, free[i].String())
-		starting.Go(func() error { return r.awaitServer(ctx, g.startServer(r, number, free[i])) })
+		g.schedulers[number] = r
+		starting.Go(func() error {
+			started[i] = g.startServer(r, number, free[i])
+			started[i].scheduler = r
+			return r.awaitServer(ctx, started[i])
+		})
 	}
-	return addresses, starting.Wait()
+	return started, starting.Wait()
 }
 
-// crowd counts this shard's processes. Two runs would read each other's lines from a log.
+// crowd counts this shard's share of the run's processes, whichever game's they are.
 func (g *game) crowd() vclock.Crowd {
-	c := vclock.Crowd{Servers: len(g.run.Servers), Alone: g.server.sharesLog(port, address)}
-	for bot := range g.run.Bots {
-		if _, isOurs := slices.BinarySearch(g.run.Servers, g.serverOf(bot)); isOurs && g.blockOf(bot) == bot {
-			c.Clients++
-			c.Alone = c.Alone || g.groupOf(bot).client.log != ""
-		}
+	c := vclock.Crowd{Servers: len(g.run.Used)}
+	for _, command := range g.run.Commands {
+		c.Clients, c.Alone = c.Clients+command.Clients*c.Servers/g.run.Servers, c.Alone || command.Exclusive
 	}
 	return c
 }

@@ -9,6 +9,6 @@ import (
 
 var errNotLinux = errors.New("only Linux lets it govern other programs")
 
-func (*game) checkVirtual() error { return errNotLinux }
+func checkVirtual(*program) error { return errNotLinux }
 
-func (*game) startVirtualServers(context.Context) ([]string, error) { return nil, errNotLinux }
+func (*game) startVirtualServers(context.Context) ([]*server, error) { return nil, errNotLinux }

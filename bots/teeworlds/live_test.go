@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/exec"
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
@@ -122,4 +123,21 @@ func TestDDNetHoldsSixtyFourBots(t *testing.T) {
 	r.Want("input_queue_delay.count", 64, 64*6*50)
 	s.await(`player has entered the game`, 64)
 	s.await(`leave player=`, 64)
+}
+
+func TestAStartedServerIsPlayedOnTheVirtualClockAndRepeats(t *testing.T) {
+	t.Parallel()
+	program := testenv.Program(t, "teeworlds-server", "/usr/games/teeworlds-server")
+	var digests []string
+	for range 2 {
+		r := drivertest.Run(t, drivertest.WithStarter{Driver: teeworlds.Driver, Starter: exec.Driver}, "",
+			"clock=virtual", "bots=16", "duration=10s", "network=wifi", "options.env=[HOME=.]", "dir="+t.TempDir(),
+			fmt.Sprintf(`options.server=[%q, sv_register 0, bindaddr 127.0.0.1, "sv_port {port}", sv_map dm1, `+
+				`sv_max_clients 64, sv_max_clients_per_ip 64, sv_player_slots 16]`, program))
+		wantCleanPlay(t, r, 16)
+		digests = append(digests, r.Digest)
+	}
+	if digests[0] == "" || digests[0] != digests[1] {
+		t.Errorf("the digests are %q", digests)
+	}
 }

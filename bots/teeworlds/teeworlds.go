@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // Driver is the driver named teeworlds.
@@ -20,6 +21,8 @@ const (
 	tick        = 20 * time.Millisecond
 	maxMargin   = time.Second
 	maxPassword = 128
+	// timeout is how long both ends of the game wait.
+	timeout = 10 * time.Second
 )
 
 type teeworlds struct{}
@@ -44,11 +47,10 @@ func (teeworlds) Prepare(settings driver.Settings) (driver.Game, error) {
 	case strings.ContainsRune(g.Password, 0):
 		return nil, errors.New("options.password: cannot contain a zero byte")
 	}
-	return g, nil
+	resolved := participant.Of(g)
+	resolved.Timeout = timeout
+	return resolved, nil
 }
-
-// DefaultTimeout is how long both ends of the game wait.
-func (*game) DefaultTimeout() time.Duration { return 10 * time.Second }
 
 func (*game) Unused(key, _ string, _ driver.ClientSettings) string {
 	switch key {

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"context"
 	"net/netip"
 	"time"
 
@@ -18,8 +19,8 @@ type hooked struct {
 	server planted
 }
 
-type hookedGame struct {
-	participant.Game
+type hookedClients struct {
+	participant.Clients
 	hooked
 }
 
@@ -28,12 +29,17 @@ func (h hooked) Prepare(settings driver.Settings) (driver.Game, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hookedGame{participant.Of(game), h}, nil
+	g := participant.Of(game)
+	g.Clients = hookedClients{g.Clients, h}
+	if g.Servers != nil {
+		g.Servers = hookedServers{g.Servers, h.server}
+	}
+	return g, nil
 }
 
-func (g hookedGame) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
+func (g hookedClients) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
 	if g.Name() == "exec" {
-		return hookedBot{g.Game.NewParticipant(config, life), g.tester}
+		return hookedBot{g.Clients.NewParticipant(config, life), g.tester}
 	}
 	// A wrapper would hide the account that an arena bot keeps.
 	send := config.Send
@@ -41,7 +47,7 @@ func (g hookedGame) NewParticipant(config driver.BotConfig, life participant.Lif
 		g.tester()
 		send(packet)
 	}
-	return g.Game.NewParticipant(config, life)
+	return g.Clients.NewParticipant(config, life)
 }
 
 type hookedBot struct {
@@ -54,17 +60,30 @@ func (b hookedBot) Advance(now time.Duration) {
 	b.Bot.Advance(now)
 }
 
-func (g hookedGame) Host(number int, config driver.MatchConfig) (driver.Match, error) {
-	m := &faultyMatch{planted: g.server}
-	send, sent := config.Send, map[netip.AddrPort]int{}
-	config.Send = func(to netip.AddrPort, packet []byte) {
-		if sent[to]++; m.How != partial || !m.suffer(sent[to]) {
-			send(to, packet)
-		}
+type hookedServers struct {
+	participant.Servers
+	fault planted
+}
+
+func (s hookedServers) Start(ctx context.Context, run participant.Run) (participant.Fleet, error) {
+	fleet, err := s.Servers.Start(ctx, run)
+	newMatch := fleet.NewMatch
+	if newMatch == nil {
+		return fleet, err
 	}
-	var err error
-	m.Match, err = g.Game.Host(number, config)
-	return m, err
+	fleet.NewMatch = func(number int, config driver.MatchConfig) driver.Match {
+		m := &faultyMatch{planted: s.fault}
+		send, sent := config.Send, map[netip.AddrPort]int{}
+		config.Send = func(to netip.AddrPort, packet []byte) {
+			sent[to]++
+			if m.How != partial || !m.suffer(sent[to]) {
+				send(to, packet)
+			}
+		}
+		m.Match = newMatch(number, config)
+		return m
+	}
+	return fleet, err
 }
 
 type faultyMatch struct {

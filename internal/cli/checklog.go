@@ -15,10 +15,6 @@ var errNoPatterns = errors.New("--log: the profile has no patterns to try: give 
 
 // checkLog shows what the test's patterns take from a saved log.
 func (a *app) checkLog(test *run.Test, path string) error {
-	reader, ok := test.Game().(participant.LogReader)
-	if !ok {
-		return badInput(errNoPatterns)
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return badInput(fmt.Errorf("--log: %w", err))
@@ -27,7 +23,7 @@ func (a *app) checkLog(test *run.Test, path string) error {
 	if info, err := file.Stat(); err == nil && info.Mode()&os.ModeDevice != 0 {
 		return badInput(fmt.Errorf("--log: %s is a device, not a saved log", units.Quote(path)))
 	}
-	lines, patterns, err := reader.ReadLog(file)
+	lines, patterns, err := test.Lineup().ReadLog(file)
 	switch {
 	case err != nil:
 		return badInput(fmt.Errorf("--log: %w", err))

@@ -16,7 +16,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -77,7 +76,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	session, err := c.startProfiling(test.Profile(), test.Needs().Servers == participant.Hosted || test.Needs().InProcess)
+	session, err := c.startProfiling(test.Profile(), test.Lineup().InProcess)
 	if err != nil {
 		return err
 	}

@@ -44,12 +44,9 @@ type Config struct {
 	// Matches numbers those to play: all of the roster's, or a shard's.
 	Matches []int
 	Driver  string
-	Game    participant.Game
+	Lineup  *participant.Lineup
+	Fleet   participant.Fleet
 	Plugins *pluginhost.Host
-	// Hosted says that the engine runs the game's matches. Otherwise Servers, by
-	// the roster's numbers, are where the bots' paths lead, if anywhere.
-	Hosted  bool
-	Servers []*path.Target
 	Targets *path.Targets
 
 	// Sources are dealt to the bots in turn.
@@ -60,13 +57,9 @@ type Config struct {
 	// Mask hides the values of those in a driver's words.
 	Mask func(string) string
 
-	Virtual bool
-	// Scheduled says that the game's Schedulers take the place of hosted matches on the virtual clock.
-	Scheduled bool
 	// Clock is started when the bots are, on the real clock.
-	Clock     *Stopwatch
-	Transport func(transport.Clock) transport.Network
-	Workers   int
+	Clock   *Stopwatch
+	Workers int
 	// Ready, unless nil, may hold back a run on the real clock once all is set up.
 	Ready func(context.Context)
 
@@ -80,7 +73,6 @@ type Config struct {
 	// Progress, unless nil, is called on Run's goroutine when the collectors have published theirs.
 	Progress func(now time.Duration)
 	Profiler *probe.Profiler
-	Ticks    *probe.Ticks // nil unless matches are timed
 	Tracer   *Tracer
 }
 
@@ -133,7 +125,7 @@ func (e *Engine) Run(ctx context.Context) (Outcome, error) {
 	defer e.setups.Wait()
 	defer e.halt()
 	play := e.runRealtime
-	if e.config.Virtual {
+	if e.config.Lineup.Virtual && !e.config.Lineup.Bubble {
 		play = e.runVirtual
 	}
 	stopped, err := play(ctx)

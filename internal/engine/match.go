@@ -42,15 +42,8 @@ func (e *Engine) newMatch(number int, station transport.Station) (*match, error)
 	for i := 0; i < len(config.Secret); i += 8 {
 		binary.LittleEndian.PutUint64(config.Secret[i:], derive(c.Seed, forSecret, i, 0))
 	}
-	if c.Ticks != nil {
-		config.Probe = c.Ticks.Probe(number)
-	}
 	c.Profiler.Label(probe.Matches)
-	core, err := c.Game.Host(number, config)
-	if err != nil {
-		return nil, err
-	}
-	m.Match, m.target = host.NewMatch(core), path.Hosted(socket.Addr())
+	m.Match, m.target = host.NewMatch(c.Fleet.NewMatch(number, config)), path.Hosted(socket.Addr())
 	return m, nil
 }
 

@@ -47,7 +47,7 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 		vanished += t.Sent - t.Received - t.Lost
 	}
 	// With both ends here, datagrams that vanished without a word can be counted too.
-	if e.config.Hosted && vanished > 0 {
+	if e.config.Fleet.NewMatch != nil && vanished > 0 {
 		e.config.Shared.CountCause(metric.PacketsDropped, min(stopped, e.config.Duration)-1, metric.CauseMachine, int(vanished))
 	}
 	for _, w := range e.workers {

@@ -79,8 +79,8 @@ func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err er
 func (e *Engine) dealRealtime() (workers []*realtimeWorker, hosts []*host.Host, err error) {
 	c := &e.config
 	worthwhile := (len(c.Matches) + squadsPerWorker - 1) / squadsPerWorker
-	network := c.Transport(c.Clock.Now)
-	if c.Hosted {
+	network := c.Fleet.Network(c.Clock.Now)
+	if c.Fleet.NewMatch != nil {
 		for range min(max(c.Workers/2, 1), worthwhile) {
 			station, err := e.newStation(network)
 			if err != nil {

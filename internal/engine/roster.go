@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"maps"
 	"math/bits"
+	"slices"
 	"sort"
 	"time"
 
@@ -80,6 +82,17 @@ func (r *Roster) ServerOf(bot, servers int) int {
 		return bot / r.BotsPerServer
 	}
 	return bot % servers
+}
+
+// ServersOf numbers those on which the players of some matches play, among so many.
+func (r *Roster) ServersOf(matches []int, servers int) []int {
+	used := map[int]bool{}
+	for _, match := range matches {
+		for bot, end := r.Players(match); bot < end && servers > 0; bot++ {
+			used[r.ServerOf(bot, servers)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(used))
 }
 
 // firstStart is when a bot first tries to join.

@@ -46,7 +46,9 @@ type seat struct {
 	squad    *squad
 	recorder metric.Recorder
 	bot      driver.Bot // nil once the life is over
-	stage    stage
+	// collect, unless nil, records what the server has said of the bot.
+	collect func()
+	stage   stage
 	// now is the latest time that the bot was told. It never goes back.
 	now time.Duration
 	// due is the seat's deadline in the squad's timers. Once it has passed it stands
@@ -60,8 +62,9 @@ type seat struct {
 	number, life int
 	groupIndex   int
 	group        *Group
-	server       *path.Target // nil if the bot leads its own path
-	tracer       *Tracer      // nil but for the bot that is replayed
+	server       *path.Target        // nil if the bot leads its own path
+	process      participant.Process // nil unless the run has started that server
+	tracer       *Tracer             // nil but for the bot that is replayed
 	figures      *record.Recorder
 	planner      *pluginhost.Planner
 	// started and joined are of this life. joined is Never until it has.
@@ -130,7 +133,11 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 	if s.tracer != nil {
 		config.Path = s.tracer.Path
 	}
-	s.bot = c.Game.NewParticipant(config, participant.Life{Group: s.group.Name, Path: &s.path, Wake: s.wake})
+	life := participant.Life{Group: s.group.Name, Path: &s.path, Process: s.process, Wake: s.wake}
+	if s.process != nil {
+		s.collect = s.process.Admit(s.number, config.Recorder, life)
+	}
+	s.bot = c.Lineup.NewParticipant(config, life)
 	return nil
 }
 
@@ -176,6 +183,9 @@ func (s *seat) beginJoining() {
 func (s *seat) advance(now time.Duration) {
 	s.now = max(s.now, now)
 	s.bot.Advance(s.now)
+	if s.collect != nil {
+		s.collect()
+	}
 	s.review()
 }
 

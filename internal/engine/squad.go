@@ -41,9 +41,9 @@ func (w *worker) newSquad(number int, m *match) error {
 		server := -1
 		if m != nil {
 			s.server = m.target
-		} else if len(c.Servers) > 0 {
-			server = c.ServerOf(s.number, len(c.Servers))
-			s.server = c.Servers[server]
+		} else if c.Lineup.Servers > 0 {
+			server = c.ServerOf(s.number, c.Lineup.Servers)
+			s.server, s.process = c.Fleet.Servers[server].Target, c.Fleet.Servers[server].Process
 		}
 		s.figures = w.collector.Bot(s.number, s.groupIndex, server)
 		s.recorder = c.Observe(s.figures, s.group.Name)

@@ -74,7 +74,7 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 	}
 
 	bots := time.Duration(len(workers[0].squads) * c.MatchSize)
-	if c.Scheduled {
+	if c.Lineup.Scheduled {
 		bots *= programCost
 	}
 	longest := max(min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay), play.PlanDelay)
@@ -121,8 +121,8 @@ func (e *Engine) newVirtualWorker() (v *virtualWorker, err error) {
 	if c.Plugins.HasProcesses() {
 		v.waveSize = max(pluginWaveBots/c.MatchSize, 1)
 	}
-	network := c.Transport(v.clock)
-	v.polled = !network.Immediate() && !c.Scheduled
+	network := c.Fleet.Network(v.clock)
+	v.polled = !network.Immediate() && !c.Lineup.Scheduled
 	v.worker, err = e.newWorker(network)
 	return v, err
 }
@@ -130,8 +130,8 @@ func (e *Engine) newVirtualWorker() (v *virtualWorker, err error) {
 func (v *virtualWorker) clock() time.Duration { return v.now }
 
 func (v *virtualWorker) addMatch(number int) error {
-	if c := &v.engine.config; c.Scheduled {
-		scheduler := c.Game.Scheduler(number)
+	if c := &v.engine.config; c.Lineup.Scheduled {
+		scheduler := c.Fleet.Servers[number].Scheduler // A match is the bots of one server.
 		scheduler.Begin(v.clock)
 		return v.addSquad(number, nil, scheduler)
 	}
@@ -218,7 +218,7 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 		} else {
 			v.profiler.Label(probe.Matches)
 			q.counterpart.Advance(v.now)
-			if v.engine.config.Scheduled {
+			if v.engine.config.Lineup.Scheduled {
 				v.station.Poll()
 			}
 		}

@@ -11,31 +11,43 @@ import (
 	"github.com/loadbot-project/loadbot/internal/config"
 )
 
-// WithDefaultTimeout returns a copy in which client.timeout is timeout wherever nothing sets it.
-func (p *Profile) WithDefaultTimeout(timeout time.Duration) *Profile {
-	const key = "client.timeout"
+// WithDefaultTimeouts returns a copy in which a group's client.timeout is its driver's, if that is above 0 and nothing sets it.
+func (p *Profile) WithDefaultTimeouts(ofDriver func(group string) time.Duration) *Profile {
 	with := *p
 	with.Groups = slices.Clone(p.Groups)
-	set := func(g *Group) {
-		if g.written.At(key) == nil {
+	set := func(g *Group, timeout time.Duration) {
+		if timeout > 0 && g.written.At("client.timeout") == nil {
 			g.Client.Timeout = timeout
 		}
 	}
-	set(&with.Defaults)
-	for i := range with.Groups {
-		set(&with.Groups[i])
+	for i, g := range p.Groups {
+		set(&with.Groups[i], ofDriver(g.Name))
+		if g.Driver == "" {
+			set(&with.Defaults, ofDriver(g.Name))
+		}
 	}
 	return &with
 }
 
-// Impairment finds where some bots are given a network that is not perfect. The default does not count.
-func (p *Profile) Impairment() (_ config.Pos, found bool) {
+// WithoutLinks takes the default network from the groups that have no link, so that no result claims it.
+func (p *Profile) WithoutLinks(unlinked func(group string) bool) (*Profile, error) {
+	var settings []string
 	for _, g := range p.Groups {
-		if v := g.written.At("network"); v != nil && g.Bots > 0 && !g.Network.IsPerfect() {
-			return v.Pos, true
+		if !unlinked(g.Name) {
+			continue
 		}
+		if v := g.written.At("network"); v != nil && g.Bots > 0 && !g.Network.IsPerfect() {
+			return nil, fmt.Errorf("%s: network: with options.protocol none there is no link, so it would not apply: leave it out, or choose a protocol", v.Pos)
+		}
+		settings = append(settings, "groups."+g.Name+".network=perfect")
 	}
-	return config.Pos{}, false
+	switch len(settings) {
+	case 0:
+		return p, nil
+	case len(p.Groups):
+		return p.With("network=perfect")
+	}
+	return p.With(settings...)
 }
 
 // UnusedSettings warns where behaviour, a client key or a server key is set although

@@ -26,6 +26,7 @@ type Group struct {
 	Rejoin      bool                  `key:"rejoin" default:"false" help:"A bot that has left or was dropped comes back as a new player."`
 	RejoinAfter time.Duration         `key:"rejoin_after" default:"0s" help:"How long it stays away, give or take half."`
 	Client      driver.ClientSettings `key:"client" help:"The bots' netcode."`
+	Driver      string                `key:"driver" form:"word" help:"A driver of the group's own, which then inherits no options."`
 	Options     *config.Value         `key:"options" form:"options" help:"The driver's own keys, over the profile's."`
 
 	// Network is what NetworkSpec describes.

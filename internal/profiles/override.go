@@ -118,11 +118,13 @@ func (s *source) apply(a assignment, found *config.Faults) {
 	}
 	e := edit{root: s.tree, value: a.value}
 	tree := e.set(s.tree, nil, path)
-	if _, forAll := units.Match(path[0], groupKeys.Names); forAll && tree.At("groups") != nil {
+	if key, forAll := units.Match(path[0], groupKeys.Names); forAll && tree.At("groups") != nil {
 		groups := *tree.At("groups")
 		groups.Items = slices.Clone(groups.Items)
 		for i, group := range groups.Items {
-			if group.At(path[0]) != nil {
+			// A group with a driver of its own has no part in the profile's, or in its options.
+			apart := group.At("driver") != nil && (key == "driver" || key == "options")
+			if group.At(path[0]) != nil && !apart {
 				groups.Items[i] = e.set(group, []string{"groups", group.Key}, path)
 			}
 		}

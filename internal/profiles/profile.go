@@ -95,7 +95,6 @@ type Profile struct {
 	// Warnings lists what is allowed but probably not what the user meant.
 	Warnings []string
 
-	run    driver.Run
 	source source
 	// hosts are those that the setup names, and files the recordings.
 	hosts, files []string
@@ -122,11 +121,6 @@ func (p *Profile) Bots() int {
 		total += g.Bots
 	}
 	return total
-}
-
-// Settings returns what the profile says to its driver.
-func (p *Profile) Settings() driver.Settings {
-	return driver.Settings{Options: options{p.Options, "options", p}, Server: p.Server, Dir: p.Dir, Run: p.run}
 }
 
 // Files lists the recordings that the profile's resolved form refers to.

@@ -48,7 +48,7 @@ func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
 	r.completeWatch()
 	r.chooseTransport()
 	r.checkTogether()
-	p.hosts, p.run = p.setupHosts(), p.forDriver()
+	p.hosts = p.setupHosts()
 	return p, r.Faults
 }
 

@@ -20,12 +20,25 @@ func (r *Result) Doubt(f Figure) string {
 	if m == nil {
 		return ""
 	}
-	return cmp.Or(r.Run.Silence(f), r.doubtLosses(f), r.doubtPlace(f), r.doubtCause(f, m), r.doubtClock(f, m))
+	return cmp.Or(r.Run.Silence(f), r.doubtSpread(f), r.doubtLosses(f), r.doubtPlace(f), r.doubtCause(f, m), r.doubtClock(f, m))
+}
+
+// doubtSpread finds a figure per bot that is spread over bots for which nothing reported it.
+func (r *Result) doubtSpread(f Figure) string {
+	if f.Group != "" || f.Stat != Rate && SourceOf(f.Metric) == f.Metric {
+		return ""
+	}
+	for _, f.Group = range r.Run.Groups {
+		if name := r.Run.Lacks(f); name != "" && r.Groups[f.Group].BotMicroseconds > 0 {
+			return fmt.Sprintf("nothing reported %s, whose bots thin the rate out: select a group that has it", name)
+		}
+	}
+	return ""
 }
 
 // doubtLosses finds samples that never reached the figure, or its base.
 func (r *Result) doubtLosses(f Figure) string {
-	names := []string{f.Metric, sourceOf(f.Metric)}
+	names := []string{f.Metric, SourceOf(f.Metric)}
 	if f.Stat == Ratio {
 		names = append(names, r.Metrics[f.Metric].Base)
 	}

@@ -31,8 +31,8 @@ type Evidence struct {
 // InGroup names a metric of one group.
 func InGroup(metric, group string) string { return metric + "{group=" + group + "}" }
 
-// sourceOf names the metric from whose samples this one's figures come.
-func sourceOf(name string) string {
+// SourceOf names the metric from whose samples this one's figures come.
+func SourceOf(name string) string {
 	if name == NameOf(metric.CorrectionRate) {
 		return NameOf(metric.Corrections)
 	}
@@ -41,7 +41,7 @@ func sourceOf(name string) string {
 
 // Lacks gives the name in Unmeasured that makes a figure mean nothing, or "".
 func (e *Evidence) Lacks(f Figure) string {
-	source := sourceOf(f.Metric)
+	source := SourceOf(f.Metric)
 	for _, name := range e.Unmeasured {
 		if name == source || name == InGroup(source, f.Group) {
 			return name

@@ -12,7 +12,7 @@ import (
 // Headlines lists the figures that head a report, the most telling first.
 func (r *Result) Headlines() []Figure {
 	figures := r.Metrics.inRole(func(roles metric.Roles) Stat { return roles.Headline })
-	return slices.DeleteFunc(figures, func(f Figure) bool { return r.Run.Lacks(f) != "" })
+	return slices.DeleteFunc(figures, func(f Figure) bool { return r.Run.Lacks(f) != "" || r.doubtSpread(f) != "" })
 }
 
 // Gated lists the figures that a comparison of the results fails on unless it

@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
@@ -12,8 +14,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
-
-const goroutinesDiffer = "the network is the same for a seed, but the order in which goroutines run is not"
 
 // conclude makes the result, once everything has stopped.
 func (s *session) conclude(meter Meter) (*result.Result, error) {
@@ -27,13 +27,13 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
-			Driver: p.Driver, Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
-			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence,
+			Driver: t.driverName(), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
+			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence, NoDigest: t.lineup.NoDigest,
 			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},
 		Blame:    s.blame(),
 		Events:   t.events(),
-		Ticks:    s.ticks.Report(),
+		Ticks:    s.fleet.Ticks.Report(),
 		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
 		Cost:     meter.CostWith(s.programs),
@@ -41,12 +41,9 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	outcome.Run.Faults = s.faults(played)
 	s.watchers.report(&outcome, s.layout.Rules())
 	outcome.Cost.BotTicks = played.BotTicks
-	if t.needs.Goroutines {
-		outcome.Run.NoDigest = goroutinesDiffer
-	}
-	if t.needs.Goroutines && t.spec.Virtual {
-		outcome.Ticks, outcome.Run.LongestStall, played.CanCarry = nil, 0, 0 // They were measured by the bubble's clock.
-		outcome.Notes = append(outcome.Notes, "this run has no digest: "+goroutinesDiffer)
+	if t.lineup.Bubble {
+		outcome.Run.LongestStall, played.CanCarry = 0, 0 // They were measured by the bubble's clock.
+		outcome.Notes = append(outcome.Notes, "this run has no digest: "+t.lineup.NoDigest)
 	}
 	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = epoch.Wall
@@ -56,6 +53,17 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
 	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, played.Collectors)...), nil
+}
+
+// driverName names all whose bots play, as in arena+exec.
+func (t *Test) driverName() string {
+	var names []string
+	for _, g := range t.profile.Groups {
+		if name := cmp.Or(g.Driver, t.profile.Driver); g.Bots > 0 && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, "+")
 }
 
 // roughly rounds down to two significant digits, and to at least 1.

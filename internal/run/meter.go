@@ -42,7 +42,7 @@ const readEveryMin, readEveryMax = 100 * time.Millisecond, 5 * time.Second
 
 // meterPrograms follows the processes that a game starts.
 func (s *session) meterPrograms(context.Context) (func(), error) {
-	if !s.test.needs.Programs {
+	if len(s.test.lineup.Commands) == 0 {
 		return nil, nil
 	}
 	tree, began := watch.Tree{Root: os.Getpid(), WithoutRoot: true}, time.Now()

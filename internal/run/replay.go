@@ -2,12 +2,30 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
+
+// CheckVirtual tells why the test could not be repeated on the virtual clock, whichever it has.
+func (t *Test) CheckVirtual() error {
+	shape := t.shape()
+	shape.Virtual, shape.Transport, shape.AutoTransport = true, participant.Direct, true
+	twin, err := participant.NewLineup(shape, t.games)
+	switch {
+	case err != nil:
+		return err
+	case len(t.profile.Setup) > 0 || len(t.profile.Sources) > 0:
+		return errors.New("setup and source need the real clock")
+	case twin.NoDigest != "":
+		return errors.New(twin.NoDigest)
+	}
+	return nil
+}
 
 // Replay plays only the match of the tracer's bot, on the virtual clock. If the
 // test is on that clock, the bot's samples are exactly those of the whole run.
@@ -22,7 +40,7 @@ func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options
 	twin := *t.profile
 	twin.Clock, twin.Transport, twin.Thresholds = profiles.Virtual, profiles.Direct, nil
 	twin.AutoTransport = true
-	test, err := prepare(twin, t.driverGame)
+	test, err := prepare(&twin, t.games)
 	if err != nil {
 		return nil, &SetupError{err}
 	}

@@ -5,85 +5,62 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/setup"
 	"github.com/loadbot-project/loadbot/internal/run/watch"
 )
 
-// A Test is a profile that has been checked against its driver, its
+// A Test is a profile that has been checked against its drivers, its
 // behaviours and the metrics that it can measure.
 type Test struct {
-	profile *profiles.Profile
-	roster  engine.Roster
-	// driverGame is the game as its driver made it.
-	driverGame driver.Game
-	game       participant.Game
-	needs      participant.Needs
+	profile    *profiles.Profile
+	games      []participant.Member
+	lineup     *participant.Lineup
+	roster     engine.Roster
 	behaviours pluginhost.Config
 	setup      *setup.Plan
 	spec       record.Spec
-	vocabulary *record.Layout
 	// scraped are not in the spec, since only a scrape tells their kinds.
-	scraped []watch.Metric
+	scraped    []watch.Metric
+	vocabulary *record.Layout
 }
 
 // Prepare checks all that can be checked without starting or sending
 // anything. Its errors are the user's to mend, and come all at once.
 func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
-	game, err := prepareGame(p, drivers)
+	games, err := prepareGames(p, drivers)
 	if err != nil {
 		return nil, err
 	}
-	if d, ok := game.(driver.TimeoutDefaulter); ok {
-		p = p.WithDefaultTimeout(d.DefaultTimeout())
-	}
-	return prepare(*p, game)
+	return prepare(p, games)
 }
 
-// prepareGame finds the profile's driver and has it check its settings.
-func prepareGame(p *profiles.Profile, drivers []driver.Driver) (driver.Game, error) {
-	var names []string
-	for _, d := range drivers {
-		if d.Name() == p.Driver {
-			return d.Prepare(p.Settings())
-		}
-		names = append(names, d.Name())
-	}
-	return nil, at(p.DriverPos, fmt.Errorf("unknown driver %s: %s", units.Quote(p.Driver), units.Suggest(p.Driver, names)))
-}
-
-func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
-	t := &Test{profile: &p, driverGame: game, game: participant.Of(game)}
-	var err error
-	if t.setup, err = setup.New(&p); err != nil {
+func prepare(p *profiles.Profile, games []participant.Member) (_ *Test, err error) {
+	t := &Test{profile: p, games: games}
+	if t.setup, err = setup.New(p); err != nil {
 		return nil, err
 	}
-	if err := t.resolveNeeds(); err != nil {
-		return nil, at(p.DriverPos, fmt.Errorf("driver %s %w", units.Printable(p.Driver), err))
+	if t.lineup, err = participant.NewLineup(t.shape(), games); err != nil {
+		return nil, err
 	}
-	if t.needs.Unlinked {
-		if err := t.unlink(); err != nil {
-			return nil, err
-		}
+	if t.profile, err = fitProfile(p, t.lineup); err != nil {
+		return nil, err
 	}
-	t.roster = newRoster(&p, t.needs)
-	t.behaviours = behavioursOf(&p, game)
+	t.roster, t.behaviours = newRoster(t.profile, t.lineup), behavioursOf(t.profile, t.lineup)
 	t.spec = t.newSpec()
 	if err := record.CheckCustom(t.spec.Metrics.Custom); err != nil {
 		return nil, at(p.DriverPos, err)
@@ -91,96 +68,70 @@ func prepare(p profiles.Profile, game driver.Game) (*Test, error) {
 	if err := t.prepareWatch(); err != nil {
 		return nil, err
 	}
-
-	errs := []error{pluginhost.Check(t.behaviours)}
-	if t.needs.Goroutines && t.spec.Virtual && t.hasPlugins() {
-		errs = append(errs, errors.New("a behaviour in a process of its own cannot follow a test's virtual clock: set RealClock, or use a built-in one"))
-	}
-	t.vocabulary, err = record.NewLayout(t.unscrapedSpec())
-	if err := errors.Join(append(errs, err)...); err != nil {
+	if err := errors.Join(t.checkBehaviours(), t.readRules()); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-func thresholdsOf(p *profiles.Profile) (all []record.Threshold) {
-	for _, threshold := range p.Thresholds {
-		all = append(all, record.Threshold{Rule: threshold.Rule, Place: threshold.Pos.String()})
-	}
-	return all
-}
-
-func (t *Test) newSpec() record.Spec {
+func (t *Test) shape() participant.Shape {
 	p := t.profile
-	spec := record.Spec{
-		Metrics: t.game.Metrics(), Virtual: p.Clock == profiles.Virtual, Targets: t.serverNames(),
-		Warmup: p.Warmup, Duration: p.Duration, Tick: p.Server.Tick, Thresholds: thresholdsOf(p),
+	return participant.Shape{
+		Virtual: p.Clock == profiles.Virtual, Transport: participant.Transport(p.Transport), AutoTransport: p.AutoTransport,
+		Warmup: p.Warmup, Duration: p.Duration, Server: p.Server, Groups: p.NumberedGroups(), Bots: p.Bots(),
+		Targets: p.Targets, Matchmade: t.setup.Matchmade(), Columns: t.setup.Columns(), Saved: t.setup.Saved(),
 	}
-	spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, testerMetrics)
-	if !t.needs.Unlinked {
-		spec.Metrics.Standard = slices.Concat(spec.Metrics.Standard, linkMetrics, metric.Wire)
-	}
-	if t.needs.InProcess {
-		spec.Metrics.Standard = append(spec.Metrics.Standard, probe.Metrics...)
-	}
-	if t.needs.Streams {
-		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.Retransmissions, metric.StreamDelay)
-	}
-	spec.FindsTargets = t.setup.Matchmade() || t.needs.Servers == participant.Elsewhere && len(p.Targets) == 0
-	measureJoining(&spec, p)
-	if t.hasPlugins() {
-		spec.Metrics.Standard = append(spec.Metrics.Standard, metric.PluginCall)
-	}
-	for _, g := range p.Groups {
-		spec.Groups = append(spec.Groups, g.Name)
-	}
-	for _, phase := range p.Phases {
-		spec.Phases = append(spec.Phases, result.Span{Name: phase.Name, From: phase.From, Until: phase.Until})
-	}
-	return spec
 }
 
-// testerMetrics are measured for every driver.
-var testerMetrics = []metric.ID{
-	metric.BotsStarted, metric.BotsJoined, metric.BotsFailed, metric.BotsDropped, metric.JoinTime,
-	metric.BotLateness, metric.BotFrames, metric.FramesLate, metric.Plans, metric.PlansLate,
+// fitProfile returns the profile with the defaults that its games decide.
+func fitProfile(p *profiles.Profile, lineup *participant.Lineup) (*profiles.Profile, error) {
+	p, err := p.WithoutLinks(func(group string) bool { return lineup.GameOf(group).Unlinked })
+	if err != nil {
+		return nil, err
+	}
+	p = p.WithDefaultTimeouts(func(group string) time.Duration { return lineup.GameOf(group).Timeout })
+	p.Transport = profiles.Transport(lineup.Transport)
+	return p, nil
 }
 
-// linkMetrics are measured wherever bots have links.
-var linkMetrics = []metric.ID{
-	metric.PacketsUp, metric.PacketsDown, metric.BytesUp, metric.BytesDown, metric.PacketsDropped, metric.TicksMissing,
+func newRoster(p *profiles.Profile, lineup *participant.Lineup) engine.Roster {
+	r := engine.Roster{
+		Seed: p.Seed, Duration: p.Duration, Warmup: p.Warmup, Tick: p.Server.Tick,
+		MatchSize: cmp.Or(lineup.MatchSize, p.Server.MatchSize), BotsPerServer: cmp.Or(lineup.BotsPerServer, p.BotsPerTarget),
+	}
+	for i, g := range p.Groups {
+		first := lineup.Groups[i].First
+		r.Groups = append(r.Groups, engine.Group{
+			Name: g.Name, First: first, End: first + g.Bots, Network: g.Network.Model,
+			JoinAfter: g.Join.After, JoinOver: g.Join.Over, JoinTimeout: g.Join.Timeout,
+			Stay: g.Stay, Rejoin: g.Rejoin, Client: g.Client,
+			Retries: g.Join.Retries, RetryAfter: g.Join.RetryAfter, RejoinAfter: g.RejoinAfter,
+		})
+	}
+	return r
 }
 
 // Profile returns the profile as it will run.
 func (t *Test) Profile() *profiles.Profile { return t.profile }
 
-// Game returns the driver's game.
-func (t *Test) Game() driver.Game { return t.driverGame }
+// Lineup returns who plays and what serves.
+func (t *Test) Lineup() *participant.Lineup { return t.lineup }
 
-// Needs tells what the game takes of this run.
-func (t *Test) Needs() participant.Needs { return t.needs }
+// PlaysElsewhere reports whether the profile names the bots' servers, or its setup does.
+func (t *Test) PlaysElsewhere() bool { return len(t.profile.Targets) > 0 || t.setup.Matchmade() }
 
 // BotsIn counts the bots that a shard runs.
 func (t *Test) BotsIn(shard result.Shard) int {
 	return t.roster.BotsIn(t.roster.Share(shard.Index, shard.Count))
 }
 
-// Layout knows what the run measures, and reads figures and rules by that.
-func (t *Test) Layout() *record.Layout { return t.vocabulary }
-
-// Rules returns the profile's thresholds.
-func (t *Test) Rules() []rule.Rule { return t.vocabulary.Rules() }
-
 // Notes tells how the networks in use were understood.
 func (t *Test) Notes() []string { return t.remarks((*networks.Network).Notes) }
 
 // Warnings tells what the game and the networks in use may hide or distort.
 func (t *Test) Warnings() []string {
-	var unused []string
-	if game, ok := t.driverGame.(driver.Selective); ok {
-		unused = t.profile.UnusedSettings(game)
-	}
-	return slices.Concat(t.game.Warnings(), unused, t.remarks(func(n *networks.Network) []string { return n.Warnings(t.profile.Duration) }))
+	ofNetworks := t.remarks(func(n *networks.Network) []string { return n.Warnings(t.profile.Duration) })
+	return slices.Concat(t.lineup.Warnings(), t.profile.UnusedSettings(t.lineup), ofNetworks)
 }
 
 func (t *Test) remarks(about func(*networks.Network) []string) (all []string) {

@@ -5,27 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // startSlack is how far past Options.StartAt a run may begin without remark.
 const startSlack = 100 * time.Millisecond
-
-var transports = map[profiles.Transport]func(transport.Clock) transport.Network{
-	profiles.Direct: transport.Direct, profiles.VNet: transport.VNet, profiles.UDP: transport.UDP,
-}
 
 // A session is one run of a Test.
 type session struct {
@@ -42,13 +37,8 @@ type session struct {
 	targets path.Targets
 
 	// The services set the rest.
-	plugins *pluginhost.Host
-	// addresses has each server's HOST:PORT, and servers where that is. Both are
-	// by the roster's numbers, and empty for a server that only other shards use.
-	addresses []string
-	servers   []*path.Target
-	network   transport.Network // nil unless the game brings one
-	ticks     *probe.Ticks      // nil unless matches are timed
+	plugins   *pluginhost.Host
+	fleet     participant.Fleet
 	watchers  watchers
 	played    engine.Outcome
 	programs  result.ProgramCost
@@ -126,15 +116,9 @@ func (s *session) play(ctx context.Context) (engine.Outcome, error) {
 func (s *session) engineConfig() engine.Config {
 	t, o := s.test, s.options
 	config := engine.Config{
-		Roster: t.roster, Matches: s.matches, Driver: t.profile.Driver, Game: t.game, Plugins: s.plugins,
-		Hosted: t.needs.Servers == participant.Hosted, Servers: s.servers, Targets: &s.targets,
-		Virtual: t.spec.Virtual && !t.needs.Goroutines, Scheduled: t.needs.Scheduled, Clock: &s.clock, Transport: transports[t.profile.Transport], Workers: o.workers(), Ready: s.awaitStart,
-		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), LeaveOut: s.shared.leaveOut, Profiler: o.Profiler, Ticks: s.ticks, Tracer: s.tracer,
-	}
-	if t.needs.Scheduled {
-		config.Transport = transport.Scheduled
-	} else if s.network != nil {
-		config.Transport = func(transport.Clock) transport.Network { return s.network }
+		Roster: t.roster, Matches: s.matches, Driver: t.driverName(), Lineup: t.lineup, Fleet: s.fleet, Plugins: s.plugins, Targets: &s.targets,
+		Clock: &s.clock, Workers: o.workers(), Ready: s.awaitStart,
+		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), LeaveOut: s.shared.leaveOut, Profiler: o.Profiler, Tracer: s.tracer,
 	}
 	s.configureSessions(&config)
 	if o.Progress != nil || o.AbortOnFail {
@@ -147,8 +131,7 @@ func (s *session) progress(now time.Duration) {
 	s.shared.publish(now)
 	if s.options.Progress != nil {
 		p := s.layout.Progress(now)
-		// A program that has printed no correction may not report them at all.
-		p.Predicts = p.Predicts && (p.Corrections > 0 || !s.test.needs.Programs)
+		p.Predicts = p.Predicts && (p.Corrections > 0 || !slices.Contains(s.test.lineup.Unproven, metric.Corrections))
 		s.options.Progress(p)
 	}
 	if s.options.AbortOnFail && now < s.test.profile.Duration {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -49,7 +50,7 @@ func (a *audit) NewBot(config driver.BotConfig) driver.Bot {
 func (a *audit) NewMatch(config driver.MatchConfig) driver.Match {
 	m := &auditedMatch{audit: a, seated: map[netip.AddrPort]bool{}}
 	config.Vacate = func(addr netip.AddrPort) { delete(m.seated, addr) }
-	m.Match = a.Game.(driver.Server).NewMatch(config)
+	m.Match = participant.Of(a.Game).Gated.NewMatch(config)
 	a.openMatches++
 	return m
 }

@@ -22,20 +22,18 @@ import (
 // A Standalone is a game's server, to be served without bots.
 type Standalone struct {
 	profile *profiles.Profile
-	game    participant.Game
-	// matches is nil if the server is a function of the game's.
-	matches serve.Game
+	game    participant.Member
 	spec    record.Spec
 }
 
 // PrepareStandalone checks that the profile's driver brings a server that can
 // run alone, and that the profile's thresholds are about that server's figures.
 func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalone, error) {
-	game, err := prepareGame(p, drivers)
+	games, err := prepareOwnGames(p, drivers)
 	if err != nil {
 		return nil, err
 	}
-	s, err := standaloneOf(p, game)
+	s, err := standaloneOf(p, games[0])
 	if err != nil {
 		return nil, err
 	}
@@ -45,20 +43,18 @@ func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalon
 
 // CanServe reports whether the test's server can run alone.
 func (t *Test) CanServe() bool {
-	_, err := standaloneOf(t.profile, t.driverGame)
+	_, err := standaloneOf(t.profile, t.games[0])
 	return err == nil
 }
 
-func standaloneOf(p *profiles.Profile, game driver.Game) (*Standalone, error) {
-	if wrapper, ok := game.(interface{ Unwrap() driver.Game }); ok && wrapper.Unwrap() != nil {
-		game = wrapper.Unwrap()
-	}
-	s := &Standalone{profile: p, game: participant.Of(game), spec: record.Spec{Tick: p.Server.Tick, Thresholds: thresholdsOf(p)}}
-	if matches, ok := game.(serve.Game); ok {
-		s.matches, s.spec.Metrics = matches, serve.Metrics(matches)
-	} else if needs, err := s.game.Check(participant.Shape{UDP: true}); err == nil && needs.InProcess {
+func standaloneOf(p *profiles.Profile, game participant.Member) (*Standalone, error) {
+	s := &Standalone{profile: p, game: game, spec: record.Spec{Tick: p.Server.Tick, Thresholds: thresholdsOf(p)}}
+	switch {
+	case game.Gated != nil:
+		s.spec.Metrics = serve.Metrics(game.Gated)
+	case game.ServesAlone:
 		s.spec.Metrics.Standard = probe.Metrics // The game's own would show its bots' as 0.
-	} else {
+	default:
 		return nil, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
 			units.Printable(p.Driver))
 	}
@@ -96,14 +92,13 @@ func (s *Standalone) Serve(ctx context.Context, options ServeOptions) (*result.R
 	options.Live.Declare(s.spec.Metrics)
 	v := &serving{
 		Standalone: s, ServeOptions: options, now: epoch.Elapsed, layout: layout,
-		ticks: options.Profiler.Watch(probe.Server{Systems: s.game.Systems(), Now: epoch.Elapsed}),
 		outcome: record.Outcome{
 			Version: options.Version, Profile: profile,
 			Run: result.RunInfo{Driver: s.profile.Driver, Transport: string(profiles.UDP), Seed: s.profile.Seed, Started: epoch.Wall},
 		},
 	}
 	run := v.runFunction
-	if s.matches != nil {
+	if s.game.Gated != nil {
 		run = v.runMatches
 	}
 	collectors, err := run(ctx)
@@ -123,8 +118,9 @@ func (v *serving) runMatches(ctx context.Context) ([]*record.Collector, error) {
 		return nil, err
 	}
 	defer conn.Close()
+	v.ticks = v.Profiler.Watch(probe.Server{Systems: v.game.Systems, Now: v.now})
 	server := serve.New(conn, serve.Config{
-		Game: v.matches, Settings: v.profile.Server, MaxPlayers: v.profile.Server.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
+		Game: v.game.Gated, Settings: v.profile.Server, MaxPlayers: v.profile.Server.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
 		Now: v.now, Layout: v.layout, Ticks: v.ticks, Profiler: v.Profiler, Live: v.Live, NoteLoad: v.Load,
 	})
 	v.Listening(conn.LocalAddr().String())
@@ -140,16 +136,19 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	collector.Shared().Connect(0)
 	var shared sharedSamples
 	shared.open(collector, v.Live.Tee)
-	addresses, err := v.game.Start(ctx, participant.Run{
-		Shape: participant.Shape{UDP: true}, Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared.recorder("", -1),
-		Profiler: v.Profiler, Ticks: v.ticks, Abort: func(err error) { halt(fault{err}) },
-	})
-	if err != nil {
-		return nil, withNotes(err, v.game.Stop().Notes)
+	run := participant.Run{
+		Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared.recorder, Profiler: v.Profiler, Abort: func(err error) { halt(fault{err}) },
 	}
-	v.Listening(addresses[0])
+	run.Transport = participant.UDP
+	v.game.Clients.Start(ctx, run)
+	fleet, err := v.game.Servers.Start(ctx, run)
+	if err != nil {
+		return nil, withNotes(err, v.game.Clients.Stop().Notes)
+	}
+	v.ticks = fleet.Ticks
+	v.Listening(fleet.Servers[0].Address)
 	<-ctx.Done()
-	v.outcome.Elapsed, v.outcome.Notes = v.now(), v.game.Stop().Notes
+	v.outcome.Elapsed, v.outcome.Notes = v.now(), v.game.Clients.Stop().Notes
 	shared.close().Shared().Disconnect(v.outcome.Elapsed)
 	if cause := context.Cause(ctx); IsFault(cause) {
 		err = cause

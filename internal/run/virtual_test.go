@@ -148,7 +148,7 @@ func TestPrepareRefusesWhatCannotRun(t *testing.T) {
 		{&echo{}, "driver: ecko", `1: unknown driver "ecko": did you mean "echo"?`},
 		{&echo{}, virtualEcho + "thresholds: [rt.p99 < 1ms, bot_lateness.max < 1ms]", "rtt\nvirtual clock"},
 		{&echo{}, "driver: echo\nbehaviour: hold-key", "hold-keys"},
-		{bare(struct{ driver.Game }{&echo{}}), realEcho, "brings no server of its own: name one with --target"},
+		{bare(struct{ driver.Game }{&echo{}}), realEcho, "has no server to play on: name one with --target"},
 		{&echo{}, virtualEcho + "transport: udp", "needs the real clock for the udp transport"},
 	} {
 		_, err := Prepare(load(t, c.profile), []driver.Driver{c.driver})

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -25,17 +24,18 @@ const (
 	lastReadingBefore = 250 * time.Millisecond
 )
 
-func (t *Test) startsPrograms() bool {
-	return t.needs.Servers == participant.Started && t.needs.Programs
+// startsProcesses reports whether the servers are processes that the run starts, and so watches.
+func (t *Test) startsProcesses() bool {
+	return slices.Contains(t.lineup.ServerMetrics, metric.ServerCPU)
 }
 
 // prepareWatch checks what the profile asks to watch.
 func (t *Test) prepareWatch() (err error) {
 	w := t.profile.Watch
 	switch {
-	case w.PID > 0 && t.startsPrograms():
+	case w.PID > 0 && t.startsProcesses():
 		return at(w.Pos, errors.New("watch.pid: loadbot starts this server, and watches its processes anyway: leave it out"))
-	case w.PID > 0 || t.startsPrograms():
+	case w.PID > 0:
 		t.spec.Metrics.Standard = append(t.spec.Metrics.Standard, metric.ServerCPU, metric.ServerMemory)
 	}
 	for _, series := range w.Prometheus.Series {
@@ -75,8 +75,6 @@ func (t *Test) isScraped(name string) bool {
 
 // watchers read the server's own figures during one session.
 type watchers struct {
-	// pids holds the process of each server that the game has started, by its number.
-	pids map[int]int
 	// jobs are what runs from the moment that the bots start.
 	jobs    []func(ctx context.Context, ended <-chan struct{})
 	pollers []poller
@@ -120,11 +118,11 @@ func (s *session) startWatchers(ctx context.Context) (func(), error) {
 // watches says that the server is this shard's to watch. Where shards share
 // one, the first alone does, so that its figures count once.
 func (s *session) watches() bool {
-	return s.options.Shard.Index == 0 || s.test.needs.Servers == participant.Started
+	return s.options.Shard.Index == 0 || s.fleet.Started()
 }
 
 func (s *session) timeToOpen() time.Duration {
-	if s.test.needs.Servers == participant.Started {
+	if s.fleet.Started() {
 		return openingTime
 	}
 	return 0
@@ -152,7 +150,7 @@ func (p publishing) Read(ctx context.Context, now func() time.Duration) error {
 
 func (s *session) watchProcesses() (err error) {
 	pid := s.test.profile.Watch.PID
-	if !s.watches() || pid == 0 && !s.test.startsPrograms() {
+	if !s.watches() || pid == 0 && !s.test.startsProcesses() {
 		return nil
 	}
 	c, servers := s.layout.NewCollector(), &watch.Servers{Live: s.options.Live.Tee(metric.Discard{}, "")}
@@ -161,8 +159,10 @@ func (s *session) watchProcesses() (err error) {
 			return fmt.Errorf("watch.pid: %w on this machine", err)
 		}
 	}
-	for number, pid := range s.watchers.pids {
-		_ = servers.Add(pid, c.SharedIn("", number)) // A server that has gone fails its readings.
+	for number, server := range s.fleet.Servers {
+		if server.Process != nil && server.Process.PID() > 0 {
+			_ = servers.Add(server.Process.PID(), c.SharedIn("", number)) // A server that has gone fails its readings.
+		}
 	}
 	s.poll(poller{&watch.Poller{Source: servers, Every: time.Second}, "the server's CPU and memory", func(name string) bool {
 		return name == result.NameOf(metric.ServerCPU) || name == result.NameOf(metric.ServerMemory)

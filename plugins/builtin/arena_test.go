@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -29,7 +30,7 @@ type spy struct {
 
 func (s *spy) Prepare(settings driver.Settings) (_ driver.Game, err error) {
 	if s.Game, err = s.Driver.Prepare(settings); err == nil {
-		s.Server, s.schema = s.Game.(driver.Server), s.Schema()
+		s.Server, s.schema = participant.Of(s.Game).Gated, s.Schema()
 	}
 	return s, err
 }

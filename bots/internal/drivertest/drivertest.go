@@ -26,7 +26,16 @@ func Prepare(d driver.Driver, file string, settings ...string) (*run.Test, error
 	if p, err = p.With(settings...); err != nil {
 		return nil, err
 	}
+	if with, ok := d.(WithStarter); ok {
+		return run.Prepare(p, []driver.Driver{with.Driver, with.Starter})
+	}
 	return run.Prepare(p, []driver.Driver{d})
+}
+
+// WithStarter is a driver, and another that starts its options.server.
+type WithStarter struct {
+	driver.Driver
+	Starter driver.Driver
 }
 
 // A Result is a run's result, with checks that fail the test.

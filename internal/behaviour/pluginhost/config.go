@@ -19,7 +19,6 @@ import (
 
 // Config is what a run needs of its behaviours.
 type Config struct {
-	Schema play.Schema
 	// Tick is the profile's tick, by which parameters are checked.
 	Tick       time.Duration
 	Behaviours []Behaviour
@@ -32,6 +31,8 @@ type Config struct {
 
 // Behaviour is one group's choice of behaviour.
 type Behaviour struct {
+	// Schema is that of the group's game.
+	Schema play.Schema
 	// Name may be empty for a plugin that offers one behaviour.
 	Name string
 	// Command starts a plugin. Without one, Name is a built-in.
@@ -90,7 +91,7 @@ func (b Behaviour) prepareBuiltin(cfg Config) (behaviour.Factory, error) {
 	if err != nil {
 		return nil, at(b.Pos, fmt.Errorf("unknown behaviour %s: %w", units.Quote(b.Name), err))
 	}
-	factory, err := behaviour.Definition(builtin.All()[i]).Prepare(cfg.Schema, b.Params, cfg.Tick)
+	factory, err := behaviour.Definition(builtin.All()[i]).Prepare(b.Schema, b.Params, cfg.Tick)
 	if err != nil {
 		return nil, b.refused(err)
 	}

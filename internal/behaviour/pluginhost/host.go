@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
@@ -39,6 +40,7 @@ type Host struct {
 // A source is where one group's plans come from: a factory or a process.
 type source struct {
 	name    string
+	schema  *play.Schema
 	factory behaviour.Factory
 	process *process
 	group   uint32 // the number under which the process was prepared
@@ -72,7 +74,7 @@ func (h *Host) openSource(ctx context.Context, group int) (err error) {
 		*s = h.sources[first]
 		return nil
 	}
-	s.name, s.group = units.Printable(b.Name), uint32(group)
+	s.name, s.schema, s.group = units.Printable(b.Name), &b.Schema, uint32(group)
 	if len(b.Command) == 0 {
 		if s.factory, err = b.prepareBuiltin(h.cfg); err != nil || !b.Process {
 			return err

@@ -23,7 +23,10 @@ import (
 var ample = timeouts{start: time.Minute, prepare: time.Minute, plan: time.Minute}
 
 func configOf(behaviours ...Behaviour) Config {
-	return Config{Schema: behaviourtest.Shooter, Tick: behaviourtest.Tick, Behaviours: behaviours}
+	for i := range behaviours {
+		behaviours[i].Schema = behaviourtest.Shooter
+	}
+	return Config{Tick: behaviourtest.Tick, Behaviours: behaviours}
 }
 
 func plugged(t *testing.T, role, name string) Behaviour {

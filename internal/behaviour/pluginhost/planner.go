@@ -59,7 +59,7 @@ func (p *Planner) Ask(view *play.View) {
 
 // accept hands the plan to the bot, if it makes sense.
 func (p *Planner) accept() error {
-	err := behaviour.CheckPlan(p.source.name, &p.plan, &p.host.cfg.Schema)
+	err := behaviour.CheckPlan(p.source.name, &p.plan, p.source.schema)
 	p.ready.Store(err == nil)
 	return err
 }

@@ -161,7 +161,7 @@ func (p *process) prepare(ctx context.Context, group int, offer behaviour.Descri
 	defer cancel()
 	response, err := p.service.Prepare(ctx, &pb.PrepareRequest{
 		Group: uint32(group), Behaviour: offer.Name,
-		Schema: behaviour.EncodeSchema(cfg.Schema), Params: params, TickNs: int64(cfg.Tick),
+		Schema: behaviour.EncodeSchema(b.Schema), Params: params, TickNs: int64(cfg.Tick),
 	})
 	switch {
 	case err != nil:

@@ -2,10 +2,28 @@ package participant
 
 import "io"
 
-// A LogReader is a Game that takes samples from the lines of a log.
+// A LogReader tells what each of a game's patterns takes from the saved log that is written to it.
 type LogReader interface {
-	// ReadLog tells what each of the game's patterns takes from a saved log.
-	ReadLog(io.Reader) (lines int, patterns []PatternMatches, err error)
+	io.Writer
+	Finish() (lines int, patterns []PatternMatches)
+}
+
+// ReadLog tries the patterns of all games on a saved log.
+func (l *Lineup) ReadLog(log io.Reader) (lines int, patterns []PatternMatches, err error) {
+	var readers []LogReader
+	for _, m := range l.members {
+		if m.NewLogReader != nil {
+			reader := m.NewLogReader()
+			readers, log = append(readers, reader), io.TeeReader(log, reader)
+		}
+	}
+	_, err = io.Copy(io.Discard, log)
+	for _, reader := range readers {
+		var own []PatternMatches
+		lines, own = reader.Finish()
+		patterns = append(patterns, own...)
+	}
+	return lines, patterns, err
 }
 
 // PatternMatches is what one pattern took.

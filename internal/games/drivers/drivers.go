@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 	"github.com/loadbot-project/loadbot/server"
 )
@@ -26,7 +27,6 @@ type arenaDriver struct{}
 type arenaGame struct {
 	arena.Client
 	*server.Server
-	settings driver.ServerSettings
 }
 
 func (arenaDriver) Name() string { return "arena" }
@@ -37,7 +37,9 @@ func (arenaDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 	if err = errors.Join(settings.Options.Decode(&noOptions), err); err != nil {
 		return nil, err
 	}
-	return arenaGame{Server: embedded, settings: settings.Server}, nil
+	game := participant.Of(arenaGame{Server: embedded})
+	game.Warnings = timeoutWarnings(settings.Server)
+	return game, nil
 }
 
 func (arenaGame) Unused(key, _ string, client driver.ClientSettings) string {
@@ -47,9 +49,9 @@ func (arenaGame) Unused(key, _ string, client driver.ClientSettings) string {
 	return ""
 }
 
-func (g arenaGame) Warnings() []string {
-	longest := wire.LongestSilence(g.settings.Timeout, g.settings.Tick)
-	if longest == g.settings.Timeout {
+func timeoutWarnings(settings driver.ServerSettings) []string {
+	longest := wire.LongestSilence(settings.Timeout, settings.Tick)
+	if longest == settings.Timeout {
 		return nil
 	}
 	return []string{fmt.Sprintf("server.timeout acts as %s, and client.timeout as no more: the arena cannot resume after over %s silent ticks",

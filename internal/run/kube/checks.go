@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
@@ -59,11 +58,7 @@ func (p *Plan) checkPrograms(test *run.Test) error {
 		}
 		p.checkVariables(b.Env)
 	}
-	game, ok := test.Game().(participant.Commander)
-	if !ok {
-		return nil
-	}
-	for _, command := range game.Commands() {
+	for _, command := range test.Lineup().Commands {
 		if err := p.checkCommand(command.Words, profile.Dir, false); err != nil {
 			return fmt.Errorf("options: %w", err)
 		}

@@ -42,7 +42,7 @@ func (p *Plan) size(test *run.Test) {
 	p.Shard = Requests{cmp.Or(p.CPU, usual.CPU), cmp.Or(p.Memory, usual.Memory)}
 	p.Server = requestsFor(profile.Bots(), profile.Server.Tick)
 
-	if test.Needs().Programs && (p.CPU == "" || p.Memory == "") {
+	if len(test.Lineup().Commands) > 0 && (p.CPU == "" || p.Memory == "") {
 		p.warn("the requests leave out the programs that driver %s starts: give --cpu and --memory for %d clients", profile.Driver, p.Bots)
 	}
 	if test.BotsIn(result.Shard{Index: p.Shards - 1, Count: p.Shards}) == 0 {
