@@ -96,7 +96,8 @@ func (g *game) noteUnlisted() {
 			names = append(names, fmt.Sprintf("metric.Custom(%d)", int(id)-int(metric.Custom(0))))
 		}
 	}
-	if slices.Sort(names); len(names) > 0 {
+	slices.Sort(names)
+	if len(names) > 0 {
 		g.note("unlisted", fmt.Sprintf("the samples of %s were left out: list what the functions record in funcs.Game.Metrics", strings.Join(names, ", ")))
 	}
 }

@@ -73,7 +73,8 @@ func TestFunctionBotsPlayOnACore(t *testing.T) {
 			config.Send = func(packet []byte) { _, _ = conn.WriteTo(packet, server) }
 			bot := arena.NewBot(config)
 			return pump(conn, b.Now, bot, func(_ netip.AddrPort, packet []byte) {
-				if bot.Receive(b.Now(), packet); bot.Status().State == driver.Playing {
+				bot.Receive(b.Now(), packet)
+				if bot.Status().State == driver.Playing {
 					b.Joined()
 				}
 			}, func() bool { return ctx.Err() != nil })

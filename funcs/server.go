@@ -150,7 +150,8 @@ func (s *Server) serve() {
 
 func (g *game) stopServer() {
 	s := g.server
-	if s.cancel(); !chans.ClosesWithin(s.exited, stopTimeout) {
+	s.cancel()
+	if !chans.ClosesWithin(s.exited, stopTimeout) {
 		g.note("server ignores", "the server's function ignores its context: it was still running after the run")
 	}
 	if s.vnet != nil {

@@ -213,7 +213,8 @@ func (c *client) takeView(r record) *rejection {
 func (c *client) takeLeft(bot string) *rejection {
 	if m := c.memberNamed(bot); m != nil {
 		ofEarlierLife := m.owesLeft && !m.stopped
-		if m.owesLeft = false; ofEarlierLife {
+		m.owesLeft = false
+		if ofEarlierLife {
 			return nil
 		}
 		m.stopped = true

@@ -63,10 +63,12 @@ func TestALateLeftDoesNotEndTheNextLife(t *testing.T) {
 	b.release(0, false)
 	next := mailbox{wake: func() {}}
 	b.admit(0, &member{mailbox: &next})
-	if b.print(`{"left": 0}`); next.collect().left {
+	b.print(`{"left": 0}`)
+	if next.collect().left {
 		t.Error("the last life's left ended the next")
 	}
-	if b.print(`{"left": 0}`); !next.collect().left {
+	b.print(`{"left": 0}`)
+	if !next.collect().left {
 		t.Error("its own left did not")
 	}
 }

@@ -98,7 +98,8 @@ func TestOpenArenasCorrectionsAreTheMissesInItsLogs(t *testing.T) {
 			quieted = os.WriteFile(next, []byte("cg_showmiss 0; wait 20; echo all quiet\n"), 0o600) == nil && os.Rename(next, filepath.Join(dir, "baseoa", "play.cfg")) == nil
 		}
 		if bytes.Count(logs(), []byte("all quiet")) == 2 {
-			if settled++; settled > 3 {
+			settled++
+			if settled > 3 {
 				end()
 			}
 		}

@@ -63,7 +63,8 @@ func (v values) setLogin(bot *driver.BotConfig, p *program) {
 // loginJSON gives the further keys of a bot's "start" line.
 func loginJSON(bot *driver.BotConfig) (keys string) {
 	add := func(key string, values map[string]string) {
-		if text, _ := json.Marshal(values); len(values) > 0 { // text always encodes
+		if len(values) > 0 {
+			text, _ := json.Marshal(values) // text always encodes
 			keys += fmt.Sprintf(", %q: %s", key, text)
 		}
 	}

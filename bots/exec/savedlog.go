@@ -47,7 +47,8 @@ func addMatch(m *participant.PatternMatches, line []byte, b batch, problem *reje
 	} else {
 		example = participant.MatchedLine{Value: b.values[0], Cause: b.cause, Bot: child.Excerpt(b.owner.bot), Peer: child.Excerpt(b.owner.peer)}
 	}
-	if *count++; *count <= maxExamples {
+	*count++
+	if *count <= maxExamples {
 		example.Line = child.Excerpt(string(line))
 		m.Examples = append(m.Examples, example)
 	}

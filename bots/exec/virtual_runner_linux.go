@@ -152,7 +152,8 @@ func (h *virtualHandle) weigh() {
 	if !h.process.inGame.Load() || h.program.Ended() {
 		return
 	}
-	if h.played++; h.played > h.weighAfter {
+	h.played++
+	if h.played > h.weighAfter {
 		h.weighAfter = 16 * h.played
 		gate.Weigh(h.runner.handles[0].program.Memory(), h.program.Memory())
 	}
@@ -184,7 +185,8 @@ func (h *virtualHandle) poke() {
 }
 
 func (h *virtualHandle) stop() {
-	if r := h.runner; h.killAt == driver.Never {
+	r := h.runner
+	if h.killAt == driver.Never {
 		h.notBefore = max(h.notBefore, r.now()+r.lead)
 		h.killAt = r.now() + r.lead + h.process.program.stopTimeout
 		h.program.Terminate()

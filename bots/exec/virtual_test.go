@@ -124,7 +124,8 @@ func TestBurstsOnAStreamRepeatOnTheVirtualClock(t *testing.T) {
 	small.Want("rtt.max", 80, 80.1)
 	small.Want("stream_delay{direction=up}.count", 9, 11)
 	large, again := play(1, 200_000, "{rtt: 40ms, loss: 1%}"), play(1, 200_000, "{rtt: 40ms, loss: 1%}")
-	if large.Want("rtt.count", 2, 20); large.Digest != again.Digest {
+	large.Want("rtt.count", 2, 20)
+	if large.Digest != again.Digest {
 		t.Errorf("the digests are %s and %s", large.Digest, again.Digest)
 	}
 }

@@ -26,7 +26,8 @@ func (s *seat) prefetch(more func(prefetcher)) {
 	prefetch.Value(s)
 	prefetch.Value(s.figures)
 	if bot, ok := s.bot.(prefetcher); ok {
-		if bot.Prefetch(); more != nil {
+		bot.Prefetch()
+		if more != nil {
 			more(bot)
 		}
 	}

@@ -62,7 +62,8 @@ func (s *seat) beginSetup() {
 		if chans.ClosesWithin(e.running.Done(), turn-e.config.Clock.Now()) {
 			return
 		}
-		if session := e.config.Setup(e.running, s.number, source, func(step StepTime) { s.openStep.Store(&step) }); e.running.Err() == nil {
+		session := e.config.Setup(e.running, s.number, source, func(step StepTime) { s.openStep.Store(&step) })
+		if e.running.Err() == nil {
 			s.session.Store(&session)
 			s.wake()
 		}

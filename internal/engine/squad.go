@@ -48,7 +48,8 @@ func (w *worker) newSquad(number int, m *match) error {
 		s.figures = w.collector.Bot(s.number, s.groupIndex, server)
 		s.recorder = c.Observe(s.figures, s.group.Name)
 		if t := c.Tracer; t != nil && t.Bot == s.number {
-			if s.tracer = t; t.Recorder != nil {
+			s.tracer = t
+			if t.Recorder != nil {
 				s.recorder = record.Tee{s.recorder, t.Recorder}
 			}
 		}

@@ -15,17 +15,17 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
-// The virtual clock moves in strides, after each of which the workers meet to
-// report progress and see whether to stop. Within a stride, a worker takes one
+// The virtual clock moves in rounds, after each of which the workers meet to
+// report progress and see whether to stop. Within a round, a worker takes one
 // wave of squads at a time to its end, while they are in the processor's cache.
 // A wave moves in slices of play.PlanDelay, between which its plans are fetched.
 // None of these sizes changes a figure.
 const (
-	// A stride that took less real time than strideBrief is doubled, since each
+	// A round that took less real time than roundBrief is doubled, since each
 	// has to bring every squad back into the cache.
-	strideFirst, strideMax, strideBrief = time.Second, 8 * time.Second, 500 * time.Millisecond
-	// strideBotTicks bounds a worker's stride, so that a huge run still answers Ctrl-C.
-	strideBotTicks = 400_000
+	roundFirst, roundMax, roundBrief = time.Second, 8 * time.Second, 500 * time.Millisecond
+	// roundBotTicks bounds a worker's round, so that a huge run still answers Ctrl-C.
+	roundBotTicks = 400_000
 	// programCost is about how many bots cost as much as one that is a program.
 	programCost = 100
 	// pluginWaveBots makes calls to a plugin process worth their fixed cost.
@@ -77,9 +77,9 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 	if c.Lineup.Scheduled {
 		bots *= programCost
 	}
-	longest := max(min(strideBotTicks*c.Tick/bots, strideMax).Truncate(play.PlanDelay), play.PlanDelay)
-	stride := min(strideFirst, longest)
-	// Ctrl-C cuts no stride short, so that a partial result covers all bots alike.
+	longest := max(min(roundBotTicks*c.Tick/bots, roundMax).Truncate(play.PlanDelay), play.PlanDelay)
+	round := min(roundFirst, longest)
+	// Ctrl-C cuts no round short, so that a partial result covers all bots alike.
 	whole := context.WithoutCancel(ctx)
 	var reported time.Time
 	for now := time.Duration(0); slices.ContainsFunc(e.workers, (*worker).busy); {
@@ -98,20 +98,21 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 			c.Progress(now)
 		}
 		began := time.Now()
-		strideAll(whole, workers, now, now+stride)
-		if now += stride; time.Since(began) < strideBrief {
-			stride = min(2*stride, longest)
+		playRound(whole, workers, now, now+round)
+		now += round
+		if time.Since(began) < roundBrief {
+			round = min(2*round, longest)
 		}
 	}
 	return driver.Never, nil
 }
 
-func strideAll(ctx context.Context, workers []*virtualWorker, from, until time.Duration) {
+func playRound(ctx context.Context, workers []*virtualWorker, from, until time.Duration) {
 	var others sync.WaitGroup
 	for _, v := range workers[1:] {
-		others.Go(func() { v.stride(ctx, from, until) })
+		others.Go(func() { v.play(ctx, from, until) })
 	}
-	workers[0].stride(ctx, from, until)
+	workers[0].play(ctx, from, until)
 	others.Wait()
 }
 
@@ -158,8 +159,8 @@ func (v *virtualWorker) stop(now time.Duration) {
 	v.flush()
 }
 
-// stride takes all of the squads from one time to just before another.
-func (v *virtualWorker) stride(ctx context.Context, from, until time.Duration) {
+// play takes all of the squads from one time to just before another.
+func (v *virtualWorker) play(ctx context.Context, from, until time.Duration) {
 	for wave := range slices.Chunk(v.squads, v.waveSize) {
 		for slice := from; slice < until; slice += play.PlanDelay {
 			for _, q := range wave {

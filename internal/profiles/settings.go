@@ -57,7 +57,8 @@ func (p *Profile) Split(serverKeys []string) *Split {
 	}
 	var groups []driver.Group
 	for i, group := range p.NumberedGroups() {
-		if own := all; p.Groups[i].Options != nil {
+		if p.Groups[i].Options != nil {
+			own := all
 			own.path, own.own = "groups."+group.Name+".options", p.Groups[i].Options
 			group.Options = own
 		}

@@ -120,7 +120,8 @@ func serveEcho(tb testing.TB, host string, answer func(packet []byte) bool) *ech
 			if err != nil {
 				return
 			}
-			if s.clients[from] = true; answer == nil || answer(buffer[:n]) {
+			s.clients[from] = true
+			if answer == nil || answer(buffer[:n]) {
 				_, _ = conn.WriteToUDPAddrPort(buffer[:n], from) // as lossy as UDP is
 			}
 		}

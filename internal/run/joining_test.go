@@ -135,7 +135,8 @@ func TestAQueueHoldsUpNeitherTheEndNorAStop(t *testing.T) {
 			<-r.Context().Done()
 		})
 		const profile = realEcho + "bots: 1\nduration: 400ms\nstay: 10ms\nrejoin: true\njoin: {over: 0}\n"
-		if expect(t, ran(t, prepared(t, &echo{}, profile+setup), Options{}), "bots_joined.count == 1", "bots_failed.count == 0"); asked.Load() == 0 {
+		expect(t, ran(t, prepared(t, &echo{}, profile+setup), Options{}), "bots_joined.count == 1", "bots_failed.count == 0")
+		if asked.Load() == 0 {
 			t.Fatal("nobody asked, so nothing would stop the next run")
 		}
 		stopped := ranUntil(ctx, t, prepared(t, &echo{}, profile+strings.Replace(setup, "{bot}", "?stop", 1), "duration=1h"), Options{})

@@ -112,7 +112,7 @@ func TestAStoppedVirtualRunKeepsItsFigures(t *testing.T) {
 		}
 	}}
 	res := ranUntil(ctx, t, prepared(t, game, virtualEcho+"bots: 12\nduration: 1h\nwarmup: 1s\nserver: {tick: 20ms}"), Options{})
-	seconds := int(res.Run.Elapsed.Float()) // the end of a stride, which a slow machine keeps shorter
+	seconds := int(res.Run.Elapsed.Float()) // the end of a round, which a slow machine keeps shorter
 	if seconds != 3 && seconds != 4 {
 		t.Errorf("the run went on for %d s", seconds)
 	}

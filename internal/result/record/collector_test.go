@@ -109,7 +109,8 @@ func TestOpenCausesAreBoundedWhateverTheirOrder(t *testing.T) {
 		digests[r.Digest] = true
 		causes, sum := resulttest.Saved(t, r).Metrics["packets_rejected"].Causes, int64(0)
 		for name, n := range causes {
-			if sum += n; len(name) > 200 {
+			sum += n
+			if len(name) > 200 {
 				t.Errorf("a cause has %d bytes", len(name))
 			}
 		}

@@ -196,7 +196,8 @@ func (l *Layout) place(m Measured) route {
 		r.gauge, list = true, &l.gauges
 	default:
 		r.distribution, r.split = true, len(m.Causes) > 0 || m.OpenCauses
-		if r.precision = l.precision; m.Whole {
+		r.precision = l.precision
+		if m.Whole {
 			r.precision = aggregate.Fine
 		}
 		if !slices.Contains(notInTimeline, m.ID) {

@@ -65,13 +65,15 @@ func (r *Recorder) MoveTo(at time.Duration, name string) {
 	r.endStay()
 	r.trackConnected(at, -r.connected, true)
 	r.setTarget(index)
-	if r.trackConnected(at, r.connected, true); r.target != nil {
+	r.trackConnected(at, r.connected, true)
+	if r.target != nil {
 		r.target.counts[c.routes[metric.BotsStarted].slot]++
 	}
 }
 
 func (r *Recorder) setTarget(index int) {
-	if r.target, r.targetIndex = nil, int32(index); index < 0 {
+	r.target, r.targetIndex = nil, int32(index)
+	if index < 0 {
 		return
 	}
 	c := r.collector

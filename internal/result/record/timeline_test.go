@@ -113,7 +113,8 @@ func TestABendIsWhereAFigureLeftItsLevel(t *testing.T) {
 			b.Observe(metric.InputQueueDelay, time.Duration(s)*second, knee(s))
 		}
 	})
-	if steady.Duration = 45 * second; steady.Result(t).Bends != nil {
+	steady.Duration = 45 * second
+	if steady.Result(t).Bends != nil {
 		t.Error("a rise under a steady load was laid on the load")
 	}
 }
