@@ -2,11 +2,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -63,17 +61,13 @@ func splitCommand(command string) []string {
 }
 
 func (a *app) printBehaviours(all []behaviour.Description) error {
-	if a.json {
-		return a.printJSON(all)
-	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, b := range all {
-		fmt.Fprintf(table, "%s\t%s\n", b.Name, units.Printable(b.Help))
+	return printList(a, all, func(b behaviour.Description) string {
+		rows := b.Name + "\t" + units.Printable(b.Help)
 		for _, p := range b.Params {
-			fmt.Fprintf(table, "  %s\t%s\n", p.Name, units.Printable(describeParam(p)))
+			rows += "\n  " + p.Name + "\t" + units.Printable(describeParam(p))
 		}
-	}
-	return table.Flush()
+		return rows
+	})
 }
 
 func describeParam(p config.Key) string {

@@ -73,10 +73,10 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
-	progress := c.progress()
+	progress, stop := c.progress()
 	request.Options.Progress = progress.Update
 	told, err := explain.Tell(ctx, test, request)
-	progress.Close()
+	stop()
 	if err != nil {
 		return runError(err)
 	}

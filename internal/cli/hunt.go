@@ -76,9 +76,9 @@ func (c *huntCommand) run(ctx context.Context, args []string) error {
 	c.notef("hunting within %s", strings.Join(bounds, " "))
 	c.announceRuns(runner, c.runs, time.Duration(c.runs)*base.Duration)
 
-	progress := c.progress()
+	progress, stop := c.progress()
 	found, err := plan.Run(ctx, progress.Counter("runs at most"), func(news string) { c.notef("%s", news) })
-	progress.Close()
+	stop()
 	if err != nil {
 		return runError(err)
 	}

@@ -44,20 +44,20 @@ func listing(plural, short string, list func() error) *cobra.Command {
 	}
 }
 
-// printList prints items as a JSON array, or a line each in columns.
-func printList[T any](a *app, items []T, columns func(T) []string) error {
+// printList prints items as a JSON array, or as rows whose columns are parted by tabs.
+func printList[T any](a *app, items []T, rows func(T) string) error {
 	if a.json {
 		return a.printJSON(items)
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, item := range items {
-		fmt.Fprintln(table, strings.Join(columns(item), "\t"))
+		fmt.Fprintln(table, rows(item))
 	}
 	return table.Flush()
 }
 
 func (a *app) listProfiles() error {
-	return printList(a, profiles.Shipped(), func(p profiles.Listing) []string { return []string{p.Name, p.Summary} })
+	return printList(a, profiles.Shipped(), func(p profiles.Listing) string { return p.Name + "\t" + p.Summary })
 }
 
 type summarised struct {
@@ -65,14 +65,14 @@ type summarised struct {
 	Summary string `json:"summary"`
 }
 
-func (s summarised) columns() []string { return []string{s.Name, s.Summary} }
+func (s summarised) row() string { return s.Name + "\t" + s.Summary }
 
 func (a *app) listNetworks() error {
 	var entries []summarised
 	for _, preset := range networks.Presets() {
 		entries = append(entries, summarised{preset.Name, preset.Summary})
 	}
-	return printList(a, entries, summarised.columns)
+	return printList(a, entries, summarised.row)
 }
 
 func (a *app) listFormats() error {
@@ -80,7 +80,7 @@ func (a *app) listFormats() error {
 	for name, summary := range recording.Formats {
 		entries = append(entries, summarised{name, summary})
 	}
-	return printList(a, entries, summarised.columns)
+	return printList(a, entries, summarised.row)
 }
 
 func (a *app) listMetrics() error {
@@ -104,17 +104,12 @@ func (a *app) listMetrics() error {
 	for _, d := range a.drivers {
 		add(d.Name(), ownMetrics(d))
 	}
-	return printList(a, entries, func(e entry) []string {
+	return printList(a, entries, func(e entry) string {
 		if e.Driver != "" {
 			e.Summary += " (" + e.Driver + " only)"
 		}
-		if e.Kind == metric.Counter {
-			return []string{e.Name, "counter", e.Summary}
-		}
-		if e.Kind == metric.Gauge {
-			e.Unit = "gauge, " + e.Unit
-		}
-		return []string{e.Name, string(e.Unit), e.Summary}
+		what := map[metric.Kind]metric.Unit{metric.Counter: "counter", metric.Distribution: e.Unit, metric.Gauge: "gauge, " + e.Unit}[e.Kind]
+		return fmt.Sprintf("%s\t%s\t%s", e.Name, what, e.Summary)
 	})
 }
 

@@ -118,12 +118,15 @@ func (a *app) warnf(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "%s %s\n", a.stderr.label("warning:", yellow), fmt.Sprintf(format, args...))
 }
 
-// notef writes a line on standard error, unless --quiet was given.
-func (a *app) notef(format string, args ...any) {
-	if !a.quiet {
-		fmt.Fprintln(a.stderr, fmt.Sprintf(format, args...))
+// notes is standard error, unless --quiet was given.
+func (a *app) notes() io.Writer {
+	if a.quiet {
+		return io.Discard
 	}
+	return a.stderr
 }
+
+func (a *app) notef(format string, args ...any) { fmt.Fprintf(a.notes(), format+"\n", args...) }
 
 // tellScript prints a line even with --quiet, since a script may wait for it.
 func (a *app) tellScript(line string) {

@@ -161,8 +161,9 @@ func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *tri
 	if runner == nil {
 		return c.play(ctx, test.Run, options)
 	}
-	p, progress := test.Profile(), c.progress()
-	defer progress.Close()
+	p := test.Profile()
+	progress, stop := c.progress()
+	defer stop()
 	c.announceRuns(runner, c.seeds, time.Duration(c.seeds)*p.Duration)
 	runner.Options = options
 	return runner.Pool(ctx, finding.Seeds{First: p.Seed, Count: c.seeds}, progress.Counter("seeds"))

@@ -31,8 +31,8 @@ func (a *app) runOptions() run.Options {
 
 // play runs a test, and shows its progress meanwhile.
 func (a *app) play(ctx context.Context, runTest func(context.Context, run.Options) (*result.Result, error), options run.Options) (*result.Result, error) {
-	progress := a.progress()
-	defer progress.Close()
+	progress, stop := a.progress()
+	defer stop()
 	options.Progress = progress.Update
 	options.Warn = func(warning string) { a.warnf("%s", warning) }
 	return runTest(ctx, options)

@@ -82,9 +82,9 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 
 	runs, playing := plan.Size()
 	c.announceRuns(runner, runs, playing)
-	progress := c.progress()
+	progress, stop := c.progress()
 	sweep, err := plan.Run(ctx, progress.Counter("runs"))
-	progress.Close()
+	stop()
 	if err != nil && len(sweep.Candidates) == 0 {
 		return runError(err)
 	}

@@ -37,13 +37,8 @@ func Files(r *result.Result) []File {
 
 // Files are named for the command, so that they can share a folder with a run's.
 func (d *Document) Files() []File {
-	files := []File{jsonFile(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, {d.Command + ".md", d.writeMarkdown}, {d.Command + ".html", d.HTML}}
+	files := []File{jsonFile(d.Command+".json", d.Data), {d.Command + ".csv", d.records.CSV}, Bytes(d.Command+".md", []byte(d.Markdown())), {d.Command + ".html", d.HTML}}
 	return append(files, d.attached...)
-}
-
-func (d *Document) writeMarkdown(w io.Writer) error {
-	_, err := io.WriteString(w, d.Markdown())
-	return err
 }
 
 // Names lists the files that a command may save.

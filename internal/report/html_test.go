@@ -74,7 +74,7 @@ func corrected(t *testing.T, rules ...string) *result.Result {
 		correct := func(cause string, times int, metres float64) {
 			for range times {
 				b.CountCause(metric.Corrections, time.Second, cause, 1)
-				b.Recorder.ObserveCause(metric.CorrectionDistance, time.Second, cause, metres)
+				b.ObserveCause(metric.CorrectionDistance, time.Second, cause, metres)
 			}
 		}
 		correct(metric.CauseRespawn, 2, 20)

@@ -91,6 +91,9 @@ func tabulate(topics []topic) (distributions, facts Table) {
 	return distributions, facts
 }
 
+// After an @, a space of no width keeps a pull request from notifying whoever has that name.
+var entities = map[rune]string{'<': "&lt;", '>': "&gt;", '&': "&amp;", '@': "@&#8203;"}
+
 // markdownText escapes text for a table's cell, or for a line after its first word.
 func markdownText(text string) string {
 	runes := []rune(units.Printable(text))
@@ -100,15 +103,8 @@ func markdownText(text string) string {
 	var out strings.Builder
 	for i, r := range runes {
 		switch {
-		case r == '<':
-			out.WriteString("&lt;")
-		case r == '>':
-			out.WriteString("&gt;")
-		case r == '&':
-			out.WriteString("&amp;")
-		case r == '@':
-			// A space of no width keeps a pull request from notifying whoever has that name.
-			out.WriteString("@&#8203;")
+		case entities[r] != "":
+			out.WriteString(entities[r])
 		case r == '_' && inWord(i-1) && inWord(i+1), !strings.ContainsRune("\\`*_[]|~#$", r):
 			out.WriteRune(r)
 		default:

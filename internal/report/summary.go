@@ -35,7 +35,8 @@ func writeMarkdown(w io.Writer, r *result.Result) error {
 	rules := each(r.Thresholds, func(t result.Threshold) []string { return []string{emoji[outcomeOf(t)], t.Rule, t.Measured()} })
 	d.add("", block{Table: Table{Head: []string{"", "Threshold", "measured"}, Rows: rules, Labels: 2}})
 	d.add("", append(figuresOf(r, false), block{Legend: []string{"To run it again:"}, Code: r.Run.Command})...)
-	return d.writeMarkdown(w)
+	_, err := io.WriteString(w, d.Markdown())
+	return err
 }
 
 func figuresOf(r *result.Result, verbose bool) []block {

@@ -20,8 +20,6 @@ import (
 // A hunt is a Plan being carried out.
 type hunt struct {
 	journal
-	budget int
-	rules  []string
 	// limits follows the keys.
 	limits []*limit
 	goals  []*goal
@@ -34,7 +32,7 @@ type hunt struct {
 // the profile as it is cannot be run.
 func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell func(news string)) (*finding.Hunt, error) {
 	const freshSeedsMax, runsPerFreshSeed = 5, 30
-	h := &hunt{journal: journal{space: p.space, runner: p.runner}, budget: p.budget, rules: p.rules}
+	h := &hunt{journal: journal{Plan: p}}
 	h.fresh.Count = min(max(p.budget/runsPerFreshSeed, 1), freshSeedsMax)
 	h.fresh.First = p.base.Seed + searchSeeds - uint64(h.fresh.Count)
 	done, told := 0, map[string]bool{}

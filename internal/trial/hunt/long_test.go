@@ -47,7 +47,7 @@ func TestPlantedFaultsAreFoundSoonerThanAtRandom(t *testing.T) {
 
 // runsAtRandom draws each key, moment and direction evenly, until a run fails.
 func runsAtRandom(ctx context.Context, p *Plan) int {
-	j := journal{space: p.space, runner: p.runner, until: p.budget, ran: func(*outcome) {}}
+	j := journal{Plan: p, until: p.budget, ran: func(*outcome) {}}
 	random := rand.New(rand.NewPCG(p.base.Seed, 1))
 	for !j.spent(ctx) {
 		s := scenario{seed: random.Uint64()}

@@ -80,8 +80,7 @@ func newOutcome(s scenario, stage finding.Stage, res *result.Result, err error) 
 // A journal runs scenarios, each only once, and keeps their outcomes in the
 // order in which they were asked for, whichever ended first.
 type journal struct {
-	space
-	runner   *trial.Runner
+	*Plan
 	witness  trial.Witness
 	outcomes []*outcome
 	// The present stage may go on until there are this many outcomes.
