@@ -91,7 +91,7 @@ func canonical(v *config.Value) *config.Value {
 	if i := config.Index(allKeys, v.Key); i >= 0 {
 		c.Key = allKeys[i]
 	}
-	if !slices.Contains(readingKeys, c.Key) {
+	if !slices.Contains([]string{"recording", "column", "host"}, c.Key) {
 		c.Text = spacedUnit.ReplaceAllString(c.Text, "$1$2")
 	}
 	for _, item := range v.Items {
