@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/loadbottest"
+	_ "github.com/loadbot-project/loadbot/loadbottest/drivers" // for the shipped profiles, which play arena
 )
 
 // t is the test's own.

@@ -4,6 +4,9 @@
 // as in package funcs, then run inside a testing/synctest bubble, where time
 // moves only when every goroutine is blocked. A minute of play takes seconds,
 // and a busy machine changes no figure.
+//
+// A test links only what it uses. A shipped driver needs a blank import of
+// loadbottest/drivers, and a behaviour in another process one of loadbottest/plugins.
 package loadbottest
 
 import (
@@ -16,7 +19,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
@@ -24,11 +26,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/loadbottest/internal/linked"
 )
 
 // Config says what to run.
 type Config struct {
-	// Driver takes the place of the profile's. It may be nil for one that ships with loadbot.
+	// Driver takes the place of the profile's. It may be nil for one that ships with
+	// loadbot, if the test imports loadbottest/drivers.
 	Driver driver.Driver
 	// Profile is a path, or the name of a shipped profile. Left out, every key has its default.
 	Profile string
@@ -104,7 +108,7 @@ func (c Config) save(t *testing.T, files []report.File) {
 
 func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
 	t.Helper()
-	request, all := profiles.Request{Name: c.Profile}, drivers.Shipped()
+	request, all := profiles.Request{Name: c.Profile}, slices.Clone(linked.Drivers)
 	if c.Profile == "" {
 		request.Name, request.Stdin = "-", strings.NewReader("{}")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/funcs"
 	"github.com/loadbot-project/loadbot/loadbottest"
+	_ "github.com/loadbot-project/loadbot/loadbottest/plugins"
 )
 
 // sleepy has bots that count a correction each time that options.every has passed.
@@ -83,8 +84,8 @@ func TestFunctionsGetVirtualTime(t *testing.T) {
 	}
 }
 
-func TestCoresNeedNoDriver(t *testing.T) {
-	if n := loadbottest.Run(t, loadbottest.Config{Profile: "steady", Settings: []string{"bots=3"}}).Value("bots_joined.count"); n != 3 {
+func TestAShippedDriverPlaysFromAPluginProcess(t *testing.T) {
+	if n := loadbottest.Run(t, loadbottest.Config{Profile: "steady", Settings: []string{"bots=3", "behaviour.process=true"}}).Value("bots_joined.count"); n != 3 {
 		t.Errorf("%v bots joined, want 3", n)
 	}
 }

@@ -8,7 +8,6 @@
 package plugins
 
 import (
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -16,7 +15,7 @@ import (
 )
 
 // A Definition is a behaviour with its name and parameters. Define makes one.
-type Definition behaviour.Definition
+type Definition = behaviour.Definition
 
 // A Factory makes the behaviour of one life of one bot. A run repeats exactly
 // if the behaviour takes all its randomness from rng and shares nothing that
@@ -40,18 +39,15 @@ type Factory = func(rng *rand.Rand) play.Behaviour
 //
 // Define panics if P breaks these rules.
 func Define[P any](name, description string, prepare func(game play.Schema, params P) (Factory, error)) Definition {
-	return Definition(behaviour.Define(name, description, prepare))
+	return behaviour.Define(name, description, prepare)
 }
 
 // ParamErrorf returns an error for a prepare function that blames a parameter,
 // so that the user is told its line. The path is dotted, and counts lists from
 // 0: "steps.2.hold".
 func ParamErrorf(path, format string, args ...any) error {
-	return behaviour.Under(path, fmt.Errorf(format, args...))
+	return behaviour.ParamErrorf(path, format, args...)
 }
 
 // Func is a play.Behaviour that is only a function.
-type Func func(view *play.View, plan *play.Plan)
-
-// Plan calls f.
-func (f Func) Plan(view *play.View, plan *play.Plan) { f(view, plan) }
+type Func = behaviour.Func

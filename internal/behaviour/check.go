@@ -6,11 +6,11 @@ import (
 	"math"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 )
 
 // The limits of a plan.
 const (
+	StepsMax      = 1024
 	stepTicksMax  = 1_000_000
 	coordinateMax = 1e9
 	aimErrorMax   = 180
@@ -29,8 +29,8 @@ func checkPlan(plan *play.Plan, schema *play.Schema) error {
 	switch {
 	case len(plan.Steps) == 0:
 		return errors.New("steps is empty, and a plan needs at least one")
-	case len(plan.Steps) > batch.StepsMax:
-		return fmt.Errorf("steps is longer than the limit of %d", batch.StepsMax)
+	case len(plan.Steps) > StepsMax:
+		return fmt.Errorf("steps is longer than the limit of %d", StepsMax)
 	case plan.Wake>>len(schema.Events) != 0:
 		return fmt.Errorf("wake is %#b, but the game has only %d events", plan.Wake, len(schema.Events))
 	}

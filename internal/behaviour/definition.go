@@ -38,7 +38,7 @@ func Define[P any](name, help string, prepare func(play.Schema, P) (Factory, err
 		description: Description{Name: name, Help: help, Params: params},
 		prepare: func(schema play.Schema, given *config.Value, tick time.Duration) (Factory, error) {
 			var decoded P
-			if err := decode(given, tick, func(d *config.Decoder, v *config.Value) { d.Struct(&decoded, v, "") }); err != nil {
+			if err := Decode(given, tick, func(d *config.Decoder, v *config.Value) { d.Struct(&decoded, v, "") }); err != nil {
 				return nil, err
 			}
 			return prepare(schema, decoded)
@@ -59,3 +59,9 @@ func Random(seed uint64) *rand.Rand {
 	const stream = 0x62656861766f7572 // any constant but those of the bot's other streams
 	return rand.New(rand.NewPCG(seed, stream))
 }
+
+// Func implements plugins.Func.
+type Func func(view *play.View, plan *play.Plan)
+
+// Plan calls f.
+func (f Func) Plan(view *play.View, plan *play.Plan) { f(view, plan) }

@@ -47,6 +47,20 @@ func validate(params []config.Key) error {
 	return nil
 }
 
+// CheckOffers finds the mistakes of a plugin's author.
+func CheckOffers(offers []Description) error {
+	if len(offers) == 0 {
+		return errors.New("it offers no behaviours")
+	}
+	taken := names{}
+	for _, d := range offers {
+		if err := cmp.Or(validate(d.Params), taken.claim(d.Name)); err != nil {
+			return fmt.Errorf("behaviour %s: %w", units.Quote(d.Name), err)
+		}
+	}
+	return nil
+}
+
 // names is a set of names that users can type and terminals can show.
 type names map[string]bool
 
@@ -61,9 +75,9 @@ func (n names) claim(name string) error {
 	return nil
 }
 
-// decode has read go through the parameters, which may be nil, and returns
+// Decode has read go through the parameters, which may be nil, and returns
 // each fault that it finds as a *ParamError.
-func decode(params *config.Value, tick time.Duration, read func(*config.Decoder, *config.Value)) error {
+func Decode(params *config.Value, tick time.Duration, read func(*config.Decoder, *config.Value)) error {
 	d := &config.Decoder{Tick: tick, Params: true, NoKeys: "this behaviour has no parameters"}
 	read(d, cmp.Or(params, new(config.Value)))
 	var faults []error
@@ -93,6 +107,11 @@ func (e *ParamError) Unwrap() error { return e.Err }
 
 // Under blames err on the parameter at path.
 func Under(path string, err error) error { return &ParamError{Path: path, Err: err} }
+
+// ParamErrorf implements plugins.ParamErrorf.
+func ParamErrorf(path, format string, args ...any) error {
+	return Under(path, fmt.Errorf(format, args...))
+}
 
 // Faults undoes errors.Join, however deep.
 func Faults(err error) (faults []error) {

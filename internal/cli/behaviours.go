@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	_ "github.com/loadbot-project/loadbot/internal/behaviour/process" // lets behaviours run in other processes
 	"github.com/loadbot-project/loadbot/internal/config"
 )
 

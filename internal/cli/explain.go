@@ -20,6 +20,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/explain"
 )
@@ -102,12 +103,12 @@ func (c *explainCommand) readResult(args []string) (*result.Result, error) {
 	var err error
 	switch {
 	case name == "-":
-		text, err = textfile.Decode(c.stdin, "standard input", result.MaxFileBytes)
+		text, err = textfile.Decode(c.stdin, "standard input", resultfile.MaxFileBytes)
 		c.stdin = bytes.NewReader(text)
 	case statErr != nil, info.IsDir() && isShipped, !info.IsDir() && !info.Mode().IsRegular():
 		return nil, nil //nolint:nilerr // the profile's loader says what is wrong with the name
 	case !info.IsDir():
-		text, err = textfile.Read(name, result.MaxFileBytes)
+		text, err = textfile.Read(name, resultfile.MaxFileBytes)
 	}
 	isResult := filepath.Base(name) == result.FileName || formatKey.Match(text) && bytes.Contains(text, []byte(`"verdict"`))
 	if isFolder := name != "-" && info.IsDir(); err != nil || !isResult && !isFolder {

@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
@@ -92,14 +93,14 @@ func (a *app) readResults(args []string) ([]*result.Result, error) {
 		var err error
 		switch file, isFile := a.stdin.(*os.File); {
 		case arg != "-":
-			results, err = result.ReadAll(arg)
+			results, err = resultfile.ReadAll(arg)
 		case slices.Contains(args[:i], "-"):
 			err = errors.New(`"-" is given twice, and standard input can be read once`)
 		default:
 			if isFile && term.IsTerminal(int(file.Fd())) {
 				a.notef("Reading results from the terminal: end them with Ctrl-D.")
 			}
-			results, err = result.Decode(a.stdin, "standard input")
+			results, err = resultfile.Decode(a.stdin, "standard input")
 		}
 		all, faults = append(all, results...), append(faults, err)
 	}

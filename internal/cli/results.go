@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/charmbracelet/lipgloss"
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/shell"
@@ -91,5 +92,8 @@ func (s *stream) theme() report.Theme {
 	if !s.decorated {
 		return report.Theme{}
 	}
-	return report.Theme{Renderer: s.renderer()}
+	renderer := s.renderer()
+	return report.Theme{Paint: func(text string, style report.Style) string {
+		return renderer.NewStyle().Bold(style.Bold).Faint(style.Faint).Reverse(style.Reverse).Foreground(lipgloss.Color(style.Colour)).Render(text)
+	}}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
@@ -37,7 +38,7 @@ func TestADamagedResultIsRefusedOrRendered(t *testing.T) {
 			odd = []string{"-1", "9223372036854775807", "1e308"}
 		}
 		for _, odd := range append(odd, "null") {
-			results, err := result.Decode(bytes.NewReader(slices.Concat(sound[:key[1]], []byte(odd), sound[key[1]+len(value):])), "damaged")
+			results, err := resultfile.Decode(bytes.NewReader(slices.Concat(sound[:key[1]], []byte(odd), sound[key[1]+len(value):])), "damaged")
 			if err != nil {
 				refused++
 				continue

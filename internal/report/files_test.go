@@ -15,6 +15,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -27,7 +28,7 @@ func TestMarkdownAndJUnit(t *testing.T) {
 func TestASavedResultRendersAsTheLiveOneDid(t *testing.T) {
 	for _, run := range []resulttest.Run{failing(), fleet()} {
 		live := run.Result(t)
-		read, err := result.Decode(strings.NewReader(rendered(t, live, result.FileName)), "saved")
+		read, err := resultfile.Decode(strings.NewReader(rendered(t, live, result.FileName)), "saved")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -202,7 +203,7 @@ func FuzzRender(f *testing.F) {
 		f.Add(strings.Join(strings.Fields(rendered(f, brief(run).Result(f), result.FileName)), " "))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		results, _ := result.Decode(strings.NewReader(text), "fuzz")
+		results, _ := resultfile.Decode(strings.NewReader(text), "fuzz")
 		renderAll(t, results)
 	})
 }

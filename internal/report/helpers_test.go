@@ -3,16 +3,15 @@ package report
 import (
 	"bytes"
 	"flag"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/google/go-cmp/cmp"
-	"github.com/muesli/termenv"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -61,9 +60,9 @@ func rendered(tb testing.TB, r *result.Result, name string) string {
 }
 
 func colourful() Theme {
-	renderer := lipgloss.NewRenderer(io.Discard)
-	renderer.SetColorProfile(termenv.ANSI)
-	return Theme{renderer}
+	return Theme{Paint: func(text string, _ Style) string {
+		return ansi.Style{}.Bold().Styled(text)
+	}}
 }
 
 // failing returns a run on the real clock that breaks a rule, with phases and a tick profile.

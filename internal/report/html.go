@@ -18,7 +18,7 @@ var (
 	//go:embed page/page.html
 	markup string
 	//go:embed page/page.css
-	style string
+	styleSheet string
 	//go:embed page/page.js
 	script string
 )
@@ -28,7 +28,7 @@ var page = sync.OnceValue(func() *template.Template {
 	script := strings.ReplaceAll(script, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(script))
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":      func() template.CSS { return template.CSS(style) },
+		"style":      func() template.CSS { return template.CSS(styleSheet) },
 		"script":     func() template.JS { return template.JS(script) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
 		"text":       units.Printable,

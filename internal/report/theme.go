@@ -3,7 +3,6 @@ package report
 import (
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
@@ -16,40 +15,42 @@ const Columns = 80
 
 // A Theme colours text for a terminal. The zero value leaves it plain.
 type Theme struct {
-	Renderer *lipgloss.Renderer
+	// Paint is the caller's, so that a test that prints a summary links no terminal library.
+	Paint func(text string, style Style) string
+}
+
+// A Style is how a terminal shows some text.
+type Style struct {
+	Bold, Faint, Reverse bool
+	// Colour is the number of one of the terminal's own, or empty.
+	Colour string
 }
 
 const red, green, yellow, cyan = chart.Red, chart.Green, chart.Amber, chart.Blue
 
 // palette is the terminal's own, which suits both light and dark backgrounds.
-var palette = map[chart.Colour]lipgloss.Color{red: "1", green: "2", yellow: "3", cyan: "6"}
+var palette = map[chart.Colour]string{red: "1", green: "2", yellow: "3", cyan: "6"}
 
-func (t Theme) paint(text string, style func(lipgloss.Style) lipgloss.Style) string {
-	if t.Renderer == nil || text == "" {
+func (t Theme) paint(text string, style Style) string {
+	if t.Paint == nil || text == "" {
 		return text
 	}
-	return style(t.Renderer.NewStyle()).Render(text)
+	return t.Paint(text, style)
 }
 
-func (t Theme) bold(text string) string {
-	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Bold(true) })
-}
+func (t Theme) bold(text string) string { return t.paint(text, Style{Bold: true}) }
 
-func (t Theme) faint(text string) string {
-	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Faint(true) })
-}
+func (t Theme) faint(text string) string { return t.paint(text, Style{Faint: true}) }
 
 func (t Theme) in(colour chart.Colour, text string) string {
-	return t.paint(text, func(s lipgloss.Style) lipgloss.Style { return s.Foreground(palette[colour]) })
+	return t.paint(text, Style{Colour: palette[colour]})
 }
 
 // badge writes the verdict so that it stands out, in colour or without.
 func (t Theme) badge(v result.Verdict) string {
 	text := markOf(v) + " " + strings.ToUpper(string(v))
 	// Reversed, the text would otherwise touch the badge's edges.
-	badge := t.paint(" "+text+" ", func(s lipgloss.Style) lipgloss.Style {
-		return s.Bold(true).Reverse(true).Foreground(palette[plot.ColourOf(v)])
-	})
+	badge := t.paint(" "+text+" ", Style{Bold: true, Reverse: true, Colour: palette[plot.ColourOf(v)]})
 	return strings.TrimSpace(badge)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
@@ -190,7 +191,7 @@ func TestADriversOwnMetricTakesRoles(t *testing.T) {
 	if want := "[pops.count input_queue_delay.p99] [pops.rate corrections.rate inputs_repeated.ratio hits_denied.ratio bots_failed.ratio bots_dropped.ratio reconnects.rate input_queue_delay.mean server_gap.p99 downlink_gap.p99] 4 [{pops.rate 100 /s}]pops.count"; got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}
-	old, err := result.ReadAll("testdata/format1/result.json")
+	old, err := resultfile.ReadAll("testdata/format1/result.json")
 	if err != nil || !slices.Equal(old[0].Headlines(), slices.Insert(r.Headlines()[1:len(old[0].Headlines())], 4, result.Figure{Metric: "tick_time", Stat: "p99", Unit: "ms", Worse: "higher"})) {
 		t.Errorf("an old result has lost its roles: %v", err)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
@@ -78,7 +79,7 @@ func TestResultsOfFormatOneStillOpen(t *testing.T) {
 		if err := validate(t, kept); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}
-		results, err := result.ReadAll(path)
+		results, err := resultfile.ReadAll(path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +97,7 @@ func TestResultsOfFormatOneStillOpen(t *testing.T) {
 }
 
 func TestAShardOfFormatOneStillMergesToItsRunsDigest(t *testing.T) {
-	shards, err := result.ReadAll("testdata/format1/shard.json")
+	shards, err := resultfile.ReadAll("testdata/format1/shard.json")
 	if err != nil {
 		t.Fatal(err)
 	}

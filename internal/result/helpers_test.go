@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 )
 
@@ -16,5 +17,5 @@ const (
 )
 
 func decode(data []byte) ([]*result.Result, error) {
-	return result.Decode(bytes.NewReader(data), "r.json")
+	return resultfile.Decode(bytes.NewReader(data), "r.json")
 }

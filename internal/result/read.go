@@ -5,16 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
-
-	"github.com/loadbot-project/loadbot/internal/base/textfile"
 )
-
-// MaxFileBytes is the size of the largest result that is read.
-const MaxFileBytes = 256 << 20
 
 // FileName is the name of the result in a folder that --out wrote.
 const FileName = "result.json"
@@ -27,36 +21,12 @@ func PathOf(path string) string {
 	return path
 }
 
-// ReadAll reads the results in a file, as Decode does, or in a folder that --out wrote.
-func ReadAll(path string) ([]*Result, error) {
-	path = PathOf(path)
-	file, err := textfile.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return Decode(file, path)
-}
-
-// Decode reads one or more results from r, which errors call name. They may
-// stand among the lines of a log, and after a prefix such as a pod's name.
-func Decode(r io.Reader, name string) ([]*Result, error) {
-	r, done, err := spool(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	defer done()
-	text, err := textfile.DecodeOutput(r, name, MaxFileBytes)
-	if err != nil {
-		return nil, err
-	}
-	return parse(text, name)
-}
-
 // opening is how loadbot begins a result.
 var opening = regexp.MustCompile(`\{\s*"format"\s*:\s*\d+\s*,\s*"version"`)
 
-func parse(text []byte, name string) ([]*Result, error) {
+// Parse reads one or more results from a text, which errors call name. They may
+// stand among the lines of a log, and after a prefix such as a pod's name.
+func Parse(text []byte, name string) ([]*Result, error) {
 	// A file that another program has rewritten may have its keys in any order.
 	if json.Valid(text) {
 		r, err := parseOne(text)

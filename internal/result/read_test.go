@@ -16,6 +16,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
@@ -120,10 +121,10 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Truncate(path, result.MaxFileBytes+1); err != nil {
+	if err := os.Truncate(path, resultfile.MaxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	wantRefusedWithin(t, 1<<20, func() error { _, err := result.ReadAll(dir); return err })
+	wantRefusedWithin(t, 1<<20, func() error { _, err := resultfile.ReadAll(dir); return err })
 }
 
 // wantRefusedWithin wants read to name the limit, and to allocate at most so many bytes.

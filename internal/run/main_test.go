@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	_ "github.com/loadbot-project/loadbot/internal/behaviour/process" // lets behaviours run in other processes
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 

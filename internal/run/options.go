@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/host/live"
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -29,7 +29,7 @@ type Options struct {
 	// Warn takes a warning that should not wait for the result, which holds it too.
 	Warn     func(string)
 	Profiler *probe.Profiler
-	Live     *live.Metrics
+	Live     host.Monitor
 	// PluginLog takes what plugins print.
 	PluginLog io.Writer
 }

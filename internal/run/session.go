@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -70,6 +71,7 @@ func (t *Test) Run(ctx context.Context, options Options) (*result.Result, error)
 }
 
 func (t *Test) newSession(options Options) *session {
+	options.Live = host.OrNoMonitor(options.Live)
 	s := &session{test: t, options: options, matches: t.roster.Share(options.Shard.Index, options.Shard.Count)}
 	s.targets.Allows = t.profile.Allows
 	return s

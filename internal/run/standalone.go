@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/host/serve"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -89,6 +90,7 @@ func (s *Standalone) Serve(ctx context.Context, options ServeOptions) (*result.R
 		return nil, err
 	}
 	meter, epoch := StartMeter(), clock.Start()
+	options.Live = host.OrNoMonitor(options.Live)
 	options.Live.Declare(s.spec.Metrics)
 	v := &serving{
 		Standalone: s, ServeOptions: options, now: epoch.Elapsed, layout: layout,

@@ -1,18 +1,20 @@
-// Package builtin holds the behaviours that ship with loadbot. They are
-// written like any plugin's, use what a game's schema has, and do without the
-// rest.
+// Package builtin holds the behaviours that ship with loadbot. They use what a
+// game's schema has, and do without the rest.
+//
+// They are written like any plugin's, but take Define and its companions from
+// package behaviour, since package plugins links gRPC.
 package builtin
 
 import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 // All returns the built-in behaviours.
-func All() []plugins.Definition {
-	return []plugins.Definition{idle, holdKeys, strafe, sniper, skirmish, masher, sequence}
+func All() []behaviour.Definition {
+	return []behaviour.Definition{idle, holdKeys, strafe, sniper, skirmish, masher, sequence}
 }
 
 // horizon is how far ahead a plan reaches, so that a bot asks about three

@@ -8,13 +8,12 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
-	"github.com/loadbot-project/loadbot/plugins"
 )
 
-func nameOf(d plugins.Definition) string { return behaviour.Definition(d).Describe().Name }
+func nameOf(d behaviour.Definition) string { return d.Describe().Name }
 
 // usualParams suits every game.
-func usualParams(d plugins.Definition) string {
+func usualParams(d behaviour.Definition) string {
 	if nameOf(d) != "sequence" {
 		return ""
 	}

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 type holdKeysParams struct {
@@ -12,8 +12,8 @@ type holdKeysParams struct {
 	Until *play.Duration `key:"until" help:"the time in the run after which the bot rests"`
 }
 
-var holdKeys = plugins.Define("hold-keys", "runs in one of 8 directions for a while, then in another",
-	func(game play.Schema, params holdKeysParams) (plugins.Factory, error) {
+var holdKeys = behaviour.Define("hold-keys", "runs in one of 8 directions for a while, then in another",
+	func(game play.Schema, params holdKeysParams) (behaviour.Factory, error) {
 		directions := compass(game.Dimensions)
 		return func(rng *rand.Rand) play.Behaviour {
 			return &keyHolder{

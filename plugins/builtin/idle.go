@@ -4,12 +4,12 @@ import (
 	"math/rand/v2"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
-var idle = plugins.Define("idle", "stands still and presses nothing",
-	func(play.Schema, struct{}) (plugins.Factory, error) {
-		return func(*rand.Rand) play.Behaviour { return plugins.Func(rest) }, nil
+var idle = behaviour.Define("idle", "stands still and presses nothing",
+	func(play.Schema, struct{}) (behaviour.Factory, error) {
+		return func(*rand.Rand) play.Behaviour { return behaviour.Func(rest) }, nil
 	})
 
 func rest(view *play.View, plan *play.Plan) {

@@ -9,7 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
-	"github.com/loadbot-project/loadbot/plugins"
 )
 
 const tick = behaviourtest.Tick
@@ -32,11 +31,11 @@ type rig struct {
 	asked     time.Duration
 }
 
-func prepare(d plugins.Definition, game play.Schema, params string) (plugins.Factory, error) {
-	return behaviour.Definition(d).Prepare(game, behaviourtest.Params(params), tick)
+func prepare(d behaviour.Definition, game play.Schema, params string) (behaviour.Factory, error) {
+	return d.Prepare(game, behaviourtest.Params(params), tick)
 }
 
-func newRig(tb testing.TB, d plugins.Definition, game play.Schema, params string, seed uint64) *rig {
+func newRig(tb testing.TB, d behaviour.Definition, game play.Schema, params string, seed uint64) *rig {
 	tb.Helper()
 	factory, err := prepare(d, game, params)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/config"
-	"github.com/loadbot-project/loadbot/plugins"
 )
 
 // A scriptStep is one step of a sequence, as the user writes it.
@@ -84,14 +84,14 @@ func (c compiler) block(path string, steps []scriptStep) ([]node, error) {
 	for i, step := range steps {
 		place := fmt.Sprintf("%s.%d", path, i)
 		if nodes[i], faults[i] = c.step(place, step); faults[i] == nil && step.endless() && i < len(steps)-1 {
-			faults[i] = plugins.ParamErrorf(place, "the loop never ends, so no later step would run: give it times")
+			faults[i] = behaviour.ParamErrorf(place, "the loop never ends, so no later step would run: give it times")
 		}
 		takesTime = takesTime || len(step.verbs()) > 0
 	}
 	if err := errors.Join(faults...); err != nil || takesTime {
 		return nodes, err
 	}
-	return nil, plugins.ParamErrorf(path, "it needs a step that takes time, such as {hold: forward, for: 1s}")
+	return nil, behaviour.ParamErrorf(path, "it needs a step that takes time, such as {hold: forward, for: 1s}")
 }
 
 func (s scriptStep) endless() bool { return s.Loop != nil && s.Times == nil }
@@ -110,17 +110,17 @@ func (s scriptStep) verbs() (given []string) {
 func (s scriptStep) check(path string) error {
 	switch verbs := s.verbs(); {
 	case len(verbs) > 1:
-		return plugins.ParamErrorf(path, "a step cannot have both %s and %s: make them two steps", verbs[0], verbs[1])
+		return behaviour.ParamErrorf(path, "a step cannot have both %s and %s: make them two steps", verbs[0], verbs[1])
 	case s.Hold != nil && (s.Loop != nil || s.Choose != nil):
-		return plugins.ParamErrorf(path+".hold", "it cannot go with %s: put it in the steps inside", verbs[0])
+		return behaviour.ParamErrorf(path+".hold", "it cannot go with %s: put it in the steps inside", verbs[0])
 	case s.Hold != nil && s.For == nil && s.Fire == nil && s.Ability == nil:
-		return plugins.ParamErrorf(path+".hold", "say for how long, as in {hold: forward, for: 1s}")
+		return behaviour.ParamErrorf(path+".hold", "say for how long, as in {hold: forward, for: 1s}")
 	case s.Times != nil && s.Loop == nil:
-		return plugins.ParamErrorf(path+".times", "it goes with loop, which this step lacks")
+		return behaviour.ParamErrorf(path+".times", "it goes with loop, which this step lacks")
 	case s.Error != nil && s.Aim == nil:
-		return plugins.ParamErrorf(path+".error", "it goes with aim, which this step lacks")
+		return behaviour.ParamErrorf(path+".error", "it goes with aim, which this step lacks")
 	case len(verbs) == 0 && s.Aim == nil:
-		return plugins.ParamErrorf(path, "the step is empty: give it hold, aim, fire, ability, wait, loop or choose")
+		return behaviour.ParamErrorf(path, "the step is empty: give it hold, aim, fire, ability, wait, loop or choose")
 	}
 	return nil
 }
@@ -167,7 +167,7 @@ func (c compiler) choice(path string, options []option) (blocks [][]node, weight
 		blocks, weights, faults = append(blocks, block), append(weights, total), append(faults, err)
 	}
 	if total == 0 {
-		faults = append(faults, plugins.ParamErrorf(path, "it needs an option with a weight above 0"))
+		faults = append(faults, behaviour.ParamErrorf(path, "it needs an option with a weight above 0"))
 	}
 	return blocks, weights, errors.Join(faults...)
 }
@@ -192,9 +192,9 @@ func (c compiler) events(path string, names []string) (events play.Events, err e
 
 func (c compiler) lacks(path, what, name string, known []string) error {
 	if len(known) == 0 {
-		return plugins.ParamErrorf(path, "%s has no %ss", c.game.Game, what)
+		return behaviour.ParamErrorf(path, "%s has no %ss", c.game.Game, what)
 	}
-	return plugins.ParamErrorf(path, "%s has no %s %s: %s", c.game.Game, what, units.Quote(name), units.Suggest(name, known))
+	return behaviour.ParamErrorf(path, "%s has no %s %s: %s", c.game.Game, what, units.Quote(name), units.Suggest(name, known))
 }
 
 type direction struct {
@@ -250,14 +250,14 @@ func (c compiler) gaze(path string, words []string, errorDegrees *float64) (*gaz
 		for i, part := range []*float64{&g.point.X, &g.point.Y, &g.point.Z} {
 			var err error
 			if *part, err = units.ParseFloat(words[i]); err != nil {
-				return nil, plugins.ParamErrorf(path, "%w", err)
+				return nil, behaviour.ParamErrorf(path, "%w", err)
 			}
 		}
 		if g.point.Length() > 1e9 {
-			return nil, plugins.ParamErrorf(path, "the point is too far away: the limit is 1e9 metres")
+			return nil, behaviour.ParamErrorf(path, "the point is too far away: the limit is 1e9 metres")
 		}
 	default:
-		return nil, plugins.ParamErrorf(path, "expected a target such as enemy, or a point as [x, y, z]")
+		return nil, behaviour.ParamErrorf(path, "expected a target such as enemy, or a point as [x, y, z]")
 	}
 	return g, nil
 }

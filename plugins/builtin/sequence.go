@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 type sequenceParams struct {
@@ -16,8 +16,8 @@ type sequenceParams struct {
 	Stagger play.Duration `key:"stagger" default:"500ms" help:"each bot first waits up to this long, so that they do not act in unison"`
 }
 
-var sequence = plugins.Define("sequence", "follows steps written in the profile",
-	func(game play.Schema, params sequenceParams) (plugins.Factory, error) {
+var sequence = behaviour.Define("sequence", "follows steps written in the profile",
+	func(game play.Schema, params sequenceParams) (behaviour.Factory, error) {
 		c := compiler{game}
 		script, stepsErr := c.block("steps", params.Steps)
 		restart, restartErr := c.events("restart_on", params.Restart)

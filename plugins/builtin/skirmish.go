@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 type skirmishParams struct {
@@ -14,8 +14,8 @@ type skirmishParams struct {
 	Abilities bool       `key:"abilities" default:"true" help:"whether it uses rocket, dash, shield, heal and hook"`
 }
 
-var skirmish = plugins.Define("skirmish", "plays like a person: goes for the objective, strafes, shoots and uses its abilities",
-	func(game play.Schema, params skirmishParams) (plugins.Factory, error) {
+var skirmish = behaviour.Define("skirmish", "plays like a person: goes for the objective, strafes, shoots and uses its abilities",
+	func(game play.Schema, params skirmishParams) (behaviour.Factory, error) {
 		kit := newKit(game, params.Abilities)
 		return func(rng *rand.Rand) play.Behaviour {
 			return &skirmisher{

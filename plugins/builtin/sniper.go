@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 type sniperParams struct {
@@ -15,10 +15,10 @@ type sniperParams struct {
 	Error float64        `key:"error" default:"0" min:"0" max:"180" help:"the standard deviation of its aim, in degrees"`
 }
 
-var sniper = plugins.Define("sniper", "stands still, tracks the nearest enemy and fires single shots",
-	func(game play.Schema, params sniperParams) (plugins.Factory, error) {
+var sniper = behaviour.Define("sniper", "stands still, tracks the nearest enemy and fires single shots",
+	func(game play.Schema, params sniperParams) (behaviour.Factory, error) {
 		if from, until := params.From, params.Until; until != nil && until.Time <= from.Time && until.Ticks <= from.Ticks {
-			return nil, plugins.ParamErrorf("until", "it must be later than from, or no shot is fired")
+			return nil, behaviour.ParamErrorf("until", "it must be later than from, or no shot is fired")
 		}
 		fire := game.Button("fire")
 		return func(rng *rand.Rand) play.Behaviour {

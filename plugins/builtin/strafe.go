@@ -4,15 +4,15 @@ import (
 	"math/rand/v2"
 
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
 type strafeParams struct {
 	Turn play.Range `key:"turn" default:"500ms..1500ms" help:"the time between reversals; 0 never turns"`
 }
 
-var strafe = plugins.Define("strafe", "runs sideways to the nearest enemy, back and forth, and never fires",
-	func(game play.Schema, params strafeParams) (plugins.Factory, error) {
+var strafe = behaviour.Define("strafe", "runs sideways to the nearest enemy, back and forth, and never fires",
+	func(game play.Schema, params strafeParams) (behaviour.Factory, error) {
 		return func(rng *rand.Rand) play.Behaviour {
 			return &strafer{rng: rng, dimensions: game.Dimensions, turn: rhythm{span: params.Turn}, side: either(rng)}
 		}, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 )
 
 func read(t *testing.T, path string) []byte {
@@ -85,7 +86,7 @@ func plays(t *testing.T, dir, command string) {
 		if code := cli.Run(t.Context(), args, cli.Streams{Out: &stdout, Err: &stderr}, drivers.Shipped()); code != 0 {
 			t.Fatalf("exit code %d:\n%s%.2000s", code, &stderr, &stdout)
 		}
-		results, err := result.Decode(&stdout, "the output")
+		results, err := resultfile.Decode(&stdout, "the output")
 		if err != nil {
 			t.Fatal(err)
 		}

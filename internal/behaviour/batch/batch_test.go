@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
 
@@ -111,8 +112,8 @@ func TestAResponseThatIsCutShortIsRefused(t *testing.T) {
 }
 
 func TestAHugePlanIsNotKept(t *testing.T) {
-	_, plans, err := readPlans(AppendPlan(nil, 1, &play.Plan{Steps: make([]play.Step, 10*StepsMax)}))
-	if err != nil || len(plans[0].Steps) != StepsMax+1 {
+	_, plans, err := readPlans(AppendPlan(nil, 1, &play.Plan{Steps: make([]play.Step, 10*behaviour.StepsMax)}))
+	if err != nil || len(plans[0].Steps) != behaviour.StepsMax+1 {
 		t.Errorf("error %v, %d steps", err, len(plans[0].Steps))
 	}
 }
@@ -163,7 +164,7 @@ func FuzzResponse(f *testing.F) {
 func fromGenerated(plan *pb.Plan) play.Plan {
 	vec := func(v *pb.Vec) play.Vec { return play.Vec{X: v.GetX(), Y: v.GetY(), Z: v.GetZ()} }
 	converted := play.Plan{Wake: play.Events(plan.Wake)}
-	for _, s := range plan.Steps[:min(len(plan.Steps), StepsMax+1)] {
+	for _, s := range plan.Steps[:min(len(plan.Steps), behaviour.StepsMax+1)] {
 		aim := play.Aim{Target: play.EntityID(s.GetAimTarget()), Point: vec(s.GetAimPoint()), Error: s.AimError}
 		switch s.Aim.(type) {
 		case *pb.Step_AimTarget:

@@ -4,10 +4,8 @@ import (
 	"cmp"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
-
-// StepsMax is the most steps in a plan. Of a longer one, only one more is read.
-const StepsMax = 1024
 
 const (
 	responsePlan = 1<<3 | nested
@@ -77,7 +75,7 @@ func (r *reader) plan(plan *play.Plan) (bot uint64) {
 		case planWake:
 			plan.Wake = play.Events(f.bits)
 		case planStep:
-			if len(plan.Steps) <= StepsMax {
+			if len(plan.Steps) <= behaviour.StepsMax { // One more shows that the plan is too long.
 				plan.Steps = append(plan.Steps, f.step())
 			}
 		}

@@ -81,7 +81,7 @@ func (cfg *Config) firstLike(group int) int {
 func Builtins() []behaviour.Description {
 	var all []behaviour.Description
 	for _, definition := range builtin.All() {
-		all = append(all, behaviour.Definition(definition).Describe())
+		all = append(all, definition.Describe())
 	}
 	return all
 }
@@ -91,7 +91,7 @@ func (b Behaviour) prepareBuiltin(cfg Config) (behaviour.Factory, error) {
 	if err != nil {
 		return nil, at(b.Pos, fmt.Errorf("unknown behaviour %s: %w", units.Quote(b.Name), err))
 	}
-	factory, err := behaviour.Definition(builtin.All()[i]).Prepare(b.Schema, b.Params, cfg.Tick)
+	factory, err := builtin.All()[i].Prepare(b.Schema, b.Params, cfg.Tick)
 	if err != nil {
 		return nil, b.refused(err)
 	}

@@ -15,7 +15,7 @@ import (
 // A Host holds the open behaviours of one run.
 type Host struct {
 	cfg       Config
-	timeouts  timeouts
+	timeouts  behaviour.Timeouts
 	sources   []source // one for each of cfg.Behaviours
 	processes map[string]*process
 	lives     atomic.Uint64
@@ -50,7 +50,7 @@ type source struct {
 // user's to mend. The plugins run until Close, even if ctx ends first.
 func Open(ctx context.Context, cfg Config) (*Host, error) { return open(ctx, cfg, defaultTimeouts) }
 
-func open(ctx context.Context, cfg Config, limits timeouts) (*Host, error) {
+func open(ctx context.Context, cfg Config, limits behaviour.Timeouts) (*Host, error) {
 	h := &Host{
 		cfg: cfg, timeouts: limits, sources: make([]source, len(cfg.Behaviours)), processes: map[string]*process{},
 		interrupted: ctx.Done(), closing: make(chan struct{}), failed: make(chan struct{}),
@@ -94,14 +94,14 @@ func (h *Host) openSource(ctx context.Context, group int) (err error) {
 		return at(b.Pos, err)
 	}
 	s.name = offer.Name
-	return s.process.prepare(ctx, group, offer, h.cfg, h.timeouts.prepare)
+	return s.process.prepare(ctx, group, offer, h.cfg)
 }
 
 // watch notices a plugin that dies between calls.
 func (h *Host) watch(p *process) {
 	select {
-	case <-p.runner.exited:
-		h.fail(p.crashError())
+	case <-p.Exited():
+		h.fail(p.Crash())
 	case <-h.calling.Done():
 	}
 }
@@ -151,7 +151,7 @@ func (h *Host) Close() {
 
 		var stopping sync.WaitGroup
 		for _, p := range h.processes {
-			stopping.Go(func() { p.stop(signalGrace) })
+			stopping.Go(p.Stop)
 		}
 		stopping.Wait()
 	})

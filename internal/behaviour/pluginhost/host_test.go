@@ -16,11 +16,13 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
+	_ "github.com/loadbot-project/loadbot/internal/behaviour/process" // lets behaviours run in other processes
 )
 
 // ample timeouts suit a busy machine.
-var ample = timeouts{start: time.Minute, prepare: time.Minute, plan: time.Minute}
+var ample = behaviour.Timeouts{Start: time.Minute, Prepare: time.Minute, Plan: time.Minute}
 
 func configOf(behaviours ...Behaviour) Config {
 	for i := range behaviours {
@@ -34,7 +36,7 @@ func plugged(t *testing.T, role, name string) Behaviour {
 	return Behaviour{Name: name, Command: []string{Self, role}, Dir: PluginDir(t), Pos: "profile:1"}
 }
 
-func mustOpen(t *testing.T, cfg Config, limits timeouts) *Host {
+func mustOpen(t *testing.T, cfg Config, limits behaviour.Timeouts) *Host {
 	t.Helper()
 	h, err := open(t.Context(), cfg, limits)
 	if err != nil {
@@ -170,7 +172,7 @@ func TestAFrozenPluginIsFoundOutEvenAsTheRunEnds(t *testing.T) {
 	cfg := configOf(b)
 	cfg.RealClock = true
 	hasty := ample
-	hasty.plan = 500 * time.Millisecond
+	hasty.Plan = 500 * time.Millisecond
 	h := mustOpen(t, cfg, hasty)
 	h.NewBatcher().NewPlanner(0, 1, metric.Discard{}).Ask(behaviourtest.View())
 	Eventually(t, "the call is under way", func() bool {
@@ -230,7 +232,7 @@ func TestAPluginThatCannotServeIsRefused(t *testing.T) {
 		wantError(t, err, c.want)
 	}
 
-	_, err := open(t.Context(), configOf(Behaviour{Command: shell("sleep 60")}), timeouts{start: 50 * time.Millisecond})
+	_, err := open(t.Context(), configOf(Behaviour{Command: shell("sleep 60")}), behaviour.Timeouts{Start: 50 * time.Millisecond})
 	wantError(t, err, "is not a loadbot plugin, or starts too slowly")
 }
 
@@ -250,20 +252,3 @@ params:2: behaviour sniper: parameter error: -1 is too small: write 0 or more`
 }
 
 // FuzzHandshake holds that loadbot only ever connects within this machine.
-func FuzzHandshake(f *testing.F) {
-	for _, line := range []string{"1|1|tcp|127.0.0.1:9|grpc", "1|1|unix|a|grpc|stray", "1|1|tcp|192.0.2.1:9|grpc", "1|1|udp|[::1]:9|grpc", "1|"} {
-		f.Add(line)
-	}
-	f.Fuzz(func(t *testing.T, line string) {
-		accepted, err := checkHandshake(line)
-		if err != nil {
-			return
-		}
-		fields := strings.Split(accepted, "|")
-		local := fields[2] == "unix" || fields[2] == "tcp" && slices.ContainsFunc([]string{"127.", "[", "localhost:"},
-			func(start string) bool { return strings.HasPrefix(fields[3], start) })
-		if len(fields) != 5 || !local {
-			t.Errorf("%q was accepted as %q", line, accepted)
-		}
-	})
-}

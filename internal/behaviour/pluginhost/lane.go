@@ -2,6 +2,7 @@ package pluginhost
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 )
 
@@ -110,21 +112,19 @@ func (l *lane) exchange(ctx context.Context) {
 }
 
 func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, l.host.timeouts.plan)
-	defer cancel()
 	began := clock.Start()
-	switch err := l.process.service.PlanBatch(ctx, request, &l.response); {
-	case isTooLarge(err):
-		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.name, blame(askers), answerBytesMax>>20)
+	switch err := l.process.Plan(ctx, request, &l.response); {
+	case errors.Is(err, behaviour.ErrAnswerTooLarge):
+		return fmt.Errorf("%s failed: %ssteps are too many: one answer may take %d MiB", l.process.Name(), blame(askers), behaviour.AnswerBytesMax>>20)
 	case err != nil:
-		return l.process.explain(err, l.host.timeouts.plan)
+		return err
 	}
 	l.host.calls.Add(1)
 	if len(askers) > 0 && l.host.cfg.RealClock {
 		askers[0].callTook = began.Elapsed()
 	}
 	if err := l.deliver(askers); err != nil {
-		return fmt.Errorf("%s failed: %w", l.process.name, err)
+		return fmt.Errorf("%s failed: %w", l.process.Name(), err)
 	}
 	return nil
 }

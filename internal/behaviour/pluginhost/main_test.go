@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
@@ -82,7 +83,7 @@ func (s *session) has(file string) bool {
 
 func (s *session) result() *result.Result {
 	s.tb.Helper()
-	results, err := result.ReadAll(filepath.Join(s.Dir, "out", "result.json"))
+	results, err := resultfile.ReadAll(filepath.Join(s.Dir, "out", "result.json"))
 	if err != nil {
 		s.tb.Fatal(err)
 	}

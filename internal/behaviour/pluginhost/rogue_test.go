@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 	"github.com/loadbot-project/loadbot/plugins"
 )
@@ -102,7 +103,7 @@ var tricks = map[string]func(*pb.PlanResponse){
 	"unknown-bot": func(r *pb.PlanResponse) { r.Plans[0].Bot = 123456 },
 	"huge-plan":   func(r *pb.PlanResponse) { r.Plans[0].Steps = slices.Repeat(r.Plans[0].Steps, 5000) },
 	"vast-plan": func(r *pb.PlanResponse) {
-		r.Plans[0].Steps = slices.Repeat([]*pb.Step{{Move: &pb.Vec{X: 1, Y: 1, Z: 1}, AimError: 1}}, answerBytesMax/36)
+		r.Plans[0].Steps = slices.Repeat([]*pb.Step{{Move: &pb.Vec{X: 1, Y: 1, Z: 1}, AimError: 1}}, behaviour.AnswerBytesMax/36)
 	},
 }
 

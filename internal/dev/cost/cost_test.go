@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 )
 
 var (
@@ -46,7 +47,7 @@ func costOf(b *testing.B, profile string, flags ...string) result.Cost {
 	cmd.Stdin = strings.NewReader(profile)
 	cmd.Stderr = os.Stderr
 	out, runErr := cmd.Output()
-	results, err := result.Decode(bytes.NewReader(out), "the run's output")
+	results, err := resultfile.Decode(bytes.NewReader(out), "the run's output")
 	check(b, err)
 	if runErr != nil { // Bots that fall behind skip work, and would look cheap.
 		b.Fatalf("the run did not pass: %v", results[0].Reasons)

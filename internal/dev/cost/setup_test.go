@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
@@ -54,7 +54,7 @@ func BenchmarkSetupRush(b *testing.B) {
 		cmd := exec.CommandContext(b.Context(), self, "run", "-", "--json", "--quiet")
 		cmd.Stdin, cmd.Stderr = strings.NewReader(fmt.Sprintf(rushProfile, mock.URL)), os.Stderr
 		out, runErr := cmd.Output()
-		results, err := result.Decode(bytes.NewReader(out), "the run's output")
+		results, err := resultfile.Decode(bytes.NewReader(out), "the run's output")
 		check(b, err)
 		if runErr != nil {
 			b.Fatalf("the run did not pass: %v", results[0].Reasons)

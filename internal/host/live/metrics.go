@@ -24,8 +24,7 @@ const (
 	otherCause = "other"
 )
 
-// Metrics holds the samples so far, for Prometheus to scrape. Its methods may
-// be called from any goroutine, and do nothing on a nil Metrics.
+// Metrics holds the samples so far, for Prometheus to scrape. It is a host.Monitor.
 type Metrics struct {
 	registry *prometheus.Registry
 
@@ -62,9 +61,6 @@ func NewMetrics() *Metrics {
 // Declare says what will be measured. It comes before the first Tee. Samples of
 // other metrics are ignored, so that what cannot be measured never shows as 0.
 func (m *Metrics) Declare(set metric.Set) {
-	if m == nil {
-		return
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, id := range set.Standard {
@@ -109,17 +105,12 @@ func (m *Metrics) declare(id metric.ID, d metric.Definition) {
 
 // Gauge adds a metric whose value is read at each scrape, from any goroutine.
 func (m *Metrics) Gauge(name, help string, value func() float64) {
-	if m != nil {
-		m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, value))
-	}
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, value))
 }
 
 // Tee returns a recorder that writes to next and to the metrics of a group.
 // A server's own figures have the group "".
 func (m *Metrics) Tee(next metric.Recorder, group string) metric.Recorder {
-	if m == nil {
-		return next
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	all, ok := m.groups[group]

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/live"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
@@ -17,7 +18,7 @@ import (
 type Session struct {
 	Files []File
 	// Metrics is nil unless they are served.
-	Metrics *live.Metrics
+	Metrics host.Monitor
 
 	flight  *probe.FlightRecorder
 	servers []*live.Server
@@ -38,8 +39,9 @@ func (s *Session) TraceSlowTicks(limit time.Duration, dir string) (err error) {
 // the same. It leaves out the one whose address is empty, and its server is nil.
 func (s *Session) Serve(metricsAddress, pprofAddress string) (metrics, pprof *live.Server, err error) {
 	if metricsAddress != "" {
-		s.Metrics = live.NewMetrics()
-		metrics, err = live.Listen(metricsAddress, live.Pages{Metrics: s.Metrics, Pprof: pprofAddress == metricsAddress})
+		pages := live.Pages{Metrics: live.NewMetrics(), Pprof: pprofAddress == metricsAddress}
+		s.Metrics = pages.Metrics
+		metrics, err = live.Listen(metricsAddress, pages)
 		if err != nil {
 			return nil, nil, fmt.Errorf("--metrics: %w", err)
 		}

@@ -21,7 +21,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/host/live"
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -49,7 +49,7 @@ type Config struct {
 	Layout *record.Layout
 	// Profiler and Live may be nil.
 	Profiler *probe.Profiler
-	Live     *live.Metrics
+	Live     host.Monitor
 	// NoteLoad, unless nil, is told of a load that has changed, at most once in noteLoadEvery.
 	NoteLoad func(Load)
 }
@@ -86,6 +86,7 @@ type Server struct {
 // New makes a server for a socket, which the caller closes after Run.
 func New(conn *net.UDPConn, config Config) *Server {
 	s := &Server{Config: config, conn: conn}
+	s.Live = host.OrNoMonitor(s.Live)
 	rand.Read(s.secret[:])
 	transport.ReportSendDrops(conn)
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/resultfile"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
@@ -47,7 +48,7 @@ func Encode(tb testing.TB, r *result.Result) []byte {
 // Saved returns r as another process would read it.
 func Saved(tb testing.TB, r *result.Result) *result.Result {
 	tb.Helper()
-	results, err := result.Decode(bytes.NewReader(Encode(tb, r)), "r.json")
+	results, err := resultfile.Decode(bytes.NewReader(Encode(tb, r)), "r.json")
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-package behaviour
+// Package protocol is the gRPC protocol between loadbot and its plugins, and a Go plugin's side of it.
+package protocol
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
 
@@ -26,7 +28,7 @@ var Handshake = plugin.HandshakeConfig{
 func StartedAsPlugin() bool { return os.Getenv(Handshake.MagicCookieKey) == Handshake.MagicCookieValue }
 
 // Serve implements plugins.Serve.
-func Serve(definitions []Definition) {
+func Serve(definitions []behaviour.Definition) {
 	if !StartedAsPlugin() {
 		fmt.Fprintf(os.Stderr, "This is a behaviour plugin, which loadbot starts. To see what it offers, run:\n\n"+
 			"  loadbot list behaviours --plugin %s\n", os.Args[0])

@@ -1,4 +1,4 @@
-package pluginhost
+package process
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
-	"github.com/loadbot-project/loadbot/internal/behaviour"
+	"github.com/loadbot-project/loadbot/internal/behaviour/protocol"
 )
 
 // checkHandshake explains what is wrong with a plugin's first line, or else
@@ -24,7 +24,7 @@ func checkHandshake(line string) (string, error) {
 			units.Quote(line))
 	}
 	version, network, address := fields[1], fields[2], fields[3]
-	if ours := fmt.Sprint(behaviour.Handshake.ProtocolVersion); version != ours {
+	if ours := fmt.Sprint(protocol.Handshake.ProtocolVersion); version != ours {
 		return "", fmt.Errorf("speaks version %s of the plugin protocol, and this loadbot speaks version %s: "+
 			"build the two from the same release", units.Printable(version), ours)
 	}

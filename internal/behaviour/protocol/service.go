@@ -1,4 +1,4 @@
-package behaviour
+package protocol
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/batch"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 )
@@ -17,7 +18,7 @@ import (
 // A service is the plugin's side of the protocol.
 type service struct {
 	pb.UnimplementedBehaviourServiceServer
-	definitions []Definition
+	definitions []behaviour.Definition
 	// connected is called on loadbot's first call.
 	connected func()
 
@@ -29,10 +30,10 @@ type service struct {
 type group struct {
 	name    string
 	schema  play.Schema
-	factory Factory
+	factory behaviour.Factory
 }
 
-func newService(definitions []Definition, connected func()) *service {
+func newService(definitions []behaviour.Definition, connected func()) *service {
 	return &service{
 		definitions: definitions, connected: sync.OnceFunc(connected),
 		groups: map[uint32]*group{}, bots: map[uint64]play.Behaviour{},
@@ -43,7 +44,7 @@ func (s *service) Describe(context.Context, *pb.DescribeRequest) (*pb.DescribeRe
 	s.connected()
 	response := &pb.DescribeResponse{}
 	for _, d := range s.definitions {
-		response.Behaviours = append(response.Behaviours, encodeDescription(d.description))
+		response.Behaviours = append(response.Behaviours, encodeDescription(d.Describe()))
 	}
 	return response, nil
 }
@@ -51,7 +52,7 @@ func (s *service) Describe(context.Context, *pb.DescribeRequest) (*pb.DescribeRe
 func (s *service) Prepare(_ context.Context, request *pb.PrepareRequest) (_ *pb.PrepareResponse, err error) {
 	defer survivePanic(request.Behaviour, &err)
 	for _, d := range s.definitions {
-		if d.description.Name != request.Behaviour {
+		if d.Describe().Name != request.Behaviour {
 			continue
 		}
 		g := &group{name: request.Behaviour, schema: decodeSchema(request.Schema)}
@@ -69,8 +70,8 @@ func (s *service) Prepare(_ context.Context, request *pb.PrepareRequest) (_ *pb.
 // refusal tells of the first fault, which is all that the protocol has room for.
 func refusal(err error) *pb.PrepareResponse {
 	response := &pb.PrepareResponse{}
-	err = Faults(err)[0]
-	if blamed, ok := errors.AsType[*ParamError](err); ok {
+	err = behaviour.Faults(err)[0]
+	if blamed, ok := errors.AsType[*behaviour.ParamError](err); ok {
 		response.Param, err = blamed.Path, blamed.Err
 	}
 	if response.Refusal = err.Error(); response.Refusal == "" {
@@ -117,13 +118,13 @@ func (s *service) answer(asker batch.Asker, view *play.View, plan *play.Plan) (e
 
 	defer survivePanic(g.name, &err)
 	if bot == nil {
-		bot = g.factory(Random(asker.Seed))
+		bot = g.factory(behaviour.Random(asker.Seed))
 		s.mu.Lock()
 		s.bots[asker.Bot] = bot
 		s.mu.Unlock()
 	}
 	bot.Plan(view, plan)
-	return CheckPlan(g.name, plan, &g.schema)
+	return behaviour.CheckPlan(g.name, plan, &g.schema)
 }
 
 // survivePanic puts a panic's own words in the verdict, and its stack in the log.

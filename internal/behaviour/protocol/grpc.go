@@ -1,4 +1,4 @@
-package behaviour
+package protocol
 
 import (
 	"bytes"

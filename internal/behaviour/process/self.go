@@ -1,10 +1,9 @@
-package pluginhost
+package process
 
 import (
 	"os"
 
-	"github.com/loadbot-project/loadbot/internal/behaviour"
-	"github.com/loadbot-project/loadbot/plugins"
+	"github.com/loadbot-project/loadbot/internal/behaviour/protocol"
 	"github.com/loadbot-project/loadbot/plugins/builtin"
 )
 
@@ -14,8 +13,8 @@ const selfCommand = "serve-behaviours"
 // The command is taken before main, because main may be anybody's: a user's
 // own loadbot, or a test binary.
 func init() {
-	if len(os.Args) == 2 && os.Args[1] == selfCommand && behaviour.StartedAsPlugin() {
-		plugins.Serve(builtin.All()...)
+	if len(os.Args) == 2 && os.Args[1] == selfCommand && protocol.StartedAsPlugin() {
+		protocol.Serve(builtin.All())
 		os.Exit(0)
 	}
 }

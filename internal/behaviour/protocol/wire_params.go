@@ -1,7 +1,6 @@
-package behaviour
+package protocol
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
 	"github.com/loadbot-project/loadbot/internal/config"
 )
@@ -20,7 +20,7 @@ var wireTypes = []config.Type{
 	pb.Param_TYPE_LIST: config.TypeList, pb.Param_TYPE_MAPPING: config.TypeMap,
 }
 
-func encodeDescription(d Description) *pb.Behaviour {
+func encodeDescription(d behaviour.Description) *pb.Behaviour {
 	encoded := &pb.Behaviour{Name: d.Name, Description: d.Help}
 	for _, p := range d.Params {
 		encoded.Params = append(encoded.Params, &pb.Param{
@@ -32,44 +32,37 @@ func encodeDescription(d Description) *pb.Behaviour {
 }
 
 // DecodeDescriptions reads and checks what a plugin offers.
-func DecodeDescriptions(response *pb.DescribeResponse) ([]Description, error) {
-	if len(response.Behaviours) == 0 {
-		return nil, errors.New("it offers no behaviours")
-	}
-	var all []Description
-	taken := names{}
+func DecodeDescriptions(response *pb.DescribeResponse) ([]behaviour.Description, error) {
+	var offers []behaviour.Description
 	for _, b := range response.Behaviours {
 		d, err := decodeDescription(b)
-		if err == nil {
-			err = taken.claim(d.Name)
-		}
 		if err != nil {
 			return nil, fmt.Errorf("behaviour %s: %w", units.Quote(b.Name), err)
 		}
-		all = append(all, d)
+		offers = append(offers, d)
 	}
-	return all, nil
+	return offers, behaviour.CheckOffers(offers)
 }
 
-func decodeDescription(b *pb.Behaviour) (Description, error) {
-	d := Description{Name: b.Name, Help: b.Description, Params: []config.Key{}}
+func decodeDescription(b *pb.Behaviour) (behaviour.Description, error) {
+	d := behaviour.Description{Name: b.Name, Help: b.Description, Params: []config.Key{}}
 	for _, p := range b.Params {
 		if p.Type <= 0 || int(p.Type) >= len(wireTypes) {
-			return d, Under(p.Name, fmt.Errorf("its type is %v, which this loadbot does not know", p.Type))
+			return d, behaviour.Under(p.Name, fmt.Errorf("its type is %v, which this loadbot does not know", p.Type))
 		}
 		d.Params = append(d.Params, config.Key{
 			Name: p.Name, Type: wireTypes[p.Type], Help: p.Description,
 			Default: p.Default, Min: p.Min, Max: p.Max, Choices: p.Choices,
 		})
 	}
-	return d, validate(d.Params)
+	return d, nil
 }
 
 // EncodeParams checks what the user gave and adds the defaults, so that a
 // plugin in any language gets typed values and parses nothing.
 func EncodeParams(params []config.Key, given *config.Value, tick time.Duration) (map[string]*pb.Value, error) {
 	encoded := map[string]*pb.Value{}
-	return encoded, decode(given, tick, func(d *config.Decoder, given *config.Value) {
+	return encoded, behaviour.Decode(given, tick, func(d *config.Decoder, given *config.Value) {
 		for i, v := range d.Given(given, "", params) {
 			if v != nil {
 				encoded[params[i].Name] = encodeParam(d, params[i], v)

@@ -1,4 +1,4 @@
-package behaviour_test
+package protocol_test
 
 import (
 	"fmt"
@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 	"github.com/loadbot-project/loadbot/internal/behaviour/behaviourtest"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pb"
+	"github.com/loadbot-project/loadbot/internal/behaviour/protocol"
 	"github.com/loadbot-project/loadbot/internal/config"
 )
 
@@ -44,7 +45,7 @@ func decode(params string) (got everyType, err error) {
 }
 
 func encode(params string) (map[string]*pb.Value, error) {
-	return behaviour.EncodeParams(define(new(everyType)).Describe().Params, behaviourtest.Params(params), behaviourtest.Tick)
+	return protocol.EncodeParams(define(new(everyType)).Describe().Params, behaviourtest.Params(params), behaviourtest.Tick)
 }
 
 const everyValue = `{brave: false, lives: "9", maxRange: 2.5, weapon: bow, pause: 3 ticks, burst: 80 ms, route: [{x: 1}, {}], tags: a}`
@@ -174,7 +175,7 @@ func TestPluginsDescriptionsAreChecked(t *testing.T) {
 		"does not know":        with(&pb.Param{Name: "p"}),
 		"parameter p: ":        with(&pb.Param{Name: "p", Type: pb.Param_TYPE_NUMBER, Default: "many"}),
 	} {
-		if _, err := behaviour.DecodeDescriptions(&pb.DescribeResponse{Behaviours: offers}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := protocol.DecodeDescriptions(&pb.DescribeResponse{Behaviours: offers}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -197,7 +198,7 @@ func FuzzParams(f *testing.F) {
 		var got everyType
 		encoded, err := encode(params)
 		if err == nil {
-			_, err = define(&got).Prepare(behaviourtest.Shooter, behaviour.DecodeMapping(encoded), behaviourtest.Tick)
+			_, err = define(&got).Prepare(behaviourtest.Shooter, protocol.DecodeMapping(encoded), behaviourtest.Tick)
 		}
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("error %v (-built-in +plugin):\n%s", err, diff)

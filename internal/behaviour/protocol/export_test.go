@@ -1,3 +1,3 @@
-package behaviour
+package protocol
 
 var DecodeMapping = decodeMapping
