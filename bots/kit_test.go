@@ -60,7 +60,8 @@ func TestNoFrameFallsInAPause(t *testing.T) {
 		if a.Paused(last) {
 			t.Fatalf("a frame was due at %v", last)
 		}
-		if a.Frame(last, 1); a.Deadline()-last > 100*ms {
+		a.Frame(last, 1)
+		if a.Deadline()-last > 100*ms {
 			gaps++
 		}
 	}
@@ -82,7 +83,8 @@ func TestDecayPacerFollowsItsRule(t *testing.T) {
 		{400 * ms, Feedback{Depth: 7}, 7.5, 1.025},
 		{9 * time.Second, Feedback{Depth: 7}, 1, 0.95},
 	} {
-		if p.Snapshot(c.at, c.feedback); p.Target() != c.target || math.Abs(p.Speed()-c.speed) > 1e-9 {
+		p.Snapshot(c.at, c.feedback)
+		if p.Target() != c.target || math.Abs(p.Speed()-c.speed) > 1e-9 {
 			t.Errorf("at %v: target %v and speed %v, want %v and %v", c.at, p.Target(), p.Speed(), c.target, c.speed)
 		}
 	}
@@ -101,14 +103,17 @@ func TestAdaptivePacerRemembersTheLargestNeedAndThenForgetsIt(t *testing.T) {
 			p.Snapshot(taken, Feedback{})
 		}
 	}
-	if arrive(20, 20*ms); p.Speed() != 1 {
+	arrive(20, 20*ms)
+	if p.Speed() != 1 {
 		t.Errorf("with a tick to spare the speed is %v", p.Speed())
 	}
 	arrive(2, -44*ms)
-	if arrive(100, 20*ms); p.Speed() != 1.05 || p.Target() < 3 {
+	arrive(100, 20*ms)
+	if p.Speed() != 1.05 || p.Target() < 3 {
 		t.Errorf("after two late inputs the speed is %v and the target %v", p.Speed(), p.Target())
 	}
-	if arrive(50, 20*ms); p.Speed() != 1 || p.Target() != 1 {
+	arrive(50, 20*ms)
+	if p.Speed() != 1 || p.Target() != 1 {
 		t.Errorf("long after it the speed is %v and the target %v", p.Speed(), p.Target())
 	}
 }

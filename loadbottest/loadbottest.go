@@ -87,7 +87,8 @@ func (r *Result) Value(figure string) float64 {
 
 func conclude(t *testing.T, verdict result.Verdict, summary string) {
 	t.Helper()
-	if t.Log("\n" + summary); verdict != result.Pass {
+	t.Log("\n" + summary)
+	if verdict != result.Pass {
 		t.Fail()
 	}
 }

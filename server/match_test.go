@@ -34,7 +34,8 @@ func TestJournalIsBoundedUntilItIsAcknowledged(t *testing.T) {
 		t.Errorf("the journal holds %d records", kept)
 	}
 	c.header.Ack = c.world.Tick - 2
-	if c.send(1, 1); len(c.players[0].journal) != 2 {
+	c.send(1, 1)
+	if len(c.players[0].journal) != 2 {
 		t.Errorf("after an acknowledgement the journal holds %d records, want 2", len(c.players[0].journal))
 	}
 }
@@ -166,10 +167,12 @@ func TestNoTimeoutOutlastsTheNumbersOfInputs(t *testing.T) {
 	settings.Timeout = time.Hour
 	c := newBench(t, settings).join(0)
 	c.send(1, 1)
-	if c.run(wire.SilentTicksMax); len(c.players) != 1 {
+	c.run(wire.SilentTicksMax)
+	if len(c.players) != 1 {
 		t.Fatal("the player was dropped early")
 	}
-	if c.run(2); len(c.players) != 0 {
+	c.run(2)
+	if len(c.players) != 0 {
 		t.Error("a player kept their seat, though their next input would be taken for an old one")
 	}
 }

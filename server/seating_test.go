@@ -62,14 +62,16 @@ func TestGateAdmitsWhileThereIsRoom(t *testing.T) {
 func TestOtherVersionsAndFullMatchesAreTold(t *testing.T) {
 	b := newBench(t, usual)
 	var refusal wire.Refusal
-	if b.ask(address(0), wire.KindHello, &wire.Hello{Version: 99}, &refusal); refusal.Reason != wire.WrongVersion || refusal.Version != wire.Version {
+	b.ask(address(0), wire.KindHello, &wire.Hello{Version: 99}, &refusal)
+	if refusal.Reason != wire.WrongVersion || refusal.Version != wire.Version {
 		t.Errorf("version 99 was answered with %+v", refusal)
 	}
 	for n := range usual.MatchSize {
 		b.join(n)
 	}
 	cookie := b.cookie(address(99), 7)
-	if b.ask(address(99), wire.KindConnect, &cookie, &refusal); refusal.Reason != wire.Full {
+	b.ask(address(99), wire.KindConnect, &cookie, &refusal)
+	if refusal.Reason != wire.Full {
 		t.Errorf("a thirteenth player was answered with %+v", refusal)
 	}
 }
@@ -80,7 +82,8 @@ func TestRepeatedConnectKeepsTheSeatAndANewerOneReplacesIt(t *testing.T) {
 	old := b.players[0].cookie
 	b.run(5)
 	var again wire.Welcome
-	if b.ask(c.address, wire.KindConnect, &old, &again); again != c.welcome {
+	b.ask(c.address, wire.KindConnect, &old, &again)
+	if again != c.welcome {
 		t.Errorf("the second welcome is %+v, want %+v", again, c.welcome)
 	}
 	fresh := b.cookie(c.address, 8)
@@ -101,7 +104,8 @@ func TestAClientWhoseWelcomeIsLostIsNotSilent(t *testing.T) {
 		cookie, most := b.players[0].cookie, int(usual.Timeout/tick)*3/4
 		b.run(most)
 		b.ask(c.address, wire.KindConnect, &cookie, new(wire.Welcome))
-		if b.run(most); (len(b.players) == 0) != playing {
+		b.run(most)
+		if (len(b.players) == 0) != playing {
 			t.Errorf("playing is %t, and %d are seated after a repeated connect", playing, len(b.players))
 		}
 	}
@@ -135,7 +139,8 @@ func TestSilentPlayersAndShutdownsGetAGoodbye(t *testing.T) {
 		end(b)
 		var goodbye wire.Parting
 		kind, body, _ := wire.Open(b.sent)
-		if wire.Read(body, &goodbye); kind != wire.KindGoodbye || goodbye.Reason != reason || !slices.Equal(b.vacated, []netip.AddrPort{c.address}) {
+		wire.Read(body, &goodbye)
+		if kind != wire.KindGoodbye || goodbye.Reason != reason || !slices.Equal(b.vacated, []netip.AddrPort{c.address}) {
 			t.Errorf("reason %d: the last datagram was of kind %d, %+v, and %v was vacated", reason, kind, goodbye, b.vacated)
 		}
 	}

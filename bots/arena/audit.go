@@ -112,22 +112,27 @@ func (c *client) blame(from, expected game.Avatar, record *wire.Record) string {
 		return t.avatar != expected
 	}
 	if made := c.predictor.At(record.Seq); made != nil {
-		if t.input, t.outside = made.Input.Input, made.Input.guess(); departs() {
+		t.input, t.outside = made.Input.Input, made.Input.guess()
+		if departs() {
 			return metric.CauseUnexplained
 		}
 	} else if departs() {
 		return metric.CauseRepeatedInput
 	}
-	if t.outside.Fate = record.Outside.Fate; departs() {
+	t.outside.Fate = record.Outside.Fate
+	if departs() {
 		return metric.CauseRespawn
 	}
-	if t.outside.Knockback = record.Outside.Knockback; departs() {
+	t.outside.Knockback = record.Outside.Knockback
+	if departs() {
 		return metric.CauseKnockback
 	}
-	if t.input = c.ledger.last; departs() {
+	t.input = c.ledger.last
+	if departs() {
 		return metric.CauseRepeatedInput
 	}
-	if t.outside.Granted = record.Outside.Granted; departs() {
+	t.outside.Granted = record.Outside.Granted
+	if departs() {
 		return metric.CauseAbility
 	}
 	return metric.CauseCollision

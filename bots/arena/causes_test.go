@@ -37,7 +37,8 @@ func aimAt(seat int) play.Aim {
 
 // firing aims at bot 1, and holds the trigger from the first second on.
 func firing(view *play.View) (step play.Step) {
-	if step.Aim = aimAt(1); view.Time > time.Second {
+	step.Aim = aimAt(1)
+	if view.Time > time.Second {
 		step.Buttons = schema.Button("fire")
 	}
 	return step

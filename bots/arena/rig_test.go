@@ -167,14 +167,16 @@ func (d *diary) Observe(id metric.ID, at time.Duration, value float64) {
 }
 
 func (d *diary) Count(id metric.ID, at time.Duration, n int) {
-	if d.totals[id] += n; id == metric.InputsRepeated {
+	d.totals[id] += n
+	if id == metric.InputsRepeated {
 		d.at(at).repeats += n
 	}
 	d.Recorder.Count(id, at, n)
 }
 
 func (d *diary) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	if d.totals[id] += n; id == metric.Corrections {
+	d.totals[id] += n
+	if id == metric.Corrections {
 		d.at(at).corrections += n
 	}
 	d.Recorder.CountCause(id, at, cause, n)

@@ -33,11 +33,11 @@ func (s *scene) newest() *wire.Frame { return &s.frames[len(s.frames)-1] }
 // around returns the newest poses of all that could touch a player at a
 // position. It is called for every step, and its answer seldom changes.
 func (s *scene) around(position game.Vec, self game.Entity) []game.Pose {
-	const stride = game.Metre
-	if frame := s.newest(); frame.Tick != s.nearTick || !position.Sub(s.nearTo).InSquare(stride) {
+	const margin = game.Metre
+	if frame := s.newest(); frame.Tick != s.nearTick || !position.Sub(s.nearTo).InSquare(margin) {
 		s.near, s.nearTo, s.nearTick = s.near[:0], position, frame.Tick
 		for e := range game.Entity(s.rules.Solids()) {
-			if pose := &frame.Poses[e]; pose.Position.Sub(position).InSquare(game.Reach+stride) && e != self {
+			if pose := &frame.Poses[e]; pose.Position.Sub(position).InSquare(game.Reach+margin) && e != self {
 				s.near = append(s.near, *pose)
 			}
 		}

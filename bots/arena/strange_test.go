@@ -85,7 +85,7 @@ func TestBotOutlivesAnyWellFormedSnapshots(t *testing.T) {
 				Wait: wire.Span(extreme()), Depth: uint16(extreme()),
 				Outside: game.Outside{Push: vec(), Knockback: vec(), Fate: game.Fate(random.IntN(3))},
 				Mishaps: wire.Mishaps{Late: uint16(extreme()), LatestBack: extreme(), LatestBy: wire.Span(extreme())},
-				Verdict: game.Verdict{Outcome: game.Outcome(random.IntN(int(game.OutcomeCount))), Victim: game.Entity(extreme()), TargetAt: vec()},
+				Verdict: game.Verdict{Outcome: game.ShotOutcome(random.IntN(int(game.OutcomeCount))), Victim: game.Entity(extreme()), TargetAt: vec()},
 			})
 		}
 		if c.inbound.tick != s.Tick || len(c.scene.frames) > framesMax || len(c.hits) > 300 {

@@ -93,11 +93,13 @@ func TestBotsJoinAndLeaveThroughHeavyLoss(t *testing.T) {
 	for seed := range uint64(50) {
 		r := newRig(usual, driver.ClientSettings{}, seed)
 		r.loss = 0.2
-		if r.pass(8 * time.Second); r.Status().State != driver.Playing {
+		r.pass(8 * time.Second)
+		if r.Status().State != driver.Playing {
 			t.Fatalf("seed %d: the bot is %+v", seed, r.Status())
 		}
 		r.Leave(r.now)
-		if r.pass(2 * time.Second); r.Status().State != driver.Left || r.server.seated {
+		r.pass(2 * time.Second)
+		if r.Status().State != driver.Left || r.server.seated {
 			t.Errorf("seed %d: the bot is %+v, and its seat taken: %v", seed, r.Status(), r.server.seated)
 		}
 	}
@@ -189,7 +191,8 @@ func TestNewsOfKillsAndSpectatingIsCounted(t *testing.T) {
 	}
 	r.server.say(wire.Team, self, wire.Spectators)
 	r.server.say(wire.Team, self, wire.Spectators)
-	if r.pass(time.Second); r.counts[botsSpectating] != 1 {
+	r.pass(time.Second)
+	if r.counts[botsSpectating] != 1 {
 		t.Errorf("%d spectators", r.counts[botsSpectating])
 	}
 }

@@ -129,7 +129,8 @@ func (c *client) take(now time.Duration, message []byte) {
 			c.config.Recorder.CountCause(snapshotsRejected, now, err.Error(), 1)
 		}
 	case wire.InputTiming:
-		if n, timeLeft := r.Int(), r.Int(); r.OK() {
+		n, timeLeft := r.Int(), r.Int()
+		if r.OK() {
 			c.round.clock.noteReport(n, time.Duration(timeLeft)*time.Millisecond)
 		}
 	default:

@@ -60,7 +60,8 @@ func (c *controls) aim(aim play.Aim, wobble float64, w *world) {
 	if aim.Mode == play.AtTarget && aim.Target < wire.MaxClients {
 		point, known = w.players[aim.Target].position, w.players[aim.Target].shown
 	}
-	if towards := point.Sub(w.players[w.self].position); known {
+	if known {
+		towards := point.Sub(w.players[w.self].position)
 		c.angle = math.Atan2(towards.Z, towards.X)
 	}
 	up, right := math.Sincos(c.angle + wobble)

@@ -74,7 +74,8 @@ func (s *fakeServer) advance(now time.Duration) {
 	if (now-s.epoch)%(2*tick) != 0 || !s.seated {
 		return
 	}
-	if n := int32((now - s.epoch) / tick); s.playing {
+	n := int32((now - s.epoch) / tick)
+	if s.playing {
 		s.queue(wire.SnapEmpty, n, n-s.base)
 	}
 	s.flush()
@@ -167,7 +168,8 @@ func newRig(g game, client driver.ClientSettings, seed uint64) *rig {
 func playingRig(tb testing.TB, g game, client driver.ClientSettings) *rig {
 	tb.Helper()
 	r := newRig(g, client, 1)
-	if r.pass(2 * time.Second); r.Status().State != driver.Playing {
+	r.pass(2 * time.Second)
+	if r.Status().State != driver.Playing {
 		tb.Fatalf("the bot is %+v", r.Status())
 	}
 	r.forget()
@@ -179,7 +181,8 @@ func (r *rig) forget() {
 }
 
 func (r *rig) carry(delay time.Duration, datagram []byte, receive func(time.Duration, []byte)) {
-	if datagram = bytes.Clone(datagram); r.random.Float64() >= r.loss {
+	datagram = bytes.Clone(datagram)
+	if r.random.Float64() >= r.loss {
 		r.due[r.now+delay] = append(r.due[r.now+delay], func() { receive(r.now, datagram) })
 	}
 }

@@ -19,9 +19,11 @@ func paramsOf(t reflect.Type) ([]config.Key, error) {
 	params := []config.Key{}
 	for field := range t.Fields() {
 		p := config.KeyOf(field)
-		if params = append(params, p); p.Name == "" {
+		params = append(params, p)
+		if p.Name == "" {
 			return nil, fmt.Errorf("field %s must be exported and have a key tag", field.Name)
-		} else if p.Type == "" {
+		}
+		if p.Type == "" {
 			return nil, fmt.Errorf("field %s is a %s: use bool, int, float64, string, a duration, play.Range, "+
 				"or a pointer, slice, map or struct of those", field.Name, field.Type)
 		}
@@ -36,7 +38,8 @@ func validate(params []config.Key) error {
 	for _, p := range params {
 		err := taken.claim(p.Name)
 		for _, text := range []string{p.Default, p.Min, p.Max} {
-			if _, fault := (config.Key{Type: p.Type}).Parse(text, anyTick); text != "" {
+			if text != "" {
+				_, fault := (config.Key{Type: p.Type}).Parse(text, anyTick)
 				err = cmp.Or(err, fault)
 			}
 		}

@@ -108,7 +108,8 @@ func (c *serveCommand) load(args []string) (p *profiles.Profile, length time.Dur
 	if p, err = c.profile.load(args, nil); err != nil {
 		return nil, 0, err
 	}
-	if text := duration.Value.String(); timed {
+	if timed {
+		text := duration.Value.String()
 		if length, err = units.ParseDuration(text, p.Server.Tick); err != nil {
 			return nil, 0, fmt.Errorf("%s: %w", asTyped("duration", text), err)
 		}

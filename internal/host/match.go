@@ -16,8 +16,8 @@ type Match struct {
 	// now is the latest time that the core was told.
 	now    time.Duration
 	closed bool
-	// ending says to close once the core's present call returns.
-	ending bool
+	// closeOnReturn says to close once the core's present call returns.
+	closeOnReturn bool
 
 	host  *Host // nil unless one runs it
 	entry deadline.Entry[*Match]
@@ -49,7 +49,7 @@ func (m *Match) Advance(now time.Duration) {
 }
 
 // End is Close for the core's own callbacks, within which it cannot be called again.
-func (m *Match) End() { m.ending = true }
+func (m *Match) End() { m.closeOnReturn = true }
 
 // Close has the match say goodbye, once.
 func (m *Match) Close(now time.Duration) {
@@ -64,9 +64,12 @@ func (m *Match) Close(now time.Duration) {
 }
 
 func (m *Match) reschedule() {
-	if m.ending {
+	if m.closeOnReturn {
 		m.Close(m.now)
-	} else if m.deadline = m.core.Deadline(); m.host != nil {
+		return
+	}
+	m.deadline = m.core.Deadline()
+	if m.host != nil {
 		m.host.queue.Move(&m.entry, m.deadline)
 	}
 }

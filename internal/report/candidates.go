@@ -28,7 +28,8 @@ func candidateTable(s *finding.Sweep, verbose bool) block {
 	used := map[string]bool{}
 	for _, c := range candidates {
 		marks := markOfCandidate(s, c)
-		if used[marks] = true; c.Pareto {
+		used[marks] = true
+		if c.Pareto {
 			marks, used[paretoMark] = marks+" "+paretoMark, true
 		}
 		t.Rows = append(t.Rows, append([]string{marks}, c.Settings.Values(s.Varied)...))

@@ -47,7 +47,8 @@ func TestADamagedResultIsRefusedOrRendered(t *testing.T) {
 			if whole, err := result.Merge(results, rule.Judge); err == nil {
 				results = append(results, whole)
 			}
-			if renderAll(t, results); t.Failed() {
+			renderAll(t, results)
+			if t.Failed() {
 				t.Fatalf("with %s%s", sound[key[0]:key[1]], odd)
 			}
 		}

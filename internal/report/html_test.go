@@ -48,7 +48,8 @@ func TestADayLongRunsPageIsSmallHoweverBusy(t *testing.T) {
 		r.Events = append(r.Events, result.Span{Name: "loss 100%", From: at, Until: at + time.Second})
 	}
 	size := len(rendered(t, r, "report.html"))
-	if t.Logf("%d B", size); size > 5e6 {
+	t.Logf("%d B", size)
+	if size > 5e6 {
 		t.Errorf("the page has %d B", size)
 	}
 }

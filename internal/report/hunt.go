@@ -78,7 +78,8 @@ func troubleOf(h *finding.Hunt, f *finding.Failure) string {
 		}
 		part := bounds.Key + " " + string(value)
 		if event, ok := f.Events[bounds.Key]; ok {
-			if part += " at " + event.From; event.Direction != "both" {
+			part += " at " + event.From
+			if event.Direction != "both" {
 				part += " (" + event.Direction + "link)"
 			}
 		}

@@ -208,7 +208,8 @@ func sparkline(values []float64) string {
 	}
 	chart := make([]rune, len(values))
 	for i, value := range values {
-		if chart[i] = ' '; value >= 0 {
+		chart[i] = ' '
+		if value >= 0 {
 			chart[i] = levels[int(value/top*float64(len(levels)-1)+0.5)]
 		}
 	}

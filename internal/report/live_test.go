@@ -19,7 +19,8 @@ func play(live *Live, duration, until time.Duration) {
 	for p.Elapsed < until {
 		time.Sleep(step)
 		p.QueueDelay.Count++
-		if p.QueueDelay.Sum += 10; p.Elapsed >= 10*time.Second {
+		p.QueueDelay.Sum += 10
+		if p.Elapsed >= 10*time.Second {
 			p.QueueDelay.Sum += 30
 			p.Corrections += 30
 			p.Dropped = 2

@@ -55,7 +55,8 @@ func (t Table) Markdown() string {
 	line(each(t.Head, markdownText))
 	rule := make([]string, len(t.Head))
 	for column := range rule {
-		if rule[column] = "---:"; t.isLabel(column) {
+		rule[column] = "---:"
+		if t.isLabel(column) {
 			rule[column] = "---"
 		}
 	}

@@ -50,7 +50,8 @@ func (o *outline) distributions(ids ...metric.ID) {
 }
 
 func (o *outline) distribution(m *result.Metric) {
-	if o.shown[m] = true; m.Count == 0 {
+	o.shown[m] = true
+	if m.Count == 0 {
 		o.add(row{label: m.Name, facts: []fact{{after: "no samples"}}})
 		return
 	}

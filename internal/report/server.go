@@ -11,7 +11,8 @@ import (
 
 // gauge shows where a level stood, and how it moved.
 func (o *outline) gauge(m *result.Metric) {
-	if o.shown[m] = true; m.Count == 0 {
+	o.shown[m] = true
+	if m.Count == 0 {
 		o.add(row{label: m.Name, facts: []fact{{after: "no samples"}}})
 		return
 	}

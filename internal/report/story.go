@@ -38,7 +38,8 @@ func storyHead(s *story.Story) *Document {
 	if s.Twin {
 		d.Remarks = append(d.Remarks, warning("this is the virtual twin of a run on the real clock: it has the same seed and settings, but not the same events"))
 	}
-	if d.Remarks = append(d.Remarks, each(s.Notes, note)...); len(s.Events) == 0 {
+	d.Remarks = append(d.Remarks, each(s.Notes, note)...)
+	if len(s.Events) == 0 {
 		d.Remarks = append(d.Remarks, note("nothing happened to the bot in this time"))
 	}
 	for _, kind := range []story.Kind{story.Corrected, story.Repeated, story.Denied, story.LostUp, story.LostDown} {

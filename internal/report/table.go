@@ -42,7 +42,8 @@ func (t Table) text(theme Theme) string {
 			case !t.isLabel(column):
 				cell = theme.in(cyan, cell)
 			}
-			if cells[column] = padLeft(cell, widths[column]); t.isLabel(column) {
+			cells[column] = padLeft(cell, widths[column])
+			if t.isLabel(column) {
 				cells[column] = padRight(cell, widths[column])
 			}
 		}

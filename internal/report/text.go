@@ -98,7 +98,8 @@ func (s *screen) remark(r remark) {
 func (s *screen) measured(lead string, r remark) {
 	lines := fold([]string{units.Printable(r.Text)}, " ", max(Columns-width(lead+r.Value)-len(" .. "), Columns/2))
 	for i, line := range lines {
-		if line = lead + line; i == len(lines)-1 {
+		line = lead + line
+		if i == len(lines)-1 {
 			dots := max(labelColumns+len(shownStats)*statColumns-width(line+r.Value)-2, 2)
 			line += " " + s.faint(strings.Repeat(".", dots)) + " " + s.in(r.Colour, r.Value)
 		}

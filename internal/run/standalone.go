@@ -120,7 +120,7 @@ func (v *serving) runMatches(ctx context.Context) ([]*record.Collector, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	v.ticks = v.Profiler.Watch(probe.Server{Systems: v.game.Systems, Now: v.now})
+	v.ticks = v.Profiler.Watch(probe.Config{Systems: v.game.Systems, Now: v.now})
 	server := serve.New(conn, serve.Config{
 		Game: v.game.Gated, Settings: v.profile.Server, MaxPlayers: v.profile.Server.MaxPlayers, Seed: v.profile.Seed, BufferBytes: bufferBytes,
 		Now: v.now, Layout: v.layout, Ticks: v.ticks, Profiler: v.Profiler, Live: v.Live, NoteLoad: v.Load,

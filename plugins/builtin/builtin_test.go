@@ -113,7 +113,8 @@ func TestHoldKeysChangesDirectionOnTime(t *testing.T) {
 		directions := map[play.Vec]bool{}
 		// The last hold is cut short by the rest.
 		for _, hold := range holds[1 : len(holds)-2] {
-			if directions[hold.Move] = true; hold.Ticks != 20 {
+			directions[hold.Move] = true
+			if hold.Ticks != 20 {
 				t.Fatalf("seed %d: a direction was held for %d ticks", seed, hold.Ticks)
 			}
 		}
@@ -165,7 +166,8 @@ func TestMasherChangesKeysOnEveryTick(t *testing.T) {
 	ticks := newRig(t, masher, shooter, "", 1).play(3 * time.Second)[4:]
 	var pressed play.Buttons
 	for i, step := range ticks[1:] {
-		if pressed |= step.Buttons; step.Move == ticks[i].Move {
+		pressed |= step.Buttons
+		if step.Move == ticks[i].Move {
 			t.Fatalf("tick %d has the keys of the one before", i)
 		}
 	}

@@ -81,9 +81,9 @@ func (k *kit) choose(rng *rand.Rand, view *play.View, foe *play.Entity, blocked 
 	return tapped, held
 }
 
-// stride gives the buttons of one beat of a plan. The first beat has none, so
+// buttonsAt gives the buttons of one beat of a plan. The first beat has none, so
 // that a button chosen twice running is pressed twice.
-func (k *kit) stride(beat int, tapped, held play.Buttons) play.Buttons {
+func (k *kit) buttonsAt(beat int, tapped, held play.Buttons) play.Buttons {
 	switch beat {
 	case 0:
 		return 0

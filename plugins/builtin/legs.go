@@ -77,7 +77,8 @@ func (l *legs) makeRoom(view *play.View) (away play.Vec) {
 	for i := range view.Others {
 		other := &view.Others[i]
 		apart := view.Self.Position.Sub(other.Position)
-		if apart.Z = 0; !other.Alive || other.Kind != view.Self.Kind && other.Kind != l.objective {
+		apart.Z = 0
+		if !other.Alive || other.Kind != view.Self.Kind && other.Kind != l.objective {
 			continue
 		}
 		if distance := apart.Length(); distance < elbowRoom {
@@ -103,7 +104,8 @@ func (l *legs) wish(view *play.View, foe *play.Entity) (course play.Vec, arrived
 	}
 	reach := l.post
 	if goal == nil && foe != nil {
-		if goal, reach = foe, closeQuarters; l.dimensions.Y {
+		goal, reach = foe, closeQuarters
+		if l.dimensions.Y {
 			reach = duelDistance
 		}
 	}

@@ -149,7 +149,8 @@ func (c compiler) step(path string, s scriptStep) (n node, err error) {
 	case s.Ability != nil:
 		n.ability, err = c.button(path+".ability", *s.Ability)
 	case s.Loop != nil:
-		if n.body, err = c.block(path+".loop", s.Loop); s.Times != nil {
+		n.body, err = c.block(path+".loop", s.Loop)
+		if s.Times != nil {
 			n.times = *s.Times
 		}
 	case s.Choose != nil:

@@ -100,7 +100,8 @@ func (s *sequencer) nextAction() *node {
 	for len(s.stack) > 0 {
 		f := &s.stack[len(s.stack)-1]
 		if f.next == len(f.block) {
-			if f.next = 0; f.again == 0 {
+			f.next = 0
+			if f.again == 0 {
 				s.stack = s.stack[:len(s.stack)-1]
 			} else if f.again != forEver {
 				f.again--

@@ -87,10 +87,10 @@ func (s *skirmisher) Plan(view *play.View, plan *play.Plan) {
 		}
 		step := play.Step{Ticks: ticks, Move: course.Add(across.Scale(s.side * sway)).Unit(), Aim: aim}
 		if foe == nil {
-			step.Buttons = s.stride(beat, tapped, held)
+			step.Buttons = s.buttonsAt(beat, tapped, held)
 		} else if done >= reaction {
 			step.Aim = follow(foe, s.Error)
-			step.Buttons = s.stride(beat, tapped, held) | s.trigger(beat)
+			step.Buttons = s.buttonsAt(beat, tapped, held) | s.trigger(beat)
 		}
 		plan.Steps = append(plan.Steps, step)
 		done += ticks

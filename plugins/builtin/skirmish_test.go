@@ -51,7 +51,8 @@ func TestSkirmishReactsAfterAbout200ms(t *testing.T) {
 		ticks := r.play(time.Second)
 		first := presses(ticks, shooter.Button("fire"))[0]
 		took := time.Duration(first) * tick
-		if total += took; took < 140*time.Millisecond || took > 320*time.Millisecond {
+		total += took
+		if took < 140*time.Millisecond || took > 320*time.Millisecond {
 			t.Errorf("seed %d: it reacted in %v", seed, took)
 		}
 		if want := (play.Aim{Mode: play.AtTarget, Target: enemy.ID, Error: 2}); ticks[first].Aim != want {

@@ -60,7 +60,8 @@ func ParseDuration(text string, tick time.Duration) (time.Duration, error) {
 		unit := strings.ToLower(strings.TrimSuffix(q.unit, rest))
 		length := lengthOf(unit)
 		if unit == "tick" || unit == "ticks" {
-			if length = tick; tick <= 0 {
+			length = tick
+			if tick <= 0 {
 				return 0, fmt.Errorf("%s is in ticks, which have no length here: write it in ms or s", Quote(text))
 			}
 		}

@@ -198,7 +198,7 @@ func isTooLarge(err error) bool {
 }
 
 func (p *process) Crash() error {
-	return fmt.Errorf("%s crashed (%s)%s", p.name, p.runner.ending(), p.QuoteOutput())
+	return fmt.Errorf("%s crashed (%s)%s", p.name, p.runner.exitStatus(), p.QuoteOutput())
 }
 
 // statusMessage is a gRPC error without its jargon.

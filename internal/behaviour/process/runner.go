@@ -61,12 +61,12 @@ func (r *runner) awaitHandshake() (string, error) {
 	case line := <-r.output.handshake:
 		return checkHandshake(line)
 	default:
-		return "", fmt.Errorf("is not a loadbot plugin, or failed to start: it ended (%s) before its handshake", r.ending())
+		return "", fmt.Errorf("is not a loadbot plugin, or failed to start: it ended (%s) before its handshake", r.exitStatus())
 	}
 }
 
-// ending tells how the process ended.
-func (r *runner) ending() string {
+// exitStatus tells how the process ended.
+func (r *runner) exitStatus() string {
 	if err := r.process.Err(); err != nil {
 		return err.Error()
 	}

@@ -118,7 +118,8 @@ func playFuncs(t *testing.T) {
 	test, err := run.Prepare(p, []driver.Driver{plain})
 	check(t, err)
 	res, err := test.Run(t.Context(), run.Options{})
-	if check(t, err); res.Verdict != result.Pass {
+	check(t, err)
+	if res.Verdict != result.Pass {
 		t.Fatalf("the run did not pass: %v", res.Reasons)
 	}
 }

@@ -40,7 +40,8 @@ func BenchmarkSetupRush(b *testing.B) {
 			var bot int
 			if _, err := fmt.Sscanf(r.URL.Path[len("/login"):], "/%d", &bot); err == nil && bot >= 200 {
 				mu.Lock()
-				if last = time.Now(); first.IsZero() {
+				last = time.Now()
+				if first.IsZero() {
 					first = last
 				}
 				mu.Unlock()

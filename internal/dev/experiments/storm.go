@@ -68,7 +68,8 @@ func stormTable(ctx context.Context, seeds int) (string, error) {
 		for i, column := range stormColumns {
 			cells = append(cells, m[column.figure].format(column.decimals, r.published[i]))
 		}
-		if table.Rows = append(table.Rows, cells); m[frozen].mean() > 0 {
+		table.Rows = append(table.Rows, cells)
+		if m[frozen].mean() > 0 {
 			freezes += fmt.Sprintf("\nFrozen ticks with %s: %s\n", r.name, m[frozen].format(0, publishedFrozen))
 		}
 	}

@@ -115,7 +115,7 @@ type Run struct {
 
 // TimeTicks starts to sum up the ticks of a server in this process.
 func (r *Run) TimeTicks(systems []string) *probe.Ticks {
-	return r.Profiler.Watch(probe.Server{Systems: systems, Now: r.Now, From: r.Warmup, Until: r.Duration})
+	return r.Profiler.Watch(probe.Config{Systems: systems, Now: r.Now, From: r.Warmup, Until: r.Duration})
 }
 
 // Life is what a participant has beside its driver.BotConfig.

@@ -15,7 +15,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
-// The paths that a Server answers.
+// The paths that an Endpoint answers.
 const (
 	MetricsPath = "/metrics"
 	PprofPath   = "/debug/pprof/"
@@ -48,7 +48,7 @@ func Address(text string) (string, error) {
 	return net.JoinHostPort(host, port), nil
 }
 
-// Pages is what a Server shows.
+// Pages is what an Endpoint shows.
 type Pages struct {
 	// Metrics, unless nil, are served at MetricsPath.
 	Metrics *Metrics
@@ -56,20 +56,20 @@ type Pages struct {
 	Pprof bool
 }
 
-// A Server serves Pages over HTTP until it is closed.
-type Server struct {
+// An Endpoint serves Pages over HTTP until it is closed.
+type Endpoint struct {
 	http    *http.Server
 	address *net.TCPAddr
 	done    chan struct{}
 }
 
 // Listen starts a server on an address that Address returned.
-func Listen(address string, pages Pages) (*Server, error) {
+func Listen(address string, pages Pages) (*Endpoint, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, transport.ListenError(address, err)
 	}
-	s := &Server{
+	e := &Endpoint{
 		http: &http.Server{
 			Handler:           pages.handler(),
 			ReadHeaderTimeout: headerTimeout,
@@ -80,26 +80,26 @@ func Listen(address string, pages Pages) (*Server, error) {
 		done:    make(chan struct{}),
 	}
 	go func() {
-		defer close(s.done)
-		_ = s.http.Serve(listener) // It retries passing errors, and so ends at Close.
+		defer close(e.done)
+		_ = e.http.Serve(listener) // It retries passing errors, and so ends at Close.
 	}()
-	return s, nil
+	return e, nil
 }
 
 // URL returns the address of a path on this server.
-func (s *Server) URL(path string) string { return "http://" + s.address.String() + path }
+func (e *Endpoint) URL(path string) string { return "http://" + e.address.String() + path }
 
 // OnLoopback reports whether only this machine can reach the server.
-func (s *Server) OnLoopback() bool { return s.address.IP.IsLoopback() }
+func (e *Endpoint) OnLoopback() bool { return e.address.IP.IsLoopback() }
 
 // Close stops the server.
-func (s *Server) Close() {
+func (e *Endpoint) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
 	defer cancel()
-	if s.http.Shutdown(ctx) != nil {
-		_ = s.http.Close() // Shutdown has closed the listener, which is all that can fail.
+	if e.http.Shutdown(ctx) != nil {
+		_ = e.http.Close() // Shutdown has closed the listener, which is all that can fail.
 	}
-	<-s.done
+	<-e.done
 }
 
 func (p Pages) handler() http.Handler {

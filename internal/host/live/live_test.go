@@ -14,7 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
-func listen(t *testing.T, pages Pages) *Server {
+func listen(t *testing.T, pages Pages) *Endpoint {
 	t.Helper()
 	server, err := Listen("127.0.0.1:0", pages)
 	if err != nil {

@@ -42,7 +42,8 @@ func (g *gcReader) read() gcReading {
 			pauses += int64(n)
 		}
 		// A collection that ended between the two counts would skew them.
-		if debug.ReadGCStats(&g.stats); g.stats.NumGC == cycles {
+		debug.ReadGCStats(&g.stats)
+		if g.stats.NumGC == cycles {
 			return gcReading{excessPauses: pauses - 2*cycles}
 		}
 	}

@@ -29,8 +29,8 @@ var systems = []string{"input", "physics", "snapshots"}
 // A script plays ticks on a clock of its own.
 type script struct{ now time.Duration }
 
-func (s *script) server() Server {
-	return Server{Systems: systems, Now: func() time.Duration { return s.now }}
+func (s *script) server() Config {
+	return Config{Systems: systems, Now: func() time.Duration { return s.now }}
 }
 
 // tick plays a tick that is due now, in which each system takes the given time.
@@ -43,9 +43,9 @@ func (s *script) tick(p driver.Probe, took ...time.Duration) {
 	p.End()
 }
 
-func onRealClock() Server {
+func onRealClock() Config {
 	start := time.Now()
-	return Server{Systems: systems, Now: func() time.Duration { return time.Since(start) }}
+	return Config{Systems: systems, Now: func() time.Duration { return time.Since(start) }}
 }
 
 func TestTimingOfATick(t *testing.T) {
@@ -88,7 +88,7 @@ func TestSharesCoverTheWindowOverAllMatches(t *testing.T) {
 
 func TestServerWithoutSystemsHasOne(t *testing.T) {
 	s := &script{}
-	ticks := New(true, nil).Watch(Server{Now: s.server().Now})
+	ticks := New(true, nil).Watch(Config{Now: s.server().Now})
 	s.tick(ticks.Probe(0), 2*ms)
 	want := []result.SystemShare{{Name: "tick", Seconds: 0.002, Share: 1}}
 	if diff := cmp.Diff(want, ticks.Report().Systems); diff != "" {

@@ -15,8 +15,8 @@ import (
 // wholeTick is the one system of a server that does not name its own.
 const wholeTick = "tick"
 
-// Server describes the server whose ticks are to be timed.
-type Server struct {
+// Config describes the server whose ticks are to be timed.
+type Config struct {
 	// Systems is what the server's driver.Profiled names, if it is one.
 	Systems []string
 	// Now tells the run's time, to any goroutine.
@@ -29,7 +29,7 @@ type Server struct {
 // Ticks sums up the ticks of all the matches of one server. It keeps nothing
 // about a match, so matches may come and go without end.
 type Ticks struct {
-	server   Server
+	config   Config
 	profiler *Profiler
 	labels   []context.Context
 	// spent is each system's time in nanoseconds.
@@ -38,21 +38,21 @@ type Ticks struct {
 }
 
 // Watch starts to sum up the ticks of a server.
-func (p *Profiler) Watch(server Server) *Ticks {
+func (p *Profiler) Watch(config Config) *Ticks {
 	if p == nil {
 		p = &Profiler{}
 	}
-	if len(server.Systems) == 0 {
-		server.Systems = []string{wholeTick}
+	if len(config.Systems) == 0 {
+		config.Systems = []string{wholeTick}
 	}
-	if server.Until == 0 {
-		server.Until = driver.Never
+	if config.Until == 0 {
+		config.Until = driver.Never
 	}
 	return &Ticks{
-		server:   server,
+		config:   config,
 		profiler: p,
-		labels:   p.systemLabels(server.Systems),
-		spent:    make([]atomic.Int64, len(server.Systems)),
+		labels:   p.systemLabels(config.Systems),
+		spent:    make([]atomic.Int64, len(config.Systems)),
 		slowest:  &slowest{flight: p.flight},
 	}
 }
@@ -72,7 +72,7 @@ func (t *Ticks) Report() *result.TickProfile {
 	if len(profile.Slowest) == 0 {
 		return nil
 	}
-	for i, name := range t.server.Systems {
+	for i, name := range t.config.Systems {
 		seconds := time.Duration(t.spent[i].Load()).Seconds()
 		profile.Systems = append(profile.Systems, result.SystemShare{Name: name, Seconds: seconds})
 	}
@@ -105,7 +105,7 @@ func (m *matchProbe) Begin(due time.Duration) {
 		m.tickRegion = trace.StartRegion(context.Background(), wholeTick)
 	}
 	clear(m.spent)
-	m.due, m.began = due, m.ticks.server.Now()
+	m.due, m.began = due, m.ticks.config.Now()
 	m.start(0, m.began)
 }
 
@@ -119,7 +119,7 @@ func (m *matchProbe) End() (driver.TickTiming, bool) {
 	t := m.ticks
 	ended := m.finish()
 	timing := driver.TickTiming{Late: max(m.began-m.due, 0), Took: ended - m.began}
-	if m.due >= t.server.From && m.due <= t.server.Until {
+	if m.due >= t.config.From && m.due <= t.config.Until {
 		if t.slowest.admits(timing.Took) {
 			t.slowest.add(m.describe(timing))
 		}
@@ -143,7 +143,7 @@ func (m *matchProbe) start(system int, now time.Duration) {
 		pprof.SetGoroutineLabels(labels[system])
 	}
 	if m.tickRegion != nil {
-		m.systemRegion = trace.StartRegion(context.Background(), m.ticks.server.Systems[system])
+		m.systemRegion = trace.StartRegion(context.Background(), m.ticks.config.Systems[system])
 	}
 }
 
@@ -152,7 +152,7 @@ func (m *matchProbe) finish() time.Duration {
 	if m.tickRegion != nil {
 		m.systemRegion.End()
 	}
-	now := m.ticks.server.Now()
+	now := m.ticks.config.Now()
 	m.spent[m.system] += now - m.entered
 	return now
 }
@@ -162,10 +162,10 @@ func (m *matchProbe) describe(timing driver.TickTiming) slowTick {
 	if cpu, ok := threadCPU(); ok {
 		tick.waited, tick.waitKnown = max(timing.Took-(cpu-m.cpuBefore), 0), true
 	}
-	tick.beganWall = time.Now().Add(m.began - m.ticks.server.Now())
+	tick.beganWall = time.Now().Add(m.began - m.ticks.config.Now())
 	for i, spent := range m.spent {
 		if i == 0 || spent > tick.systemTook {
-			tick.system, tick.systemTook = m.ticks.server.Systems[i], spent
+			tick.system, tick.systemTook = m.ticks.config.Systems[i], spent
 		}
 	}
 	return tick

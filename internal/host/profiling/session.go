@@ -21,7 +21,7 @@ type Session struct {
 	Metrics host.Monitor
 
 	flight  *probe.FlightRecorder
-	servers []*live.Server
+	servers []*live.Endpoint
 	// servesPprof says that a profile may be asked for at any time.
 	servesPprof bool
 }
@@ -37,7 +37,7 @@ func (s *Session) TraceSlowTicks(limit time.Duration, dir string) (err error) {
 
 // Serve shows Metrics at one address and Go's profiles at another, or both at
 // the same. It leaves out the one whose address is empty, and its server is nil.
-func (s *Session) Serve(metricsAddress, pprofAddress string) (metrics, pprof *live.Server, err error) {
+func (s *Session) Serve(metricsAddress, pprofAddress string) (metrics, pprof *live.Endpoint, err error) {
 	if metricsAddress != "" {
 		pages := live.Pages{Metrics: live.NewMetrics(), Pprof: pprofAddress == metricsAddress}
 		s.Metrics = pages.Metrics

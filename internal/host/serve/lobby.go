@@ -67,7 +67,8 @@ func (l *lobby) seat(now time.Duration, from netip.AddrPort, packet []byte) bool
 	}
 	l.seats[from] = s
 	l.peak = max(l.peak, len(l.seats))
-	if m.players++; m.players == l.matchSize {
+	m.players++
+	if m.players == l.matchSize {
 		l.open = slices.Delete(l.open, 0, 1)
 	}
 	return true
@@ -86,7 +87,8 @@ func (l *lobby) vacate(m *match, addr netip.AddrPort) (_ *seat, empty bool) {
 	if m.players == l.matchSize {
 		l.open = append(l.open, m)
 	}
-	if m.players--; m.players == 0 {
+	m.players--
+	if m.players == 0 {
 		l.open = slices.DeleteFunc(l.open, func(other *match) bool { return other == m })
 		l.running--
 		m.worker.load--

@@ -27,15 +27,15 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
-// A Game is one that can be served.
-type Game interface {
+// A GatedServer is a game's server that can admit strangers, and so be served.
+type GatedServer interface {
 	driver.Server
 	driver.Gatekeeper
 }
 
 // Config says what to serve.
 type Config struct {
-	Game       Game
+	Game       GatedServer
 	Settings   driver.ServerSettings
 	MaxPlayers int
 	Seed       uint64
@@ -62,7 +62,7 @@ var ownMetrics = []metric.ID{
 }
 
 // Metrics lists the figures that a server of the game keeps.
-func Metrics(game Game) metric.Set {
+func Metrics(game GatedServer) metric.Set {
 	set := game.ServerMetrics()
 	set.Standard = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Standard, ownMetrics, probe.Metrics))))
 	return set

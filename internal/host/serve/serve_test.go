@@ -47,7 +47,7 @@ func newFixture(t *testing.T, matchSize, maxPlayers int) fixture {
 	now := clock.Start().Elapsed
 	s := New(conn, Config{
 		Game: game, Settings: driver.ServerSettings{Tick: testTick, MatchSize: matchSize}, MaxPlayers: maxPlayers, Workers: 2,
-		Now: now, Layout: layout, Ticks: probe.New(false, nil).Watch(probe.Server{Now: now}),
+		Now: now, Layout: layout, Ticks: probe.New(false, nil).Watch(probe.Config{Now: now}),
 	})
 	t.Cleanup(func() {
 		conn.Close()
@@ -299,12 +299,14 @@ func TestChurnLeavesNoSeatOrMatchBehind(t *testing.T) {
 	for range 20_000 {
 		now += time.Millisecond
 		f.reader.route(now, address(random.IntN(clients)), []byte([]string{"join", "input", "leave"}[random.IntN(3)]))
-		if w := f.lobby.workers[random.IntN(2)]; random.IntN(8) == 0 {
+		w := f.lobby.workers[random.IntN(2)]
+		if random.IntN(8) == 0 {
 			w.inbox.Drain(w.deliver)
 		}
 		seated := map[*match]int{}
 		for _, s := range f.lobby.seats {
-			if seated[s.match]++; seated[s.match] > matchSize || len(f.lobby.seats) > maxPlayers {
+			seated[s.match]++
+			if seated[s.match] > matchSize || len(f.lobby.seats) > maxPlayers {
 				t.Fatalf("%d players in one match, and %d in all", seated[s.match], len(f.lobby.seats))
 			}
 		}
@@ -314,7 +316,8 @@ func TestChurnLeavesNoSeatOrMatchBehind(t *testing.T) {
 		f.reader.route(now, address(n), []byte("leave"))
 	}
 	for _, w := range f.lobby.workers {
-		if w.inbox.Drain(w.deliver); w.host.Len() > 0 || w.load != 0 {
+		w.inbox.Drain(w.deliver)
+		if w.host.Len() > 0 || w.load != 0 {
 			t.Errorf("a worker is left with %d matches and a load of %d", w.host.Len(), w.load)
 		}
 	}

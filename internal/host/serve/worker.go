@@ -105,7 +105,8 @@ func (w *worker) vacate(m *match, addr netip.AddrPort) {
 	if s == nil {
 		return
 	}
-	if s.vacated = true; s.taken {
+	s.vacated = true
+	if s.taken {
 		w.collector.Shared().Disconnect(m.core.Now())
 	}
 	if empty {

@@ -57,12 +57,12 @@ type Command struct {
 	from  Vec
 }
 
-// Outcome is what became of a shot.
-type Outcome uint8
+// ShotOutcome is what became of a shot.
+type ShotOutcome uint8
 
 // The outcomes of a shot.
 const (
-	NoShot Outcome = iota
+	NoShot ShotOutcome = iota
 	Hit
 	Missed
 	// Mitigated is a hit on a victim whose invulnerability began first.
@@ -80,7 +80,7 @@ type Verdict struct {
 	Rewind int32
 	// TargetAt is where the claimed target of a Missed shot stood then.
 	TargetAt Vec
-	Outcome  Outcome
+	Outcome  ShotOutcome
 	// Victim is who was Hit, and Fatal says that this hit killed them.
 	Victim Entity
 	Fatal  bool

@@ -82,7 +82,8 @@ func TestPlayersRunAsFarAtAnyTick(t *testing.T) {
 			t.Errorf("at a tick of %v, 10 s of running went %.1f m", tick, metres)
 		}
 		m.inputs[0].Keys = Keys{}
-		if m.run(int(time.Second / tick)); m.Avatar(0).Velocity != (Vec{}) {
+		m.run(int(time.Second / tick))
+		if m.Avatar(0).Velocity != (Vec{}) {
 			t.Errorf("at a tick of %v, friction left the velocity %v", tick, m.Avatar(0).Velocity)
 		}
 	}
@@ -91,10 +92,12 @@ func TestPlayersRunAsFarAtAnyTick(t *testing.T) {
 func TestJumpRisesAndLands(t *testing.T) {
 	m := onOpenMap()
 	m.once(0, Jump)
-	if m.run(20); m.Avatar(0).Position.Z < Metre || m.Avatar(0).Grounded {
+	m.run(20)
+	if m.Avatar(0).Position.Z < Metre || m.Avatar(0).Grounded {
 		t.Errorf("at the top of a jump the body is %+v", m.Avatar(0).Body)
 	}
-	if m.run(25); m.Avatar(0).Position.Z != 0 || !m.Avatar(0).Grounded {
+	m.run(25)
+	if m.Avatar(0).Position.Z != 0 || !m.Avatar(0).Grounded {
 		t.Errorf("after a jump the body is %+v", m.Avatar(0).Body)
 	}
 }
@@ -122,10 +125,12 @@ func TestDoorOpensForAPlayerAndClosesAgain(t *testing.T) {
 	m := newTestMatch(usual)
 	m.place(0, -8, 0)
 	m.inputs[0].Keys = east
-	if m.run(100); m.body[doorEntity].Position.Z != doorHeight || m.Avatar(0).Position.X < 0 {
+	m.run(100)
+	if m.body[doorEntity].Position.Z != doorHeight || m.Avatar(0).Position.X < 0 {
 		t.Errorf("the door is at %v with the player at %v", m.body[doorEntity].Position, m.Avatar(0).Position)
 	}
-	if m.run(120); m.body[doorEntity].Position.Z != 0 {
+	m.run(120)
+	if m.body[doorEntity].Position.Z != 0 {
 		t.Errorf("the door stayed at %v", m.body[doorEntity].Position)
 	}
 }
@@ -148,14 +153,16 @@ func TestEscortedPayloadArrivesAndTheRoundRestarts(t *testing.T) {
 	}
 	for ticks := 0; m.round.number == 0; ticks++ {
 		m.body[PlayerAt(0)].Position = m.body[payloadEntity].Position.Add(Vec{X: -2 * Metre})
-		if m.run(1); ticks > 20*60 {
+		m.run(1)
+		if ticks > 20*60 {
 			t.Fatalf("the payload got only to %v", m.body[payloadEntity].Position)
 		}
 	}
 	if m.identity[payloadEntity].Team != 2 || m.Avatar(0) != NewAvatar(m.rules, 0) {
 		t.Errorf("in the next round team %d attacks, and the escort is %+v", m.identity[payloadEntity].Team, m.Avatar(0))
 	}
-	if m.run(int(m.rules.roundTime)); m.round.number != 2 {
+	m.run(int(m.rules.roundTime))
+	if m.round.number != 2 {
 		t.Errorf("when time ran out, the round was %d", m.round.number)
 	}
 }
@@ -163,14 +170,17 @@ func TestEscortedPayloadArrivesAndTheRoundRestarts(t *testing.T) {
 func TestShotsKillAndTheDeadRespawn(t *testing.T) {
 	m := onOpenMap()
 	m.inputs[0].Buttons = Fire
-	if m.run(9*6 + 2); m.health(1) != 0 || !m.Avatar(1).Dead || m.Avatar(0).Ammo != Magazine-10 {
+	m.run(9*6 + 2)
+	if m.health(1) != 0 || !m.Avatar(1).Dead || m.Avatar(0).Ammo != Magazine-10 {
 		t.Fatalf("after 10 shots the victim has %d health, and the shooter %d rounds", m.health(1), m.Avatar(0).Ammo)
 	}
-	if m.run(70); m.Avatar(0).Ammo != 0 || m.Avatar(0).Reloading == 0 {
+	m.run(70)
+	if m.Avatar(0).Ammo != 0 || m.Avatar(0).Reloading == 0 {
 		t.Errorf("after 20 shots the shooter's gear is %+v", m.Avatar(0).Gear)
 	}
 	m.inputs[0].Buttons = 0
-	if m.run(110); m.health(1) != FullHealth || m.Avatar(1).Dead || m.Avatar(0).Ammo != Magazine {
+	m.run(110)
+	if m.health(1) != FullHealth || m.Avatar(1).Dead || m.Avatar(0).Ammo != Magazine {
 		t.Errorf("3 s later the victim has %d health, and the shooter %d rounds", m.health(1), m.Avatar(0).Ammo)
 	}
 }
@@ -192,7 +202,8 @@ func TestRewindIsClampedWhateverTheClientClaims(t *testing.T) {
 			m.run(1)
 		}
 		seen := m.Tick
-		if m.run(int(max(c.ticksAgo, 18)) - 1); c.ticksAgo < 0 {
+		m.run(int(max(c.ticksAgo, 18)) - 1)
+		if c.ticksAgo < 0 {
 			seen = m.Tick - c.ticksAgo
 		}
 		m.inputs[0].Claim = Claim{Made: true, Seen: uint32(MomentOf(seen)) % (1 << SeenBits), Target: Nobody}
@@ -220,7 +231,8 @@ func TestRocketThrowsAndHurts(t *testing.T) {
 	m := onOpenMap()
 	start := m.Avatar(1).Position
 	m.once(0, ability("rocket"))
-	if m.run(70); m.health(1) == FullHealth || m.Avatar(1).Position.X <= start.X {
+	m.run(70)
+	if m.health(1) == FullHealth || m.Avatar(1).Position.X <= start.X {
 		t.Errorf("after a rocket the victim has %d health at %v", m.health(1), m.Avatar(1).Position)
 	}
 	if kind := m.identity[PlayerAt(0)+Entity(m.rules.Seats)].Kind; kind != Absent {
@@ -258,7 +270,8 @@ func TestSparksSpreadOverTicksButDamageDoesNot(t *testing.T) {
 	if waiting := len(m.sparks.waiting); waiting != 6-sparksPerTick {
 		t.Errorf("%d sparks wait, want %d", waiting, 6-sparksPerTick)
 	}
-	if m.run(5); len(m.sparks.waiting) != 0 {
+	m.run(5)
+	if len(m.sparks.waiting) != 0 {
 		t.Errorf("%d sparks still wait", len(m.sparks.waiting))
 	}
 }

@@ -57,7 +57,8 @@ func stepWeapon(r *Rules, gear *Gear, held Buttons) Buttons {
 	gear.Recoil = countDown(gear.Recoil)
 	switch {
 	case gear.Reloading > 0:
-		if gear.Reloading--; gear.Reloading == 0 {
+		gear.Reloading--
+		if gear.Reloading == 0 {
 			gear.Ammo = Magazine
 		}
 	case gear.Ammo == 0, held&Reload != 0 && gear.Ammo < Magazine:

@@ -63,7 +63,7 @@ func judge(w *World, shooter Entity, command *Command) Verdict {
 func isSeat(w *World, e Entity) bool { return e >= firstPlayer && int(e) < w.rules.Solids() }
 
 // outcomeFor favours the shooter: a shield raised in this very tick is too late.
-func outcomeFor(w *World, victim Entity, then Moment) Outcome {
+func outcomeFor(w *World, victim Entity, then Moment) ShotOutcome {
 	seen := poseAt(w, victim, then)
 	switch {
 	case !alive(w, victim) || seen.Life != w.identity[victim].Life:

@@ -11,7 +11,8 @@ func flyRockets(w *World) {
 		path := rayBetween(body.Position, body.Position.Add(w.rules.travel(body.Velocity)))
 		impact := Trace(w.rules, path, w.identity[e].Team, frameAt(w, w.Tick))
 		body.Position = path.point(impact.distance)
-		if flight.fuse--; flight.fuse == 0 || impact.distance < path.length {
+		flight.fuse--
+		if flight.fuse == 0 || impact.distance < path.length {
 			burst(w, Entity(e))
 		}
 	}

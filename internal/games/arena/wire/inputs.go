@@ -88,7 +88,8 @@ func (c *coder) writeInput(in, previous *game.Input) {
 	}
 	yaw, yawWidth := pack(zigzag(int32(int16(in.Yaw - previous.Yaw))))
 	pitch, pitchWidth := pack(zigzag(int32(int16(in.Pitch - previous.Pitch))))
-	if aim, width := yaw|pitch<<(yawWidth%64), yawWidth+pitchWidth; in.Claim.Made {
+	aim, width := yaw|pitch<<(yawWidth%64), yawWidth+pitchWidth
+	if in.Claim.Made {
 		c.write(aim, width)
 		c.write(1|uint64(in.Claim.Seen%(1<<game.SeenBits))<<1|uint64(in.Claim.Target)<<(1+game.SeenBits), 1+claimBits)
 	} else {
@@ -123,7 +124,8 @@ func WriteInputs(buffer []byte, header *InputsHeader, inputs []game.Input) []byt
 	header.code(&c)
 	previous := &game.Input{}
 	for i := range inputs {
-		if c.writeInput(&inputs[i], previous); c.written() > bodyBitsMax {
+		c.writeInput(&inputs[i], previous)
+		if c.written() > bodyBitsMax {
 			return WriteInputs(c.bytes, header, inputs[:i])
 		}
 		previous = &inputs[i]
@@ -152,7 +154,8 @@ func (r *InputsReader) ReadInputs(buffer []game.Input, oldest int64) ([]game.Inp
 	inputs, previous := buffer[:0], &game.Input{}
 	for i := range min(int64(r.Count), r.Newest-oldest+1) {
 		inputs = append(inputs, game.Input{})
-		if r.coder.readInput(&inputs[i], previous); r.coder.failed() {
+		r.coder.readInput(&inputs[i], previous)
+		if r.coder.failed() {
 			return inputs[:0], false
 		}
 		previous = &inputs[i]

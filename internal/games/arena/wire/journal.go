@@ -139,7 +139,7 @@ func (c *coder) outside(o *game.Outside) {
 }
 
 func (c *coder) verdict(v *game.Verdict) {
-	if v.Outcome = game.Outcome(c.bits(uint32(v.Outcome), 3)); v.Outcome == game.NoShot {
+	if v.Outcome = game.ShotOutcome(c.bits(uint32(v.Outcome), 3)); v.Outcome == game.NoShot {
 		return
 	}
 	c.require(v.Outcome < game.OutcomeCount)
@@ -169,7 +169,8 @@ func (c *coder) writeJournal(h *SnapshotHeader, journal []Record) {
 		for i--; i >= 0 && journal[i].continues(&journal[i+1]); i-- {
 			run++
 		}
-		if c.number(run); c.written() >= bodyBitsMax {
+		c.number(run)
+		if c.written() >= bodyBitsMax {
 			*c = mark
 			break
 		}
@@ -184,7 +185,8 @@ func (c *coder) readJournal(h *SnapshotHeader, buffer []Record, known int64) []R
 	for newer.tickBefore() > known && !c.failed() && (run > 0 || c.flag(false)) {
 		records = append(records, Record{})
 		r := &records[len(records)-1]
-		if r.setBefore(newer); run > 0 {
+		r.setBefore(newer)
+		if run > 0 {
 			run--
 		} else {
 			c.record(r, newer)

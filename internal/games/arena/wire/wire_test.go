@@ -46,7 +46,8 @@ func TestNumbersOfEveryLengthSurvive(t *testing.T) {
 				t.Fatalf("read %d and %d, want %d", number, change, want)
 			}
 		}
-		if r.bits(0, 8); !r.failed() {
+		r.bits(0, 8)
+		if !r.failed() {
 			t.Fatalf("reading past the end did not fail")
 		}
 	})

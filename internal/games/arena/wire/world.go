@@ -45,7 +45,8 @@ func (c *coder) writeWorld(s *Snapshot) {
 		case *pose == *base:
 			p = same
 		}
-		if c.write(uint64(p), presenceWidths[p&7]); p == changed {
+		c.write(uint64(p), presenceWidths[p&7])
+		if p == changed {
 			c.changedPose(pose, base)
 		}
 	}
@@ -112,7 +113,8 @@ func (c *coder) holdOver(s *Snapshot, ranked []game.Entity, room int) {
 		if trial.flag(*pose != *base) {
 			trial.changedPose(pose, base)
 		}
-		if room -= trial.written() - c.written(); room < 0 {
+		room -= trial.written() - c.written()
+		if room < 0 {
 			s.World.Held.Add(e)
 		}
 	}
