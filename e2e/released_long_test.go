@@ -25,7 +25,7 @@ const release = "2a42b27ae05a14088506661895df8cd516ca466d"
 // words from its upgrade step in CHANGELOG.md.
 var breaks = map[string]string{}
 
-// exampleScripts run an example in its folder, briefly. An empty one is for an
+// exampleScripts run an example in its folder. An empty one is for an
 // example that a page of the docs runs.
 var exampleScripts = map[string]string{
 	"examples/driver":         "",
@@ -39,8 +39,7 @@ var exampleScripts = map[string]string{
 	"examples/godot":          "loadbot run profile.yaml --clock virtual --bots 4",
 	"examples/colyseus": "npm ci --prefer-offline --ignore-scripts --no-audit --no-fund\n" +
 		"PATH=${PATH##*:}:$PATH loadbot run profile.yaml --clock virtual --bots 8 --duration 8s", // CI's Node is last on its path.
-	"examples/openarena": "unshare -n sh -c 'ip link set lo up && " +
-		"loadbot run profile.yaml --clock virtual --bots 1 --duration 10s --set options.ready_timeout=2m'",
+	"examples/openarena": "unshare -n sh -c 'ip link set lo up && loadbot run profile.yaml --clock virtual --set options.ready_timeout=2m'",
 }
 
 // releasedTree returns a folder with today's code, and the release's docs and examples.
