@@ -53,11 +53,11 @@ type life struct {
 	unsent            atomic.Int64
 	joined, canaryRan atomic.Bool
 	over, overflowed  atomic.Bool
-	ending            atomic.Pointer[ending]
+	exitStatus        atomic.Pointer[exitStatus]
 }
 
-// An ending is how the function returned.
-type ending struct {
+// An exitStatus is how the function returned.
+type exitStatus struct {
 	err error
 	// asked says that its context had ended.
 	asked bool
@@ -103,24 +103,24 @@ func (l *life) Advance(now time.Duration) {
 	if l.cancel == nil {
 		l.start(now)
 	}
-	ending := l.ending.Load() // before the rest, so that nothing it did last is missed
+	exit := l.exitStatus.Load() // before the rest, so that nothing it did last is missed
 	l.sent.Drain(l.send)
 	if n := l.unsent.Load(); n > 0 {
 		l.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, int(n))
 		l.unsent.Add(-n)
 	}
 	l.planner.exchange(now, l.config.Planner)
-	if now >= l.pulseAt || ending != nil {
+	if now >= l.pulseAt || exit != nil {
 		l.pulse(now)
 	}
 	if l.status.State == driver.Joining && l.joined.Load() {
 		// The engine must see it playing before it can see it leave.
 		l.status.State = driver.Playing
-		if ending != nil {
+		if exit != nil {
 			l.Wake()
 		}
-	} else if ending != nil {
-		l.returned(ending)
+	} else if exit != nil {
+		l.returned(exit)
 	} else if f := l.overdue(now); f.reason != "" {
 		l.end(f)
 	}
@@ -157,7 +157,7 @@ func (l *life) start(now time.Duration) {
 	g.lives.Go(func() {
 		defer stopWatching()
 		err := g.guard("bot", func() error { return g.spec.Play(ctx, bot) })
-		l.ending.Store(&ending{err, ctx.Err() != nil})
+		l.exitStatus.Store(&exitStatus{err, ctx.Err() != nil})
 		if g.ctx.Err() == nil {
 			l.Wake()
 		}
@@ -216,7 +216,7 @@ func (l *life) overdue(now time.Duration) failure {
 	return failure{}
 }
 
-func (l *life) returned(e *ending) {
+func (l *life) returned(e *exitStatus) {
 	switch server := l.game.server; {
 	case errors.Is(e.err, errPanicked):
 		l.end(failure{e.err.Error(), "", blame.Client})

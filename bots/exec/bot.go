@@ -24,7 +24,7 @@ type bot struct {
 	life    participant.Life
 	link    link
 	account *account
-	mailbox mailbox
+	inbox   inbox
 	status  driver.Status
 	vitals
 
@@ -64,7 +64,7 @@ func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) dr
 func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	return &bot{
 		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
-		account: g.directory.open(config.Number, config.Recorder, life.Wake), mailbox: mailbox{wake: life.Wake},
+		account: g.directory.open(config.Number, config.Recorder, life.Wake), inbox: inbox{wake: life.Wake},
 		vitals: newVitals(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}
 }
@@ -99,15 +99,15 @@ func (b *bot) Advance(now time.Duration) {
 	if now >= b.pulseAt {
 		b.pulseAt = now + b.game.options.Schema.tick()
 	}
-	mail := b.mailbox.collect()
+	news := b.inbox.collect()
 	b.account.record()
-	b.plan(now, mail.view)
-	b.connect(now, mail)
+	b.plan(now, news.view)
+	b.connect(now, news)
 	b.notePeer()
-	if mail.joined || !b.game.protocol.linked() && !b.announces() {
+	if news.joined || !b.game.protocol.linked() && !b.announces() {
 		b.join(now)
 	}
-	b.saidLeft = b.saidLeft || mail.left
+	b.saidLeft = b.saidLeft || news.left
 	b.review(now)
 }
 
@@ -158,13 +158,13 @@ func (b *bot) notePeer() {
 func (b *bot) announces() bool { return b.group.holdsMany() || b.group.options.JoinedWhen != "" }
 
 // connect leads the bot's link to the server that the client last named.
-func (b *bot) connect(now time.Duration, m mail) {
-	if m.connect != "" && b.endpoint != nil && m.connect != b.endpoint.address() {
-		b.wanted = m.connect
+func (b *bot) connect(now time.Duration, n news) {
+	if n.connect != "" && b.endpoint != nil && n.connect != b.endpoint.address() {
+		b.wanted = n.connect
 	}
-	if m.found != nil {
+	if n.found != nil {
 		b.lookingUp = false
-		b.lead(now, *m.found)
+		b.lead(now, *n.found)
 	}
 	if b.wanted == "" || b.lookingUp {
 		return
@@ -177,7 +177,7 @@ func (b *bot) connect(now time.Duration, m mail) {
 	b.lookingUp = true // A name server may be slow.
 	b.game.realtime.running.Go(func() {
 		found := b.game.find(name)
-		b.mailbox.post(func(m *mail) { m.found = &found })
+		b.inbox.post(func(n *news) { n.found = &found })
 	})
 }
 

@@ -26,7 +26,7 @@ type client struct {
 // A member is a bot's latest life in a client.
 type member struct {
 	account *account
-	mailbox *mailbox
+	inbox   *inbox
 	// stopped is set once the client has been told to end the life, and gone once the life is over.
 	stopped, gone bool
 	// owesLeft says that the client has yet to confirm the end of this life or an earlier one.
@@ -39,12 +39,12 @@ func (g *game) seat(b *bot, address string) *client {
 	number, block := b.config.Number, g.blockOf(b.config.Number, g.run.BotsPerServer)
 	g.mu.Lock()
 	c := g.clients[block]
-	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.ending.Load() != nil
+	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.exitStatus.Load() != nil
 	if isNew {
 		c = g.newClient(b, block)
 		g.clients[block] = c
 	}
-	c.admit(number, &member{account: b.account, mailbox: &b.mailbox})
+	c.admit(number, &member{account: b.account, inbox: &b.inbox})
 	if isNew {
 		c.start(g.runnerFor(b.server), c.values(b, address))
 	}
@@ -137,7 +137,7 @@ func (c *client) wakeAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range c.members {
-		m.mailbox.wake()
+		m.inbox.wake()
 	}
 }
 
@@ -155,7 +155,7 @@ func (c *client) memberNamed(name string) *member {
 func (c *client) awaited() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.members[c.first].mailbox.post(func(m *mail) { m.joined = true })
+	c.members[c.first].inbox.post(func(n *news) { n.joined = true })
 }
 
 func (c *client) samples(b batch) bool {
@@ -182,7 +182,7 @@ func (c *client) message(r record) *rejection {
 		if _, _, err := net.SplitHostPort(string(r.Connect)); err != nil {
 			return &rejection{causeBadValue, `"connect" takes HOST:PORT`}
 		}
-		if problem := c.post(string(cmp.Or(r.Bot, r.Joined)), func(m *mail) { m.connect = string(r.Connect) }); problem != nil {
+		if problem := c.post(string(cmp.Or(r.Bot, r.Joined)), func(n *news) { n.connect = string(r.Connect) }); problem != nil {
 			return problem
 		}
 	}
@@ -192,7 +192,7 @@ func (c *client) message(r record) *rejection {
 		if m := c.memberNamed(string(r.Joined)); m != nil && !m.stopped {
 			m.owesLeft = false
 		}
-		return c.post(string(r.Joined), func(m *mail) { m.joined = true })
+		return c.post(string(r.Joined), func(n *news) { n.joined = true })
 	case r.Left != "":
 		return c.takeLeft(string(r.Left))
 	}
@@ -207,7 +207,7 @@ func (c *client) takeView(r record) *rejection {
 	for i := range view.Events {
 		view.Events[i].Time = c.runner.now()
 	}
-	return c.post(cmp.Or(string(r.Bot), bot), func(m *mail) { m.view = supersede(m.view, view) })
+	return c.post(cmp.Or(string(r.Bot), bot), func(n *news) { n.view = supersede(n.view, view) })
 }
 
 func (c *client) takeLeft(bot string) *rejection {
@@ -219,17 +219,17 @@ func (c *client) takeLeft(bot string) *rejection {
 		}
 		m.stopped = true
 	}
-	return c.post(bot, func(m *mail) { m.left = true })
+	return c.post(bot, func(n *news) { n.left = true })
 }
 
-// post passes mail to the bot that a line names. c.mu must be held.
-func (c *client) post(bot string, write func(*mail)) *rejection {
+// post passes news to the bot that a line names. c.mu must be held.
+func (c *client) post(bot string, write func(*news)) *rejection {
 	m := c.memberNamed(bot)
 	if m == nil {
 		return &rejection{causeBadValue, `it must give the number of a bot that this process was told to start, as "bot": 7 or "joined": 7`}
 	}
 	if !m.gone {
-		m.mailbox.post(write)
+		m.inbox.post(write)
 	}
 	return nil
 }

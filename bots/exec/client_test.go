@@ -49,7 +49,7 @@ func TestNoticesAndViewsReachTheirBots(t *testing.T) {
 	b := newBench(t, 3).print(`[net] {"joined": 0} {"left": 1}` + "\n" + `{"connect": "localhost:7777", "bot": 2}` + "\n" +
 		`{"view": {"self": {"id": 5}}, "bot": 0}{"view": {"self": {"id": 6}, "bot": 2}}`)
 	first, second, third := b.boxes[0].collect(), b.boxes[1].collect(), b.boxes[2].collect()
-	if !first.joined || first.left || first.view.Self.ID != 5 || second != (mail{left: true}) || third.connect != "localhost:7777" || third.view.Self.ID != 6 {
+	if !first.joined || first.left || first.view.Self.ID != 5 || second != (news{left: true}) || third.connect != "localhost:7777" || third.view.Self.ID != 6 {
 		t.Errorf("got %+v, %+v and %+v", first, second, third)
 	}
 	b.print(`{"joined": 3}` + "\n" + `{"connect": "localhost:7777"}` + "\n" + `{"view": {"self": {}}}`)
@@ -61,8 +61,8 @@ func TestNoticesAndViewsReachTheirBots(t *testing.T) {
 func TestALateLeftDoesNotEndTheNextLife(t *testing.T) {
 	b := newBench(t, 2)
 	b.release(0, false)
-	next := mailbox{wake: func() {}}
-	b.admit(0, &member{mailbox: &next})
+	next := inbox{wake: func() {}}
+	b.admit(0, &member{inbox: &next})
 	b.print(`{"left": 0}`)
 	if next.collect().left {
 		t.Error("the last life's left ended the next")

@@ -57,7 +57,7 @@ type bench struct {
 	*client
 	fake    fakeRunner
 	tapes   []tape
-	boxes   []mailbox
+	boxes   []inbox
 	unowned tape
 }
 
@@ -72,12 +72,12 @@ func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 	if err != nil {
 		tb.Skipf("the pattern is refused: %v", err)
 	}
-	b := &bench{tapes: make([]tape, bots), boxes: make([]mailbox, bots)}
+	b := &bench{tapes: make([]tape, bots), boxes: make([]inbox, bots)}
 	g.run.Recorder = func(string, int) metric.Recorder { return &b.unowned }
 	b.client = g.newClient(&bot{group: gr}, 0)
 	for i := range bots {
 		b.boxes[i].wake = func() {}
-		b.admit(i, &member{account: g.directory.open(i, &b.tapes[i], func() {}), mailbox: &b.boxes[i]})
+		b.admit(i, &member{account: g.directory.open(i, &b.tapes[i], func() {}), inbox: &b.boxes[i]})
 	}
 	b.start(&b.fake, values{})
 	return b
@@ -228,14 +228,14 @@ func (b *bench) checkAccepted(t *testing.T) {
 		}
 	}
 	for i := range b.boxes {
-		mail := b.boxes[i].collect()
-		if _, _, err := net.SplitHostPort(mail.connect); err != nil && mail.connect != "" {
-			t.Errorf("accepted the server %q", mail.connect)
+		news := b.boxes[i].collect()
+		if _, _, err := net.SplitHostPort(news.connect); err != nil && news.connect != "" {
+			t.Errorf("accepted the server %q", news.connect)
 		}
-		if mail.view == nil {
+		if news.view == nil {
 			continue
 		}
-		for _, e := range append(mail.view.Others, mail.view.Self) {
+		for _, e := range append(news.view.Others, news.view.Self) {
 			if e.Kind < 0 || e.Kind >= len(testSchema.Kinds) || len(e.Stats) > len(testSchema.Stats) {
 				t.Errorf("accepted %+v", e)
 			}

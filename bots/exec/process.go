@@ -64,14 +64,14 @@ type process struct {
 	printedAt atomic.Int64
 	// dismissed is set when it is told to end. What it reports after that is not
 	// of the run, and would swell the rates, so it is only tallied.
-	dismissed atomic.Bool
-	ending    atomic.Pointer[ending]
-	finished  atomic.Bool
-	onFinish  func()
+	dismissed  atomic.Bool
+	exitStatus atomic.Pointer[exitStatus]
+	finished   atomic.Bool
+	onFinish   func()
 }
 
-// An ending is how a process ended.
-type ending struct {
+// An exitStatus is how a process ended.
+type exitStatus struct {
 	how string
 	// clean is for exit status 0, and asked says that it had been told to end.
 	clean, asked bool
@@ -115,13 +115,13 @@ func (p *process) exit(err error, asked bool) {
 	if err != nil {
 		how = err.Error()
 	}
-	p.ending.Store(&ending{how: "exited (" + how + ")", clean: err == nil, asked: asked})
+	p.exitStatus.Store(&exitStatus{how: "exited (" + how + ")", clean: err == nil, asked: asked})
 }
 
 // failToStart takes the place of exit.
 func (p *process) failToStart(err error) {
 	p.keep([]byte(err.Error()))
-	p.ending.Store(&ending{how: "could not be started"})
+	p.exitStatus.Store(&exitStatus{how: "could not be started"})
 }
 
 // finish reads the last lines of a process that has ended.

@@ -54,7 +54,7 @@ func (s *server) PID() int {
 	return s.pid
 }
 
-func (s *server) Exited() bool { return s.ending.Load() != nil }
+func (s *server) Exited() bool { return s.exitStatus.Load() != nil }
 
 // Admit does for a bot of another game what the server's own do by themselves.
 func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life) (collect func()) {
@@ -93,7 +93,7 @@ func (s *server) samples(b batch) bool {
 func (*server) message(record) *rejection { return nil }
 
 func (s *server) conclude() {
-	if e := s.ending.Load(); s.ready.Load() && !e.asked {
+	if e := s.exitStatus.Load(); s.ready.Load() && !e.asked {
 		s.report(s.speaker, strings.Replace(e.how, "exited", "exited during the run", 1), "It")
 	}
 	close(s.done)
@@ -101,7 +101,7 @@ func (s *server) conclude() {
 
 // hasFailed reports whether the server is gone too soon for a bot. It may end cleanly once the bot is leaving.
 func (s *server) hasFailed(leaving bool) bool {
-	e := s.ending.Load()
+	e := s.exitStatus.Load()
 	return e != nil && (!e.clean || !leaving)
 }
 
@@ -126,7 +126,7 @@ func (s *server) isReady() bool {
 }
 
 func (s *server) errExited() error {
-	return errors.New(s.speaker + " " + strings.Replace(s.ending.Load().how, "exited", "exited before it was ready", 1))
+	return errors.New(s.speaker + " " + strings.Replace(s.exitStatus.Load().how, "exited", "exited before it was ready", 1))
 }
 
 func (s *server) errNotReady() error {

@@ -70,7 +70,7 @@ func (b *bot) review(now time.Duration) {
 	case now >= b.endAt:
 		b.end(driver.Status{State: driver.Left}, false)
 	case b.endAt != driver.Never:
-	case b.client.ending.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
+	case b.client.exitStatus.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
 	case f != nil:
 		b.fail(f)
 	case b.stopAt == driver.Never && b.mayStop():
@@ -86,7 +86,7 @@ func (b *bot) mayStop() bool {
 	if b.leaveAt == driver.Never || b.endpoint == nil {
 		return b.leaveAt != driver.Never
 	}
-	serverDone := b.server != nil && b.server.ending.Load() != nil
+	serverDone := b.server != nil && b.server.exitStatus.Load() != nil
 	servedAt, _ := b.watchdog.LastServed()
 	return (servedAt >= b.leaveAt || serverDone) && b.watchdog.ClientSeenSince(b.leaveAt)
 }
@@ -109,7 +109,7 @@ func (b *bot) hasStopped(now time.Duration) bool {
 // diagnose tells what has gone wrong by now, if anything.
 func (b *bot) diagnose(now time.Duration) *fault {
 	stopping := b.stopAt != driver.Never
-	if e := b.client.ending.Load(); e != nil && !b.excuses(e) {
+	if e := b.client.exitStatus.Load(); e != nil && !b.excuses(e) {
 		if b.status.State == driver.Playing && b.watchdog.HungUp() {
 			return silenceFault(watchdog.ServerHungUp)
 		}
@@ -135,7 +135,7 @@ func (b *bot) diagnose(now time.Duration) *fault {
 }
 
 // excuses reports whether the client was free to end. One that holds many may, once it is told that they stop.
-func (b *bot) excuses(e *ending) bool {
+func (b *bot) excuses(e *exitStatus) bool {
 	return e.asked || b.stopAt != driver.Never && (b.saidLeft || e.clean && b.group.holdsMany())
 }
 

@@ -63,7 +63,7 @@ func (s story) play(t *testing.T) string {
 	}
 	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}, Path: new(path.Path)})
 	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
-	bench.members[0].mailbox, bench.group.options.StopTimeout = &b.mailbox, 2*time.Second
+	bench.members[0].inbox, bench.group.options.StopTimeout = &b.inbox, 2*time.Second
 	bench.print(s.says)
 
 	now, watched := time.Duration(0), false
@@ -71,7 +71,7 @@ func (s story) play(t *testing.T) string {
 		if now == s.at && s.then != nil {
 			s.then(bench, b)
 		}
-		if now < cmp.Or(s.clientUntil, time.Hour) && bench.ending.Load() == nil {
+		if now < cmp.Or(s.clientUntil, time.Hour) && bench.exitStatus.Load() == nil {
 			b.watchdog.Sent(path.Up, now)
 			b.watchdog.Delivered(path.Up, now)
 		}
@@ -87,7 +87,7 @@ func (s story) play(t *testing.T) string {
 		if now == 10*time.Second {
 			b.Leave(now)
 		}
-		if bench.dismissed.Load() && bench.ending.Load() == nil {
+		if bench.dismissed.Load() && bench.exitStatus.Load() == nil {
 			bench.exit(errors.New("signal: terminated"), true)
 			bench.finish()
 		}

@@ -85,6 +85,8 @@ type seat struct {
 	retryAt time.Duration
 	// movesAbout says that it has been sent to a server that the profile does not give it.
 	hasPlayed, movesAbout bool
+	// serverGone says that its server had exited when it began to leave, which a bot need not notice.
+	serverGone bool
 }
 
 // beginLife has a life start at the given time. Its bot is made at once, unless a setup comes first.
@@ -227,6 +229,7 @@ func (s *seat) leave() {
 	if s.stage == playing {
 		s.stopPlaying(min(s.now, s.limit, s.squad.worker.end))
 	}
+	s.serverGone = s.serverExited()
 	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+timeoutGrace
 	s.bot.Leave(s.now)
 	s.review()
@@ -242,6 +245,9 @@ func (s *seat) review() {
 		if mask := s.squad.worker.engine.config.Mask; mask != nil {
 			status.Reason, status.Hint = mask(status.Reason), mask(status.Hint)
 		}
+		if s.lostItsServer(status) {
+			status = driver.Status{State: driver.Dropped, Reason: "server exited"}
+		}
 		s.endLife(status, 0)
 	case status.State == driver.Playing && s.stage == joining && s.isTooLate():
 		s.turnBack()
@@ -252,6 +258,19 @@ func (s *seat) review() {
 			s.limit = min(s.limit, s.now+stay)
 		}
 	}
+}
+
+// lostItsServer reports whether a life that ends so was really ended by its server's exit.
+func (s *seat) lostItsServer(status driver.Status) bool {
+	if status.State == driver.Left {
+		return s.serverGone && s.joined != driver.Never
+	}
+	return status.Reason == driver.TimedOut && s.serverExited()
+}
+
+// serverExited reports whether the bot plays on a server that the run has started, and that has ended.
+func (s *seat) serverExited() bool {
+	return s.process != nil && s.path.Target() == s.server && s.process.Exited()
 }
 
 // isTooLate reports whether the run has ended while the bot was kept waiting. One that began just before the end was not.

@@ -22,6 +22,26 @@ func Gated(results ...*Result) []Figure {
 	all := metricsOf(results)
 	figures := all.inRole(func(roles metric.Roles) Stat { return roles.Gate })
 	slices.SortStableFunc(figures, func(a, b Figure) int { return cmp.Compare(all[a.Metric].Kind, all[b.Metric].Kind) })
+	var gated []Figure
+	for _, f := range figures {
+		gated = append(gated, unspread(f, results)...)
+	}
+	return gated
+}
+
+// unspread gives a figure for each group that has it, if that of the whole is spread over others too.
+func unspread(f Figure, results []*Result) (figures []Figure) {
+	i := slices.IndexFunc(results, func(r *Result) bool {
+		return r.Metrics[f.Metric] != nil && r.Run.Lacks(f) == "" && r.doubtSpread(f) != ""
+	})
+	if i < 0 {
+		return []Figure{f}
+	}
+	for _, f.Group = range results[i].Run.Groups {
+		if results[i].Run.Lacks(f) == "" {
+			figures = append(figures, f)
+		}
+	}
 	return figures
 }
 

@@ -27,7 +27,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
 		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
-			Driver: t.driverName(), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
+			Driver: strings.Join(t.drivers(), "+"), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
 			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence, NoDigest: t.lineup.NoDigest,
 			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
 		},
@@ -45,6 +45,9 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		outcome.Run.LongestStall, played.CanCarry = 0, 0 // They were measured by the bubble's clock.
 		outcome.Notes = append(outcome.Notes, "this run has no digest: "+t.lineup.NoDigest)
 	}
+	if len(t.drivers()) > 1 {
+		outcome.Warnings = append(outcome.Warnings, "the whole run's figures per bot are spread over all bots, even those whose driver does not measure them: read them by group")
+	}
 	if epoch := s.clock.Epoch(); epoch != nil {
 		outcome.Run.Started = epoch.Wall
 	}
@@ -55,15 +58,14 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, played.Collectors)...), nil
 }
 
-// driverName names all whose bots play, as in arena+exec.
-func (t *Test) driverName() string {
-	var names []string
+// drivers names those whose bots play.
+func (t *Test) drivers() (names []string) {
 	for _, g := range t.profile.Groups {
 		if name := cmp.Or(g.Driver, t.profile.Driver); g.Bots > 0 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	return strings.Join(names, "+")
+	return names
 }
 
 // roughly rounds down to two significant digits, and to at least 1.

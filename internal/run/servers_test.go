@@ -1,6 +1,8 @@
 package run
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +79,14 @@ func TestCoresPlayAProgramOnTheVirtualClockAndRepeat(t *testing.T) {
 	}
 }
 
+func TestCoresAreDroppedByAServerThatExits(t *testing.T) {
+	const server = `[python3, -c, "import os, runpy, threading; threading.Timer(%v, os._exit, [1]).start(); runpy.run_path('echo.py')", "{port}", udp]`
+	for _, seconds := range []float64{1.5, 1.95} {
+		res := ranMixed(t, Options{}, onEchoPy+"bots: 2", "options.server="+fmt.Sprintf(server, seconds))
+		expectVerdict(t, res, result.Fail, "server exited")
+	}
+}
+
 const withPrograms = onEchoPy + `
 groups:
   cheap: {bots: 5}
@@ -87,7 +97,7 @@ groups:
     options:
       command: ` + pingPy + `
       metrics: [rtt]
-      custom_metrics: {pings: {kind: counter}}
+      custom_metrics: {pings: {kind: counter, roles: {gate: rate}}, reconnects: {kind: counter}}
       patterns: [{match: rtt, metric: pings}]
 `
 
@@ -100,6 +110,9 @@ func TestGroupsOfTwoDriversShareAServerAndAreReportedApart(t *testing.T) {
 		if res.Doubt(f) == "" {
 			t.Errorf("%s passes for measured", f)
 		}
+	}
+	if gated := fmt.Sprint(result.Gated(res)); !strings.Contains(gated, "pings{group=real}.rate") || strings.Contains(gated, "pings.rate") {
+		t.Errorf("compare would fail on %s", gated)
 	}
 	if res.Run.Driver != "echo+exec" {
 		t.Errorf("the driver is given as %s", res.Run.Driver)
@@ -123,6 +136,7 @@ func TestAMixThatCannotWorkIsRefused(t *testing.T) {
 	for setting, want := range map[string]string{
 		"thresholds=[shots.rate < 1]":                            `driver exec does not measure shots for the group "real": select a group that has it, as in shots{group=cheap}.rate`,
 		`thresholds=["pings{group=cheap}.count < 1"]`:            `driver echo does not measure pings for the group "cheap"`,
+		"thresholds=[reconnects.count == 0]":                     `does not measure reconnects for the group "cheap"`,
 		"options.command=[python3]":                              `unknown key "command"`,
 		"groups.real.driver=exe":                                 `unknown driver "exe": did you mean "exec"?`,
 		"groups.real.options.server=[python3]":                   "move options.server to the profile's own options",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -118,7 +119,7 @@ func (s *session) play(ctx context.Context) (engine.Outcome, error) {
 func (s *session) engineConfig() engine.Config {
 	t, o := s.test, s.options
 	config := engine.Config{
-		Roster: t.roster, Matches: s.matches, Driver: t.driverName(), Lineup: t.lineup, Fleet: s.fleet, Plugins: s.plugins, Targets: &s.targets,
+		Roster: t.roster, Matches: s.matches, Driver: strings.Join(t.drivers(), " or "), Lineup: t.lineup, Fleet: s.fleet, Plugins: s.plugins, Targets: &s.targets,
 		Clock: &s.clock, Workers: o.workers(), Ready: s.awaitStart,
 		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), LeaveOut: s.shared.leaveOut, Profiler: o.Profiler, Tracer: s.tracer,
 	}

@@ -45,9 +45,9 @@ type Lineup struct {
 
 type member struct {
 	Member
-	// metrics names its part of the lineup's, and customIDs gives the lineup's IDs for its own.
-	metrics   []string
-	customIDs []metric.ID
+	// standard and custom name its part of the lineup's metrics, and customIDs gives the lineup's IDs for its own.
+	standard, custom []string
+	customIDs        []metric.ID
 }
 
 // NewLineup fits the members to a shape, and starts nothing. The first brings

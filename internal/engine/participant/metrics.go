@@ -35,7 +35,7 @@ func (l *Lineup) addMetrics(m *member) error {
 		if id >= metric.Custom(0) {
 			return fmt.Errorf("lists %d as a standard metric, and there is none with that ID", id)
 		}
-		m.metrics = append(m.metrics, result.NameOf(id))
+		m.standard = append(m.standard, result.NameOf(id))
 	}
 
 	ofOthers := all.Custom
@@ -46,7 +46,7 @@ func (l *Lineup) addMetrics(m *member) error {
 		} else if !sameMetric(d, ofOthers[i]) {
 			return fmt.Errorf("has a metric %s whose kind, unit, base or causes are not those of another driver's: rename one", units.Quote(d.Name))
 		}
-		m.metrics, m.customIDs = append(m.metrics, d.Name), append(m.customIDs, metric.Custom(i))
+		m.custom, m.customIDs = append(m.custom, d.Name), append(m.customIDs, metric.Custom(i))
 	}
 	if len(ofOthers) == 0 {
 		m.customIDs = nil // The lineup's are its own.
@@ -74,6 +74,14 @@ func (m *member) translate(to metric.Recorder) metric.Recorder {
 	})
 }
 
+// measures reports whether a metric is one of a member's. A game's own may have taken the name of one that loadbot would measure for others.
+func (l *Lineup) measures(m *member, name string) bool {
+	if slices.ContainsFunc(l.Metrics.Custom, func(d metric.Definition) bool { return d.Name == name }) {
+		return slices.Contains(m.custom, name)
+	}
+	return slices.Contains(m.standard, name)
+}
+
 // divide parts the groups that play by whether they have figures of a metric.
 func (l *Lineup) divide(has func(m *member, group string) bool) (with, without []string) {
 	for _, group := range l.Groups {
@@ -90,7 +98,7 @@ func (l *Lineup) divide(has func(m *member, group string) bool) (with, without [
 
 // ofAllGroups reports whether a metric is no one game's, so that it covers all groups alike.
 func (l *Lineup) ofAllGroups(name string) bool {
-	return !slices.ContainsFunc(l.members, func(m *member) bool { return slices.Contains(m.metrics, name) }) ||
+	return !slices.ContainsFunc(l.members, func(m *member) bool { return l.measures(m, name) }) ||
 		slices.ContainsFunc(l.ServerMetrics, func(id metric.ID) bool { return result.NameOf(id) == name })
 }
 
@@ -98,10 +106,10 @@ func (l *Lineup) ofAllGroups(name string) bool {
 // Its rate would be spread over that group's bots, and a rule would pass on their silence.
 func (l *Lineup) CheckFigure(f result.Figure) error {
 	name := result.SourceOf(f.Metric)
-	if l.ofAllGroups(name) || l.ServersRecord && slices.Contains(l.members[0].metrics, name) {
+	if l.ofAllGroups(name) || l.ServersRecord && l.measures(l.members[0], name) {
 		return nil
 	}
-	with, without := l.divide(func(m *member, _ string) bool { return slices.Contains(m.metrics, name) })
+	with, without := l.divide(func(m *member, _ string) bool { return l.measures(m, name) })
 	if f.Group != "" {
 		without = slices.DeleteFunc(without, func(group string) bool { return group != f.Group })
 	}
@@ -125,7 +133,7 @@ func (l *Lineup) joinEvidence(found []Findings) result.Evidence {
 	all := result.Evidence{Incomplete: map[string]string{}}
 	var names, unmatched []string
 	for i, f := range found {
-		names, unmatched = append(names, l.members[i].metrics...), append(unmatched, f.Evidence.Unmatched...)
+		names, unmatched = slices.Concat(names, l.members[i].standard, l.members[i].custom), append(unmatched, f.Evidence.Unmatched...)
 		all.Rejected, all.OwnClock = append(all.Rejected, f.Evidence.Rejected...), all.OwnClock || f.Evidence.OwnClock
 		maps.Copy(all.Incomplete, f.Evidence.Incomplete)
 	}
@@ -135,7 +143,7 @@ func (l *Lineup) joinEvidence(found []Findings) result.Evidence {
 		}
 		with, without := l.divide(func(m *member, group string) bool {
 			evidence := &found[slices.Index(l.members, m)].Evidence
-			return slices.Contains(m.metrics, name) && evidence.Lacks(result.Figure{Metric: name, Group: group}) == ""
+			return l.measures(m, name) && evidence.Lacks(result.Figure{Metric: name, Group: group}) == ""
 		})
 		lacks := []string{name}
 		if len(with) > 0 {

@@ -11,8 +11,8 @@ import (
 // maxEvents bounds those that wait for a bot that is behind.
 const maxEvents = 256
 
-// mail is what has happened to a bot since it last looked.
-type mail struct {
+// news is what has happened to a bot since it last looked.
+type news struct {
 	// view is the newest, with the events of those that it replaced.
 	view *play.View
 	// joined and left are the client's own word.
@@ -29,24 +29,24 @@ type lookup struct {
 	err    error
 }
 
-// A mailbox passes mail from any goroutine to one life of a bot.
-type mailbox struct {
+// An inbox passes news from any goroutine to one life of a bot.
+type inbox struct {
 	wake func()
 	mu   sync.Mutex
-	mail mail
+	news news
 }
 
-func (m *mailbox) post(write func(*mail)) {
-	m.mu.Lock()
-	write(&m.mail)
-	m.mu.Unlock()
-	m.wake()
+func (in *inbox) post(write func(*news)) {
+	in.mu.Lock()
+	write(&in.news)
+	in.mu.Unlock()
+	in.wake()
 }
 
-func (m *mailbox) collect() (read mail) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	read, m.mail = m.mail, mail{}
+func (in *inbox) collect() (read news) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	read, in.news = in.news, news{}
 	return read
 }
 
