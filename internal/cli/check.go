@@ -64,7 +64,8 @@ func (a *app) trySetup(ctx context.Context, test *run.Test) error {
 		Failure string   `json:"failure,omitempty"`
 	}
 	err := test.TrySetup(ctx, func(line string) {
-		if trial.Lines = append(trial.Lines, line); !a.json {
+		trial.Lines = append(trial.Lines, line)
+		if !a.json {
 			fmt.Fprintln(a.stdout, line)
 		}
 	})

@@ -64,12 +64,14 @@ func (a *app) finish(ctx context.Context, err error) int {
 		code = exitError
 	}
 	if lost := a.stdout.failure(); lost != nil {
-		if code = exitError; !errors.Is(err, lost) {
+		code = exitError
+		if !errors.Is(err, lost) {
 			err = errors.Join(err, fmt.Errorf("the output is incomplete: %w", lost))
 		}
 	}
 	if ctx.Err() != nil {
-		if code = exitInterrupt; errors.Is(context.Cause(ctx), errTerminated) {
+		code = exitInterrupt
+		if errors.Is(context.Cause(ctx), errTerminated) {
 			code = exitTerminated
 		}
 		if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) {

@@ -27,7 +27,8 @@ type flagHelp struct {
 func describeCommand(cmd *cobra.Command) commandHelp {
 	help := commandHelp{Command: cmd.CommandPath(), Usage: cmd.UseLine(), Aliases: cmd.Aliases, Summary: cmd.Short, Flags: []flagHelp{}}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if _, summary := pflag.UnquoteUsage(f); !f.Hidden && f.Name != "help" {
+		_, summary := pflag.UnquoteUsage(f)
+		if !f.Hidden && f.Name != "help" {
 			help.Flags = append(help.Flags, flagHelp{f.Name, f.Shorthand, f.Value.Type(), f.DefValue, summary})
 		}
 	})

@@ -99,7 +99,8 @@ func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (s
 		return "", nil
 	}
 	text, err := hunt.Profile(base, f, cmp.Or(c.out, "."))
-	if f.Profile = string(text); err != nil || c.out == "" {
+	f.Profile = string(text)
+	if err != nil || c.out == "" {
 		return "", err
 	}
 	return shell.Path(path), c.save(report.Bytes(hunt.ProfileName, text))

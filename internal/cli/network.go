@@ -45,7 +45,8 @@ the output of ping or mtr. Nothing is sent on a real network.`,
 		}
 		measure := survey.Measure
 		if flags.protocol == "tcp" {
-			if measure = survey.MeasureStream; plan.Size == 0 {
+			measure = survey.MeasureStream
+			if plan.Size == 0 {
 				return badInput(errors.New("--size 0: a message over TCP has 1 byte or more"))
 			}
 		}

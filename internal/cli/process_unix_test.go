@@ -18,7 +18,8 @@ func runInto(t *testing.T, out *os.File, args ...string) (code int, stderr strin
 	var said bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), "loadbot", args...)
 	cmd.Stdout, cmd.Stderr = out, &said
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
 	return cmd.ProcessState.ExitCode(), said.String()
@@ -74,7 +75,8 @@ func TestOneSignalEndsTheWaitForAProfile(t *testing.T) {
 		if err := cmd.Process.Signal(signal); err != nil {
 			t.Fatal(err)
 		}
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != want {
+		err = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != want {
 			t.Errorf("%v: got %v, want %d", signal, err, want)
 		}
 		writer.Close()

@@ -107,7 +107,8 @@ func (c *runCommand) options() (options run.Options, err error) {
 			return options, fmt.Errorf("--shard: %w", err)
 		}
 	}
-	if options.AbortOnFail = c.abortOnFail; c.abortOnFail && c.given("shard") {
+	options.AbortOnFail = c.abortOnFail
+	if c.abortOnFail && c.given("shard") {
 		return options, errors.New("--abort-on-fail cannot go with --shard, since rules are judged on the whole run: leave one of them out")
 	}
 	if c.given("start-at") {

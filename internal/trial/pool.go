@@ -31,7 +31,8 @@ func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(do
 			return err
 		}
 		runs = append(runs, res)
-		if progress(len(runs), len(trials)); res.Partial {
+		progress(len(runs), len(trials))
+		if res.Partial {
 			return errPartial
 		}
 		return nil

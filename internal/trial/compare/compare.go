@@ -192,7 +192,8 @@ func (c *Comparison) doubtTester(p pair) {
 
 func (c *Comparison) warn(p pair) {
 	warn := func(format string, args ...any) { c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...)) }
-	if runs := min(c.Old.Runs, c.New.Runs); max(c.Old.Runs, c.New.Runs) < seedsToShowNoise {
+	runs := min(c.Old.Runs, c.New.Runs)
+	if max(c.Old.Runs, c.New.Runs) < seedsToShowNoise {
 		warn("one or two seeds do not show the noise, so a count is only held against chance, and for the rest the tolerance alone decides; `loadbot run --seeds 20` shows it")
 	} else if slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Outcome == Noise }) {
 		warn("a change beyond the tolerance may be only noise: more than %d seeds a side would tell", runs)

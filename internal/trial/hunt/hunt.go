@@ -105,7 +105,8 @@ func (h *hunt) explore(ctx context.Context) {
 	// A limit that breaks has two sides to confirm, and may have to retreat.
 	confirming := 0
 	for _, l := range h.limits {
-		if confirming += h.fresh.Count; l.breaks != nil {
+		confirming += h.fresh.Count
+		if l.breaks != nil {
 			confirming += 3 * h.fresh.Count
 		}
 	}
@@ -133,13 +134,15 @@ func (h *hunt) shrink(ctx context.Context) []*failure {
 	h.begin(finding.Shrinking, end-min((end-len(h.outcomes))/3, runsToSimplify))
 	for _, f := range failures {
 		// Once one key is enough, the others get only the runs that simplifying will not need.
-		if f.reduce(ctx); len(f.varied()) == 1 {
+		f.reduce(ctx)
+		if len(f.varied()) == 1 {
 			h.until = min(h.until, end-runsToSimplify)
 		}
 	}
 	failures = h.distinct(failures)
 	mildest := failures[0]
-	if h.begin(finding.Shrinking, end); len(mildest.varied()) > 0 {
+	h.begin(finding.Shrinking, end)
+	if len(mildest.varied()) > 0 {
 		mildest.simplify(ctx)
 	}
 	h.begin(finding.Confirming, h.budget)
@@ -217,7 +220,8 @@ func (h *hunt) describeFailure(f *failure) *finding.Failure {
 		Unfinished: f.unfinished,
 		Set:        append(h.trial(f.scenario).Settings, fmt.Sprint("seed=", f.seed)),
 	}
-	if described.Settings, described.Events = h.space.describe(f.scenario); f.duration > 0 {
+	described.Settings, described.Events = h.space.describe(f.scenario)
+	if f.duration > 0 {
 		described.Duration = units.FormatDuration(f.duration)
 	}
 	if keys := f.varied(); len(keys) == 1 {

@@ -64,7 +64,8 @@ func (h *hunt) findLimits(ctx context.Context) {
 func (h *hunt) orient(ctx context.Context) {
 	var ends []scenario
 	for k, key := range h.keys {
-		if ends = append(ends, h.alone(k, key.top(), h.base.Seed)); !key.isNetwork() {
+		ends = append(ends, h.alone(k, key.top(), h.base.Seed))
+		if !key.isNetwork() {
 			ends = append(ends, h.alone(k, 1, h.base.Seed))
 		}
 	}
@@ -106,7 +107,8 @@ func (h *hunt) confirmLimits(ctx context.Context) {
 				doubted[k] = nil
 			}
 		}
-		if h.tryAll(ctx, round...); round == nil {
+		h.tryAll(ctx, round...)
+		if round == nil {
 			return
 		}
 		for k, l := range doubted {

@@ -36,7 +36,8 @@ func TestPlantedFaultsAreFoundSoonerThanAtRandom(t *testing.T) {
 			}
 		}
 		t.Logf("%s: found and shrunk on %d of %d seeds, after %.0f runs against %.0f at random", fault, shrunk, seeds, float64(hunted)/seeds, float64(drawn)/seeds)
-		if allHunted, allDrawn = allHunted+hunted, allDrawn+drawn; shrunk < 9 {
+		allHunted, allDrawn = allHunted+hunted, allDrawn+drawn
+		if shrunk < 9 {
 			t.Errorf("%s: want %s on 9 seeds or more", fault, faults[fault].keys)
 		}
 	}
@@ -52,7 +53,8 @@ func runsAtRandom(ctx context.Context, p *Plan) int {
 	for !j.spent(ctx) {
 		s := scenario{seed: random.Uint64()}
 		for k, key := range p.keys {
-			if s.settings[k].level = key.levelAt(random.Float64()); key.isEvent() {
+			s.settings[k].level = key.levelAt(random.Float64())
+			if key.isEvent() {
 				s.settings[k].from = time.Duration(random.Int64N(int64(p.base.Duration - key.length(s.settings[k].level)))).Truncate(time.Millisecond)
 				s.settings[k].direction = direction(random.IntN(int(directions)))
 			}

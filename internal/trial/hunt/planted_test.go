@@ -107,7 +107,8 @@ func (b *plantedBot) Receive(now time.Duration, data []byte) {
 	switch b.fault {
 	case rttAndLoss:
 		b.shortestRTT = min(b.shortestRTT, now-b.Start-time.Duration(in.heard-1)*plantedTick)
-		if b.received = append(b.received, in.seq); in.seq%30 == 0 && in.seq > 180 {
+		b.received = append(b.received, in.seq)
+		if in.seq%30 == 0 && in.seq > 180 {
 			b.Recorder.Observe(metric.InputQueueDelay, now, metric.Ms(b.shortestRTT)*float64(b.lostAlone(in.seq-180, in.seq-40)))
 		}
 	case wrap:
@@ -141,7 +142,8 @@ func (m *plantedMatch) Deadline() time.Duration { return m.due }
 func (m *plantedMatch) Close(time.Duration)     {}
 
 func (m *plantedMatch) Advance(time.Duration) {
-	if m.due += plantedTick; m.client.IsValid() {
+	m.due += plantedTick
+	if m.client.IsValid() {
 		m.out.seq++
 		m.Send(m.client, m.out.bytes())
 	}
@@ -149,7 +151,8 @@ func (m *plantedMatch) Advance(time.Duration) {
 
 func (m *plantedMatch) Receive(_ time.Duration, from netip.AddrPort, data []byte) {
 	in, newest := readPlanted(data), m.out.heard
-	if m.stale++; in.heard > m.base || in.heard == 0 {
+	m.stale++
+	if in.heard > m.base || in.heard == 0 {
 		m.base, m.stale = in.heard, 0
 	}
 	switch {

@@ -52,7 +52,8 @@ func Profile(base *profiles.Profile, f *finding.Failure, dir string) ([]byte, er
 		return loaded.YAML()
 	}
 	// A hunt spells out each group's network, and leaves those with names unused.
-	if whole := slices.Clone(root.Content); take(root, "networks") != nil {
+	whole := slices.Clone(root.Content)
+	if take(root, "networks") != nil {
 		if _, err := meaning(); err != nil {
 			root.Content = whole
 		}
@@ -108,7 +109,8 @@ func realPath(path string) (string, error) {
 // take removes a key from a mapping, and gives its value or nil.
 func take(mapping *yaml.Node, key string) *yaml.Node {
 	for i := 0; i < len(mapping.Content); i += 2 {
-		if value := mapping.Content[i+1]; mapping.Content[i].Value == key {
+		value := mapping.Content[i+1]
+		if mapping.Content[i].Value == key {
 			mapping.Content = slices.Delete(mapping.Content, i, i+2)
 			return value
 		}
@@ -121,7 +123,8 @@ func take(mapping *yaml.Node, key string) *yaml.Node {
 func prune(mapping *yaml.Node, same func() bool) {
 	for i := len(mapping.Content) - 2; mapping.Kind == yaml.MappingNode && i >= 0; i -= 2 {
 		whole := mapping.Content
-		if mapping.Content = slices.Concat(whole[:i], whole[i+2:]); !same() {
+		mapping.Content = slices.Concat(whole[:i], whole[i+2:])
+		if !same() {
 			mapping.Content = whole
 			prune(whole[i+1], same)
 		}

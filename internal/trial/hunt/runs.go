@@ -154,7 +154,8 @@ func (j *journal) recheck(s scenario, seeds finding.Seeds, broke func(*outcome) 
 	var count finding.Recheck
 	for _, s := range onSeeds(s, seeds) {
 		if o := j.find(s); o.holds() || o.fails() {
-			if count.Seeds++; broke(o) {
+			count.Seeds++
+			if broke(o) {
 				count.Broke++
 			}
 		}

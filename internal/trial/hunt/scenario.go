@@ -110,7 +110,8 @@ func (sp space) describe(s scenario) (finding.Settings, map[string]finding.Event
 	settings, events := finding.Settings{}, map[string]finding.Event{}
 	for _, k := range s.varied() {
 		key, at := sp.keys[k], s.settings[k]
-		if settings[key.name] = key.ladder[at.level].value; key.isEvent() {
+		settings[key.name] = key.ladder[at.level].value
+		if key.isEvent() {
 			events[key.name] = finding.Event{From: units.FormatDuration(at.from), Direction: at.direction.String()}
 		}
 	}

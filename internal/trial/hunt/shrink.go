@@ -24,7 +24,8 @@ type failure struct {
 func (f *failure) become(ctx context.Context, scenarios ...scenario) bool {
 	for _, s := range scenarios {
 		o := f.hunt.try(ctx, s)
-		if f.unfinished = f.unfinished || o == nil; o.breaks(f.rule) && (f.unplayed || !o.unplayed) {
+		f.unfinished = f.unfinished || o == nil
+		if o.breaks(f.rule) && (f.unplayed || !o.unplayed) {
 			f.outcome = o
 			return true
 		}
@@ -37,7 +38,8 @@ func (f *failure) reduce(ctx context.Context) {
 	// With less of one key, another may turn out not to matter.
 	for last := (*outcome)(nil); f.outcome != last; {
 		last = f.outcome
-		if f.dropKeys(ctx); len(f.varied()) > 1 {
+		f.dropKeys(ctx)
+		if len(f.varied()) > 1 {
 			f.narrow(ctx)
 		}
 	}
@@ -113,7 +115,8 @@ func (f *failure) simplify(ctx context.Context) {
 			f.outcome = last
 		}
 	}
-	if f.hunt.until = until; f.outcome == before {
+	f.hunt.until = until
+	if f.outcome == before {
 		f.outcome = edge
 	}
 	for _, k := range f.varied() {
@@ -156,7 +159,8 @@ func (f *failure) events() (from, until time.Duration) {
 	first := true
 	for _, k := range f.varied() {
 		if key, at := f.hunt.keys[k], f.settings[k]; key.isEvent() {
-			if until = max(until, at.from+key.length(at.level)); first || at.from < from {
+			until = max(until, at.from+key.length(at.level))
+			if first || at.from < from {
 				from, first = at.from, false
 			}
 		}

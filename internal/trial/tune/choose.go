@@ -147,7 +147,8 @@ func (s *study) conclude(ranking []*entry) {
 func (s *study) warnOfDistortion() {
 	distorted := 0
 	for _, c := range s.sweep.Candidates {
-		if distorted += c.DistortedRuns; c.Confirmation != nil {
+		distorted += c.DistortedRuns
+		if c.Confirmation != nil {
 			distorted += c.Confirmation.DistortedRuns
 		}
 	}

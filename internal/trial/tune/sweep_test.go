@@ -256,7 +256,8 @@ func TestARunThatCannotBeDoneEndsTheSweep(t *testing.T) {
 	prepare := request.Prepare
 	request.Prepare = func(t trial.Trial) (trial.Test, error) {
 		test, err := prepare(t)
-		if fake := test.(fakerun.Test); t.Seed >= 3 {
+		fake := test.(fakerun.Test)
+		if t.Seed >= 3 {
 			fake.Err = broken
 			return fake, err
 		}

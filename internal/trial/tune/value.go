@@ -81,7 +81,8 @@ func extremes(values []finding.Value) (least, greatest int, ok bool) {
 			return 0, 0, false
 		}
 		q = q.Normal()
-		if amounts[i] = q.Amount; q.Amount.Sign() != 0 {
+		amounts[i] = q.Amount
+		if q.Amount.Sign() != 0 {
 			kinds[q.Unit] = true
 		}
 		if q.Amount.Cmp(amounts[least]) < 0 {
