@@ -168,7 +168,10 @@ func (l *life) start(now time.Duration) {
 // pulse comes every tick. The worker can be punctual while the goroutines wait
 // for a core, so a canary that has waited since the last pulse makes this frame late.
 func (l *life) pulse(now time.Duration) {
-	if l.samples.Flush(l.config.Recorder); l.overflowed.Load() {
+	if l.samples.Flush(l.config.Recorder) > 0 {
+		l.Path.Watchdog.Alive(now)
+	}
+	if l.overflowed.Load() {
 		l.game.run.Abort(fmt.Errorf("a bot recorded over %d samples in a tick, so some are missing", participant.SamplesMax))
 	}
 	tick := l.game.settings.Server.Tick

@@ -62,6 +62,8 @@ type process struct {
 	startedAt time.Duration
 	// printedAt is the time of its last line.
 	printedAt atomic.Int64
+	// starved sums the time for which a client has waited long for a core.
+	starved atomic.Int64
 	// dismissed is set when it is told to end. What it reports after that is not
 	// of the run, and would swell the rates, so it is only tallied.
 	dismissed  atomic.Bool

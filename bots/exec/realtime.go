@@ -77,6 +77,9 @@ func (r *realtimeRunner) run(ctx context.Context, p *process, input <-chan []byt
 	if stdin != nil {
 		helpers.Go(func() { feed(stdin, input, running.Exited()) })
 	}
+	if _, isClient := p.listener.(*client); isClient {
+		helpers.Go(func() { p.followStarvation(running) })
+	}
 	if p.log != nil {
 		helpers.Go(func() { follow(p.log, running.Exited()) })
 	}

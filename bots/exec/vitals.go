@@ -25,7 +25,9 @@ type vitals struct {
 	// The bot is told to leave at leaveAt. Once both ends have shown that they are
 	// still there, it tells the client at stopAt, and is gone at endAt.
 	leaveAt, stopAt, endAt time.Duration
-	saidLeft               bool
+	// starved is as much of the client's starvation as has been dealt with.
+	starved  time.Duration
+	saidLeft bool
 	// fault, unless nil, ends the life.
 	fault *fault
 	// culprit is set once it has ended badly.
@@ -66,6 +68,7 @@ func (b *bot) join(now time.Duration) {
 // review moves the life on, or ends it.
 func (b *bot) review(now time.Duration) {
 	b.watchdog.Alive(time.Duration(b.client.printedAt.Load()))
+	b.reportStarvation()
 	switch f := b.diagnose(now); {
 	case now >= b.endAt:
 		b.end(driver.Status{State: driver.Left}, false)

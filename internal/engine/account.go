@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -176,6 +177,9 @@ func (s *seat) blameLoss(status driver.Status) (advise bool) {
 		return true
 	}
 	w := s.squad.worker
+	if s.stage == playing {
+		s.stopPlaying(min(s.now, w.end))
+	}
 	span, sure := s.path.Watchdog.Silence(s.started, s.now)
 	if span.Length() > watchdog.Noticeable && span.Outside(w.stallsSince(span.From)) < span.Length()/2 {
 		return false // The bot's time ran out while the tester stood still.
@@ -185,13 +189,16 @@ func (s *seat) blameLoss(status driver.Status) (advise bool) {
 		culprit = bot.Culprit()
 	}
 	reason := " (" + units.Printable(status.Reason) + ")"
-	switch silent := status.Reason == driver.TimedOut || status.Reason == driver.NoAnswer; {
+	stalledByOther := slices.ContainsFunc(s.account.open, func(stall watchdog.Stall) bool { return stall.Party != blame.Client })
+	switch silent := slices.Contains([]string{driver.TimedOut, driver.NoAnswer, watchdog.ClientHung}, status.Reason); {
 	case s.bot == nil:
 		span.Party, span.Text = blame.Server, "a bot's setup failed"+reason
-	case silent && s.path.Watchdog.HasSent():
-	case culprit == blame.Client && (!sure || span.Party == blame.Client || span.Party.IsLink() && span.Length() <= watchdog.Noticeable):
+	case culprit == blame.Client && stalledByOther:
+		return true // It gave up on that.
+	case silent, sure && culprit != blame.Server:
+	case culprit == blame.Client:
 		span.Party, span.Text = blame.Client, "the client gave up"+reason
-	case culprit == blame.Server || !sure:
+	case culprit == blame.Server || span.Party == blame.Server:
 		span.Party, span.Text = blame.Server, "the server refused or dropped bots"+reason
 	}
 	w.blame.Add(span, s.number)

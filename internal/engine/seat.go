@@ -135,7 +135,7 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 	if s.tracer != nil {
 		config.Path = s.tracer.Path
 	}
-	life := participant.Life{Group: s.group.Name, Path: &s.path, Process: s.process, Wake: s.wake}
+	life := participant.Life{Group: s.group.Name, Path: &s.path, Process: s.process, Wake: s.wake, Starved: s.starved}
 	if s.process != nil {
 		s.collect = s.process.Admit(s.number, config.Recorder, life)
 	}

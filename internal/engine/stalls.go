@@ -5,6 +5,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 )
 
@@ -20,9 +21,23 @@ func (w *worker) noteStall(s *seat, stall blame.Interval) {
 		w.stalls = append(w.stalls, stall)
 	}
 	stall.Until += recovery + s.path.Watchdog.RoundTrip()
-	if w.collector.LeaveOut(stall) {
-		w.engine.config.LeaveOut(stall)
+	w.leaveOut(stall)
+}
+
+func (w *worker) leaveOut(span blame.Interval) {
+	if w.collector.LeaveOut(span) {
+		w.engine.config.LeaveOut(span)
 	}
+}
+
+// starved counts a client's wait for a core as late frames. The samples of that time have been taken
+// already, but a machine that is short of cores stays so, and those of the next period are left out.
+func (s *seat) starved(waited, period time.Duration) {
+	w := s.squad.worker
+	s.recorder.Count(metric.BotFrames, s.now, int(waited/s.tick))
+	s.recorder.Count(metric.FramesLate, s.now, int(waited/s.tick))
+	s.blame(blame.Span{Party: blame.Tester, Interval: blame.Interval{From: max(s.now-period, 0), Until: s.now}, Text: "the clients waited for a core"})
+	w.leaveOut(blame.Interval{From: s.now, Until: s.now + period + recovery})
 }
 
 // stallsSince lists the worker's that lasted until then or later.
@@ -41,7 +56,7 @@ func (w *worker) blameStalls() {
 	}
 	spans := make([]blame.Span, len(w.stalls))
 	for i, stall := range w.stalls {
-		spans[i] = blame.Span{Party: blame.Tester, Interval: stall, Text: "the tester fell behind"}
+		spans[i] = blame.Span{Party: blame.Tester, Interval: stall, Text: blame.FellBehind}
 	}
 	for _, span := range blame.Merge(spans, func(s *blame.Span) *blame.Span { return s }, func(*blame.Span, blame.Span) {}) {
 		w.blame.Add(span, bots...)

@@ -110,7 +110,7 @@ func (s *streamObserver) Transmitted(t tcp.Transmission) {
 	if t.Again {
 		p.recorder.CountCause(metric.Retransmissions, t.At, directionNames[t.Direction], 1)
 	}
-	p.Watchdog.Transmitted(t.Direction, t.At, t.Drop)
+	p.Watchdog.Transmitted(t)
 	if t.Drop != 0 {
 		p.noteDrop(t.At, t.Direction, t.Drop)
 	}

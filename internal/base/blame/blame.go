@@ -53,6 +53,9 @@ type Span struct {
 	Text string
 }
 
+// FellBehind is the text for the tester's own stalls.
+const FellBehind = "the tester fell behind"
+
 // SpansMax bounds the spans that are kept of a run, in which trouble may repeat for days.
 const SpansMax = 200
 

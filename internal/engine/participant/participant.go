@@ -130,6 +130,8 @@ type Life struct {
 	// called from any goroutine, and on the virtual one from the methods of the
 	// bot's match and of its other bots.
 	Wake func()
+	// Starved says that the bot's client has waited for a core for so long, within the last period. It may be called within the bot's own methods.
+	Starved func(waited, period time.Duration)
 }
 
 // Findings is what a game has to say at the end.

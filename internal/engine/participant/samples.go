@@ -71,12 +71,13 @@ func (q *SampleQueue) Put(samples ...Sample) (waiting int, ok bool) {
 	return len(q.waiting), ok
 }
 
-// Flush records what was put before the call.
-func (q *SampleQueue) Flush(to metric.Recorder) {
+// Flush records what was put before the call, and tells how many that was.
+func (q *SampleQueue) Flush(to metric.Recorder) int {
 	q.mu.Lock()
 	q.waiting, q.spare = q.spare[:0], q.waiting
 	q.mu.Unlock()
 	for _, s := range q.spare {
 		s.Record(to)
 	}
+	return len(q.spare)
 }

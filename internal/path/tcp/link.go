@@ -49,6 +49,8 @@ type Transmission struct {
 	Again bool
 	// Drop is 0 if the packet arrives. A corrupted one fails its checksum, and is netem.Lost.
 	Drop netem.Drop
+	// Delay is how long one that arrives takes.
+	Delay time.Duration
 }
 
 // An Observer is told what happens on a link.
@@ -202,5 +204,5 @@ func (f *Flow) emit(segment int64, bytes int, again bool) {
 	if l.packets.Put(fate, p, nil) == 0 && fate.Drop == 0 {
 		fate.Drop = netem.Overflow
 	}
-	l.observer.Transmitted(Transmission{At: l.now, Direction: f.direction, Bytes: bytes, Again: again, Drop: fate.Drop})
+	l.observer.Transmitted(Transmission{At: l.now, Direction: f.direction, Bytes: bytes, Again: again, Drop: fate.Drop, Delay: fate.Due[0] - l.now})
 }

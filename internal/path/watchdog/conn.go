@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -24,8 +24,8 @@ type streams struct {
 	newest *Conn
 	// datagramAt is when the server's last datagram arrived.
 	datagramAt time.Duration
-	// lostPlay says that the bot has yet to connect again.
-	lostPlay   bool
+	// lostPlay is when the server closed the connection that carried play, or 0 once the bot has connected again.
+	lostPlay   time.Duration
 	reconnects int
 	// refusal is the status of the last HTTP response, if that was an error. Nothing else has been written since refusedAt.
 	refusal   int
@@ -42,22 +42,23 @@ type Conn struct {
 	// beats counts the server's, and the last began at beat.
 	beats int
 	beat  time.Duration
-	// These say that the server has written, that the client has since, and that the server has closed it.
+	// These say that the server has written, that the client has since, and that the server has closed it before an exchange of HTTP was over.
 	answered, unanswered, hungUp bool
 }
 
 // Connect takes a connection that the client has opened.
 func (w *Watchdog) Connect(at time.Duration) *Conn {
 	s := &w.streams
-	if s.lostPlay && w.owner != nil {
+	if s.lostPlay > 0 && w.owner != nil {
 		cause := metric.CauseFirst
 		if s.reconnects > 0 {
 			cause = metric.CauseRepeated
+			w.owner.Stalled(Stall{Span: blame.Span{Party: blame.Server, Interval: blame.Interval{From: s.lostPlay, Until: at}, Text: "the " + ServerHungUp}})
 		}
 		w.recorder.CountCause(metric.Reconnects, at, cause, 1)
 		s.reconnects++
 	}
-	s.newest, s.lostPlay = &Conn{watchdog: w}, false
+	s.newest, s.lostPlay = &Conn{watchdog: w}, 0
 	return s.newest
 }
 
@@ -119,7 +120,7 @@ func statusOf(data []byte) (status int, ok bool) {
 
 // HungUp says that the server has closed or refused the connection before the client did.
 func (c *Conn) HungUp(at time.Duration) {
-	c.hungUp = true
+	c.hungUp = c.status == 0 || c.unanswered
 	// Polling and signalling end with the server's answer, in good health.
 	if c.status == 0 && (c.upgrade || c.unanswered || c.beats >= playBeats) {
 		c.watchdog.losePlay(at)
@@ -130,24 +131,42 @@ func (w *Watchdog) losePlay(at time.Duration) {
 	if w.streams.datagramAt > 0 && at-w.streams.datagramAt < otherFlowWithin {
 		return
 	}
-	w.streams.lostPlay = true
+	w.streams.lostPlay = at
 	if server := &w.sides[tcp.Down]; server.hungUp == 0 {
 		server.hungUp = at
 	}
 }
 
-// Transmitted takes a segment that a link has dropped, or will carry if drop is 0.
-func (w *Watchdog) Transmitted(d tcp.Direction, at time.Duration, drop netem.Drop) {
-	if drop == 0 {
-		w.endDrops(d)
-	} else {
-		w.links[d].drop(at, drop)
+// Transmitted takes a segment that was offered to a link.
+func (w *Watchdog) Transmitted(t tcp.Transmission) {
+	l := &w.links[t.Direction]
+	if t.Drop != 0 {
+		l.drop(t.At, t.Drop)
+		return
 	}
+	w.endDrops(t.Direction)
+	l.time(t.Delay)
+	if t.Delay > l.quickest+Noticeable/2 {
+		l.fault = w.describe(t.Direction, blame.Interval{From: t.At, Until: t.At + t.Delay}, heldBack)
+	}
+}
+
+// whyHeld names the link that has held up the writes on one. TCP waits for acknowledgements, so it may be the other.
+func (w *Watchdog) whyHeld(d tcp.Direction, held blame.Interval) blame.Span {
+	for _, e := range [...]tcp.Direction{d, 1 - d} {
+		fault := w.links[e].fault
+		if _, ok := w.links[e].dropping(); ok || w.links[e].why == outage {
+			fault = w.describe(e, held, w.links[e].why)
+		}
+		if w.streams.newest != nil && fault.Party != "" && fault.Until+w.RoundTrip() >= held.From {
+			return blame.Span{Party: fault.Party, Interval: held, Text: fault.Text}
+		}
+	}
+	return w.describe(d, held, heldBack)
 }
 
 // Arrived takes a write that has left the link, and reports whether it served the bot, which an HTTP error does not.
 func (w *Watchdog) Arrived(d tcp.Direction, written, at time.Duration) (served bool) {
-	w.links[d].time(at - written)
 	w.delivered(d, at)
 	w.sides[1-d].prompt(at)
 	served = d == tcp.Down && (w.streams.refusal == 0 || written < w.streams.refusedAt)

@@ -91,7 +91,7 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 
 func (s suspect) describe() string {
 	if s.hungUp {
-		return "the server closed the connection"
+		return "the " + ServerHungUp
 	}
 	return s.text
 }
@@ -171,7 +171,7 @@ func (s *side) allowance(p pause, steady bool, life time.Duration) (allowance ti
 	case p.hungUp:
 		return 0, p.open || !p.early
 	case !steady && s.slowTurns.n >= habitBeats:
-		return s.slowTurns.limit(), p.owed
+		return s.slowTurns.limit(), p.owed && !p.early
 	case !steady || p.early:
 		// Too little is known to judge it, unless the server never came to serve.
 		return 3 * s.idle[0], p.open && (s.isIgnoring(p) || s.gaps.Packets == 0 && s.rules.party == blame.Server)
@@ -180,5 +180,8 @@ func (s *side) allowance(p pause, steady bool, life time.Duration) (allowance ti
 	case s.idle[1] > 0 && s.rested > life/restingShare:
 		return 0, false
 	}
-	return max(s.turns.limit(), s.idle[1]*3/2), p.owed && p.fromCadence && p.toCadence && (p.open || !p.alive)
+	// Of a server that has always answered at once, a cadence at one end is proof enough.
+	eager := s.rules.party == blame.Server && s.turns.mean() < 4*beatLength && !s.leads() && s.idle[0] == 0
+	bracketed := p.fromCadence && p.toCadence || eager && !p.open && (p.fromCadence || p.toCadence)
+	return max(s.turns.limit(), s.idle[1]*3/2), p.owed && bracketed && (p.open || !p.alive)
 }

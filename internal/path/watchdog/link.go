@@ -13,6 +13,7 @@ const (
 	outage   = "had an outage"
 	lostMany = "lost many packets in a row"
 	tooBig   = "dropped packets that were larger than its MTU"
+	lostLast = "lost the packet that the game was waiting for"
 	heldBack = "held packets back"
 )
 
@@ -30,6 +31,8 @@ type link struct {
 	why   string
 	// tooBig says that a packet has not fitted the MTU.
 	tooBig bool
+	// fault is the last thing that it did to packets which could make TCP wait.
+	fault blame.Span
 
 	// troubles wait to be judged, and latest is the last of all.
 	troubles []blame.Span
@@ -85,7 +88,10 @@ func (l *link) dropping() (blame.Interval, bool) {
 func (w *Watchdog) endDrops(d tcp.Direction) {
 	l := &w.links[d]
 	if drops, ok := l.dropping(); ok {
-		w.noteTrouble(d, drops, l.why)
+		w.noteTrouble(d, w.describe(d, drops, l.why))
+	}
+	if l.why == outage || l.why != "" && l.drops.Length() >= Noticeable/2 {
+		l.fault = w.describe(d, l.drops, l.why)
 	}
 	l.why = ""
 }
@@ -97,14 +103,14 @@ func (w *Watchdog) describe(d tcp.Direction, when blame.Interval, what string) b
 	return blame.Span{Party: linkParties[d], Interval: when, Text: "the " + string(linkParties[d]) + " " + what}
 }
 
-func (w *Watchdog) noteTrouble(d tcp.Direction, when blame.Interval, what string) {
+func (w *Watchdog) noteTrouble(d tcp.Direction, trouble blame.Span) {
 	l := &w.links[d]
-	l.latest = w.describe(d, when, what)
+	l.latest = trouble
 	if w.owner == nil {
 		return
 	}
 	if len(l.troubles) >= pausesMax {
-		w.judge(when.Until)
+		w.judge(trouble.Until)
 	}
 	l.troubles = append(l.troubles, l.latest)
 }
@@ -119,7 +125,7 @@ func (w *Watchdog) openTroubles(now time.Duration) (troubles []blame.Span) {
 		case dropping:
 			troubles = append(troubles, w.describe(d, blame.Interval{From: drops.From, Until: now}, l.why))
 		case holding:
-			troubles = append(troubles, w.describe(d, held, heldBack))
+			troubles = append(troubles, w.whyHeld(d, held))
 		}
 	}
 	return troubles

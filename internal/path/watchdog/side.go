@@ -12,8 +12,8 @@ const (
 	beatLength = 5 * time.Millisecond
 	// cadenceMin is how long short turns must follow each other to be a cadence, and not a burst.
 	cadenceMin = 400 * time.Millisecond
-	// A side has no habit to break before it has sent habitBeats.
-	habitBeats = 8
+	// A side has no habit to break before it has sent habitBeats, or has come to keep a cadence by habitAfter.
+	habitBeats, habitAfter = 8, 2 * time.Second
 	// pausesMax are set aside before they are judged.
 	pausesMax = 128
 )
@@ -28,8 +28,10 @@ type side struct {
 	// rules is set, and playing with it, when the bot joins.
 	rules   *rules
 	playing bool
-	// sent is the time of its last packet, and beat that of its last beat.
-	sent, beat time.Duration
+	// The bot joined at began. The side sent its last packet at sent, and began its last beat at beat.
+	began, sent, beat time.Duration
+	// pipelines says that it has gone on at once without a prompt, and so does not wait for a packet that is lost.
+	pipelines bool
 	// These count its beats, those that had no prompt, and the prompts of its short turns.
 	beats, unprompted, answered int
 	// prompts counts those since it sent. The last came at lastPrompt, and the one before at priorPrompt.
@@ -72,7 +74,7 @@ type pause struct {
 }
 
 func (s *side) restart(now time.Duration, r *rules) {
-	*s = side{gaps: s.gaps, rules: r, playing: true, sent: now, beat: now, runFrom: now, unprompted: min(s.unprompted, 1), prompts: min(s.prompts, 1)}
+	*s = side{gaps: s.gaps, rules: r, playing: true, sent: now, beat: now, runFrom: now, began: now, pipelines: s.pipelines, prompts: min(s.prompts, 1)}
 	s.firstPrompt, s.lastPrompt = now, now
 }
 
@@ -125,15 +127,19 @@ func (s *side) endTurn(now time.Duration) {
 	if turn.Length() > Noticeable && s.wasWaiting(now) {
 		turn.Until = s.priorPrompt
 	}
-	if turn.Length() > Noticeable {
+	switch gap := now - s.sent; {
+	case turn.Length() > Noticeable:
 		s.setAside(turn, false)
 		s.runFrom, s.runTurns = now, 0
-	} else {
+	case s.playing && gap > Noticeable && s.cadence() == 0 && (s.prompts == 0 || gap*time.Duration(s.runTurns) > 4*(s.sent-s.runFrom)):
+		s.runFrom, s.runTurns = now, 0 // Two bursts make no cadence, though it was not its turn between them.
+	default:
 		s.turns.add(turn.Length())
 		s.runTurns, s.answered = s.runTurns+1, s.answered+s.prompts
 	}
 	if s.prompts == 0 {
 		s.unprompted++
+		s.pipelines = s.pipelines || s.gaps.Packets > 1 && now-s.sent < Noticeable/2
 	}
 	s.beats++
 }
@@ -177,7 +183,7 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true,
 		ignored: s.prompts >= ignoredPrompts && s.lastPrompt-turn.From > turn.Length()/2,
 		owed:    s.owes(),
-		early:   s.beats < habitBeats,
+		early:   s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
 		alive:   max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,
 	})
 }

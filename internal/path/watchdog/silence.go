@@ -19,24 +19,27 @@ const (
 )
 
 // Silence tells who is to blame for the bot not having been served since it last was, or since it began at the given time.
-// It is not sure if nothing on the wire is amiss.
+// It is sure if the wire shows that the server turned the bot away or never answered, or that a link kept them apart.
 func (w *Watchdog) Silence(began, now time.Duration) (_ blame.Span, sure bool) {
 	silence := blame.Interval{From: min(max(w.served, began), now), Until: now}
-	if trouble, ok := w.LinkTrouble(silence); ok {
-		return trouble, true
-	}
 	span := blame.Span{Party: blame.Server, Interval: silence, Text: serverRules.text}
+	if w.streams.refusal != 0 || w.HungUp() {
+		span.Text = "the " + w.Unanswered("")
+		return span, true
+	}
+	if trouble, ok := w.LinkTrouble(silence); ok {
+		return trouble, silence.Length() > Noticeable
+	}
+	server := &w.sides[tcp.Down]
 	switch {
-	case w.streams.refusal != 0:
-		span.Text = "the " + w.refusal()
-	case w.HungUp():
-		span.Text = "the " + ServerHungUp
+	case w.links[tcp.Down].why != "" && server.sent > silence.From+silence.Length()/2:
+		span = w.describe(tcp.Down, silence, lostLast)
+	case w.links[tcp.Up].why != "" && server.prompts == 0 && !server.leads() && !w.sides[tcp.Up].pipelines:
+		span = w.describe(tcp.Up, silence, lostLast)
 	case w.clientStoppedFirst(now):
 		span.Party, span.Text, span.From = blame.Client, clientRules.text, min(max(w.sides[tcp.Up].sent, began), now)
-	default:
-		return span, w.sides[tcp.Down].turn(now).Length() > max(Noticeable, w.sides[tcp.Down].turns.limit())
 	}
-	return span, true
+	return span, w.HasSent() && w.served == 0 && silence.Length() > Noticeable
 }
 
 // LinkTrouble finds what a link has done that could explain a silence.
@@ -48,12 +51,9 @@ func (w *Watchdog) LinkTrouble(silence blame.Interval) (trouble blame.Span, foun
 	overlap := func(s blame.Span) time.Duration { return min(s.Until, silence.Until) - max(s.From, near) }
 	for _, t := range append(w.openTroubles(silence.Until), w.links[tcp.Up].latest, w.links[tcp.Down].latest) {
 		// A short trouble does not explain a silence that goes on long after it.
-		if t.Party != "" && overlap(t) > overlap(trouble) && overlap(t) >= min(silence.Length()/2, troubleNear) {
+		if t.Party != "" && (!found || overlap(t) > overlap(trouble)) && overlap(t) >= min(silence.Length()/2, troubleNear) {
 			trouble, found = t, true
 		}
-	}
-	if server := &w.sides[tcp.Down]; !found && w.served <= silence.From && silence.Length() > Noticeable && server.sent > silence.From+silence.Length()/2+w.RoundTrip() {
-		return w.describe(tcp.Down, silence, lostMany), true
 	}
 	return trouble, found
 }
@@ -69,7 +69,7 @@ func (w *Watchdog) clientStoppedFirst(now time.Duration) bool {
 	case server.leads():
 		return client.beats >= habitBeats && client.sent+w.RoundTrip()+Noticeable < server.sent
 	}
-	return server.prompts == 0 && server.gaps.Packets > 0 && client.sent <= server.sent || server.prompts > 0 && !server.owes()
+	return server.prompts == 0 && server.gaps.Packets > 0 || server.prompts > 0 && !server.owes()
 }
 
 func (w *Watchdog) refusal() string { return fmt.Sprint("server answered HTTP ", w.streams.refusal) }

@@ -90,8 +90,7 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 		return
 	}
 	l.drop(at, fate.Drop)
-	// A client that has gone on without an answer before does not wait for this one.
-	if client := &w.sides[tcp.Up]; client.unprompted > 0 {
+	if client := &w.sides[tcp.Up]; client.pipelines {
 		client.prompt(at)
 	}
 }
@@ -110,7 +109,7 @@ func (w *Watchdog) delivered(d tcp.Direction, at time.Duration) {
 		w.measure(&w.heard, metric.DownlinkGap, at)
 	}
 	if held, ok := w.links[d].deliver(at); ok {
-		w.noteTrouble(d, held, heldBack)
+		w.noteTrouble(d, w.whyHeld(d, held))
 	}
 }
 

@@ -28,14 +28,16 @@ func judgeMissingTicks(r *result.Result, rules []Rule) {
 	}
 	missing := fmt.Sprintf("%s of the bots' time has no figures (ticks_missing), and at most %s may be missing",
 		result.Beside(share, maxMissing, result.Share), result.Quantity(maxMissing, result.Share))
-	switch most := max(server, client, network); {
+	// The network's share excuses only its own.
+	ofGame := uncounted(r, rules, m, metric.CauseServer, metric.CauseClient)*float64(r.Run.Tick)/connected > maxMissing || max(server, client) >= network
+	switch {
 	case r.Partial && len(r.Run.Faults) > 0:
 		// What broke the run off may have silenced both ends.
 	case testerDoubt(r) != "":
 		r.Because(result.LostBots, "%s", missing)
-	case most == server:
+	case ofGame && server >= client:
 		r.Because(result.LostBots, "%s: the server fell silent, or gave up ticks", missing)
-	case most == client:
+	case ofGame:
 		r.Because(result.LostBots, "%s: the clients stopped sending", missing)
 	case len(r.Reasons) == 0:
 		r.Because(result.NoSamples, "%s: the simulated network kept them from the bots; let its trouble end before the bots leave", missing)

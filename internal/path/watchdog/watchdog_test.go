@@ -1,0 +1,222 @@
+package watchdog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/path/tcp"
+	"github.com/loadbot-project/loadbot/netem"
+)
+
+const (
+	ms   = time.Millisecond
+	life = 20 * time.Second
+)
+
+// A log is the owner and the recorder of a watchdog.
+type log struct {
+	metric.Discard
+	lost    map[blame.Party]time.Duration
+	samples map[metric.ID][]float64
+	counts  map[string]int
+	tester  []blame.Interval
+}
+
+func start() (*Watchdog, *log) {
+	w, l := new(Watchdog), &log{lost: map[blame.Party]time.Duration{}, samples: map[metric.ID][]float64{}, counts: map[string]int{}}
+	w.Start(0, l, l)
+	return w, l
+}
+
+func (l *log) Stalled(s Stall)                             { l.lost[s.Party] += s.Lost }
+func (l *log) TesterStalls(time.Duration) []blame.Interval { return slices.Clone(l.tester) }
+
+func (l *log) Observe(id metric.ID, _ time.Duration, value float64) {
+	l.samples[id] = append(l.samples[id], value)
+}
+
+func (l *log) CountCause(_ metric.ID, _ time.Duration, cause string, n int) { l.counts[cause] += n }
+
+func (l *log) String() string {
+	var parts []string
+	for party, lost := range l.lost {
+		parts = append(parts, fmt.Sprint(party, " ", lost.Round(time.Second)))
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, ", ")
+}
+
+// A sender says whether a side sends in some millisecond, having just been sent something or not.
+type sender func(now time.Duration, prompted bool) bool
+
+func every(period time.Duration) sender {
+	return func(now time.Duration, _ bool) bool { return now%period == 0 }
+}
+
+func answers(_ time.Duration, prompted bool) bool { return prompted }
+
+// but silences a sender for a length from a time on, and again after each period.
+func (s sender) but(from, length, period time.Duration) sender {
+	return func(now time.Duration, prompted bool) bool {
+		return (now < from || (now-from)%period >= length) && s(now, prompted)
+	}
+}
+
+func (s sender) or(other sender) sender {
+	return func(now time.Duration, prompted bool) bool { return s(now, prompted) || other(now, prompted) }
+}
+
+// talk plays a life over links with no delay, whose uplink carries what it lets through.
+func talk(w *Watchdog, client, server, uplink sender, each func(time.Duration)) {
+	var prompted [2]bool
+	for now := ms; now < life; now += ms {
+		for i, sends := range []sender{client, server} {
+			d, speaks := tcp.Direction(i), sends(now, prompted[i])
+			prompted[d] = false
+			if !speaks {
+				continue
+			}
+			w.Sent(d, now)
+			if d == tcp.Up && uplink != nil && !uplink(now, true) {
+				w.Fate(d, now, &netem.Fate{Drop: netem.Outage})
+				continue
+			}
+			w.Fate(d, now, &netem.Fate{Copies: 1, Due: [2]time.Duration{now}})
+			w.Delivered(d, now)
+			prompted[1-d] = true
+		}
+		if each != nil {
+			each(now)
+		}
+	}
+	w.Stop(life)
+}
+
+func TestAStallIsToldFromRest(t *testing.T) {
+	const second, once = time.Second, time.Hour
+	answer := sender(answers)
+	for name, c := range map[string]struct {
+		client, server, uplink sender
+		want                   string
+	}{
+		"steady":                       {client: every(16 * ms), server: every(50 * ms)},
+		"a freeze in mid-run":          {every(16 * ms), every(50*ms).but(5*second, 2*second, once), nil, "server 2s"},
+		"a freeze at the end":          {every(16 * ms), every(50*ms).but(18*second, once, once), nil, "server 2s"},
+		"a server that slows for good": {every(16 * ms), every(50*ms).but(5*second, once, once).or(every(second)), nil, "server 15s"},
+		"a server in bursts":           {client: every(16 * ms), server: every(20*ms).but(100*ms, 900*ms, second)},
+		"a server that loads":          {client: every(16 * ms), server: every(50*ms).but(60*ms, 3*second, once)},
+		"a client's hang":              {every(16*ms).but(5*second, 2*second, once), answer, nil, "client 2s"},
+		"an outage":                    {every(16 * ms), answer, answer.but(5*second, 2*second, once), "uplink 0s"},
+		"an outage at the end":         {every(16 * ms), answer, answer.but(18*second, once, once), "uplink 2s"},
+		"both sides, one after the other": {
+			every(16*ms).but(9*second, second, once), every(50*ms).but(5*second, 2*second, once), nil, "client 1s, server 2s"},
+
+		// SuperTuxKart's clients only acknowledge. Before a race, some get four gaps of half a second.
+		"a kart race":               {client: answer, server: every(90*ms).but(5*second, 2*second, once).or(every(500 * ms))},
+		"a kart race, half frozen":  {answer, every(90*ms).but(2*second, second, 2*second), nil, "server 10s"},
+		"the same, after such gaps": {answer, every(90*ms).but(2*second, 2*second, once).or(every(500*ms)).but(10*second, second, 2*second), nil, "server 5s"},
+		// Minetest floods a player who joins, and then sends next to nothing while he stands still.
+		"an idle miner": {client: answer, server: every(ms).but(2*second, once, once).or(every(3300 * ms))},
+	} {
+		w, l := start()
+		talk(w, c.client, c.server, c.uplink, nil)
+		if got := l.String(); got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAClientThatShowsSignsOfLifeMayRest(t *testing.T) {
+	w, l := start()
+	talk(w, every(16*ms).but(2*time.Second, time.Second, 3*time.Second), every(50*ms), nil, w.Alive)
+	if got := l.String(); got != "" {
+		t.Errorf("%s is blamed", got)
+	}
+}
+
+func TestTheTestersStallIsNobodyElses(t *testing.T) {
+	w, l := start()
+	l.tester = []blame.Interval{{From: 5 * time.Second, Until: 7 * time.Second}}
+	talk(w, every(16*ms).but(5*time.Second, 2*time.Second, time.Hour), every(50*ms).but(5*time.Second, 2*time.Second, time.Hour), nil, nil)
+	if got := l.String(); got != "" {
+		t.Errorf("%s is blamed", got)
+	}
+}
+
+func TestGapsAreMeasuredBeforeAndAfterTheLink(t *testing.T) {
+	w, l := start()
+	talk(w, every(20*ms), answers, sender(answers).but(19*time.Second, time.Hour, time.Hour), nil)
+	for id, want := range map[metric.ID]float64{metric.ClientGap: 20, metric.ServerGap: 1020, metric.DownlinkGap: 1020} {
+		if got := l.samples[id]; slices.Min(got) != 20 || slices.Max(got) != want {
+			t.Errorf("%s runs from %v to %v ms, want from 20 to %v", metric.Standard()[id].Name, slices.Min(got), slices.Max(got), want)
+		}
+	}
+}
+
+func TestOnlyTheConnectionThatCarriesPlayCountsAsLost(t *testing.T) {
+	const (
+		get, upgrade = "GET / HTTP/1.1\r\n\r\n", "GET / HTTP/1.1\r\nUpgrade: WebSocket\r\n\r\n"
+		tls          = "\x16\x03\x03"
+	)
+	// The client writes first, the two take turns, and then the server closes the connection.
+	for name, c := range map[string]struct {
+		writes []string
+		lost   bool
+	}{
+		"polling":                    {[]string{get, "HTTP/1.1 200 OK\r\n\r\n"}, false},
+		"polling, with keep-alive":   {slices.Repeat([]string{get, "HTTP/1.1 200 OK\r\n\r\n"}, 100), false},
+		"polling over TLS":           {[]string{tls, tls, "finished", "ticket", "request", "response"}, false},
+		"signalling":                 {[]string{"offer", "answer"}, false},
+		"a WebSocket":                {[]string{upgrade, "HTTP/1.1 101 Switching Protocols\r\n\r\n"}, true},
+		"a WebSocket that is denied": {[]string{upgrade, "HTTP/1.1 503 Service Unavailable\r\n\r\n"}, true},
+		"a game of its own":          {slices.Repeat([]string{"input", "state"}, 5), true},
+		"a question left open":       {[]string{"hello", "welcome", "input"}, true},
+	} {
+		w, l := start()
+		now := time.Second
+		for range 4 {
+			conn := w.Connect(now)
+			for i, data := range c.writes {
+				now += 10 * ms
+				conn.Wrote(tcp.Direction(i%2), now, []byte(data))
+			}
+			conn.HungUp(now)
+		}
+		if first, repeated := l.counts[metric.CauseFirst], l.counts[metric.CauseRepeated]; c.lost != (first == 1 && repeated == 2) || !c.lost && first > 0 {
+			t.Errorf("%s: %d first and %d repeated reconnects", name, first, repeated)
+		}
+	}
+}
+
+func TestAnHTTPErrorServesNobody(t *testing.T) {
+	for status, want := range map[string]bool{"200 OK": true, "429 Too Many Requests": false, "503 Service Unavailable": false} {
+		var w Watchdog
+		conn := w.Connect(0)
+		conn.Wrote(tcp.Down, ms, []byte("HTTP/1.1 "+status+"\r\n\r\n"))
+		conn.Wrote(tcp.Down, 2*ms, []byte("its body"))
+		if head, body := w.Arrived(tcp.Down, ms, 21*ms), w.Arrived(tcp.Down, 2*ms, 22*ms); head != want || body != want {
+			t.Errorf("with %s, the head serves the bot: %t, and the body: %t", status, head, body)
+		}
+	}
+}
+
+func TestALongLifeOfStallsTakesBoundedRoom(t *testing.T) {
+	w, l := start()
+	for now := time.Duration(0); now < time.Hour; now += 50 * ms {
+		if now%(2*time.Second) < time.Second {
+			w.Sent(tcp.Down, now)
+		}
+		if n := len(w.sides[tcp.Down].pauses); n > pausesMax {
+			t.Fatalf("%d pauses are kept at %v", n, now)
+		}
+	}
+	w.Stop(time.Hour)
+	if lost := l.lost[blame.Server]; lost < 31*time.Minute || lost > 32*time.Minute {
+		t.Errorf("the server lost %v, want 1.05 s in every 2", lost)
+	}
+}
