@@ -49,6 +49,7 @@ var standardRoles = map[ID]Roles{
 	StreamDelay:     {Order: 19, Compare: "p99"},
 	ServerGap:       {Order: 20, Headline: "p99", Gate: "p99", Compare: "max", Symptom: "p99", Noise: 10},
 	DownlinkGap:     {Order: 21, Headline: "p99", Gate: "p99"},
-	ClientGap:       {Order: 22, Headline: "p99", Compare: "p99"},
+	ClientGap:       {Order: 22, Headline: "p99", Gate: "p99"},
 	Reconnects:      {Order: 23, Gate: "rate", Symptom: "rate", Noise: 0.01},
+	TicksMissing:    {Order: 24, Gate: "rate"},
 }

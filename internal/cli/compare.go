@@ -18,8 +18,8 @@ func newCompareCommand(a *app) *cobra.Command {
 		Long: `Compare fails when a figure has got worse by more than the tolerance, and by more
 than the noise where "run --seeds" shows the noise. Unless --figure says
 otherwise, it gates what players feel: corrections, repeated inputs, queue delay,
-denied hits, lost bots, gaps between packets, reconnects, and a game's own
-figures with the role gate.
+denied hits, lost bots, missing ticks, gaps between packets, reconnects, and a
+game's own figures with the role gate.
 
 OLD and NEW are each a result.json, a folder that --out wrote, or "-" for
 standard input. It exits with 99 for a regression.`,

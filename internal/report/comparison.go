@@ -19,12 +19,16 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 	d := &Document{Command: "compare", Verdict: c.Verdict, Data: c, records: comparisonRecords(c)}
 	d.Headline = []string{"from " + c.Old.Name + " to " + c.New.Name, runsOf(c), "tolerance " + result.Quantity(c.Tolerance, result.Share)}
 
-	var remarks []remark
+	var regressions, remarks []remark
 	for _, change := range c.Changes {
-		if r, ok := changeRemark(change); ok {
+		switch r, ok := changeRemark(change); {
+		case change.Regression:
+			regressions = append(regressions, r)
+		case ok:
 			remarks = append(remarks, r)
 		}
 	}
+	remarks = append(regressions, remarks...)
 	if c.Old.Digest != "" && c.Old.Digest == c.New.Digest {
 		remarks = append(remarks, note("the digests are the same, so every simulated figure is"))
 	}

@@ -42,6 +42,10 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 	for _, f := range test.Layout().ServerFigures() {
 		texts = append(texts, f.String())
 	}
+	// A game that does not time its ticks shows its load in its packets.
+	if _, err := test.Layout().ParseFigure("tick_time.p99"); err != nil && test.Profile().Clock == profiles.Real {
+		texts = append(texts, "server_gap.p99")
+	}
 	for i, text := range append(texts, "frames_late.ratio") {
 		if f, err := test.Layout().ParseFigure(text); err == nil {
 			keep(f)
@@ -55,7 +59,7 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 func caveats(test *run.Test) (notes []string) {
 	p := test.Profile()
 	if len(test.Rules()) == 0 {
-		notes = append(notes, "with no thresholds, a count fails only if a bot fails or drops: add a rule with --threshold")
+		notes = append(notes, "with no thresholds, a count fails only if a bot fails or drops, or the server stalls: add a rule with --threshold")
 	}
 	switch {
 	case p.Clock == profiles.Virtual:

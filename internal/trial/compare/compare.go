@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
 // Format is the version of the JSON form of a Comparison.
@@ -68,8 +69,9 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	family := pair.family(gated)
 	for _, f := range gated {
-		change, err := pair.change(f, len(gated), options.Tolerance)
+		change, err := pair.change(f, family, options.Tolerance)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +82,7 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 	}
 	for _, name := range namesOf(slices.Concat(result.Gated(old.Result, current.Result), result.Compared(old.Result, current.Result))) {
 		if f, err := pair.parseFigure(name); err == nil && !slices.Contains(gated, f) {
-			if change, err := pair.change(f, len(gated), options.Tolerance); err == nil {
+			if change, err := pair.change(f, family, options.Tolerance); err == nil {
 				c.Others = append(c.Others, change)
 			}
 		}
@@ -137,7 +139,7 @@ func (c *Comparison) defaultFigures(p pair) (names []string) {
 	for _, f := range result.Gated(p.old.Result, p.current.Result) {
 		declared := p.old.Metrics[f.Metric] != nil
 		switch inOld, inNew := p.old.measures(f), p.current.measures(f); {
-		case !declared && inNew && p.old.Version != p.current.Version:
+		case !declared && inNew && (p.old.Version != p.current.Version || isFromWire(f)):
 			c.Warnings = append(c.Warnings, fmt.Sprintf("only the new result measures %s, so it is not gated: make the baseline again", f))
 		case inOld || inNew:
 			names = append(names, f.String())
@@ -146,6 +148,21 @@ func (c *Comparison) defaultFigures(p pair) (names []string) {
 		}
 	}
 	return names
+}
+
+// isFromWire tells the metrics that an earlier build lacks, even if it has the same version.
+func isFromWire(f result.Figure) bool {
+	return slices.ContainsFunc(metric.Wire, func(id metric.ID) bool { return result.NameOf(id) == f.Metric })
+}
+
+// family counts the figures that could raise a false alarm. One that is the same in every run cannot.
+func (p pair) family(figures []result.Figure) (n int) {
+	for _, f := range figures {
+		if values := stats.Known(slices.Concat(p.old.BySeed(f), p.current.BySeed(f))); len(slices.Compact(values)) > 1 {
+			n++
+		}
+	}
+	return max(n, 1)
 }
 
 func (in Input) measures(f result.Figure) bool {

@@ -75,9 +75,9 @@ func TestLateFramesVoidTheVerdictThatTheyFavour(t *testing.T) {
 func TestTheSameSeedsArePaired(t *testing.T) {
 	old := corrections(1, 100, 200, 300, 400)
 	paired := compare(t, old, corrections(1, 140, 250, 340, 450))
-	// The differences have a standard error of 0.028868, and four figures make t(3) = 5.39195.
+	// The differences have a standard error of 0.028868, and one figure that varies makes t(3) = 3.18245.
 	c := paired.Changes[0]
-	if paired.Verdict != result.Fail || !c.Paired || c.Old != 2.5 || math.Abs(c.Interval.Low-0.29435) > 1e-5 || math.Abs(c.Interval.High-0.60565) > 1e-5 {
+	if paired.Verdict != result.Fail || !c.Paired || c.Old != 2.5 || math.Abs(c.Interval.Low-0.35813) > 1e-5 || math.Abs(c.Interval.High-0.54187) > 1e-5 {
 		t.Errorf("got %s with %+v and %+v", paired.Verdict, c, c.Interval)
 	}
 

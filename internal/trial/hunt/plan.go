@@ -44,12 +44,12 @@ func NewPlan(base *profiles.Profile, runner *trial.Runner, within []string, budg
 	for _, rule := range test.Layout().Rules() {
 		p.rules = append(p.rules, rule.Text)
 	}
-	const noRules, remedy = "the profile has no thresholds, so ", ": add a rule, as with --threshold 'corrections.rate < 1'"
+	const noRules, remedy = "the profile has no thresholds, so ", ": add a rule, as with --threshold 'downlink_gap.p99 < 200ms'"
 	switch {
 	case p.rules == nil && within == nil:
 		return nil, errors.New(noRules + "a hunt has nothing to break" + remedy)
 	case p.rules == nil:
-		p.warnings = append(p.warnings, noRules+"a run fails only if a bot fails or drops"+remedy)
+		p.warnings = append(p.warnings, noRules+"a run fails only if a bot fails or drops, or the server stalls"+remedy)
 	case within == nil:
 		within = p.usualBounds()
 	}

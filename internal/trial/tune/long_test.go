@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -99,7 +100,7 @@ func TestCompareOfSingleRunsRaisesFewFalseAlarms(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			counts := slices.DeleteFunc(comparison.Changes, func(c compare.Change) bool { return c.Figure == "input_queue_delay.mean" })
+			counts := slices.DeleteFunc(comparison.Changes, func(c compare.Change) bool { return c.Unit == metric.Milliseconds })
 			if slices.ContainsFunc(counts, func(c compare.Change) bool { return c.Regression }) {
 				alarms += 1.0 / (seeds * (seeds - 1))
 			}
@@ -116,12 +117,14 @@ func TestCompareOfSingleRunsRaisesFewFalseAlarms(t *testing.T) {
 
 // someRuns gives what compare would read in a pool of only these runs.
 func someRuns(pool *result.Result, runs []int) compare.Input {
-	part := *pool
+	part, gated := *pool, result.Gated(pool)
 	part.Seeds = &result.Seeds{Figures: map[string][]*float64{}}
 	for _, i := range slices.Sorted(slices.Values(runs)) {
 		part.Seeds.Values = append(part.Seeds.Values, pool.Seeds.Values[i])
-		for _, figure := range []string{"corrections.rate", "inputs_repeated.ratio", "input_queue_delay.mean"} {
-			part.Seeds.Figures[figure] = append(part.Seeds.Figures[figure], pool.Seeds.Figures[figure][i])
+		for _, f := range gated {
+			if values := pool.Seeds.Figures[f.String()]; values != nil {
+				part.Seeds.Figures[f.String()] = append(part.Seeds.Figures[f.String()], values[i])
+			}
 		}
 	}
 	return compare.Input{Result: &part}
