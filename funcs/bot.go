@@ -2,12 +2,16 @@ package funcs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/path"
 )
 
 // A Bot is what a bot's function is given, for one life. Its methods, and those
@@ -34,24 +38,50 @@ func (b *Bot) Joined() {
 // Addr is the HOST:PORT of the bot's server, as a URL or TLS needs it.
 func (b *Bot) Addr() string { return b.life.serverName }
 
-// DialContext connects to the bot's server through its link, whatever the
-// address. The network is "udp" or "tcp". A bot may have many streams, but one
-// UDP connection at a time, which is also a net.PacketConn. All end with the life.
-func (b *Bot) DialContext(ctx context.Context, network, _ string) (net.Conn, error) {
-	switch l := b.life; {
+// DialContext connects through the bot's link. The network is "udp" or "tcp". The address is
+// Addr, or any other on the server's host, on loopback or in the profile's allow_targets.
+// A UDP connection is also a net.PacketConn. All connections share the link, and end with the life.
+func (b *Bot) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	l := b.life
+	to, err := l.find(ctx, address)
+	switch {
+	case err != nil:
+		return nil, err
 	case strings.HasPrefix(network, "udp"):
-		return l.dialPackets(), nil
+		return l.dialPackets(to), nil
 	case !strings.HasPrefix(network, "tcp"):
 		return nil, net.UnknownNetworkError(network)
-	case l.dialStream == nil:
+	case l.streams == nil:
 		return nil, fmt.Errorf("to dial %s, set Streams in the funcs.Game", network)
-	default:
-		return l.dialStream(ctx)
+	case to == l.target:
+		return l.streams.Dial(nil)
+	case l.inMemory:
+		return nil, fmt.Errorf("dial %s: on vnet, only %s takes TCP: use the transport udp", to, l.target)
 	}
+	return l.streams.Dial(to)
 }
 
 // DialPacket is DialContext for a library that takes a net.PacketConn and its peer.
+// The connection may also write to any address that could be dialled.
 func (b *Bot) DialPacket() (conn net.PacketConn, server net.Addr) {
-	c := b.life.dialPackets()
+	c := b.life.dialPackets(b.life.target)
 	return c, c.RemoteAddr()
+}
+
+// find returns the target that an address names.
+func (l *life) find(ctx context.Context, address string) (*path.Target, error) {
+	if address == "" || address == l.serverName {
+		return l.target, nil
+	}
+	to, err := l.game.run.Find(ctx, address)
+	if at, _ := netip.ParseAddrPort(address); errors.Is(err, path.ErrNotAllowed) && l.target != nil && at.Addr() == l.target.Addr().Addr() {
+		to, err = path.At(at), nil // such as the host on vnet, which no profile names
+	}
+	switch {
+	case errors.Is(err, path.ErrNotAllowed):
+		return nil, fmt.Errorf("dial %s: %w: dial the bot's Addr or, if that server is yours to load, add it to allow_targets", units.Printable(address), err)
+	case err == nil && l.target != nil && to.Addr() == l.target.Addr():
+		return l.target, nil
+	}
+	return to, err
 }

@@ -16,8 +16,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
-	"github.com/loadbot-project/loadbot/internal/path/relay"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path"
 )
 
 // unsentBytesMax bounds the datagrams that wait for the worker.
@@ -41,18 +40,21 @@ type life struct {
 	canary            func()
 
 	// These are set before the function starts.
-	local, server netip.AddrPort
-	serverName    string
-	dialStream    transport.Dialer
+	target     *path.Target
+	local      netip.AddrPort
+	serverName string
+	streams    *path.Streams
+	// inMemory says that the server's connections are.
+	inMemory bool
 
 	// The function's goroutines share the rest.
 	samples           participant.SampleQueue
 	planner           relayedPlanner
-	conn              atomic.Pointer[packetConn]
-	sent              inbox.Inbox[struct{}]
+	conns             packetConns
+	sent              inbox.Inbox[*packetFlow]
 	unsent            atomic.Int64
 	joined, canaryRan atomic.Bool
-	over, overflowed  atomic.Bool
+	overflowed        atomic.Bool
 	exitStatus        atomic.Pointer[exitStatus]
 }
 
@@ -85,11 +87,8 @@ func newLife(g *game, config driver.BotConfig, engine participant.Life) *life {
 func (l *life) Status() driver.Status   { return l.status }
 func (l *life) Deadline() time.Duration { return min(l.pulseAt, l.planner.fetchAt) }
 
-func (l *life) Receive(now time.Duration, packet []byte) {
-	if conn := l.conn.Load(); conn != nil && !conn.deliver(packet) {
-		l.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, 1)
-	}
-}
+// Receive has nothing to do, since each flow has given the packet to its connection.
+func (*life) Receive(time.Duration, []byte) {}
 
 func (l *life) Leave(now time.Duration) {
 	if l.leaveAt = now; l.cancel == nil {
@@ -104,7 +103,7 @@ func (l *life) Advance(now time.Duration) {
 		l.start(now)
 	}
 	exit := l.exitStatus.Load() // before the rest, so that nothing it did last is missed
-	l.sent.Drain(l.send)
+	l.sent.Drain((*packetFlow).send)
 	if n := l.unsent.Load(); n > 0 {
 		l.config.Recorder.CountCause(metric.PacketsDropped, now, metric.CauseMachine, int(n))
 		l.unsent.Add(-n)
@@ -126,10 +125,6 @@ func (l *life) Advance(now time.Duration) {
 	}
 }
 
-func (l *life) send(_ struct{}, at time.Duration, _ netip.AddrPort, packet []byte) {
-	l.Path.Send(at, packet)
-}
-
 func (l *life) queue(s participant.Sample) {
 	if _, ok := l.samples.Put(s); !ok {
 		l.overflowed.Store(true)
@@ -139,13 +134,13 @@ func (l *life) queue(s participant.Sample) {
 func (l *life) start(now time.Duration) {
 	g := l.game
 	if target := l.Path.Target(); target != nil {
-		l.local, l.server, l.serverName = l.Path.Addr(), target.Addr(), target.Name()
+		l.target, l.local, l.serverName = target, l.Path.Addr(), target.Name()
 	}
 	if g.spec.Streams {
-		streams := l.Path.Streams()
-		l.dialStream = streams.Dialer()
+		l.streams = l.Path.Streams()
 		if server, ok := l.Process.(process); ok && server.pipes != nil {
-			streams.Lead(now, relay.Server{Dial: server.pipes.Dial})
+			l.inMemory = true
+			l.streams.Through(now, server.pipes.Dial)
 		}
 	}
 	bot := &Bot{BotConfig: l.config, Group: l.Group, life: l}
@@ -153,7 +148,7 @@ func (l *life) start(now time.Duration) {
 
 	var ctx context.Context
 	ctx, l.cancel = context.WithCancel(g.ctx)
-	stopWatching := context.AfterFunc(g.ctx, l.hangUp) // for a run that is cut short
+	stopWatching := context.AfterFunc(g.ctx, l.conns.closeAll) // for a run that is cut short
 	g.lives.Go(func() {
 		defer stopWatching()
 		err := g.guard("bot", func() error { return g.spec.Play(ctx, bot) })
@@ -161,7 +156,7 @@ func (l *life) start(now time.Duration) {
 		if g.ctx.Err() == nil {
 			l.Wake()
 		}
-		l.hangUp()
+		l.conns.closeAll()
 	})
 }
 
@@ -256,12 +251,5 @@ func (l *life) end(f failure) {
 	l.status, l.culprit = driver.Status{State: state, Reason: f.reason, Hint: f.hint}, f.culprit
 	l.samples.Flush(l.config.Recorder)
 	l.cancel()
-	l.hangUp()
-}
-
-func (l *life) hangUp() {
-	l.over.Store(true)
-	if conn := l.conn.Load(); conn != nil {
-		conn.close()
-	}
+	l.conns.closeAll()
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
 // planPoll is how often a bot looks for a plan that is late.
@@ -33,8 +32,6 @@ type bot struct {
 	client   *client
 	endpoint endpoint
 	server   *server
-	// peer is where the server sees the bot.
-	peer netip.AddrPort
 	// wanted is the server that the client last named, which is being looked up if lookingUp.
 	wanted    string
 	lookingUp bool
@@ -49,12 +46,8 @@ type bot struct {
 
 // A link is what a bot asks of its path.
 type link interface {
-	Listen(transport.Receiver) (transport.Socket, error)
-	Send(at time.Duration, packet []byte)
 	Open(now time.Duration, target *path.Target) error
 	Target() *path.Target
-	Addr() netip.AddrPort
-	OnRebind(func())
 }
 
 func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
@@ -103,7 +96,6 @@ func (b *bot) Advance(now time.Duration) {
 	b.account.record()
 	b.plan(now, news.view)
 	b.connect(now, news)
-	b.notePeer()
 	if news.joined || !b.game.protocol.linked() && !b.announces() {
 		b.join(now)
 	}
@@ -125,8 +117,7 @@ func (b *bot) begin() error {
 		address = target.Name()
 	}
 	b.server, _ = b.life.Process.(*server)
-	b.notePeer()
-	b.link.OnRebind(b.notePeer)
+	b.life.Path.OnAddress = b.notePeer
 	b.client = g.seat(b, address)
 	if g.run.Virtual {
 		b.life.Path.OnPassed = b.poke
@@ -143,14 +134,11 @@ func (b *bot) poke(towards path.Direction) {
 	}
 }
 
-// notePeer lets a server's samples find the bot by its address, which may change.
-func (b *bot) notePeer() {
-	if peer := b.link.Addr(); peer != b.peer && peer.IsValid() {
-		b.peer = peer
-		b.game.directory.addPeer(peer, b.config.Number)
-		if b.server != nil {
-			b.server.game.directory.addPeer(peer, b.config.Number) // Its game may be another.
-		}
+// notePeer lets a server's samples find the bot by each of its addresses.
+func (b *bot) notePeer(peer netip.AddrPort) {
+	b.game.directory.addPeer(peer, b.config.Number)
+	if b.server != nil {
+		b.server.game.directory.addPeer(peer, b.config.Number) // Its game may be another.
 	}
 }
 

@@ -61,10 +61,7 @@ type socketEndpoint struct {
 
 func openEndpoint(b *bot) (_ endpoint, err error) {
 	e := &socketEndpoint{bot: b, streams: b.life.Path.Streams()}
-	e.streams.OnSent = func(at time.Duration) {
-		b.noteSent(at)
-		b.notePeer()
-	}
+	e.streams.OnSent = func(at time.Duration) { b.noteSent(at) }
 	e.streams.OnHeard = func(at time.Duration) {
 		before := b.status
 		b.noteHeard(at)
@@ -73,10 +70,10 @@ func openEndpoint(b *bot) (_ endpoint, err error) {
 		}
 	}
 	for range listenTries {
-		if e.socket, err = b.link.Listen(e); err != nil {
+		if e.socket, err = b.life.Path.Listen(transport.Loopback, e); err != nil {
 			break
 		}
-		if err = e.streams.Listen(e.socket.Addr()); err == nil {
+		if _, err = e.streams.Listen(e.socket.Addr(), nil); err == nil {
 			break
 		}
 		e.close()
@@ -88,7 +85,7 @@ func (e *socketEndpoint) address() string { return e.socket.Addr().String() }
 
 func (e *socketEndpoint) Receive(at time.Duration, from netip.AddrPort, packet []byte) {
 	e.client = from
-	e.bot.link.Send(e.bot.noteSent(at), packet)
+	e.bot.life.Path.Send(e.bot.noteSent(at), packet)
 }
 
 func (e *socketEndpoint) Lost(at time.Duration, n int) {

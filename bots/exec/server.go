@@ -62,14 +62,7 @@ func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life)
 		return nil
 	}
 	account := s.game.directory.open(bot, recorder, life.Wake)
-	var known netip.AddrPort
-	notePeer := func() {
-		if peer := life.Path.Addr(); peer != known && peer.IsValid() {
-			known = peer
-			s.game.directory.addPeer(peer, bot)
-		}
-	}
-	life.Path.OnRebind(notePeer)
+	life.Path.OnAddress = func(peer netip.AddrPort) { s.game.directory.addPeer(peer, bot) }
 	if s.scheduler != nil {
 		life.Path.OnPassed = func(towards path.Direction) {
 			if towards == path.Up {
@@ -77,10 +70,7 @@ func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life)
 			}
 		}
 	}
-	return func() {
-		notePeer()
-		account.record()
-	}
+	return account.record
 }
 
 func (s *server) awaited() { s.announce() }

@@ -344,7 +344,7 @@ func (s *seat) dismiss(dropped bool) {
 	}
 	s.bot, s.planner, s.stage = nil, nil, resting
 	s.path.Receiving = false
-	s.path.EndStreams(s.now)
+	s.path.EndLife(s.now)
 }
 
 // noteCleared follows something leaving the links, which a new life may be waiting for.

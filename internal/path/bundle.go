@@ -23,6 +23,7 @@ type Bundle struct {
 	spareBytes [2]int64
 	Ledgers    [2]Ledger
 
+	traffic map[Destination]*Traffic
 	station transport.Station
 	// relay is nil until a path has streams, and failure is the first socket that this machine could not open.
 	relay   *relay.Relay
@@ -59,7 +60,7 @@ func (l *Ledger) InFlight() int64 {
 
 // NewBundle makes room for so many paths, whose sockets will be the station's.
 func NewBundle(station transport.Station, paths int) Bundle {
-	b := Bundle{station: station}
+	b := Bundle{station: station, traffic: map[Destination]*Traffic{}}
 	for d := range b.queues {
 		b.queues[d], b.spareBytes[d] = netem.NewQueue[*Flow](paths*linkPacketsMax), int64(paths)*linkBytesMax
 	}
@@ -83,13 +84,18 @@ func (b *Bundle) NextDown() time.Duration { return b.queues[Down].Next() }
 func (b *Bundle) PopUp() (index int) {
 	f, due, packet := b.pop(Up)
 	f.forward(due, packet)
+	f.closeIfClear()
 	return f.path.index
 }
 
 // PopDown returns the packet that is due at NextDown, which is valid until the
-// next call, and the index of its path.
+// next call, and the index of its path. Its flow has been given it first.
 func (b *Bundle) PopDown() (index int, packet []byte) {
-	f, _, packet := b.pop(Down)
+	f, due, packet := b.pop(Down)
+	if f.OnPacket != nil {
+		f.OnPacket(due, packet)
+	}
+	f.closeIfClear()
 	return f.path.index, packet
 }
 
@@ -112,7 +118,7 @@ func (b *Bundle) put(direction Direction, fate netem.Fate, f *Flow, packet []byt
 func (b *Bundle) pop(direction Direction) (_ *Flow, due time.Duration, _ []byte) {
 	queue, l := b.queues[direction], &b.Ledgers[direction]
 	packet, _ := queue.Pop(queue.Next())
-	packet.Tag.path.inFlight--
+	packet.Tag.inFlight--
 	b.spareBytes[direction] += int64(len(packet.Data))
 	packet.Tag.path.Watchdog.Delivered(direction, packet.Due)
 	l.Delivered++

@@ -20,7 +20,14 @@ const (
 
 // A Flow is the datagrams between one socket of a bot and one server.
 type Flow struct {
+	// OnPacket, unless nil, takes each datagram that leaves the down link, which is only valid during the call.
+	OnPacket func(at time.Duration, packet []byte)
+
 	path *Path
+	// inFlight counts its packets in the bundle's two queues, and closing says that it closes with the last.
+	inFlight int
+	closing  bool
+	traffic  *Traffic
 	// target and binding are nil while the flow leads nowhere.
 	target  *Target
 	binding *binding
@@ -39,6 +46,30 @@ type binding struct {
 	socket transport.Socket
 	// until is when it lapses, and heard when the server last sent to it.
 	until, heard time.Duration
+	used         bool
+}
+
+// OpenFlow opens another flow over the path's links, from a new socket. It ends with the life at the latest.
+func (p *Path) OpenFlow(now time.Duration, to *Target) (*Flow, error) {
+	f := &Flow{path: p}
+	if err := f.lead(now, to); err != nil {
+		return nil, err
+	}
+	p.flows = append(p.flows, f)
+	return f, nil
+}
+
+// End closes a flow that OpenFlow opened, once what it has sent is on its way to the server.
+func (f *Flow) End() {
+	f.OnPacket, f.closing = nil, true
+	f.closeIfClear()
+}
+
+func (f *Flow) closeIfClear() {
+	if f.closing && f.inFlight == 0 && f.binding != nil {
+		f.closeSockets()
+		f.path.flows = slices.DeleteFunc(f.path.flows, func(other *Flow) bool { return other == f })
+	}
 }
 
 // lead sends on what the flow has held, from a new socket.
@@ -47,6 +78,7 @@ func (f *Flow) lead(now time.Duration, target *Target) error {
 	if err := f.bind(now, &f.first, target); err != nil {
 		return err
 	}
+	f.traffic = f.path.bundle.trafficTo(Destination{"udp", target.addr})
 	for _, packet := range f.held {
 		f.offer(Up, now, packet)
 	}
@@ -79,9 +111,6 @@ func (f *Flow) rebind(now time.Duration) {
 		f.lapsed = slices.DeleteFunc(f.lapsed, func(b *binding) bool { return b == quietest })
 	}
 	p.Watchdog.Rebound(now)
-	if p.onRebind != nil {
-		p.onRebind()
-	}
 }
 
 func (f *Flow) closeSockets() {
@@ -118,8 +147,16 @@ func (f *Flow) forward(now time.Duration, packet []byte) {
 	if now >= f.binding.until {
 		f.rebind(now)
 	}
-	f.target.tried.raise()
-	f.binding.socket.Send(netip.AddrPort{}, packet)
+	b := f.binding
+	if !b.used {
+		b.used = true
+		f.target.tried.raise()
+		if f.path.OnAddress != nil {
+			f.path.OnAddress(b.socket.Addr())
+		}
+	}
+	f.traffic.add(len(packet))
+	b.socket.Send(netip.AddrPort{}, packet)
 	if f.path.OnPassed != nil {
 		f.path.OnPassed(Up)
 	}
@@ -129,9 +166,10 @@ func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	f, p := b.flow, b.flow.path
 	b.heard = at
 	f.target.answered.raise()
-	if !p.Receiving {
+	if !p.Receiving || f.closing {
 		return
 	}
+	f.traffic.add(len(packet))
 	p.recorder.Count(metric.PacketsDown, at, 1)
 	p.recorder.Count(metric.BytesDown, at, len(packet))
 	if at < b.until {
@@ -159,7 +197,7 @@ func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
 		return
 	}
 	queued := p.bundle.put(direction, fate, f, packet)
-	p.inFlight += queued
+	f.inFlight += queued
 	if queued < fate.Copies {
 		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, fate.Copies-queued)
 	}

@@ -1,16 +1,17 @@
-// Package path is a bot's way to its server: its two links, the packets on
-// them, and a socket that is opened for each life.
+// Package path is a bot's way to its servers: two links, which any number of
+// flows share. Each flow has a socket, and the path's own is opened for each life.
 //
 // Both links are at the bot's end of the transport:
 //
 //	bot ──Send──▶ up link ──PopUp──▶ socket ──▶ server
 //	bot ◀──PopDown── down link ◀──Receive── socket ◀── server
 //
-// A bot's connections are Streams, whose segments take the same two links.
+// A Flow carries datagrams. A bot's connections are Streams, whose segments take the same two links.
 package path
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -31,20 +32,20 @@ const (
 
 // A Path belongs to one bot, for all of its lives, and to its worker's goroutine. It must not be copied.
 type Path struct {
-	// Flow leads to the path's target.
+	// Flow leads to the path's target, and flows are the others.
 	Flow
+	flows    []*Flow
 	bundle   *Bundle
 	recorder metric.Recorder
 	// index is the path's place in its bundle.
 	index int
-	// inFlight counts its packets in the bundle's two queues.
-	inFlight int
 	// Receiving is false while there is no bot to take what the server sends.
 	Receiving bool
 	Watchdog  watchdog.Watchdog
 	up, down  netem.Link
 
-	onRebind func()
+	// OnAddress, unless nil, is told each address that a server first hears the bot from.
+	OnAddress func(netip.AddrPort)
 	// OnPassed, unless nil, is told when the path has sent something to the end that a direction leads to.
 	OnPassed func(Direction)
 	// Source is the local address of its sockets, or zero for the system's choice.
@@ -89,35 +90,41 @@ func (p *Path) Switch(now time.Duration, network *netem.Network, seed uint64) {
 	}
 }
 
-// OnRebind has f called each time that Addr has changed within a life.
-func (p *Path) OnRebind(f func()) { p.onRebind = f }
-
 // Refused reports whether the target's machine has said that nothing takes datagrams there.
-func (p *Path) Refused() bool { return p.binding != nil && p.binding.socket.Refused() }
+func (p *Path) Refused() bool {
+	refused := func(f *Flow) bool { return f.binding != nil && f.target == p.target && f.binding.socket.Refused() }
+	return refused(&p.Flow) || slices.ContainsFunc(p.flows, refused)
+}
 
 // Target returns where the path leads, or nil.
 func (p *Path) Target() *Target { return p.target }
 
-// Addr is where the server sees the bot, unless a NAT lies between them. It is
+// Addr is where the target sees the path's own flow, unless a NAT lies between them. It is
 // not valid while the path leads nowhere.
 func (p *Path) Addr() netip.AddrPort {
-	if p.streams != nil && p.streams.link.Addr().IsValid() {
-		return p.streams.link.Addr()
-	}
 	if p.binding == nil {
 		return netip.AddrPort{}
 	}
 	return p.binding.socket.Addr()
 }
 
-// Listen opens a socket on loopback for the bot's own program to send to. It is
+// Listen opens a socket for the bot's own program to send to. It is
 // polled with the path's, on the same goroutine.
-func (p *Path) Listen(r transport.Receiver) (transport.Socket, error) {
-	return p.bundle.station.Listen(transport.Loopback, r)
+func (p *Path) Listen(at netip.AddrPort, r transport.Receiver) (transport.Socket, error) {
+	return p.bundle.station.Listen(at, r)
 }
 
-// Idle reports whether no packet is on either link, and no connection.
-func (p *Path) Idle() bool { return p.inFlight == 0 && p.streams == nil }
+// Idle reports whether the links are clear, and all that a life has opened is closed.
+func (p *Path) Idle() bool { return p.inFlight == 0 && len(p.flows) == 0 && p.streams == nil }
+
+// EndLife ends all flows but the path's own, which stays for what the server may still send.
+func (p *Path) EndLife(now time.Duration) {
+	p.OnPacket = nil
+	for _, f := range slices.Clone(p.flows) {
+		f.End()
+	}
+	p.endStreams(now)
+}
 
 func (p *Path) lose(at time.Duration, direction Direction, n int) {
 	p.bundle.Ledgers[direction].drop(ByMachine, n)

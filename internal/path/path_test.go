@@ -132,7 +132,7 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 	r := newRig(t, "{rtt: 80ms, events: [{from: 1s, every: 1s, rebind: true}]}")
 	r.open(t, Hosted(r.socket.Addr()))
 	unbound, told := 0, 0
-	r.path.OnRebind(func() { told++ })
+	r.path.OnAddress = func(netip.AddrPort) { told++ }
 	r.path.OnDrop = func(_ time.Duration, direction Direction, why netem.Drop) {
 		if direction == Down && why == netem.OldAddress {
 			unbound++
@@ -146,10 +146,46 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 		r.send(2)
 		r.drain()
 	}
-	if len(r.senders) != lives || told != lives-1 || r.echoes != 2*lives+1 || unbound != lives-1 || !r.bundle.Balances() {
-		t.Errorf("%d addresses, %d rebinds, %d packets back and %d lost to the first address", len(r.senders), told, r.echoes, unbound)
+	if len(r.senders) != lives || told != lives || r.echoes != 2*lives+1 || unbound != lives-1 || !r.bundle.Balances() {
+		t.Errorf("%d addresses, %d told of, %d packets back and %d lost to the first address", len(r.senders), told, r.echoes, unbound)
 	}
 	if lost := r.bundle.station.Totals().Lost; lost > 0 || len(r.path.lapsed) > lapsedMax {
 		t.Errorf("the machine lost %d packets, and keeps %d sockets", lost, len(r.path.lapsed))
+	}
+}
+
+func TestFlowsShareTheLinksAndEndWithTheLife(t *testing.T) {
+	r := newRig(t, "{rtt: 80ms, up: {rate: 256kbit}}") // on which a ping takes 1 ms
+	r.open(t, At(r.socket.Addr()))
+	other := &rig{senders: map[netip.AddrPort]int{}}
+	var err error
+	if other.socket, err = r.bundle.station.Listen(transport.Loopback, other); err != nil {
+		t.Fatal(err)
+	}
+	flow, err := r.path.OpenFlow(0, At(other.socket.Addr()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var echoedAt time.Duration
+	flow.OnPacket = func(at time.Duration, _ []byte) { echoedAt = at }
+	r.send(10)
+	flow.Send(0, []byte("ping"))
+	r.drain()
+	if echoedAt != 91*time.Millisecond || len(other.senders) != 1 || r.senders[r.path.Addr()] != 10 {
+		t.Errorf("behind ten packets of another flow, the echo came at %v; the servers heard %v and %v", echoedAt, r.senders, other.senders)
+	}
+
+	flow.Send(r.now, []byte("goodbye"))
+	r.path.EndLife(r.now)
+	if r.path.Idle() {
+		t.Error("the path is idle with a goodbye on its link")
+	}
+	r.drain()
+	packets := map[netip.AddrPort]int64{}
+	for traffic := range r.bundle.Traffic {
+		packets[traffic.Addr] = traffic.Packets
+	}
+	if !r.path.Idle() || packets[other.socket.Addr()] != 3 || packets[r.socket.Addr()] != 20 {
+		t.Errorf("after the life, idle is %t and the packets were %v", r.path.Idle(), packets)
 	}
 }

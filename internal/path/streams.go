@@ -1,6 +1,7 @@
 package path
 
 import (
+	"net"
 	"net/netip"
 	"time"
 
@@ -16,16 +17,14 @@ const streamLinger = 2 * time.Second
 
 var directionNames = [...]string{tcp.Up: metric.DirectionUp, tcp.Down: metric.DirectionDown}
 
-// Streams are the connections of one life, which share the path's links. They go
-// to the path's target, and the engine ends them with the life.
+// Streams are the connections of one life, which share the path's links.
 type Streams struct {
 	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it, unless they are an HTTP error.
 	OnSent, OnHeard func(at time.Duration)
 
-	path *Path
-	link *relay.Link
-	// stopListening is nil unless there is a listener.
-	stopListening func()
+	path          *Path
+	link          *relay.Link
+	stopListening []func()
 	// ended is when the life did, or Never.
 	ended time.Duration
 }
@@ -45,23 +44,40 @@ func (p *Path) Streams() *Streams {
 
 func (p *Path) leadStreams(now time.Duration) {
 	if p.streams != nil && p.target != nil {
-		p.streams.Lead(now, relay.Server{Addr: p.target.addr, Source: p.Source})
+		p.streams.Through(now, nil)
 	}
 }
 
-// Lead sends new connections to a server other than the path's target, such as one in memory.
-func (s *Streams) Lead(now time.Duration, server relay.Server) { s.link.Lead(now, server) }
+// Through has the path's target reached by a dialer, as one in memory is, or at nil by the machine's network.
+func (s *Streams) Through(now time.Duration, dial transport.Dialer) {
+	s.link.Lead(now, s.path.server(s.path.target, dial))
+}
 
-// Dialer opens connections for a bot in this process, from any goroutine, until its life ends.
-func (s *Streams) Dialer() transport.Dialer { return s.link.Dial }
-
-// Listen takes the connections of the bot's own program at an address.
-func (s *Streams) Listen(at netip.AddrPort) error {
-	listener, err := transport.ListenTCP(at.String())
-	if err == nil {
-		s.stopListening, err = s.path.bundle.relay.Accept(listener, s.admit, s.path.bundle.noteFailure)
+// server is nil, which follows the path's target, if to is.
+func (s *Streams) server(to *Target) *relay.Server {
+	if to == nil {
+		return nil
 	}
-	return err
+	return s.path.server(to, nil)
+}
+
+// Dial opens a connection for a bot in this process, to the path's target if to is nil.
+// It may be called from any goroutine, and fails once the life has ended.
+func (s *Streams) Dial(to *Target) (net.Conn, error) { return s.link.Dial(s.server(to)) }
+
+// Listen takes connections of the bot's own program at an address, which it returns
+// with its port. They go to the path's target if to is nil.
+func (s *Streams) Listen(at netip.AddrPort, to *Target) (netip.AddrPort, error) {
+	listener, err := transport.ListenTCP(at.String())
+	if err != nil {
+		return at, err
+	}
+	stop, err := s.path.bundle.relay.Accept(listener, s.server(to), s.admit, s.path.bundle.noteFailure)
+	if err != nil {
+		return at, err
+	}
+	s.stopListening = append(s.stopListening, stop)
+	return netip.ParseAddrPort(listener.Addr().String())
 }
 
 func (s *Streams) admit(now time.Duration, _ netip.AddrPort) *relay.Link {
@@ -69,12 +85,12 @@ func (s *Streams) admit(now time.Duration, _ netip.AddrPort) *relay.Link {
 	return s.link
 }
 
-// EndStreams takes no more connections, and gives those that are open a moment to close.
-func (p *Path) EndStreams(now time.Duration) {
+// endStreams takes no more connections, and gives those that are open a moment to close.
+func (p *Path) endStreams(now time.Duration) {
 	if s := p.streams; s != nil && s.ended == driver.Never {
 		s.ended = now
-		if s.stopListening != nil {
-			s.stopListening()
+		for _, stop := range s.stopListening {
+			stop()
 		}
 		s.link.CloseBy(now, now+streamLinger)
 	}
@@ -95,9 +111,6 @@ func (s *streamObserver) Entered(direction tcp.Direction, at time.Duration, byte
 			s.OnSent(at)
 		}
 		return
-	}
-	if p.target != nil {
-		p.target.answered.raise()
 	}
 	if p.Receiving {
 		p.recorder.Count(metric.BytesDown, at, bytes)
@@ -135,20 +148,8 @@ func (s *streamObserver) observeDelay(direction tcp.Direction, written, at time.
 }
 
 func (s *streamObserver) Passed(direction tcp.Direction) {
-	if t := s.path.target; t != nil && direction == tcp.Up {
-		t.tried.raise()
-		t.streamed.raise()
-	}
 	if s.path.OnPassed != nil {
 		s.path.OnPassed(direction)
-	}
-}
-
-func (s *streamObserver) Unreachable(err *transport.DialError) {
-	if t := s.path.target; t != nil && err.Refused() {
-		t.refused.raise()
-	} else if err.Local() {
-		s.path.bundle.noteFailure(err)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/path/relay"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 )
 
@@ -49,11 +48,12 @@ func playInBubble(t *testing.T, spec string, bot func(t *testing.T, dial func() 
 				}()
 			}
 		}()
-		r.path.Streams().Lead(0, relay.Server{Dial: server.Dial})
-		dial, left := r.path.Streams().Dialer(), make(chan time.Duration, 1)
+		r.open(t, At(r.socket.Addr()))
+		r.path.Streams().Through(0, server.Dial)
+		dial, left := r.path.Streams().Dial, make(chan time.Duration, 1)
 		go func() {
 			bot(t, func() net.Conn {
-				conn, _ := dial(t.Context()) // fails only after the life
+				conn, _ := dial(nil) // fails only after the life
 				return conn
 			})
 			left <- time.Since(began)
@@ -65,11 +65,11 @@ func playInBubble(t *testing.T, spec string, bot func(t *testing.T, dial func() 
 			r.bundle.PollStreams(func() time.Duration { return time.Since(began) })
 			if len(left) > 0 {
 				ended = <-left
-				r.path.EndStreams(time.Since(began))
+				r.path.EndLife(time.Since(began))
 			}
 		}
 		lingered = time.Since(began) - ended
-		if _, err := dial(t.Context()); !errors.Is(err, net.ErrClosed) {
+		if _, err := dial(nil); !errors.Is(err, net.ErrClosed) {
 			t.Errorf("after the life, dialling gives %v", err)
 		}
 		if err := r.bundle.Close(); err != nil {

@@ -38,7 +38,7 @@ func (p *Proxy) ListenTCP(at netip.AddrPort) (netip.AddrPort, error) {
 	}
 	t := &tcpCarrier{Proxy: p, relay: relay.New(), clients: map[*tcpClient]bool{}}
 	t.traffic[tcp.Up].Dropped, t.traffic[tcp.Down].Dropped = map[string]int64{}, map[string]int64{}
-	t.stopListening, err = t.relay.Accept(listener, t.join, func(err error) {
+	t.stopListening, err = t.relay.Accept(listener, nil, t.join, func(err error) {
 		p.warnOnce("clients have to wait, as no connection can be taken: %v", err)
 	})
 	if err != nil {
@@ -56,7 +56,7 @@ func (t *tcpCarrier) join(now time.Duration, from netip.AddrPort) *relay.Link {
 	c := &tcpClient{tcpCarrier: t, address: from, seed: seed, lastActive: now}
 	up, down := t.network(now).Links(seed)
 	c.link = t.relay.NewLink(&up, &down, c)
-	c.link.Lead(now, relay.Server{Addr: t.config.Target})
+	c.link.Lead(now, &relay.Server{Addr: t.config.Target, Observer: c})
 	c.link.CloseBy(now, driver.Never)
 	t.clients[c] = true
 	return c.link
@@ -129,5 +129,7 @@ func (c *tcpClient) Closed(time.Duration) {
 }
 
 func (*tcpClient) Entered(tcp.Direction, time.Duration, int)            {}
+func (*tcpClient) Dialled(netip.AddrPort)                               {}
+func (*tcpClient) Carried(tcp.Direction, int)                           {}
 func (*tcpClient) Passed(tcp.Direction)                                 {}
 func (*tcpClient) Stranded(tcp.Direction, time.Duration, time.Duration) {}

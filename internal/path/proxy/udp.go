@@ -79,10 +79,13 @@ func (u *udpCarrier) join(now time.Duration, from netip.AddrPort) *udpClient {
 		return nil
 	}
 	c.path.Receiving = true
-	c.path.OnRebind(func() {
-		u.count.Rebinds++
-		u.config.Note("client %s now reaches the server from %s", transport.Unmapped(from), c.path.Addr())
-	})
+	first := c.path.Addr()
+	c.path.OnAddress = func(addr netip.AddrPort) {
+		if addr != first {
+			u.count.Rebinds++
+			u.config.Note("client %s now reaches the server from %s", transport.Unmapped(from), addr)
+		}
+	}
 	u.byAddress[from], u.byIndex[index] = c, c
 	return c
 }

@@ -1,8 +1,10 @@
 package relay
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -21,6 +23,10 @@ type conn struct {
 	model          *tcp.Conn
 	observer       ConnObserver // may be nil
 	client, server end
+	// to is nil while the connection follows its link's server.
+	to *Server
+	// from is where the server sees it, once that is known.
+	from netip.AddrPort
 	// posted says that the next Poll serves it, whether or not a stream is ready.
 	posted, closed bool
 }
@@ -96,6 +102,9 @@ func (c *conn) read(e *end) {
 		if c.observer != nil {
 			c.observer.Wrote(e.sends, now, buffer[:n])
 		}
+		if to := c.destination(); to != nil {
+			to.Observer.Carried(e.sends, n)
+		}
 		budget -= e.in.Write(now, buffer[:n])
 	}
 	c.serveSoon()
@@ -104,7 +113,7 @@ func (c *conn) read(e *end) {
 // drain passes on how a stream has ended.
 func (c *conn) drain(e *end, now time.Duration, err error) {
 	if failure, ok := errors.AsType[*transport.DialError](err); ok {
-		c.link.observer.Unreachable(failure)
+		c.to.Observer.Unreachable(failure)
 	}
 	if e == &c.server && !c.client.drained && c.observer != nil {
 		c.observer.HungUp(now)
@@ -124,14 +133,15 @@ func (c *conn) flush(now time.Duration) {
 		c.close(true)
 		return
 	}
-	if c.server.stream == nil && c.model.Accepted() && c.link.server != nil {
-		c.dial(c.link.server)
+	if c.server.stream == nil && c.model.Accepted() && c.destination() != nil {
+		c.dial(c.destination())
 	}
 	if c.server.stream == nil {
 		return
 	}
-	if !c.link.addr.IsValid() {
-		c.link.addr = c.server.stream.Addr()
+	if !c.from.IsValid() {
+		c.from = c.server.stream.Addr()
+		c.to.Observer.Dialled(c.from)
 	}
 	if reset := c.write(&c.server, now) || c.write(&c.client, now); reset || c.client.shut && c.server.shut {
 		c.close(reset)
@@ -144,13 +154,15 @@ func (c *conn) flush(now time.Duration) {
 
 func (e *end) hungry() bool { return e.starved && e.in.Room() > 0 }
 
+func (c *conn) destination() *Server { return cmp.Or(c.to, c.link.server) }
+
 func (c *conn) dial(server *Server) {
 	if poller := c.link.relay.poller; server.Dial != nil {
 		c.server.stream = poller.Dial(server.Dial)
 	} else {
 		c.server.stream = poller.DialTCP(server.Addr, server.Source)
 	}
-	c.link.addr = c.server.stream.Addr()
+	c.to = server
 	c.server.stream.Notify(c.serve)
 	c.link.observer.Passed(tcp.Up)
 	c.serveSoon() // it may have failed already

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"context"
 	"net"
 	"net/netip"
 	"slices"
@@ -18,13 +17,24 @@ import (
 // connsMax bounds a client's connections at once. Any more are reset.
 const connsMax = 64
 
-// A Server is where a link's connections go.
+// A Server is where a connection goes.
 type Server struct {
 	Addr netip.AddrPort
 	// Source, if valid, is the local address to connect from.
 	Source netip.Addr
 	// Dial, unless nil, takes the place of the machine's network.
-	Dial transport.Dialer
+	Dial     transport.Dialer
+	Observer ServerObserver
+}
+
+// A ServerObserver is told of the connections to one server.
+type ServerObserver interface {
+	// Dialled takes where the server sees a connection come from, and is called again as long as that is zero.
+	Dialled(from netip.AddrPort)
+	// Carried says that a write of one end has entered the link.
+	Carried(direction tcp.Direction, bytes int)
+	// Unreachable says that the server took no connection.
+	Unreachable(*transport.DialError)
 }
 
 // An Observer is told what happens on a link.
@@ -39,8 +49,6 @@ type Observer interface {
 	Passed(direction tcp.Direction)
 	// Stranded tells of each write that was still on the link when its time ran out.
 	Stranded(direction tcp.Direction, written, at time.Duration)
-	// Unreachable says that the server took no connection.
-	Unreachable(*transport.DialError)
 	// Rebound says that the client's address has changed, which has reset its connections.
 	Rebound(at time.Duration)
 	// Closed says that the link has closed by itself, after CloseBy.
@@ -62,9 +70,8 @@ type Link struct {
 	up, down *netem.Link
 	observer Observer
 	conns    []*conn
-	server   *Server
-	// addr is of the newest connection.
-	addr netip.AddrPort
+	// server is for the connections that name none.
+	server *Server
 	// The link closes with its last connection once it is closing, and at closeAt at the latest.
 	closing bool
 	closeAt time.Duration
@@ -84,20 +91,17 @@ func (r *Relay) NewLink(up, down *netem.Link, observer Observer) *Link {
 	return l
 }
 
-// Lead sends to a server the connections that wait for one, and all later ones.
-func (l *Link) Lead(now time.Duration, server Server) {
-	l.server = &server
+// Lead sends to a server the connections that wait for one, and all later ones that name none.
+func (l *Link) Lead(now time.Duration, server *Server) {
+	l.server = server
 	if len(l.conns) > 0 {
 		l.wakeBy(now)
 	}
 }
 
-// Addr is where the server sees the newest connection come from.
-func (l *Link) Addr() netip.AddrPort { return l.addr }
-
-// Dial opens a connection for a client in this process. It may be called from any
-// goroutine. As with a socket to the relay, the first bytes wait for the handshake.
-func (l *Link) Dial(context.Context) (net.Conn, error) {
+// Dial opens a connection for a client in this process, to the link's server if to is nil. It
+// may be called from any goroutine. As with a socket to the relay, the first bytes wait for the handshake.
+func (l *Link) Dial(to *Server) (net.Conn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
@@ -106,11 +110,11 @@ func (l *Link) Dial(context.Context) (net.Conn, error) {
 	nowhere := netip.AddrPortFrom(netip.IPv4Unspecified(), 0)
 	client, ours := transport.Pipe(nowhere, nowhere)
 	stream := l.relay.poller.Adopt(ours)
-	l.relay.poller.Post(func() { l.add(stream) })
+	l.relay.poller.Post(func() { l.add(stream, to) })
 	return client, nil
 }
 
-func (l *Link) add(client transport.Stream) {
+func (l *Link) add(client transport.Stream, to *Server) {
 	if l.closed || len(l.conns) == connsMax {
 		client.Close(true)
 		return
@@ -119,6 +123,7 @@ func (l *Link) add(client transport.Stream) {
 		l.rebindAt = l.up.NextRebind(l.relay.clock() + 1)
 	}
 	c := newConn(l, client)
+	c.to = to
 	l.conns = append(l.conns, c)
 	c.serve()
 }

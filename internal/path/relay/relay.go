@@ -29,12 +29,13 @@ func New() *Relay { return &Relay{poller: transport.NewPoller()} }
 
 // Accept gives each connection of a listener to the link that choose returns, or
 // resets it if that is nil. It tells failed when the system hands none over.
-func (r *Relay) Accept(listener *net.TCPListener, choose func(now time.Duration, from netip.AddrPort) *Link, failed func(error)) (stop func(), err error) {
+// They go to their link's server if to is nil.
+func (r *Relay) Accept(listener *net.TCPListener, to *Server, choose func(now time.Duration, from netip.AddrPort) *Link, failed func(error)) (stop func(), err error) {
 	return r.poller.Accept(listener, func(client transport.Stream, from netip.AddrPort, err error) {
 		if err != nil {
 			failed(err)
 		} else if l := choose(r.clock(), from); l != nil {
-			l.add(client)
+			l.add(client, to)
 		} else {
 			client.Close(true)
 		}
