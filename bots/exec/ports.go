@@ -5,10 +5,11 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
-	"os"
-	"regexp"
 	"runtime"
+	"slices"
 	"sync/atomic"
+
+	"github.com/prometheus/procfs"
 )
 
 const canSeePorts = runtime.GOOS == "linux"
@@ -81,12 +82,25 @@ func tryBinding(networks []string, address string) (at netip.AddrPort, err error
 // isOpen asks Linux whether a socket without a peer is bound to the port. Binding it
 // to find out could take it from the server, and a probe could be mistaken for a player.
 func isOpen(networks []string, port uint16) bool {
-	entry := regexp.MustCompile(fmt.Sprintf(`(?m)^ *\d+: [0-9A-F]+:%04X 0+:0000 `, port))
-	for _, network := range networks {
-		for _, table := range []string{network, network + "6"} {
-			if sockets, err := os.ReadFile("/proc/net/" + table); err == nil && entry.Match(sockets) {
-				return true
-			}
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return false
+	}
+	// A table that cannot be read, as of IPv6 where there is none, has no sockets.
+	var sockets procfs.NetIPSocket
+	if slices.Contains(networks, "udp") {
+		v4, _ := proc.NetUDP()
+		v6, _ := proc.NetUDP6()
+		sockets = append(append(sockets, v4...), v6...)
+	}
+	if slices.Contains(networks, "tcp") {
+		v4, _ := proc.NetTCP()
+		v6, _ := proc.NetTCP6()
+		sockets = append(append(sockets, v4...), v6...)
+	}
+	for _, socket := range sockets {
+		if socket.LocalPort == uint64(port) && socket.RemPort == 0 {
+			return true
 		}
 	}
 	return false
