@@ -129,6 +129,7 @@ linters:
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/internal/base
+            - github.com/loadbot-project/loadbot/internal/result$
           deny: *ours
         run:
           list-mode: lax
@@ -233,6 +234,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/base
+            - github.com/loadbot-project/loadbot/internal/result$
           deny: *ours
         funcs:
           list-mode: lax
@@ -243,6 +245,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/internal/base
+            - github.com/loadbot-project/loadbot/internal/result$
           deny: *ours
         cli:
           list-mode: lax

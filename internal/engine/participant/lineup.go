@@ -94,10 +94,10 @@ func (l *Lineup) add(m *member) error {
 			return err
 		}
 	}
-	if len(m.Groups) == 0 && !(serves && l.ServersRecord) {
-		return nil
+	if len(m.Groups) > 0 || serves && l.ServersRecord {
+		return l.addMetrics(m)
 	}
-	return l.addMetrics(m)
+	return nil
 }
 
 func plays(group driver.Group) bool { return group.Bots > 0 }
