@@ -179,7 +179,7 @@ func (s *scenario) plant(d dice) {
 }
 
 func (s *scenario) breakServer(d dice, p *plant, rests bool) {
-	forGood := []span{{d.between(3*time.Second, s.length-s.timeout-time.Second), time.Hour}}
+	forGood := []span{{d.between(3*time.Second, s.length-s.timeout-3500*ms), time.Hour}}
 	switch way := d.IntN(8); {
 	case way == 0 && s.form != asCores:
 		p.how, p.spans, s.server.ExitAt = crash, []span{{p.spans[0].From, time.Hour}}, p.spans[0].From

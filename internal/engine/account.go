@@ -201,6 +201,9 @@ func (s *seat) blameLoss(status driver.Status) (advise bool) {
 	case culprit == blame.Server || span.Party == blame.Server:
 		span.Party, span.Text = blame.Server, "the server refused or dropped bots"+reason
 	}
+	if status.Reason == driver.TimedOut && span.Party == blame.Server && s.path.Watchdog.Resting() {
+		w.engine.noteHint(status.Reason, "the client was silent too; if the game is quiet for so long by nature, raise client.timeout")
+	}
 	w.blame.Add(span, s.number)
 	return true
 }

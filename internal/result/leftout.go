@@ -31,7 +31,7 @@ func (r *Result) WithLeftOut() *Result {
 	if !split {
 		return &whole
 	}
-	whole.Figures, whole.Groups, whole.Phases = r.Figures.whole(), wholeGroups(r.Groups), maps.Clone(r.Phases)
+	whole.Figures, whole.Groups, whole.Phases = r.whole(), wholeGroups(r.Groups), maps.Clone(r.Phases)
 	for name, phase := range r.Phases {
 		whole.Phases[name] = &Phase{From: phase.From, Until: phase.Until, Figures: phase.whole(), Groups: wholeGroups(phase.Groups)}
 	}

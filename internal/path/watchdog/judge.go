@@ -181,7 +181,7 @@ func (s *side) allowance(p pause, steady bool, life time.Duration) (allowance ti
 		return 0, false
 	}
 	// Of a server that has always answered at once, a cadence at one end is proof enough.
-	eager := s.rules.party == blame.Server && s.turns.mean() < 4*beatLength && !s.leads() && s.idle[0] == 0
+	eager := s.rules.party == blame.Server && s.isEager()
 	bracketed := p.fromCadence && p.toCadence || eager && !p.open && (p.fromCadence || p.toCadence)
 	return max(s.turns.limit(), s.idle[1]*3/2), p.owed && bracketed && (p.open || !p.alive)
 }

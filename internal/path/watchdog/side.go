@@ -80,6 +80,11 @@ func (s *side) restart(now time.Duration, r *rules) {
 
 func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
 
+// isEager reports whether the side answers at once, and has not been seen to rest.
+func (s *side) isEager() bool {
+	return s.turns.mean() < 4*beatLength && !s.leads() && s.idle[0] == 0 && len(s.pauses) < 2
+}
+
 func (s *side) prompt(at time.Duration) {
 	switch {
 	case s.prompts == 0:

@@ -12,6 +12,9 @@ import (
 // troubleNear is how long before a silence a link's trouble may end and still explain it.
 const troubleNear = time.Second
 
+// restGrace is added to the time-out of a game at rest. Minetest then sends only a ping, every 5 s and a little more.
+const restGrace = 2500 * time.Millisecond
+
 // The reasons for which the watchdog gives up on a bot, beside those of package driver.
 const (
 	ClientHung   = "client hung"
@@ -77,6 +80,9 @@ func (w *Watchdog) refusal() string { return fmt.Sprint("server answered HTTP ",
 // TimedOut tells why a playing bot should be given up on, or returns "". It serves bots that keep no time-out of their own.
 func (w *Watchdog) TimedOut(now, timeout time.Duration) (reason string) {
 	client := &w.sides[tcp.Up]
+	if w.Resting() {
+		timeout += min(timeout/2, restGrace)
+	}
 	unserved := now-max(w.served, w.joined) >= timeout
 	hung := client.beats >= habitBeats && now-max(client.sent, client.stirred) >= timeout
 	if client.rules == nil || w.Unlinked || !unserved && !hung {
@@ -89,6 +95,13 @@ func (w *Watchdog) TimedOut(now, timeout time.Duration) (reason string) {
 		return ""
 	}
 	return w.Unanswered(driver.TimedOut)
+}
+
+// Resting reports whether the server's silence may be the game's own: it has sent before, the client has
+// all but kept silent too, and neither has a habit that this breaks.
+func (w *Watchdog) Resting() bool {
+	client, server := &w.sides[tcp.Up], &w.sides[tcp.Down]
+	return w.served > 0 && server.prompts < ignoredPrompts && !server.isEager() && !client.leads() && !w.HungUp()
 }
 
 // Unanswered gives the way in which the server turned the bot away, or else the given reason.

@@ -1,12 +1,14 @@
 package watchdog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
@@ -136,6 +138,22 @@ func TestAClientThatShowsSignsOfLifeMayRest(t *testing.T) {
 	talk(w, every(16*ms).but(2*time.Second, time.Second, 3*time.Second), every(50*ms), nil, w.Alive)
 	if got := l.String(); got != "" {
 		t.Errorf("%s is blamed", got)
+	}
+}
+
+func TestAGameAtRestOutlastsTheTimeout(t *testing.T) {
+	for name, c := range map[string]struct {
+		client sender
+		want   string
+	}{"with an idle client": {answers, ""}, "with one that keeps sending": {every(50 * ms), driver.TimedOut}} {
+		w, _ := start()
+		reason := ""
+		talk(w, c.client, every(90*ms).but(time.Second, time.Hour, time.Hour).or(every(5100*ms)), nil, func(now time.Duration) {
+			reason = cmp.Or(reason, w.TimedOut(now, 5*time.Second))
+		})
+		if reason != c.want {
+			t.Errorf("%s: %q, want %q", name, reason, c.want)
+		}
 	}
 }
 

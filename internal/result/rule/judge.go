@@ -39,7 +39,7 @@ func judge(r, calm *result.Result, rules []Rule) {
 	if judged {
 		judgeLostBots(r, rules)
 		judgeRules(r, rules)
-		judgeMissingTicks(r, rules)
+		judgeMissingTicks(r, calm, rules)
 		judgeReconnects(r, rules)
 		judgeAbort(r)
 		doubtTester(r, calm, rules)

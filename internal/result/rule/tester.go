@@ -43,7 +43,7 @@ func lighterLoad(r *result.Result) string {
 // doubtTester keeps a failure from being laid on the server when the tester may have caused it.
 // One rule that is broken beyond the tester's doing is enough for the failure to stand.
 func doubtTester(whole, calm *result.Result, rules []Rule) {
-	if !whole.Has(result.BrokenRule, result.LostBots) || whole.Has(result.TesterBehind) {
+	if !whole.Has(result.BrokenRule, result.LostBots) || whole.Has(result.TesterBehind) || stalledBeyondDoubt(whole, calm, rules) {
 		return
 	}
 	doubt, stands := testerDoubt(whole), whole.Has(result.LostBots)
