@@ -59,6 +59,8 @@ type Definition struct {
 	// Whole says that a distribution's samples are whole numbers. Other
 	// samples are kept to a thousandth of the unit.
 	Whole bool
+	// Fractional says that a counter is recorded in thousandths.
+	Fractional bool
 	// Base names the counter that this counter's ratio is a share of.
 	Base  string
 	Worse Direction

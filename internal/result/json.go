@@ -3,6 +3,7 @@ package result
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ type metricJSON struct {
 	Kind metric.Kind `json:"kind,omitempty"`
 	Unit metric.Unit `json:"unit,omitempty"`
 
-	Count  int64            `json:"count"`
+	Count  float64          `json:"count"`
 	Rate   *float64         `json:"rate,omitempty"`
 	Ratio  *float64         `json:"ratio,omitempty"`
 	Causes map[string]int64 `json:"causes,omitempty"`
@@ -41,16 +42,20 @@ type metricJSON struct {
 	Worse      metric.Direction `json:"worse,omitempty"`
 	OpenCauses bool             `json:"open_causes,omitempty"`
 	RealClock  bool             `json:"real_clock,omitempty"`
+	Fractional bool             `json:"fractional,omitempty"`
 	// KnownCauses is left out where it is just the keys of Causes.
 	KnownCauses []string     `json:"known_causes,omitempty"`
 	Label       string       `json:"label,omitempty"`
 	Roles       metric.Roles `json:"roles,omitzero"`
 	Help        string       `json:"help,omitempty"`
 
-	// Sum and HDR are in steps, of which Scale make a unit.
+	// Thousandths is the exact count of a fractional counter.
+	Thousandths int64 `json:"thousandths,omitempty"`
+	// Sum, HDR and Bounds are in steps, of which Scale make a unit.
 	Scale    float64 `json:"scale,omitempty"`
 	Sum      int64   `json:"sum,omitempty"`
 	HDR      string  `json:"hdr,omitempty"`
+	Bounds   []int64 `json:"bounds,omitempty"`
 	Readings string  `json:"readings,omitempty"`
 }
 
@@ -64,9 +69,13 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 		return nil
 	}
 	saved := metricJSON{
-		Unit: m.Unit, Count: m.Count, Rate: stat(Rate), Ratio: stat(Ratio), Causes: m.Causes,
+		Unit: m.Unit, Count: *stat(Count), Rate: stat(Rate), Ratio: stat(Ratio), Causes: m.Causes,
 		Min: stat(Min), Mean: stat(Mean), P50: stat(P50), P90: stat(P90), P95: stat(P95), P99: stat(P99), P999: stat(P999),
 		Max: stat(Max), Last: stat(Last), Growth: stat(Growth), Parts: m.Parts, Clamped: m.Samples.Clamped, Sum: m.Samples.Sum,
+		Bounds: m.Samples.Bounds,
+	}
+	if m.Fractional {
+		saved.Thousandths = m.Count
 	}
 	if m.Kind == metric.Distribution {
 		saved.Scale = m.Scale()
@@ -74,7 +83,7 @@ func (m *Metric) MarshalJSON() ([]byte, error) {
 	if m.described {
 		saved.Kind, saved.Base, saved.Worse = m.Kind, m.Base, m.Worse
 		saved.OpenCauses, saved.RealClock, saved.Help = m.OpenCauses, m.RealClock, m.Help
-		saved.Label, saved.Roles = m.Label, m.Roles
+		saved.Label, saved.Roles, saved.Fractional = m.Label, m.Roles, m.Fractional
 		if m.OpenCauses || m.Kind != metric.Counter {
 			saved.KnownCauses = m.Definition.Causes
 		}
@@ -94,21 +103,24 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return err
 	}
-	*m = Metric{Count: saved.Count, Causes: saved.Causes, Parts: saved.Parts, Definition: &metric.Definition{
+	if saved.Count < 0 || saved.Count > math.MaxInt64/2 || saved.Thousandths == 0 && saved.Count != math.Trunc(saved.Count) {
+		return errors.New("a metric's count is negative, too large, or not a whole number")
+	}
+	*m = Metric{Count: cmp.Or(saved.Thousandths, int64(saved.Count)), Causes: saved.Causes, Parts: saved.Parts, Definition: &metric.Definition{
 		Kind: saved.Kind, Unit: saved.Unit, Whole: saved.Scale == 1, Base: saved.Base, Worse: saved.Worse,
 		OpenCauses: saved.OpenCauses, RealClock: saved.RealClock, Help: saved.Help,
-		Causes: saved.KnownCauses, Label: saved.Label, Roles: saved.Roles,
+		Causes: saved.KnownCauses, Label: saved.Label, Roles: saved.Roles, Fractional: saved.Fractional,
 	}}
 	if !saved.OpenCauses && saved.KnownCauses == nil {
 		m.Definition.Causes = sortedKeys(saved.Causes)
 	}
 	for _, n := range saved.Causes {
-		if n < 0 || n > saved.Count {
+		if n < 0 || n > m.Count {
 			return errors.New("a cause has more than its counter's count, or less than 0")
 		}
 	}
 	switch {
-	case saved.Count < 0 || saved.Sum < 0 || saved.Clamped < 0:
+	case m.Count < 0 || saved.Sum < 0 || saved.Clamped < 0:
 		return errors.New("a metric has a negative count or sum")
 	case saved.Readings != "":
 		m.Readings = &aggregate.Gauge{}
@@ -119,7 +131,7 @@ func (m *Metric) UnmarshalJSON(data []byte) error {
 		return errors.New("a distribution lacks a sound min and max")
 	}
 	m.Samples = aggregate.Histogram{
-		Count: saved.Count, Sum: saved.Sum, Clamped: saved.Clamped,
+		Count: m.Count, Sum: saved.Sum, Clamped: saved.Clamped, Bounds: saved.Bounds,
 		Min: int64(math.Round(*saved.Min * m.Scale())), Max: int64(math.Round(*saved.Max * m.Scale())),
 	}
 	if saved.HDR == "" {

@@ -15,7 +15,7 @@ import (
 // A Metric holds the samples of one metric, for some bots over some time.
 type Metric struct {
 	*metric.Definition
-	// Count is the number of samples, or a counter's total.
+	// Count is the number of samples, or a counter's total: in thousandths, if it is Fractional.
 	Count int64
 	// Causes splits a counter's Count.
 	Causes map[string]int64
@@ -131,13 +131,17 @@ func (m *Metric) Stat(stat Stat) (float64, bool) {
 }
 
 func (m *Metric) counterStat(count int64, stat Stat) (float64, bool) {
+	total := float64(count)
+	if m.Fractional {
+		total /= aggregate.StepsPerUnit
+	}
 	switch {
 	case stat == Count:
-		return float64(count), true
+		return total, true
 	case stat == Rate && m.botMicros > 0:
-		return float64(count) * 1e6 / float64(m.botMicros), true
+		return total * 1e6 / float64(m.botMicros), true
 	case stat == Ratio && m.base > 0:
-		return float64(count) / float64(m.base), true
+		return total / float64(m.base), true
 	}
 	return 0, false
 }

@@ -15,7 +15,7 @@ type ServerProfile struct {
 // A Function is one of those that took most.
 type Function struct {
 	Name string `json:"name"`
-	// Flat is what it took itself: nanoseconds of CPU, or bytes in use.
+	// Flat is what it took itself and in the standard library: nanoseconds of CPU, or bytes in use.
 	Flat int64 `json:"flat"`
 	// Share is Flat's part of the whole. CumulativeShare includes the functions that it calls.
 	Share           float64 `json:"share"`

@@ -220,6 +220,9 @@ func (w *watchers) report(o *record.Outcome, rules []rule.Rule) {
 	if w.profileErr != nil {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("watch.pprof: a profile is missing: %v", w.profileErr))
 	}
+	if w.scraper != nil && w.scraper.Recorder != nil {
+		reportAbsences(o, w.scraper, rules)
+	}
 	for _, p := range w.pollers {
 		if p.Err() == nil {
 			continue
@@ -229,6 +232,20 @@ func (w *watchers) report(o *record.Outcome, rules []rule.Rule) {
 			if p.Gap && p.gives(rule.Figure.Metric) {
 				o.Run.Faults = append(o.Run.Faults, fmt.Sprintf("%s proves nothing, since there is a gap in the readings of %s", rule.Text, rule.Figure.Metric))
 			}
+		}
+	}
+}
+
+// reportAbsences tells of the series that were in no scrape.
+func reportAbsences(o *record.Outcome, scraper *watch.Scraper, rules []rule.Rule) {
+	for _, d := range scraper.Definitions {
+		if err := scraper.Absence(d.Name); err != nil {
+			o.Warnings = append(o.Warnings, fmt.Sprintf("watch.prometheus: %s: %v", d.Name, err))
+		}
+	}
+	for _, rule := range rules {
+		if scraper.Absence(rule.Figure.Metric) != nil {
+			o.Run.Faults = append(o.Run.Faults, fmt.Sprintf("%s proves nothing, since no scrape had the series of %s", rule.Text, rule.Figure.Metric))
 		}
 	}
 }

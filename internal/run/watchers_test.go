@@ -89,3 +89,15 @@ func TestAFaultyWatchIsRefusedBeforeTheBotsStart(t *testing.T) {
 		expectError(t, err, want)
 	}
 }
+
+func TestARuleOnACounterThatNeverAppearedProvesNothingUnlessItMayBeAbsent(t *testing.T) {
+	t.Parallel()
+	testenv.Undisturbed(t, func(t *testenv.Attempt) {
+		res := ran(t, prepared(t, &echo{}, watched(t, math.MaxInt64), "thresholds=[kicks.count == 0, bans.count == 0]",
+			"watch.prometheus.metrics.kicks=kicks_total", "watch.prometheus.metrics.bans=bans_total or vector(0)"), Options{})
+		expectVerdict(t, res, result.Invalid, "kicks.count == 0 proves nothing")
+		if len(res.Run.Faults) != 1 {
+			t.Errorf("the faults are %q", res.Run.Faults)
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 )
@@ -72,6 +73,9 @@ type Histogram struct {
 	Buckets   *hdr.PackedHistogram
 	// Clamped counts the samples that were out of range.
 	Clamped int64
+	// Bounds lists, in order, the values that RecordMany was given. A percentile
+	// that falls on one is exact, and is not rounded up a second time.
+	Bounds []int64
 }
 
 // Record adds a sample that ToSteps has rounded.
@@ -106,6 +110,7 @@ func (h *Histogram) RecordMany(steps int64, clamped bool, n, sum int64) {
 	}
 	if h.Precision != Bare {
 		many.store(steps, n)
+		many.Bounds = []int64{steps}
 	}
 	h.Add(&many)
 }
@@ -157,6 +162,9 @@ func (h *Histogram) Add(other *Histogram) {
 	h.Count += other.Count
 	h.Sum = addSaturating(h.Sum, other.Sum)
 	h.Clamped += other.Clamped
+	if other.Bounds != nil {
+		h.Bounds = slices.Compact(slices.Sorted(slices.Values(slices.Concat(h.Bounds, other.Bounds))))
+	}
 	other.Flush()
 	switch {
 	case other.Buckets == nil:
@@ -181,10 +189,21 @@ func (h *Histogram) Percentile(share int64) int64 {
 	}
 	for lowest, n := range h.Buckets.ForEachBucket {
 		if rank -= n; rank <= 0 {
-			return min(h.Precision.highest(lowest), h.Max)
+			return h.topOf(lowest)
 		}
 	}
 	return h.Max
+}
+
+// topOf returns the greatest sample that the bucket which begins at lowest may hold.
+func (h *Histogram) topOf(lowest int64) int64 {
+	top := min(h.Precision.highest(lowest), h.Max)
+	for _, bound := range slices.Backward(h.Bounds) {
+		if lowest <= bound && bound <= top {
+			return bound
+		}
+	}
+	return top
 }
 
 // Decode sets h's buckets from their V2 encoding, and checks them against

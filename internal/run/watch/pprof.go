@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -73,24 +74,21 @@ func (p *Profiler) fetch(ctx context.Context, path string, takes time.Duration, 
 	return file, top(parsed, index), nil
 }
 
-// top lists the functions that took most themselves.
+// top lists the functions that took most. What the standard library takes goes
+// to the function that called it, since that is the one which the user can change.
 func top(p *profile.Profile, index int) []result.Function {
 	var total int64
 	flat, cumulative := map[string]int64{}, map[string]int64{}
 	for _, sample := range p.Sample {
-		value, onStack := max(sample.Value[index], 0), map[string]bool{}
+		value, stack := sample.Value[index], stackOf(sample)
+		if value <= 0 || len(stack) == 0 {
+			continue
+		}
 		total += value
-		for _, location := range sample.Location {
-			for _, line := range location.Line {
-				name := line.Function.Name
-				if len(onStack) == 0 && value > 0 {
-					flat[name] += value
-				}
-				if !onStack[name] {
-					onStack[name] = true
-					cumulative[name] += value
-				}
-			}
+		flat[culprit(stack)] += value
+		slices.Sort(stack)
+		for _, name := range slices.Compact(stack) {
+			cumulative[name] += value
 		}
 	}
 	names := slices.SortedFunc(maps.Keys(flat), func(a, b string) int { return cmp.Or(cmp.Compare(flat[b], flat[a]), cmp.Compare(a, b)) })
@@ -102,3 +100,31 @@ func top(p *profile.Profile, index int) []result.Function {
 	}
 	return functions
 }
+
+// stackOf names a sample's functions, from the innermost out.
+func stackOf(sample *profile.Sample) (stack []string) {
+	for _, location := range sample.Location {
+		for _, line := range location.Line {
+			stack = append(stack, line.Function.Name)
+		}
+	}
+	return stack
+}
+
+// culprit is the innermost function outside the standard library. Work with no
+// such caller, as the collector's, goes by the function that its goroutine began in.
+func culprit(stack []string) string {
+	for _, name := range stack {
+		if !standardLibrary.MatchString(name) {
+			return name
+		}
+	}
+	return stack[len(stack)-1]
+}
+
+// standardLibrary lists its folders, since a game's module may have no dot in its
+// name either. The runtime's assembly has no package at all.
+var standardLibrary = regexp.MustCompile(`^((archive|compress|container|crypto|database|debug|encoding|go|hash|html|image|index|` +
+	`internal|io|log|math|mime|net|os|path|regexp|runtime|sync|testing|text|time|unicode|vendor)/[^.]|` +
+	`(bufio|bytes|cmp|context|crypto|embed|errors|expvar|flag|fmt|hash|html|image|io|iter|log|maps|math|mime|net|os|path|reflect|` +
+	`regexp|runtime|slices|sort|strconv|strings|sync|syscall|time|unicode|unique|weak)\.[^/[]+(\[|$)|[^.]+$|type:)`)

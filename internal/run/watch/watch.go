@@ -73,12 +73,18 @@ const (
 	// replyTimeout is beside the time that a profile is asked to take.
 	replyTimeout  = 5 * time.Second
 	maxReplyBytes = 32 << 20
+	maxRedirects  = 10
 )
 
-// client asks only the address that the profile names.
+// client asks only the host and port that the profile names.
 var client = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport: &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		if next.URL.Host != earlier[0].URL.Host || len(earlier) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	},
 }
 
 func get(ctx context.Context, address string, timeout time.Duration) ([]byte, error) {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/google/pprof/profile"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -38,7 +41,7 @@ func serve(t *testing.T, pages ...string) string {
 	return server.URL
 }
 
-func page(players, joins, fast, slow, beyond int, seconds float64) string {
+func exposition(players, joins, fast, slow, beyond int, seconds float64) string {
 	return fmt.Sprintf(`# TYPE game_players gauge
 game_players{region="eu",mode="duel"} %d
 game_players{region="us",mode="duel"} 99
@@ -68,25 +71,91 @@ func scraper(t *testing.T, url string, selectors ...string) (*Scraper, error) {
 	return NewScraper(t.Context(), url, metrics, 0)
 }
 
-func TestSeriesKeepTheirKindAcrossARestart(t *testing.T) {
-	before := page(0, 500, 1000, 1000, 1000, 900)
-	url := serve(t, before, before, page(10, 530, 1080, 1000, 1000, 900.04), page(20, 5, 10, 9, 1, 0.16))
-	s, err := scraper(t, url, `game_players{region="eu"}`, "game_joins_total", "game_frame_seconds", "game_frame_seconds_count", `gc_seconds{quantile="0.5"}`)
-	if err != nil {
-		t.Fatal(err)
-	}
+// read scrapes so many times, and gives the result as it is once saved and read again.
+func read(t *testing.T, s *Scraper, times int) *result.Result {
+	t.Helper()
 	layout, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: s.Definitions}, Duration: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
 	collector := layout.NewCollector()
 	s.Recorder, s.First = collector.Shared(), metric.Custom(0)
-	for at := range 3 {
+	for at := range times {
 		if err := s.Read(t.Context(), func() time.Duration { return time.Duration(at) * time.Second }); err != nil {
 			t.Fatal(err)
 		}
 	}
-	r := layout.Result(record.Outcome{}, collector)
+	saved, err := json.Marshal(layout.Result(record.Outcome{}, collector))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var r result.Result
+	if err := json.Unmarshal(saved, &r); err != nil {
+		t.Fatal(err)
+	}
+	return &r
+}
+
+func TestTheFiguresOfSeriesAsServersHaveThem(t *testing.T) {
+	const rooms = "rooms 3\n"
+	frames := func(fast, all int) string {
+		return fmt.Sprintf("f_seconds_bucket{le=\"0.01\"} %d\nf_seconds_bucket{le=\"0.05\"} %d\nf_seconds_count %[2]d", fast, all)
+	}
+	for name, c := range map[string]struct {
+		selector, before, after, figure string
+		want                            float64
+	}{
+		"a counter that appears":       {`kicks_total{why="idle"}`, rooms, `kicks_total{why="idle"} 3`, "a.count", 3},
+		"a counter's fractions":        {"cpu_seconds_total", "cpu_seconds_total 7.25", "cpu_seconds_total 7.691", "a.count", 0.441},
+		"a sum of which one restarts":  {"sum(a_total)", "a_total{n=\"1\"} 90\na_total{n=\"2\"} 5", "a_total{n=\"1\"} 2\na_total{n=\"2\"} 105", "a.count", 102},
+		"a gauge that may be absent":   {"sum(mobs) or vector(0)", rooms, rooms, "a.max", 0},
+		"a percentile on a bound":      {"f_seconds", frames(0, 0), frames(199, 200), "a.p99", 10},
+		"a histogram that appears":     {"f_seconds", "# TYPE f_seconds histogram", frames(1, 200), "a.p99", 50},
+		"beside a faulty line":         {"rooms", rooms, "other{a=} x\n" + rooms, "a.max", 3},
+		"a name in quotes":             {`{"game.rooms"}`, `{"game.rooms", "a.b"="c"} 1`, `{"game.rooms", "a.b"="c"} 4`, "a.max", 4},
+		"a number spelt another way":   {`gc{quantile="1"}`, `gc{quantile="1.0"} 1`, `gc{quantile="1.0"} 2`, "a.max", 2},
+		"a counter by its type's name": {"a", "# TYPE a counter\na_total 1", "# TYPE a counter\na_total 3", "a.count", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := scraper(t, serve(t, c.before, c.before, c.after), c.selector)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := rule.Value(read(t, s, 2), c.figure); got != c.want || err != nil || s.Absence("a") != nil {
+				t.Errorf("%s is %v (%v, %v), want %v", c.figure, got, err, s.Absence("a"), c.want)
+			}
+		})
+	}
+}
+
+func TestAProfileNamesTheUsersFunctions(t *testing.T) {
+	var p profile.Profile
+	for stack, value := range map[string]int64{
+		"math.archExp math.Exp game/ai.think main.main runtime.main":                           60,
+		"aeshashbody runtime.mapaccess1 slices.Sort[go.shape.[]a/b.c] game/ai.think main.main": 9,
+		"internal/poll.(*FD).Write net.(*conn).Write go.example.com/netcode.Send main.main":    20,
+		"runtime.scanobject runtime.gcDrain runtime.gcBgMarkWorker":                            11,
+	} {
+		sample := &profile.Sample{Value: []int64{value}}
+		for name := range strings.FieldsSeq(stack) {
+			sample.Location = append(sample.Location, &profile.Location{Line: []profile.Line{{Function: &profile.Function{Name: name}}}})
+		}
+		p.Sample = append(p.Sample, sample)
+	}
+	const want = "[{game/ai.think 69 0.69 0.69} {go.example.com/netcode.Send 20 0.2 0.2} {runtime.gcBgMarkWorker 11 0.11 0.11}]"
+	if got := fmt.Sprint(top(&p, 0)); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestSeriesKeepTheirKindAcrossARestart(t *testing.T) {
+	before := exposition(0, 500, 1000, 1000, 1000, 900)
+	url := serve(t, before, before, exposition(10, 530, 1080, 1000, 1000, 900.04), exposition(20, 5, 10, 9, 1, 0.16))
+	s, err := scraper(t, url, `game_players{region="eu"}`, "game_joins_total", "game_frame_seconds", "game_frame_seconds_count", `gc_seconds{quantile="0.5"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := read(t, s, 3)
 	for figure, want := range map[string]string{
 		"a.last": "20", "a.growth": "600", "b.count": "35", "d.count": "100", "e.max": "2",
 		"c.count": "100", "c.mean": "2", "c.p90": "1", "c.p99": "10", "c.max": "6.9e+07",
@@ -101,15 +170,16 @@ func TestSeriesKeepTheirKindAcrossARestart(t *testing.T) {
 }
 
 func TestWhatCannotBeScrapedIsRefusedWithARemedy(t *testing.T) {
-	sound := page(1, 1, 1, 1, 1, 1)
+	sound := exposition(1, 1, 1, 1, 1, 1)
 	for _, c := range []struct{ page, selector, want string }{
 		{sound, "game_player", "the nearest are game_players, "},
-		{sound, "game_players", `matches 2 series: choose game_players{mode="duel",region="eu"} or game_players{mode="duel",region="us"}`},
+		{sound, "game_players", `matches 2 series: choose game_players{mode="duel",region="eu"} or game_players{mode="duel",region="us"}, or write sum(game_players)`},
 		{sound, `game_players{region="mars"}`, `there is no series game_players{region="mars"}: choose`},
 		{sound, "rate(game_joins_total[1m])", "is not a series"},
 		{sound, `game_players{region=~"e.*"}`, "is not a series"},
 		{"<html>log in</html>", "game_players", "text format"},
-		{"", "game_players", "nor any other"},
+		{"", "game_players", "text format"},
+		{sound + "\ngame_rooms{a=1} 2", "game_rooms", `the line "game_rooms{a=1} 2" is not`},
 		{"redirect", "game_players", "it answers 302"},
 		{"endless", "game_players", "past the limit of 32 MiB"},
 	} {
@@ -123,25 +193,25 @@ func TestWhatCannotBeScrapedIsRefusedWithARemedy(t *testing.T) {
 }
 
 func FuzzScrape(f *testing.F) {
-	f.Add(page(1, 2, 3, 4, 5, 6), page(0, 1, 9, 0, 0, -1), "game_frame_seconds")
+	f.Add(exposition(1, 2, 3, 4, 5, 6), exposition(0, 1, 9, 0, 0, -1), "game_frame_seconds")
 	f.Add("a_total NaN", "a_total +Inf", "a_total")
 	f.Fuzz(func(t *testing.T, first, second, selector string) {
 		m, err := NewMetric("m", selector)
-		var found []series
-		for _, text := range []string{first, second} {
-			all, _ := parseScrape([]byte(text))
-			s, failure := find(m.selector, all)
-			found, err = append(found, s), errors.Join(err, failure)
-		}
-		if err != nil || found[0].kind != found[1].kind {
+		before, _ := parsePage(first)
+		after, _ := parsePage(second)
+		s := &Scraper{First: metric.Custom(0)}
+		if err != nil || s.add(m, before) != nil {
 			return
 		}
-		layout, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: []metric.Definition{m.As(found[0].kind)}}, Duration: time.Second})
+		layout, err := record.NewLayout(record.Spec{Metrics: metric.Set{Custom: s.Definitions}, Duration: time.Second})
 		if err != nil {
 			t.Fatal(err)
 		}
 		c := layout.NewCollector()
-		(&Scraper{Recorder: c.Shared(), First: metric.Custom(0), metrics: []Metric{m}}).record(0, 0, found[0], found[1])
+		s.Recorder = c.Shared()
+		if s.take(before, 0) != nil || s.take(after, 0) != nil {
+			return
+		}
 		saved, err := layout.Result(record.Outcome{}, c).Metrics["m"].MarshalJSON()
 		if err == nil {
 			err = new(result.Metric).UnmarshalJSON(saved)

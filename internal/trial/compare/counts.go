@@ -44,7 +44,7 @@ func (in Input) count(f result.Figure, value float64) stats.Count {
 func (in Input) overTime(f result.Figure) []float64 {
 	counts := make([]float64, len(in.Timeline))
 	for i, point := range in.Timeline {
-		counts[i] = float64(point.Metrics.Count(f.Metric))
+		counts[i], _ = point.Metrics[f.Metric].Stat(result.Count)
 	}
 	return counts
 }
