@@ -14,9 +14,9 @@ import (
 	"time"
 )
 
-// A family is a shell and its background job. Both hold a pipe open, so its
-// end shows that both are gone, whoever was to reap them.
-const family = "sleep 60 & echo ready; "
+// A family is a shell, its background job and, where there is setsid, a daemon.
+// All hold a pipe open, so its end shows that all are gone, whoever was to reap them.
+const family = "sleep 60 & setsid sh -c 'sleep 60 & echo ready' 2>/dev/null || echo ready; "
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "parent" {
