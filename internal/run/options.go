@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
@@ -32,6 +33,14 @@ type Options struct {
 	Live     host.Monitor
 	// PluginLog takes what plugins print.
 	PluginLog io.Writer
+
+	plugins *pluginhost.Pool
+}
+
+// KeepPlugins lets the runs that have these options hand their plugins on, until stop is called.
+func (o *Options) KeepPlugins() (stop func()) {
+	o.plugins = new(pluginhost.Pool)
+	return o.plugins.Close
 }
 
 func (o Options) workers() int {

@@ -49,7 +49,7 @@ func (s *session) startPlugins(ctx context.Context) (_ func(), err error) {
 	s.options.Profiler.Label(probe.Plugins)
 	defer s.options.Profiler.Unlabel()
 	behaviours := s.test.behaviours
-	behaviours.Log = s.options.PluginLog
+	behaviours.Log, behaviours.Pool = s.options.PluginLog, s.options.plugins
 	if s.plugins, err = pluginhost.Open(ctx, behaviours); err != nil {
 		return nil, err
 	}

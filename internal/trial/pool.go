@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,16 @@ const PoolMax = 1000
 // errPartial ends the seeds, since one partial run makes the pool so too.
 var errPartial = errors.New("partial")
 
+// A seedError is why a trial gave no whole result.
+type seedError struct {
+	error
+	trial Trial
+}
+
+func (e seedError) Unwrap() error { return e.error }
+
 // Pool runs the profile on some seeds, and pools the results. When ctx ends
-// first, it pools what there is, as partial.
+// first, or a later seed cannot be run, it pools what there is, as partial.
 func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(done, total int)) (*result.Result, error) {
 	meter := run.StartMeter()
 	trials := make([]Trial, seeds.Count)
@@ -26,9 +35,9 @@ func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(do
 		trials[i].Seed = seeds.First + uint64(i)
 	}
 	var runs []*result.Result
-	err := r.Each(ctx, trials, func(_ int, res *result.Result, err error) error {
+	err := r.Each(ctx, trials, func(i int, res *result.Result, err error) error {
 		if err != nil {
-			return err
+			return seedError{err, trials[i]}
 		}
 		runs = append(runs, res)
 		progress(len(runs), len(trials))
@@ -38,14 +47,18 @@ func (r *Runner) Pool(ctx context.Context, seeds finding.Seeds, progress func(do
 		return nil
 	})
 	switch {
-	case err != nil && !errors.Is(err, errPartial) && (ctx.Err() == nil || len(runs) == 0):
-		return nil, err
 	case len(runs) == 0:
-		return nil, ctx.Err()
+		return nil, cmp.Or(err, ctx.Err())
 	case len(runs) < len(trials):
 		runs[0].Partial = true // A seed that is stopped while it is set up leaves no result to say so.
 	}
-	pool, err := result.Pool(runs, rule.Judge)
+	failed, hasFailed := errors.AsType[seedError](err)
+	pool, err := result.Pool(runs, func(pool *result.Result, rules []string) error {
+		if hasFailed && ctx.Err() == nil {
+			pool.Run.Faults = append(pool.Run.Faults, fmt.Sprintf("%v could not be run: %v", failed.trial, failed))
+		}
+		return rule.Judge(pool, rules)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("pool the seeds: %w", err)
 	}

@@ -2,6 +2,7 @@ package trial_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -106,5 +107,21 @@ func TestTheVirtualClockIsChosenWhereItCanBe(t *testing.T) {
 		if got := trial.PreferVirtual(parse(t, text), drivers.Shipped()).Clock; got != want {
 			t.Errorf("%s: got the %s clock", text, got)
 		}
+	}
+}
+
+func TestTheSeedsThatFinishedOutliveOneThatCannotStart(t *testing.T) {
+	runner := trial.Runner{Options: run.Options{Workers: 1}, Prepare: func(t trial.Trial) (trial.Test, error) {
+		if t.Seed == 3 {
+			return nil, errors.New("the plugin starts too slowly")
+		}
+		return fakerun.Test{Fake: fakerun.Run{Seed: t.Seed}}, nil
+	}}
+	pool, err := runner.Pool(t.Context(), finding.Seeds{First: 1, Count: 5}, unwatched)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if pool.Runs() != 2 || pool.Verdict != result.Invalid || !slices.Contains(pool.Run.Faults, "seed 3 could not be run: the plugin starts too slowly") {
+		t.Errorf("%d runs are %s, with the faults %q", pool.Runs(), pool.Verdict, pool.Run.Faults)
 	}
 }

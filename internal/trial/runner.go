@@ -35,6 +35,8 @@ func (r *Runner) Each(ctx context.Context, trials []Trial, keep func(i int, res 
 	}
 	// Whole runs share out over the cores better than one run's matches do.
 	options.Workers = r.cores() / atOnce
+	stopPlugins := options.KeepPlugins()
+	defer stopPlugins()
 	var keeping sync.Mutex
 	return inParallel(ctx, atOnce, len(trials), func(i int) error {
 		res, err := r.run(ctx, trials[i], options)

@@ -1,7 +1,7 @@
 // The protocol between loadbot and a behaviour plugin, version 1.
 //
 // loadbot starts the plugin with LOADBOT_PLUGIN=behaviours in its environment.
-// The plugin serves BehaviourService over gRPC, without TLS, and within 4
+// The plugin serves BehaviourService over gRPC, without TLS, and within 30
 // seconds prints and flushes one of these lines on its standard output:
 //
 //   1|1|tcp|127.0.0.1:PORT|grpc

@@ -20,8 +20,9 @@ func TestAPluginThatHangsMakesTheRunInvalid(t *testing.T) {
 }
 
 func TestASilentProgramIsRefusedInTime(t *testing.T) {
+	t.Parallel()
 	began := time.Now()
 	start(t, `behaviour: {command: [sh, -c, "printf 'still %s' thinking >&2; sleep 60"]}`, "run").
-		exits(2, "is not a loadbot plugin, or starts too slowly", "within 4s", "still thinking")
+		exits(2, "is not a loadbot plugin, or starts too slowly", "within 30s", "still thinking")
 	t.Logf("it was refused after %v", time.Since(began))
 }

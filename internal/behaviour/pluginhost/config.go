@@ -27,6 +27,8 @@ type Config struct {
 	RealClock bool
 	// Log, unless nil, takes all that plugins print.
 	Log io.Writer
+	// Pool, unless nil, may lend the plugins of an earlier run, and keep them for a later one.
+	Pool *Pool
 }
 
 // Behaviour is one group's choice of behaviour.

@@ -56,16 +56,30 @@ func open(ctx context.Context, cfg Config, limits behaviour.Timeouts) (*Host, er
 		interrupted: ctx.Done(), closing: make(chan struct{}), failed: make(chan struct{}),
 	}
 	h.calling, h.stopCalling = context.WithCancel(context.Background())
-	for group := range cfg.Behaviours {
-		if err := h.openSource(ctx, group); err != nil {
-			h.Close()
-			return nil, err
-		}
+	if err := h.openSources(ctx); err != nil {
+		h.fail(err)
+		h.Close()
+		return nil, err
 	}
 	for _, p := range h.processes {
 		h.watchers.Go(func() { h.watch(p) })
 	}
 	return h, nil
+}
+
+func (h *Host) openSources(ctx context.Context) error {
+	if h.pooled() {
+		if earlier := h.cfg.Pool.take(h.cfg); earlier != nil {
+			h.sources, h.processes = earlier.sources, earlier.processes
+			return nil
+		}
+	}
+	for group := range h.cfg.Behaviours {
+		if err := h.openSource(ctx, group); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *Host) openSource(ctx context.Context, group int) (err error) {
@@ -149,10 +163,18 @@ func (h *Host) Close() {
 		h.stopCalling()
 		h.watchers.Wait()
 
-		var stopping sync.WaitGroup
-		for _, p := range h.processes {
-			stopping.Go(p.Stop)
+		if h.mayBeKept() {
+			h.cfg.Pool.put(h)
+		} else {
+			h.stopProcesses()
 		}
-		stopping.Wait()
 	})
+}
+
+func (h *Host) stopProcesses() {
+	var stopping sync.WaitGroup
+	for _, p := range h.processes {
+		stopping.Go(p.Stop)
+	}
+	stopping.Wait()
 }

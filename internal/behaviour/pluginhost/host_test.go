@@ -251,4 +251,26 @@ params:2: behaviour sniper: parameter error: -1 is too small: write 0 or more`
 	wantError(t, Check(configOf(long)), "params:21: ", "480 more faults")
 }
 
-// FuzzHandshake holds that loadbot only ever connects within this machine.
+func TestAPluginIsKeptOnlyIfThatChangesNoPlan(t *testing.T) {
+	for trick, want := range map[string]int{"none": 1, "remember": 3} {
+		var pool Pool
+		cfg := configOf(plugged(t, "rogue", trick))
+		cfg.Pool = &pool
+		started, ticks := map[*process]bool{}, map[int]bool{}
+		for range 3 {
+			h := mustOpen(t, cfg, ample)
+			batcher, view := h.NewBatcher(), behaviourtest.View()
+			planner := batcher.NewPlanner(0, 1, metric.Discard{})
+			planner.Ask(view)
+			if err := batcher.Exchange(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			started[h.sources[0].process], ticks[planner.Answer(view.Start).Steps[0].Ticks] = true, true
+			h.Close()
+		}
+		pool.Close()
+		if len(started) != want || len(ticks) != 1 {
+			t.Errorf("%s: three runs took %d starts, and gave plans of %v ticks", trick, len(started), ticks)
+		}
+	}
+}

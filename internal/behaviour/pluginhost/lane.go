@@ -120,6 +120,9 @@ func (l *lane) call(ctx context.Context, askers []*Planner, request []byte) erro
 		return err
 	}
 	l.host.calls.Add(1)
+	if l.host.pooled() {
+		l.process.opening.note(request, l.response)
+	}
 	if len(askers) > 0 && l.host.cfg.RealClock {
 		askers[0].callTook = began.Elapsed()
 	}

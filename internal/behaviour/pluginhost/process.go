@@ -10,10 +10,13 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour"
 )
 
-var defaultTimeouts = behaviour.Timeouts{Start: 4 * time.Second, Prepare: 30 * time.Second, Plan: 5 * time.Second}
+var defaultTimeouts = behaviour.Timeouts{Start: 30 * time.Second, Prepare: 30 * time.Second, Plan: 5 * time.Second}
 
 // A process is a running plugin.
-type process struct{ behaviour.Plugin }
+type process struct {
+	behaviour.Plugin
+	opening opening
+}
 
 func startProcess(ctx context.Context, b Behaviour, log io.Writer, limits behaviour.Timeouts) (*process, error) {
 	plugin, err := behaviour.StartPlugin(ctx, behaviour.PluginSpec{Command: b.Command, Dir: b.Dir, Env: b.Env, Log: log, Timeouts: limits})

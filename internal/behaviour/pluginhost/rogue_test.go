@@ -88,7 +88,8 @@ var tricks = map[string]func(*pb.PlanResponse){
 			time.Sleep(2 * time.Millisecond)
 		}
 	},
-	"flood": func(*pb.PlanResponse) {}, // see flood
+	"remember": func(r *pb.PlanResponse) { r.Plans[0].Steps[0].Ticks++ }, // in its first answer alone
+	"flood":    func(*pb.PlanResponse) {},                                // see flood
 	"nan-aim": func(r *pb.PlanResponse) {
 		r.Plans[0].Steps[0].Aim = &pb.Step_AimPoint{AimPoint: &pb.Vec{Y: math.NaN()}}
 	},

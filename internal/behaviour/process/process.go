@@ -58,8 +58,7 @@ func start(ctx context.Context, spec behaviour.PluginSpec) (behaviour.Plugin, er
 		if err != nil {
 			return nil, fmt.Errorf("find loadbot's own program, for process: true: %w", err)
 		}
-		// We know this one to be a plugin, so a slow start is only a busy machine.
-		command, name, limits.Start = []string{self, selfCommand}, "plugin of built-in behaviours", limits.Prepare
+		command, name = []string{self, selfCommand}, "plugin of built-in behaviours"
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.Start, fmt.Errorf("is not a loadbot plugin, or starts too slowly: "+
 		"it did not shake hands and answer within %v", limits.Start))
