@@ -26,6 +26,9 @@ import (
 // TestMain lets the test binary stand in for loadbot, with one more driver. It
 // goes by the arguments, since loadbot starts itself as a plugin with a bare environment.
 func TestMain(m *testing.M) {
+	if len(os.Args) > 3 && os.Args[1] == "parrot" {
+		parrot(os.Args[2], os.Args[3], os.Args[4:])
+	}
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
 		loadbot.Main(hobbled{})
 	}

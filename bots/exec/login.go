@@ -35,7 +35,7 @@ func (gr *group) checkLogins(shape participant.Shape) error {
 		switch saved := strings.TrimPrefix(name, savedPrefix); {
 		case gr.holdsMany():
 			return fmt.Errorf(`cannot give one bot's {%s} to a process that holds %d: read it from the bot's "start" line`, units.Printable(name), gr.options.BotsPerProcess)
-		case isData && config.Index(shape.Columns, column) < 0:
+		case isData && config.Index(shape.Columns[gr.name], column) < 0:
 			return fmt.Errorf("has nothing for {%s}: set data to a file whose first line names that column", units.Printable(name))
 		case !isData && !slices.Contains(shape.Saved, saved):
 			return fmt.Errorf("has nothing for {%s}, which no step of the setup saves: %s", units.Printable(name), units.Suggest(saved, shape.Saved))

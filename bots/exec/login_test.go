@@ -25,7 +25,7 @@ func TestARowsValueIsOneArgument(t *testing.T) {
 }
 
 func TestAPlaceholderThatNothingFillsIsRefused(t *testing.T) {
-	shape := participant.Shape{Columns: []string{"user"}, Saved: []string{"token"}}
+	shape := participant.Shape{Columns: map[string][]string{"": {"user"}}, Saved: []string{"token"}}
 	for _, c := range []struct {
 		argument string
 		bots     int

@@ -58,6 +58,7 @@ func TestManifestsOnARealAPIServer(t *testing.T) {
 	c.aFailedShardIsNotRetriedAndSparesTheOthers()
 	c.aHeldPodStaysUntilItsResultIsRead(profile)
 	c.aSecretReachesThePod()
+	c.aLargeDataFileBecomesNoVariable()
 	c.sizeLimitsAreTheAPIServers()
 }
 
@@ -197,6 +198,17 @@ func (c *cluster) aSecretReachesThePod() {
 	kube := c.kube("--driver=teeworlds", "--target=game.invalid:8303", "--secret=keys", "--namespace=load").with(variable)
 	if env := c.container(c.startJob("locked", 1, kube)[0]).env; !slices.Contains(env, variable) || strings.Contains(kube.log(), "sesame") {
 		c.t.Errorf("the pod has the variables %q; want the password among them, and not in the manifests", env)
+	}
+}
+
+func (c *cluster) aLargeDataFileBecomesNoVariable() {
+	accounts := filepath.Join(c.t.TempDir(), "accounts.csv")
+	write(c.t, accounts, []byte("user,password\n"+strings.Repeat("player,open sesame\n", 10_000)))
+	c.do("create", "secret", "generic", "accounts", "--from-file=data.csv="+accounts)
+	p := c.startJob("many", 1, c.kube("--set=data="+accounts, "--secret=accounts"))[0]
+	spec := c.do("get", "pod", p.Metadata.Name, "-o=jsonpath={.spec}")
+	if strings.Contains(spec, "envFrom") || !strings.Contains(spec, `"path":"data.csv"`) {
+		c.t.Errorf("want the data as a file alone, in the pod %s", spec)
 	}
 }
 

@@ -24,6 +24,14 @@ func (a *app) checkLog(test *run.Test, path string) error {
 		return badInput(fmt.Errorf("--log: %s is a device, not a saved log", units.Quote(path)))
 	}
 	lines, patterns, err := test.Lineup().ReadLog(file)
+	for _, p := range patterns {
+		for i := range p.Examples {
+			m := &p.Examples[i]
+			for _, text := range []*string{&m.Line, &m.Cause, &m.Bot, &m.Peer, &m.Rejected} {
+				*text = test.Secrets().Mask(*text)
+			}
+		}
+	}
 	switch {
 	case err != nil:
 		return badInput(fmt.Errorf("--log: %w", err))

@@ -34,6 +34,8 @@ type app struct {
 	json, quiet, verbose bool
 	// out is the folder of --out, for the commands that have that flag.
 	out string
+	// packed says that a shard's result goes to a pod's log.
+	packed bool
 
 	// saving is held while files are being replaced.
 	saving sync.Mutex

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -73,10 +72,7 @@ func verdictExit(v result.Verdict) error {
 func (a *app) printResult(r *result.Result, path string) error {
 	switch {
 	case a.json && r.Shard != nil:
-		// One line survives being mixed with other pods' logs.
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(r)
+		return r.WriteLine(a.stdout, a.packed)
 	case a.json:
 		return r.WriteIndented(a.stdout)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/run/kube"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
@@ -56,6 +57,8 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
 	flags.BoolVar(&c.abortOnFail, "abort-on-fail", false, "stop as soon as a rule can no longer hold, and fail")
+	flags.BoolVar(&a.packed, kube.PackedFlag, false, "compress a shard's long result, so that it fits in a pod's log")
+	_ = flags.MarkHidden(kube.PackedFlag) // fails only for an unknown flag
 	a.outFlag(cmd)
 	cmd.PreRunE = a.retireOut
 	profilingFlags(cmd)
@@ -91,7 +94,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res == nil {
 		return err
 	}
-	res.Run.SetCommand(c.commandLine(orOwnProfile(args)))
+	res.Run.SetCommand(c.commandLine(orOwnProfile(args), test.Profile().Secrets()))
 	verdict := c.present(res)
 	if err != nil { // it decides the exit code, whatever the verdict
 		return withExit(exitError, errors.Join(err, verdict))
@@ -172,7 +175,7 @@ func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *tri
 
 // commandLine is the shell command that repeats the run, without the flags
 // that only say where its output goes.
-func (c *runCommand) commandLine(args []string) shell.Command {
+func (c *runCommand) commandLine(args []string, secrets *secret.Set) shell.Command {
 	line := shell.Command{Program: programName()}
 	for _, profile := range args {
 		if profile != "-" {
@@ -189,8 +192,8 @@ func (c *runCommand) commandLine(args []string) shell.Command {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if key, _, _ := strings.Cut(value, "="); flag.Name == "set" && strings.HasPrefix(units.Fold(key), "setup") && secret.IsMentioned(value) {
-				value = key + "=" + secret.Masked
+			if flag.Name == "set" || flag.Name == "behaviour" {
+				value = secrets.Mask(value)
 			}
 			if flag.NoOptDefVal == "" {
 				line.Flags = append(line.Flags, shell.Flag{Name: flag.Name, Value: shell.Word(value)})

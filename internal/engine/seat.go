@@ -130,7 +130,7 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 		config.Data = c.Data(s.number)
 	}
 	if c.Mask != nil {
-		config.Recorder = maskedRecorder{s.recorder, c.Mask}
+		config.Recorder = participant.Masked(s.recorder, c.Mask)
 	}
 	if s.tracer != nil {
 		config.Path = s.tracer.Path

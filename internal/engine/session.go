@@ -142,17 +142,3 @@ func (s *seat) moveTo(now time.Duration, target *path.Target) {
 		s.figures.MoveTo(now, "")
 	}
 }
-
-// A maskedRecorder keeps secrets out of the causes that a driver names.
-type maskedRecorder struct {
-	metric.Recorder
-	mask func(string) string
-}
-
-func (r maskedRecorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
-	r.Recorder.CountCause(id, at, r.mask(cause), n)
-}
-
-func (r maskedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	r.Recorder.ObserveCause(id, at, r.mask(cause), value)
-}

@@ -25,14 +25,14 @@ type Bundle struct {
 	Folders []string
 	// Secrets names the variables whose values were left out.
 	Secrets []string
+	// Private gives the path of each file that holds secrets, by its name. It is
+	// not among the Files, and must be put beside them.
+	Private map[string]string
 }
 
 const (
 	// BundledProfile is the name of the profile among a Bundle's files.
 	BundledProfile = "profile.yaml"
-	// BundledData is the name by which that profile knows its Data. As that holds
-	// passwords it is not among the files, and must be put beside them.
-	BundledData = "data.csv"
 
 	bundledTargets = "targets.txt"
 	// inlineTargetsMax keeps a long list from counting towards the profile's size.
@@ -42,7 +42,7 @@ const (
 // Bundle gathers the profile and its recordings. Programs stay behind: a plugin
 // that ran in or under the profile's folder runs in the bundle's.
 func (p *Profile) Bundle() (Bundle, error) {
-	b := Bundle{Files: make(map[string][]byte), Sources: make(map[string]string)}
+	b := Bundle{Files: make(map[string][]byte), Sources: make(map[string]string), Private: make(map[string]string)}
 	w := newWriter(p)
 	w.bundled = bundleNames(p.Files())
 	for _, path := range p.Files() {
@@ -59,18 +59,12 @@ func (p *Profile) Bundle() (Bundle, error) {
 			b.Folders = append(b.Folders, dir)
 		}
 	}
-	for _, option := range p.Options.All() {
-		if isSecret(option) {
-			b.Secrets = append(b.Secrets, option.Pos.Source)
-		}
-	}
-
-	if p.Data != "" {
-		w.bundled[p.Data] = BundledData
+	for path, name := range p.privateFiles() {
+		w.bundled[path], b.Private[name] = name, path
 	}
 
 	tree := w.tree()
-	b.Secrets = append(b.Secrets, slices.Compact(slices.Sorted(slices.Values(variablesIn(tree.Item("setup")))))...)
+	b.Secrets = slices.Compact(slices.Sorted(slices.Values(variablesIn(tree))))
 	if len(p.Targets) > inlineTargetsMax {
 		b.Files[bundledTargets] = []byte(strings.Join(p.Targets, "\n") + "\n")
 		tree = tree.With(config.Text("@" + bundledTargets).As("target"))
@@ -85,6 +79,30 @@ func (p *Profile) Bundle() (Bundle, error) {
 	}
 	b.Files[BundledProfile] = text
 	return b, nil
+}
+
+// privateFiles names those of data and tls by their paths: data.csv, data-2.csv, tls-key.pem and so on.
+func (p *Profile) privateFiles() map[string]string {
+	names, counts := map[string]string{}, map[string]int{}
+	add := func(path, stem, ending string) {
+		if path == "" || names[path] != "" {
+			return
+		}
+		counts[stem]++
+		if counts[stem] > 1 {
+			stem = fmt.Sprint(stem, "-", counts[stem])
+		}
+		names[path] = stem + ending
+	}
+	for _, g := range slices.Concat([]Group{p.Defaults}, p.Groups) {
+		add(g.Data.File, "data", ".csv")
+	}
+	for _, s := range p.Setup {
+		add(s.TLS.Cert, "tls-cert", ".pem")
+		add(s.TLS.Key, "tls-key", ".pem")
+		add(s.TLS.CA, "tls-ca", ".pem")
+	}
+	return names
 }
 
 // isNearby reports whether a folder goes with the profile, rather than being

@@ -74,7 +74,7 @@ func parseURL(text string) (string, error) {
 	switch u, err := url.Parse(text); {
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 		return "", errors.New("expected a URL that begins with http:// or https://")
-	case u.User != nil, secret.ReplaceNamed("", text, func(_, _ string) string { return "" }) != text:
+	case u.User != nil, secret.ReplaceNamed(text, func(_, _ string) string { return "" }) != text:
 		return "", errors.New("a password in it would be saved with the result: reach the server through a tunnel or a port that needs none")
 	}
 	return text, nil
@@ -121,3 +121,8 @@ func readBlock(d *config.Decoder, into **config.Value, v *config.Value, path str
 }
 
 func readAsIs(_ *config.Decoder, into **config.Value, v *config.Value, _ string) { *into = v }
+
+// writeOptions gives an empty block for none.
+func writeOptions(_ *config.Encoder, options *config.Value) *config.Value {
+	return config.Block(options.All()...)
+}

@@ -21,6 +21,7 @@ type Group struct {
 	Bots        int                   `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots."`
 	Behaviour   Behaviour             `key:"behaviour" default:"skirmish" help:"What plays the bots: a built-in's name, or a block."`
 	NetworkSpec *config.Value         `key:"network" form:"network" help:"A network's name, a block of link settings, a tc netem line, or the path of a recording."`
+	Data        Data                  `key:"data" help:"A CSV file with a row for each bot: {data.COLUMN}."`
 	Join        Join                  `key:"join" help:"When the bots connect."`
 	Stay        time.Duration         `key:"stay" default:"0s" help:"How long a bot plays before it leaves. At 0 it stays to the end."`
 	Rejoin      bool                  `key:"rejoin" default:"false" help:"A bot that has left or was dropped comes back as a new player."`
@@ -33,6 +34,12 @@ type Group struct {
 	Network *networks.Network
 	// written has the group's keys as the profile spells them, with those that it inherits.
 	written *config.Value
+}
+
+// Data is a file of accounts.
+type Data struct {
+	File    string   `key:"file" from:"value" form:"path" help:"The CSV file."`
+	Columns []string `key:"columns" form:"words" help:"The names of its columns, if it has no header."`
 }
 
 // Join says when a group's bots connect.
@@ -71,8 +78,10 @@ func withGroupDefaults(root *config.Value) *config.Value {
 	groups.Items = slices.Clone(groups.Items)
 	for i, own := range groups.Items {
 		defaults := top
-		if own.At("network") != nil {
-			defaults = defaults.Without("network")
+		for _, whole := range []string{"network", "data"} {
+			if own.At(whole) != nil {
+				defaults = defaults.Without(whole)
+			}
 		}
 		if behaviour := own.At("behaviour"); behaviour != nil && top.At("behaviour") != nil {
 			defaults = defaults.With(adjustedBy(behaviour, top.At("behaviour")))
@@ -116,6 +125,7 @@ func (r *resolver) completeGroups(written []*config.Value) {
 func (r *resolver) completeGroup(g *Group, path string) {
 	p := r.profile
 	r.completeBehaviour(&g.Behaviour, g.written.At("behaviour"), config.Join(path, "behaviour"))
+	r.checkData(g.Data, g.written.At("data"), config.Join(path, "data"))
 	if path != "" && g.NetworkSpec == r.root.At("network") {
 		g.Network, g.NetworkSpec = p.Defaults.Network, p.Defaults.NetworkSpec
 	} else {
@@ -143,5 +153,18 @@ func (r *resolver) completeBehaviour(b *Behaviour, v *config.Value, path string)
 		if name == nil {
 			b.Name = ""
 		}
+	}
+}
+
+func (r *resolver) checkData(data Data, v *config.Value, path string) {
+	names := slices.Sorted(slices.Values(data.Columns))
+	switch {
+	case v == nil || r.faultWithin(path):
+	case data.File == "":
+		r.Add(v.Pos, path, "name the file, as in {file: users.csv, columns: [user, password]}")
+	case len(names) == 1 && strings.Contains(names[0], ","):
+		r.Add(v.Locate("columns"), path, "write the columns as a list, such as [user, password]")
+	case slices.Contains(names, "") || len(slices.Compact(names)) < len(data.Columns):
+		r.Add(v.Locate("columns"), path, "give each column a name of its own")
 	}
 }

@@ -96,7 +96,7 @@ func Load(request Request) (*Profile, error) {
 		err = errors.Join(err, placeKeys(request.Check(p), s.tree))
 	}
 	if err != nil {
-		return nil, err
+		return nil, p.Secrets().RedactError(err)
 	}
 	if request.Environment != nil {
 		p.Warnings = append(p.Warnings, misspeltVariables()...)

@@ -29,8 +29,8 @@ func newWriter(p *Profile) *writer {
 	return w
 }
 
-// tree gives the resolved profile in the form that a file takes. Its paths
-// hold from the current folder.
+// tree gives the resolved profile in the form that a file takes, with no
+// secret. Its paths hold from the current folder.
 func (w *writer) tree() *config.Value {
 	p := *w.profile
 	p.Dir, p.Defaults, p.Groups, p.Phases = "", w.spelt(p.Defaults), slices.Clone(p.Groups), slices.Clone(p.Phases)
@@ -45,12 +45,8 @@ func (w *writer) tree() *config.Value {
 			p.Phases[i].Until = 0 // it begins after the run, and was given no end
 		}
 	}
-	tree := w.Struct(p)
-	for i, step := range p.Setup {
-		steps := tree.At("setup").Items
-		steps[i] = withoutSecrets(steps[i], step.Name)
-	}
-	return shortenGroups(tree, w.Struct(p.Defaults))
+	tree, _ := hideSecrets(shortenGroups(w.Struct(p), w.Struct(p.Defaults)))
+	return tree
 }
 
 // spelt gives a group its render rate, if that is known to be the tick rate.

@@ -57,7 +57,7 @@ func TestASecretFromAVariableIsNeverWritten(t *testing.T) {
 	if err := p.Settings().Options.Decode(&got); err != nil || got.Password != secret {
 		t.Errorf("the driver got %q, %v", got.Password, err)
 	}
-	if text := resolved(t, p); !strings.Contains(text, "options: {fast: true}") {
+	if text := resolved(t, p); !strings.Contains(text, `options: {password: "{env.LOADBOT_OPTIONS_PASSWORD}", fast: true}`) {
 		t.Errorf("got:\n%s", text)
 	}
 }

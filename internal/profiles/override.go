@@ -169,7 +169,7 @@ func is(trail []string, keys ...string) bool {
 }
 
 // widen turns a node that has no items into one that means the same and has.
-// A network's name becomes its base, and a behaviour's name its name.
+// A network's name becomes its base, a behaviour's name its name, and a path of data its file.
 func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
 	if node.Kind == config.Map || node.Kind == config.List {
 		return node
@@ -202,6 +202,8 @@ func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
 		} else {
 			wide.Items = node.Items
 		}
+	case (is(trail, "data") || is(trail, "groups", "*", "data")) && node.Kind == config.Scalar:
+		wide.Items = []*config.Value{node.As("file")}
 	case node.Kind == config.Scalar:
 		e.err = fmt.Errorf("%s is one value, with no keys under it", units.Printable(strings.Join(trail, ".")))
 	case path[0] == "0":

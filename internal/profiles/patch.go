@@ -25,6 +25,7 @@ func (p *Profile) Patch(settings ...string) ([]byte, error) {
 	if patch == nil {
 		return nil, nil
 	}
+	patch, _ = hideSecrets(patch)
 	root := syntax.Node(patch)
 	layOut(root, patch, p.source.tree)
 	return syntax.YAML(root)

@@ -66,7 +66,6 @@ type Profile struct {
 	BotsPerTarget int      `key:"bots_per_target" default:"0" min:"0" max:"200000" help:"Above 0, fill the targets in order. At 0, spread the bots evenly."`
 	AllowTargets  []string `key:"allow_targets" form:"words" help:"Further hosts and ranges that a matchmaker, a redirect or a client may send bots to."`
 
-	Data         string   `key:"data" form:"path" help:"A CSV file with a header, and a row for each bot: {data.COLUMN}."`
 	Setup        []Step   `key:"setup" most:"32" help:"HTTP requests that each bot makes before each life, as to log in and find a match."`
 	SourceRanges []string `key:"source" form:"words" help:"Local addresses or ranges, dealt to the bots in turn."`
 
@@ -98,6 +97,8 @@ type Profile struct {
 	source source
 	// hosts are those that the setup names, and files the recordings.
 	hosts, files []string
+	// unsetSecrets tells of the variables that stand in a secret's place, and are not set.
+	unsetSecrets config.Faults
 }
 
 // A Phase is a span of the run that is reported on its own.

@@ -24,6 +24,7 @@ type resolver struct {
 // has defaults in their places.
 func (s source) resolve(found config.Faults) (*Profile, config.Faults) {
 	p := &Profile{Name: s.name, source: s}
+	s.tree = restoreSecrets(s.tree, &p.unsetSecrets)
 	r := &resolver{Decoder: config.Decoder{Faults: found, Dir: s.dir, Forms: forms, Remedy: remedyForKey}, profile: p, root: s.tree}
 
 	// Any path depends on the folder, and any time on the tick, so those two are read ahead.

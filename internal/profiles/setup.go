@@ -30,11 +30,19 @@ type Step struct {
 	JSON    *config.Value     `key:"json" help:"A body to send as JSON."`
 	Form    map[string]string `key:"form" help:"Fields to send as a form."`
 	Body    string            `key:"body" help:"A body to send as it is."`
-	Until   string            `key:"until" form:"word" help:"Ask again until the JSON reply has this path."`
+	TLS     TLS               `key:"tls" help:"A client certificate, and the authorities to trust."`
+	Until   string            `key:"until" form:"word" help:"Ask again until the reply, or a message of a stream, has this path."`
 	Every   time.Duration     `key:"every" default:"1s" min:"10ms" help:"The time from a reply to asking again."`
 	Timeout time.Duration     `key:"timeout" default:"30s" min:"1ms" help:"How long the whole step may take."`
-	Save    map[string]string `key:"save" help:"Paths into the JSON reply, by the names of {saved.NAME}. The name target leads the bot there."`
+	Save    map[string]string `key:"save" help:"Paths into the JSON reply, or cookie:NAME, header:NAME or body:, by the names of {saved.NAME}. The name target leads the bot there."`
 	Pos     config.Pos
+}
+
+// TLS names files in PEM.
+type TLS struct {
+	Cert string `key:"cert" form:"path" help:"The client's certificate."`
+	Key  string `key:"key" form:"path" help:"Its private key, unless that is in the same file."`
+	CA   string `key:"ca" form:"path" help:"The authorities to trust, in place of the system's."`
 }
 
 // playsElsewhere reports whether the bots' server is somebody else's.
@@ -68,6 +76,8 @@ func (r *resolver) completeStep(s *Step, earlier []Step, v *config.Value) {
 		r.Add(bodies[1].Pos, path, "a request has one body: keep one of json, form and body")
 	case units.Printable(s.Name) != s.Name || slices.ContainsFunc(earlier, func(other Step) bool { return units.Fold(other.Name) == units.Fold(s.Name) }):
 		r.Add(v.Locate("name"), path, "the name %s is another step's, or cannot be printed: choose another", units.Quote(s.Name))
+	case s.TLS.Key != "" && s.TLS.Cert == "":
+		r.Add(v.Locate("tls"), config.Join(path, "tls"), "a key needs its certificate: add cert")
 	case !isURL(s.URL):
 		r.Add(v.Locate("url"), config.Join(path, "url"), "expected a URL such as http://127.0.0.1:8080/login")
 	}
@@ -114,8 +124,6 @@ func (r *resolver) checkPlaceholders(v *config.Value, path string, saved []strin
 		switch name := units.Printable(ref.String()); {
 		case !placeholderKey.MatchString(strings.Trim(ref.String(), "{}")):
 			r.Add(v.Pos, path, "unknown placeholder %s: write {bot}, {data.COLUMN}, {saved.NAME} or {env.NAME}, or for plain braces put a space inside them", name)
-		case ref.Kind == placeholder.Data && r.root.Item("data") == nil:
-			r.Add(v.Pos, path, "%s needs a file to come from: add data: FILE.csv", name)
 		case ref.Kind == placeholder.Saved && !slices.Contains(saved, ref.Name):
 			r.Add(v.Pos, path, "no earlier step saves %s: %s", name, units.Suggest(ref.Name, slices.Sorted(slices.Values(saved))))
 		}

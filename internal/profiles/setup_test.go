@@ -47,7 +47,7 @@ func TestSecretsThatAStepSpellsOutBecomeVariables(t *testing.T) {
 		}
 	}
 	const want = "[API DEVICE LOADBOT_SETUP_LOGIN_AUTHORIZATION LOADBOT_SETUP_LOGIN_KEY LOADBOT_SETUP_LOGIN_PASSWORD LOADBOT_SETUP_STEP2_PASSWORD LOADBOT_SETUP_STEP2_SECRET]"
-	if got := fmt.Sprint(bundle.Secrets); got != want || !strings.Contains(string(bundle.Files[BundledProfile]), "data: "+BundledData) || len(bundle.Files) != 1 {
+	if got := fmt.Sprint(bundle.Secrets); got != want || !strings.Contains(string(bundle.Files[BundledProfile]), "data: data.csv") || len(bundle.Files) != 1 {
 		t.Errorf("got %s and the files %s", got, bundle.Files)
 	}
 }
@@ -59,7 +59,10 @@ func TestFaultsInASetup(t *testing.T) {
 		{"setup:\n- url: a.test/login", "2: setup.0.url: expected a URL…"},
 		{step + "json: {user: {data.user}}", `3: setup.0.json.user: YAML reads these braces as a block: put them in quotes…`},
 		{step + "headers: {A: {env.A}}", `3: setup.0.headers.A: YAML reads these braces as a block…`},
-		{step + "json: ['{data.user}']", "3: setup.0.json.0: {data.user} needs a file to come from…"},
+		{step + "tls: {key: a.key}", "3: setup.0.tls: a key needs its certificate…"},
+		{"data: {columns: [a]}", "1: data: name the file…"},
+		{"data: {file: a.csv, columns: [a, a]}", "1: data: give each column a name of its own"},
+		{"data: {file: a.csv, columns: 'a,b'}", "1: data: write the columns as a list…"},
 		{step + "body: '{token}'", "3: setup.0.body: unknown placeholder {token}…"},
 		{step + "save: {token: t}\n- url: http://a.test/{saved.tokn}", `4: setup.1.url: no earlier step saves {saved.tokn}: did you mean "token"?`},
 		{step + "json: {}\n  form: {}", "4: setup.0: a request has one body…"},

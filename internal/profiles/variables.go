@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
 )
@@ -42,7 +43,7 @@ func variable(name, key, text string) Override {
 	if !strings.HasPrefix(name, optionsPrefix) {
 		return Override{key + "=" + text, name + "=" + text}
 	}
-	if secretName.MatchString(key) && utf8.ValidString(text) {
+	if secret.IsName(key) && utf8.ValidString(text) {
 		text = strconv.QuoteToASCII(text) // it is text, whatever it begins with
 	}
 	return Override{key + "=" + text, name}
@@ -97,6 +98,6 @@ func misspeltVariables() []string {
 // isForOthers reports whether LOADBOT_key is known to be meant for something
 // other than a setting.
 func isForOthers(key string) bool {
-	others := []string{"BOT", "ADDRESS", "PLUGIN", "OPTIONS", "PORT", "SERVICE", "TEST", "VAR", "DATA", "SAVED", "SETUP", "PROCESS", "NUMBER"}
+	others := []string{"BOT", "ADDRESS", "PLUGIN", "OPTIONS", "PORT", "SERVICE", "TEST", "VAR", "DATA", "SAVED", "SECRET", "SETUP", "PROCESS", "NUMBER"}
 	return slices.ContainsFunc(strings.Split(key, "_"), func(word string) bool { return slices.Contains(others, word) })
 }

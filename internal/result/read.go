@@ -22,14 +22,15 @@ func PathOf(path string) string {
 }
 
 // opening is how loadbot begins a result.
-var opening = regexp.MustCompile(`\{\s*"format"\s*:\s*\d+\s*,\s*"version"`)
+var opening = regexp.MustCompile(`\{\s*"format"\s*:\s*\d+\s*,\s*"(version|gzip)"`)
 
 // Parse reads one or more results from a text, which errors call name. They may
 // stand among the lines of a log, and after a prefix such as a pod's name.
 func Parse(text []byte, name string) ([]*Result, error) {
+	room := int64(unpackedBytesMax)
 	// A file that another program has rewritten may have its keys in any order.
 	if json.Valid(text) {
-		r, err := parseOne(text)
+		r, err := parseOne(text, &room)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -47,7 +48,7 @@ func Parse(text []byte, name string) ([]*Result, error) {
 		if err := decoder.Decode(&document); err != nil {
 			return nil, syntaxError(err, text, start, name)
 		}
-		r, err := parseOne(document)
+		r, err := parseOne(document, &room)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, lineAt(text, start), err)
 		}
@@ -81,7 +82,11 @@ func syntaxError(err error, text []byte, start int, name string) error {
 	return fmt.Errorf("%s: the result is truncated, as it ends before its closing brace: fetch it again", name)
 }
 
-func parseOne(document []byte) (*Result, error) {
+func parseOne(document []byte, room *int64) (*Result, error) {
+	document, err := unpack(document, room)
+	if err != nil {
+		return nil, err
+	}
 	type present struct{}
 	var head struct {
 		Format  json.RawMessage

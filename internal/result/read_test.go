@@ -187,3 +187,22 @@ func FuzzResult(f *testing.F) {
 		}
 	})
 }
+
+func TestALongResultIsPackedForALog(t *testing.T) {
+	r := small().Result(t)
+	r.Notes = append(r.Notes, strings.Repeat("long ", 1<<18))
+	var log bytes.Buffer
+	for _, prefix := range []string{"", "[pod/1] "} {
+		log.WriteString(prefix)
+		if err := r.WriteLine(&log, true); err != nil || log.Len() > 100_000 {
+			t.Fatalf("the log has %d bytes (%v)", log.Len(), err)
+		}
+		got, err := decode(log.Bytes())
+		if err != nil {
+			t.Fatal(err)
+		}
+		resulttest.WantSame(t, got[len(got)-1], r)
+	}
+	_, err := decode(slices.Delete(log.Bytes(), 100, 104))
+	resulttest.WantError(t, err, "the packed result is damaged")
+}

@@ -55,6 +55,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
+	t.secrets.Redact(&outcome)
 	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, played.Collectors)...), nil
 }
 

@@ -31,10 +31,10 @@ func measureJoining(spec *record.Spec, p *profiles.Profile) {
 // Rows is the most bots that the profile has data for, or 0 if it has none.
 func (t *Test) Rows() int { return t.setup.Rows() }
 
-// CheckMachine finds the variables and source addresses that this machine
+// CheckMachine finds the variables, certificates and source addresses that this machine
 // lacks. Prepare does not, since a profile may be meant for another.
 func (t *Test) CheckMachine() error {
-	return errors.Join(t.setup.ReadVariables(), checkSources(t.profile.Sources))
+	return errors.Join(t.setup.ReadMachine(), checkSources(t.profile.Sources))
 }
 
 func checkSources(sources []netip.Addr) error {
@@ -54,34 +54,18 @@ func (s *session) checkMachine(context.Context) (func(), error) { return nil, s.
 func (s *session) configureSessions(config *engine.Config) {
 	t := s.test
 	config.Sources, config.Data = t.profile.Sources, t.setup.Row
-	if t.profile.Data != "" || len(t.profile.Setup) > 0 {
-		config.Mask = s.maskUnknown()
+	if t.needsMask() {
+		config.Mask = causeMask(s.layout, t.secrets)
 	}
 	if len(t.profile.Setup) > 0 {
 		config.Setup = setup.Runner{Plan: t.setup, Now: s.clock.Now, Find: s.targets.Find}.Run
 	}
 }
 
-// maskUnknown leaves alone the causes that a metric or a rule names. They are no
-// secret, and a rule would read 0 if a cell of the data happened to be part of one.
-func (s *session) maskUnknown() func(string) string {
-	known := map[string]bool{driver.TargetNotAllowed: true}
-	for m := range s.layout.Definitions() {
-		for _, cause := range m.Causes {
-			known[cause] = true
-		}
-	}
-	return func(text string) string {
-		if known[text] {
-			return text
-		}
-		return s.test.setup.Secrets.Mask(text)
-	}
-}
-
 // TrySetup takes the first bot through the setup, and shows each request and
 // reply. Its error is why the bot would fail.
-func (t *Test) TrySetup(ctx context.Context, show func(line string)) error {
+func (t *Test) TrySetup(ctx context.Context, show func(line string)) (err error) {
+	defer func() { err = t.secrets.RedactError(err) }()
 	targets, source := path.Targets{Allows: t.profile.Allows}, netip.Addr{}
 	if len(t.profile.Sources) > 0 {
 		source = t.profile.Sources[0]

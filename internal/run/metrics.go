@@ -85,6 +85,6 @@ func (s *session) layOut(context.Context) (_ func(), err error) {
 		}
 	}
 	s.options.Live.Declare(served)
-	s.shared.open(s.layout.NewCollector(), s.options.Live.Tee)
+	s.shared.open(s.layout.NewCollector(), maskedTee(s.options.Live, causeMask(s.layout, s.test.secrets)))
 	return nil, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine"
@@ -33,6 +34,7 @@ type Test struct {
 	roster     engine.Roster
 	behaviours pluginhost.Config
 	setup      *setup.Plan
+	secrets    *secret.Set
 	spec       record.Spec
 	// scraped are not in the spec, since only a scrape tells their kinds.
 	scraped    []watch.Metric
@@ -42,16 +44,24 @@ type Test struct {
 // Prepare checks all that can be checked without starting or sending
 // anything. Its errors are the user's to mend, and come all at once.
 func Prepare(p *profiles.Profile, drivers []driver.Driver) (*Test, error) {
+	if err := p.CheckSecrets(); err != nil {
+		return nil, err
+	}
 	games, err := prepareGames(p, drivers)
 	if err != nil {
-		return nil, err
+		return nil, p.Secrets().RedactError(err)
 	}
 	return prepare(p, games)
 }
 
 func prepare(p *profiles.Profile, games []participant.Member) (_ *Test, err error) {
-	t := &Test{profile: p, games: games}
-	if t.setup, err = setup.New(p); err != nil {
+	t := &Test{profile: p, games: games, secrets: p.Secrets()}
+	defer func() {
+		if err != nil {
+			err = p.Secrets().RedactError(err) // without the cells, which none of these errors quotes
+		}
+	}()
+	if t.setup, err = setup.New(p, t.secrets); err != nil {
 		return nil, err
 	}
 	if t.lineup, err = participant.NewLineup(t.shape(), games); err != nil {

@@ -49,7 +49,7 @@ func (s *session) startPlugins(ctx context.Context) (_ func(), err error) {
 	s.options.Profiler.Label(probe.Plugins)
 	defer s.options.Profiler.Unlabel()
 	behaviours := s.test.behaviours
-	behaviours.Log, behaviours.Pool = s.options.PluginLog, s.options.plugins
+	behaviours.Log, behaviours.Pool = s.test.secrets.Writer(s.options.PluginLog), s.options.plugins
 	if s.plugins, err = pluginhost.Open(ctx, behaviours); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *session) startLineup(ctx context.Context) (_ func(), err error) {
 	stop := func() {
 		s.findings = t.lineup.Stop()
 		for i, note := range s.findings.Notes {
-			s.findings.Notes[i] = t.setup.Secrets.Mask(note)
+			s.findings.Notes[i] = t.secrets.Mask(note)
 		}
 	}
 	s.fleet, err = t.lineup.Start(ctx, participant.Run{

@@ -79,6 +79,7 @@ func (t *Test) newSession(options Options) *session {
 }
 
 func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
+	defer func() { err = s.test.secrets.RedactError(err) }()
 	meter := StartMeter()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)

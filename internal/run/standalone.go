@@ -30,9 +30,12 @@ type Standalone struct {
 // PrepareStandalone checks that the profile's driver brings a server that can
 // run alone, and that the profile's thresholds are about that server's figures.
 func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalone, error) {
+	if err := p.CheckSecrets(); err != nil {
+		return nil, err
+	}
 	games, err := prepareOwnGames(p, drivers)
 	if err != nil {
-		return nil, err
+		return nil, p.Secrets().RedactError(err)
 	}
 	s, err := standaloneOf(p, games[0])
 	if err != nil {
@@ -104,6 +107,7 @@ func (s *Standalone) Serve(ctx context.Context, options ServeOptions) (*result.R
 		run = v.runMatches
 	}
 	collectors, err := run(ctx)
+	err = s.profile.Secrets().RedactError(err)
 	if collectors == nil {
 		return nil, err
 	}
@@ -137,7 +141,7 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	// The players are the server's own affair, so a rate is of the whole server.
 	collector.Shared().Connect(0)
 	var shared sharedSamples
-	shared.open(collector, v.Live.Tee)
+	shared.open(collector, maskedTee(v.Live, causeMask(v.layout, v.profile.Secrets())))
 	run := participant.Run{
 		Listen: v.Address, Seed: v.profile.Seed, Now: v.now, Recorder: shared.recorder, Profiler: v.Profiler, Abort: func(err error) { halt(fault{err}) },
 	}

@@ -4,6 +4,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,6 +59,9 @@ func Over(base *profiles.Profile, drivers []driver.Driver, options run.Options) 
 		p, err := base.With(append(slices.Clip(t.Settings), fmt.Sprint("seed=", t.Seed))...)
 		if err != nil {
 			return nil, err
+		}
+		if len(t.Settings) > 0 && !p.HasSecretsOf(base) {
+			return nil, errors.New("a value under a name such as password or key cannot be varied, since each would be printed: rename it, or make a run for each")
 		}
 		if err := checkGroupSizes(p, t.Settings); err != nil {
 			return nil, err

@@ -118,7 +118,7 @@ func TestTailKeepsTheEndAsPlainText(t *testing.T) {
 			t.Fatalf("it holds %d bytes", len(tail.text))
 		}
 	}
-	_, _ = io.WriteString(&tail, strings.Repeat("é", 500)+"\n\n\x1b[2Jlast\tword\r\n")
+	_, _ = io.WriteString(&tail, strings.Repeat("é", 500)+strings.Repeat("x", 3*tailBytes)+"\n\n\x1b[2Jlast\tword\r\n")
 	want := []string{"old", strings.Repeat("é", lineRunesMax) + "…", `\x1b[2Jlast word`}
 	if got := tail.Lines(3); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,10 +1,12 @@
 package child
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -12,10 +14,12 @@ import (
 const (
 	tailBytes    = 8 << 10
 	lineRunesMax = 400
+	lineBytesMax = (lineRunesMax + 1) * utf8.UTFMax
 )
 
-// A Tail keeps the end of a program's output, in bounded memory. It may be
-// used from several goroutines.
+// A Tail keeps the end of a program's output, in bounded memory. It keeps the
+// beginning of each line, since a secret is known by its own. It may be used
+// from several goroutines.
 type Tail struct {
 	mu   sync.Mutex
 	text []byte // at most 2 × tailBytes
@@ -25,11 +29,18 @@ type Tail struct {
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	end := p[max(0, len(p)-tailBytes):]
-	if len(t.text)+len(end) > 2*tailBytes {
-		t.text = append(t.text[:0], t.text[len(t.text)-tailBytes:]...)
+	for line := range bytes.Lines(p) {
+		if len(t.text)+lineBytesMax >= 2*tailBytes {
+			_, whole, _ := bytes.Cut(t.text[len(t.text)-tailBytes:], []byte("\n"))
+			t.text = append(t.text[:0], whole...)
+		}
+		room := lineBytesMax - (len(t.text) - 1 - bytes.LastIndexByte(t.text, '\n'))
+		line, ended := bytes.CutSuffix(line, []byte("\n"))
+		t.text = append(t.text, line[:min(len(line), room)]...)
+		if ended {
+			t.text = append(t.text, '\n')
+		}
 	}
-	t.text = append(t.text, end...)
 	return len(p), nil
 }
 

@@ -89,7 +89,7 @@ func TestAFloodOfLogsTakesBoundedMemory(t *testing.T) {
 func TestVerboseShowsTheLogAndAPluginSeesNoSecrets(t *testing.T) {
 	t.Parallel()
 	s := start(t, rogue("none", "0s"), "run", "--clock", "virtual", "--verbose", "--set", "behaviour.env=[MY_TOKEN]").
-		exits(0, "rogue: rogue is ready", "rogue: MY_TOKEN=shared", "rogue: PATH=")
+		exits(0, "rogue: rogue is ready", "rogue: MY_TOKEN=***", "rogue: PATH=")
 	if strings.Contains(s.stderr.String(), "CI_SECRET") {
 		t.Errorf("the plugin saw a secret:\n%s", &s.stderr)
 	}

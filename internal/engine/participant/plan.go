@@ -33,8 +33,9 @@ type Shape struct {
 	// Targets lists the profile's, and Matchmade says that each bot's setup names its server.
 	Targets   []string
 	Matchmade bool
-	// Columns and Saved name what will be in each bot's Data and Saved.
-	Columns, Saved []string
+	// Columns, by group, and Saved name what will be in each bot's Data and Saved.
+	Columns map[string][]string
+	Saved   []string
 }
 
 // A Plan is how a run will go. The servers fill it in first, and then each game's clients.

@@ -81,3 +81,21 @@ func (q *SampleQueue) Flush(to metric.Recorder) int {
 	}
 	return len(q.spare)
 }
+
+// Masked returns a recorder that passes each cause through mask.
+func Masked(next metric.Recorder, mask func(string) string) metric.Recorder {
+	return maskedRecorder{next, mask}
+}
+
+type maskedRecorder struct {
+	metric.Recorder
+	mask func(string) string
+}
+
+func (r maskedRecorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	r.Recorder.CountCause(id, at, r.mask(cause), n)
+}
+
+func (r maskedRecorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	r.Recorder.ObserveCause(id, at, r.mask(cause), value)
+}

@@ -12,17 +12,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
 const (
-	// configMapBytesMax bounds the sum of a ConfigMap's values.
+	// configMapBytesMax bounds the sum of a ConfigMap's values, or a Secret's.
 	configMapBytesMax = 1 << 20
 	// appliedBytesMax is the limit on annotations, less room for the rest of the
 	// ConfigMap. A plain "kubectl apply" keeps a copy of each object in one.
 	appliedBytesMax = 255 << 10
+	// figureSetsMax leaves 5 kB for each in the 10 MiB at which a kubelet rotates a log. Packed, one of few bots takes 1.5 kB.
+	figureSetsMax = 2000
 )
 
 func (p *Plan) checkTargets(test *run.Test) error {
@@ -86,27 +89,47 @@ func (p *Plan) checkCommand(command []string, dir string, dirInImage bool) error
 // checkVariables takes the entries of an env key, which are NAME or NAME=VALUE.
 func (p *Plan) checkVariables(entries []string) {
 	for _, entry := range entries {
-		if p.Secret == "" && !strings.Contains(entry, "=") {
+		if strings.Contains(entry, "=") {
+			continue
+		}
+		p.passedOn = append(p.passedOn, entry)
+		if p.Secret == "" {
 			p.warn("pods do not get this machine's variable %s: set it in the image, or in a Secret that --secret names", units.Printable(entry))
 		}
 	}
 }
 
 func (p *Plan) checkSecrets() error {
-	if p.Secret != "" || len(p.bundle.Secrets) == 0 && p.data == "" {
+	var size int64
+	needed, sources := slices.Clone(p.bundle.Secrets), ""
+	for _, name := range p.bundle.Secrets {
+		sources += fmt.Sprintf(` --from-literal=%[1]s="$%[1]s"`, name)
+	}
+	for _, key := range p.Private() {
+		file := p.bundle.Private[key]
+		if info, err := os.Stat(file); err == nil {
+			size += info.Size()
+		}
+		needed = append(needed, units.Printable(file))
+		sources += " --from-file=" + shell.Word(key+"="+file)
+	}
+	switch {
+	case size > configMapBytesMax:
+		return fmt.Errorf("the files of data and tls have %d bytes, and a Secret holds at most 1 MiB: leave out the rows and columns that no bot uses", size)
+	case p.Secret != "" || len(needed) == 0:
 		return nil
 	}
-	var literals string
-	for _, name := range p.bundle.Secrets {
-		literals += fmt.Sprintf(` --from-literal=%[1]s="$%[1]s"`, name)
-	}
-	needed := p.bundle.Secrets
-	if p.data != "" {
-		needed = append(slices.Clip(needed), units.Printable(p.data))
-		literals += " --from-file=" + profiles.BundledData + "=FILE"
-	}
 	return fmt.Errorf("%s must reach the pods, and manifests hold no secrets. Make a Secret, and add --secret %s:\n%s create secret generic %[2]s%[4]s",
-		strings.Join(needed, " and "), p.Name, p.Kubectl(), literals)
+		strings.Join(needed, " and "), p.Name, p.Kubectl(), sources)
+}
+
+// checkResultSize sees that a shard's result fits in its log. Figures are kept for each group in each phase.
+func checkResultSize(profile *profiles.Profile) error {
+	if sets := len(profile.Groups) * (len(profile.Phases) + 1); sets > figureSetsMax {
+		return fmt.Errorf("%s and %s make %d sets of figures, and a pod's log has room for %d: use fewer of either",
+			units.Plural(len(profile.Groups), "group"), units.Plural(len(profile.Phases), "phase"), sets, figureSetsMax)
+	}
+	return nil
 }
 
 func (p *Plan) checkFiles() error {

@@ -36,7 +36,7 @@ type Options struct {
 
 	// The rest may be left zero.
 	Namespace string
-	// Secret names a Secret whose keys become the pods' variables.
+	// Secret names a Secret that holds the pods' variables and private files.
 	Secret  string
 	StartAt time.Time
 	// Hold is how long a pod stays after its shard has ended.
@@ -102,8 +102,8 @@ type Plan struct {
 	Warnings []string
 
 	bundle profiles.Bundle
-	// data is the path of the profile's, which travels in a Secret.
-	data string
+	// passedOn names the variables that programs are given.
+	passedOn []string
 }
 
 // NewPlan lays a test out in pods, or says why it cannot work there. The
@@ -114,9 +114,9 @@ func NewPlan(test *run.Test, options Options) (*Plan, error) {
 		return nil, err
 	}
 	// Matches are dealt from shard 0, so none has more.
-	p := &Plan{Options: options, Bots: test.BotsIn(result.Shard{Count: options.Shards}), bundle: bundle, data: test.Profile().Data}
+	p := &Plan{Options: options, Bots: test.BotsIn(result.Shard{Count: options.Shards}), bundle: bundle}
 	p.size(test)
-	if err := errors.Join(p.checkTargets(test), p.checkPrograms(test), p.checkSecrets(), p.checkFiles()); err != nil {
+	if err := errors.Join(p.checkTargets(test), p.checkPrograms(test), p.checkSecrets(), p.checkFiles(), checkResultSize(test.Profile())); err != nil {
 		return nil, err
 	}
 	p.checkTiming(test)

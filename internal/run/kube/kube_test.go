@@ -55,3 +55,12 @@ func TestAnyFileComesBackByteForByte(t *testing.T) {
 		}
 	})
 }
+
+func TestAResultThatCannotFitInALogIsRefused(t *testing.T) {
+	for phases, fits := range map[int]bool{19: true, 20: false} {
+		err := checkResultSize(&profiles.Profile{Groups: make([]profiles.Group, 100), Phases: make([]profiles.Phase, phases)})
+		if fits != (err == nil) {
+			t.Errorf("100 groups in %d phases: got %v", phases, err)
+		}
+	}
+}

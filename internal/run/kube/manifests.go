@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -39,8 +41,25 @@ type pod struct {
 	Required []string
 	// ReadyPort is 0 for a pod that is ready as soon as it runs.
 	ReadyPort int
-	// Data is the key under which it must hold the profile's data, if the pod needs that.
-	Data string
+	// Mounted names the Secret's keys that the pod needs as files.
+	Mounted []string
+}
+
+// PackedFlag is the hidden flag of run that has a long result compressed.
+const PackedFlag = "packed"
+
+// Private names the files that travel in the Secret.
+func (p *Plan) Private() []string { return slices.Sorted(maps.Keys(p.bundle.Private)) }
+
+// Optional names the variables that pods get if the Secret has them. One that holds files
+// is not made into variables as a whole, since Linux starts no program that has one of 128 KiB.
+func (p *Plan) Optional() []string {
+	if len(p.bundle.Private) == 0 {
+		return nil
+	}
+	names := slices.Concat(p.passedOn, []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"})
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(p.bundle.Secrets, name) })
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // YAML writes the manifests, a document for each object.
@@ -51,7 +70,7 @@ func (p *Plan) YAML() ([]byte, error) {
 		return nil, err
 	}
 	// The job controller sets the variable, and the kubelet expands it.
-	run := []string{"run", profiles.BundledProfile, "--shard=$(JOB_COMPLETION_INDEX)/" + strconv.Itoa(p.Shards), "--json", "--quiet"}
+	run := []string{"run", profiles.BundledProfile, "--shard=$(JOB_COMPLETION_INDEX)/" + strconv.Itoa(p.Shards), "--json", "--quiet", "--" + PackedFlag}
 	if !p.StartAt.IsZero() {
 		run = append(run, "--start-at="+p.StartAt.UTC().Format(time.RFC3339Nano))
 	}
@@ -64,9 +83,7 @@ func (p *Plan) YAML() ([]byte, error) {
 	if p.Hold > 0 {
 		v.BotPod.Args, v.BotPod.ReadyPort = append([]string{HoldCommand, p.Hold.String()}, run...), readyPort
 	}
-	if p.data != "" {
-		v.BotPod.Data = profiles.BundledData
-	}
+	v.BotPod.Mounted = p.Private()
 	v.Text, v.Binary = p.files()
 	var out bytes.Buffer
 	err = t.Execute(&out, v)

@@ -24,29 +24,49 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
-// newClient has connections and cookies of its own, as each player has.
-func newClient(source netip.Addr, allows func(string) bool) *http.Client {
-	dialer := new(net.Dialer)
+// A client has connections and cookies of its own, as each player has.
+type client struct {
+	dialer net.Dialer
+	jar    http.CookieJar
+	allows func(host string) bool
+	// transports has one for each way that steps use TLS.
+	transports map[*tls.Config]*http.Transport
+}
+
+func newClient(source netip.Addr, allows func(string) bool) *client {
+	c := &client{allows: allows, transports: map[*tls.Config]*http.Transport{}}
+	c.jar, _ = cookiejar.New(nil) // never fails
 	if source.IsValid() {
-		dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(source, 0))
+		c.dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(source, 0))
 	}
-	jar, _ := cookiejar.New(nil) // never fails
-	return &http.Client{
-		Jar: jar,
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, ForceAttemptHTTP2: true,
+	return c
+}
+
+func (c *client) do(s *step, request *http.Request) (*http.Response, error) {
+	if c.transports[s.tls] == nil {
+		c.transports[s.tls] = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: c.dialer.DialContext, TLSClientConfig: s.tls.Clone(), ForceAttemptHTTP2: true,
 			MaxIdleConns: 1, MaxResponseHeaderBytes: maxHeaderBytes,
-		},
-		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			next.Header.Del("Referer") // a query may hold a token
-			switch {
-			case !allows(next.URL.Hostname()):
-				return notAllowed("was redirected to", next.URL.Hostname())
-			case len(earlier) > maxRedirects:
-				return &failure{reason: "too many redirects"}
-			}
-			return nil
-		},
+		}
+	}
+	follow := func(next *http.Request, earlier []*http.Request) error {
+		next.Header.Del("Referer") // a query may hold a token
+		switch {
+		case s.savesLocation():
+			return http.ErrUseLastResponse
+		case !c.allows(next.URL.Hostname()):
+			return notAllowed("was redirected to", next.URL.Hostname())
+		case len(earlier) > maxRedirects:
+			return &failure{reason: "too many redirects"}
+		}
+		return nil
+	}
+	return (&http.Client{Jar: c.jar, Transport: c.transports[s.tls], CheckRedirect: follow}).Do(request)
+}
+
+func (c *client) close() {
+	for _, transport := range c.transports {
+		transport.CloseIdleConnections()
 	}
 }
 
@@ -80,6 +100,7 @@ func failureOf(err error) *failure {
 	}
 	_, isLookup := errors.AsType[*net.DNSError](err)
 	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	operation, _ := errors.AsType[*net.OpError](err)
 	errno, _ := errors.AsType[syscall.Errno](err)
 	switch {
 	case errno == syscall.EMFILE, errno == syscall.ENFILE, errno == syscall.EADDRNOTAVAIL, errno == syscall.EADDRINUSE:
@@ -91,7 +112,9 @@ func failureOf(err error) *failure {
 	case isLookup:
 		return &failure{reason: "unknown host", hint: "check the name in the step's URL"}
 	case isCertificate:
-		return &failure{reason: "bad certificate", hint: "this machine does not trust it: add its authority to the system's, or on Linux name it in SSL_CERT_FILE"}
+		return &failure{reason: "bad certificate", hint: "this machine does not trust it for that host: name its authority in the step's tls.ca"}
+	case operation != nil && operation.Op == "remote error": // an alert of TLS
+		return &failure{reason: "certificate refused", hint: "the server wants a client certificate that it trusts: give the step tls.cert and tls.key"}
 	}
 	return &failure{reason: "connection failed", hint: "check that the URL has the right scheme and port, and that source can reach it"}
 }

@@ -3,10 +3,10 @@ package setup
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"html"
-	"iter"
 	"maps"
 	"net/http"
 	"net/url"
@@ -30,6 +30,8 @@ type step struct {
 	header http.Header
 	// escape makes a value safe within the body.
 	escape func(string) string
+	// tls is nil for the system's authorities and no certificate of our own.
+	tls *tls.Config
 }
 
 func newStep(written profiles.Step) step {
@@ -50,12 +52,17 @@ func newStep(written profiles.Step) step {
 	for name, value := range s.Headers {
 		s.header.Set(name, value)
 	}
+	if s.header.Get("Content-Type") == "" && looksLikeForm.MatchString(s.Body) {
+		s.header.Set("Content-Type", formType)
+	}
+	// A browser's list has encodings that we cannot read. Left to itself, net/http asks for gzip and unpacks it.
+	s.header.Del("Accept-Encoding")
 	switch kind := strings.ToLower(cmp.Or(contentType, s.header.Get("Content-Type"))); {
 	case strings.Contains(kind, "json"):
 		s.escape = escapeJSON
 	case strings.Contains(kind, formType):
 		s.escape = url.QueryEscape
-	case strings.Contains(kind, "xml"):
+	case strings.Contains(kind, "xml"), kind == "" && strings.HasPrefix(strings.TrimSpace(s.Body), "<"):
 		s.escape = html.EscapeString
 	default:
 		s.escape = func(value string) string { return value }
@@ -63,7 +70,22 @@ func newStep(written profiles.Step) step {
 	return s
 }
 
-var looksLikeJSON = regexp.MustCompile(`^\s*(\[|\{\s*["}])`)
+var (
+	looksLikeJSON = regexp.MustCompile(`^\s*(\[|\{\s*["}])`)
+	looksLikeForm = regexp.MustCompile(`^[\w.%\[\]-]+=.*\n?$`)
+)
+
+// paths lists those that the step looks for in a reply.
+func (s *step) paths() []string { return slices.AppendSeq([]string{s.Until}, maps.Values(s.Save)) }
+
+func (s *step) needsJSON() bool { return slices.ContainsFunc(s.paths(), leadsIntoJSON) }
+
+// savesLocation reports whether the step wants to know where it is sent, rather than to go there.
+func (s *step) savesLocation() bool {
+	return slices.ContainsFunc(s.paths(), func(path string) bool {
+		return strings.EqualFold(strings.ReplaceAll(path, " ", ""), inHeader+"Location")
+	})
+}
 
 // formBody escapes all of a form but its placeholders.
 func formBody(form map[string]string) string {
@@ -78,19 +100,10 @@ func formBody(form map[string]string) string {
 	return strings.Join(pairs, "&")
 }
 
-// texts yields all that may have placeholders, with the name of its header if it has one.
-func (s *step) texts() iter.Seq2[string, string] {
-	return func(yield func(header, text string) bool) {
-		more := yield("", s.URL) && yield("", s.Body)
-		for _, name := range slices.Sorted(maps.Keys(s.header)) {
-			more = more && yield(name, s.header.Get(name))
-		}
-	}
-}
-
-func (s *step) placeholders() (refs []placeholder.Ref) {
-	for _, text := range s.texts() {
-		refs = append(refs, placeholder.All(text)...)
+func (s *step) placeholders() []placeholder.Ref {
+	refs := slices.Concat(placeholder.All(s.URL), placeholder.All(s.Body))
+	for _, name := range slices.Sorted(maps.Keys(s.header)) {
+		refs = append(refs, placeholder.All(s.header.Get(name))...)
 	}
 	return refs
 }
@@ -105,7 +118,9 @@ func (s *step) request(ctx context.Context, value func(placeholder.Ref) string) 
 		return nil, err
 	}
 	for name := range s.header {
-		request.Header.Set(name, placeholder.Fill(s.header.Get(name), func(ref placeholder.Ref, _ string) string { return escapeInHeader(value(ref)) }))
+		request.Header.Set(name, placeholder.Fill(s.header.Get(name), func(ref placeholder.Ref, before string) string {
+			return escapeInHeader(name, value(ref), before)
+		}))
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	return request, nil
@@ -114,6 +129,8 @@ func (s *step) request(ctx context.Context, value func(placeholder.Ref) string) 
 var (
 	hostAndPort = regexp.MustCompile(`^[\w.:\[\]-]+$`)
 	control     = regexp.MustCompile(`[\x00-\x1f\x7f]`)
+	notInCookie = regexp.MustCompile(`[\x00-\x20\x7f",;\\]`)
+	quoter      = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
 // escapeInURL leaves alone only a value that is the URL's beginning, or its host.
@@ -127,8 +144,17 @@ func escapeInURL(value, before string) string {
 	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") // which holds in a path too
 }
 
-func escapeInHeader(value string) string {
-	return control.ReplaceAllStringFunc(value, func(c string) string { return fmt.Sprintf("%%%02X", c) })
+// escapeInHeader keeps a value within its cookie or its quotes. One that stands
+// where a cookie's name would is taken for whole cookies.
+func escapeInHeader(name, value, before string) string {
+	unsafe := control
+	switch {
+	case name == "Cookie" && strings.Contains(before[strings.LastIndex(before, ";")+1:], "="):
+		unsafe = notInCookie
+	case (strings.Count(before, `"`)-strings.Count(before, `\"`))%2 == 1:
+		value = quoter.Replace(value)
+	}
+	return unsafe.ReplaceAllStringFunc(value, func(c string) string { return fmt.Sprintf("%%%02X", c) })
 }
 
 func escapeJSON(value string) string {

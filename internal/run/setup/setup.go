@@ -13,7 +13,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/secret"
@@ -25,82 +24,75 @@ import (
 	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
-// A Plan is a profile's data and steps, checked. It is safe for concurrent use.
+// A Plan is a profile's data and steps, checked. Once it has read what is on
+// the machine, it is safe for concurrent use.
 type Plan struct {
-	steps  []step
-	data   table
-	allows func(address string) bool
-	// Secrets holds all values of the rows and variables, and those saved so far.
-	Secrets secret.Set
+	steps   []step
+	shares  []share
+	allows  func(address string) bool
+	secrets *secret.Set
 }
 
-// New reads the data and the variables that the steps name. It sends nothing.
-func New(p *profiles.Profile) (*Plan, error) {
-	plan := &Plan{allows: p.Allows}
-	if p.Data != "" {
-		var err error
-		if plan.data, err = readTable(p.Data, p.Bots()); err != nil {
-			return nil, fmt.Errorf("data: %w", err)
-		}
+// New reads the data, and sends nothing. It adds each value of a row to secrets, as it later does those of replies.
+func New(p *profiles.Profile, secrets *secret.Set) (*Plan, error) {
+	shares, err := readData(p.Groups)
+	if err != nil {
+		return nil, err
 	}
-	for _, row := range plan.data.rows {
-		for _, cell := range row {
-			plan.Secrets.Add(cell)
-		}
-	}
+	plan := &Plan{shares: shares, allows: p.Allows, secrets: secrets}
 	var faults config.Faults
 	for _, written := range p.Setup {
 		s := newStep(written)
 		plan.steps = append(plan.steps, s)
-		for key, text := range s.texts() {
-			secret.ReplaceNamed(key, text, func(_, value string) string {
-				if placeholder.All(value) == nil {
-					plan.Secrets.Add(strings.TrimPrefix(value, "Bearer "))
-				}
-				return value
-			})
-		}
 		for _, ref := range s.placeholders() {
-			if err := plan.check(ref, p.Data); err != nil {
-				faults.Add(config.Pos(s.Pos), "", "%s: %w", units.Printable(ref.String()), err)
+			if err := plan.check(ref); err != nil {
+				faults.Add(s.Pos, "", "%s: %w", units.Printable(ref.String()), err)
 			}
 		}
 	}
-	if rows := len(plan.data.rows); p.Data != "" && rows < p.Bots() {
-		return nil, errors.Join(faults.Err(), fmt.Errorf("data: %s has %s below its header, and each of the %s needs its own: add rows, or run fewer bots",
-			units.Printable(p.Data), units.Plural(rows, "row"), units.Plural(p.Bots(), "bot")))
+	err = faults.Err()
+	for s := range plan.tables {
+		err = errors.Join(err, s.checkRows())
+		for _, row := range s.table.rows {
+			secrets.Add(row...)
+		}
 	}
-	return plan, faults.Err()
+	return plan, err
 }
 
-func (p *Plan) check(ref placeholder.Ref, file string) error {
-	if ref.Kind != placeholder.Data || config.Index(p.data.columns, ref.Name) >= 0 {
-		return nil
+func (p *Plan) check(ref placeholder.Ref) error {
+	for _, s := range p.shares {
+		switch {
+		case ref.Kind != placeholder.Data || s.first == s.end:
+		case s.table == nil && len(p.shares) > 1:
+			return fmt.Errorf("the group %s has no file for it to come from: add data: FILE.csv", units.Quote(s.group))
+		case s.table == nil:
+			return errors.New("it needs a file to come from: add data: FILE.csv")
+		case config.Index(s.table.columns, ref.Name) < 0:
+			return fmt.Errorf("%s has no such column: its first line or data.columns must name the columns, and one of them so", units.Printable(s.file))
+		}
 	}
-	return fmt.Errorf("%s has no such column: its first line must name the columns, and one of them so", units.Printable(file))
+	return nil
 }
 
-// ReadVariables finds those that the steps name. It is apart from New because
-// a profile may be checked on one machine and run on another.
-func (p *Plan) ReadVariables() error {
+// ReadMachine finds the variables and certificates that the steps name. It is apart
+// from New because a profile may be checked on one machine and run on another.
+func (p *Plan) ReadMachine() error {
 	var faults config.Faults
-	for _, s := range p.steps {
+	for i := range p.steps {
+		s := &p.steps[i]
 		for _, ref := range s.placeholders() {
-			if value, ok := os.LookupEnv(ref.Name); ref.Kind == placeholder.Env && (!ok || value == "") {
-				faults.Add(config.Pos(s.Pos), "", "the variable %s is empty: set it where loadbot runs", units.Printable(ref.Name))
-			} else if ref.Kind == placeholder.Env {
-				p.Secrets.Add(value)
+			if ref.Kind == placeholder.Env && os.Getenv(ref.Name) == "" {
+				faults.Add(s.Pos, "", "the variable %s is empty: set it where loadbot runs", units.Printable(ref.Name))
 			}
+		}
+		var err error
+		if s.tls, err = readTLS(s.TLS); err != nil {
+			faults.Add(s.Pos, "tls", "%w", err)
 		}
 	}
 	return faults.Err()
 }
-
-// Columns names those of the data.
-func (p *Plan) Columns() []string { return p.data.columns }
-
-// Rows counts those of the data, and is 0 if there is none.
-func (p *Plan) Rows() int { return p.data.inAll }
 
 // Saved names the values that the steps save.
 func (p *Plan) Saved() (names []string) {
@@ -113,19 +105,6 @@ func (p *Plan) Saved() (names []string) {
 
 // Matchmade reports whether a step tells each bot its server.
 func (p *Plan) Matchmade() bool { return slices.Contains(p.Saved(), placeholder.Target) }
-
-// Row gives a bot's data by column, or nil. Bots are numbered across shards, so
-// no two share a row.
-func (p *Plan) Row(bot int) map[string]string {
-	if p.data.rows == nil {
-		return nil
-	}
-	row := make(map[string]string, len(p.data.columns))
-	for i, column := range p.data.columns {
-		row[column] = p.data.rows[bot][i]
-	}
-	return row
-}
 
 // A Runner takes bots through a plan's steps.
 type Runner struct {
@@ -141,7 +120,7 @@ type Runner struct {
 // Run makes the steps of one life of a bot, from a local address unless that is zero.
 func (r Runner) Run(ctx context.Context, bot int, source netip.Addr, began func(engine.StepTime)) engine.Session {
 	v := &visit{Runner: r, bot: bot, client: newClient(source, r.allows), session: engine.Session{Saved: map[string]string{}}}
-	defer v.client.CloseIdleConnections()
+	defer v.client.close()
 	for i := range r.steps {
 		s := &r.steps[i]
 		timed := engine.StepTime{Name: s.Name, At: r.Now()}
@@ -159,7 +138,8 @@ func (r Runner) Run(ctx context.Context, bot int, source netip.Addr, began func(
 func (v *visit) value(ref placeholder.Ref) string {
 	switch ref.Kind {
 	case placeholder.Data:
-		return v.data.rows[v.bot][config.Index(v.data.columns, ref.Name)]
+		row, columns := v.cells(v.bot)
+		return row[config.Index(columns, ref.Name)]
 	case placeholder.Saved:
 		return v.session.Saved[ref.Name]
 	case placeholder.Env:

@@ -1,12 +1,19 @@
 package setup
 
 import (
+	"compress/gzip"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +28,7 @@ import (
 )
 
 // awkward would break out of a URL, a header, JSON or a form, or be filled in again.
-const awkward = "a b&c=d/../e?f#g+%41\"\\\n{bot}"
+const awkward = "a b&c=d;e=1/../e?f#g+%41\"\\\n{bot}"
 
 // try takes one bot through steps, in which $URL is the handler's. It also returns what check --setup shows.
 func try(t *testing.T, handler http.HandlerFunc, steps string) (engine.Session, string) {
@@ -36,7 +43,10 @@ func try(t *testing.T, handler http.HandlerFunc, steps string) (engine.Session, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := New(p)
+	plan, err := New(p, p.Secrets())
+	if err == nil {
+		err = plan.ReadMachine()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,8 +125,13 @@ func TestAValueStaysOneValueWhereverItGoes(t *testing.T) {
 	mux, seen := http.NewServeMux(), map[string]string{}
 	mux.HandleFunc("/users/{name}/x", func(_ http.ResponseWriter, r *http.Request) {
 		seen["path"], seen["query"], seen["form"] = r.PathValue("name"), r.URL.Query().Get("q"), r.PostFormValue("a b")
+		for _, cookie := range r.Cookies() {
+			value, _ := url.PathUnescape(strings.Replace(cookie.Value, "%41", "%2541", 1))
+			seen["cookie"] += value
+		}
 		seen["header"] = strings.Replace(r.Header.Get("X-User"), "%0A", "\n", 1)
 	})
+	mux.HandleFunc("/untyped", func(_ http.ResponseWriter, r *http.Request) { seen["untyped form"] = r.PostFormValue("u") })
 	mux.HandleFunc("/{where}", func(w http.ResponseWriter, r *http.Request) {
 		var body struct{ User string }
 		if err := json.NewDecoder(io.TeeReader(r.Body, w)).Decode(&body); err != nil {
@@ -125,10 +140,11 @@ func TestAValueStaysOneValueWhereverItGoes(t *testing.T) {
 		seen[r.PathValue("where")] = body.User
 	})
 	try(t, mux.ServeHTTP, `
-- {url: "$URL/users/{data.user}/x?q={data.user}", headers: {X-User: "{data.user}"}, form: {a b: "{data.user}"}}
+- {url: "$URL/users/{data.user}/x?q={data.user}", headers: {X-User: "{data.user}", Cookie: "s={data.user}"}, form: {a b: "{data.user}"}}
+- {url: $URL/untyped, body: "u={data.user}&v=1"}
 - {url: $URL/json, json: {user: "{data.user}"}, save: {echo: user}}
 - {url: $URL/body, body: '{"user": "{saved.echo}"}'}`)
-	for _, where := range []string{"path", "query", "header", "form", "json", "body"} {
+	for _, where := range []string{"path", "query", "header", "cookie", "form", "untyped form", "json", "body"} {
 		if seen[where] != awkward {
 			t.Errorf("the %s had %q", where, seen[where])
 		}
@@ -149,5 +165,93 @@ func TestWhatIsShownIsMasked(t *testing.T) {
 `
 	if shown != want {
 		t.Errorf("got:\n%s", shown)
+	}
+}
+
+func TestSaveTakesCookiesHeadersAndPlainBodies(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
+		http.SetCookie(w, &http.Cookie{Name: "sid", Value: "s-1"})
+		http.Redirect(w, r, "/ticket", http.StatusFound)
+	})
+	mux.HandleFunc("/ticket", func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.Header.Get("Accept-Encoding"), "br") {
+			t.Error("the step asked for an encoding that it cannot read")
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		zipper := gzip.NewWriter(w)
+		fmt.Fprintln(zipper, "t-1")
+		zipper.Close()
+	})
+	session, _ := try(t, mux.ServeHTTP, `
+- {url: $URL/login, headers: {Accept-Encoding: "gzip, deflate, br"}, save: {sid: "cookie:sid", ticket: "body:"}}
+- {url: $URL/login, save: {place: "header:location"}}`)
+	if got := fmt.Sprint(session.Saved); got != "map[place:/ticket sid:s-1 ticket:t-1]" {
+		t.Errorf("saved %s, and failed with %+v", got, session.Failure)
+	}
+}
+
+func TestAStreamEndsTheStepOnceUntilHolds(t *testing.T) {
+	t.Parallel()
+	for kind, format := range map[string]string{"application/json": "%s\n", "text/event-stream": ": ping\n\nevent: x\ndata: %s\n\n"} {
+		session, _ := try(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", kind)
+			for _, message := range []string{`{"result": {}}`, `{"result": {"connection": "127.0.0.1:9"}}`} {
+				fmt.Fprintf(w, format, message)
+				_ = http.NewResponseController(w).Flush()
+			}
+			<-r.Context().Done()
+		}, "- {url: $URL, until: result.connection, timeout: 1h, save: {target: result.connection}}")
+		if session.Saved["target"] != "127.0.0.1:9" {
+			t.Errorf("%s: got %+v", kind, session)
+		}
+	}
+}
+
+func TestAStepMayHaveAClientCertificate(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewUnstartedServer(answer(200, "in"))
+	server.TLS, server.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequireAnyClientCert}, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	dir := t.TempDir()
+	for name, block := range map[string]*pem.Block{"cert": {Type: "CERTIFICATE", Bytes: server.Certificate().Raw}, "key": {Type: "PRIVATE KEY", Bytes: key}} {
+		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, name), pem.EncodeToMemory(block), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for keys, want := range map[string]string{
+		"ca: 'DIR/cert', cert: 'DIR/cert', key: 'DIR/key'": "", "ca: 'DIR/cert'": "a: certificate refused", "cert: 'DIR/cert', key: 'DIR/key'": "a: bad certificate",
+	} {
+		session, _ := try(t, nil, fmt.Sprintf("- {name: a, url: %q, tls: {%s}}", server.URL, strings.ReplaceAll(keys, "DIR", dir)))
+		if session.Failure.Reason != want {
+			t.Errorf("with %s: got %+v, want %q", keys, session.Failure, want)
+		}
+	}
+}
+
+func TestGroupsThatShareAFileShareNoRow(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"all.csv": "user\na\nb\nc\n", "admins.csv": "x\ny\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := profiles.Parse([]byte("data: all.csv\ngroups: {one: {bots: 2}, two: {bots: 2, data: {file: admins.csv, columns: [admin]}}, three: {bots: 1}}"), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := New(p, p.Secrets())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	for bot := range p.Bots() {
+		got += fmt.Sprint(plan.Row(bot))
+	}
+	if got != "map[user:a]map[user:b]map[admin:x]map[admin:y]map[user:c]" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -35,13 +35,11 @@ func (v *visit) showRequest(s *step) {
 	if v.Show == nil {
 		return
 	}
-	hide := func(key, text string) string {
-		return secret.ReplaceNamed(key, text, func(_, value string) string {
-			if placeholder.All(value) != nil {
-				return value
-			}
+	hide := func(name, text string) string {
+		if secret.IsName(name) && placeholder.All(text) == nil {
 			return secret.Masked
-		})
+		}
+		return v.secrets.Mask(text)
 	}
 	v.show(s.Name)
 	v.show("  > " + s.Method + " " + hide("", s.URL))
@@ -64,7 +62,7 @@ func (v *visit) showReply(r reply) {
 	if gjson.ValidBytes(r.body) {
 		v.show("  < " + v.masked(gjson.ParseBytes(r.body), "", 0))
 	} else if len(r.body) > 0 {
-		v.show("  < " + v.Secrets.Mask(r.describe()))
+		v.show("  < " + v.secrets.Mask(r.describe()))
 	}
 }
 
@@ -76,7 +74,7 @@ func (v *visit) masked(node gjson.Result, key string, depth int) string {
 		return "…"
 	case node.IsObject():
 		node.ForEach(func(key, item gjson.Result) bool {
-			items = append(items, strconv.Quote(v.Secrets.Mask(key.Str))+": "+v.masked(item, key.Str, depth+1))
+			items = append(items, strconv.Quote(v.secrets.Mask(key.Str))+": "+v.masked(item, key.Str, depth+1))
 			return true
 		})
 		return "{" + strings.Join(items, ", ") + "}"
@@ -88,11 +86,11 @@ func (v *visit) masked(node gjson.Result, key string, depth int) string {
 	case node.Type == gjson.String && target != nil && node.Str == target.Name():
 		return strconv.Quote(node.Str)
 	case node.Type == gjson.String && tellingKey.MatchString(key):
-		return strconv.Quote(v.Secrets.Mask(node.Str))
+		return strconv.Quote(v.secrets.Mask(node.Str))
 	case node.Type == gjson.String && node.Str != "":
 		return strconv.Quote(secret.Masked)
 	case node.Type == gjson.Number && secret.IsName(key):
 		return secret.Masked
 	}
-	return v.Secrets.Mask(node.Raw)
+	return v.secrets.Mask(node.Raw)
 }

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -19,59 +20,90 @@ const maxDataBytes = 64 << 20
 // passes for the header may be somebody's password.
 type table struct {
 	columns []string
-	// rows holds the first of so many in all.
-	rows  [][]string
-	inAll int
+	// named says that the profile names the columns, so the file need not.
+	named bool
+	// rows holds the first of so many in all, up to wanted.
+	rows          [][]string
+	inAll, wanted int
+	// firstIsSparse says that the first row has only one cell filled.
+	firstIsSparse bool
 }
 
 // readTable reads a CSV file as a spreadsheet saves it, and keeps so many rows.
-func readTable(path string, rows int) (table, error) {
+// Without columns, its first line names them.
+func readTable(path string, columns []string, rows int) (*table, error) {
 	text, err := textfile.Read(path, maxDataBytes)
 	if err != nil {
-		return table{}, err
+		return nil, err
 	}
-	t, err := parseTable(text, rows)
+	t, err := parseTable(text, columns, rows)
 	if err != nil {
-		return table{}, fmt.Errorf("%s:%w", units.Printable(path), err)
+		return nil, fmt.Errorf("%s:%w", units.Printable(path), err)
 	}
 	return t, nil
 }
 
 // parseTable's errors begin with their line.
-func parseTable(text []byte, rows int) (t table, _ error) {
-	lines := bytes.Split(text, []byte("\n"))
+func parseTable(text []byte, columns []string, rows int) (*table, error) {
+	t := &table{columns: columns, named: columns != nil, wanted: rows}
 	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord = separatorOf(text), -1
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separatorOf(text, len(columns)), -1, true
 	reader.TrimLeadingSpace = reader.Comma != '\t'
-	for {
+	for source := (cursor{text, 1}); ; {
 		cells, err := reader.Read()
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return t, fmt.Errorf(`%d: a quote is out of place: put the whole cell in quotes, and write each " within it as ""`, fault.StartLine)
+			return nil, fmt.Errorf(`%d: a quote is out of place: put the whole cell in quotes, and write each " within it as ""`, fault.StartLine)
 		} else if errors.Is(err, io.EOF) {
 			return t, nil
 		}
 		for i := range cells {
 			// Spaces count only within quotes.
-			if line, column := reader.FieldPos(i); !bytes.HasPrefix(lines[line-1][column-1:], []byte(`"`)) || t.columns == nil {
+			if !source.hasQuoteAt(reader.FieldPos(i)) || t.columns == nil {
 				cells[i] = strings.TrimSpace(cells[i])
 			}
 		}
-		line, _ := reader.FieldPos(0)
 		if err := t.add(cells); err != nil {
-			return t, fmt.Errorf("%d: %w", line, err)
+			line, _ := reader.FieldPos(0)
+			return nil, fmt.Errorf("%d: %w", line, err)
 		}
-		t.rows = t.rows[:min(len(t.rows), rows)]
 	}
 }
 
-// separatorOf takes the first that the text has. A header has none in its names.
-func separatorOf(text []byte) rune {
-	header, _, _ := bytes.Cut(bytes.TrimLeft(text, " \n"), []byte("\n"))
-	if at := bytes.IndexAny(header, ",;\t|"); at >= 0 {
-		return rune(header[at])
-	}
-	return ','
+// A cursor moves forward through a text, of which rest begins with the line of this number.
+type cursor struct {
+	rest []byte
+	line int
 }
+
+func (c *cursor) hasQuoteAt(line, column int) bool {
+	for ; c.line < line; c.line++ {
+		_, c.rest, _ = bytes.Cut(c.rest, []byte("\n"))
+	}
+	return bytes.HasPrefix(c.rest[column-1:], []byte(`"`))
+}
+
+// separatorOf takes the first that the first line has outside quotes. If so many columns
+// are named, that line is a row whose cells may hold any, so it takes one that fits.
+func separatorOf(text []byte, columns int) rune {
+	line, _, _ := bytes.Cut(bytes.TrimLeft(text, " \n"), []byte("\n"))
+	first, counts, inQuotes := rune(0), map[rune]int{}, false
+	for _, c := range string(line) {
+		if c == '"' {
+			inQuotes = !inQuotes
+		} else if !inQuotes && strings.ContainsRune(separators, c) {
+			first = cmp.Or(first, c)
+			counts[c]++
+		}
+	}
+	for _, c := range separators {
+		if columns > 0 && counts[c] == columns-1 && (columns > 1 || c == ',') {
+			return c
+		}
+	}
+	return cmp.Or(first, ',')
+}
+
+const separators = "\t,;|"
 
 func (t *table) add(cells []string) error {
 	filled := len(cells)
@@ -79,19 +111,47 @@ func (t *table) add(cells []string) error {
 		filled--
 	}
 	switch {
-	case filled == 0, t.columns == nil && filled == 1 && strings.EqualFold(cells[0], "sep="):
+	case filled == 0, t.inAll == 0 && filled == 1 && strings.EqualFold(cells[0], "sep="):
+		return nil
 	case t.columns == nil:
-		for i, name := range cells[:filled] {
-			if first := slices.Index(cells, name); name != "" && first < i {
-				return fmt.Errorf("columns %d and %d have the same name: rename one", first+1, i+1)
-			}
-		}
-		t.columns = cells[:filled]
+		t.columns = slices.Clone(cells[:filled])
+		return checkNames(t.columns)
 	case filled > len(t.columns) || len(cells) < len(t.columns):
-		return fmt.Errorf("the row has %s, and the first line names %s: begin the file with its header, and put a cell that has the separator in quotes",
-			units.Plural(len(cells), "cell"), units.Plural(len(t.columns), "column"))
-	case !slices.Equal(cells[:filled], t.columns): // as when files are joined
-		t.rows, t.inAll = append(t.rows, cells[:len(t.columns)]), t.inAll+1
+		return t.misfit(len(cells))
+	case slices.EqualFunc(cells[:filled], t.columns, strings.EqualFold): // the header again, as when files are joined
+		return nil
+	}
+	row := cells[:len(t.columns)]
+	t.inAll++
+	if len(t.rows) < t.wanted {
+		t.rows = append(t.rows, slices.Clone(row))
+	}
+	switch t.inAll {
+	case 1:
+		t.firstIsSparse = isSparse(row)
+		return t.checkFirst(row)
+	case 2:
+		return t.checkSecond(row)
 	}
 	return nil
+}
+
+func checkNames(columns []string) error {
+	numbers := make(map[string]int, len(columns))
+	for i, name := range columns {
+		if first := numbers[name]; first > 0 && name != "" {
+			return fmt.Errorf("columns %d and %d have the same name: rename one, or if the file has no header, %s", first, i+1, nameThem)
+		}
+		numbers[name] = i + 1
+	}
+	return nil
+}
+
+func (t *table) misfit(cells int) error {
+	const remedy = "put a cell that has the separator in quotes"
+	has, wants := units.Plural(cells, "cell"), units.Plural(len(t.columns), "column")
+	if t.named {
+		return fmt.Errorf("the row has %s, and data.columns names %s: name them all, and %s", has, wants, remedy)
+	}
+	return fmt.Errorf("the row has %s, and the first line names %s: begin the file with its header, and %s", has, wants, remedy)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
@@ -117,7 +118,7 @@ func (p *Plan) check(candidate int, test trial.Test, err error) error {
 // refuse names the candidate that has a fault, and only once if that is the fault's place too.
 func (p *Plan) refuse(candidate int, err error) error {
 	name := units.Printable(strings.Join(p.candidates[candidate].Settings, ", "))
-	return fmt.Errorf("with %s: %s", name, strings.TrimPrefix(err.Error(), name+": "))
+	return fmt.Errorf("with %s: %s", secret.MaskNamed(name), strings.TrimPrefix(err.Error(), name+": "))
 }
 
 // Warnings gives the first few that the candidates' profiles raise, once each.
