@@ -63,6 +63,7 @@ var tools = map[string]map[string]example{
 	"tcping": {
 		"gaps":       {text: "Connected to a[:80]: seq=1 time=20.00 ms\nConnected to a[:80]: seq=2 time out!\nConnected to a[:80]: seq=4 time=1.5s\n", want: "2/4+0 0:20 1:x 3:1500 4"},
 		"no reply":   {text: "Reply from a (192.0.2.7) on port 443 TCP_conn=1 time=20.000 ms\nNo reply from a (192.0.2.7) on port 443 TCP_conn=1\n", want: "1/2+0 0:20 2"},
+		"urls":       {text: "Ping tcp://a:80(192.0.2.7:80) - Connected - time=20ms\nPing tcp://a:80 - failed: time=9ms\nPing tcp://a:80(192.0.2.7:80) connected - time=30ms\n", want: "2/3+0 0:20 2:30 3"},
 		"paping":     {text: "Connected to 192.0.2.7: time=20.00ms protocol=TCP port=80\nConnection timed out\n\tAttempted = 9, Connected = 8, Failed = 1 (11.11%)\n", want: "1/2+0 0:20 2", says: "7 probes more"},
 		"two ports":  {text: "Probing a:1/tcp - Port is open - time=20ms\nProbing a:2/tcp - Socket is not connected (10057) - time=2000ms\n", want: "1/2+0 0:20 2"},
 		"two hosts":  {text: "Probing a:1/tcp - Port is open - time=20ms\nProbing b:1/tcp - Port is open - time=90ms\n", says: "2 hosts"},

@@ -167,6 +167,9 @@ func (s *scanner) probe(g groups, p probe) {
 // figures reads a line of a summary.
 func (s *scanner) figures(g groups) {
 	hasCounts, hasTimes := g("received") != "", g("mean") != ""
+	if s.sentences > 0 && g.count("sent") == len(s.reports)+s.sentences {
+		s.resume(g)
+	}
 	if hasCounts && s.closing.sent > 0 || hasTimes && s.closing.hasTimes {
 		s.endRun()
 	}
@@ -212,13 +215,17 @@ func (s *scanner) sentence(g groups) {
 	}
 }
 
-// listedReply goes on with the run even after a summary, which Ctrl-Break prints.
 func (s *scanner) listedReply(g groups) {
+	s.resume(g)
+	s.reply(g)
+}
+
+// resume goes on with the run even after a summary, which Ctrl-Break prints.
+func (s *scanner) resume(g groups) {
 	s.closing, s.betweenRuns = summary{}, false
 	for ; s.sentences > 0; s.sentences-- {
 		s.lost(g)
 	}
-	s.reply(g)
 }
 
 // translatedCounts knows ping's counts by the line of dashes above them.

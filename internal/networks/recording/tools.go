@@ -6,7 +6,7 @@ const (
 	aDecimal  = `\d+(?:[.,]\d+)?`
 	aDuration = `-?\d\S*s`
 	// pingTime may have "ms" in any script. Below a bound it is 0, as in Windows' own summary.
-	pingTime = `(?:<\d+|= ?(?P<rtt>` + aDecimal + `))\W??(?P<unit>ms|[µμ]s|[^\x00-\x7f]|\?)`
+	pingTime = `(?:< *\d+|= *(?P<rtt>` + aDecimal + `))\.?\W??(?P<unit>ms|[µμ]s|[^\x00-\x7f]|\?)`
 	// closingTimes is in the summaries of psping and tcping.
 	closingTimes = `^Minimum ?= (?P<min>` + aDecimal + `) ?ms, Maximum ?= (?P<max>` + aDecimal + `) ?ms, Average ?= (?P<mean>` + aDecimal + `) ?ms`
 
@@ -21,23 +21,25 @@ const connectTimes = "its round trips are the times that TCP took to connect, so
 // Ping is translated, and a code page may have turned its words to nonsense.
 // So its lines are known by their shape: numbers after "=", and punctuation.
 var unixPing = tool{firstNumber: 1, rules: []rule{
-	tells("icmp_", `^(?P<from>.*)icmp_(?:seq|req)=(?P<seq>\d+) .*`+pingTime, (*scanner).reply),
+	tells("icmp_", `^(?P<from>.*)icmp_(?:seq|req)=(?P<seq>\d+)\b.*`+pingTime, (*scanner).reply),
 	tells("seq=", `^(?P<from>.*)\bseq=(?P<seq>\d+) (?:ttl|hlim)=.*`+pingTime, (*scanner).reply),
+	tells("seq=", `^(?P<from>.*(?: bytes from |\bttl=).*)\bseq=(?P<seq>\d+) .*`+pingTime, (*scanner).reply),
 	tells("seq=", `\bseq=(?P<seq>\d+) (?:rtt|ping)`+pingTime+`\S*$`, (*scanner).reply),
 	has("icmp_", `icmp_(?:seq|req)[= ](?P<seq>\d+)`, (*scanner).lost),
 	has("PING6(", `^PING(?P<zero>6)\(.*--> (?P<host>\S+)`, (*scanner).heading),
 	has("PING ", `^PING (?P<host>[^\s(]+) ?\((?:\S+ \()?(?P<address>`+anAddress+`)\S*?\)+(?P<zero>:)?`, (*scanner).heading),
 	has("--- ", `^(?:\^C)?--- (?P<known>\S+) `, nil),
-	has("transmitted", `^(?P<sent>\d{1,9}) packets transmitted, (?P<received>\d{1,9}) `, (*scanner).figures),
+	has("transmitted", `\b(?P<sent>\d{1,9}) packets transmitted, (?P<received>\d{1,9}) `, (*scanner).figures),
 	tells(" = ", `^[^=]*\D/\S+ = (?P<min>[\d.,]+)/(?P<mean>[\d.,]+)/(?P<max>[\d.,]*\d)(?:/(?P<deviation>[\d.,]*\d))? ?(?:ms|[^\x00-\x7f]|$)`, (*scanner).figures),
 	{mark: newMark("%", `^\D*(?P<sent>\d{1,9})\D+(?P<received>\d{1,9})\D.*%`), do: (*scanner).translatedCounts, anywhere: true},
 }}
 
 var windowsPing = tool{rules: []rule{
-	tells("TTL=", `^(?P<from>[^=<]*`+anAddress+`[^=<]*).*`+pingTime+`\S* TTL=\d+$`, (*scanner).listedReply),
+	tells("TTL=", `^(?P<from>[^=<]*`+anAddress+`[^=<]*).*`+pingTime+`\S* +TTL=\d`, (*scanner).listedReply),
 	tells(": ", `^(?P<from>Reply from \S+: .*|[^=<]*:[[:xdigit:]]*:[^=<]*: [^=<]*)`+pingTime+`\S*$`, (*scanner).listedReply),
-	has(" = ", `^[^=]*:[^=]* = (?P<sent>\d{1,9})[^=\d][^=]* = (?P<received>\d{1,9})[^=\d][^=]* = \d`, (*scanner).figures),
-	tells(" = ", `^[^=]* = (?P<min>\d+) ?[^\d.,][^=]* = (?P<max>\d+)[^=]* = (?P<mean>\d+) ?(?:ms|[^\x00-\x7f]|\?)`, (*scanner).figures),
+	has("TTL=", anAddress+`.* TTL=\d`, (*scanner).damaged),
+	has(" = ", `^[^=]*:[^=]* = (?P<sent>\d{1,9})[^=\d][^=]* = (?P<received>\d{1,9})(?:,$|[^=\d][^=]* = \d)`, (*scanner).figures),
+	tells(" = ", `^[^=]* = +(?P<min>\d+) ?[^\d.,][^=]* = +(?P<max>\d+)[^=]* = +(?P<mean>\d+) ?(?:ms|[^\x00-\x7f]|\?)`, (*scanner).figures),
 	has(" ", `(?:(?P<host>\S+) \[)?(?P<address>`+anAddress+`).* \(?\d+\D*[:：]$`, (*scanner).heading),
 	has(" ", `^\d+ .*?(?:(?P<host>\S+) \[)?(?P<address>`+anAddress+`)\D*[:：]$`, (*scanner).heading),
 	{mark: mark{"", tracertHop}, do: (*scanner).interruption, anywhere: true},
@@ -73,7 +75,7 @@ var tcping = tool{firstNumber: 1, rules: []rule{
 	tells("Connected to ", tcpingHost+tcpingTime+` protocol=TCP`, (*scanner).connection),
 	tells(" on port ", `^Reply from (?P<host>\S+) .*(?i:tcp_conn)=`+tcpingTime, (*scanner).connection),
 	tells(" on port ", `^No reply from (?P<host>\S+) .*(?i:tcp_conn)=`, (*scanner).connection),
-	tells("Ping tcp://", `^Ping tcp://(?P<target>[^\s(]+)(?:\S* (?i:connected) - `+tcpingTime+`)?`, (*scanner).connection),
+	tells("Ping tcp://", `^Ping tcp://(?P<target>[^\s(]+)(?:\S* (?:- )?(?i:connected) - `+tcpingTime+`)?`, (*scanner).connection),
 	has("onnection ", `^(?i:connection (?:timed out|refused|failed))`, (*scanner).connection),
 	has(" successful", `^(?P<received>\d{1,9}) successful, (?P<failed>\d{1,9}) failed`, (*scanner).figures),
 	has(" transmitted", `^(?P<sent>\d{1,9}) (?:probes|packets) transmitted\D.*?(?P<received>\d{1,9}) received`, (*scanner).figures),
