@@ -13,6 +13,7 @@ type Conditions struct {
 	KeepOrder         *bool         `key:"keep_order" example:"true" help:"true: a packet waits for those sent before it"`
 	Loss              *Range        `key:"loss" form:"chance" example:"1%" help:"the share of packets that are lost, each way"`
 	Burst             *Range        `key:"burst" form:"burst" example:"3" help:"the mean number of packets in a run of losses"`
+	BurstIdle         *Range        `key:"burst_idle" form:"delay" example:"250ms" help:"the time without a packet that ends a burst"`
 	LossModel         *Chain        `key:"loss_model" form:"chain" example:"gemodel 1% 10% 70% 0.1%" help:"one of tc's Markov models, in place of loss and burst"`
 	ExtraLoss         *Range        `key:"extra_loss" form:"chance" example:"0.1%" help:"a further share that is lost, independently of loss or loss_model"`
 	Duplicate         *Range        `key:"duplicate" form:"chance" example:"1%" help:"the share of packets that arrive twice"`
@@ -65,6 +66,7 @@ const (
 	slotOverlap
 	extraLoss
 	bucket
+	burstIdle
 	paramCount
 )
 
@@ -84,7 +86,7 @@ func (c *conditions) has(p param) bool { return c.given&(1<<p) != 0 }
 func (c *Conditions) compile() conditions {
 	params := [paramCount]*Range{
 		delay: c.Delay, extraDelay: c.ExtraDelay, jitter: c.Jitter, jitterCorrelation: c.JitterCorrelation, keepOrder: switched(c.KeepOrder),
-		loss: c.Loss, burst: c.Burst, extraLoss: c.ExtraLoss, duplicate: c.Duplicate, reorder: c.Reorder, reorderGap: c.ReorderGap, corrupt: c.Corrupt,
+		loss: c.Loss, burst: c.Burst, burstIdle: c.BurstIdle, extraLoss: c.ExtraLoss, duplicate: c.Duplicate, reorder: c.Reorder, reorderGap: c.ReorderGap, corrupt: c.Corrupt,
 		rate: c.Rate, overhead: c.Overhead, bucket: c.Bucket, limit: c.Limit, mtu: c.MTU,
 		slot: c.Slot, slotJitter: c.SlotJitter, slotOverlap: switched(c.SlotOverlap),
 	}

@@ -59,12 +59,13 @@ type Link struct {
 	// sent numbers the packets, and so their random draws.
 	sent uint64
 
-	lastDue    time.Duration
-	slotAt     time.Duration
-	lastSent   time.Duration // kept only for slots that overlap the delay
-	lastJitter float64       // a quantile
-	bottleneck bottleneck
-	sinceSkip  uint32 // packets since one last skipped the delay
+	lastOffered time.Duration
+	lastDue     time.Duration
+	slotAt      time.Duration
+	lastSent    time.Duration // kept only for slots that overlap the delay
+	lastJitter  float64       // a quantile
+	bottleneck  bottleneck
+	sinceSkip   uint32 // packets since one last skipped the delay
 	// An event that sets the loss has a state of its own, so that the usual
 	// weather goes on underneath it.
 	lossState, eventLossState lossState
@@ -97,22 +98,24 @@ func (l *Link) sendDuringEvents(now time.Duration, size int, events []event) Fat
 	for i := range events {
 		if e := &events[i]; e.active(now, l.client) {
 			c.overlay(&e.changes)
-			setsLoss = setsLoss || e.changes.has(loss) || e.changes.has(burst)
+			setsLoss = setsLoss || e.changes.has(loss) || e.changes.has(burst) || e.changes.has(burstIdle)
 		}
 	}
 	return l.send(now, size, &c, setsLoss)
 }
 
 func (l *Link) send(now time.Duration, size int, c *conditions, eventSetsLoss bool) Fate {
-	drop := l.lose(&l.path.usual, &l.lossState, forLoss, forLossState)
+	idle := now - l.lastOffered
+	l.lastOffered = now
+	drop := l.lose(&l.path.usual, idle, &l.lossState, forLoss, forLossState)
 	if eventSetsLoss {
-		drop = l.lose(c, &l.eventLossState, forEventLoss, forEventLossState)
+		drop = l.lose(c, idle, &l.eventLossState, forEventLoss, forEventLossState)
 	}
 	latency := l.duration(c, delay) + l.duration(c, extraDelay)
 	if trips := l.path.replay.RoundTrips; trips != nil {
 		oneWay, answered := trips.oneWay(now+l.offset(trips.Length), l.path.direction)
-		if trips.Spread != nil && !c.has(jitter) {
-			oneWay = trips.Spread.quantile(uniform(l.seed, forSpread, l.sent))
+		if spread := trips.Spreads[l.path.direction]; spread != nil && !c.has(jitter) {
+			oneWay = spread.quantile(uniform(l.seed, forSpread, l.sent))
 		}
 		latency += oneWay
 		if !answered {

@@ -1,11 +1,25 @@
 package netem
 
+import "time"
+
 // lossState is where a link is in its loss model. Every model starts in state
 // 0, in which the link is good.
 type lossState uint8
 
-// lose steps a loss model by one packet.
-func (l *Link) lose(c *conditions, state *lossState, draw, step purpose) Drop {
+// defaultBurstIdle is longer than a game waits between its packets, and shorter than
+// it waits to repeat a handshake.
+const defaultBurstIdle = 250 * time.Millisecond
+
+// remembers reports whether a link that has been idle for so long is still in, or between, its bursts.
+func (l *Link) remembers(c *conditions, idle time.Duration) bool {
+	if c.has(burstIdle) {
+		return l.sent > 1 && idle <= l.duration(c, burstIdle)
+	}
+	return l.sent > 1 && idle <= defaultBurstIdle
+}
+
+// lose steps a loss model by one packet, which follows an idle time.
+func (l *Link) lose(c *conditions, idle time.Duration, state *lossState, draw, step purpose) Drop {
 	share, length := l.value(c, loss), l.value(c, burst)
 	switch {
 	case c.chain != nil:
@@ -13,7 +27,7 @@ func (l *Link) lose(c *conditions, state *lossState, draw, step purpose) Drop {
 		share = c.chain.Loss[*state]
 	case share >= 1:
 		return Outage
-	case length > 0 && share > 0 && l.sent > 1:
+	case length > 0 && share > 0 && l.remembers(c, idle):
 		// A Gilbert chain: a burst ends with chance 1/length, and begins as
 		// often as the share of loss demands.
 		length = max(length, ShortestBurst(share))

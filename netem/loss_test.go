@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -85,5 +86,25 @@ func TestDirectionsAndClientsLoseIndependently(t *testing.T) {
 			}
 		}
 		near(t, "loss shared with "+name, both/packets, 0.04, binomial(0.04, packets))
+	}
+}
+
+func TestABurstEndsAfterAnIdleTime(t *testing.T) {
+	const packets = 100_000
+	for _, c := range []struct {
+		spec     string
+		interval time.Duration
+		burst    float64
+	}{
+		{"{loss: 10%, burst: 4}", 250 * ms, 4},
+		{"{loss: 10%, burst: 4}", 251 * ms, 1 / 0.9},
+		{"{loss: 10%, burst: 4, burst_idle: 2s}", time.Second, 4},
+		{"{events: [{loss: 10%, burst: 4}]}", time.Second, 1 / 0.9},
+		{"netem loss 10% 50%", time.Second, 2 / 0.9},
+		{"netem loss gemodel 2.7778% 25%", time.Second, 4},
+	} {
+		s, what := send(uplink(t, c.spec), packets, 32, c.interval), fmt.Sprint(c.spec, " every ", c.interval)
+		near(t, what+": loss", s.share(dropped), 0.1, 3*binomial(0.1, packets))
+		near(t, what+": burst", stat.Mean(s.bursts(), nil), c.burst, c.burst/15)
 	}
 }

@@ -105,6 +105,16 @@ func TestASummaryComesBackFromItsLink(t *testing.T) {
 	near(t, "a column's loss", 1-float64(len(roundTrips(t, "loss-column.csv", packets)))/packets, 0.1, binomial(0.1, packets))
 }
 
+func TestIRTTsSummaryKeepsEachWaysDelay(t *testing.T) {
+	const text = "RTT 80ms 100ms 99ms 140ms 9ms\nsend delay 70ms 90ms 89ms 130ms 8ms\nreceive delay 8ms 10ms 10ms 14ms 1ms\npackets sent/received: 99/99 (0.00% loss)\n"
+	up, down := parse(t, writeFile(t, t.TempDir(), "irtt.txt", text)).Links(1)
+	for link, want := range map[*netem.Link][2]float64{&up: {90, 8}, &down: {10, 1}} {
+		mean, deviation := stat.MeanStdDev(send(link, 20_000, 32, tick).delays(), nil)
+		near(t, "mean", mean, want[0], want[1]/20)
+		near(t, "deviation", deviation, want[1], want[1]/20)
+	}
+}
+
 func TestIRTTKeepsEachWaysDelay(t *testing.T) {
 	up, down := parse(t, "{recording: ../internal/networks/testdata/irtt-microseconds.txt}").Links(1)
 	if there, back := up.Send(0, 32).Due[0], down.Send(0, 32).Due[0]; there != 450*time.Microsecond || back != 400*time.Microsecond {

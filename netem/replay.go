@@ -21,8 +21,8 @@ type RoundTrips struct {
 	Length time.Duration
 	// Loss is the share of packets to lose up and down, outside outages.
 	Loss [2]float64
-	// Spread, unless nil, stands in for the probes that a file with only a summary lacks.
-	Spread *Spread
+	// Spreads, unless nil, stand in for the probes up and down that a file with only a summary lacks.
+	Spreads [2]*Spread
 	// RTTs[i] holds from Starts[i] until the next start, and is negative in an outage.
 	// Starts[0] is 0. Skews has how much more than half the way up takes, or is nil.
 	Starts, RTTs, Skews []time.Duration

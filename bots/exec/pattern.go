@@ -33,8 +33,9 @@ var presets = map[string][]patternOptions{
 		{Match: `Prediction miss: (?P<value>[0-9.]+)`, Metric: "correction_distance", Scale: 0.0254},
 	},
 	"unreal": {
-		{Match: `\*\*\* Client: Error for `, Metric: "corrections"},
-		{Match: `\*\*\* Client: Error for .* at Time=\S+ is (?P<value>[0-9.]+)`, Metric: "correction_distance", Scale: 0.01},
+		// The engine repeats a correction with an error of 0 until the server has heard of it.
+		{Match: `\*\*\* Client: Error for .* at Time=\S+ is [0.]*[1-9]`, Metric: "corrections"},
+		{Match: `\*\*\* Client: Error for .* at Time=\S+ is (?P<value>[0.]*[1-9][0-9.]*)`, Metric: "correction_distance", Scale: 0.01},
 	},
 }
 

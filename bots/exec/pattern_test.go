@@ -16,6 +16,7 @@ func TestPatternsMakeSamplesOfLines(t *testing.T) {
 	}{
 		{presets["quake3"], "^3Prediction miss: 10.0\r\nprediction error\n", "corrections 1, distance 0.254"},
 		{presets["unreal"], "*** Client: Error for A is B at Time=3.210 is 12.500 LocDiff(X=1)\n*** Server: Error for A at Time=3.210 is 12.500", "corrections 1, distance 0.125"},
+		{presets["unreal"], "*** Client: Error for A at Time=3.210 is 0.500 LocDiff(X=1)\n*** Client: Error for A at Time=3.210 is 0.000 LocDiff(X=1)", "corrections 1, distance 0.005"},
 		{rewound, "rewound\nrewound by 3 for lag\n", "corrections 1, corrections 3 lag"},
 		{rewound, "\x1b[1;31mrewound\x1b[0m by \x1b[1m2\x1b[0m", "corrections 2"},
 		{[]patternOptions{{Match: "^miss$", Metric: "corrections"}}, "\xff\xfem\x00i\x00s\x00s\x00\r\x00\n\x00", "corrections 1"},

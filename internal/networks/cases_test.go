@@ -32,7 +32,7 @@ func TestReportsGiveTheirFigures(t *testing.T) {
 		"tc-show.txt":         "tc-show: {delay: 80ms, jitter: 10ms, loss: 2%}",
 		"tc-script.sh":        "tc: {delay: 80ms, loss: 2%, rate: 1Mbit, overhead: 14B, bucket: 4096B, queue: 54096B}",
 		"tc-steps.sh":         "tc: {delay: 50ms, events: [{from: 10s, until: 20s, delay: 200ms}, {from: 20s, delay: 80ms}]}",
-		"unreal.ini":          "unreal: {delay: 100ms, jitter: 20ms, loss: 5%}",
+		"unreal.ini":          "unreal: {delay: 100ms, jitter: 20ms, loss: 5%, keep_order: true}",
 		"unreal-lag-only.ini": "unreal: {delay: 100ms}",
 		"tc-steps.sh, base: '{loss: 1%, events: [{mtu: 99}]}', rtt: 2ms, events: [{loss: 2%}]": "tc: {loss: 1%, rtt: 2ms, events: [{mtu: 99}, {from: 10s, until: 20s, delay: 200ms}, {from: 20s, delay: 80ms}, {loss: 2%}]}",
 	} {

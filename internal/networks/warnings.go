@@ -38,7 +38,7 @@ func (n *Network) Warnings(duration time.Duration) []string {
 // needs lists the settings that do nothing unless another is on.
 var needs = []struct{ key, other string }{
 	{"distribution", "jitter"}, {"jitter_correlation", "jitter"},
-	{"burst", "loss"},
+	{"burst", "loss"}, {"burst_idle", "burst"},
 	{"reorder", aDelay}, {"reorder_gap", "reorder"},
 	{"overhead", "rate"}, {"bucket", "rate"}, {"queue", "rate"},
 	{"slot_overlap", "slot"}, {"slot_jitter", "slot"},

@@ -191,7 +191,9 @@ func (l *layout) timeColumn(rtt int) int {
 }
 
 func (l *layout) sequenceColumn(rtt int) int {
-	return first(columns(l.all(), func(c int) bool { return c != rtt && hasWord(l.name(c), seqWords) && l.counts(c) }))
+	return first(columns(l.all(), func(c int) bool {
+		return c != rtt && hasWord(l.name(c), seqWords) && l.holdsNumbers(c) && (l.counts(c) || isWord(l.name(c), seqWords))
+	}))
 }
 
 func first(found []int) int {

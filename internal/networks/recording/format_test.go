@@ -27,11 +27,17 @@ const (
 	change         = "tc qdisc change dev eth0 root "
 )
 
+func irttSummary(up, down string) string {
+	return " RTT 80ms 100ms 100ms 140ms 9ms\n send delay " + up + " 8ms\n receive delay " + down + " 1ms\n packets sent/received: 9/9 (0.00% loss)\n"
+}
+
 // tools has examples of each format but ping's, tables and traces.
 var tools = map[string]map[string]example{
 	"irtt": {
-		"each way":     {text: "seq=0 rtt=40ms rd=10ms sd=30ms ipdv=n/a\nDUP! seq=0\nseq=2 rtt=1s rd=500ms sd=500ms ipdv=n/a\nseq=1 rtt=2s rd=1s sd=1s ipdv=n/a (LATE)\n", want: "3/3+1 0:40+10 1:2000+0 2:1000+0 3"},
-		"clocks apart": {text: "seq=0 rtt=40ms rd=-980ms sd=1.02s ipdv=n/a\nseq=1 rtt=60ms rd=-980ms sd=1.04s ipdv=20ms\n", want: "2/2+0 0:40+0 1:60+10 2", says: "clocks were about 1s apart"},
+		"each way":                {text: "seq=0 rtt=40ms rd=10ms sd=30ms ipdv=n/a\nDUP! seq=0\nseq=2 rtt=1s rd=500ms sd=500ms ipdv=n/a\nseq=1 rtt=2s rd=1s sd=1s ipdv=n/a (LATE)\n", want: "3/3+1 0:40+10 1:2000+0 2:1000+0 3"},
+		"clocks apart":            {text: "seq=0 rtt=40ms rd=-980ms sd=1.02s ipdv=n/a\nseq=1 rtt=60ms rd=-980ms sd=1.04s ipdv=20ms\n", want: "2/2+0 0:40+0 1:60+10 2", says: "clocks were about 1s apart"},
+		"a summary":               {text: irttSummary("70ms 90ms 90ms 130ms", "8ms 10ms 10ms 14ms"), want: "9/9+0 0:100+40 0", says: "90ms up and 10ms down"},
+		"a summary, clocks apart": {text: irttSummary("1.04s 1.06s 1.06s 1.1s", "-962ms -960ms -960ms -956ms"), want: "9/9+0 0:100+9 0", says: "clocks were about 1s apart"},
 		"lost last": {
 			text: "seq=0 rtt=40ms ipdv=n/a\nseq=1 rtt=40ms ipdv=0s\n duration: 160ms (wait 120ms)\n packets sent/received: 3/2 (33% loss)\n server packets received: 2/3 (33%/0% loss up/down)\n",
 			want: "2/3+0 0:40 0.06", says: "33.3% loss up and 0% down",
@@ -47,10 +53,11 @@ var tools = map[string]map[string]example{
 		"damaged json": {text: `{"version": {"irtt": "0.9.0"}, "round_trips": [`, says: "irtt's JSON is damaged"},
 	},
 	"fping": {
-		"a host":    {text: "a   : [0], 64 bytes, 1.00 ms (1.00 avg, 0% loss)\nbee : [0], 64 bytes, 90.0 ms (90.0 avg, 0% loss)\nbee : [1], timed out (90.0 avg, 50% loss)\n", options: Options{Host: "bee"}, want: "1/2+0 0:90 2"},
-		"two lists": {text: "192.0.2.1 : 1.00 1.10\n192.0.2.7 : 90.0 -\n", says: "2 hosts"},
-		"intervals": {text: "[12:00:01]\na : xmt/rcv/%loss = 10/10/0%, min/avg/max = 10.0/20.0/30.0\n[12:00:02]\na : xmt/rcv/%loss = 10/0/100%\n", want: "10/20+0 0:20 0"},
-		"a tail":    {text: "a : [8], 64 bytes, 20.0 ms (20.0 avg, 0% loss)\na : xmt/rcv/%loss = 9/9/0%, min/avg/max = 20.0/20.0/20.0\n", want: "1/1+0 0:20 1", says: "fping's summary counts 8 probes more"},
+		"a host":              {text: "a   : [0], 64 bytes, 1.00 ms (1.00 avg, 0% loss)\nbee : [0], 64 bytes, 90.0 ms (90.0 avg, 0% loss)\nbee : [1], timed out (90.0 avg, 50% loss)\n", options: Options{Host: "bee"}, want: "1/2+0 0:90 2"},
+		"names and addresses": {text: "a (192.0.2.7) : [0], 64 bytes, 20.0 ms (20.0 avg, 0% loss)\n\na (192.0.2.7) : xmt/rcv/%loss = 2/1/50%, min/avg/max = 20.0/20.0/20.0\n", options: Options{Host: "192.0.2.7"}, want: "1/2+0 0:20 2"},
+		"two lists":           {text: "192.0.2.1 : 1.00 1.10\n192.0.2.7 : 90.0 -\n", says: "2 hosts"},
+		"intervals":           {text: "[12:00:01]\na : xmt/rcv/%loss = 10/10/0%, min/avg/max = 10.0/20.0/30.0\n[12:00:02]\na : xmt/rcv/%loss = 10/0/100%\n", want: "10/20+0 0:20 0"},
+		"a tail":              {text: "a : [8], 64 bytes, 20.0 ms (20.0 avg, 0% loss)\na : xmt/rcv/%loss = 9/9/0%, min/avg/max = 20.0/20.0/20.0\n", want: "1/1+0 0:20 1", says: "fping's summary counts 8 probes more"},
 	},
 	"psping": {
 		"lost warm-up": {text: "3 iterations (warmup 1) ping test:\nRequest timed out.\nReply from 192.0.2.7: 20,50ms\nReply from 192.0.2.7: 30,00ms\n", want: "2/2+0 0:20.5 1:30 2"},
@@ -108,12 +115,19 @@ var tools = map[string]map[string]example{
 		"csv":          {text: "Mtr_Version;Host;Hop;Ip;Loss%;Snt;Avg;Best;Wrst\nMTR.0.95;a;1;a;3,00;100;90,0;80;140\n", want: lastHop},
 	},
 	"traceroute": {
-		"tracert":     {text: tracert, want: "2/3+0 0:30 0", says: "only 3 probes"},
-		"in russian":  {text: "  1    <1 мс    <1 мс    <1 мс  192.0.2.1\n  2    20 мс    30 мс    40 мс  192.0.2.7\n", want: "3/3+0 0:30 0"},
-		"unix":        {text: unixTrace + " 2  * * *\n 3  * game.test (192.0.2.7)  20.000 ms  40.000 ms\n", want: "2/3+0 0:30 0"},
-		"bsd":         {text: unixTrace + " 2  a (192.0.2.8)  20.000 ms\n    game.test (192.0.2.7)  30.000 ms  40.000 ms\n", want: "3/3+0 0:30 0"},
-		"stopped":     {text: unixTrace, says: "never answered"},
-		"unreachable": {text: unixTrace + " 2  game.test (192.0.2.7)  20.000 ms !H  20.000 ms !H *\n", says: "never answered"},
+		"tracert":           {text: tracert, want: "2/3+0 0:30 0", says: "only 3 probes"},
+		"in russian":        {text: "  1    <1 мс    <1 мс    <1 мс  192.0.2.1\n  2    20 мс    30 мс    40 мс  192.0.2.7\n", want: "3/3+0 0:30 0"},
+		"unix":              {text: unixTrace + " 2  * * *\n 3  * game.test (192.0.2.7)  20.000 ms  40.000 ms\n", want: "2/3+0 0:30 0"},
+		"bsd":               {text: unixTrace + " 2  a (192.0.2.8)  20.000 ms\n    game.test (192.0.2.7)  30.000 ms  40.000 ms\n", want: "2/2+0 0:35 0"},
+		"two addresses":     {text: unixTrace + " 2  game.test (192.0.2.7)  20.000 ms a (192.0.2.8)  90.000 ms game.test (192.0.2.7)  40.000 ms *\n", want: "2/3+0 0:30 0"},
+		"the other address": {text: unixTrace + " 2  192.0.2.7  20.000 ms 192.0.2.8  90.000 ms  70.000 ms\n", options: Options{Host: "192.0.2.8"}, want: "2/2+0 0:80 0"},
+		"two routers": {
+			text:    unixTrace + " 2  a (192.0.2.5)  9.000 ms b (192.0.2.6)  90.000 ms *\n 3  game.test (192.0.2.7)  20.000 ms\n",
+			options: Options{Host: "2"}, says: `hop 2 was answered by 2 hosts, and a link can replay only one: choose "a" or "b"`,
+		},
+		"networks' numbers": {text: unixTrace + " 2  a (192.0.2.5) [*]  9.000 ms\n 3  game.test (192.0.2.7) [AS64496/AS64497]  20.000 ms  40.000 ms\n", want: "2/2+0 0:30 0"},
+		"stopped":           {text: unixTrace, says: "never answered"},
+		"unreachable":       {text: unixTrace + " 2  game.test (192.0.2.7)  20.000 ms !H  20.000 ms !H *\n", says: "never answered"},
 	},
 	"tc": {
 		"variables": {text: "IF=$1\nTC=\"sudo /sbin/tc\"\nexport MS=${2:-40}\n$TC qdisc del dev $IF root 2>/dev/null || true\n$TC qdisc add dev \"$IF\" root \\\n netem delay ${MS}ms # slow\n", want: "{delay=40ms}"},
@@ -166,13 +180,15 @@ var tools = map[string]map[string]example{
 		"listed again": {text: "qdisc netem 1: root delay 1ms\nqdisc netem 1: root delay 2ms\n", says: "file.txt:2: the qdisc is listed again"},
 	},
 	"unreal": {
-		"among others": {text: "[Core]\nPktLag=1\n+List=(A=1)\n[PacketSimulationSettings]\n;PktLag=2\nPktLagMin=30 ; PktLag=3\nPktLagMax=60\nPktOrder=0\nPktDup=5\n", want: "{delay=45ms jitter=15ms}", says: `no effect here from "pktdup"`},
-		"a profile":    {text: "[PacketSimulationProfile.Bad]\nPktLag=100\nPktIncomingLagMin=20\nPktIncomingLoss=5\n[PacketSimulationProfile.Off]\n", options: Options{Host: "bad"}, want: "{up.delay=100ms down.delay=20ms down.loss=5%}"},
-		"selected":     {text: "[PacketSimulationProfile.A]\nPktLag=1\n[PacketSimulationProfile.B]\nPktLag=2\n[PacketSimulationSettings]\nPktEmulationProfile=B\n", want: "{delay=2ms}"},
-		"profiles":     {text: "[PacketSimulationProfile.A]\nPktLag=1\n[PacketSimulationProfile.B]\nPktLag=2\n", says: `choose "A" or "B"`},
-		"commands":     {text: "Net PktDup=9\nNetEmulation.Off\nnet pktlag=100 PktLagVariance=10\nNetEmulation.PktLoss 5\n", want: "{delay=100ms jitter=10ms loss=5%}"},
-		"out of order": {text: "Net PktOrder=1\n", says: "PktOrder is not modelled"},
-		"a unit":       {text: "[PacketSimulationSettings]\nPktLag=100ms\n", says: "file.txt:2: PktLag: expected a whole number"},
+		"among others":      {text: "[Core]\nPktLag=1\n+List=(A=1)\n[PacketSimulationSettings]\n;PktLag=2\nPktLagMin=30 ; PktLag=3\nPktLagMax=60\nPktOrder=0\nPktDup=5\n", want: "{delay=45ms jitter=15ms keep_order=true}", says: `no effect here from "pktdup"`},
+		"a profile":         {text: "[PacketSimulationProfile.Bad]\nPktLag=100\nPktIncomingLagMin=20\nPktIncomingLoss=5\n[PacketSimulationProfile.Off]\n", options: Options{Host: "bad"}, want: "{up.delay=100ms down.delay=20ms down.loss=5%}"},
+		"selected":          {text: "[PacketSimulationProfile.A]\nPktLag=1\n[PacketSimulationProfile.B]\nPktLag=2\n[PacketSimulationSettings]\nPktEmulationProfile=B\n", want: "{delay=2ms}"},
+		"profiles":          {text: "[PacketSimulationProfile.A]\nPktLag=1\n[PacketSimulationProfile.B]\nPktLag=2\n", says: `choose "A" or "B"`},
+		"commands":          {text: "Net PktDup=9\nNetEmulation.Off\nnet pktlag=100 PktLagVariance=10\nNetEmulation.PktLoss 5\n", want: "{delay=100ms jitter=10ms loss=5% keep_order=true}"},
+		"each way in order": {text: "Net PktLagMin=10 PktLagMax=30 PktIncomingLagMin=20 PktIncomingLagMax=40\n", want: "{up.delay=20ms up.jitter=10ms up.keep_order=true down.delay=30ms down.jitter=10ms down.keep_order=true}"},
+		"jitter reorders":   {text: "Net PktLagMin=10 PktJitter=20\n", want: "{delay=20ms jitter=10ms}"},
+		"out of order":      {text: "Net PktOrder=1\n", says: "PktOrder is not modelled"},
+		"a unit":            {text: "[PacketSimulationSettings]\nPktLag=100ms\n", says: "file.txt:2: PktLag: expected a whole number"},
 	},
 }
 

@@ -88,7 +88,7 @@ func isAddress(text string) bool {
 	return err == nil
 }
 
-var domainName = regexp.MustCompile(`^(?i:localhost|([a-z\d-]+\.)+[a-z]{2,})$`)
+var domainName = regexp.MustCompile(`^(?i:localhost|([a-z\d-]+\.)+[a-z]{2,}|[a-z]+://\S+)$`)
 
 func isHostName(text string) bool { return isAddress(text) || domainName.MatchString(text) }
 

@@ -21,15 +21,21 @@ func (r *Recording) reconcileClocks(probes []probe) {
 	if !skewed {
 		return
 	}
-	if min(up, down) >= 0 {
-		r.note("the delays one way are as right as the two machines' clocks were")
-		return
-	}
-	offset := (up - down) / 2
+	offset := r.clockOffset(up, down)
 	for i, p := range probes {
 		probes[i].skew = min(max(p.skew-offset, -p.rtt/2), p.rtt/2)
 	}
+}
+
+// clockOffset gives what to take from the delays up and add to those down, given the least of each.
+func (r *Recording) clockOffset(up, down time.Duration) time.Duration {
+	if min(up, down) >= 0 {
+		r.note("the delays one way are as right as the two machines' clocks were")
+		return 0
+	}
+	offset := (up - down) / 2
 	r.warn("the two machines' clocks were about %s apart, so the least delay is taken to be the same each way; how each varies is kept", Round(offset.Abs()))
+	return offset
 }
 
 // An irttDocument is what irtt client -o writes. Its times are nanoseconds.

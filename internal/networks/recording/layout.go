@@ -225,8 +225,8 @@ func (l *layout) holdsNumbers(column int) bool {
 	return 2*fitting > len(l.data)-empty || empty == len(l.data) && isWord(l.name(column), rttWords)
 }
 
-// counts reports whether a column only rises, or only falls, as a row's number
-// or time does.
+// counts reports whether a column rises, or falls, as a row's number or time does.
+// One step in ten may go the other way, as rows are swapped and numbers wrap.
 func (l *layout) counts(column int) bool {
 	var values []float64
 	for _, r := range l.data {
@@ -234,13 +234,8 @@ func (l *layout) counts(column int) bool {
 			values = append(values, atof(digits))
 		}
 	}
-	if len(values) < 2 || values[0] == values[len(values)-1] {
-		return false
-	}
-	if values[0] > values[len(values)-1] {
-		slices.Reverse(values)
-	}
-	return slices.IsSorted(values)
+	changes := len(slices.Compact(slices.Clone(values))) - 1
+	return changes > 0 && 10*max(trend(values), -trend(values)) >= 8*changes
 }
 
 func (l *layout) varies(column int) bool {

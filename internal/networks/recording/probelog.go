@@ -14,8 +14,9 @@ import (
 type probeLog struct {
 	series
 	clock steadyClock
-	// summary is of all runs.
+	// summary is of all runs, and ways has their delays up and down, if the tool tells them apart.
 	summary    summary
+	ways       [2]summary
 	duplicates int
 	// unlisted counts the probes that a summary has and the lines lack.
 	unlisted int
@@ -30,6 +31,7 @@ type probeLog struct {
 	// These are of the run that is under way. It is numbered if any of its lines is.
 	reports              []report
 	closing              summary
+	closingWays          [2]summary
 	firstNumber, highest int
 	numbered             bool
 }
@@ -115,7 +117,11 @@ func (l *probeLog) endRun() {
 		l.interval = min(s.length/time.Duration(s.sent-1), maxLength)
 	}
 	l.summary.add(s)
-	l.reports, l.closing, l.numbered = l.reports[:0], summary{}, false
+	for d, way := range l.closingWays {
+		way.received = s.received
+		l.ways[d].addTimes(way)
+	}
+	l.reports, l.closing, l.closingWays, l.numbered = l.reports[:0], summary{}, [2]summary{}, false
 }
 
 // fromLog replays the probes, or if there is none with a reply, the summary.
@@ -127,7 +133,7 @@ func (r *Recording) fromLog(l *probeLog, in *input) error {
 	if !slices.ContainsFunc(l.probes, probe.answered) {
 		if l.summary.hasTimes {
 			l.summary.lost = l.lost
-			return r.fromSummary(l.summary, in)
+			return r.fromSummary(l.summary, l.ways, in)
 		}
 		return noReply(r.Format, max(l.summary.sent, len(l.probes)))
 	}

@@ -130,10 +130,10 @@ func fuzz(f *testing.F, format string, examples map[string]example) {
 			trips.Length <= 0 || trips.Starts[0] != 0 || !(min(trips.Loss[0], trips.Loss[1]) >= 0 && max(trips.Loss[0], trips.Loss[1]) < 1) {
 			t.Fatalf("read %+v and %+v", f, trips)
 		}
-		if s := trips.Spread; s != nil && (s.Delays[0] < f.Min/2 || slices.Max(s.Delays) > f.Max/2+1) {
+		if s := trips.Spreads[0]; s != nil && trips.Skews == nil && (s.Delays[0] < f.Min/2 || slices.Max(s.Delays) > f.Max/2+1) {
 			t.Fatalf("the delays of %+v are from %v to %v", f, s.Delays[0], slices.Max(s.Delays))
 		}
-		trips.Loss, trips.Spread, r.Offset = [2]float64{}, nil, new(time.Duration)
+		trips.Loss, trips.Spreads, r.Offset = [2]float64{}, [2]*netem.Spread{}, new(time.Duration)
 		uplink, downlink := netem.Config{Replay: r.Replay}.Network().Links(1)
 		for i, start := range trips.Starts {
 			there, back := uplink.Send(start, 1), downlink.Send(start, 1)

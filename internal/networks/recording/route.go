@@ -3,6 +3,7 @@ package recording
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,8 @@ type hop struct {
 	number int
 	names  []string
 	summary
+	// responders has the replies of each router that answered at this distance, if the file tells them apart.
+	responders []*hop
 }
 
 // is reports whether a hop has this name, address or number.
@@ -45,8 +48,31 @@ func (h hop) String() string { return fmt.Sprintf("hop %d (%s)", h.number, units
 // hopNames finds the names in a text such as "AS64496 game.example.com (203.0.113.7)".
 func hopNames(text string) []string {
 	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t()[]", r) }), func(word string) bool {
-		return word == "???" || word == "-" || word == "AS???" || strings.HasPrefix(word, "AS") && isNumber(word[2:])
+		return word == "???" || word == "-" || word == "*" || autonomousSystem.MatchString(word)
 	})
+}
+
+var autonomousSystem = regexp.MustCompile(`^(/?AS(\d+|\?+))+$`)
+
+// only gives the hop as the wanted router, or else the target, answered it, since two
+// routers' times are never blended. Nothing tells who a lost probe went to, so each counts.
+func (h hop) only(wanted string, target []string) (hop, error) {
+	if len(h.responders) < 2 {
+		return h, nil
+	}
+	if isAmong(wanted, h.names) {
+		target = []string{wanted}
+	}
+	var all []string
+	for _, r := range h.responders {
+		if slices.ContainsFunc(target, func(name string) bool { return isAmong(name, r.names) }) {
+			r.sent = r.received + h.sent - h.received
+			return *r, nil
+		}
+		all = append(all, r.name())
+	}
+	return h, fmt.Errorf("hop %d was answered by %d hosts, and a link can replay only one: choose %s, as in {recording: FILE, host: %s}",
+		h.number, len(all), listNames(all), units.Quote(all[0]))
 }
 
 // routes gathers the traces of a file.
@@ -93,6 +119,9 @@ func (r *Recording) chooseHops(all routes, wanted string) ([]hop, error) {
 	silent := 0 // of the routes that lack the hop, those whose end never answered
 	for _, t := range all {
 		h, found, err := t.choose(wanted)
+		if found {
+			h, err = h.only(wanted, t.target)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -141,5 +170,5 @@ func (r *Recording) fromRoutes(all routes, in *input) error {
 	if len(hops) > 1 {
 		r.note("its %d traces are summed", len(hops))
 	}
-	return r.fromSummary(s, in)
+	return r.fromSummary(s, [2]summary{}, in)
 }

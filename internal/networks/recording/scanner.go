@@ -267,6 +267,13 @@ func (s *scanner) irttDuration(g groups) {
 	s.closing.length = readTime(g("length")) - readTime(g("wait"))
 }
 
+// irttDelay reads the times one way, which are negative if the server's clock is far enough off.
+func (s *scanner) irttDelay(g groups) {
+	s.closingWays[min(len(g("down")), 1)] = summary{
+		min: readTime(g("min")), mean: readTime(g("mean")), max: readTime(g("max")), deviation: readTime(g("deviation")), hasTimes: true, hasDeviation: true,
+	}
+}
+
 func (s *scanner) irttArrivals(g groups) {
 	s.series.lost[0] += max(s.closing.sent-g.count("arrived"), 0)
 	s.series.lost[1] += max(g.count("arrived")-s.closing.received, 0)

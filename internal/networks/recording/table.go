@@ -54,11 +54,13 @@ func (r *Recording) readTable(in *input) error {
 	if err != nil {
 		return err
 	}
+	if t.seqAt != noColumn {
+		if probes, err = t.inSequence(r, probes); err != nil {
+			return err
+		}
+	}
 	if t.timeAt != noColumn {
 		t.readTimes(r, probes, in.Interval)
-	}
-	if probes, err = t.fillGaps(r, probes); err != nil {
-		return err
 	}
 	ownLoss, err := t.outcome.conclude(r)
 	if err != nil {
@@ -294,35 +296,4 @@ func (t *table) chooseUnit(r *Recording, given time.Duration, bare []float64) (t
 	}
 	r.note("read as a table, with round trips in column %s, in %s", t.describe(t.rttAt), unitName(unit))
 	return unit, nil
-}
-
-// fillGaps adds a lost probe for each sequence number that has no row. Numbers
-// that mostly rise by more than 1 belong to a sample of the packets, not to loss.
-func (t *table) fillGaps(r *Recording, probes []probe) ([]probe, error) {
-	missing := make([]int64, len(t.seqs))
-	var total int64
-	steady := 0
-	for i := 1; i < len(t.seqs); i++ {
-		step := atoi(t.seqs[i].text) - atoi(t.seqs[i-1].text)
-		if step < 0 || step > maxProbes {
-			return probes, nil
-		}
-		missing[i] = max(step-1, 0)
-		total += missing[i]
-		if step == 1 {
-			steady++
-		}
-	}
-	if total == 0 || 2*steady < len(t.seqs)-1 {
-		return probes, nil
-	}
-	if total > maxProbes {
-		return nil, errTooManyProbes
-	}
-	r.note("column %s skips %s, each taken as a lost probe", t.describe(t.seqAt), units.Plural(int(total), "number"))
-	var filled []probe
-	for i, p := range probes {
-		filled = append(append(filled, slices.Repeat([]probe{lostProbe}, int(missing[i]))...), p)
-	}
-	return filled, nil
 }

@@ -1,9 +1,14 @@
 package recording
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
 const (
@@ -74,6 +79,12 @@ var tables = map[string]example{
 	"exponents":                 {text: "time_s,rtt_ms\n0.0E+00,2.05E+01\n5.0E-01,3.1E+01\n1.0E+00,2.5E+01\n", want: timedThree},
 	"a time left out":           {text: "time_s,rtt_ms\n,20.5\n0.5,31\n1,25\n", want: timedThree},
 	"skipped numbers":           {text: "seq,rtt_ms\n1,20\n2,20\n3,20\n6,30\n", want: "4/6+0 0:20 3:x 5:30 6"},
+	"swapped, with times":       {text: "seq,time_s,rtt_ms\n1,0,20\n3,1,30\n2,0.5,25\n4,1.5,30\n7,3,40\n" + "8,3.5,40\n9,4,40\n10,4.5,40\n11,5,40\n12,5.5,40\n13,6,40\n", want: "11/13+0 0:20 0.5:25 1:30 2:x 3:40 6.5"},
+	"a sample":                  {text: "seq,rtt_ms\n10,20.5\n20,31\n30,25\n", want: untimedThree, says: "its gaps are not loss"},
+	"a damaged number":          {text: "seq,rtt_ms\n1,20\n2.5,31\n3,25\n", says: "file.txt:3: expected a whole number"},
+	"urls":                      {text: "12:00:00,https://game.test/a,20.5\n12:00:01,https://game.test/a,31\n12:00:02,https://game.test/a,25\n", want: untimedThree},
+	"two urls":                  {text: "12:00:00,https://a.test,1\n12:00:00,https://b.test,90\n12:00:01,https://a.test,2\n", says: "2 hosts"},
+	"a code page":               {text: "n;rtt (\xb5s)\n1;20500\n2;31000\n", says: "save it as UTF-8"},
 	"by name":                   {text: "eu_ms,us_ms\n20.5,1\n31,9\n25,3\n", options: Options{Column: "EU"}, want: untimedThree},
 	"by number":                 {text: "9,20.5\n1,31\n5,25\n", options: Options{Column: "2"}, want: untimedThree},
 	"a region called us":        {text: "ping us-east\n20.5\n31\n25\n", want: untimedThree, says: "have no unit"},
@@ -95,3 +106,60 @@ var tables = map[string]example{
 }
 
 func TestTables(t *testing.T) { checkAll(t, tables) }
+
+func TestGapsAreLossHoweverTheNumbersAreWritten(t *testing.T) {
+	var kept []int
+	for n := 1; n < 2000; n++ {
+		if n%10 != 0 {
+			kept = append(kept, n)
+		}
+	}
+	moved := func(from, to int) []int {
+		return slices.Insert(slices.Delete(slices.Clone(kept), from, from+1), to, kept[from])
+	}
+	reversed := slices.Clone(kept)
+	slices.Reverse(reversed)
+	wrapping := func(start, size int) func(int) string {
+		return func(n int) string { return strconv.Itoa((start + n) % size) }
+	}
+	formatted := func(format string) func(int) string {
+		return func(n int) string { return fmt.Sprintf(format, float64(n)) }
+	}
+	grouped := func(mark string) func(int) string {
+		return func(n int) string { return strings.ReplaceAll(units.Number(float64(n)), ",", mark) }
+	}
+	for name, c := range map[string]struct {
+		rows  []int
+		spell func(int) string
+	}{
+		"plain":              {kept, strconv.Itoa},
+		"swapped":            {moved(500, 501), strconv.Itoa},
+		"the first swapped":  {moved(0, 1), strconv.Itoa},
+		"the last swapped":   {moved(len(kept)-1, len(kept)-2), strconv.Itoa},
+		"very late":          {moved(100, 900), strconv.Itoa},
+		"newest first":       {reversed, strconv.Itoa},
+		"wraps at 16 bits":   {kept, wrapping(65000, 1<<16)},
+		"wraps at 8 bits":    {kept, wrapping(0, 1<<8)},
+		"wraps at 32 bits":   {kept, wrapping(1<<32-50, 1<<32)},
+		"swapped at a wrap":  {moved(481, 482), wrapping(65000, 1<<16)},
+		"one decimal":        {kept, formatted("%.1f")},
+		"three decimals":     {kept, formatted("%.3f")},
+		"exponents":          {kept, formatted("%.4E")},
+		"thousands":          {kept, grouped(",")},
+		"thousands by point": {kept, grouped(".")},
+	} {
+		text := "seq;rtt_ms\n"
+		for _, n := range c.rows {
+			text += c.spell(n) + ";42\n"
+		}
+		if r, err := load(t, "file.csv", text, Options{}); err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if f := r.Figures; f.Sent != 1999 || f.Replies != len(kept) {
+			t.Errorf("%s: %d of %d probes are answered, want %d of 1999", name, f.Replies, f.Sent, len(kept))
+		}
+	}
+	checkAll(t, map[string]example{
+		"a repeated row": {text: "seq,rtt_ms\n1,20\n2,20\n3,20\n2,20\n4,20\n7,30\n", want: "6/8+0 0:20 5:x 7:30 8"},
+		"two runs":       {text: "seq,rtt_ms\n1,20\n2,20\n3,20\n4,20\n1,30\n4,30\n5,30\n", want: "7/9+0 0:20 4:30 5:x 7:30 9"},
+	})
+}

@@ -32,7 +32,6 @@ func (t *table) readTimes(r *Recording, probes []probe, interval time.Duration) 
 	if rising < 0 {
 		slices.Reverse(times)
 		slices.Reverse(probes)
-		slices.Reverse(t.seqs)
 		r.note("the newest row is first, so the rows are replayed from the bottom")
 	}
 	var clock steadyClock
@@ -71,7 +70,9 @@ func (t *table) numericTimes(r *Recording, interval time.Duration) ([]time.Durat
 	if len(known) < 2 {
 		return nil, false
 	}
-	step, precision := math.Abs(known[len(known)-1]-known[0])/float64(len(known)-1), time.Nanosecond
+	// Lost probes have no time, and yet take their steps.
+	span := slices.Max(known) - slices.Min(known)
+	step, precision := span/float64(len(values)-1), time.Nanosecond
 	// A spreadsheet counts days from 1900, and these are the years 2000 to 2100.
 	if unit == 0 && known[0] > 36526 && known[0] < 73051 && (step < 0.001 || hasWord(t.name(t.timeAt), []string{"date", "datetime"})) {
 		unit, precision = 24*time.Hour, time.Millisecond

@@ -10,7 +10,8 @@ const (
 	// closingTimes is in the summaries of psping and tcping.
 	closingTimes = `^Minimum ?= (?P<min>` + aDecimal + `) ?ms, Maximum ?= (?P<max>` + aDecimal + `) ?ms, Average ?= (?P<mean>` + aDecimal + `) ?ms`
 
-	fpingHost  = `^(?P<host>\S+)\s+: `
+	irttTimes  = `\s+(?P<min>\S+)\s+(?P<mean>\S+)\s+(?:\S+\s+)?(?P<max>\S+)\s+(?P<deviation>\S+)$`
+	fpingHost  = `^(?P<host>\S+)(?: \((?P<address>\S+)\))?\s+: `
 	fpingTime  = `(?:-|\d{3,}|\d+\.\d+)`
 	tcpingTime = `.*time=(?P<rtt>` + aDecimal + ` ?(?:ms|s|µs))`
 	tcpingHost = `^Connected to (?P<target>\S+?):? `
@@ -52,7 +53,7 @@ var fping = tool{rules: []rule{
 	has(" : [", fpingHost+`\[`, (*scanner).damaged),
 	has(" : duplicate", fpingHost+`duplicate for \[`, (*scanner).duplicate),
 	tells("xmt/rcv/", fpingHost+`xmt/rcv/%\w+ = (?P<sent>\d{1,9})/(?P<received>\d{1,9})/\S+(?:.* min/avg/max = (?P<min>[\d.]+)/(?P<mean>[\d.]+)/(?P<max>[\d.]+))?`, (*scanner).fpingFigures),
-	tells(" : ", `^(?P<host>`+anAddress+`|localhost|\S+\.[a-z]{2,})\s+:(?P<list>(?: +`+fpingTime+`){2,})$`, (*scanner).fpingList),
+	tells(" : ", `^(?P<host>`+anAddress+`|localhost|\S+\.[a-z]{2,})(?: \((?P<address>\S+)\))?\s+:(?P<list>(?: +`+fpingTime+`){2,})$`, (*scanner).fpingList),
 	has(" : ", fpingHost+`(?P<list>(?: *`+fpingTime+`)+)$`, (*scanner).fpingList),
 }}
 
@@ -88,7 +89,8 @@ var irttText = tool{rules: []rule{
 	has("seq=", `^DUP! seq=`, (*scanner).duplicate),
 	has("seq=", `^seq=`, (*scanner).damaged),
 	has("[Connecting]", `^\[Connecting\] connecting to (?P<target>\S+)`, (*scanner).heading),
-	has("RTT", `^RTT\s+(?P<min>\S+)\s+(?P<mean>\S+)\s+(?:\S+\s+)?(?P<max>\S+)\s+(?P<deviation>\S+)$`, (*scanner).figures),
+	has("RTT", `^RTT`+irttTimes, (*scanner).figures),
+	has(" delay", `^(?:send|(?P<down>receive)) delay`+irttTimes, (*scanner).irttDelay),
 	has("duration:", `^duration: (?P<length>\S+) \(wait (?P<wait>\S+)\)`, (*scanner).irttDuration),
 	tells("packets sent/received:", `^packets sent/received: (?P<sent>\d{1,9})/(?P<received>\d{1,9}) `, (*scanner).figures),
 	has("server packets received:", `^server packets received: (?P<arrived>\d{1,9})/`, (*scanner).irttArrivals),

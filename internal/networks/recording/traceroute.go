@@ -8,7 +8,7 @@ import (
 
 var (
 	tracerouteHeading = newMark("traceroute", `^traceroute6? to (\S+) \(([^)]+)\)`)
-	tracerouteHop     = regexp.MustCompile(`^\d{1,2}\s+(\*\s+)*\S+( \(\S+\))?\s+\d+[.,]\d+ ms(\s|$)`)
+	tracerouteHop     = regexp.MustCompile(`^\d{1,2}\s+(\*\s+)*\S+( \(\S+\))?( \[\S+\])?\s+\d+[.,]\d+ ms(\s|$)`)
 	// tracertHop has three times in any language, and then who answered or why none did.
 	tracertHop = regexp.MustCompile(`^\d{1,2}\s+((<?\d+ ?[^\s\d]{1,4}|\*)\s+){3}\S`)
 	hopNumber  = regexp.MustCompile(`^(\d{1,2})\s+(.*)`)
@@ -62,10 +62,11 @@ func traceTarget(line string) []string {
 	return nil
 }
 
-// addProbes reads the times and names of a hop, in whichever order they come.
+// addProbes reads a hop's times, and who gave each: the name before it, or else that at the end, as in tracert.
 func (h *hop) addProbes(text string) {
 	words := strings.Fields(text)
 	var names []string
+	var from *hop
 	for i := 0; i < len(words); i++ {
 		number, unit := cutDecimal(strings.TrimPrefix(words[i], "<"))
 		switch {
@@ -78,16 +79,35 @@ func (h *hop) addProbes(text string) {
 			if unit == "" {
 				i++
 			}
-			// An answer such as !H comes from a router that gave up.
+			if from == nil || names != nil {
+				from, names = h.responder(hopNames(strings.Join(names, " "))), nil
+			}
 			h.sent++
+			// An answer such as !H comes from a router that gave up.
 			if i+1 == len(words) || words[i+1][0] != '!' {
-				h.addTimes(summary{received: 1}.withTimes(number, number, number, "0"))
+				reply := summary{received: 1}.withTimes(number, number, number, "0")
+				h.addTimes(reply)
+				from.addTimes(reply)
 			}
 		case words[i][0] != '!':
 			names = append(names, words[i])
 		}
 	}
-	if h.received > 0 {
-		h.names = append(h.names, hopNames(strings.Join(names, " "))...)
+	if from != nil && len(from.names) == 0 {
+		from.names = hopNames(strings.Join(names, " "))
 	}
+	h.responders = slices.DeleteFunc(h.responders, func(r *hop) bool { return r.received == 0 })
+	h.names = nil
+	for _, r := range h.responders {
+		h.names = append(h.names, r.names...)
+	}
+}
+
+// responder finds or adds the router of these names among those that answered for the hop.
+func (h *hop) responder(names []string) *hop {
+	if at := slices.IndexFunc(h.responders, func(r *hop) bool { return slices.Equal(r.names, names) }); at >= 0 {
+		return h.responders[at]
+	}
+	h.responders = append(h.responders, &hop{number: h.number, names: names})
+	return h.responders[len(h.responders)-1]
 }

@@ -123,6 +123,7 @@ func (s simulation) take(name string) float64 {
 // translate follows UNetConnection, which applies only the first kind of lag that is set.
 func (s simulation) translate() (t tc.Translation, err error) {
 	var lag, jitter, duplicate float64
+	inOrder := s["pktjitter"] == 0
 	switch {
 	case s["pktorder"] != 0:
 		return t, errors.New("PktOrder is not modelled, and Unreal applies no lag while it is on: set it to 0, and for packets out of order, add reorder")
@@ -157,6 +158,14 @@ func (s simulation) translate() (t tc.Translation, err error) {
 	set(&t.Down, "delay", inLag, "ms")
 	set(&t.Down, "jitter", inJitter, "ms")
 	set(&t.Down, "loss", inLoss, "%")
+	// Delayed packets wait in a list, which only PktJitter lets one leave before its turn.
+	ordered := tc.Setting{Key: "keep_order", Value: "true"}
+	if jitter > 0 && inOrder {
+		*up = append(*up, ordered)
+	}
+	if inJitter > 0 {
+		t.Down = append(t.Down, ordered)
+	}
 	maps.DeleteFunc(s, func(_ string, value float64) bool { return value == 0 })
 	if len(s) > 0 {
 		t.Warnings = append(t.Warnings, "there is no effect here from "+listNames(slices.Sorted(maps.Keys(s)))+": Unreal ignores it beside the other settings, or it is not modelled")

@@ -102,6 +102,7 @@ func (p *parser) loss() {
 	burst := min(1/((1-correlation/100)*(1-percent/100)), longest)
 	length := units.FormatFloat(math.Round(burst*1000) / 1000)
 	p.set("burst", length)
+	p.set("burst_idle", "1h") // netem counts packets, however far apart
 	p.warn("Linux's correlated loss does not keep its nominal rate, and at low rates drops far less; here %s is lost, in bursts of %s packets on average",
 		formatPercent(percent), length)
 }

@@ -77,6 +77,16 @@ func (f *Flow) firstLost() int64 {
 	return number
 }
 
+// timeout is how long the first segment may go unacknowledged. Linux begins to back off
+// a client's SYN only after tcp_syn_linear_timeouts.
+func (f *Flow) timeout() time.Duration {
+	const linearTimeouts = 4
+	if f.direction == Up && !f.established() {
+		return f.rtt.timeout(max(f.timeouts-linearTimeouts, 0))
+	}
+	return f.rtt.timeout(f.timeouts)
+}
+
 func (f *Flow) answerSYN() {
 	if f.sent == 0 {
 		f.sendNew(1)
@@ -87,7 +97,7 @@ func (f *Flow) answerSYN() {
 
 func (f *Flow) sendNew(places int) {
 	if f.segments.len() == 0 {
-		f.timeoutAt = f.now() + f.rtt.timeout(f.timeouts)
+		f.timeoutAt = f.now() + f.timeout()
 	}
 	s := segment{start: f.sent, end: min(f.sent+int64(places), f.written), progress: f.bbr.mark(f.now(), f.segments.len() == 0)}
 	f.sent = s.end
@@ -101,7 +111,7 @@ func (f *Flow) resend(number int64) {
 	f.setLost(s, false)
 	s.repeated, s.progress = true, f.bbr.mark(f.now(), false)
 	if number == f.segments.popped {
-		f.timeoutAt = f.now() + f.rtt.timeout(f.timeouts)
+		f.timeoutAt = f.now() + f.timeout()
 	}
 	f.transmit(number)
 }

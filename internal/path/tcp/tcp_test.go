@@ -28,8 +28,11 @@ func TestTheModelAgreesWithWhatLinuxDid(t *testing.T) {
 func TestTheFirstWriteWaitsForTheHandshake(t *testing.T) {
 	for spec, want := range map[string]time.Duration{
 		"{rtt: 80ms}": 120 * ms,
-		"{rtt: 80ms, events: [{from: 0s, for: 10ms, loss: 100%}]}": 1120 * ms,
-		"{rtt: 80ms, events: [{from: 0s, for: 2s, loss: 100%}]}":   3120 * ms,
+		"{rtt: 80ms, events: [{from: 0s, for: 10ms, loss: 100%}]}":   1120 * ms,
+		"{rtt: 80ms, events: [{from: 0s, for: 2s, loss: 100%}]}":     2120 * ms,
+		"{rtt: 80ms, events: [{from: 0s, for: 3500ms, loss: 100%}]}": 4120 * ms,
+		"{rtt: 80ms, events: [{from: 0s, for: 5500ms, loss: 100%}]}": 7120 * ms,
+		"{rtt: 80ms, events: [{from: 0s, for: 7500ms, loss: 100%}]}": 11120 * ms,
 	} {
 		link, log := newLink(parse(t, spec), 1)
 		c := link.Dial(0)
