@@ -244,3 +244,14 @@ func FuzzBot(f *testing.F) {
 		}
 	})
 }
+
+func TestABotJoinsWithoutAMapThatDoesNotCome(t *testing.T) {
+	r := newRig(game{DownloadMap: true}, driver.ClientSettings{}, 1)
+	r.server.mapSize = 5000
+	r.pass(time.Second)
+	waiting := r.Status().State
+	r.pass(2 * time.Second)
+	if waiting == driver.Playing || r.Status().State != driver.Playing {
+		t.Errorf("the bot is %v after 1s, and %v after 3s", waiting, r.Status().State)
+	}
+}

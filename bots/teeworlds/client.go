@@ -44,6 +44,8 @@ type round struct {
 	world     world
 	snapshots snapshot.Decoder
 	clock     inputClock
+	// download is nil unless the bot is fetching the map.
+	download *download
 
 	entered, playing bool
 	// gotDelta is set once the server sends deltas. Until then it sends few
@@ -77,6 +79,8 @@ func (c *client) framed() bool { return c.config.Client.Frame > 0 }
 
 func (c *client) deadline() time.Duration {
 	switch {
+	case c.round.download != nil:
+		return c.round.download.giveUpAt
 	case !c.round.playing:
 		return driver.Never
 	case c.framed():
@@ -89,6 +93,10 @@ func (c *client) deadline() time.Duration {
 // none for ticks that went by between two frames.
 func (c *client) advance(now time.Duration) {
 	if now < c.deadline() {
+		return
+	}
+	if c.round.download != nil {
+		c.endDownload(now)
 		return
 	}
 	if c.framed() {
@@ -117,12 +125,13 @@ func (c *client) take(now time.Duration, message []byte) {
 	r := wire.NewReader(message)
 	switch kind := wire.Kind(r.Int()); kind {
 	case wire.MapChange:
-		c.newRound()
-		c.session.SendVital(now, wire.Ready.Append(nil)) // as if it had the map already
+		c.changeMap(now, &r)
+	case wire.MapData:
+		c.takeMapData(now, r.Rest())
 	case wire.ConReady:
 		c.session.SendVital(now, wire.AppendStartInfo(nil, "loadbot "+strconv.Itoa(c.config.Number)))
 	case wire.ReadyToEnter:
-		c.round.entered = true
+		c.round.entered, c.session.Expecting = true, false
 		c.session.SendVital(now, wire.EnterGame.Append(nil))
 	case wire.Snap, wire.SnapSingle, wire.SnapEmpty:
 		if err := c.takeSnapshotPart(now, kind, &r); err != nil {

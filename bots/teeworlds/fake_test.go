@@ -19,6 +19,8 @@ import (
 type fakeServer struct {
 	send     func(datagram []byte)
 	password string
+	// mapSize is that of a map which it announces, and never sends.
+	mapSize int32
 	// epoch is when tick 0 was.
 	epoch time.Duration
 	// lag, of under a millisecond, is how long a datagram takes to be read.
@@ -115,7 +117,7 @@ func (s *fakeServer) take(now time.Duration, message []byte) {
 			s.close("Wrong password")
 			return
 		}
-		s.say(wire.MapChange)
+		s.say(wire.MapChange, 0, 0, s.mapSize, 1) // with no name or checksum
 	case wire.Ready:
 		s.say(wire.ConReady)
 	case wire.StartInfo:

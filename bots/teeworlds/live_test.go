@@ -70,7 +70,7 @@ func TestInputMarginSetsTheQueueDelay(t *testing.T) {
 func TestAllJoinThroughHeavyLoss(t *testing.T) {
 	t.Parallel()
 	s := startTeeworlds(t, "password sesame")
-	wantCleanPlay(t, play(t, s.address, "bots=16", "duration=4s", "network={rtt: 40ms, loss: 20%}", "options.password=sesame"), 16)
+	wantCleanPlay(t, play(t, s.address, "bots=16", "duration=7s", "network={rtt: 40ms, loss: 20%}", "options.password=sesame"), 16)
 	s.await(`leave player=`, 16)
 }
 
@@ -139,5 +139,24 @@ func TestAStartedServerIsPlayedOnTheVirtualClockAndRepeats(t *testing.T) {
 	}
 	if digests[0] == "" || digests[0] != digests[1] {
 		t.Errorf("the digests are %q", digests)
+	}
+}
+
+func TestPositionsAreCarriedForward(t *testing.T) {
+	const swing = "behaviour={name: sequence, params: {steps: [{hold: [right, hook], for: 300ms..900ms}, {hold: [left, jump], for: 300ms..900ms}, {wait: 400ms}]}}"
+	t.Parallel()
+	var misses teeworlds.Misses
+	drivertest.Run(t, misses.Driver(), "", "target="+startTeeworlds(t, "sv_map dm3").address, swing, "bots=12", "duration=6s", "network=broadband")
+	if len(misses.Sent) < 100 {
+		t.Fatalf("only %d states were sent", len(misses.Sent))
+	}
+	at := func(values []float64, percent int) float64 {
+		return slices.Sorted(slices.Values(values))[len(values)*percent/100]
+	}
+	t.Logf("of %d states, the median and p90 are %.2f and %.2f tiles off as sent, and %.2f and %.2f carried forward",
+		len(misses.Sent), at(misses.Sent, 50), at(misses.Sent, 90), at(misses.Reckoned, 50), at(misses.Reckoned, 90))
+	// The server sends a state because something has changed, so a tick's worth of that is in each miss.
+	if at(misses.Sent, 90) < 3 || at(misses.Reckoned, 90) > 1 {
+		t.Error("want p90 over 3 tiles as sent, and within 1 carried forward")
 	}
 }

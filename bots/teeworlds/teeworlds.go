@@ -32,6 +32,7 @@ func (teeworlds) Name() string { return "teeworlds" }
 type game struct {
 	Password    string        `key:"password" help:"the server's password, if it has one"`
 	InputMargin time.Duration `key:"input_margin" help:"how long before its tick an input should reach the server, on average"`
+	DownloadMap bool          `key:"download_map" default:"true" help:"fetch the map while joining, to carry positions forward"`
 }
 
 func (teeworlds) Prepare(settings driver.Settings) (driver.Game, error) {

@@ -3,6 +3,7 @@ package teeworlds
 import (
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/teeworlds/internal/physics"
 	"github.com/loadbot-project/loadbot/bots/teeworlds/internal/snapshot"
 	"github.com/loadbot-project/loadbot/bots/teeworlds/internal/wire"
 	"github.com/loadbot-project/loadbot/driver/play"
@@ -20,7 +21,9 @@ type world struct {
 	// self is the bot's own number among players.
 	self     int32
 	hasTeams bool
-	players  [wire.MaxClients]player
+	// tiles is nil if the bot has no map.
+	tiles   *physics.Map
+	players [wire.MaxClients]player
 
 	health, armour, ammunition int32
 	weapon                     wire.Weapon
@@ -31,6 +34,35 @@ type player struct {
 	// shown says that the player is in the newest snapshot: alive, and near.
 	shown              bool
 	position, velocity play.Vec
+	// sent is the state that the server sent last, and body is that carried forward.
+	sent, body physics.Body
+}
+
+// maxAge is more ticks than the server leaves a state unchanged for.
+const maxAge = int32(4 * time.Second / tick)
+
+// reckon brings a player to the tick of a snapshot, if the map is known. While
+// the game is paused, the state's tick is 0.
+func (p *player) reckon(sent physics.Body, now int32, tiles *physics.Map) {
+	if sent != p.sent {
+		p.sent, p.body = sent, sent
+	}
+	for tiles != nil && sent.Tick > 0 && p.body.Tick < now && now-sent.Tick <= maxAge {
+		p.body.Step(tiles)
+	}
+	p.position, p.velocity = upright(p.body.Position).Scale(1.0/unitsPerMetre), upright(p.body.Velocity).Scale(velocityUnit)
+}
+
+func bodyOf(fields []int32) physics.Body {
+	point := func(x, y int) physics.Point { return physics.Point{X: fields[x], Y: fields[y]} }
+	return physics.Body{
+		Tick: fields[snapshot.CharacterTick], Direction: min(max(fields[snapshot.CharacterDirection], -1), 1),
+		Position: point(snapshot.CharacterX, snapshot.CharacterY), Velocity: point(snapshot.CharacterVelocityX, snapshot.CharacterVelocityY),
+		Hook: physics.Hook{
+			State: fields[snapshot.CharacterHookState], OnPlayer: fields[snapshot.CharacterHooked] >= 0,
+			Position: point(snapshot.CharacterHookX, snapshot.CharacterHookY), Aim: point(snapshot.CharacterHookAimX, snapshot.CharacterHookAimY),
+		},
+	}
 }
 
 func isClient(n int32) bool { return n >= 0 && n < wire.MaxClients }
@@ -45,8 +77,7 @@ func (w *world) update(now time.Duration, s *snapshot.Snapshot, notice func(play
 		}
 		p := &w.players[n]
 		shown[n] = true
-		p.position = upright(fields[snapshot.CharacterX], fields[snapshot.CharacterY]).Scale(1.0 / unitsPerMetre)
-		p.velocity = upright(fields[snapshot.CharacterVelocityX], fields[snapshot.CharacterVelocityY]).Scale(velocityUnit)
+		p.reckon(bodyOf(fields), s.Tick, w.tiles)
 		if n == w.self {
 			w.health, w.armour = fields[snapshot.CharacterHealth], fields[snapshot.CharacterArmour]
 			w.ammunition, w.weapon = fields[snapshot.CharacterAmmunition], wire.Weapon(fields[snapshot.CharacterWeapon])
@@ -71,7 +102,7 @@ func (w *world) update(now time.Duration, s *snapshot.Snapshot, notice func(play
 }
 
 // upright converts from the game's axes, where y points down the screen.
-func upright(x, y int32) play.Vec { return play.Vec{X: float64(x), Z: -float64(y)} }
+func upright(p physics.Point) play.Vec { return play.Vec{X: float64(p.X), Z: -float64(p.Y)} }
 
 // look fills in a view.
 func (w *world) look(view *play.View) {
@@ -92,7 +123,7 @@ func (w *world) look(view *play.View) {
 
 func (w *world) entity(n int32) play.Entity {
 	p := &w.players[n]
-	// The bot has no map, so it knows of no wall that could hide anyone.
+	// The game shows a player all who are near, even behind a wall.
 	e := play.Entity{ID: play.EntityID(n), Position: p.position, Velocity: p.velocity, Visible: true, Alive: p.shown}
 	if w.hasTeams {
 		e.Team = int(p.team) + 1

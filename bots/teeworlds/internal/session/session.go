@@ -21,6 +21,8 @@ const (
 	requestSize = 1 + 512
 	// maxUnacknowledged is ample: a client says one vital thing at a time.
 	maxUnacknowledged = 8
+	// maxEarly is more chunks than a server sends of a map at once.
+	maxEarly = 32
 )
 
 // Why a datagram was ignored. The texts are counted as causes.
@@ -54,6 +56,9 @@ type Config struct {
 
 // A Session is one connection.
 type Session struct {
+	// Expecting is set while the server owes vital messages. It would take a second to repeat a lost one unasked.
+	Expecting bool
+
 	config Config
 	state  State
 	peer   wire.Token
@@ -70,6 +75,8 @@ type Session struct {
 	// seeing a later one until the next packet has asked for a resend.
 	ack     wire.Sequence
 	missing bool
+	// early holds vital chunks that overtook another, so that a link that reorders needs no resends.
+	early []wire.Chunk
 
 	payload, datagram []byte
 	room              [wire.MaxPayload]byte
@@ -94,11 +101,17 @@ func (s *Session) RTT() time.Duration { return s.rtt }
 
 // Deadline is when Advance should next be called.
 func (s *Session) Deadline() time.Duration {
-	if s.state == Online && len(s.unacknowledged) == 0 {
-		return s.sentAt + keepAlive
+	switch {
+	case s.state != Online || len(s.unacknowledged) > 0:
+		return s.retryAt
+	case s.awaits():
+		return s.sentAt + max(minRetry, 2*s.rtt)
 	}
-	return s.retryAt
+	return s.sentAt + keepAlive
 }
+
+// awaits reports whether a vital chunk is known to be on its way, so that silence means its loss.
+func (s *Session) awaits() bool { return s.Expecting || len(s.early) > 0 }
 
 // Advance repeats what has gone unanswered, or keeps a quiet connection alive.
 func (s *Session) Advance(now time.Duration) {
@@ -197,15 +210,33 @@ func (s *Session) deliver(now time.Duration, packet wire.Packet) error {
 		}
 		rest = after
 		if chunk.Vital {
-			if chunk.Sequence != s.ack.Next() {
-				s.missing = s.missing || chunk.Sequence.After(s.ack)
-				continue
-			}
-			s.ack = chunk.Sequence
+			s.deliverVital(now, chunk)
+		} else {
+			s.config.Deliver(now, chunk.Message)
 		}
-		s.config.Deliver(now, chunk.Message)
 	}
 	return nil
+}
+
+func (s *Session) deliverVital(now time.Duration, chunk wire.Chunk) {
+	holds := func(sequence wire.Sequence) int {
+		return slices.IndexFunc(s.early, func(c wire.Chunk) bool { return c.Sequence == sequence })
+	}
+	if chunk.Sequence != s.ack.Next() {
+		s.missing = s.missing || chunk.Sequence.After(s.ack)
+		if chunk.Sequence.After(s.ack) && len(s.early) < maxEarly && holds(chunk.Sequence) < 0 {
+			chunk.Message = bytes.Clone(chunk.Message)
+			s.early = append(s.early, chunk)
+		}
+		return
+	}
+	s.ack = chunk.Sequence
+	s.early = slices.DeleteFunc(s.early, func(c wire.Chunk) bool { return c.Sequence == s.ack })
+	s.missing = len(s.early) > 0
+	s.config.Deliver(now, chunk.Message)
+	if next := holds(s.ack.Next()); next >= 0 {
+		s.deliverVital(now, s.early[next])
+	}
 }
 
 // request asks for the server's token or, once that is known, to connect.
@@ -232,7 +263,7 @@ func (s *Session) retryLater(now time.Duration) { s.retryAt = now + max(minRetry
 
 func (s *Session) sendControl(now time.Duration, control byte) {
 	s.payload = append(s.payload[:0], control)
-	s.send(now, wire.Packet{Control: true, Payload: s.payload})
+	s.send(now, wire.Packet{Control: true, Resend: s.awaits(), Payload: s.payload})
 }
 
 func (s *Session) sendChunk(now time.Duration, chunk wire.Chunk) {

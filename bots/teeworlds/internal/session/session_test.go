@@ -149,6 +149,9 @@ func TestVitalMessagesAreDeliveredOnceAndInOrder(t *testing.T) {
 		t.Errorf("after a gap, sent %+v", p)
 	}
 	r.hear(vital(2, "b"))
+	if len(r.delivered) != 3 {
+		t.Errorf("with the gap filled, delivered %q", r.delivered)
+	}
 	r.hear(vital(3, "c"))
 	if !slices.Equal(r.delivered, []string{"a", "b", "c"}) {
 		t.Errorf("delivered %q", r.delivered)

@@ -24,10 +24,18 @@ const (
 // The places of fields in a Character. Health, armour and ammunition are sent
 // only to the character's own client.
 const (
+	CharacterTick       = 0
 	CharacterX          = 1
 	CharacterY          = 2
 	CharacterVelocityX  = 3
 	CharacterVelocityY  = 4
+	CharacterDirection  = 6
+	CharacterHooked     = 8
+	CharacterHookState  = 9
+	CharacterHookX      = 11
+	CharacterHookY      = 12
+	CharacterHookAimX   = 13
+	CharacterHookAimY   = 14
 	CharacterHealth     = 15
 	CharacterArmour     = 16
 	CharacterAmmunition = 17

@@ -5,6 +5,8 @@
 // of messages are those of Teeworlds, by Magnus Auvinen and its contributors.
 package wire
 
+import "bytes"
+
 // The bits of an integer's bytes. Only the first byte has a sign.
 const (
 	extendBit = 0x80
@@ -75,6 +77,15 @@ func (r *Reader) Int() int32 {
 	r.fail()
 	return 0
 }
+
+// SkipString passes over a string.
+func (r *Reader) SkipString() {
+	_, rest, found := bytes.Cut(r.rest, []byte{0})
+	r.rest, r.broken = rest, r.broken || !found
+}
+
+// Rest gives all that is left.
+func (r *Reader) Rest() []byte { return r.rest }
 
 // Data reads a length and then that many bytes.
 func (r *Reader) Data() []byte {

@@ -6,16 +6,18 @@ type Kind int32
 
 // The engine's messages that a bot sends or reads.
 const (
-	Info        Kind = 1<<1 | 1
-	MapChange   Kind = 2<<1 | 1
-	ConReady    Kind = 5<<1 | 1
-	Snap        Kind = 6<<1 | 1
-	SnapEmpty   Kind = 7<<1 | 1
-	SnapSingle  Kind = 8<<1 | 1
-	InputTiming Kind = 10<<1 | 1
-	Ready       Kind = 18<<1 | 1
-	EnterGame   Kind = 19<<1 | 1
-	PlayerInput Kind = 20<<1 | 1
+	Info           Kind = 1<<1 | 1
+	MapChange      Kind = 2<<1 | 1
+	MapData        Kind = 3<<1 | 1
+	ConReady       Kind = 5<<1 | 1
+	Snap           Kind = 6<<1 | 1
+	SnapEmpty      Kind = 7<<1 | 1
+	SnapSingle     Kind = 8<<1 | 1
+	InputTiming    Kind = 10<<1 | 1
+	Ready          Kind = 18<<1 | 1
+	EnterGame      Kind = 19<<1 | 1
+	PlayerInput    Kind = 20<<1 | 1
+	RequestMapData Kind = 23<<1 | 1
 )
 
 // The game's messages that a bot sends or reads.
