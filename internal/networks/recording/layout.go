@@ -118,7 +118,8 @@ func (l *layout) findData(top []row, column string) bool {
 			l.above++
 		}
 	}
-	l.data = slices.DeleteFunc(top[start:], func(r row) bool { return !l.isData(r) })
+	first := top[start].line
+	l.data = slices.DeleteFunc(top[start:], func(r row) bool { return !l.isData(r) || r.line > first && namesTotal(r.cells[0]) })
 	return true
 }
 

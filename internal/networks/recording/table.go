@@ -199,9 +199,11 @@ func (t *table) collect(rows iter.Seq[row]) error {
 }
 
 func (t *table) isTotal(r row) bool {
-	return slices.ContainsFunc(r.cells[:min(max(t.rttAt, 1), len(r.cells))], func(text string) bool {
-		return text != "" && text[0] > '9' && slices.Contains(totalWords, units.Fold(strings.TrimRight(text, ":.")))
-	})
+	return slices.ContainsFunc(r.cells[:min(max(t.rttAt, 1), len(r.cells))], namesTotal)
+}
+
+func namesTotal(text string) bool {
+	return text != "" && text[0] > '9' && slices.Contains(totalWords, units.Fold(strings.TrimRight(text, ":.")))
 }
 
 // namesProbe tells the row of a lost probe from a remark, which has no number or time.

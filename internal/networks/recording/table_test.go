@@ -83,6 +83,7 @@ var tables = map[string]example{
 	"a sample":                  {text: "seq,rtt_ms\n10,20.5\n20,31\n30,25\n", want: untimedThree, says: "its gaps are not loss"},
 	"a damaged number":          {text: "seq,rtt_ms\n1,20\n2.5,31\n3,25\n", says: "file.txt:3: expected a whole number"},
 	"urls":                      {text: "12:00:00,https://game.test/a,20.5\n12:00:01,https://game.test/a,31\n12:00:02,https://game.test/a,25\n", want: untimedThree},
+	"a total, no header":        {text: "12:00:00,20.5\n12:00:01,31\n12:00:02,25\nTotal,76.5\n", want: untimedThree},
 	"two urls":                  {text: "12:00:00,https://a.test,1\n12:00:00,https://b.test,90\n12:00:01,https://a.test,2\n", says: "2 hosts"},
 	"a code page":               {text: "n;rtt (\xb5s)\n1;20500\n2;31000\n", says: "save it as UTF-8"},
 	"by name":                   {text: "eu_ms,us_ms\n20.5,1\n31,9\n25,3\n", options: Options{Column: "EU"}, want: untimedThree},
