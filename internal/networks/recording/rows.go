@@ -53,8 +53,8 @@ func sample(text string) []string {
 
 var (
 	quoted = regexp.MustCompile(`"[^"]*"`)
-	// separatingComma is one that cannot be a decimal comma.
-	separatingComma = regexp.MustCompile(`(^|\D),|,(\D|$)|[,.]\d+,|,\d+[.:/-]`)
+	// separatingComma is one that cannot be a decimal comma, or else would leave a line with only a time.
+	separatingComma = regexp.MustCompile(`(^|\D),|,(\D|$)|[,.]\d+,|,\d+[.:/-]|^([\d./-]{8,10}[ T])?\d+:\d\d:\d\d,\d+$`)
 	twoNumbers      = regexp.MustCompile(`^[\d.]+,[\d.]+$`)
 )
 
