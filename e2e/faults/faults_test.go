@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loadbot-project/loadbot/driver"
+	_ "github.com/loadbot-project/loadbot/internal/behaviour/process" // lets behaviours run in other processes
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/profiles"
@@ -119,7 +120,7 @@ func TestEachFaultIsLaidOnItsParty(t *testing.T) {
 		}
 	}
 	var running errgroup.Group
-	running.SetLimit(16) // They mostly sleep.
+	running.SetLimit(12) // They mostly sleep.
 	for _, c := range cells {
 		running.Go(func() error {
 			t.Run(fmt.Sprint(c.driver, "/", c.who, "/", c.how, "/", c.when.name), c.test)
@@ -204,6 +205,12 @@ func (c cell) play(tb testing.TB) (result.Verdict, string) {
 		return result.Fail, err.Error()
 	}
 	said := slices.Concat(res.Warnings, res.Notes)
+	for _, b := range res.Blame {
+		// A real machine may hold the tester up in any cell.
+		if who(b.Party) != c.who && (who(b.Party) != tester || !c.runsPrograms()) {
+			tb.Errorf("the %s has the blame for %+v", b.Party, b)
+		}
+	}
 	for _, reason := range res.Reasons {
 		said = append(said, reason.Text)
 	}

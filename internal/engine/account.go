@@ -17,6 +17,8 @@ const missingStep = 100 * time.Millisecond
 // SilencingStall is the least stall after which a silence may be the tester's own doing.
 const SilencingStall = time.Second
 
+const paused = "the client was frozen by client.pause"
+
 // missingCauses gives the cause of ticks_missing for each party that the watchdog names.
 var missingCauses = map[blame.Party]string{
 	blame.Server: metric.CauseServer, blame.Client: metric.CauseClient, blame.Uplink: metric.CauseNetwork, blame.Downlink: metric.CauseNetwork,
@@ -66,7 +68,7 @@ func (o *seatOwner) Stalled(stall watchdog.Stall) {
 		a.onLinks += stall.Length()
 	}
 	if stall.Party == blame.Client && s.isPause(stall) {
-		stall.Text, stall.Lost = "the client was frozen by client.pause", 0
+		stall.Text, stall.Lost = paused, 0
 	}
 	if stall.Until >= a.stopped || stall.Party.IsLink() && stall.Lost > 0 {
 		a.open = append(a.open, stall)
@@ -181,12 +183,17 @@ func (s *seat) blameLoss(status driver.Status) (advise bool) {
 		s.stopPlaying(min(s.now, w.end))
 	}
 	span, sure := s.path.Watchdog.Silence(s.started, s.now)
-	if span.Length() > watchdog.Noticeable && span.Outside(w.stallsSince(span.From)) < span.Length()/2 {
-		return false // The bot's time ran out while the tester stood still.
+	// The bot's time may have run out while the tester stood still.
+	lately := blame.Interval{From: min(span.From, s.now-2*watchdog.Noticeable), Until: s.now}
+	if lately.Outside(w.stallsSince(lately.From)) < lately.Length()/2 {
+		return false
 	}
 	var culprit blame.Party
 	if bot, ok := s.bot.(witness); ok {
 		culprit = bot.Culprit()
+	}
+	if s.serverExited() {
+		culprit = blame.Server
 	}
 	reason := " (" + units.Printable(status.Reason) + ")"
 	stalledByOther := slices.ContainsFunc(s.account.open, func(stall watchdog.Stall) bool { return stall.Party != blame.Client })
@@ -196,9 +203,11 @@ func (s *seat) blameLoss(status driver.Status) (advise bool) {
 	case culprit == blame.Client && stalledByOther:
 		return true // It gave up on that.
 	case silent, sure && culprit != blame.Server:
+	case culprit == "" && s.group.Client.Pause.For > 0 && s.now-s.path.Watchdog.Spoken().Last > watchdog.Noticeable:
+		span.Party, span.From, span.Text = blame.Client, s.path.Watchdog.Spoken().Last, paused
 	case culprit == blame.Client:
 		span.Party, span.Text = blame.Client, "the client gave up"+reason
-	case culprit == blame.Server || span.Party == blame.Server:
+	case culprit == blame.Server || span.Party == blame.Server || span.Party == blame.Client && span.Length() <= watchdog.Noticeable:
 		span.Party, span.Text = blame.Server, "the server refused or dropped bots"+reason
 	}
 	if status.Reason == driver.TimedOut && span.Party == blame.Server && s.path.Watchdog.Resting() {
@@ -214,7 +223,7 @@ func (s *seat) blameWait() {
 	wait := blame.Interval{From: s.firstTried, Until: s.now}
 	if trouble, ok := s.path.Watchdog.LinkTrouble(wait); ok {
 		span = trouble
-	} else if s.path.Watchdog.FirstSent() > s.started+wait.Length()/2 {
+	} else if s.path.Watchdog.Spoken().First > s.started+wait.Length()/2 {
 		span = blame.Span{Party: blame.Client, Text: "the client was slow to start"}
 	}
 	span.Interval = wait

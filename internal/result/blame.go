@@ -63,8 +63,11 @@ func (r *Result) blameNotes() (notes []string) {
 		alike := slices.DeleteFunc(slices.Clone(r.Blame), func(b Blame) bool { return b.Text != first.Text })
 		longest := slices.MaxFunc(alike, func(a, b Blame) int { return int((a.Until - a.From) - (b.Until - b.From)) })
 		when := fmt.Sprintf("from %s to %s, for %s", longest.From, longest.Until, units.Plural(longest.Bots, "bot"))
+		if longest.Until-longest.From < Seconds(100*time.Millisecond) {
+			when = fmt.Sprintf("at %s, for %s", longest.Until, units.Plural(longest.Bots, "bot"))
+		}
 		if len(alike) > 1 {
-			when = fmt.Sprintf("%d times, the longest %s", len(alike), when)
+			when = fmt.Sprintf("%d times, such as %s", len(alike), when)
 		}
 		notes = append(notes, units.Printable(first.Text)+" "+when)
 	}

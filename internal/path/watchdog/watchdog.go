@@ -122,8 +122,8 @@ func (w *Watchdog) Alive(at time.Duration) { w.sides[tcp.Up].stir(at) }
 // HasSent reports whether the bot has sent anything. A connection counts, since the server may be the first to speak.
 func (w *Watchdog) HasSent() bool { return w.sides[tcp.Up].gaps.Packets > 0 || w.streams.newest != nil }
 
-// FirstSent is when the bot sent its first packet.
-func (w *Watchdog) FirstSent() time.Duration { return w.sides[tcp.Up].gaps.First }
+// Spoken gives the timing of the bot's own packets.
+func (w *Watchdog) Spoken() Gaps { return w.sides[tcp.Up].gaps }
 
 // LastServed is when the server's last packet reached the bot, unless it was a refusal.
 func (w *Watchdog) LastServed() (at time.Duration, ok bool) { return w.served, w.served > 0 }
