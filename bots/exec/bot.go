@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -55,9 +56,10 @@ func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) dr
 }
 
 func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
+	recorder := &roundTripCheck{Recorder: config.Recorder, watchdog: &life.Path.Watchdog, abort: g.run.Abort, bot: config.Number}
 	return &bot{
 		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
-		account: g.directory.open(config.Number, config.Recorder, life.Wake), inbox: inbox{wake: life.Wake},
+		account: g.directory.open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
 		vitals: newVitals(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}
 }
@@ -66,9 +68,8 @@ func (b *bot) Status() driver.Status { return b.status }
 
 func (b *bot) Deadline() time.Duration { return min(b.answerAt, b.pulseAt, b.endAt) }
 
-func (b *bot) Receive(now time.Duration, packet []byte) {
+func (b *bot) Receive(now time.Duration, _ []byte) {
 	if b.endpoint != nil {
-		b.endpoint.deliver(packet)
 		b.client.handle.poke()
 		b.noteHeard(now)
 	}
@@ -91,6 +92,9 @@ func (b *bot) Advance(now time.Duration) {
 	}
 	if now >= b.pulseAt {
 		b.pulseAt = now + b.game.options.Schema.tick()
+		if w := b.client.watch; w != nil {
+			w.pulse(now, b.link.Target())
+		}
 	}
 	news := b.inbox.collect()
 	b.account.record()
@@ -107,18 +111,19 @@ func (b *bot) Advance(now time.Duration) {
 func (b *bot) begin() error {
 	g, address := b.game, ""
 	b.watchdog.Unlinked = !g.protocol.linked()
+	var table *redirect.Table
 	if g.protocol.linked() {
 		e, err := openEndpoint(b)
 		if err != nil {
 			return fmt.Errorf("cannot open a socket for bot %d: %w", b.config.Number, path.SocketError(err))
 		}
-		b.endpoint, address = e, e.address()
+		b.endpoint, address, table = e, e.address(), e.table
 	} else if target := b.link.Target(); target != nil {
 		address = target.Name()
 	}
 	b.server, _ = b.life.Process.(*server)
 	b.life.Path.OnAddress = b.notePeer
-	b.client = g.seat(b, address)
+	b.client = g.seat(b, address, table)
 	if g.run.Virtual {
 		b.life.Path.OnPassed = b.poke
 	}

@@ -6,6 +6,8 @@ import (
 	"net"
 	"strconv"
 	"sync"
+
+	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
 )
 
 // inputLinesPerBot may wait behind a full pipe; later ones are dropped.
@@ -17,7 +19,9 @@ type client struct {
 	process
 	group *group
 	// first numbers the bot that it was started for.
-	first int
+	first  int
+	linked linkedPorts
+	watch  *socketWatch // nil unless its sockets are watched
 
 	mu      sync.Mutex
 	members map[int]*member
@@ -34,16 +38,20 @@ type member struct {
 }
 
 // seat has a bot played by the process of its block, which is started if need be.
-// The address is where it must send, and is empty if there is nowhere.
-func (g *game) seat(b *bot, address string) *client {
+// The address is where it must send, and is empty if there is nowhere. The table may be nil.
+func (g *game) seat(b *bot, address string, table *redirect.Table) *client {
 	number, block := b.config.Number, g.blockOf(b.config.Number, g.run.BotsPerServer)
 	g.mu.Lock()
 	c := g.clients[block]
 	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.exitStatus.Load() != nil
 	if isNew {
 		c = g.newClient(b, block)
-		g.clients[block] = c
+		g.clients[block], c.routes = c, table
+		if reach := g.reaches[b.group]; g.protocol.linked() && reach.watched.offer(c) {
+			c.watch = &socketWatch{client: c, reach: reach, table: table}
+		}
 	}
+	c.linked.addBoth(address)
 	c.admit(number, &member{account: b.account, inbox: &b.inbox})
 	if isNew {
 		c.start(g.runnerFor(b.server), c.values(b, address))
@@ -81,6 +89,10 @@ func (c *client) values(first *bot, address string) values {
 	}
 	if !c.group.holdsMany() {
 		given.setAddress(address)
+		given.setTarget(address)
+		if to := first.link.Target(); to != nil && c.routes != nil {
+			given.setTarget(to.Name())
+		}
 		given.setLogin(&first.config, c.program)
 	}
 	return given

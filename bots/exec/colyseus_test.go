@@ -25,12 +25,12 @@ func useNodeWithTypes(t *testing.T) {
 	testenv.Missing(t, "Node 22.18 or later")
 }
 
-// installColyseus works outside the checkout, where Go will not walk the packages.
-func installColyseus(t *testing.T) (dir string, npm func(args ...string) error) {
+// installExample works outside the checkout, where Go will not walk the packages.
+func installExample(t *testing.T, name string) (dir string, npm func(args ...string) error) {
 	t.Helper()
 	useNodeWithTypes(t)
 	dir = t.TempDir()
-	files, _ := filepath.Glob("../../examples/colyseus/*.*") // fails only for a bad pattern
+	files, _ := filepath.Glob("../../examples/" + name + "/*.*") // fails only for a bad pattern
 	if output, err := exec.Command("cp", append(files, dir)...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -46,7 +46,7 @@ func installColyseus(t *testing.T) (dir string, npm func(args ...string) error) 
 }
 
 func TestColyseus(t *testing.T) {
-	dir, npm := installColyseus(t)
+	dir, npm := installExample(t, "colyseus")
 	profile := filepath.Join(dir, "profile.yaml")
 	t.Run("passes its type check and its linter", func(t *testing.T) {
 		if err := npm("run", "check"); err != nil {

@@ -94,7 +94,7 @@ func (g *game) findings() participant.Findings {
 	if len(e.Unmeasured) > 0 && (len(g.groups) == 0 || g.anyProgram(joinedFact)) {
 		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(e.Unmeasured, ", ")))
 	}
-	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e)}
+	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e), Links: g.links()}
 }
 
 // byServer names the metrics for which the server speaks. Without clients, that is all that were measured.

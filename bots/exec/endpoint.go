@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
@@ -44,23 +44,22 @@ func (p protocol) networks() []string {
 // noteSent for what the client sends.
 type endpoint interface {
 	address() string
-	// deliver passes on what has come from the server.
-	deliver(packet []byte)
 	close()
 }
 
-// A socketEndpoint is polled by the bot's worker with all its other sockets, so
-// a datagram wakes no goroutine, and enters the link at the time when it arrived.
+// A socketEndpoint has {address}, and the near ends of any other destinations.
 type socketEndpoint struct {
 	bot     *bot
-	socket  transport.Socket
+	addr    netip.AddrPort
+	sockets []transport.Socket
+	senders []*sender
 	streams *path.Streams
-	// client is the address that the process last sent from.
-	client netip.AddrPort
+	// table is nil without the library.
+	table *redirect.Table
 }
 
-func openEndpoint(b *bot) (_ endpoint, err error) {
-	e := &socketEndpoint{bot: b, streams: b.life.Path.Streams()}
+func openEndpoint(b *bot) (e *socketEndpoint, err error) {
+	e = &socketEndpoint{bot: b, streams: b.life.Path.Streams()}
 	e.streams.OnSent = func(at time.Duration) { b.noteSent(at) }
 	e.streams.OnHeard = func(at time.Duration) {
 		before := b.status
@@ -69,33 +68,37 @@ func openEndpoint(b *bot) (_ endpoint, err error) {
 			b.life.Wake() // for the engine to see that it has joined
 		}
 	}
-	for range listenTries {
-		if e.socket, err = b.life.Path.Listen(transport.Loopback, e); err != nil {
-			break
-		}
-		if _, err = e.streams.Listen(e.socket.Addr(), nil); err == nil {
-			break
-		}
-		e.close()
+	if err := e.listen(); err != nil {
+		return nil, err
+	}
+	if reach := b.game.reaches[b.group]; reach.all {
+		e.table, err = openRouter(e, reach)
 	}
 	return e, err
 }
 
-func (e *socketEndpoint) address() string { return e.socket.Addr().String() }
-
-func (e *socketEndpoint) Receive(at time.Duration, from netip.AddrPort, packet []byte) {
-	e.client = from
-	e.bot.life.Path.Send(e.bot.noteSent(at), packet)
-}
-
-func (e *socketEndpoint) Lost(at time.Duration, n int) {
-	e.bot.config.Recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
-}
-
-func (e *socketEndpoint) deliver(packet []byte) {
-	if e.client.IsValid() {
-		e.socket.Send(e.client, packet)
+// listen finds a port that is free for both protocols.
+func (e *socketEndpoint) listen() (err error) {
+	for range listenTries {
+		if e.addr, err = e.listenUDP(transport.Loopback, nil); err != nil {
+			return err
+		}
+		if _, err = e.streams.Listen(e.addr, nil); err == nil {
+			return nil
+		}
+		e.close()
 	}
+	return err
 }
 
-func (e *socketEndpoint) close() { _ = e.socket.Close() } // nothing is lost with it
+func (e *socketEndpoint) address() string { return e.addr.String() }
+
+func (e *socketEndpoint) close() {
+	for _, socket := range e.sockets {
+		_ = socket.Close() // nothing is lost with it
+	}
+	if e.table != nil {
+		e.table.Close()
+	}
+	e.sockets, e.table = nil, nil
+}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type session struct {
 	notes     notes
 	directory directory
 	coverage  coverage
+	reaches   map[*group]*reach
 
 	mu sync.Mutex
 	// clients holds the newest process for each block of bots, by the block's first number.
@@ -111,10 +113,10 @@ func (g *game) fitGroup(plan *participant.Plan, gr *group) error {
 	if name, used := gr.client.uses(addressPlaceholders); used && !g.protocol.linked() && plan.Servers == 0 && !plan.Matchmade {
 		return fmt.Errorf("has no {%s} to give, with no link and no server: give a target, or options.server to start one", name)
 	}
-	if err := g.checkClock(plan, gr.client); err != nil {
+	if err := cmp.Or(g.checkClock(plan, gr.client), gr.checkLinks()); err != nil {
 		return err
 	}
-	files := 2 + (processFiles-1)/gr.options.BotsPerProcess
+	files := 2 + (processFiles+routerFiles-1)/gr.options.BotsPerProcess
 	if g.protocol.linked() {
 		files += streamFiles
 	}
@@ -149,6 +151,7 @@ func (g *game) checkClock(plan *participant.Plan, p *program) (err error) {
 // Start begins a session, in which no program runs yet.
 func (g *game) Start(ctx context.Context, run participant.Run) {
 	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{}, clients: map[int]*client{}}
+	g.findReaches(ctx)
 }
 
 // runnerFor returns what runs a client: on the virtual clock, that of its server. g.mu must be held.

@@ -16,6 +16,8 @@ type options struct {
 	JoinedWhen     string                  `key:"joined_when" client:"" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
 	BotsPerProcess int                     `key:"bots_per_process" client:"" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
 	Protocol       string                  `key:"protocol" shared:"" help:"none for no link; udp or tcp only says which port shows that the server is ready"`
+	Links          string                  `key:"links" client:"" help:"all puts every socket of a client on its link, and is the default where it can be had; with address, only {address} is"`
+	Direct         []string                `key:"direct" client:"" help:"destinations that stay off the link, each HOST:PORT or HOST"`
 	Server         []string                `key:"server" shared:"" help:"a server to start first: a program and its arguments"`
 	BotsPerServer  int                     `key:"bots_per_server" shared:"" help:"above 0, a server is started for each that many bots"`
 	ReadyWhen      string                  `key:"ready_when" shared:"" help:"text that the server prints once it is ready; left out, opening its port counts"`
@@ -57,7 +59,7 @@ func decodeOptions(given driver.Options) (options, error) {
 	case len(o.Server) > 0 && o.ReadyWhen == "" && !canSeePorts:
 		return o, errors.New("options.ready_when: on this system, give the text that the server prints once it is ready")
 	}
-	return o, nil
+	return o, o.checkLinks()
 }
 
 // checkSharedWith refuses a group's options that could only apply to the whole run.

@@ -17,6 +17,9 @@ const (
 	address        = "address"
 	host           = "host"
 	port           = "port"
+	target         = "target"
+	targetHost     = "target_host"
+	targetPort     = "target_port"
 	botNumber      = "bot"
 	seed           = "seed"
 	botsPerProcess = "bots_per_process"
@@ -25,8 +28,8 @@ const (
 )
 
 var (
-	addressPlaceholders = []string{address, host, port}
-	clientPlaceholders  = []string{address, host, port, botNumber, seed, botsPerProcess}
+	addressPlaceholders = []string{address, host, port, target, targetHost, targetPort}
+	clientPlaceholders  = []string{address, host, port, target, targetHost, targetPort, botNumber, seed, botsPerProcess}
 	serverPlaceholders  = []string{address, host, port, serverNumber}
 )
 
@@ -39,6 +42,11 @@ type values map[string]string
 func (v values) setAddress(at string) {
 	v[address] = at
 	v[host], v[port], _ = net.SplitHostPort(at) // it has been dialled or listened on
+}
+
+func (v values) setTarget(at string) {
+	v[target] = at
+	v[targetHost], v[targetPort], _ = net.SplitHostPort(at) // it has been looked up
 }
 
 // variable is a placeholder's name in the environment.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -40,7 +41,7 @@ type handle interface {
 
 // A process is one run of a program. It has no clock or goroutine of its own.
 type process struct {
-	// pid is 0 until the program has started on the real clock.
+	// pid is 0 until the program has started.
 	pid int
 	// starting guards pid, since a process may say that it is ready before that is known.
 	starting sync.Mutex
@@ -48,6 +49,8 @@ type process struct {
 	runner runner
 	handle handle
 	cmd    *exec.Cmd
+	// routes, unless nil, puts all of its sockets on a link.
+	routes *redirect.Table
 	// inputLines is how many lines may wait for standard input. At 0 it gets none.
 	inputLines     int
 	stdout, stderr child.LineWriter
@@ -83,6 +86,9 @@ type exitStatus struct {
 func (p *process) start(r runner, given values) {
 	maps.Copy(given, p.program.vars)
 	p.runner, p.cmd, p.startedAt = r, p.program.command(given), r.now()
+	if p.routes != nil {
+		p.cmd.Env = p.routes.Environ(p.cmd.Env)
+	}
 	p.stdout, p.stderr, p.logLines = p.newStream(false, p.keep), p.newStream(false, p.keepError), p.newStream(true, p.keep)
 	p.terminal.Writer = &p.stdout
 	p.cmd.Stdout, p.cmd.Stderr = &p.terminal, &p.stderr
@@ -104,6 +110,13 @@ func (p *process) newStream(isLog bool, keep func(line []byte)) child.LineWriter
 			keep(line)
 		}
 	}}
+}
+
+// PID waits for a start that is under way, since a program may speak before that ends.
+func (p *process) PID() int {
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	return p.pid
 }
 
 func (p *process) stop() {

@@ -74,7 +74,8 @@ var acts = map[string]func(argument string) error{
 			go every(20*time.Millisecond, func() error { _, err := socket.WriteTo([]byte("state"), peer); return err })
 		})
 	},
-	"join": func(string) error { _, err := join(os.Getenv("LOADBOT_ADDRESS"), os.Getenv("LOADBOT_BOT")); return err },
+	"join":    func(string) error { _, err := join(os.Getenv("LOADBOT_ADDRESS"), os.Getenv("LOADBOT_BOT")); return err },
+	"join-at": func(address string) error { _, err := join(address, os.Getenv("LOADBOT_BOT")); return err },
 	// hold plays the bots that it is told of.
 	"hold": func(string) error {
 		sockets := map[int]net.Conn{}

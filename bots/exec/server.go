@@ -47,11 +47,12 @@ func (g *game) startServer(r runner, number int, at netip.AddrPort) *server {
 	return s
 }
 
-// PID waits for a start that is under way, since a server may say that it is ready before that ends.
+// PID is 0 on the virtual clock, where nothing can be made of a server's use of the machine.
 func (s *server) PID() int {
-	s.starting.Lock()
-	defer s.starting.Unlock()
-	return s.pid
+	if s.scheduler != nil {
+		return 0
+	}
+	return s.process.PID()
 }
 
 func (s *server) Exited() bool { return s.exitStatus.Load() != nil }

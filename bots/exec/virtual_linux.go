@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
 	"github.com/loadbot-project/loadbot/bots/exec/internal/vclock"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -17,7 +18,7 @@ var gate vclock.Gate
 
 // checkVirtual tells why a program cannot run on the virtual clock.
 func checkVirtual(p *program) error {
-	if err := vclock.Inspect(p.path); err != nil {
+	if err := preload.Inspect(p.path); err != nil {
 		return fmt.Errorf("%s %w", units.Printable(p.path), err)
 	}
 	return vclock.Available()

@@ -68,7 +68,7 @@ func (r *virtualRunner) start(p *process) handle {
 		p.finish()
 		return noHandle{}
 	}
-	r.handles = append(r.handles, h)
+	r.handles, p.pid = append(r.handles, h), h.program.PID()
 	h.reschedule()
 	return h
 }

@@ -25,7 +25,6 @@ type fakeLink struct {
 func (l *fakeLink) Target() *path.Target                       { return l.target }
 func (l *fakeLink) Open(_ time.Duration, t *path.Target) error { l.target = t; return nil }
 func (*fakeLink) address() string                              { return "127.0.0.1:40000" }
-func (*fakeLink) deliver([]byte)                               {}
 func (*fakeLink) close()                                       {}
 
 // nobody takes what the watchdog finds.

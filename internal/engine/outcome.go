@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -29,6 +30,8 @@ type Outcome struct {
 	LongestStall time.Duration
 	// CanCarry estimates how many bots this machine would keep on time, or is 0.
 	CanCarry float64
+	// Flows has a destination once for each squad that used it, and none that is hosted.
+	Flows []result.Flow
 	// Unbalanced says that a packet on a link is not accounted for.
 	Unbalanced bool
 }
@@ -59,6 +62,9 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 		o.LongestStall = max(o.LongestStall, w.longestStall)
 		for _, q := range w.squads {
 			o.Unbalanced = o.Unbalanced || !q.paths.Balances()
+			for t := range q.paths.Traffic {
+				o.Flows = append(o.Flows, result.Flow{Protocol: t.Protocol, Address: t.Addr.String(), Packets: t.Packets, Bytes: t.Bytes})
+			}
 		}
 	}
 	return o

@@ -23,7 +23,9 @@ type Bundle struct {
 	spareBytes [2]int64
 	Ledgers    [2]Ledger
 
+	// traffic leaves out what goes to hosted matches, whose addresses tell nothing.
 	traffic map[Destination]*Traffic
+	hosted  Traffic
 	station transport.Station
 	// relay is nil until a path has streams, and failure is the first socket that this machine could not open.
 	relay   *relay.Relay

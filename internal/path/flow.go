@@ -78,7 +78,10 @@ func (f *Flow) lead(now time.Duration, target *Target) error {
 	if err := f.bind(now, &f.first, target); err != nil {
 		return err
 	}
-	f.traffic = f.path.bundle.trafficTo(Destination{"udp", target.addr})
+	f.traffic = &f.path.bundle.hosted
+	if !target.hosted {
+		f.traffic = f.path.bundle.trafficTo(Destination{"udp", target.addr})
+	}
 	for _, packet := range f.held {
 		f.offer(Up, now, packet)
 	}

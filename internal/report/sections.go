@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -78,6 +79,24 @@ func (o *outline) network() {
 		retransmitted, o.ifAny(metric.PacketsRejected, o.count, " rejected"))
 	o.facts("reconnects", o.ifAny(metric.Reconnects, o.count, " in all"))
 	o.facts("bytes per bot", o.bandwidth(metric.BytesUp, " up"), o.bandwidth(metric.BytesDown, " down"))
+	o.flows()
+}
+
+// flows tells where programs sent their traffic. Other bots' goes to their targets.
+func (o *outline) flows() {
+	const shown = 3
+	flows := o.r.Flows
+	if o.r.Links == "" {
+		return
+	}
+	facts := []fact{{before: "links: ", figure: o.r.Links}}
+	for _, f := range flows[:min(len(flows), shown)] {
+		facts = append(facts, fact{before: units.Printable(f.Protocol+" "+f.Address) + " ", figure: whole(f.Packets), after: " packets"})
+	}
+	if len(flows) > shown {
+		facts = append(facts, fact{figure: whole(int64(len(flows) - shown)), after: " more"})
+	}
+	o.facts("flows", facts...)
 }
 
 func (o *outline) bandwidth(id metric.ID, words string) fact {

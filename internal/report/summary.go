@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -62,11 +61,7 @@ func headline(r *result.Result) []string {
 	if run.Warmup > 0 {
 		parts = append(parts, fmt.Sprintf("%s of warm-up", run.Warmup))
 	}
-	transport := run.Transport
-	if transport == "udp" && r.Metrics.Count(result.NameOf(metric.StreamDelay)) > 0 {
-		transport = "tcp" // to a profile, udp only means the machine's own network
-	}
-	parts = append(parts, string(run.Clock)+" clock", transport)
+	parts = append(parts, string(run.Clock)+" clock", transportOf(r))
 	if len(r.Targets) > 1 {
 		parts = append(parts, units.Plural(len(r.Targets), "target"))
 	}
@@ -103,4 +98,18 @@ func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 		passed[t.Pass] = append(passed[t.Pass], line)
 	}
 	return slices.Concat(reasons, passed[false], passed[true], each(r.Warnings, warning), each(r.Notes, note))
+}
+
+// transportOf says which protocols were used, since to a profile udp only means the machine's own network.
+func transportOf(r *result.Result) string {
+	used := func(protocol string) bool {
+		return slices.ContainsFunc(r.Flows, func(f result.Flow) bool { return f.Protocol == protocol })
+	}
+	switch {
+	case r.Run.Transport != "udp" || !used("tcp"):
+		return r.Run.Transport
+	case used("udp"):
+		return "udp and tcp"
+	}
+	return "tcp"
 }

@@ -156,6 +156,8 @@ func (r *Result) add(part *Result) {
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
 	r.Blame = append(r.Blame, part.Blame...)
 	r.Events = append(r.Events, part.Events...)
+	r.Flows = SumFlows(slices.Concat(r.Flows, part.Flows))
+	r.Links = JoinLinks(r.Links, part.Links)
 	r.ServerProfile = cmp.Or(r.ServerProfile, part.ServerProfile)
 	r.Ticks = MergeTicks(r.Ticks, part.Ticks)
 	r.Cost.CPUSeconds += part.Cost.CPUSeconds

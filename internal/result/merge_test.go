@@ -145,6 +145,8 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 			With("shard", fmt.Sprint(i, "/3")).With("start-at", "2026-03-01T12:00:00Z").With("bots", "12"))
 		o.Run.Started = o.Run.Started.Add(time.Duration(i) * second)
 		o.Warnings = []string{"all say so", []string{"two say so", "one says so", "two say so"}[i]}
+		o.Links = []string{"all", "address", "all"}[i]
+		o.Flows = []result.Flow{{Protocol: "tcp", Address: "[::1]:7", Packets: 1, Bytes: 5}, {Protocol: "udp", Address: "[::1]:7", Packets: 2, Bytes: 8}}
 		o.Ticks = &result.TickProfile{
 			Systems: []result.SystemShare{{Name: "move", Seconds: 1}, {Name: "shoot", Seconds: float64(3 * i)}},
 			Slowest: slices.Repeat([]result.SlowTick{{Match: i, TookMs: float64(i)}}, 6),
@@ -157,6 +159,9 @@ func TestAMergeGathersWhatTheShardsSaid(t *testing.T) {
 	}
 	if !slices.EqualFunc(r.Warnings, want, strings.HasPrefix) {
 		t.Errorf("the warnings are %q, want %q", r.Warnings, want)
+	}
+	if got := fmt.Sprint(r.Links, r.Flows); got != "address[{udp [::1]:7 6 24} {tcp [::1]:7 3 15}]" {
+		t.Errorf("the links and flows are %s", got)
 	}
 	older := run.Shards(t, 3)
 	for _, shard := range older {

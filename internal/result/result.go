@@ -62,6 +62,9 @@ type Result struct {
 	WorstTargets []Target    `json:"worst_targets"`
 	Timeline     []Point     `json:"timeline"`
 	Bends        []Bend      `json:"bends,omitempty"`
+	// Links, for programs, is "all" if every client had every socket on its link, and else "address".
+	Links string `json:"links,omitempty"`
+	Flows []Flow `json:"flows,omitempty"`
 	// Events are the spans in which a link's settings differed.
 	Events []Span       `json:"events,omitempty"`
 	Ticks  *TickProfile `json:"ticks,omitempty"`

@@ -139,7 +139,8 @@ func (r *Result) LongestStall() Seconds {
 // MachineDrops is the share of the bots' datagrams that their own machine lost.
 func (r *Result) MachineDrops() float64 {
 	carried := r.Metrics.Count(NameOf(metric.PacketsUp)) + r.Metrics.Count(NameOf(metric.PacketsDown))
-	return min(r.droppedByMachine()/float64(max(carried, 1)), 1)
+	// What overflowed a socket was never counted as carried.
+	return r.droppedByMachine() / max(float64(carried)+r.droppedByMachine(), 1)
 }
 
 func (r *Result) droppedByMachine() float64 {

@@ -33,6 +33,8 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		},
 		Blame:    s.blame(),
 		Events:   t.events(),
+		Links:    s.findings.Links,
+		Flows:    played.Flows,
 		Ticks:    s.fleet.Ticks.Report(),
 		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
 		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),

@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/result"
 )
 
 var networks = map[Transport]func(transport.Clock) transport.Network{Direct: transport.Direct, VNet: transport.VNet, UDP: transport.UDP}
@@ -150,10 +151,12 @@ func (l *Lineup) NewParticipant(config driver.BotConfig, life Life) driver.Bot {
 // Stop ends the games, and last the one that brought the servers.
 func (l *Lineup) Stop() Findings {
 	var notes []string
+	var links string
 	found := make([]Findings, len(l.members))
 	for i, m := range slices.Backward(l.members) {
 		found[i] = m.Clients.Stop()
 		notes = slices.Concat(found[i].Notes, notes)
+		links = result.JoinLinks(links, found[i].Links)
 	}
-	return Findings{Notes: notes, Evidence: l.joinEvidence(found)}
+	return Findings{Notes: notes, Links: links, Evidence: l.joinEvidence(found)}
 }

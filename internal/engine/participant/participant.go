@@ -106,6 +106,8 @@ type Run struct {
 	// Find looks up a server that a client has named, if the profile allows it.
 	// It may block, and be called from any goroutine.
 	Find func(ctx context.Context, name string) (*path.Target, error)
+	// Allows reports whether the profile allows a HOST:PORT, and looks nothing up.
+	Allows func(name string) bool
 	// Listen is where a server listens under serve.
 	Listen   string
 	Profiler *probe.Profiler
@@ -142,4 +144,6 @@ type Findings struct {
 	Evidence result.Evidence
 	// ByServers names the metrics that the game's servers reported, for the bots of any driver.
 	ByServers []string
+	// Links is the result's, for bots that are programs.
+	Links string
 }

@@ -28,6 +28,8 @@ type Outcome struct {
 	Shard         result.Shard
 	Blame         []result.Blame
 	Events        []result.Span
+	Links         string
+	Flows         []result.Flow
 	Ticks         *result.TickProfile
 	ServerProfile *result.ServerProfile
 
@@ -45,7 +47,7 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	r := l.blankResult(o.Run)
 	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
 	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
-	r.ServerProfile = o.ServerProfile
+	r.ServerProfile, r.Links, r.Flows = o.ServerProfile, o.Links, result.SumFlows(o.Flows)
 	if o.Tick > 0 {
 		r.Run.Tick, r.Run.TickLearnt = result.Seconds(o.Tick), true
 	}

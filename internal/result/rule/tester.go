@@ -105,7 +105,8 @@ func testerDoubt(r *result.Result) string {
 		return fmt.Sprintf("it stalled for %s; run it again on a quieter machine", stall)
 	}
 	if dropped := r.MachineDrops(); dropped > result.DistortingMachineDrops {
-		return fmt.Sprintf("this machine dropped %s of the datagrams; %s", result.Beside(dropped, result.DistortingMachineDrops, result.Share), lighterLoad(r))
+		return fmt.Sprintf("this machine dropped %s of the datagrams; if they came in bursts, raise the sysctl net.core.rmem_max, and otherwise %s",
+			result.Beside(dropped, result.DistortingMachineDrops, result.Share), lighterLoad(r))
 	}
 	return ""
 }

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // CI adds -Werror. Here it would refuse a user for a newer compiler's warning.
@@ -31,6 +33,12 @@ var compilerFlags = []string{
 // because LD_PRELOAD cannot spell a path with a space, and a cache may be emptied at any time.
 func Library(name string, source fs.FS) func() (string, error) {
 	open := sync.OnceValues(func() (*os.File, error) {
+		if _, known := machines[runtime.GOARCH]; !known {
+			return nil, fmt.Errorf("it works on amd64 and arm64, and this is %s", runtime.GOARCH)
+		}
+		if _, err := os.ReadFile("/proc/thread-self/children"); err != nil {
+			return nil, fmt.Errorf("it must see what programs do, and this system's /proc does not tell: %w", err)
+		}
 		path, err := cached(name, source)
 		if err != nil {
 			return nil, err
@@ -45,6 +53,34 @@ func Library(name string, source fs.FS) func() (string, error) {
 
 // ProcPath is how other processes of this user can open one of our files.
 func ProcPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
+
+// Share makes memory that other processes map by the file's ProcPath.
+func Share(name string, size int) (file *os.File, memory []byte, err error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("memfd_create", err)
+	}
+	file = os.NewFile(uintptr(fd), name)
+	if err = file.Truncate(int64(size)); err == nil {
+		memory, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, memory, nil
+}
+
+// Append adds a library to an environment's LD_PRELOAD. It comes after those that are there, which may wrap the same calls.
+func Append(env []string, library string) []string {
+	preload := "LD_PRELOAD=" + library
+	for _, setting := range env {
+		if strings.HasPrefix(setting, "LD_PRELOAD=") {
+			preload = setting + ":" + library
+		}
+	}
+	return append(env, preload)
+}
 
 // cached returns the path of the library, which it compiles unless it is there.
 func cached(name string, source fs.FS) (string, error) {

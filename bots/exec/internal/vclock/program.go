@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
@@ -63,7 +62,7 @@ func Start(cmd *exec.Cmd, config Config) (_ *Program, err error) {
 		return nil, err
 	}
 	p.memory.random = config.Seed
-	cmd.Env = environment(cmd.Env, preloaded, preload.ProcPath(p.memory.file))
+	cmd.Env = append(preload.Append(cmd.Env, preloaded), libraryVariable+"="+preloaded, sharedVariable+"="+preload.ProcPath(p.memory.file))
 
 	theirs, err := p.streams.open(cmd, config.Stdin)
 	if err == nil {
@@ -79,17 +78,6 @@ func Start(cmd *exec.Cmd, config Config) (_ *Program, err error) {
 	}
 	p.watch(int32(p.process.PID()))
 	return p, nil
-}
-
-// environment puts the library after the user's own, which may wrap the same calls.
-func environment(env []string, library, memory string) []string {
-	preload := "LD_PRELOAD=" + library
-	for _, setting := range env {
-		if strings.HasPrefix(setting, "LD_PRELOAD=") {
-			preload = setting + ":" + library
-		}
-	}
-	return append(env, preload, libraryVariable+"="+library, sharedVariable+"="+memory)
 }
 
 // PID is the number of the process that was started.

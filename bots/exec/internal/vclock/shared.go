@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
 )
 
 // All of these mirror preload/shared.h, which says what they mean.
@@ -56,18 +58,8 @@ type mapping struct {
 }
 
 func newMapping() (m mapping, err error) {
-	fd, err := unix.MemfdCreate(sharedName, unix.MFD_CLOEXEC)
-	if err != nil {
-		return m, os.NewSyscallError("memfd_create", err)
-	}
-	m.file = os.NewFile(uintptr(fd), sharedName)
-	size := int(unsafe.Sizeof(shared{}))
-	if err = m.file.Truncate(int64(size)); err == nil {
-		m.bytes, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	}
-	if err != nil {
-		m.file.Close()
-		return mapping{}, err
+	if m.file, m.bytes, err = preload.Share(sharedName, int(unsafe.Sizeof(shared{}))); err != nil {
+		return m, err
 	}
 	m.shared = (*shared)(unsafe.Pointer(&m.bytes[0]))
 	m.turn.Store(-1)

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
+
+	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
 )
 
 // A task is a thread as /proc shows it.
@@ -78,7 +80,7 @@ func (t task) name() string { return units.Quote(t.read("comm")) }
 
 // checkGoverned tells if the thread is of a program that keeps its own time.
 func (t task) checkGoverned() error {
-	if err := Inspect(procFile(t.tid, "exe")); err != nil {
+	if err := preload.Inspect(procFile(t.tid, "exe")); err != nil {
 		return fmt.Errorf("runs %s, which %w", t.name(), err)
 	}
 	if maps := t.read("maps"); maps != "" && !strings.Contains(maps, sharedName) {

@@ -6,6 +6,24 @@
 
 #include "preload.h"
 
+/* loadbot reads its sockets only while the program waits, and a system may grant them as little as 400 kB. So after
+ * so many bytes of datagrams, with the kernel's own for each, sending takes about as long as on a fast wire. */
+enum { BURST_BYTES = 128 << 10, DATAGRAM_OVERHEAD = 1024 };
+#define BURST_TIME (100 * MICROSECOND)
+
+static void pace(int fd, ssize_t sent) {
+    static int64_t bytes, began;
+    if (shared->now - began >= BURST_TIME) {
+        bytes = 0;
+        began = shared->now;
+    }
+    bytes += sent + DATAGRAM_OVERHEAD;
+    if (bytes >= BURST_BYTES && !is_stream(fd)) {
+        bytes = 0;
+        keep_waiting(&(struct wait){.deadline = after(BURST_TIME)});
+    }
+}
+
 static ssize_t send_some(int fd, const struct msghdr *message, int flags) {
     struct wait wait = wait_for_files(NEVER, NULL);
     ssize_t sent;
@@ -16,6 +34,9 @@ static ssize_t send_some(int fd, const struct msghdr *message, int flags) {
         if (!may_wait(fd, flags, SO_SNDTIMEO, &wait) || !keep_waiting(&wait)) {
             return give_up(&wait, EAGAIN);
         }
+    }
+    if (sent >= 0) {
+        pace(fd, sent);
     }
     return sent;
 }
