@@ -113,6 +113,7 @@ func TestOpenArenasCorrectionsAreTheMissesInItsLogs(t *testing.T) {
 		inches, _ := strconv.ParseFloat(string(miss[1]), 64)
 		furthest = max(furthest, inches*0.0254)
 	}
+	res = res.WithLeftOut()
 	count, _ := rule.Value(res, "corrections.count")
 	distance, _ := rule.Value(res, "correction_distance.max")
 	t.Logf("the logs have %d misses of up to %.3f m, and the result %v of up to %.3f m", len(misses), furthest, count, distance)

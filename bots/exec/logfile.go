@@ -63,6 +63,8 @@ type logFile struct {
 	mark   []byte
 	// skipped is how much an earlier run had left.
 	skipped int64
+	// written says that it has changed in this run.
+	written bool
 }
 
 // prepare makes the file's folder, which a fresh checkout lacks, and passes over
@@ -80,7 +82,7 @@ func (l *logFile) poll() {
 			l.offset, l.skipped = 0, 0
 		}
 		n, _ := io.Copy(l.to, io.NewSectionReader(file, l.offset, info.Size()-l.offset)) // the next poll goes on from there
-		l.offset += n
+		l.offset, l.written = l.offset+n, true
 	})
 }
 

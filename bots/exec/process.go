@@ -143,8 +143,8 @@ func (p *process) failToStart(err error) {
 func (p *process) finish() {
 	if p.log != nil {
 		p.log.poll()
-		if p.log.seen == nil {
-			p.game.notes.add("no log", p.speaker+" wrote no file for options."+p.program.logKey+":", p.log.path)
+		if !p.log.written {
+			p.game.notes.add("no log", p.speaker+" wrote nothing to the file of options."+p.program.logKey+":", p.log.path)
 			p.game.coverage.note(p.program, noLogFact)
 		}
 	}

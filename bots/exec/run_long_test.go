@@ -95,31 +95,28 @@ func TestClientsThatNeverUseTheirLinkEndWithTheRun(t *testing.T) {
 	}
 }
 
-func TestAPatternThatNeverMatchesIsZeroOnlyIfThereWereLines(t *testing.T) {
+func TestAPatternMayBeZeroOnlyIfItsLogWasWritten(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "client{bot}.log")
-	unproven := func(r drivertest.Result) bool {
-		return strings.Contains(strings.Join(r.Run.Faults, "\n"), "proves nothing")
-	}
 	run := func(settings ...string) drivertest.Result {
-		return runAlone(t, append(settings, "options.preset=quake3", "options.log="+log, "thresholds=[corrections.count == 0]")...)
+		return runAlone(t, append(settings, "options.preset=quake3", "options.log="+log, "options.may_be_zero=[corrections]", "thresholds=[corrections.count == 0]")...)
 	}
 	r := run(script("command", "join", "write "+log+" Prediction miss: 1", "wait"))
 	r.Want("corrections.count", 2, 2)
-	if r = run(script("command", "join", "wait")); !unproven(r) {
+	if r = run(script("command", "join", "wait")); !r.Has(result.Unproven) {
 		t.Error("logs that only an earlier run wrote prove that there are no corrections")
 	}
-	if r = run(script("command", "join", "write "+log+" all is well", "wait")); unproven(r) || r.Has(result.BrokenRule) {
+	r.WantNote("wrote nothing to the file of options.log")
+	if r = run(script("command", "join", "write "+log+" all is well", "wait")); r.Has(result.Unproven, result.BrokenRule) {
 		t.Errorf("a log without a miss gives %q", r.Reasons)
 	}
-	r.WantNote("logging may be off")
 }
 
 func TestABuildThatReportsNothingProvesNothingBesideOneThatDoes(t *testing.T) {
 	mute := strings.Replace(script("command", "join", "wait"), "options", "groups.mute.options", 1)
 	r := runAlone(t, script("command", `say {"metric": "corrections", "value": 0}`, "join", "wait"), "options.metrics=[rtt, corrections]",
 		"groups={sound: {bots: 1}, mute: {bots: 1}}", mute, `thresholds=["corrections{group=sound}.count < 1", "corrections{group=mute}.count < 1"]`)
-	if faults := r.Run.Faults; len(faults) != 1 || !strings.HasSuffix(faults[0], "reported corrections{group=mute}") {
-		t.Errorf("the faults are %q", faults)
+	if !r.Thresholds[0].Pass || !strings.Contains(r.Thresholds[1].Doubt, "reported corrections{group=mute}") {
+		t.Errorf("the thresholds are %+v", r.Thresholds)
 	}
 }
 
