@@ -47,7 +47,8 @@ func TestHuntSaysWhatItCouldNotFind(t *testing.T) {
 		flags, want string
 		code        int
 	}{
-		{"--threshold rtt.max<9s", "may still lie between", 0},
+		{"--threshold rtt.max<9s --within loss=0..1%", "may still lie between", 0},
+		{"--threshold rtt.max<9s", "raise --runs", exitInvalid},
 		{"--threshold rtt.max<1us", "fails as it is", exitFail},
 		{"", "nothing to break", exitBadInput},
 	} {

@@ -130,8 +130,11 @@ func TestAFullDiskLeavesEarlierResultsWhole(t *testing.T) {
 	if !strings.Contains(printed, "input_queue_delay") {
 		t.Errorf("the figures were neither saved nor printed:\n%s", printed)
 	}
-	if !maps.Equal(before, folder(t, filepath.Join(dir, "out"))) {
+	if !maps.Equal(before, folder(t, filepath.Join(dir, "out", "previous"))) {
 		t.Error("the earlier results have changed")
+	}
+	if left, _ := os.ReadDir(filepath.Join(dir, "out")); len(left) != 1 {
+		t.Errorf("the folder holds %v, want the earlier results alone", left)
 	}
 	if _, err := os.Stat("/dev/full"); err == nil {
 		expectShell(t, shell(t, dir, `exec "$0" `+tinyRun+" --json > /dev/full"), exitError, "no space left")

@@ -98,7 +98,11 @@ func TestCompareGatesPooledRuns(t *testing.T) {
 
 	var c comparisonDocument
 	start(t, "compare --json", old, deeper).wait(exitFail).decode(&c)
-	if delay := c.Changes[2]; c.Format != 1 || c.Verdict != "fail" || delay.Figure != "input_queue_delay.mean" || !delay.Regression || delay.New < 1.5*delay.Old {
+	caught := false
+	for _, change := range c.Changes {
+		caught = caught || change.Figure == "input_queue_delay.mean" && change.Regression && change.New >= 1.5*change.Old
+	}
+	if c.Format != 1 || c.Verdict != "fail" || !caught {
 		t.Errorf("got %+v", c)
 	}
 }
