@@ -82,7 +82,8 @@ func TestStoppedServerShowsInGapsAndLateness(t *testing.T) {
 	seen := bots.wait(exitFail, exitInvalid).result()
 	for _, name := range []string{"snapshot_gap", "tick_lateness"} {
 		longest := seen.Metrics[name].Max
-		if t.Logf("%s.max: %v ms", name, longest); longest < 950 {
+		t.Logf("%s.max: %v ms", name, longest)
+		if longest < 950 {
 			t.Errorf("%s.max is %v ms after a stop of 1 s", name, longest)
 		}
 	}

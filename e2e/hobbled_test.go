@@ -85,10 +85,12 @@ type hobbledProbe struct {
 }
 
 func (p *hobbledProbe) Enter(system int) {
-	if p.Probe.Enter(system); system != p.slow {
+	p.Probe.Enter(system)
+	if system != p.slow {
 		return
 	}
-	if p.ticks++; p.ticks%p.Every == 0 {
+	p.ticks++
+	if p.ticks%p.Every == 0 {
 		burn(p.Work)
 		time.Sleep(p.Delay)
 		p.spin()

@@ -28,7 +28,8 @@ func TestHuntSavesAProfileThatFails(t *testing.T) {
 	var h huntDocument
 	p := start(t, "hunt", shortHunt, "--json --out o").wait(exitFail)
 	p.says("hunting within outage=0s..200ms")
-	if p.decode(&h); h.Format != 1 || h.Verdict != "fail" || h.Limits["outage"].Holds == nil || len(h.Found.Settings) != 1 ||
+	p.decode(&h)
+	if h.Format != 1 || h.Verdict != "fail" || h.Limits["outage"].Holds == nil || len(h.Found.Settings) != 1 ||
 		h.Found.Broken[0] != "inputs_lost.count==0" || p.fileText("o/hunt.json") != p.stdout.String() ||
 		!strings.Contains(p.fileText("o/hunt.md"), "outage "+h.Found.Settings["outage"]) {
 		t.Errorf("got %+v", h)

@@ -98,7 +98,8 @@ func startUnder(tb testing.TB, wrapper []string, args ...string) *process {
 		_ = p.cmd.Wait() // wait reads the exit code
 	}()
 	tb.Cleanup(func() {
-		if <-p.ended; strings.Contains(p.stderr.String(), "DATA RACE") {
+		<-p.ended
+		if strings.Contains(p.stderr.String(), "DATA RACE") {
 			panic("a process had a data race, which no further attempt may hide:\n" + p.stderr.String())
 		}
 		if tb.Failed() {

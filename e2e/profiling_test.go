@@ -89,7 +89,8 @@ func TestSummaryAndProfileNameTheSlowSystem(t *testing.T) {
 	}
 	ticks := tagfocus(parseProfile(t, s.file("cpu.pprof")), "system", ".")
 	slow, all := samplesIn(tagfocus(ticks, "system", slowSystem), `e2e\.burn`), samplesIn(ticks, ".")
-	if t.Logf("%d of %d samples", slow, all); slow <= all/2 {
+	t.Logf("%d of %d samples", slow, all)
+	if slow <= all/2 {
 		t.Errorf("%s has %d of the tick loop's %d samples", slowSystem, slow, all)
 	}
 }

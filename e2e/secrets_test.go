@@ -217,7 +217,8 @@ func wantNoLeak(t *testing.T, trials []trial) {
 			p := startUnder(t, wrapper, name, profile, flags[0], rest).wait(0, 2, exitInvalid, exitFail)
 			p.says(c.shows)
 			p.wantNoSecret()
-			if out := filepath.Join(p.cmd.Dir, "out"); name == "run" && strings.HasSuffix(command, "--out out") {
+			out := filepath.Join(p.cmd.Dir, "out")
+			if name == "run" && strings.HasSuffix(command, "--out out") {
 				for _, reader := range []string{"report --verbose --out again", "compare --out again " + out, "explain"} {
 					startUnder(t, wrapper, reader, out).wait(0, 2, exitInvalid, exitFail).wantNoSecret()
 				}

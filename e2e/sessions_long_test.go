@@ -44,7 +44,8 @@ func TestTheMatchmakerExample(t *testing.T) {
 		}
 		for _, s := range servers {
 			figures, seen := res.Targets[s.address].Metrics, int(s.live("bots_joined_total"))
-			if s.stop(); figures["bots_joined"].Count > seen || figures["rtt"].Count == 0 {
+			s.stop()
+			if figures["bots_joined"].Count > seen || figures["rtt"].Count == 0 {
 				t.Errorf("%s seated %d bots, and its figures are %v", s.address, seen, figures)
 			}
 		}

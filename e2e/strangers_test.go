@@ -172,7 +172,8 @@ func TestOnePlayersFloodDoesNotStarveTheOthers(t *testing.T) {
 	}
 	allowed := 512 + 4*60*time.Since(began).Seconds()
 	passed := bursts*burst - own["packets_rejected"].Causes["over_budget"] - own["packets_dropped"].Count
-	if t.Logf("%v of %d packets reached the match", passed, bursts*burst); passed > allowed {
+	t.Logf("%v of %d packets reached the match", passed, bursts*burst)
+	if passed > allowed {
 		t.Errorf("the budget allows only %.0f", allowed)
 	}
 }

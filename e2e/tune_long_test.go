@@ -17,7 +17,8 @@ func TestInterruptedTunePrintsWhatItHas(t *testing.T) {
 	p.says(`of 80,000 runs, .* left`)
 	p.signal(syscall.SIGINT)
 	var s sweepDocument
-	if p.wait(130).decode(&s); !s.Partial || len(s.Candidates) != 2 || p.fileText("o/tune.json") != p.stdout.String() {
+	p.wait(130).decode(&s)
+	if !s.Partial || len(s.Candidates) != 2 || p.fileText("o/tune.json") != p.stdout.String() {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -28,7 +29,8 @@ func TestInterruptedHuntKeepsItsFailure(t *testing.T) {
 	p.says(`broke: inputs_lost`)
 	p.signal(syscall.SIGINT)
 	var h huntDocument
-	if p.wait(exitInterrupted).decode(&h); !h.Partial || h.Found == nil || !strings.Contains(p.fileText("o/found.yaml"), "loss: 100%") {
+	p.wait(exitInterrupted).decode(&h)
+	if !h.Partial || h.Found == nil || !strings.Contains(p.fileText("o/found.yaml"), "loss: 100%") {
 		t.Errorf("got %+v", h)
 	}
 }
@@ -44,7 +46,8 @@ func TestManyRunsAgainstATarget(t *testing.T) {
 		}
 		p := start(t, "run --seeds 2", flags).wait(0, exitFail, exitInvalid)
 		p.says("2 runs, one at a time on the real clock, will take about 2s")
-		if p.decode(&pool); pool.Run.Clock != "real" || len(pool.Seeds.Values) != 2 {
+		p.decode(&pool)
+		if pool.Run.Clock != "real" || len(pool.Seeds.Values) != 2 {
 			t.Errorf("the pool is %+v", pool)
 		}
 

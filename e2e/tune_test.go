@@ -125,13 +125,16 @@ func TestCapacityScalesTheGroupsAndSaysWhatLimitedIt(t *testing.T) {
 	const search = "capacity ci --json --no-thresholds --duration 1500ms --set warmup=0 --bots 4 --threshold bots_joined{group=home}.count<=5"
 	var c capacityDocument
 	// Half of the bots are at home, so 11 have 5 there and 12 have 6.
-	if start(t, search).wait(0).decode(&c); c.MaxBots != 11 || c.LimitedBy != "thresholds" {
+	start(t, search).wait(0).decode(&c)
+	if c.MaxBots != 11 || c.LimitedBy != "thresholds" {
 		t.Errorf("got %+v", c)
 	}
-	if start(t, search, "--max-bots 7").wait(0).decode(&c); c.MaxBots != 7 || c.LimitedBy != "max_bots" {
+	start(t, search, "--max-bots 7").wait(0).decode(&c)
+	if c.MaxBots != 7 || c.LimitedBy != "max_bots" {
 		t.Errorf("with --max-bots: got %+v", c)
 	}
-	if start(t, search, "--threshold rtt.mean<1ms").wait(exitFail).decode(&c); c.MaxBots != 0 {
+	start(t, search, "--threshold rtt.mean<1ms").wait(exitFail).decode(&c)
+	if c.MaxBots != 0 {
 		t.Errorf("with a rule that always breaks: got %+v", c)
 	}
 }

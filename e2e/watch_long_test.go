@@ -71,7 +71,8 @@ func TestWatchFindsAPlantedLeakAndAHotFunction(t *testing.T) {
 			"CPU seconds": {got.Metrics["server_cpu"].Mean / 100 * seconds, (state.UserTime() + state.SystemTime()).Seconds()},
 			"peak bytes":  {got.Metrics["server_memory"].Max, float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024},
 		} {
-			if t.Logf("%s: %.4g, and by the kernel %.4g", what, values[0], values[1]); math.Abs(values[0]/values[1]-1) > 0.05 && got.Verdict == "fail" {
+			t.Logf("%s: %.4g, and by the kernel %.4g", what, values[0], values[1])
+			if math.Abs(values[0]/values[1]-1) > 0.05 && got.Verdict == "fail" {
 				t.Errorf("%s differ by over 5%%", what)
 			}
 		}
@@ -94,7 +95,8 @@ func TestCapacityGivesTheLimitAndItsCause(t *testing.T) {
 		if got.LimitedBy != "thresholds" {
 			t.Fatalf("it is limited by %s", got.LimitedBy)
 		}
-		if got.Profile.leads(search); got.Profile.Bots != 2 || !strings.Contains(search.stdout.String(), "server_memory.max") {
+		got.Profile.leads(search)
+		if got.Profile.Bots != 2 || !strings.Contains(search.stdout.String(), "server_memory.max") {
 			t.Errorf("the profiles are of %d bots", got.Profile.Bots)
 		}
 	})

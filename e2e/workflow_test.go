@@ -59,7 +59,8 @@ func runWorkflow(t *testing.T, path string) {
 	shell := func(script string, want int) {
 		cmd := exec.Command(bash, "-e", "-c", script)
 		cmd.Dir, cmd.Env = dir, env
-		if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want {
+		out, err := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != want {
 			t.Fatalf("%s: %v, want exit code %d\n%s", script, err, want, out)
 		}
 	}

@@ -53,7 +53,8 @@ func (f *packetFlow) send(at time.Duration, mark netip.AddrPort, packet []byte) 
 }
 
 func (f *packetFlow) open(now time.Duration) (err error) {
-	if p := f.conn.life.Path; f.isPathsOwn || f.target == nil {
+	p := f.conn.life.Path
+	if f.isPathsOwn || f.target == nil {
 		f.flow, f.isPathsOwn = &p.Flow, true
 	} else if f.flow, err = p.OpenFlow(now, f.target); err != nil {
 		return err

@@ -91,7 +91,8 @@ func (l *life) Deadline() time.Duration { return min(l.pulseAt, l.planner.fetchA
 func (*life) Receive(time.Duration, []byte) {}
 
 func (l *life) Leave(now time.Duration) {
-	if l.leaveAt = now; l.cancel == nil {
+	l.leaveAt = now
+	if l.cancel == nil {
 		l.status.State = driver.Left
 		return
 	}
@@ -171,7 +172,8 @@ func (l *life) pulse(now time.Duration) {
 	}
 	tick := l.game.settings.Server.Tick
 	punctual := now-l.pulseAt <= tick
-	if l.pulseAt += tick; !punctual {
+	l.pulseAt += tick
+	if !punctual {
 		l.pulseAt = now + tick
 	}
 	if l.game.run.Virtual {

@@ -88,7 +88,8 @@ func (s story) play(t *testing.T) string {
 			bench.exit(errors.New("signal: terminated"), true)
 			bench.finish()
 		}
-		if b.Advance(now); b.status.State > driver.Playing {
+		b.Advance(now)
+		if b.status.State > driver.Playing {
 			break
 		}
 	}

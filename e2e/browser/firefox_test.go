@@ -60,7 +60,8 @@ func newFirefox(t *testing.T) tab {
 
 	var port []byte
 	for deadline := time.Now().Add(testTimeout); len(port) == 0; time.Sleep(50 * time.Millisecond) {
-		if port, _ = os.ReadFile(filepath.Join(profile, "MarionetteActivePort")); time.Now().After(deadline) {
+		port, _ = os.ReadFile(filepath.Join(profile, "MarionetteActivePort"))
+		if time.Now().After(deadline) {
 			t.Fatal("Firefox did not start")
 		}
 	}
@@ -98,7 +99,8 @@ func (f *firefox) call(command string, parameters object) json.RawMessage {
 	fmt.Fprintf(f.conn, "%d:%s", len(message), message)
 	must(f.t, f.conn.Flush())
 	var reply [4]json.RawMessage
-	if f.receive(&reply); string(reply[2]) != "null" {
+	f.receive(&reply)
+	if string(reply[2]) != "null" {
 		f.t.Fatalf("%s: %.500s", command, reply[2])
 	}
 	var result struct{ Value json.RawMessage }

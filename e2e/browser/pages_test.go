@@ -103,7 +103,8 @@ func stormPage(b browser, dir string) {
 		return {Before: mean(parts[0]), During: mean(parts[1]), Peak: Math.max(...parts[1]), After: mean(parts[2])} })()`)
 	b.shows(".timeline .legend li:has(.dashed)", "target's level")
 	const visible = 15 // pixels
-	if b.t.Logf("the target's line, in pixels: %+v", heights); heights.During-max(heights.Before, heights.After) < visible || heights.Peak < 2*heights.After {
+	b.t.Logf("the target's line, in pixels: %+v", heights)
+	if heights.During-max(heights.Before, heights.After) < visible || heights.Peak < 2*heights.After {
 		b.t.Errorf("the storm does not stand out: %+v", heights)
 	}
 }

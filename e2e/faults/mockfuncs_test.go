@@ -98,7 +98,8 @@ func (s *scenario) serveConn(ctx context.Context, conn net.Conn, now func() time
 	if _, err := conn.Read(make([]byte, 4096)); err != nil {
 		return
 	}
-	if m := &s.server; s.polls() {
+	m := &s.server
+	if s.polls() {
 		select {
 		case <-after(m.thaw(now()), now()):
 		case <-ctx.Done():

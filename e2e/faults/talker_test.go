@@ -90,7 +90,8 @@ func (t *talker) hear(now time.Duration) {
 	if !t.met {
 		t.meet(now)
 	}
-	if t.heardAt = now; t.Answers && t.answerAt == driver.Never {
+	t.heardAt = now
+	if t.Answers && t.answerAt == driver.Never {
 		t.answerAt = max(t.thaw(now), t.loaded) + t.ThinkMin + time.Duration(t.random.Int64N(int64(t.ThinkMax-t.ThinkMin)+1))
 		t.retryAt = driver.Never
 	}

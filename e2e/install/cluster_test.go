@@ -72,7 +72,8 @@ func (c *cluster) do(args ...string) string {
 
 func (c *cluster) refuses(p *process, why string) {
 	c.t.Helper()
-	if p.start().wait(1); !strings.Contains(p.log(), why) {
+	p.start().wait(1)
+	if !strings.Contains(p.log(), why) {
 		c.t.Errorf("%q failed, but not with %q:\n%.1000s", p.Args, why, p.log())
 	}
 }

@@ -147,7 +147,8 @@ func (p *process) start() *process {
 	must(p.t, p.Start())
 	p.t.Cleanup(func() {
 		if p.ProcessState == nil {
-			if _ = p.Wait(); p.t.Failed() { // the test's context has killed it
+			_ = p.Wait()
+			if p.t.Failed() { // the test's context has killed it
 				log := p.log()
 				p.t.Logf("%s:\n%s", p.Args[0], log[max(0, len(log)-2000):])
 			}

@@ -45,8 +45,10 @@ type slowPhysics struct {
 }
 
 func (s *slowPhysics) Enter(system string) {
-	if s.Tracer.Enter(system); system == "physics" {
-		if s.ticks++; s.ticks == 60 {
+	s.Tracer.Enter(system)
+	if system == "physics" {
+		s.ticks++
+		if s.ticks == 60 {
 			plantedWork(150 * time.Millisecond)
 		}
 		plantedWork(4 * time.Millisecond)

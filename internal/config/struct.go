@@ -65,7 +65,8 @@ func (d *Decoder) setSlice(into reflect.Value, each Field, v *Value, path string
 		return
 	}
 	for i, item := range d.List(v, path) {
-		if path := Join(path, strconv.Itoa(i)); item.Kind == Null && d.Params {
+		path := Join(path, strconv.Itoa(i))
+		if item.Kind == Null && d.Params {
 			d.Add(item.Pos, path, emptyItem)
 		} else {
 			d.set(next(), each, item, path)

@@ -97,7 +97,8 @@ func TestPacketsWaitForAnAddress(t *testing.T) {
 	r.send(heldMax + 5)
 	r.now = time.Second
 	r.open(t, &Target{addr: r.socket.Addr()})
-	if r.drain(); r.echoes != heldMax || r.now != time.Second+80*time.Millisecond || r.senders[r.path.Addr()] != heldMax {
+	r.drain()
+	if r.echoes != heldMax || r.now != time.Second+80*time.Millisecond || r.senders[r.path.Addr()] != heldMax {
 		t.Errorf("%d packets came back by %v, want %d a round trip after the path was opened", r.echoes, r.now, heldMax)
 	}
 }

@@ -66,7 +66,8 @@ func TestTheDigestFollowsEverySimulatedFigureAndNothingElse(t *testing.T) {
 		t.Error("the digest depends on the machine")
 	}
 	onRealClock := resulttest.New()
-	if onRealClock.Virtual = false; onRealClock.Result(t).Digest != "" {
+	onRealClock.Virtual = false
+	if onRealClock.Result(t).Digest != "" {
 		t.Error("a run on the real clock has a digest")
 	}
 }

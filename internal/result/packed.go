@@ -58,7 +58,8 @@ func unpack(document []byte, room *int64) ([]byte, error) {
 	if err = errors.Join(invalid, err); err != nil {
 		return nil, fmt.Errorf("the packed result is damaged (%w): fetch it again", err)
 	}
-	if *room -= int64(len(document)); *room < 0 {
+	*room -= int64(len(document))
+	if *room < 0 {
 		return nil, fmt.Errorf("unpacked, the results are larger than the limit of %s: give each shard's log as a file of its own", units.FormatSize(unpackedBytesMax))
 	}
 	return document, nil

@@ -130,7 +130,8 @@ func (r *Result) BySeed(f Figure) []float64 {
 			listed = w.BySeed
 		}
 		for i, value := range listed {
-			if values[i] = math.NaN(); value != nil {
+			values[i] = math.NaN()
+			if value != nil {
 				values[i] = *value
 			}
 		}

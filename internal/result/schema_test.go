@@ -67,7 +67,8 @@ func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {
 					t.Errorf("the schema is wrong on whether %s.%s is required", path, key)
 				}
 			}
-			if slices.Sort(keys); !slices.Equal(keys, sortedKeys(node.Properties)) {
+			slices.Sort(keys)
+			if !slices.Equal(keys, sortedKeys(node.Properties)) {
 				t.Errorf("%s has the keys %q, and the schema %q", path, keys, sortedKeys(node.Properties))
 			}
 		}

@@ -119,7 +119,8 @@ func (c *client) apply(now time.Duration, s game.Snapshot) {
 	repeats := int(s.Repeats - c.last.Repeats)
 	c.pacer.Snapshot(now, bots.Feedback{Depth: int(s.Depth), Repeats: repeats})
 	last, lastAt := c.last, c.lastAt
-	if c.last, c.lastAt = s, now; last.Ack == 0 {
+	c.last, c.lastAt = s, now
+	if last.Ack == 0 {
 		c.Joined()
 		c.Recorder.Count(metric.Corrections, now, 0) // This shows that a count of none is real.
 		return

@@ -63,7 +63,8 @@ func (p *Player) Receive(message []byte) bool {
 		return false
 	}
 	number := binary.LittleEndian.Uint32(message)
-	if p.heard = time.Now(); !w.players[p] {
+	p.heard = time.Now()
+	if !w.players[p] {
 		if w.players == nil {
 			w.players = map[*Player]bool{}
 		}
@@ -101,7 +102,8 @@ func (w *World) tick(n int, tracer Tracer) {
 	tracer.Enter("inputs")
 	now := time.Now()
 	for p := range w.players {
-		if p.takeTurn(now); now.Sub(p.heard) > timeout {
+		p.takeTurn(now)
+		if now.Sub(p.heard) > timeout {
 			delete(w.players, p)
 		}
 	}

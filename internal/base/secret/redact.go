@@ -80,7 +80,8 @@ type writer struct {
 func (w writer) Write(lines []byte) (int, error) {
 	for line := range strings.Lines(string(lines)) {
 		text, ended := strings.CutSuffix(line, "\n")
-		if text = w.secrets.Mask(text); ended {
+		text = w.secrets.Mask(text)
+		if ended {
 			text += "\n"
 		}
 		if _, err := io.WriteString(w.to, text); err != nil {

@@ -61,7 +61,8 @@ func findLayout(text string, options Options) (*layout, error) {
 func usualWidth(top []row) int {
 	seen, usual := map[int]int{}, 0
 	for _, r := range top {
-		if width := len(r.cells); !r.comment && slices.ContainsFunc(r.cells, isNumber) {
+		width := len(r.cells)
+		if !r.comment && slices.ContainsFunc(r.cells, isNumber) {
 			seen[width]++
 			if seen[width] >= seen[usual] {
 				usual = width

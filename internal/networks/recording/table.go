@@ -287,7 +287,8 @@ func (t *table) chooseUnit(r *Recording, given time.Duration, bare []float64) (t
 		r.warn("the header says %s, so a typical round trip is %s%[1]s; if that is wrong, set unit", unitName(unit), units.FormatFloat(typical))
 	}
 	if unit == 0 {
-		if other := "s"; typical < 1 || typical > 2000 {
+		other := "s"
+		if typical < 1 || typical > 2000 {
 			if typical > 1 {
 				other = "us"
 			}

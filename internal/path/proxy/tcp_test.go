@@ -173,7 +173,8 @@ func TestTCPHoldsBackAFloodThatNobodyReads(t *testing.T) {
 	block, before, sent := make([]byte, 1<<20), memoryInUse(), 0
 	for n := 1; n > 0; sent += n {
 		_ = flooder.SetWriteDeadline(time.Now().Add(100 * time.Millisecond)) // the write reports a closed socket
-		if n, _ = flooder.Write(block); sent > 64<<20 {
+		n, _ = flooder.Write(block)
+		if sent > 64<<20 {
 			t.Fatal("the proxy takes all that is sent")
 		}
 		pass(t, client, server, "input")
@@ -198,7 +199,8 @@ func TestATCPConnectionAtRestIsSmall(t *testing.T) {
 		pass(t, server, client, strings.Repeat("a large first state", 3000))
 	}
 	each := (memoryInUse() - before) / conns
-	if t.Logf("a connection takes %d bytes, with the test's own two ends", each); runtime.GOOS == "linux" && each > 32_000 {
+	t.Logf("a connection takes %d bytes, with the test's own two ends", each)
+	if runtime.GOOS == "linux" && each > 32_000 {
 		t.Error("that is over 32 kB")
 	}
 }

@@ -157,7 +157,8 @@ func (e *end) hungry() bool { return e.starved && e.in.Room() > 0 }
 func (c *conn) destination() *Server { return cmp.Or(c.to, c.link.server) }
 
 func (c *conn) dial(server *Server) {
-	if poller := c.link.relay.poller; server.Dial != nil {
+	poller := c.link.relay.poller
+	if server.Dial != nil {
 		c.server.stream = poller.Dial(server.Dial)
 	} else {
 		c.server.stream = poller.DialTCP(server.Addr, server.Source)

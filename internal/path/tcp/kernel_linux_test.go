@@ -64,7 +64,8 @@ func TestTheModelAgreesWithTheKernel(t *testing.T) {
 		t.Fatal(err)
 	}
 	own := feel{(kernel[0][0].extra + kernel[0][1].extra) / 2, (kernel[0][0].held + kernel[0][1].held) / 2}
-	if t.Logf("the machine's own delay is %v, which is taken off", own); own.extra > 3 || own.held > 3 {
+	t.Logf("the machine's own delay is %v, which is taken off", own)
+	if own.extra > 3 || own.held > 3 {
 		t.Fatal("that is too much to measure the kernel by")
 	}
 	for i, g := range kernelGames[1:] {

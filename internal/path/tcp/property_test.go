@@ -98,7 +98,8 @@ func TestTheSameBytesArriveInOrder(t *testing.T) {
 			},
 		})
 
-		if link.Advance(now + 24*time.Hour); link.Next() != math.MaxInt64 {
+		link.Advance(now + 24*time.Hour)
+		if link.Next() != math.MaxInt64 {
 			t.Fatalf("the link is still busy after a day")
 		}
 		for i, p := range pipes {

@@ -37,10 +37,12 @@ func TestTheFirstWriteWaitsForTheHandshake(t *testing.T) {
 		link, log := newLink(parse(t, spec), 1)
 		c := link.Dial(0)
 		c.Up.Write(0, []byte("hello"))
-		if link.Advance(want - 1); c.Accepted() {
+		link.Advance(want - 1)
+		if c.Accepted() {
 			t.Errorf("%s: accepted before %v", spec, want)
 		}
-		if link.Advance(want); !c.Accepted() || !slices.Equal(log.delays[tcp.Up], []time.Duration{want}) {
+		link.Advance(want)
+		if !c.Accepted() || !slices.Equal(log.delays[tcp.Up], []time.Duration{want}) {
 			t.Errorf("%s: the first write took %v, want %v", spec, log.delays[tcp.Up], want)
 		}
 	}
@@ -85,7 +87,8 @@ func TestTheTimerBacksOffAndGivesUp(t *testing.T) {
 	if got, want := retransmissions(log), []time.Duration{1300 * ms, 1600 * ms, 2200 * ms, 3400 * ms, 5800 * ms}; !slices.Equal(got, want) || c.TimedOut() {
 		t.Errorf("retransmitted at %v, want %v", got, want)
 	}
-	if link.Advance(20 * time.Minute); !c.TimedOut() || link.Next() != math.MaxInt64 {
+	link.Advance(20 * time.Minute)
+	if !c.TimedOut() || link.Next() != math.MaxInt64 {
 		t.Error("the connection still tries after 20 minutes")
 	}
 }
@@ -139,7 +142,8 @@ func TestAReaderThatStopsHoldsBackTheWriter(t *testing.T) {
 	if taken != tcp.BufferBytes {
 		t.Errorf("the flow took %d bytes, want %d", taken, tcp.BufferBytes)
 	}
-	if c.Up.Discard(1000); c.Up.Room() != 1000 {
+	c.Up.Discard(1000)
+	if c.Up.Room() != 1000 {
 		t.Errorf("reading 1000 bytes made room for %d", c.Up.Room())
 	}
 }

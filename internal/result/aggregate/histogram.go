@@ -97,7 +97,8 @@ func (h *Histogram) Record(steps int64, clamped bool) {
 		h.widen(index)
 	}
 	n := &h.pending[index-h.first]
-	if *n++; *n == 0 {
+	*n++
+	if *n == 0 {
 		h.store(steps, math.MaxUint16+1)
 	}
 }
@@ -188,7 +189,8 @@ func (h *Histogram) Percentile(share int64) int64 {
 		return h.Min
 	}
 	for lowest, n := range h.Buckets.ForEachBucket {
-		if rank -= n; rank <= 0 {
+		rank -= n
+		if rank <= 0 {
 			return h.topOf(lowest)
 		}
 	}

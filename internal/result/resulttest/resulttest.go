@@ -126,7 +126,8 @@ func Typical(b Bot) {
 		}
 		sometimes := func(id metric.ID, percent int, causes ...string) bool {
 			happens := b.IntN(100) < percent
-			if causes = append(causes, ""); happens {
+			causes = append(causes, "")
+			if happens {
 				b.CountCause(id, at, causes[b.IntN(max(len(causes)-1, 1))], 1)
 			}
 			return happens

@@ -76,7 +76,8 @@ func TestVerdicts(t *testing.T) {
 					c.play(b)
 				}
 			})
-			if run.Virtual, run.Edit = false, c.edit; c.rule != "" {
+			run.Virtual, run.Edit = false, c.edit
+			if c.rule != "" {
 				run.Rules = []string{c.rule}
 			}
 			r := resulttest.Saved(t, run.Result(t))

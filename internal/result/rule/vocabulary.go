@@ -84,7 +84,8 @@ func (v *Vocabulary) check(f *result.Figure) error {
 	if err := checkStat(f, d); err != nil {
 		return err
 	}
-	if f.Unit = result.UnitOf(d, f.Stat); f.Stat == result.Count && d.Kind == metric.Distribution {
+	f.Unit = result.UnitOf(d, f.Stat)
+	if f.Stat == result.Count && d.Kind == metric.Distribution {
 		f.Worse = ""
 	}
 	return v.checkWindow(f)

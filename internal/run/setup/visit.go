@@ -50,7 +50,8 @@ func (v *visit) take(ctx context.Context, s *step) *failure {
 			return f
 		}
 		wait := max(s.Every, f.retryAfter)
-		if pending = f; wait >= time.Until(deadline) || chans.ClosesWithin(asking.Done(), wait) {
+		pending = f
+		if wait >= time.Until(deadline) || chans.ClosesWithin(asking.Done(), wait) {
 			return f
 		}
 	}
@@ -92,7 +93,8 @@ func (v *visit) judge(ctx context.Context, s *step, r reply) (_ *failure, again 
 	var f *failure
 	for _, name := range slices.Sorted(maps.Keys(s.Save)) {
 		value, lacking := r.extract(s.Save[name])
-		if v.session.Saved[name] = value; lacking != "" && f == nil {
+		v.session.Saved[name] = value
+		if lacking != "" && f == nil {
 			f = &failure{reason: "no " + units.Printable(lacking), hint: v.missing(r, lacking)}
 		} else if name != placeholder.Target {
 			v.secrets.Add(value)

@@ -173,7 +173,8 @@ func someOf(all []reading) string {
 	for _, r := range all {
 		names = append(names, units.Printable(r.String()))
 	}
-	if slices.Sort(names); len(names) > maxSuggestions {
+	slices.Sort(names)
+	if len(names) > maxSuggestions {
 		names = append(names[:maxSuggestions], "another")
 	}
 	return units.Or(names)

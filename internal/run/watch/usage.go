@@ -44,7 +44,8 @@ func (s *Servers) Read(_ context.Context, now func() time.Duration) error {
 	at, greatest := now(), map[metric.ID]float64{}
 	for _, server := range s.servers {
 		usage, failure := server.tree.update(all)
-		if err = errors.Join(err, failure); failure != nil {
+		err = errors.Join(err, failure)
+		if failure != nil {
 			continue
 		}
 		interval := at - server.readAt

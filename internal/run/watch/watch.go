@@ -40,10 +40,12 @@ func (p *Poller) Run(ctx context.Context, now func() time.Duration, until time.D
 		if ctx.Err() != nil {
 			return
 		}
-		if p.reads++; err != nil {
+		p.reads++
+		if err != nil {
 			p.failures, p.lastErr, p.Gap = p.failures+1, err, p.Gap || failed || last || p.reads == 1
 		}
-		if failed = err != nil; last {
+		failed = err != nil
+		if last {
 			return
 		}
 		// A short last interval joins the one before, since CPU time comes in steps of 10 ms.

@@ -20,7 +20,8 @@ func TestRunsPlayTogetherOnlyWithinTheMemory(t *testing.T) {
 		}
 		want := func(inside int, when string) {
 			t.Helper()
-			if synctest.Wait(); len(leaves) != inside {
+			synctest.Wait()
+			if len(leaves) != inside {
 				t.Fatalf("%s, %d runs play, want %d", when, len(leaves), inside)
 			}
 		}
