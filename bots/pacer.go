@@ -1,9 +1,20 @@
 package bots
 
 import (
+	"math"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+)
+
+// A client resyncs when its inputs come too late, or too early beyond its
+// largest buffer, for longer than a spike lasts. Dilating by 5% would take two
+// seconds to mend the first, with every input lost meanwhile.
+const (
+	tooLate  = 100 * time.Millisecond
+	tooEarly = 200 * time.Millisecond
+	outFor   = 250 * time.Millisecond
 )
 
 // Feedback is what a snapshot tells a pacer about the server's input queue.
@@ -22,11 +33,15 @@ type Pacer struct {
 	maxDilation float64
 	decay       decayPacer
 	adaptive    adaptivePacer
+	// outSince is when the slack left its bounds, or 0.
+	leastSlack, mostSlack, outSince time.Duration
 }
 
 // NewPacer returns the pacer that the client's settings name.
 func NewPacer(client driver.ClientSettings, tick time.Duration) *Pacer {
 	p := &Pacer{kind: client.Pacer, maxDilation: client.MaxDilation, decay: newDecayPacer(client)}
+	p.leastSlack = -max(tooLate, 2*tick)
+	p.mostSlack = time.Duration(client.MaxBuffer)*tick + client.Frame + max(tooEarly, 2*tick)
 	if p.kind == driver.Adaptive {
 		p.adaptive = newAdaptivePacer(client, tick)
 	}
@@ -77,3 +92,25 @@ func (p *Pacer) Target() float64 {
 	}
 	return p.decay.target
 }
+
+// Record observes dilation and buffer_target.
+func (p *Pacer) Record(to metric.Recorder, now time.Duration) {
+	to.Observe(metric.Dilation, now, 100*math.Abs(p.Speed()-1))
+	to.Observe(metric.BufferTarget, now, p.Target())
+}
+
+// Strayed takes how early the client's inputs come, or how late if slack is negative. It
+// reports whether that has been too much to dilate for so long that the client should resync.
+func (p *Pacer) Strayed(now, slack time.Duration) bool {
+	switch {
+	case slack >= p.leastSlack && slack <= p.mostSlack:
+		p.outSince = 0
+	case p.outSince == 0:
+		p.outSince = now
+	default:
+		return now-p.outSince >= outFor
+	}
+	return false
+}
+
+func (p *Pacer) needsArrivals() bool { return p.kind == driver.Adaptive }

@@ -155,3 +155,8 @@ func (p *Predictor[Input, State]) Restart() {
 	p.acked = min(p.acked, p.newest)
 	p.first = p.newest + 1
 }
+
+// skipTo gives up all inputs, and numbers the next one after seq.
+func (p *Predictor[Input, State]) skipTo(seq int64) {
+	p.oldest, p.newest, p.acked, p.first, p.unsent = seq, seq, seq, seq+1, seq+1
+}

@@ -58,6 +58,9 @@ type Group struct {
 	// Options is the group's own options over the profile's, key by key. It is
 	// nil if the group has none of its own.
 	Options Options
+	// Client is its client block, and Changed lists the keys of that, such as client.pacer, that differ from the defaults.
+	Client  ClientSettings
+	Changed []string
 }
 
 // Options is the profile's options block.

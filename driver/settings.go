@@ -31,7 +31,9 @@ type ClientSettings struct {
 	// ClockDrift is a share: 2e-4 is 200 ppm.
 	ClockDrift          float64       `key:"clock_drift" form:"drift" default:"0ppm" min:"-100000ppm" max:"100000ppm" help:"How much too fast a bot's clock runs. Negative is too slow."`
 	PredictImpactsBelow time.Duration `key:"predict_impacts_below" default:"220ms" help:"The round trip above which a bot predicts no hits."`
-	Pause               Pause         `key:"pause" default:"{}" help:"Freezes a bot now and then, as a loading screen would."`
+	// Tolerance is in metres.
+	Tolerance float64 `key:"tolerance" form:"distance" default:"1mm" min:"0mm" max:"1000m" help:"A miss no larger is no correction. The arena is always exact."`
+	Pause     Pause   `key:"pause" default:"{}" help:"Freezes a bot now and then, as a loading screen would."`
 }
 
 // Pause freezes a bot now and then, as a loading screen or a collector would.

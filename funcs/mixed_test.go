@@ -68,16 +68,12 @@ func TestCoreBotsPlayOnAFunction(t *testing.T) {
 func TestFunctionBotsPlayOnACore(t *testing.T) {
 	res, _ := playFaked(t, halfOfArena(func(arena driver.Game) funcs.Game {
 		return funcs.Game{Play: func(ctx context.Context, b *funcs.Bot) error {
-			conn, server := b.DialPacket()
-			config := b.BotConfig
-			config.Send = func(packet []byte) { _, _ = conn.WriteTo(packet, server) }
-			bot := arena.NewBot(config)
-			return pump(conn, b.Now, bot, func(_ netip.AddrPort, packet []byte) {
-				bot.Receive(b.Now(), packet)
-				if bot.Status().State == driver.Playing {
-					b.Joined()
-				}
-			}, func() bool { return ctx.Err() != nil })
+			conn, err := b.DialContext(ctx, "udp", b.Addr())
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			return b.PlayCore(ctx, arena, conn)
 		}}
 	}))
 	expect(t, res, result.Pass, "bots_joined.count == 3", "inputs_run.count > 250", "plans.count > 3", "corrections{cause=unexplained}.count == 0")

@@ -9,15 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
 
-// A client resyncs when its inputs come too late, or too early beyond its
-// largest buffer, for longer than a spike lasts. Dilating by 5% would take two
-// seconds to mend the first, with every input lost meanwhile.
-const (
-	tooLate  = 100 * time.Millisecond
-	tooEarly = 200 * time.Millisecond
-	outFor   = 250 * time.Millisecond
-)
-
 // pacing is a client's lead on the server. An epoch is a stretch in which the
 // lead changes only by dilation: one begins on joining, and with each resync.
 type pacing struct {
@@ -26,8 +17,6 @@ type pacing struct {
 	start wire.Start
 	// starting is true until a snapshot shows the epoch.
 	starting bool
-	// outSince is when the lead went too far out to dilate, or 0.
-	outSince time.Duration
 }
 
 // beginEpoch asks the server to run the next input after hold ticks.
@@ -68,9 +57,10 @@ func (c *client) pace(now time.Duration, snapshot *wire.Snapshot) {
 	}
 	pacer := &c.pacing.pacer
 	pacer.Snapshot(now, feedback)
-	c.config.Recorder.Observe(metric.Dilation, now, 100*math.Abs(pacer.Speed()-1))
-	c.config.Recorder.Observe(metric.BufferTarget, now, pacer.Target())
-	c.watchSlack(now, time.Duration(snapshot.Slack)*c.rules.Tick)
+	pacer.Record(c.config.Recorder, now)
+	if pacer.Strayed(now, time.Duration(snapshot.Slack)*c.rules.Tick) {
+		c.resync(now)
+	}
 }
 
 // steersBy reports whether a record is a turn of the present epoch, and names
@@ -102,18 +92,5 @@ func (c *client) tellArrivals(record *wire.Record) {
 func (c *client) tellArrival(seq int64, early time.Duration) {
 	if prediction := c.madeInEpoch(seq); prediction != nil {
 		c.pacing.pacer.Arrived(seq, prediction.Taken, early)
-	}
-}
-
-func (c *client) watchSlack(now, slack time.Duration) {
-	client := &c.config.Client
-	largestBuffer := time.Duration(client.MaxBuffer)*c.rules.Tick + client.Frame
-	switch {
-	case slack >= -max(tooLate, 2*c.rules.Tick) && slack <= largestBuffer+max(tooEarly, 2*c.rules.Tick):
-		c.pacing.outSince = 0
-	case c.pacing.outSince == 0:
-		c.pacing.outSince = now
-	case now-c.pacing.outSince >= outFor:
-		c.resync(now)
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/loadbot-project/loadbot"
 	"github.com/loadbot-project/loadbot/driver"
-	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 )
 
@@ -18,18 +17,25 @@ type stroll struct{}
 func (stroll) Name() string { return "stroll" }
 
 func (stroll) Prepare(settings driver.Settings) (driver.Game, error) {
-	g := &game{Speed: 5, server: settings.Server}
-	if err := settings.Options.Decode(g); err != nil {
+	options := struct {
+		Speed float64 `key:"speed" help:"how fast players walk, in metres a second"`
+	}{Speed: 5}
+	err := settings.Options.Decode(&options)
+	if err != nil {
 		return nil, err
 	}
-	if g.Speed <= 0 {
+	if options.Speed <= 0 {
 		return nil, errors.New("options.speed: must be more than 0")
 	}
-	return g, nil
+	g := &game{stride: options.Speed * settings.Server.Tick.Seconds(), server: settings.Server}
+	g.Game, err = g.newBots(settings)
+	return g, err
 }
 
+// A game adds a schema and a server to its bots.
 type game struct {
-	Speed  float64 `key:"speed" help:"how fast players walk, in metres a second"`
+	driver.Game
+	stride float64
 	server driver.ServerSettings
 }
 
@@ -37,19 +43,8 @@ func (*game) Schema() play.Schema {
 	return play.Schema{Game: "stroll", Dimensions: play.Dimensions{X: true}, Kinds: []string{"player"}}
 }
 
-func (*game) Metrics() metric.Set {
-	return metric.Set{
-		Standard: []metric.ID{
-			metric.InputQueueDelay, metric.InputsSent, metric.InputsLate, metric.Snapshots, metric.Corrections, metric.CorrectionDistance,
-		},
-		OwnCauses: []metric.ID{metric.Corrections}, // this game tells no causes apart
-	}
-}
-
 // walk is the whole of the rules, for client and server alike. A position
-// counts strides, and a direction is -1, 0 or 1.
-func walk(_ int64, position *int32, direction *int8) { *position += int32(*direction) }
-
-func (g *game) metres(strides int32) float64 {
-	return float64(strides) * g.Speed * g.server.Tick.Seconds()
+// is in metres, and a direction is -1, 0 or 1.
+func (g *game) walk(position float64, direction int8) float64 {
+	return position + float64(direction)*g.stride
 }

@@ -6,38 +6,33 @@ import (
 )
 
 // inputs heads a client's datagram, which goes on with a direction for each
-// turn from First.
+// turn from First. One with no directions is a hello.
 type inputs struct {
 	Player uint64
 	First  int64
 }
 
-// snapshot heads the server's datagram, which goes on with the arrivals since
-// the last one.
+// snapshot is the server's datagram.
 type snapshot struct {
 	Player uint64
 	// Turn is the last input that was run or guessed, and Repeats counts the guesses.
-	Turn, Repeats   int64
-	Position, Depth int32
+	Turn, Repeats int64
+	// Waited is how long that input was queued, and negative for a guess.
+	Waited   time.Duration
+	Position float32
+	Depth    int32
 }
 
-// An arrival tells how early an input came for its turn; below 0, it was late.
-type arrival struct {
-	Turn  int64
-	Early time.Duration
-}
-
-func encode[Head, Item any](head Head, items []Item) []byte {
+func encode[Head any](head Head, directions []int8) []byte {
 	packet, _ := binary.Append(nil, binary.LittleEndian, head) // types of a fixed size cannot fail
-	packet, _ = binary.Append(packet, binary.LittleEndian, items)
+	packet, _ = binary.Append(packet, binary.LittleEndian, directions)
 	return packet
 }
 
-func decode[Head, Item any](packet []byte) (head Head, items []Item, err error) {
+func decode[Head any](packet []byte) (head Head, directions []int8, err error) {
 	n, err := binary.Decode(packet, binary.LittleEndian, &head)
-	if err == nil {
-		items = make([]Item, len(packet[n:])/binary.Size(new(Item)))
-		_, err = binary.Decode(packet[n:], binary.LittleEndian, items)
+	for _, direction := range packet[n:] {
+		directions = append(directions, int8(direction))
 	}
-	return head, items, err
+	return head, directions, err
 }

@@ -42,7 +42,7 @@ func TestDefaults(t *testing.T) {
 			Join: Join{Over: time.Second, Timeout: 8 * time.Second, RetryAfter: time.Second},
 			Client: driver.ClientSettings{
 				Timeout: 5 * time.Second, Pacer: driver.Decay, MaxDilation: 0.05, BufferDecay: 2, MinBuffer: 1, MaxBuffer: 8,
-				StartLead: true, Window: 64, Interpolation: 100 * ms, PredictImpactsBelow: 220 * ms,
+				StartLead: true, Window: 64, Interpolation: 100 * ms, PredictImpactsBelow: 220 * ms, Tolerance: 0.001,
 			},
 		}},
 	}
@@ -54,7 +54,7 @@ func TestDefaults(t *testing.T) {
 func TestEveryKeyInEveryFormat(t *testing.T) {
 	client := driver.ClientSettings{
 		Timeout: 4 * time.Second, Pacer: driver.Adaptive, MaxDilation: 0.07, BufferDecay: 0.5, MinBuffer: 2, MaxBuffer: 9,
-		Window: 32, Redundancy: 3, Frame: 40 * ms, Interpolation: 50 * ms, ClockDrift: -2e-4, PredictImpactsBelow: 150 * ms,
+		Window: 32, Redundancy: 3, Frame: 40 * ms, Interpolation: 50 * ms, ClockDrift: -2e-4, PredictImpactsBelow: 150 * ms, Tolerance: 0.02,
 	}
 	slow := client
 	slow.Frame, slow.Pause = time.Second/30, driver.Pause{For: 500 * ms, Every: 10 * time.Second, At: time.Second}

@@ -30,6 +30,7 @@ func Schema() []byte {
 		"tick":     matching(number + `(Hz|us|ms|s)`),
 		"ticks":    anyOf(schema{"type": "integer", "minimum": 0}, matching(`[0-9]+ ?ticks?`)),
 		"share":    quantity(number + `%`),
+		"distance": quantity(number + `(mm|cm|m)`),
 		"drift":    quantity(`[+-]?` + number + `(ppm|%)`),
 		"seed":     {"type": "integer", "minimum": 0},
 		"value":    {"type": []string{"string", "number", "boolean"}},

@@ -16,11 +16,21 @@ const serverKey = "server"
 
 // NumberedGroups gives each group the numbers of its bots.
 func (p *Profile) NumberedGroups() (all []driver.Group) {
-	first := 0
+	first, defaults := 0, usual().Defaults.Client
 	for _, g := range p.Groups {
-		all, first = append(all, driver.Group{Name: g.Name, First: first, Bots: g.Bots}), first+g.Bots
+		all = append(all, driver.Group{Name: g.Name, First: first, Bots: g.Bots, Client: g.Client, Changed: changedKeys(g.Client, defaults)})
+		first += g.Bots
 	}
 	return all
+}
+
+func changedKeys(client, defaults driver.ClientSettings) (keys []string) {
+	for field, value := range reflect.ValueOf(client).Fields() {
+		if !value.Equal(reflect.ValueOf(defaults).FieldByIndex(field.Index)) {
+			keys = append(keys, "client."+field.Tag.Get("key"))
+		}
+	}
+	return keys
 }
 
 func (p *Profile) settings(o options, groups []driver.Group) driver.Settings {

@@ -46,6 +46,9 @@ func (arenaGame) Unused(key, _ string, client driver.ClientSettings) string {
 	if key == "client.buffer_decay" && client.Pacer != driver.Decay {
 		return fmt.Sprintf("it steers the pacer decay, and client.pacer is %s", client.Pacer)
 	}
+	if key == "client.tolerance" {
+		return "the arena's state is whole numbers, and is compared exactly"
+	}
 	return ""
 }
 

@@ -26,6 +26,7 @@ client:
   render_rate: 25Hz
   interpolation: 50ms
   clock_drift: -200ppm
+  tolerance: 2cm
   predict_impacts_below: 150ms
 server:
   max_players: 500
