@@ -46,6 +46,9 @@ type Program struct {
 	deadline time.Duration
 	// jumpy counts down the turns for which it is likely that a thread will not park.
 	jumpy int
+	// runs counts the calls of Run, and auditedAt is the time of the last that had an audit.
+	runs      uint
+	auditedAt time.Duration
 	// began is when the present call of Run did.
 	began clock.Epoch
 }
@@ -102,7 +105,10 @@ func (p *Program) Run(now time.Duration) error {
 	s.now = max(s.now, now.Truncate(time.Microsecond)) // from which the library rounds its deadlines
 	s.horizon = s.now + lookahead
 	p.began = clock.Start()
-	err := p.takeTurns()
+	err := p.audit()
+	if err == nil {
+		err = p.takeTurns()
+	}
 	if s.fault[0] != 0 {
 		what, _, _ := bytes.Cut(s.fault[:], []byte{0})
 		err = errors.New(child.Excerpt(string(what)))

@@ -1,4 +1,9 @@
 /* Telling the time. */
+#include <sys/resource.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
+#include <unistd.h>
+
 #include "preload.h"
 
 /* What the clocks show at time 0. The date is the first of January 2030, so that runs repeat. */
@@ -37,25 +42,26 @@ int64_t after_timeval(const struct timeval *duration) {
     return after_timespec(&(struct timespec){duration->tv_sec, duration->tv_usec * MICROSECOND});
 }
 
-/* The clocks are decades apart, so a time shows which one it is of. A condition variable would not tell. */
-int64_t at(const struct timespec *time) {
+static int64_t origin(clockid_t id) {
+    bool tells_date =
+        id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE || id == CLOCK_REALTIME_ALARM || id == CLOCK_TAI;
+    return tells_date ? DATE : UPTIME;
+}
+
+int64_t at(clockid_t id, const struct timespec *time) {
     int64_t reading = nanoseconds(time);
-    return reading == NEVER ? NEVER : reading - (reading > DATE / 2 ? DATE : UPTIME);
+    return reading == NEVER ? NEVER : reading - origin(id);
 }
 
 int64_t time_until(int64_t deadline) { return deadline > shared->now ? deadline - shared->now : 0; }
 
 static int64_t read_clock(clockid_t id) {
     tick();
-    switch (id) {
-    case CLOCK_REALTIME:
-    case CLOCK_REALTIME_COARSE:
-    case CLOCK_REALTIME_ALARM:
-    case CLOCK_TAI:
-        return DATE + shared->now;
-    default:
-        return UPTIME + shared->now;
+    if (id == CLOCK_THREAD_CPUTIME_ID) {
+        return thread_time();
     }
+    /* A negative one is of some thread's or process's work. */
+    return id == CLOCK_PROCESS_CPUTIME_ID || id < 0 ? process_time() : origin(id) + shared->now;
 }
 
 EXPORT int clock_gettime(clockid_t id, struct timespec *time) {
@@ -94,4 +100,29 @@ EXPORT int timespec_get(struct timespec *time, int base) {
     return base;
 }
 
+EXPORT int ftime(struct timeb *time) {
+    int64_t now = read_clock(CLOCK_REALTIME);
+    *time = (struct timeb){.time = now / SECOND, .millitm = now % SECOND / MILLISECOND};
+    return 0;
+}
+
 EXPORT clock_t clock(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID) / (SECOND / CLOCKS_PER_SEC); }
+
+EXPORT clock_t times(struct tms *used) {
+    int64_t unit = SECOND / sysconf(_SC_CLK_TCK);
+    struct tms *volatile wanted = used; /* may be NULL, whatever the header says */
+    if (wanted != NULL) {
+        *wanted = (struct tms){.tms_utime = process_time() / unit};
+    }
+    return read_clock(CLOCK_MONOTONIC) / unit;
+}
+
+/* Of the rest, only the peak of memory does not depend on what else the machine does. */
+EXPORT int getrusage(__rusage_who_t who, struct rusage *usage) {
+    if (REAL(getrusage)(who, usage) != 0) {
+        return -1;
+    }
+    int64_t used = read_clock(who == RUSAGE_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID);
+    *usage = (struct rusage){.ru_utime = to_timeval(who == RUSAGE_CHILDREN ? 0 : used), .ru_maxrss = usage->ru_maxrss};
+    return 0;
+}

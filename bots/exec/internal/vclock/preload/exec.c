@@ -23,6 +23,9 @@ __attribute__((constructor)) static void remember_environment(void) {
 
 static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
+/* AddressSanitizer would refuse to run behind another library. */
+EXPORT const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
+
 typedef int exec_function(const char *, char *const[], char *const[]);
 
 /* It uses the stack alone, since a child of fork may not allocate. */

@@ -33,31 +33,35 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
 
 enum { SETS = 3 };
 
+static void copy_sets(fd_set *const to[SETS], fd_set *const from[SETS], size_t size) {
+    for (int i = 0; i < SETS; i++) {
+        if (to[i] != NULL && from[i] != NULL) {
+            memcpy(to[i], from[i], size);
+        }
+    }
+}
+
 static int select_until(int count, fd_set *sets[SETS], int64_t deadline, const sigset_t *mask) {
     if (count < 0) {
         return invalid();
     }
     /* A try that finds nothing clears the sets, which may be larger or smaller than an fd_set. */
-    size_t size = ((size_t)count + NFDBITS - 1) / NFDBITS * sizeof(fd_mask);
-    char wanted[SETS][size + 1];
-    for (int i = 0; i < SETS; i++) {
-        if (sets[i] != NULL) {
-            memcpy(wanted[i], sets[i], size);
-        }
-    }
+    size_t words = ((size_t)count + NFDBITS - 1) / NFDBITS, size = words * sizeof(fd_mask);
+    fd_mask copies[SETS][words + 1];
+    fd_set *wanted[SETS] = {(fd_set *)copies[0], (fd_set *)copies[1], (fd_set *)copies[2]};
+    copy_sets(wanted, sets, size);
     struct wait wait = wait_for_files(deadline, mask);
-    for (size_t i = 0; sets[0] != NULL && i < size; i++) {
-        wait.question = 31 * wait.question + (unsigned char)wanted[0][i];
+    for (size_t i = 0; sets[0] != NULL && i < words; i++) {
+        wait.question = 31 * wait.question + (uint64_t)copies[0][i];
     }
     int ready;
     do {
-        for (int i = 0; i < SETS; i++) {
-            if (sets[i] != NULL) {
-                memcpy(sets[i], wanted[i], size);
-            }
-        }
+        copy_sets(sets, wanted, size);
         ready = REAL(select)(count, sets[0], sets[1], sets[2], &(struct timeval){0});
     } while (ready == 0 && keep_waiting(&wait));
+    if (wait.interrupted) {
+        copy_sets(sets, wanted, size); /* since callers try again with them */
+    }
     return outcome(ready, &wait);
 }
 

@@ -79,6 +79,9 @@ int give_up(const struct wait *wait, int timed_out);
 void tick(void);
 /* The same, for a call that found nothing to do. */
 void idle(uint64_t question);
+/* How far calls have moved the clock on. That is all the processor time that anything takes. */
+int64_t process_time(void);
+int64_t thread_time(void);
 
 /* clock.c */
 
@@ -91,7 +94,7 @@ int64_t after(int64_t duration);
 int64_t after_ms(int milliseconds);
 int64_t after_timespec(const struct timespec *duration);
 int64_t after_timeval(const struct timeval *duration);
-int64_t at(const struct timespec *time);
+int64_t at(clockid_t id, const struct timespec *time);
 int64_t time_until(int64_t deadline);
 
 /* timerfd.c */
@@ -105,6 +108,11 @@ void forget_timers(void);
 
 void fill_random(void *buffer, size_t size);
 bool is_random_device(int fd);
+
+/* signal.c */
+
+/* Has parked threads look for a signal, which is about to be sent. */
+void announce(int number);
 
 /* socket.c */
 

@@ -59,6 +59,14 @@ EXPORT uint32_t arc4random_uniform(uint32_t bound) {
     return bound == 0 ? 0 : (uint32_t)(next_random() % bound);
 }
 
+/* This is std::random_device's in the GNU C++ library, which would ask the processor. */
+EXPORT unsigned draw_from_device(void *device) __asm__("_ZNSt13random_device9_M_getvalEv");
+
+unsigned draw_from_device(void *device) {
+    (void)device;
+    return arc4random();
+}
+
 /* A stream reads its file without calling our read. Only the last one to be opened
  * on a random device is looked at, which keeps fread quick for all others. */
 static FILE *_Atomic random_stream;

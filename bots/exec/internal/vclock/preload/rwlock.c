@@ -23,21 +23,19 @@ EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t *lock) {
 }
 
 EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict time) {
-    return lock_until(REAL(pthread_rwlock_timedrdlock), lock, at(time));
+    return lock_until(REAL(pthread_rwlock_timedrdlock), lock, at(CLOCK_REALTIME, time));
 }
 
 EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict time) {
-    return lock_until(REAL(pthread_rwlock_timedwrlock), lock, at(time));
+    return lock_until(REAL(pthread_rwlock_timedwrlock), lock, at(CLOCK_REALTIME, time));
 }
 
 EXPORT int pthread_rwlock_clockrdlock(pthread_rwlock_t *restrict lock, clockid_t id,
                                       const struct timespec *restrict time) {
-    (void)id;
-    return pthread_rwlock_timedrdlock(lock, time);
+    return lock_until(REAL(pthread_rwlock_timedrdlock), lock, at(id, time));
 }
 
 EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t *restrict lock, clockid_t id,
                                       const struct timespec *restrict time) {
-    (void)id;
-    return pthread_rwlock_timedwrlock(lock, time);
+    return lock_until(REAL(pthread_rwlock_timedwrlock), lock, at(id, time));
 }

@@ -6,7 +6,7 @@
 #include "preload.h"
 
 /* Parked threads block all signals, so each must get a turn in which to look. */
-static void announce(int number) {
+void announce(int number) {
     take_turn();
     if (number != 0) {
         shared->signals++;
@@ -23,6 +23,21 @@ EXPORT int killpg(pid_t group, int number) { return kill(-group, number); }
 EXPORT int pthread_kill(pthread_t id, int number) {
     announce(number);
     return REAL(pthread_kill)(id, number);
+}
+
+EXPORT int tgkill(pid_t pid, pid_t tid, int number) {
+    announce(number);
+    return REAL(tgkill)(pid, tid, number);
+}
+
+EXPORT int sigqueue(pid_t pid, int number, const union sigval value) {
+    announce(number);
+    return REAL(sigqueue)(pid, number, value);
+}
+
+EXPORT int pthread_sigqueue(pthread_t id, int number, const union sigval value) {
+    announce(number);
+    return REAL(pthread_sigqueue)(id, number, value);
 }
 
 EXPORT int pthread_cancel(pthread_t id) {
@@ -58,6 +73,12 @@ static void refuse_if(bool armed, const char *what) {
 
 EXPORT unsigned alarm(unsigned seconds) {
     refuse_if(seconds != 0, "sets a timer with alarm, which runs in real time");
+    return 0;
+}
+
+EXPORT useconds_t ualarm(useconds_t first, useconds_t interval) {
+    (void)interval;
+    refuse_if(first != 0, "sets a timer with ualarm, which runs in real time");
     return 0;
 }
 

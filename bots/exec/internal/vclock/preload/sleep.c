@@ -25,11 +25,10 @@ static int as_errno(int error) {
 }
 
 EXPORT int clock_nanosleep(clockid_t id, int flags, const struct timespec *time, struct timespec *left) {
-    (void)id;
     if (!is_valid(time)) {
         return EINVAL;
     }
-    return (flags & TIMER_ABSTIME) ? sleep_until(at(time), NULL) : sleep_until(after_timespec(time), left);
+    return (flags & TIMER_ABSTIME) ? sleep_until(at(id, time), NULL) : sleep_until(after_timespec(time), left);
 }
 
 EXPORT int nanosleep(const struct timespec *duration, struct timespec *left) {

@@ -23,13 +23,12 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
 }
 
 EXPORT int pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct timespec *restrict time) {
-    return lock_until(mutex, at(time));
+    return lock_until(mutex, at(CLOCK_REALTIME, time));
 }
 
 EXPORT int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_t id,
                                    const struct timespec *restrict time) {
-    (void)id;
-    return lock_until(mutex, at(time));
+    return lock_until(mutex, at(id, time));
 }
 
 EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
@@ -63,15 +62,20 @@ EXPORT int pthread_cond_wait(pthread_cond_t *restrict condition, pthread_mutex_t
     return await_condition(condition, mutex, NEVER);
 }
 
+/* No call tells it. The GNU C library has kept it in this bit since version 2.25. */
+static clockid_t clock_of(const pthread_cond_t *condition) {
+    enum { MONOTONIC = 2 };
+    return (condition->__data.__wrefs & MONOTONIC) ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+}
+
 EXPORT int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
                                   const struct timespec *restrict time) {
-    return await_condition(condition, mutex, at(time));
+    return await_condition(condition, mutex, at(clock_of(condition), time));
 }
 
 EXPORT int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t id,
                                   const struct timespec *restrict time) {
-    (void)id;
-    return await_condition(condition, mutex, at(time));
+    return await_condition(condition, mutex, at(id, time));
 }
 
 EXPORT int pthread_cond_signal(pthread_cond_t *condition) {
@@ -101,12 +105,11 @@ static int acquire_until(sem_t *semaphore, int64_t deadline) {
 EXPORT int sem_wait(sem_t *semaphore) { return acquire_until(semaphore, NEVER); }
 
 EXPORT int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict time) {
-    return acquire_until(semaphore, at(time));
+    return acquire_until(semaphore, at(CLOCK_REALTIME, time));
 }
 
 EXPORT int sem_clockwait(sem_t *restrict semaphore, clockid_t id, const struct timespec *restrict time) {
-    (void)id;
-    return acquire_until(semaphore, at(time));
+    return acquire_until(semaphore, at(id, time));
 }
 
 /* All waiters try, since the first may be on its way out for a signal. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
@@ -36,7 +37,8 @@ static long futex(const long a[ARGUMENTS]) {
     case FUTEX_WAIT:
         return await_futex(word, (uint32_t)a[2], after_timespec(time));
     case FUTEX_WAIT_BITSET:
-        return await_futex(word, (uint32_t)a[2], at(time));
+        return await_futex(word, (uint32_t)a[2],
+                           at((a[1] & FUTEX_CLOCK_REALTIME) ? CLOCK_REALTIME : CLOCK_MONOTONIC, time));
     case FUTEX_WAKE:
         woken = wake(word, (int)a[2]);
         break;
@@ -64,6 +66,10 @@ EXPORT long syscall(long number, ...) {
         return futex(a);
     case SYS_clock_gettime:
         return clock_gettime((clockid_t)a[0], (struct timespec *)a[1]);
+    case SYS_gettimeofday:
+        return gettimeofday((struct timeval *)a[0], (void *)a[1]);
+    case SYS_sched_yield:
+        return sched_yield();
     case SYS_getrandom:
         return getrandom((void *)a[0], (size_t)a[1], (unsigned)a[2]);
     case SYS_timerfd_create:
@@ -73,9 +79,14 @@ EXPORT long syscall(long number, ...) {
     case SYS_io_uring_setup:
         errno = ENOSYS; /* as on many machines, so that programs fall back on epoll */
         return -1;
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_rt_sigqueueinfo:
+        announce((int)a[1]);
+        return pass_on(number, a);
     case SYS_tgkill:
-        take_turn();
-        shared->signals++;
+    case SYS_rt_tgsigqueueinfo:
+        announce((int)a[2]);
         return pass_on(number, a);
     default:
         return pass_on(number, a);

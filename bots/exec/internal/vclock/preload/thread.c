@@ -49,5 +49,9 @@ static int join_until(pthread_t id, void **result, int64_t deadline) {
 EXPORT int pthread_join(pthread_t id, void **result) { return join_until(id, result, NEVER); }
 
 EXPORT int pthread_timedjoin_np(pthread_t id, void **result, const struct timespec *time) {
-    return join_until(id, result, at(time));
+    return join_until(id, result, at(CLOCK_REALTIME, time));
+}
+
+EXPORT int pthread_clockjoin_np(pthread_t id, void **result, clockid_t clock_id, const struct timespec *time) {
+    return join_until(id, result, at(clock_id, time));
 }

@@ -14,6 +14,7 @@ enum { TIMERS_MAX = 1024 };
 static struct timer {
     /* `copy` is ours, so that a number which was closed unseen and reused is never written to. */
     int fd, copy;
+    clockid_t clock;
     int64_t due, interval;
 } timers[TIMERS_MAX];
 static int timer_count;
@@ -61,7 +62,6 @@ int64_t next_timer(void) {
 }
 
 EXPORT int timerfd_create(int id, int flags) {
-    (void)id;
     take_turn();
     if (timer_count == TIMERS_MAX) {
         fault("has more than 1,024 timer descriptors");
@@ -76,7 +76,7 @@ EXPORT int timerfd_create(int id, int flags) {
         return -1;
     }
     drop_timer(fd);
-    timers[timer_count++] = (struct timer){.fd = fd, .copy = copy, .due = NEVER};
+    timers[timer_count++] = (struct timer){.fd = fd, .copy = copy, .clock = id, .due = NEVER};
     return fd;
 }
 
@@ -114,7 +114,7 @@ EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting, 
     if (nanoseconds(&wanted.it_value) == 0) {
         timer->due = NEVER;
     } else if (flags & TFD_TIMER_ABSTIME) {
-        timer->due = after(time_until(at(&wanted.it_value)));
+        timer->due = after(time_until(at(timer->clock, &wanted.it_value)));
     } else {
         timer->due = after_timespec(&wanted.it_value);
     }

@@ -17,6 +17,13 @@ enum { SPIN_REPEATS = 64 };
 
 static THREAD_LOCAL struct effort { uint64_t calls, repeats, question; } effort;
 
+static int64_t process_spent;
+static THREAD_LOCAL int64_t thread_spent;
+
+int64_t process_time(void) { return process_spent; }
+
+int64_t thread_time(void) { return thread_spent; }
+
 static int64_t cost_of_call(void) { return effort.calls++ < QUICK_CALLS ? QUICK_CALL : SLOW_CALL; }
 
 static int64_t rounded_up(int64_t deadline) {
@@ -67,6 +74,8 @@ static void park_until(struct wait *wait, int64_t deadline) {
 static void spend(int64_t duration) {
     take_turn();
     shared->now += duration;
+    process_spent += duration;
+    thread_spent += duration;
     if (shared->now >= shared->horizon) {
         park_until(&(struct wait){0}, shared->now);
     }
