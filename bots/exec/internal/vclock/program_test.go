@@ -130,6 +130,7 @@ func TestPrograms(t *testing.T) {
 	for want, command := range map[string][]string{
 		`thread "program" is in the system call clock_nanosleep`: {waits, "raw_sleep"},
 		"sets a timer with alarm":                                {waits, "alarm"},
+		"has set a timer descriptor without the C library":       {waits, "raw_timer"},
 		"which is written in Go":                                 {"sh", "-c", `"$0" -test.run TestSleepAsAGoProgram -- sleep`, self},
 		"which is linked statically":                             {"sh", "-c", `"$0"`, build(t, "-static", writeFile(t, "static.c", "#include <unistd.h>\nint main() { pause(); }"))},
 	} {

@@ -1,5 +1,6 @@
 /* waits WAY waits in that way for an hour or, if the way allows, until something comes on
  * standard input. Then it prints how that ended, and the milliseconds that it has seen pass. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -229,6 +230,14 @@ static const char *spins(void) {
 
 static const char *others(void) {
     if (is("raw_sleep")) return by_count(syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &hour, NULL));
+    if (is("raw_timer")) {
+        /* The C library's own syscall is not the one that is replaced. */
+        long (*raw)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
+        int timer = raw(SYS_timerfd_create, CLOCK_MONOTONIC, 0);
+        raw(SYS_timerfd_settime, timer, 0, &(struct itimerspec){.it_value = hour}, NULL);
+        sleep(1);
+        return by_count(poll(&(struct pollfd){.fd = timer, .events = POLLIN}, 1, -1));
+    }
     if (is("alarm")) return by_count(alarm(1));
     if (is("hang")) for (;;) word++;
     if (is("daemon")) {
