@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/bots/exec/internal/preload"
 	"github.com/loadbot-project/loadbot/bots/exec/internal/vclock"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -38,6 +39,8 @@ func (g *game) startVirtualServers(ctx context.Context) (_ []*server, err error)
 	started := make([]*server, len(free))
 	for i, number := range g.run.Used {
 		r := newVirtualRunner(g, splitmix.Nth(g.run.Seed, uint64(number)), ctx.Done())
+		r.trace = trace.From(ctx)
+		r.trace.AddPort(int(free[i].Port()))
 		g.schedulers[number] = r
 		starting.Go(func() error {
 			started[i] = g.startServer(r, number, free[i])

@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/splitmix"
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 )
 
 // startSpread is how long a process may take to start. It is a whole number of
@@ -22,6 +23,7 @@ type virtualRunner struct {
 	game   *game
 	cancel <-chan struct{}
 	core   vclock.Core
+	trace  *trace.Run // nil unless the run is compared with another
 	// clock is the run's. The programs' is ahead by lead, which the server took to get ready.
 	clock func() time.Duration
 	lead  time.Duration
@@ -62,6 +64,7 @@ func (r *virtualRunner) start(p *process) handle {
 	var err error
 	h.program, err = vclock.Start(p.cmd, vclock.Config{
 		Seed: r.random(), Core: &r.core, Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel,
+		Trace: r.trace.Program(fmt.Sprintf("%s (%s)", p.speaker, p.program.name()), func() time.Duration { return r.lead }),
 	})
 	if err != nil {
 		p.failToStart(err)

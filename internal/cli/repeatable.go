@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 )
 
@@ -16,6 +18,7 @@ type repeatability struct {
 	Repeatable bool               `json:"repeatable"`
 	Digests    [2]string          `json:"digests"`
 	Difference *result.Difference `json:"difference,omitempty"`
+	Partings   []trace.Parting    `json:"partings,omitempty"`
 }
 
 // checkRepeatable runs a profile twice on the virtual clock, one run after the other, since programs may share files.
@@ -24,9 +27,15 @@ func (a *app) checkRepeatable(ctx context.Context, p *profiles.Profile) error {
 	if err != nil {
 		return badInput(err)
 	}
+	var test *run.Test
 	var runs [2]*result.Result
+	var traces [2]*trace.Run
 	for i := range runs {
-		if runs[i], err = a.runWhole(ctx, p); err != nil {
+		if test, err = a.prepareTest(p); err != nil {
+			return err
+		}
+		traces[i] = trace.New(traces[0])
+		if runs[i], err = a.runWhole(trace.With(ctx, traces[i]), test); err != nil {
 			return err
 		}
 	}
@@ -35,17 +44,13 @@ func (a *app) checkRepeatable(ctx context.Context, p *profiles.Profile) error {
 	if found.Repeatable {
 		return a.print(found, fmt.Sprintf("It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0]))
 	}
-	text := fmt.Sprintf("It does not repeat. The runs first differed %s.\n"+
-		"Look for what depends on a process number, a port, a memory address, or a file that the first run left.\n", found.Difference)
+	found.Partings = trace.Compare(traces[0], traces[1], test.Mask)
+	text := fmt.Sprintf("It does not repeat. The figures first differed %s.\n%s", found.Difference, trace.Describe(found.Partings))
 	return cmp.Or(a.print(found, text), exitCode(exitFail))
 }
 
 // runWhole gives the result of a run that nothing cut short.
-func (a *app) runWhole(ctx context.Context, p *profiles.Profile) (*result.Result, error) {
-	test, err := a.prepareTest(p)
-	if err != nil {
-		return nil, err
-	}
+func (a *app) runWhole(ctx context.Context, test *run.Test) (*result.Result, error) {
 	res, err := a.play(ctx, test.Run, a.runOptions())
 	switch {
 	case res == nil || ctx.Err() != nil:

@@ -44,3 +44,6 @@ func maskedTee(metrics host.Monitor, mask func(string) string) func(metric.Recor
 func (t *Test) needsMask() bool {
 	return !t.secrets.IsEmpty() || len(t.profile.Setup) > 0 || len(t.lineup.Commands) > 0
 }
+
+// Mask hides the run's secrets in a program's words.
+func (t *Test) Mask(text string) string { return t.secrets.Mask(text) }

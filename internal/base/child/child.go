@@ -24,19 +24,24 @@ type Process struct {
 // Start starts cmd and takes over waiting for it. When the program exits, what
 // it started is killed. A nil cmd.Env stands for Env().
 func Start(cmd *exec.Cmd) (*Process, error) {
+	return StartAfter(cmd, func() func() { return func() {} })
+}
+
+// StartAfter is like Start, but first calls prepare on the thread from which the program inherits.
+func StartAfter(cmd *exec.Cmd, prepare func() (undo func())) (*Process, error) {
 	if cmd.Env == nil {
 		cmd.Env = Env()
 	}
 	p := &Process{exited: make(chan struct{}), done: make(chan struct{})}
 	started := make(chan error)
-	go p.run(cmd, started)
+	go p.run(cmd, prepare, started)
 	if err := <-started; err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
+func (p *Process) run(cmd *exec.Cmd, prepare func() func(), started chan<- error) {
 	// Linux kills the child when the thread that started it ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -44,7 +49,9 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 	var out output
 	err := out.attach(cmd)
 	if err == nil {
+		undo := prepare()
 		p.group, err = startGroup(cmd)
+		undo()
 	}
 	out.started()
 	if err != nil {

@@ -24,6 +24,7 @@ func (p *Program) audit() error {
 	if bits.OnesCount(p.runs) > 1 && s.now < p.auditedAt+auditEvery {
 		return nil
 	}
+	since := p.auditedAt
 	p.auditedAt = s.now
 	audited := map[int32]bool{}
 	threads := s.listed()
@@ -35,6 +36,7 @@ func (p *Program) audit() error {
 		if hasRealTimer(t.pid) {
 			return errRealTimer
 		}
+		p.traceLibraries(t.pid, since)
 		audited[t.pid] = true
 	}
 	return nil

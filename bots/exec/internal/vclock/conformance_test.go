@@ -6,10 +6,12 @@ import (
 	"context"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
@@ -33,6 +35,38 @@ func TestBothClocksAnswerAProgramAlike(t *testing.T) {
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
 			t.Errorf("\nvirtual: %s\n   real: %s", got[i], want[i])
+		}
+	}
+}
+
+func TestATraceTellsWhatAProgramSentAndUsed(t *testing.T) {
+	testenv.Program(t, "c++")
+	program := build(t, writeFile(t, "own.cc", `#include <netinet/in.h>
+		#include <random>
+		#include <unistd.h>
+		int main() {
+			int fd = socket(AF_INET, SOCK_DGRAM, 0);
+			sockaddr_in self{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+			socklen_t size = sizeof self;
+			bind(fd, (sockaddr *)&self, size);
+			getsockname(fd, (sockaddr *)&self, &size);
+			connect(fd, (sockaddr *)&self, size);
+			unsigned packet[] = {7, (unsigned)getpid(), std::random_device{}()};
+			send(fd, packet, 4, 0);
+			sleep(2);
+			return write(fd, packet, sizeof packet) < 0;
+		}`), "-Wl,-Bstatic", "-lstdc++", "-Wl,-Bdynamic")
+	var runs [2]*trace.Run
+	for i := range runs {
+		runs[i] = trace.New(runs[0])
+		start(t, Config{Trace: runs[i].Program("it", func() time.Duration { return 0 })}, program).mustRunUntil(t, time.Hour)
+	}
+	told := trace.Describe(trace.Compare(runs[0], runs[1], strings.Clone))
+	for _, want := range []string{
+		"At 2.000000 s, it sent other bytes in packet 2, of 12 bytes, from offset 4.", "its process number", "a port that the system chose", "its own std::random_device",
+	} {
+		if !strings.Contains(told, want) {
+			t.Errorf("%q is not in: %s", want, told)
 		}
 	}
 }
@@ -63,6 +97,21 @@ func TestWhatProgramsSeeOfTheMachine(t *testing.T) {
 		program := build(t, writeFile(t, "draw.cc", "#include <cstdio>\n#include <random>\nint main() { printf(\"%u\", std::random_device{}()); }"), "-lstdc++")
 		if first, again, other := output(t, 1, program), output(t, 1, program), output(t, 2, program); first != again || first == other {
 			t.Errorf("drew %s, then %s, and %s from another seed", first, again, other)
+		}
+	})
+	t.Run("addresses follow from the seed", func(t *testing.T) {
+		if exec.Command(testenv.Program(t, "setarch"), "-R", "true").Run() != nil {
+			testenv.Missing(t, "the right to call personality")
+		}
+		program := build(t, writeFile(t, "address.c", `#include <stdio.h>
+			#include <stdlib.h>
+			int main(int count) { printf("%p %p %p", &count, malloc(1), malloc(1 << 24)); }`))
+		t.Setenv("TZ", "UTC")
+		first, other := output(t, 100, program), output(t, 200, program)
+		t.Setenv("TZ", "America/Argentina/Buenos_Aires")
+		again := output(t, 100, program)
+		if distinct := slices.Compact(slices.Sorted(strings.FieldsSeq(first + " " + other))); first != again || len(distinct) != 6 {
+			t.Errorf("got %s, then %s, and %s from another seed", first, again, other)
 		}
 	})
 	t.Run("AddressSanitizer runs", func(t *testing.T) {

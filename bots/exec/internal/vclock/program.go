@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 )
 
 // lookahead is how far a program may run ahead of its caller by reading the
@@ -30,6 +31,8 @@ type Config struct {
 	Timeout time.Duration
 	// Cancel, once closed, cuts that short.
 	Cancel <-chan struct{}
+	// Trace, unless nil, takes what it does.
+	Trace *trace.Program
 }
 
 // A Program is a process and all that it starts. Between calls of Run it stands still.
@@ -66,10 +69,14 @@ func Start(cmd *exec.Cmd, config Config) (_ *Program, err error) {
 	}
 	p.memory.random = config.Seed
 	cmd.Env = append(preload.Append(cmd.Env, preloaded), libraryVariable+"="+preloaded, sharedVariable+"="+preload.ProcPath(p.memory.file))
+	placeStack(cmd, config.Seed)
+	if config.Trace != nil {
+		p.startTrace(cmd)
+	}
 
 	theirs, err := p.streams.open(cmd, config.Stdin)
 	if err == nil {
-		p.process, err = child.Start(cmd)
+		p.process, err = child.StartAfter(cmd, p.fixAddresses)
 	}
 	for _, file := range theirs {
 		file.Close()
@@ -155,6 +162,7 @@ func (p *Program) Kill() {
 	}
 	p.process.Kill()
 	p.killDeserters()
+	p.takeEvents()
 	p.streams.pump()
 	p.streams.close()
 	for _, s := range p.strays {

@@ -19,6 +19,8 @@ const (
 	libraryVariable = "LOADBOT_CLOCK_LIBRARY"
 	threadsMax      = 1024
 	faultSize       = 128
+	eventsMax       = 16384
+	headSize        = 232
 )
 
 const (
@@ -36,6 +38,18 @@ type thread struct {
 	key, ticket              uint64
 }
 
+const (
+	sentEvent = iota
+	chanceEvent
+)
+
+type event struct {
+	at         time.Duration
+	kind, size uint32
+	hash       uint64
+	head       [headSize]byte
+}
+
 type shared struct {
 	bell                             atomic.Uint32
 	turn                             atomic.Int32
@@ -45,6 +59,10 @@ type shared struct {
 	random                           uint64
 	fault                            [faultSize]byte
 	threads                          [threadsMax]thread
+	tracing                          uint32
+	eventsUsed                       atomic.Uint32
+	earlierBegan, earlierEnded       int64
+	events                           [eventsMax]event
 }
 
 // sharedName shows in the memory map of a process that the library governs.

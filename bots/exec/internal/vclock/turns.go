@@ -35,6 +35,7 @@ func (p *Program) takeTurns() error {
 		if err := p.awaitStrays(); err != nil {
 			return err
 		}
+		p.takeEvents()
 		if next := s.next(); next >= 0 && s.now < s.horizon {
 			if err := p.giveTurn(next); err != nil {
 				return err

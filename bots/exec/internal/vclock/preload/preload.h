@@ -38,6 +38,7 @@ static inline int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
 extern struct shared *shared;
 
 void *find_real(const char *name);
+pid_t own_pid(void);
 /* Returns once the caller has the turn, which it needs to touch `shared`. */
 void take_turn(void);
 /* Gives up the turn until the caller is due. Its signals must be blocked. Returns
@@ -119,6 +120,12 @@ void announce(int number);
 bool is_stream(int fd);
 /* Sends the acknowledgement that an empty socket owes, and returns whether it is one of TCP. */
 bool acknowledge(int fd);
+
+/* trace.c */
+
+/* These take what the real call returned, and return it. */
+ssize_t note_sent(int fd, const struct iovec *parts, ssize_t sent);
+int note_opened(const char *path, int fd);
 
 /* transfer.c */
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -24,6 +25,14 @@ void fill_random(void *buffer, size_t size) {
         uint64_t word = next_random();
         memcpy((char *)buffer + done, &word, size - done < sizeof word ? size - done : sizeof word);
     }
+}
+
+/* loadbot turns the kernel's random addresses off. Programs make their ids of addresses, so the seed moves them. */
+__attribute__((constructor)) static void shift_addresses(void) {
+    enum { HEAP_STEP = 16, HEAP_STEPS = 1 << 21, PAGE = 4096, PAGES = 1 << 18 };
+    (void)!sbrk((intptr_t)HEAP_STEP * arc4random_uniform(HEAP_STEPS));
+    size_t gap = (size_t)PAGE * (1 + arc4random_uniform(PAGES));
+    (void)!mmap(NULL, gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 bool is_random_device(int fd) {
@@ -71,16 +80,20 @@ unsigned draw_from_device(void *device) {
  * on a random device is looked at, which keeps fread quick for all others. */
 static FILE *_Atomic random_stream;
 
-static FILE *opened(FILE *stream) {
-    if (stream != NULL && is_random_device(fileno(stream))) {
+static FILE *opened(const char *path, FILE *stream) {
+    if (stream != NULL && is_random_device(note_opened(path, fileno(stream)))) {
         random_stream = stream;
     }
     return stream;
 }
 
-EXPORT FILE *fopen(const char *restrict path, const char *restrict mode) { return opened(REAL(fopen)(path, mode)); }
+EXPORT FILE *fopen(const char *restrict path, const char *restrict mode) {
+    return opened(path, REAL(fopen)(path, mode));
+}
 
-EXPORT FILE *fopen64(const char *restrict path, const char *restrict mode) { return opened(REAL(fopen64)(path, mode)); }
+EXPORT FILE *fopen64(const char *restrict path, const char *restrict mode) {
+    return opened(path, REAL(fopen64)(path, mode));
+}
 
 EXPORT size_t fread(void *restrict buffer, size_t size, size_t count, FILE *restrict stream) {
     if (stream == random_stream && is_random_device(fileno(stream))) {

@@ -12,7 +12,7 @@
 #define LIBRARY_VARIABLE "LOADBOT_CLOCK_LIBRARY"
 #define NEVER INT64_MAX
 
-enum { THREADS_MAX = 1024, FAULT_SIZE = 128 };
+enum { THREADS_MAX = 1024, FAULT_SIZE = 128, EVENTS_MAX = 16384, HEAD_SIZE = 232 };
 
 enum thread_state { FREE, RUNNING, PARKED };
 
@@ -30,6 +30,17 @@ struct thread {
     uint64_t key;
     /* Of the threads that are due, the lowest ticket goes first. */
     uint64_t ticket;
+};
+
+enum event_kind { SENT, CHANCE };
+
+struct event {
+    int64_t at;
+    uint32_t kind;
+    /* The size and hash of what was sent, and its first bytes. Of a chance, `head` is the description. */
+    uint32_t size;
+    uint64_t hash;
+    char head[HEAD_SIZE];
 };
 
 struct shared {
@@ -52,6 +63,12 @@ struct shared {
     /* What the program did that makes the run invalid. */
     char fault[FAULT_SIZE];
     struct thread threads[THREADS_MAX];
+    /* While `tracing`, the program adds events, and loadbot takes them after each turn. */
+    uint32_t tracing;
+    _Atomic uint32_t events_used;
+    /* When the run that this one is compared with began and ended, in nanoseconds of the real date. */
+    int64_t earlier_began, earlier_ended;
+    struct event events[EVENTS_MAX];
 };
 
 #endif

@@ -43,6 +43,8 @@ static long futex(_Atomic uint32_t *word, int operation, uint32_t value, const s
     return REAL(syscall)(SYS_futex, word, operation, value, timeout, NULL, 0);
 }
 
+pid_t own_pid(void) { return (pid_t)REAL(syscall)(SYS_getpid); }
+
 static int32_t own_tid(void) { return (int32_t)REAL(syscall)(SYS_gettid); }
 
 static struct thread *list_thread(int32_t tid) {
@@ -51,7 +53,7 @@ static struct thread *list_thread(int32_t tid) {
         uint32_t state = FREE;
         if (atomic_compare_exchange_strong(&thread->state, &state, RUNNING)) {
             thread->tid = tid;
-            thread->pid = getpid();
+            thread->pid = own_pid();
             uint32_t used = shared->used;
             while (used <= i && !atomic_compare_exchange_weak(&shared->used, &used, i + 1)) {
             }
@@ -64,7 +66,7 @@ static struct thread *list_thread(int32_t tid) {
 /* The memory is opened by name, because programs close the descriptors that they inherit. */
 static void attach(void) {
     const char *path = getenv(SHARED_VARIABLE);
-    int fd = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    int fd = path == NULL ? -1 : REAL(open)(path, O_RDWR | O_CLOEXEC);
     void *memory = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED) {
         die("the memory that " SHARED_VARIABLE " names");
@@ -74,7 +76,7 @@ static void attach(void) {
     snprintf(shared_path, sizeof shared_path, "%s", path);
 
     /* After an exec, the thread that called it goes on and the others are gone. */
-    int32_t pid = getpid();
+    int32_t pid = own_pid();
     for (uint32_t i = 0; i < shared->used; i++) {
         struct thread *thread = &shared->threads[i];
         if (thread->state == RUNNING && thread->pid == pid && self == NULL) {
@@ -151,7 +153,7 @@ void start_as(struct thread *thread) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     self = thread;
-    self->pid = getpid();
+    self->pid = own_pid();
     self->tid = own_tid();
     await_turn();
     pthread_sigmask(SIG_SETMASK, &mask, NULL);

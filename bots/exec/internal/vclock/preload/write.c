@@ -36,6 +36,7 @@ static ssize_t send_some(int fd, const struct msghdr *message, int flags) {
         }
     }
     if (sent >= 0) {
+        note_sent(fd, message->msg_iov, sent);
         pace(fd, sent);
     }
     return sent;
@@ -68,11 +69,22 @@ EXPORT ssize_t send(int fd, const void *buffer, size_t size, int flags) {
 
 EXPORT ssize_t writev(int fd, const struct iovec *parts, int count) {
     if (!is_stream(fd)) {
-        return REAL(writev)(fd, parts, count);
+        return note_sent(fd, parts, REAL(writev)(fd, parts, count));
     }
     return sendmsg(fd, &(struct msghdr){.msg_iov = (struct iovec *)parts, .msg_iovlen = (size_t)count}, 0);
 }
 
 EXPORT ssize_t write(int fd, const void *buffer, size_t size) {
-    return is_stream(fd) ? send(fd, buffer, size, 0) : REAL(write)(fd, buffer, size);
+    if (!is_stream(fd)) {
+        return note_sent(fd, &(struct iovec){(void *)buffer, size}, REAL(write)(fd, buffer, size));
+    }
+    return send(fd, buffer, size, 0);
+}
+
+EXPORT int sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags) {
+    unsigned done = 0;
+    for (ssize_t sent; done < count && (sent = sendmsg(fd, &messages[done].msg_hdr, flags)) >= 0; done++) {
+        messages[done].msg_len = (unsigned)sent;
+    }
+    return done > 0 || count == 0 ? (int)done : -1;
 }
