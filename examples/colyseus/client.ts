@@ -1,34 +1,25 @@
-// Holds many bots, which loadbot starts and stops by lines on the standard input.
-import { createInterface } from "node:readline";
-import { Bot, print } from "./bot.ts";
-
-type Order = { start: number; address: string; seed: number } | { stop: number } | { plan: unknown };
+// Plays each bot that loadbot starts, many to a process.
+import { Client } from "@colyseus/sdk";
+import type { Field } from "./game.ts";
+import { play } from "./loadbot.mjs";
+import { Player } from "./player.ts";
 
 const frameRate = 60;
-const bots = new Map<number, Bot>();
-
-async function obey(order: Order): Promise<void> {
-  if ("start" in order) {
-    try {
-      bots.set(order.start, await Bot.join(order.start, order.address, order.seed));
-    } catch (error) {
-      console.error(`bot ${String(order.start)} could not join: ${String(error)}`);
-      print({ left: order.start });
-    }
-  } else if ("stop" in order) {
-    const bot = bots.get(order.stop);
-    bots.delete(order.stop);
-    if (bot === undefined) print({ left: order.stop });
-    await bot?.leave();
-  }
-}
+const players = new Set<Player>();
 
 const frames = setInterval(() => {
   const now = performance.now();
-  for (const bot of bots.values()) bot.frame?.(now);
+  for (const player of players) player.frame?.(now);
 }, 1000 / frameRate);
 
-for await (const line of createInterface({ input: process.stdin })) {
-  void obey(JSON.parse(line) as Order);
-}
+await play(async (bot) => {
+  // This asks the matchmaker over HTTP and then opens the WebSocket, both through the bot's own link.
+  const room = await new Client(`ws://${bot.address}`).joinOrCreate<Field>("field");
+  room.reconnection.enabled = false;
+  const player = new Player(bot, room);
+  players.add(player);
+  const wasDropped = await Promise.race([bot.stopped, new Promise((resolve) => room.onLeave(resolve)).then(() => true)]);
+  players.delete(player);
+  if (!wasDropped) await room.leave();
+});
 clearInterval(frames);

@@ -3,6 +3,7 @@
 # The buffer grows each time that the server goes without, and then decays.
 extends Reference
 
+const Kit := preload("loadbot.gd")
 const Rules := preload("rules.gd")
 const HISTORY := 256
 const WINDOW := 32
@@ -14,9 +15,9 @@ const DILATION_PER_INPUT := 0.03
 const RESYNC_INPUTS := 8
 const RESYNC_REST_USEC := 1000000
 
-var bot: int
+var bot: Kit.Bot
 # In inputs a second.
-var buffer_decay := float(OS.get_environment("LOADBOT_VAR_BUFFER_DECAY"))
+var buffer_decay: float
 var enet := NetworkedMultiplayerENet.new()
 var random := RandomNumberGenerator.new()
 
@@ -33,20 +34,19 @@ var buffer := MIN_BUFFER
 var dilation := 0.0
 var starved := 0
 var resync_after := 0
-var buffers := []
 
 
-func _init(number: int, address: String, random_seed: int) -> void:
-	bot = number
-	random.seed = random_seed
+func _init(its_bot: Kit.Bot, decay: float) -> void:
+	bot = its_bot
+	buffer_decay = decay
+	random.seed = bot.random_seed
 	for _i in HISTORY:
 		inputs.append(Rules.STAND)
 		predicted.append(Vector2())
 	enet.transfer_mode = NetworkedMultiplayerPeer.TRANSFER_MODE_UNRELIABLE
-	var host_and_port := address.rsplit(":", true, 1)
-	var _error := enet.create_client(host_and_port[0], int(host_and_port[1]))
+	var _error := enet.create_client(bot.host, bot.port)
 	enet.set_target_peer(NetworkedMultiplayerPeer.TARGET_PEER_SERVER)
-	report("corrections", 0)
+	bot.count("corrections", 0)
 
 
 func is_gone() -> bool:
@@ -56,7 +56,7 @@ func is_gone() -> bool:
 func leave() -> void:
 	if not is_gone():
 		enet.close_connection(0)
-	Rules.report({"left": bot})
+	bot.left()
 
 
 func frame(now: int) -> void:
@@ -90,7 +90,7 @@ func step() -> void:
 
 func reconcile(sequence: int, position: Vector2) -> void:
 	if confirmed == 0:
-		Rules.report({"joined": bot})
+		bot.joined()
 	confirmed = sequence
 	while newest < sequence:
 		due += Rules.TICK_USEC
@@ -98,8 +98,8 @@ func reconcile(sequence: int, position: Vector2) -> void:
 	var error := position.distance_to(predicted[sequence % HISTORY])
 	if error == 0:
 		return
-	report("corrections", 1)
-	report("correction_distance", error)
+	bot.count("corrections")
+	bot.observe("correction_distance", error)
 	predicted[sequence % HISTORY] = position
 	for later in range(sequence + 1, newest + 1):
 		predicted[later % HISTORY] = Rules.walk(predicted[(later - 1) % HISTORY], inputs[later % HISTORY])
@@ -117,12 +117,5 @@ func pace(waiting: int, starved_so_far: int, now: int) -> void:
 		due -= int(lacking * Rules.TICK_USEC)
 		resync_after = now + RESYNC_REST_USEC
 
-	buffers.append(buffer)
-	if buffers.size() == 5:
-		Rules.report({"metric": "buffer_target", "values": buffers, "bot": bot})
-		report("snapshots", buffers.size())
-		buffers = []
-
-
-func report(metric: String, value: float) -> void:
-	Rules.report({"metric": metric, "value": value, "bot": bot})
+	bot.observe("buffer_target", buffer)
+	bot.count("snapshots")

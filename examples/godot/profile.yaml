@@ -7,7 +7,7 @@ options:
   command: [godot3-server, --script, client.gd]
   server: [godot3-server, --script, server.gd]
   ready_when: listening
-  # How fast a client's buffer of inputs shrinks, in inputs a second. The game reads LOADBOT_VAR_BUFFER_DECAY.
+  # How fast a client's buffer of inputs shrinks, in inputs a second.
   vars: {buffer_decay: 0.5}
   metrics: [snapshots, corrections, correction_distance, buffer_target, input_queue_delay, inputs_repeated, player_ticks]
 

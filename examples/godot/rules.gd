@@ -14,8 +14,3 @@ const STAND := 4
 
 static func walk(from: Vector2, input: int) -> Vector2:
 	return from + STRIDE_METRES * Vector2(input % 3 - 1, floor(input / 3.0) - 1)
-
-
-# This is all that a game needs to report to loadbot.
-static func report(record: Dictionary) -> void:
-	print(JSON.print(record))

@@ -2,14 +2,16 @@
 # time it repeats the last, and the client, which predicted otherwise, is corrected.
 extends MainLoop
 
+const Kit := preload("loadbot.gd")
 const Rules := preload("rules.gd")
 const MAX_PLAYERS := 1000
-const REPORT_EVERY := 15
 
 
 class Player:
-	# loadbot knows which of its bots has this address.
-	var peer: String
+	# Godot 3.2 does not look for types in the outer class.
+	const Reporter := preload("loadbot.gd").Reporter
+
+	var reporter: Reporter
 	var position := Vector2()
 	var input := Rules.STAND
 	# The sequences that it ran last, and that it has heard of last.
@@ -19,8 +21,6 @@ class Player:
 	var queue := {}
 	var arrivals := {}
 	var starved := 0
-	var reported_starved := 0
-	var delays_ms := []
 
 	func receive(sequence: int, inputs: PoolByteArray, now: int) -> void:
 		if newest == 0:
@@ -32,23 +32,18 @@ class Player:
 
 	func tick(now: int) -> void:
 		ran += 1
+		reporter.count("player_ticks")
 		if queue.has(ran):
 			input = queue[ran]
-			delays_ms.append((now - arrivals[ran]) / 1000.0)
+			reporter.observe("input_queue_delay", (now - arrivals[ran]) / 1000.0)
 			var _erased := queue.erase(ran) and arrivals.erase(ran)
 		else:
 			starved += 1
+			reporter.count("inputs_repeated")
 		position = Rules.walk(position, input)
 
-	func report() -> void:
-		Rules.report({"metric": "input_queue_delay", "values": delays_ms, "peer": peer})
-		Rules.report({"metric": "player_ticks", "value": REPORT_EVERY, "peer": peer})
-		if starved > reported_starved:
-			Rules.report({"metric": "inputs_repeated", "value": starved - reported_starved, "peer": peer})
-		delays_ms = []
-		reported_starved = starved
 
-
+var kit := Kit.new()
 var enet := NetworkedMultiplayerENet.new()
 var players := {}
 var due := 0
@@ -60,15 +55,16 @@ func _initialize() -> void:
 	enet.transfer_mode = NetworkedMultiplayerPeer.TRANSFER_MODE_UNRELIABLE
 	if enet.create_server(int(OS.get_environment("LOADBOT_PORT")), MAX_PLAYERS) == OK:
 		var _error := enet.connect("peer_disconnected", self, "remove_player")
-		Rules.report({"metric": "inputs_repeated", "value": 0})
+		kit.process.count("inputs_repeated", 0)
 		print("listening")
 	due = OS.get_ticks_usec()
 
 
 # Godot quits when this returns true.
-func _idle(_delta: float) -> bool:
+func _idle(delta: float) -> bool:
 	if enet.get_connection_status() != NetworkedMultiplayerPeer.CONNECTION_CONNECTED:
 		return true
+	var _bots := kit.update(delta)
 	var now := OS.get_ticks_usec()
 	enet.poll()
 	while enet.get_available_packet_count() > 0:
@@ -87,7 +83,8 @@ func _idle(_delta: float) -> bool:
 func player_of(id: int) -> Player:
 	if not players.has(id) and enet.get_peer_port(id) != 0:
 		var player := Player.new()
-		player.peer = "%s:%d" % [enet.get_peer_address(id), enet.get_peer_port(id)]
+		# loadbot knows which of its bots has this address.
+		player.reporter = kit.peer("%s:%d" % [enet.get_peer_address(id), enet.get_peer_port(id)])
 		players[id] = player
 	return players.get(id)
 
@@ -101,5 +98,3 @@ func tick(id: int, player: Player, now: int) -> void:
 	if player.ran % Rules.SNAPSHOT_EVERY == 0:
 		enet.set_target_peer(id)
 		var _error := enet.put_var([player.ran, player.position, player.newest - player.ran, player.starved])
-	if player.ran % REPORT_EVERY == 0:
-		player.report()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ var starterDrivers = []string{"arena", "exec"}
 var schemaPointer = regexp.MustCompile(`.*` + regexp.QuoteMeta(schemaFile) + `.*\n+`)
 
 func newInitCommand(a *app) *cobra.Command {
-	var driver string
+	var driver, kit string
 	cmd := &cobra.Command{
 		Use:   "init [FILE]",
 		Short: "Write a commented starter profile",
@@ -40,9 +41,17 @@ func newInitCommand(a *app) *cobra.Command {
 .toml or .json gets that format, and "-" is standard output. It never overwrites.
 
 Beside FILE it writes loadbot.schema.json, from which editors complete and check
-the keys.`,
+the keys.
+
+With --kit it writes only a kit: one source file, with which your own client plays
+many bots in a process, reports samples and follows plans. FILE may be a folder.`,
+		Example: `  loadbot init --driver exec
+  loadbot init --kit csharp Assets/Scripts/`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("kit") {
+				return a.writeKit(cmp.Or(args...), kit)
+			}
 			path := "loadbot.yaml"
 			if len(args) > 0 {
 				path = args[0]
@@ -52,6 +61,8 @@ the keys.`,
 	}
 	cmd.Flags().StringVar(&driver, "driver", starterDrivers[0], "write the starter for the driver `NAME`: arena, or exec for your own programs")
 	_ = cmd.RegisterFlagCompletionFunc("driver", cobra.FixedCompletions(starterDrivers, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	cmd.Flags().StringVar(&kit, "kit", "", "write only the kit for `LANGUAGE`: csharp, godot or js")
+	_ = cmd.RegisterFlagCompletionFunc("kit", cobra.FixedCompletions(kitNames, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
 }
 
@@ -114,7 +125,7 @@ func createFile(path string, text []byte) error {
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return badInput(fmt.Errorf("%s already exists and is left as it is: name a new file, as in \"loadbot init other.yaml\"", path))
+		return badInput(fmt.Errorf("%s already exists and is left as it is: remove it, or name another file", path))
 	}
 	if err != nil {
 		return badInput(err)

@@ -1,52 +1,34 @@
-// One player, which predicts with the SDK's own reconciler and prints what it feels.
-import { Client, Predict, type Room } from "@colyseus/sdk";
+// One player, which predicts with the SDK's own reconciler and reports what it feels.
+import { Predict, type Room } from "@colyseus/sdk";
 import { Move, walk, type Field } from "./game.ts";
+import type { Bot } from "./loadbot.mjs";
 
 // Anything less is rounding.
 const correctionMetres = 0.001;
 const turnChance = 0.05;
 
-export function print(line: object): void {
-  process.stdout.write(JSON.stringify(line) + "\n");
-}
-
-export class Bot {
-  private readonly number: number;
+export class Player {
+  private readonly bot: Bot;
   private readonly room: Room<unknown, Field>;
   private randomState: number;
   private lastPatch: number | undefined;
   /** Runs one frame, once the first state has come. */
   frame: ((now: number) => void) | undefined;
 
-  /** Asks the matchmaker over HTTP and then opens the WebSocket, both through the bot's own link. */
-  static async join(number: number, address: string, seed: number): Promise<Bot> {
-    return new Bot(number, await new Client(`ws://${address}`).joinOrCreate<Field>("field"), seed);
-  }
-
-  private constructor(number: number, room: Room<unknown, Field>, seed: number) {
-    this.number = number;
+  constructor(bot: Bot, room: Room<unknown, Field>) {
+    this.bot = bot;
     this.room = room;
-    this.randomState = seed % 2 ** 32;
-    room.reconnection.enabled = false;
+    this.randomState = bot.seed;
     room.onStateChange(() => {
       this.notePatch();
     });
-    room.onLeave(() => {
-      this.frame = undefined;
-      print({ left: number });
-    });
-  }
-
-  async leave(): Promise<void> {
-    this.frame = undefined;
-    await this.room.leave();
   }
 
   private notePatch(): void {
     const now = performance.now();
     if (this.lastPatch !== undefined) {
-      this.report("snapshots");
-      this.report("snapshot_gap", now - this.lastPatch);
+      this.bot.count("snapshots");
+      this.bot.observe("snapshot_gap", now - this.lastPatch);
     } else if (!this.beginPredicting()) {
       return;
     }
@@ -68,8 +50,8 @@ export class Bot {
       smoothMs: 0,
       onReconcile: () => {
         if (me.lastCorrectionMag < correctionMetres) return;
-        this.report("corrections");
-        this.report("correction_distance", me.lastCorrectionMag);
+        this.bot.count("corrections");
+        this.bot.observe("correction_distance", me.lastCorrectionMag);
       },
     });
     this.frame = (now) => {
@@ -81,13 +63,9 @@ export class Bot {
         input.send();
       }
     };
-    print({ joined: this.number });
-    this.report("corrections", 0); // to show that none means none
+    this.bot.joined();
+    this.bot.count("corrections", 0); // to show that none means none
     return true;
-  }
-
-  private report(metric: string, value = 1): void {
-    print({ metric, value, bot: this.number });
   }
 
   /** A linear congruential generator, as Math.random takes no seed. */
