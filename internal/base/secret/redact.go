@@ -10,9 +10,14 @@ import (
 var smallNumber = regexp.MustCompile(`^\d{1,3}(\.\d+)?$`)
 
 // redact hides the secrets in words of our own, which may quote others'. It spares
-// small numbers, so that a cell of 100 does not spoil "100 bots".
+// small numbers, so that a cell of 100 does not spoil "100 bots". The lines after
+// the first are where a program's are quoted, so those are masked by name too.
 func (s *Set) redact(text string) string {
-	return s.replace(text, func(found string) bool { return !smallNumber.MatchString(found) })
+	text = s.replace(text, func(found string) bool { return !smallNumber.MatchString(found) })
+	if first, rest, quotes := strings.Cut(text, "\n"); quotes {
+		return first + "\n" + MaskNamed(rest)
+	}
+	return text
 }
 
 // Redact hides the secrets in every sentence that the exported fields of *document

@@ -98,9 +98,9 @@ func TestRedactReachesEverySentenceAndSparesNamesAndFigures(t *testing.T) {
 		Driver string
 		Blame  []*span
 		Notes  map[string]span
-	}{"arena", []*span{{"100 bots said arena"}}, map[string]span{"a": {"PIN 4711"}}}
+	}{"arena", []*span{{"100 bots said arena"}}, map[string]span{"a": {"PIN 4711\ntoken=unknown"}}}
 	s.Redact(&document)
-	if got := fmt.Sprint(document.Driver, *document.Blame[0], document.Notes); got != "arena{100 bots said ***} map[a:{PIN ***}]" {
+	if got := fmt.Sprint(document.Driver, *document.Blame[0], document.Notes); got != "arena{100 bots said ***} map[a:{PIN ***\ntoken=***}]" {
 		t.Errorf("got %s", got)
 	}
 }
