@@ -57,6 +57,7 @@ linters:
           files: ["${base-path}/netem/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/internal/base/splitmix
+            - github.com/loadbot-project/loadbot/internal/base/units
           deny: *ours
         networks:
           list-mode: lax

@@ -184,11 +184,12 @@ func (e *edit) widen(node *config.Value, trail, path []string) *config.Value {
 	switch {
 	case is(trail, "network"), is(trail, "groups", "*", "network"):
 		node = inherited("network")
-		if node.Kind == config.Map {
+		switch node.Kind {
+		case config.Map:
 			wide.Items = node.Items
-		} else if node.Kind == config.Null {
+		case config.Null:
 			wide.Items = []*config.Value{{Kind: config.Scalar, Key: "base", Text: usualNetwork(hasTarget(e.root)), Pos: node.Pos}}
-		} else {
+		default:
 			wide.Items = []*config.Value{node.As("base")}
 		}
 	case is(trail, "networks", "*") && node.Kind == config.Scalar:

@@ -237,9 +237,10 @@ func parseQdisc(words []string) qdisc {
 			return q
 		default:
 			words = words[1:]
-			if word == "dev" {
+			switch word {
+			case "dev":
 				q.device = words[0]
-			} else if word == "parent" {
+			case "parent":
 				q.parent = words[0]
 			}
 		}
