@@ -19,19 +19,19 @@ import (
 )
 
 func TestKits(t *testing.T) {
-	for name, prepare := range map[string]func(*testing.T) (debug build, release *build){
+	for name, prepare := range map[string]func(*testing.T) build{
 		".NET": buildDotnet, "Mono": buildMono, "Node": buildNode, "Godot": buildGodot,
 	} {
 		t.Run(name, func(t *testing.T) {
-			debug, release := prepare(t)
+			b := prepare(t)
 			for name, check := range map[string]func(*testing.T, build){
 				"starts and stops": startsAndStops, "plans": followsPlans, "a crash": crashes, "one bot": playsOneBot,
-				"outside loadbot": func(t *testing.T, b build) { doesNothing(t, b) },
 			} {
-				t.Run(name, func(t *testing.T) { check(t, debug) })
+				t.Run(name, func(t *testing.T) { check(t, b) })
 			}
-			if release != nil {
-				t.Run("a release build", func(t *testing.T) { doesNothing(t, *release, manyBots...) })
+			t.Run("outside loadbot", func(t *testing.T) { doesNothing(t, b) })
+			if b.release != nil {
+				t.Run("a release build", func(t *testing.T) { doesNothing(t, build{dir: b.dir, command: b.release}, manyBots...) })
 			}
 		})
 	}
@@ -75,31 +75,31 @@ func TestTheCSharpKitNeedsOnlyNetStandard(t *testing.T) {
 		"-target:library", "-warnaserror", "-langversion:8", "-define:LOADBOT", "-doc:Loadbot.xml", "Loadbot.cs")
 }
 
-func buildDotnet(t *testing.T) (debug build, release *build) {
+func buildDotnet(t *testing.T) build {
 	t.Helper()
 	dir := folderWith(t, "Loadbot.cs", "testdata/Game.cs", "../../examples/dotnet/Game.csproj")
 	compile(t, dir, "dotnet", "build", "--disable-build-servers", "-o", "bin")
-	return build{dir: dir, command: []string{"dotnet", "bin/Game.dll"}}, nil
+	return build{dir: dir, command: []string{"dotnet", "bin/Game.dll"}}
 }
 
-func buildMono(t *testing.T) (debug build, release *build) {
+func buildMono(t *testing.T) build {
 	t.Helper()
 	dir := folderWith(t, "Loadbot.cs", "testdata/Game.cs")
 	compile(t, dir, "csc", "-warnaserror", "-langversion:8", "-define:DEBUG", "-out:debug.exe", "Loadbot.cs", "Game.cs")
 	compile(t, dir, "csc", "-warnaserror", "-langversion:8", "-out:release.exe", "Loadbot.cs", "Game.cs")
-	return build{dir: dir, command: []string{"mono", "debug.exe"}}, &build{dir: dir, command: []string{"mono", "release.exe"}}
+	return build{dir: dir, command: []string{"mono", "debug.exe"}, release: []string{"mono", "release.exe"}}
 }
 
-func buildNode(t *testing.T) (debug build, release *build) {
+func buildNode(t *testing.T) build {
 	t.Helper()
-	debug = build{dir: folderWith(t, "loadbot.mjs", "testdata/game.mjs"), command: []string{testenv.Program(t, "node"), "game.mjs"}}
-	return debug, &build{dir: debug.dir, command: debug.command, env: []string{"NODE_ENV=production"}}
+	dir, node := folderWith(t, "loadbot.mjs", "testdata/game.mjs"), testenv.Program(t, "node")
+	return build{dir: dir, command: []string{node, "game.mjs"}, release: []string{"env", "NODE_ENV=production", node, "game.mjs"}}
 }
 
-func buildGodot(t *testing.T) (debug build, release *build) {
+func buildGodot(t *testing.T) build {
 	t.Helper()
 	dir := folderWith(t, "loadbot.gd", "testdata/game.gd", "../../examples/godot/project.godot")
-	return build{dir: dir, command: []string{testenv.Program(t, "godot3-server"), "--script", "game.gd"}}, nil
+	return build{dir: dir, command: []string{testenv.Program(t, "godot3-server"), "--script", "game.gd"}}
 }
 
 var manyBots = []string{"LOADBOT_BOT=3", "LOADBOT_BOTS_PER_PROCESS=10"}

@@ -60,7 +60,8 @@ type game struct {
 type build struct {
 	dir     string
 	command []string
-	env     []string
+	// release is the command of a release build, if the test has one.
+	release []string
 }
 
 func (b build) start(t *testing.T, env ...string) *game {
@@ -68,7 +69,7 @@ func (b build) start(t *testing.T, env ...string) *game {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	g := &game{t: t, ctx: ctx, cmd: exec.CommandContext(ctx, b.command[0], b.command[1:]...)}
-	g.cmd.Dir, g.cmd.Env, g.cmd.Stderr, g.cmd.WaitDelay = b.dir, slices.Concat(child.Env(), b.env, env), &g.errors, time.Second
+	g.cmd.Dir, g.cmd.Env, g.cmd.Stderr, g.cmd.WaitDelay = b.dir, append(child.Env(), env...), &g.errors, time.Second
 	var err error
 	if g.input, err = g.cmd.StdinPipe(); err != nil {
 		t.Fatal(err)

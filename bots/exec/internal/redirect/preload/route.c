@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,11 +18,12 @@ enum { NAP_NANOSECONDS = 100000, NAPS_PER_REQUEST = 1000, NAPS_MAX = 100000 };
 static struct table *_Atomic table;
 static _Atomic bool opened;
 
-/* Threads that come at once may each map it, which does no harm. */
+/* Threads that come at once may each map it, which does no harm. Here and in name_of, a call by its number keeps the
+ * virtual clock's trace from taking it for the program's own. */
 static void open_table(void) {
     int saved = errno;
     const char *path = getenv(TABLE_VARIABLE);
-    int fd = path == NULL ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    int fd = path == NULL ? -1 : (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     if (fd >= 0) {
         if (lseek(fd, 0, SEEK_END) == sizeof(struct table)) {
             void *memory = mmap(NULL, sizeof(struct table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -148,7 +150,7 @@ static bool is_bound(uint32_t port, enum protocol protocol) {
 /* Its port is 0 if the socket has none. */
 static union socket_address name_of(int fd) {
     union socket_address own = {.v6 = {0}};
-    getsockname(fd, &own.any, &(socklen_t){sizeof own});
+    syscall(SYS_getsockname, fd, &own.any, &(socklen_t){sizeof own});
     return own;
 }
 
