@@ -21,7 +21,7 @@ func roundTrip(bot *funcs.Bot, conn net.Conn, want string) error {
 	_ = conn.SetReadDeadline(time.Now().Add(5 * time.Second)) // the read reports a closed connection
 	_, _ = io.WriteString(conn, "ping")
 	if _, err := io.ReadFull(conn, got); err != nil || string(got) != want {
-		return fmt.Errorf("got %q and %v, want %q", got, err, want)
+		return fmt.Errorf("got %q and %w, want %q", got, err, want)
 	}
 	bot.Recorder.Observe(metric.RTT, bot.Now(), metric.Ms(bot.Now()-began))
 	return nil

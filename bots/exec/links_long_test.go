@@ -40,7 +40,8 @@ func wantFault(tb testing.TB, settings []string, words ...string) {
 	}
 	res, err := test.Run(tb.Context(), run.Options{})
 	if res == nil {
-		tb.Fatal(err)
+		tb.Error(err)
+		return
 	}
 	faults := strings.Join(res.Run.Faults, "\n")
 	if res.Verdict != result.Invalid || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(faults, word) }) {
@@ -165,7 +166,7 @@ func TestBatchesOfDatagramsCrossTheLink(t *testing.T) {
 
 // BenchmarkLinks gives the CPU time of a datagram, in loadbot and in programs that do nothing else, with each kind of links.
 func BenchmarkLinks(b *testing.B) {
-	settings := append(buildBatch(b), "clock=real", "bots=16", "network={rtt: 8ms}", "duration=2s")
+	settings := append(buildBatch(b), "clock=real", "bots=8", "network={rtt: 4ms}", "duration=1s")
 	cpu, packets := map[string]float64{}, map[string]float64{}
 	for b.Loop() {
 		for _, links := range []string{linksAll, linksAddress, linksAddress, linksAll} {

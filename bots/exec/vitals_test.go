@@ -18,7 +18,6 @@ import (
 
 // A fakeLink is also the endpoint, and carries nothing.
 type fakeLink struct {
-	link
 	target *path.Target
 }
 
