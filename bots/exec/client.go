@@ -72,6 +72,7 @@ func (g *game) newClient(first *bot, block int) *client {
 	c := &client{group: gr, first: first.config.Number, members: map[int]*member{}}
 	c.game, c.program, c.listener, c.onFinish = g, gr.client, c, c.wakeAll
 	c.speaker, c.transcript.awaited, c.wantsViews = fmt.Sprint("bot ", block), gr.options.JoinedWhen, gr.options.Plans
+	c.name, c.server = fmt.Sprint("bot-", block), server
 	c.unowned = g.run.Recorder(gr.name, server)
 	if gr.holdsMany() {
 		c.speaker = fmt.Sprint("the client of the bots from ", block)

@@ -1,6 +1,10 @@
 package exec
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+
+	"github.com/loadbot-project/loadbot/internal/base/child"
+)
 
 const (
 	// maxEchoes bounds the lines that wait for their copies. Past it, a copy may count again.
@@ -32,7 +36,7 @@ func (e *echoes) repeats(pattern int, text []byte, from origin) bool {
 	if len(e.ahead) == maxEchoes {
 		clear(e.ahead)
 	}
-	key, step := echoKey{pattern, maphash.Bytes(e.seed, plain(text))}, 1
+	key, step := echoKey{pattern, maphash.Bytes(e.seed, child.Plain(text))}, 1
 	if from.logged {
 		step = -1
 	}

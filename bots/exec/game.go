@@ -102,6 +102,7 @@ func (g *game) Fit(plan *participant.Plan) error {
 			return err
 		}
 	}
+	plan.PlayingWhen = cmp.Or(plan.PlayingWhen, g.options.PlayingWhen)
 	plan.Unproven = append(plan.Unproven, g.catalogue.set.Standard...)
 	return plan.NeedUDP()
 }
@@ -124,7 +125,7 @@ func (g *game) fitGroup(plan *participant.Plan, gr *group) error {
 	if gr.end > gr.first {
 		command := gr.client.describe(gr.options.Command, gr.options.Env)
 		// Two runs would read each other's lines from a log.
-		command.Clients, command.Exclusive = (gr.end-gr.first-1)/gr.options.BotsPerProcess+1, gr.client.log != ""
+		command.Clients, command.Exclusive = (gr.end-gr.first-1)/gr.options.BotsPerProcess+1, gr.client.sharesLog()
 		plan.Commands = append(plan.Commands, command)
 	}
 	return nil

@@ -19,16 +19,15 @@ func (p *program) setLog(key, name string) error {
 	if err := checkPlaceholders(placeholdersIn(name), p.placeholders); err != nil {
 		return fmt.Errorf("options.%s: %w", key, err)
 	}
-	p.logKey, p.log = key, p.vars.expand(name)
-	if p.log != "" && !filepath.IsAbs(p.log) {
-		p.log = filepath.Join(p.dir, p.log)
+	if name != "" {
+		p.logKey, p.log = key, p.resolve(name)
 	}
 	return nil
 }
 
 // sharesLog reports whether the program has a log whose name has none of these placeholders to tell its processes apart.
 func (p *program) sharesLog(own ...string) bool {
-	return p.log != "" && !slices.ContainsFunc(placeholdersIn(p.log), func(name string) bool { return slices.Contains(own, name) })
+	return p.log != "" && !slices.ContainsFunc(placeholdersIn(p.log), func(name string) bool { return name == home || slices.Contains(own, name) })
 }
 
 // checkLogs refuses a log that two processes would read, and so count twice.

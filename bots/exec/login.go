@@ -25,7 +25,7 @@ func isLogin(placeholder string) bool {
 
 // logins lists the {data.…} and {saved.…} that the program uses.
 func (p *program) logins() []string {
-	return slices.DeleteFunc(placeholdersIn(slices.Concat(p.arguments, p.settings)...), func(name string) bool { return !isLogin(name) })
+	return slices.DeleteFunc(placeholdersIn(slices.Concat(p.arguments, p.settings, p.home.templates())...), func(name string) bool { return !isLogin(name) })
 }
 
 // checkLogins finds those that nothing will fill.

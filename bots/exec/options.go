@@ -24,6 +24,8 @@ type options struct {
 	ReadyTimeout   time.Duration           `key:"ready_timeout" shared:"" help:"how long the server may take to be ready"`
 	StopTimeout    time.Duration           `key:"stop_timeout" help:"how long a program may take to end before it is killed"`
 	Env            []string                `key:"env" help:"environment variables for the programs: NAME to pass one on, or NAME=VALUE"`
+	Home           string                  `key:"home" help:"a folder that is copied for each process, as its HOME and {home}; X.tmpl becomes X, with placeholders filled"`
+	PlayingWhen    string                  `key:"playing_when" shared:"" help:"text that some program prints once the match has begun; the warm-up lasts until then"`
 	Vars           map[string]string       `key:"vars" help:"values for the programs, as {var.NAME} in arguments and as LOADBOT_VAR_NAME"`
 	Metrics        []string                `key:"metrics" help:"the standard metrics that the programs report"`
 	CustomMetrics  map[string]customMetric `key:"custom_metrics" help:"the programs' own metrics, by name"`

@@ -80,11 +80,11 @@ func (t *transcript) readMatches(line []byte, from origin) {
 	}
 }
 
-func (t *transcript) keep(line []byte) { _, _ = t.other.Write(append(line, '\n')) }
+func (t *transcript) keep(line []byte) { _, _ = t.other.Write(append(child.Plain(line), '\n')) }
 
 func (t *transcript) keepError(line []byte) {
 	t.keep(line)
-	_, _ = t.errors.Write(append(line, '\n'))
+	_, _ = t.errors.Write(append(child.Plain(line), '\n'))
 }
 
 // tail gives the last lines for people. A program that dies flushes its standard

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -115,25 +115,12 @@ func (p pattern) equal(other pattern) bool {
 	return p.expression.String() == other.expression.String() && p.metric == other.metric && p.scale == other.scale
 }
 
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-
-// plain is a line as a person sees it, without colours or a byte-order mark.
-func plain(line []byte) []byte {
-	for _, mark := range []string{"\ufeff", "\xff\xfe", "\xfe\xff"} {
-		line = bytes.TrimPrefix(line, []byte(mark))
-	}
-	if bytes.IndexByte(line, '\x1b') < 0 {
-		return line
-	}
-	return colourCode.ReplaceAll(line, nil)
-}
-
 func (p pattern) takesValue() bool { return p.expression.SubexpIndex("value") >= 0 }
 
 // match returns the line's sample, or why it has none although it matches. What
 // it said is the line from the match on, and nil if there is no match.
 func (p pattern) match(line []byte) (b batch, problem *rejection, said []byte) {
-	line = plain(line)
+	line = child.Plain(line)
 	found := p.expression.FindSubmatchIndex(line)
 	if found == nil {
 		return batch{}, nil, nil

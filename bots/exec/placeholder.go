@@ -24,13 +24,14 @@ const (
 	seed           = "seed"
 	botsPerProcess = "bots_per_process"
 	serverNumber   = "server_number"
+	home           = "home"
 	varPrefix      = "var."
 )
 
 var (
 	addressPlaceholders = []string{address, host, port, target, targetHost, targetPort}
-	clientPlaceholders  = []string{address, host, port, target, targetHost, targetPort, botNumber, seed, botsPerProcess}
-	serverPlaceholders  = []string{address, host, port, serverNumber}
+	clientPlaceholders  = []string{address, host, port, target, targetHost, targetPort, botNumber, seed, botsPerProcess, home}
+	serverPlaceholders  = []string{address, host, port, serverNumber, home}
 )
 
 // placeholderPattern also takes in ${shell} and {{escaped}}, to tell them apart.
@@ -73,6 +74,14 @@ func (v values) expand(argument string) string {
 			}
 		}
 		return text
+	})
+}
+
+// fills reports whether there is a value for each placeholder in the text.
+func (v values) fills(text string) bool {
+	return !slices.ContainsFunc(placeholdersIn(text), func(name string) bool {
+		_, given := v[name]
+		return !given
 	})
 }
 

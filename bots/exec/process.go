@@ -1,7 +1,10 @@
 package exec
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"sync"
 	"sync/atomic"
@@ -17,7 +20,7 @@ import (
 type runner interface {
 	// now stamps what a process prints.
 	now() time.Duration
-	// start runs p.cmd, and does not wait. It copies the output to p.stdout and
+	// start calls p.setUp and runs p.cmd, and does not wait. It copies the output to p.stdout and
 	// p.stderr, and polls p.log. It calls p.exit as soon as the program has ended
 	// or failed to start, and p.finish once the output has been copied.
 	start(p *process) handle
@@ -49,6 +52,10 @@ type process struct {
 	runner runner
 	handle handle
 	cmd    *exec.Cmd
+	given  values
+	// name is that of its file under logs/, and server numbers the one that it is or plays on, or is -1.
+	name   string
+	server int
 	// routes, unless nil, puts all of its sockets on a link.
 	routes *redirect.Table
 	// inputLines is how many lines may wait for standard input. At 0 it gets none.
@@ -85,6 +92,10 @@ type exitStatus struct {
 // start has the runner run the program. The transcript, unowned and onFinish must be set.
 func (p *process) start(r runner, given values) {
 	maps.Copy(given, p.program.vars)
+	if p.program.skeleton() != nil {
+		given[home] = newHomePath()
+	}
+	p.given = given
 	p.runner, p.cmd, p.startedAt = r, p.program.command(given), r.now()
 	if p.routes != nil {
 		p.cmd.Env = p.routes.Environ(p.cmd.Env)
@@ -94,19 +105,41 @@ func (p *process) start(r runner, given values) {
 	p.cmd.Stdout, p.cmd.Stderr = &p.terminal, &p.stderr
 	if p.program.log != "" {
 		p.log, p.echoes = &logFile{path: given.expand(p.program.log), to: &p.logLines}, newEchoes()
-		p.log.prepare()
 	}
 	p.handle = r.start(p)
 }
 
+// setUp makes the files that the process finds as it starts.
+func (p *process) setUp() error {
+	if s := p.program.skeleton(); s != nil {
+		if err := s.copyTo(p.given[home], p.given); err != nil {
+			return fmt.Errorf("cannot make its home: %w", err)
+		}
+	}
+	if p.log != nil {
+		p.log.prepare()
+	}
+	return nil
+}
+
 // newStream cuts one of its outputs, or its log, into lines.
 func (p *process) newStream(isLog bool, keep func(line []byte)) child.LineWriter {
-	from := origin{logged: isLog}
+	from, name := origin{logged: isLog}, p.name
+	if isLog {
+		name += ".file"
+	}
 	return child.LineWriter{BytesMax: maxLine, Take: func(line []byte) {
 		p.printedAt.Store(int64(p.runner.now()))
 		from.late = p.dismissed.Load()
 		from.spokeInTime = from.spokeInTime || !from.late
-		if p.read(line, from) {
+		if text := p.game.options.PlayingWhen; text != "" && !from.late && bytes.Contains(child.Plain(line), []byte(text)) {
+			p.game.run.KickOff(p.server, p.runner.now())
+		}
+		forPeople := p.read(line, from)
+		if p.game.run.Printed != nil {
+			p.game.run.Printed(name, line, forPeople)
+		}
+		if forPeople {
 			keep(line)
 		}
 	}}
@@ -151,6 +184,11 @@ func (p *process) finish() {
 	p.stdout.Flush()
 	p.stderr.Flush()
 	p.logLines.Flush()
+	if path, own := p.given[home]; own {
+		if err := os.RemoveAll(path); err != nil {
+			p.game.notes.add("home left", p.speaker+" left a home that could not be removed:", err.Error())
+		}
+	}
 	if p.terminal.RanOut {
 		p.game.coverage.note(p.program, noTerminalFact)
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type program struct {
 	patterns                       []pattern
 	// log is the file to read beside its output, or "", and logKey the option that names it.
 	log, logKey string
+	// home is nil unless each process has one of its own.
+	home *skeleton
 }
 
 // newProgram checks the command under this key of the options.
@@ -48,7 +51,41 @@ func (g *game) newProgram(key string, command []string, o options, dir string, p
 	if err != nil {
 		return nil, fmt.Errorf("options.%s: %w", key, err)
 	}
+	if o.Home != "" {
+		if p.home, err = readSkeleton(p.resolve(o.Home), slices.Concat(p.placeholders, ofOthers(p.placeholders))); err != nil {
+			return nil, fmt.Errorf("options.home: %w", err)
+		}
+	}
 	return p, nil
+}
+
+// resolve fills in the vars of a path, and has it start from the profile's folder.
+func (p *program) resolve(path string) string {
+	if path = p.vars.expand(path); filepath.IsAbs(path) || strings.HasPrefix(path, "{"+home+"}") {
+		return path
+	}
+	return filepath.Join(p.dir, path)
+}
+
+// ofOthers lists the placeholders that only a client has, for a server's, and the other way round.
+func ofOthers(own []string) []string {
+	return slices.DeleteFunc(slices.Concat(clientPlaceholders, serverPlaceholders), func(name string) bool { return slices.Contains(own, name) })
+}
+
+// isForOthers reports whether a text has a placeholder that only another kind of program has.
+func (p *program) isForOthers(text string) bool {
+	others := ofOthers(p.placeholders)
+	return slices.ContainsFunc(placeholdersIn(text), func(name string) bool {
+		return slices.Contains(others, name) || isLogin(name) && slices.Contains(others, botNumber)
+	})
+}
+
+// skeleton returns what its home is a copy of: nothing for one that has {home} without options.home, and nil for one that has no home.
+func (p *program) skeleton() *skeleton {
+	if _, used := p.uses([]string{home}); used && p.home == nil {
+		return &skeleton{}
+	}
+	return p.home
 }
 
 // findProgram looks for a bare name on the PATH, and for a path in dir.
@@ -85,6 +122,7 @@ func (p *program) setEnvironment(entries []string) error {
 		switch {
 		case !variablePattern.MatchString(entry):
 			return fmt.Errorf("%s is neither NAME nor NAME=VALUE", units.Quote(entry))
+		case p.isForOthers(entry):
 		case strings.Contains(entry, "="):
 			p.settings = append(p.settings, entry)
 		default:
@@ -127,6 +165,12 @@ func (p *program) command(v values) *exec.Cmd {
 		cmd.Args = append(cmd.Args, v.expand(argument))
 	}
 	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.inherited)
+	if path, own := v[home]; own {
+		cmd.Env = append(cmd.Env, "HOME="+path)
+		if runtime.GOOS == "windows" {
+			cmd.Env = append(cmd.Env, "USERPROFILE="+path)
+		}
+	}
 	for _, setting := range p.settings {
 		cmd.Env = append(cmd.Env, v.expand(setting))
 	}

@@ -56,6 +56,9 @@ func (r *realtimeRunner) start(p *process) handle {
 
 // run looks after a process until it has ended, or ends it when ctx does.
 func (r *realtimeRunner) run(ctx context.Context, p *process, input <-chan []byte) (err error) {
+	if err := p.setUp(); err != nil {
+		return err
+	}
 	var stdin io.Writer
 	if p.inputLines > 0 {
 		if stdin, err = p.cmd.StdinPipe(); err != nil {

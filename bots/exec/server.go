@@ -38,6 +38,7 @@ func (g *game) startServer(r runner, number int, at netip.AddrPort) *server {
 	s.announce = sync.OnceFunc(func() { close(s.announced) })
 	s.game, s.program, s.listener, s.onFinish = g, g.server, s, s.conclude
 	s.speaker, s.transcript.awaited, s.unowned = "the server", g.options.ReadyWhen, g.run.Recorder("", number)
+	s.name, s.server = fmt.Sprint("server-", number), number
 	if g.options.BotsPerServer > 0 {
 		s.speaker = fmt.Sprint("server-", number)
 	}

@@ -32,7 +32,9 @@ func (g servers) Fit(plan *participant.Plan) error {
 		return err
 	}
 	command := g.server.describe(g.options.Server, g.options.Env)
-	command.Exclusive = g.server.sharesLog(port, address)
+	// A target fixes its port.
+	command.Exclusive = len(plan.Targets) > 0 || g.server.sharesLog(port, address)
+	plan.PlayingWhen = cmp.Or(plan.PlayingWhen, g.options.PlayingWhen)
 	plan.Commands = append(plan.Commands, command)
 	plan.ServerNames, plan.ServerMetrics, plan.ServersRecord = serverNames(plan), []metric.ID{metric.ServerCPU, metric.ServerMemory}, true
 	plan.Unproven = append(plan.Unproven, g.catalogue.set.Standard...)

@@ -61,11 +61,13 @@ func (r *virtualRunner) random() uint64 {
 func (r *virtualRunner) start(p *process) handle {
 	h := &virtualHandle{runner: r, process: p, killAt: driver.Never}
 	h.notBefore = r.now() + r.lead + time.Duration(r.random()%uint64(startSpread))
-	var err error
-	h.program, err = vclock.Start(p.cmd, vclock.Config{
-		Seed: r.random(), Core: &r.core, Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel,
-		Trace: r.trace.Program(fmt.Sprintf("%s (%s)", p.speaker, p.program.name()), func() time.Duration { return r.lead }),
-	})
+	err := p.setUp()
+	if err == nil {
+		h.program, err = vclock.Start(p.cmd, vclock.Config{
+			Seed: r.random(), Core: &r.core, Stdin: p.inputLines > 0, Timeout: r.game.options.ReadyTimeout, Cancel: r.cancel,
+			Trace: r.trace.Program(fmt.Sprintf("%s (%s)", p.speaker, p.program.name()), func() time.Duration { return r.lead }),
+		})
+	}
 	if err != nil {
 		p.failToStart(err)
 		p.finish()

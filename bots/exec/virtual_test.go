@@ -54,6 +54,22 @@ func TestPythonAndNodeMeasureTheRoundTrip(t *testing.T) {
 	}
 }
 
+func TestRunsWhoseServerHasAFixedPortGoOneAtATime(t *testing.T) {
+	testenv.Program(t, "python3")
+	at, err := tryBinding([]string{"udp"}, "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"first", "second"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := runVirtual(t, pingProfile, "bots=1", "target="+at.String(),
+				`options.command=[python3, ping.py, "{port}", udp, select]`, fmt.Sprintf("options.server=[python3, echo.py, %d, udp]", at.Port()))
+			r.Want("rtt.count", 19, 21)
+		})
+	}
+}
+
 // whileBusy keeps every core at work meanwhile.
 func whileBusy(work func()) {
 	ctx, stop := context.WithCancel(context.Background())

@@ -1,20 +1,32 @@
-# Debian's SuperTuxKart as it ships. A network namespace keeps it from reaching anything else:
-#   unshare -rn sh -c 'ip link set lo up && loadbot check profile.yaml --repeatable'
+# Debian's SuperTuxKart as it ships: no code is changed, and no script stands between.
+# A network namespace keeps it from reaching anything else:
+#   unshare -rn sh -c 'ip link set lo up && loadbot run profile.yaml'
 driver: exec
 options:
-  command: [./start, "bot{bot}", "--connect-now={address}", --auto-connect, --network-ai=1]
-  server: [./start, server, --lan-server=loadbot, --server-config=server.xml, "--port={port}", --connection-debug]
-  ready_timeout: 3m
+  command: [/usr/games/supertuxkart, --no-graphics, --no-sound, "--connect-now={target}", --auto-connect, --network-ai=1]
+  server: [/usr/games/supertuxkart, --no-graphics, --no-sound, --lan-server=loadbot, "--server-config={home}/server.xml", --connection-debug]
+  home: home
+  vars: {players: 3}   # as many as there are bots
+  joined_when: The server accepted the connection
+  playing_when: Controller action   # the server has had a kart's first input
   patterns:
-    - {match: 'Server received at .* message from', metric: late_inputs}
+    - {match: 'Server received at \d+ message from', metric: late_inputs}
+    - {match: The game is considered finished, metric: races_ended}
+  may_be_zero: [late_inputs, races_ended]
 
 groups:
-  drivers: {bots: 2}
-  # The server ends a race that has only the game's own drivers.
-  idle: {bots: 1, options: {command: [./start, "bot{bot}", "--connect-now={address}", --auto-connect]}}
+  racers: {bots: 2}
+  # The server ends a race that only its AI drives, so one player sits at the start.
+  host:
+    bots: 1
+    scale: false
+    options:
+      command: [/usr/games/supertuxkart, --no-graphics, --no-sound, "--connect-now={target}", --auto-connect]
+
 duration: 40s
 join: {timeout: 30s}
-client: {timeout: 30s}
+client: {timeout: 20s}   # a client is silent while it loads the track
 network: {rtt: 80ms, jitter: 20ms, loss: 2%}
 thresholds:
-  - late_inputs.rate < 1
+  - late_inputs.rate < 5
+  - races_ended.count == 0   # or the figures would be those of the lobby

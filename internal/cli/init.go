@@ -35,28 +35,37 @@ var schemaPointer = regexp.MustCompile(`.*` + regexp.QuoteMeta(schemaFile) + `.*
 func newInitCommand(a *app) *cobra.Command {
 	var driver, kit string
 	cmd := &cobra.Command{
-		Use:   "init [FILE]",
+		Use:   "init [FILE] [-- COMMAND...]",
 		Short: "Write a commented starter profile",
 		Long: `Init writes a starter profile to FILE, or to loadbot.yaml. A name that ends in
 .toml or .json gets that format, and "-" is standard output. It never overwrites.
+
+After "--" may come the command line with which you start your game's client. The
+profile then runs it as the bots, against the server that it names.
 
 Beside FILE it writes loadbot.schema.json, from which editors complete and check
 the keys.
 
 With --kit it writes only a kit: one source file, with which your own client plays
 many bots in a process, reports samples and follows plans. FILE may be a folder.`,
-		Example: `  loadbot init --driver exec
+		Example: `  loadbot init --driver exec -- ./client --headless --connect 127.0.0.1:7777
   loadbot init --kit csharp Assets/Scripts/`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("kit") {
+			var command []string
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, command = args[:dash], args[dash:]
+			}
+			switch {
+			case len(args) > 1:
+				return badInput(errors.New(`name one file, and put "--" before a client's command line`))
+			case len(command) == 0 && cmd.Flags().Changed("kit"):
 				return a.writeKit(cmp.Or(args...), kit)
+			case len(command) > 0 && (kit != "" || driver != "exec" && cmd.Flags().Changed("driver")):
+				return badInput(errors.New("a client's command line is for --driver exec: use that, or leave the command out"))
+			case len(command) > 0:
+				driver = "exec"
 			}
-			path := "loadbot.yaml"
-			if len(args) > 0 {
-				path = args[0]
-			}
-			return a.writeStarter(path, driver)
+			return a.writeStarter(cmp.Or(cmp.Or(args...), "loadbot.yaml"), driver, command)
 		},
 	}
 	cmd.Flags().StringVar(&driver, "driver", starterDrivers[0], "write the starter for the driver `NAME`: arena, or exec for your own programs")
@@ -66,7 +75,7 @@ many bots in a process, reports samples and follows plans. FILE may be a folder.
 	return cmd
 }
 
-func (a *app) writeStarter(path, driver string) error {
+func (a *app) writeStarter(path, driver string, command []string) error {
 	if !slices.Contains(starterDrivers, driver) {
 		return badInput(fmt.Errorf("--driver: there is no starter for %s: %s", units.Quote(driver), units.Suggest(driver, starterDrivers)))
 	}
@@ -77,6 +86,9 @@ func (a *app) writeStarter(path, driver string) error {
 		format = ".yaml"
 	}
 	text, err := starters.ReadFile("starter/" + driver + format)
+	if len(command) > 0 {
+		text, err = new(newClientLine(command, filepath.Dir(path))).profile(format)
+	}
 	if err != nil {
 		return err
 	}
@@ -98,7 +110,7 @@ func (a *app) writeStarter(path, driver string) error {
 		return err
 	}
 	next := "loadbot run"
-	if driver == "exec" {
+	if driver == "exec" && len(command) == 0 {
 		next = "name your programs in it, then loadbot run"
 	}
 	wrote := fmt.Sprintf("Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shell.Word(path), schemaFile, next)

@@ -16,7 +16,12 @@ import (
 )
 
 // retireOut comes before all that may fail, so that an error leaves no earlier verdict in --out.
-func (a *app) retireOut(*cobra.Command, []string) error { return a.inOut(report.Retire) }
+func (a *app) retireOut(*cobra.Command, []string) error {
+	if a.cmd.Name() == "run" {
+		return a.inOut(report.Retire, report.LogNames(a.out)...)
+	}
+	return a.inOut(report.Retire)
+}
 
 // prepareOut makes sure, before any work, that --out can take the command's files, and any others.
 func (a *app) prepareOut(others ...string) error { return a.inOut(report.Prepare, others...) }

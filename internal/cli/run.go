@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/kube"
@@ -85,12 +87,15 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	}
 	options.Profiler, options.Live = session.Profiler(), session.Metrics
 
+	options.Logs = cmp.Or(options.Logs, &run.Logs{})
+	options.Logs.Keep = c.out != "" && runner == nil
+
 	c.announce(test, options)
 	res, runErr := c.playOrPool(ctx, test, runner, options)
 	if res != nil && run.IsFault(runErr) {
 		runErr = nil // The verdict says it.
 	}
-	err = errors.Join(runError(runErr), c.stopProfiling(session))
+	err = errors.Join(runError(runErr), c.saveLogs(options.Logs), c.stopProfiling(session))
 	if res == nil {
 		return err
 	}
@@ -100,6 +105,18 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 		return withExit(exitError, errors.Join(err, verdict))
 	}
 	return verdict
+}
+
+// saveLogs does so even after an error, which they may explain.
+func (c *runCommand) saveLogs(logs *run.Logs) error {
+	var files []report.File
+	for name, text := range logs.Texts {
+		files = append(files, report.Bytes(name+".log", []byte(text)))
+	}
+	if files == nil {
+		return nil
+	}
+	return c.uninterrupted(func() error { return report.Save(filepath.Join(c.out, report.Logs), files...) })
 }
 
 // options reads the flags that say how to run, as against what.

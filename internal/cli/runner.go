@@ -24,7 +24,7 @@ func (a *app) prepareTest(p *profiles.Profile) (*run.Test, error) {
 func (a *app) runOptions() run.Options {
 	options := run.Options{Version: readBuild().Version}
 	if a.verbose {
-		options.PluginLog = a.stderr
+		options.PluginLog, options.Logs = a.stderr, &run.Logs{Show: a.stderr}
 	}
 	return options
 }

@@ -84,7 +84,7 @@ func (s *seat) isPause(stall watchdog.Stall) bool {
 }
 
 func (s *seat) blame(span blame.Span) {
-	if s.stage != playing || span.Until > s.squad.worker.engine.config.Warmup {
+	if s.stage != playing || span.Until > s.figures.WarmupEnd() {
 		s.squad.worker.blame.Add(span, s.number)
 	}
 }
@@ -166,7 +166,7 @@ func (s *seat) closeAccount(dropped bool) {
 
 // countMissing stamps the ticks before a time with when they were due, so that a phase or a window gets its own.
 func (s *seat) countMissing(lost, until time.Duration, cause string) {
-	s.account.counted += min(lost, max(until-s.squad.worker.engine.config.Warmup, 0))
+	s.account.counted += min(lost, max(until-s.figures.WarmupEnd(), 0))
 	step := int(max(missingStep/s.tick, 1))
 	for ticks := int(lost / s.tick); ticks > 0; ticks -= step {
 		s.recorder.CountCause(metric.TicksMissing, until-time.Duration(ticks)*s.tick, cause, min(ticks, step))

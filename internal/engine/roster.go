@@ -15,8 +15,8 @@ import (
 // A Roster says who each bot is. Every answer follows from its fields and the
 // bot's number alone, so all shards and replays agree.
 type Roster struct {
-	Seed                   uint64
-	Duration, Warmup, Tick time.Duration
+	Seed           uint64
+	Duration, Tick time.Duration
 	// MatchSize deals bots to workers and shards by the matchful, even where no match is hosted.
 	MatchSize int
 	// BotsPerServer, above 0, fills the servers one after another, and not in turn.

@@ -205,7 +205,7 @@ func (s *seat) receive(due time.Duration, packet []byte) {
 	s.now = max(s.now, due)
 	if s.bot != nil {
 		s.bot.Receive(s.now, packet)
-		if s.now < s.squad.worker.engine.config.Warmup {
+		if s.now < s.figures.WarmupEnd() {
 			s.excuseWarmup()
 		}
 		s.review()

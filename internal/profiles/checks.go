@@ -55,7 +55,7 @@ func (r *resolver) chooseTransport() {
 		r.conflict(valuesAt(r.root, "clock", "setup"), "the setup's requests take real time, so they cannot be made on the virtual clock: use the real clock, or drop the setup")
 	case len(p.Sources) > 0 && (p.Clock == Virtual || !p.AutoTransport && p.Transport != UDP):
 		r.conflict(valuesAt(r.root, "source", "clock", "transport"), "source names this machine's addresses, so it needs the real clock and the transport udp or auto")
-	case hasTarget && p.Clock == Virtual:
+	case hasTarget && p.Clock == Virtual && len(p.Options.At("server").All()) == 0: // With options.server, it only fixes the port.
 		r.conflict(valuesAt(r.root, "clock", "target"), "a target runs in real time, so it cannot be tested on the virtual clock: use the real clock, or drop the target")
 	case hasTarget && !p.AutoTransport && p.Transport != UDP:
 		r.conflict(valuesAt(r.root, "transport", "target"), "a target is reached over udp, not %s: use the transport auto, or drop the target", p.Transport)

@@ -18,7 +18,9 @@ const defaultGroup = "default"
 type Group struct {
 	Name string `from:"name"`
 	// Bots may be 0, when a profile is scaled down a long way.
-	Bots        int                   `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots."`
+	Bots int `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots."`
+	// Scale is nil unless the profile gives it.
+	Scale       *bool                 `key:"scale" help:"With false, --bots and capacity leave the group as large as it is."`
 	Behaviour   Behaviour             `key:"behaviour" default:"skirmish" help:"What plays the bots: a built-in's name, or a block."`
 	NetworkSpec *config.Value         `key:"network" form:"network" help:"A network's name, a block of link settings, a tc netem line, or the path of a recording."`
 	Data        Data                  `key:"data" help:"A CSV file with a row for each bot: {data.COLUMN}."`

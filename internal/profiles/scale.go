@@ -34,18 +34,41 @@ func (r *resolver) countBots() {
 	}
 }
 
-// scale shares total among the groups in proportion to their sizes.
-func (r *resolver) scale(total int) {
-	groups := r.profile.Groups
-	weights := make([]int, len(groups))
-	for i, g := range groups {
-		weights[i] = g.Bots
-	}
-	for i, n := range apportion(total, weights) {
-		if n == 0 && groups[i].Bots > 0 {
-			r.warn(r.profile.source.total.Pos, "the group %s is left with no bots", units.Quote(groups[i].Name))
+// keepsSize reports whether the group has scale: false.
+func (g *Group) keepsSize() bool { return g.Scale != nil && !*g.Scale }
+
+// FixedBots counts those of the groups that keep their size.
+func (p *Profile) FixedBots() (n int) {
+	for _, g := range p.Groups {
+		if g.keepsSize() {
+			n += g.Bots
 		}
-		groups[i].Bots = n
+	}
+	return n
+}
+
+// scale shares total among the groups in proportion to their sizes, once those that keep their size have theirs.
+func (r *resolver) scale(total int) {
+	p, where := r.profile, r.profile.source.total.Pos
+	var scaled []*Group
+	var weights []int
+	for i := range p.Groups {
+		if g := &p.Groups[i]; !g.keepsSize() {
+			scaled, weights = append(scaled, g), append(weights, g.Bots)
+		}
+	}
+	switch fixed := p.FixedBots(); {
+	case total < fixed:
+		r.Add(where, "", "the groups with scale: false have %s: ask for at least as many", units.Plural(fixed, "bot"))
+	case scaled == nil && total > fixed:
+		r.Add(where, "", "every group has scale: false, so none can take more bots: leave that out of one")
+	case scaled != nil:
+		for i, n := range apportion(total-fixed, weights) {
+			if n == 0 && scaled[i].Bots > 0 {
+				r.warn(where, "the group %s is left with no bots", units.Quote(scaled[i].Name))
+			}
+			scaled[i].Bots = n
+		}
 	}
 }
 

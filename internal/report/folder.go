@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
@@ -13,26 +14,42 @@ import (
 // Previous is the folder, within that of the reports, to which Retire moves them.
 const Previous = "previous"
 
+// Logs is the folder, within that of the reports, of what programs printed.
+const Logs = "logs"
+
+var logName = regexp.MustCompile(`^(bot|server)-\d+(\.file)?\.log$`)
+
+// LogNames lists those that earlier runs left in dir and its Previous. The folder may hold the user's own too.
+func LogNames(dir string) (names []string) {
+	for _, folder := range []string{filepath.Join(dir, Logs), filepath.Join(dir, Previous, Logs)} {
+		entries, _ := os.ReadDir(folder) // There need be none.
+		for _, entry := range entries {
+			if logName.MatchString(entry.Name()) {
+				names = append(names, filepath.Join(Logs, entry.Name()))
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // Retire moves the named files of an earlier run to Previous, in place of those
 // of the run before. If dir has none, Previous stays as it is.
 func Retire(dir string, names ...string) error {
-	present := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+	isPresent := func(name string) bool {
 		info, err := os.Lstat(filepath.Join(dir, name))
-		return err != nil || info.IsDir()
-	})
-	if len(present) == 0 {
+		return err == nil && !info.IsDir()
+	}
+	if !slices.ContainsFunc(names, isPresent) {
 		return nil
 	}
-	previous := filepath.Join(dir, Previous)
-	if err := os.MkdirAll(previous, 0o777); err != nil {
-		return fmt.Errorf("cannot make the folder %s: %w", previous, atomicfile.WithoutPath(err))
-	}
 	for _, name := range names {
-		from, to := filepath.Join(dir, name), filepath.Join(previous, name)
-		if !slices.Contains(present, name) {
+		from, to := filepath.Join(dir, name), filepath.Join(dir, Previous, name)
+		if !isPresent(name) {
 			_ = os.Remove(to) // There is seldom one.
-		} else if err := os.Rename(from, to); err != nil {
-			return fmt.Errorf("cannot move %s to %s: %w", from, previous, atomicfile.WithoutPath(err))
+			continue
+		}
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(from, to)); err != nil {
+			return fmt.Errorf("cannot move %s to %s: %w", from, filepath.Dir(to), atomicfile.WithoutPath(err))
 		}
 	}
 	return nil

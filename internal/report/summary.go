@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -58,7 +59,9 @@ func headline(r *result.Result) []string {
 	if r.Shard != nil {
 		parts[0] = fmt.Sprintf("shard %s of %s", r.Shard, what)
 	}
-	if run.Warmup > 0 {
+	if run.PlayingFrom > run.Warmup {
+		parts = append(parts, fmt.Sprintf("playing from %s", result.Seconds(time.Duration(run.PlayingFrom).Round(100*time.Millisecond))))
+	} else if run.Warmup > 0 {
 		parts = append(parts, fmt.Sprintf("%s of warm-up", run.Warmup))
 	}
 	parts = append(parts, string(run.Clock)+" clock", transportOf(r))

@@ -124,6 +124,7 @@ func (r *Result) add(part *Result) {
 		r.Run.Tick, r.Run.TickLearnt = part.Run.Tick, true
 	}
 	r.Run.Evidence = r.Run.Join(&part.Run.Evidence)
+	r.Run.PlayingFrom, r.Run.Unplayed = max(r.Run.PlayingFrom, part.Run.PlayingFrom), cmp.Or(r.Run.Unplayed, part.Run.Unplayed)
 	r.Run.Elapsed = max(r.Run.Elapsed, part.Run.Elapsed)
 	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)
 	if part.Run.Started.Before(r.Run.Started) {

@@ -85,7 +85,7 @@ func (r *Result) keepLoneReasons(runs []*Result) {
 	for _, run := range runs {
 		counted := map[ReasonKind]bool{BrokenRule: true, Unproven: true, Stopped: true}
 		for _, reason := range run.Reasons {
-			if counted[reason.Kind] || slices.Contains(run.Run.Faults, reason.Text) {
+			if counted[reason.Kind] || slices.Contains(run.Run.Faults, reason.Text) || reason.Text == r.Run.Unplayed {
 				continue
 			}
 			counted[reason.Kind] = true

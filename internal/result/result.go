@@ -100,6 +100,10 @@ type RunInfo struct {
 	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
+	// PlayingFrom is when the last match began, in a run whose warm-up lasts until
+	// then. Unplayed tells of one that never did, which makes the run invalid.
+	PlayingFrom Seconds `json:"playing_from,omitempty"`
+	Unplayed    string  `json:"unplayed,omitempty"`
 	Evidence
 
 	// The rest is filled in from the Spec and the Outcome.

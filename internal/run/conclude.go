@@ -41,6 +41,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		Cost:     meter.CostWith(s.programs),
 	}
 	outcome.Run.Faults = s.faults(played)
+	s.reportKickoffs(&outcome.Run)
 	s.watchers.report(&outcome, s.layout.Rules())
 	outcome.Cost.BotTicks = played.BotTicks
 	if t.lineup.Bubble {

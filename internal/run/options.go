@@ -33,6 +33,7 @@ type Options struct {
 	Live     host.Monitor
 	// PluginLog takes what plugins print.
 	PluginLog io.Writer
+	Logs      *Logs
 
 	plugins *pluginhost.Pool
 }

@@ -106,7 +106,7 @@ func fitProfile(p *profiles.Profile, lineup *participant.Lineup) (*profiles.Prof
 
 func newRoster(p *profiles.Profile, lineup *participant.Lineup) engine.Roster {
 	r := engine.Roster{
-		Seed: p.Seed, Duration: p.Duration, Warmup: p.Warmup, Tick: p.Server.Tick,
+		Seed: p.Seed, Duration: p.Duration, Tick: p.Server.Tick,
 		MatchSize: cmp.Or(lineup.MatchSize, p.Server.MatchSize), BotsPerServer: cmp.Or(lineup.BotsPerServer, p.BotsPerTarget),
 	}
 	for i, g := range p.Groups {

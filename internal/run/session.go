@@ -33,10 +33,11 @@ type session struct {
 	// halt cuts the run short. A cause that is a fault makes it invalid.
 	halt context.CancelCauseFunc
 
-	clock   engine.Stopwatch
-	layout  *record.Layout
-	shared  sharedSamples
-	targets path.Targets
+	clock    engine.Stopwatch
+	layout   *record.Layout
+	shared   sharedSamples
+	targets  path.Targets
+	kickoffs []record.Kickoff
 
 	// The services set the rest.
 	plugins   *pluginhost.Host
@@ -74,7 +75,7 @@ func (t *Test) Run(ctx context.Context, options Options) (*result.Result, error)
 func (t *Test) newSession(options Options) *session {
 	options.Live = host.OrNoMonitor(options.Live)
 	s := &session{test: t, options: options, matches: t.roster.Share(options.Shard.Index, options.Shard.Count)}
-	s.targets.Allows = t.profile.Allows
+	s.targets.Allows, s.kickoffs = t.profile.Allows, t.newKickoffs()
 	return s
 }
 

@@ -111,6 +111,10 @@ type Run struct {
 	// Listen is where a server listens under serve.
 	Listen   string
 	Profiler *probe.Profiler
+	// KickOff says that the match on a server, which may be -1, has begun. It may be called again, and from any goroutine.
+	KickOff func(server int, at time.Duration)
+	// Printed, unless nil, takes each line of a named program, from any goroutine, and does not keep it.
+	Printed func(name string, line []byte, forPeople bool)
 	// Abort ends the run and makes it invalid, from any goroutine.
 	Abort func(error)
 }

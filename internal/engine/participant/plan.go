@@ -55,6 +55,9 @@ type Plan struct {
 	// MatchSize, above 0, is how many bots must share a worker and a shard.
 	MatchSize int
 
+	// PlayingWhen, unless "", is the text at which a game calls Run.KickOff. The warm-up lasts until then.
+	PlayingWhen string
+
 	// Scheduled says that the virtual clock governs programs, through each server's Scheduler.
 	Scheduled bool
 	// Bubble says that the virtual clock is that of a synctest bubble, which the engine takes for the real one.

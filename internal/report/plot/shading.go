@@ -22,7 +22,7 @@ func shadingOf(r *result.Result) shading {
 	for name, phase := range r.Phases {
 		phases = append(phases, result.Span{Name: name, From: time.Duration(phase.From), Until: time.Duration(phase.Until)})
 	}
-	return newShading(r.Run.Warmup, phases, r.Events, r.Run.Elapsed.Float())
+	return newShading(max(r.Run.Warmup, r.Run.PlayingFrom), phases, r.Events, r.Run.Elapsed.Float())
 }
 
 // newShading shades a timeline of so many seconds.

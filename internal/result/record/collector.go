@@ -24,7 +24,7 @@ type Collector struct {
 	// leftOut holds the spans that the figures leave out, in order.
 	leftOut []blame.Interval
 	// groups holds each group's accumulators by segment, made when first written, and then again for what is left out.
-	// The extra, last group is for samples that belong to no bot.
+	// The extra, last group is for samples that belong to no bot. Then all come again, for before a Kickoff.
 	groups   [][]*accumulator
 	targets  []*accumulator
 	timeline timeline
@@ -53,7 +53,7 @@ func (l *Layout) NewCollector() *Collector {
 	c := &Collector{
 		slices: map[sliceKey]*result.Slice{},
 		layout: l, routes: l.routes, timeline: timeline{step: stepFor(l.spec.Duration)},
-		groups: make([][]*accumulator, len(l.spec.Groups)+1), targets: make([]*accumulator, len(l.spec.Targets)),
+		groups: make([][]*accumulator, 2*(len(l.spec.Groups)+1)), targets: make([]*accumulator, len(l.spec.Targets)),
 	}
 	c.shared = c.newRecorder(-1, len(l.spec.Groups), -1)
 	l.mu.Lock()
@@ -86,14 +86,25 @@ func (c *Collector) SharedIn(group string, target int) *Recorder {
 }
 
 func (c *Collector) newRecorder(number, group, target int) *Recorder {
-	if c.groups[group] == nil {
-		c.groups[group] = make([]*accumulator, 2*(len(c.layout.cuts)-1))
+	r := &Recorder{collector: c, kickoff: c.layout.spec.kickoffOf(target), number: int32(number), group: int32(group), targetIndex: -1}
+	if r.kickoff != nil {
+		r.inLobby, r.playFrom = true, forever
 	}
-	r := &Recorder{collector: c, accumulators: c.groups[group], number: int32(number), group: int32(group), targetIndex: -1}
+	r.accumulators = c.accumulatorsOf(group, r.inLobby)
 	if len(c.layout.spec.Targets) > 0 {
 		r.setTarget(target)
 	}
 	return r
+}
+
+func (c *Collector) accumulatorsOf(group int, inLobby bool) []*accumulator {
+	if inLobby {
+		group += len(c.groups) / 2
+	}
+	if c.groups[group] == nil {
+		c.groups[group] = make([]*accumulator, 2*(len(c.layout.cuts)-1))
+	}
+	return c.groups[group]
 }
 
 // seek moves the cursor to at. It reports false if a sample stamped at does
@@ -157,6 +168,10 @@ type Recorder struct {
 	// segments is nil for the shared recorder.
 	segments []botSegment
 	own      botTally
+	// kickoff, unless nil, is what it waits for. Meanwhile it is inLobby, with its samples kept apart, and playFrom is forever.
+	playFrom time.Duration
+	kickoff  *Kickoff
+	inLobby  bool
 	// stays holds those at earlier targets.
 	stays []stay
 
@@ -169,6 +184,9 @@ type Recorder struct {
 // Observe adds a sample to a distribution or a gauge. A distribution clamps one
 // that is negative, not a number or too large, and the result says so.
 func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
+	if at < r.playFrom && !r.admits(id, at) {
+		return
+	}
 	c := r.collector
 	if int(id) >= len(c.routes) {
 		return
@@ -184,7 +202,7 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 	steps, clamped := aggregate.ToSteps(value, route.whole)
 	r.accumulator(w.bin).histogram(route.slot, route.precision).Record(steps, clamped)
 	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
-	if w.measured || route.wholeRun {
+	if r.pastWarmup() || route.wholeRun {
 		if r.target != nil && route.perTarget {
 			r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
 		}
@@ -199,7 +217,7 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
 	r.Observe(id, at, value)
 	c := r.collector
-	if cause == "" || int(id) >= len(c.routes) {
+	if cause == "" || int(id) >= len(c.routes) || at < r.playFrom && !r.admits(id, at) {
 		return
 	}
 	route, w := &c.routes[id], &c.cursor
@@ -209,7 +227,7 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 	m := &c.layout.distributions[route.slot]
 	steps, clamped := aggregate.ToSteps(value, route.whole)
 	r.accumulator(w.bin).observeCause(m, cause, route.precision, steps, clamped)
-	if r.target != nil && route.perTarget && (w.measured || route.wholeRun) {
+	if r.target != nil && route.perTarget && (r.pastWarmup() || route.wholeRun) {
 		r.target.observeCause(m, cause, aggregate.Coarse, steps, clamped)
 	}
 	r.trackSteps(id, at, cause, steps, clamped)
@@ -228,7 +246,7 @@ func (r *Recorder) read(route *route, at time.Duration, value float64) {
 	}
 	add(r.accumulator(c.cursor.segment).rareOf(gauge))
 	add(c.cursor.point.rareOf(gauge))
-	if r.target != nil && c.cursor.measured {
+	if r.target != nil && r.pastWarmup() {
 		add(r.target.rareOf(gauge))
 	}
 	r.track(gauge.ID, at, "", 1, add)
@@ -239,6 +257,9 @@ func (r *Recorder) Count(id metric.ID, at time.Duration, n int) { r.CountCause(i
 
 // CountCause adds n to a counter and to one of its causes.
 func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	if at < r.playFrom && !r.admits(id, at) {
+		return
+	}
 	c := r.collector
 	if int(id) >= len(c.routes) || n <= 0 {
 		return
@@ -253,7 +274,7 @@ func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n in
 	if id == metric.Corrections && r.segments != nil {
 		r.segments[w.segment].corrections += count
 	}
-	if w.measured || route.wholeRun {
+	if r.pastWarmup() || route.wholeRun {
 		if r.target != nil {
 			r.target.counts[route.slot] += count
 		}
@@ -273,7 +294,7 @@ func (r *Recorder) countRare(route *route, at time.Duration, cause string, n int
 	}
 	r.track(counter.ID, at, cause, n, func(*result.Metric) {})
 	r.accumulator(w.bin).countCause(counter, cause, n)
-	if r.target != nil && (w.measured || route.wholeRun) {
+	if r.target != nil && (r.pastWarmup() || route.wholeRun) {
 		r.target.countCause(counter, cause, n)
 	}
 }
@@ -306,6 +327,9 @@ func (r *Recorder) changeConnected(at time.Duration, by int32) {
 
 // credit shares out the connected time up to until among segments and points.
 func (r *Recorder) credit(until time.Duration) {
+	if r.playFrom == forever {
+		r.heedKickoff(until)
+	}
 	c, w := r.collector, &r.collector.cursor
 	for at := r.since; r.connected > 0 && at <= until && c.seek(at, false); at = w.until {
 		if at > r.since && at == c.layout.cuts[w.segment] {
@@ -322,7 +346,7 @@ func (r *Recorder) credit(until time.Duration) {
 		if r.segments != nil {
 			r.segments[w.segment].micros += micros
 		}
-		if r.target != nil && w.measured {
+		if r.target != nil && r.pastWarmup() {
 			r.target.botMicros += micros
 		}
 	}

@@ -168,7 +168,8 @@ func (l *Layout) blankGroups() map[string]*result.Figures {
 
 // gatherAccumulators adds each of c's accumulators to every set of figures that covers it.
 func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
-	for group, accumulators := range c.groups {
+	for i, accumulators := range c.groups {
+		group, inLobby := i%(len(c.groups)/2), i >= len(c.groups)/2
 		for bin, s := range accumulators {
 			if s == nil {
 				continue
@@ -179,7 +180,7 @@ func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 				if !overall && l.cuts[segment] == span.From {
 					f.BotsAtStart += s.botsAtStart
 				}
-				switch within := l.within(segment, span); {
+				switch within := l.within(segment, span) && !(inLobby && overall); {
 				case within && leftOut:
 					f.LeftOut = cmp.Or(f.LeftOut, &result.Figures{Metrics: result.Metrics{}})
 					f.LeftOut.BotMicroseconds += s.botMicros

@@ -34,6 +34,8 @@ type Spec struct {
 	// Steps names those of the setup.
 	Steps  []string
 	Warmup time.Duration
+	// Kickoffs makes the warm-up last until the match begins. It holds none, one for the whole run, or one for each target.
+	Kickoffs []Kickoff
 	// Duration is 0 for a run that lasts until it is stopped.
 	Duration time.Duration
 	// Tick gives a meaning to "4 ticks" in a rule.

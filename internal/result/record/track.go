@@ -84,6 +84,9 @@ func (r *Recorder) sliceOf(t *track, at time.Duration) *result.Slice {
 	if t.group >= 0 && t.group != r.group || t.target >= 0 && t.target != r.targetIndex || result.Seconds(at) >= t.series.Until {
 		return nil
 	}
+	if r.inLobby && t.rule.Figure.Phase == "" && !r.collector.routes[t.measured.ID].wholeRun {
+		return nil
+	}
 	key, pending := sliceKey{t, t.series.SliceAt(at)}, r.collector.slices
 	if pending[key] == nil {
 		pending[key] = &result.Slice{}

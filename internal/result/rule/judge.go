@@ -37,6 +37,9 @@ func judge(r, calm *result.Result, rules []Rule) {
 	judgeLateness(r, calm)
 	judged := r.Shard == nil && (r.Run.Duration > 0 || len(rules) > 0)
 	if judged {
+		if r.Run.Unplayed != "" {
+			r.Because(result.NoSamples, "%s", r.Run.Unplayed)
+		}
 		judgeLostBots(r, rules)
 		judgeRules(r, rules)
 		judgeMissingTicks(r, calm, rules)

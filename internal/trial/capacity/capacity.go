@@ -20,6 +20,8 @@ type Request struct {
 	// Figures are kept from each run.
 	Figures        []result.Figure
 	Start, Ceiling int
+	// Fixed counts the bots that every run has, beside at least one more.
+	Fixed int
 	// Resolution ends the search when a count this share above the best has not passed.
 	Resolution float64
 	// Repeat says that a run may end otherwise a second time, as on the real clock.
@@ -42,7 +44,7 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		r.Columns = append(r.Columns, finding.ColumnOf(f))
 	}
 	request.witness = new(trial.Witness)
-	s := search{start: request.Start, ceiling: request.Ceiling, resolution: request.Resolution}
+	s := search{start: request.Start, floor: request.Fixed, ceiling: request.Ceiling, resolution: request.Resolution}
 	for bots, more := s.next(); more; bots, more = s.next() {
 		step, err := request.step(ctx, bots)
 		if step.Verdict != "" {

@@ -83,6 +83,18 @@ func TestAPatternIsProvedByAMatchAtAnyCount(t *testing.T) {
 	}
 }
 
+func TestNoCountIsTriedThatTheFixedGroupsFill(t *testing.T) {
+	s := search{start: 12, ceiling: 99, floor: 8}
+	var tried []int
+	for bots, more := s.next(); more; bots, more = s.next() {
+		tried = append(tried, bots)
+		s.record(bots, false)
+	}
+	if want := []int{12, 10, 9}; !slices.Equal(tried, want) {
+		t.Errorf("tried %v, want %v", tried, want)
+	}
+}
+
 func TestSaysWhatGaveOut(t *testing.T) {
 	above := func(limit int, r fakerun.Run, err error) machine {
 		return func(bots, _ int) (fakerun.Run, error) {

@@ -19,7 +19,10 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 		return request, nil, fmt.Errorf("bots join until %s, but a run ends at %s, so no step would carry its whole count: lengthen --duration, or shorten join.over",
 			units.FormatDuration(joined), units.FormatDuration(p.Duration))
 	}
-	request = Request{Start: p.Bots(), Ceiling: maxBots, Repeat: p.Clock == profiles.Real}
+	if fixed := p.FixedBots(); fixed == p.Bots() || fixed >= maxBots {
+		return request, nil, fmt.Errorf("the groups with scale: false have %s, and there must be more to search: give another group some, or raise --max-bots", units.Plural(fixed, "bot"))
+	}
+	request = Request{Start: p.Bots(), Fixed: p.FixedBots(), Ceiling: maxBots, Repeat: p.Clock == profiles.Real}
 	if seats := p.BotsPerTarget * len(p.Targets); 0 < seats && seats < maxBots {
 		request.Ceiling = seats
 		notes = append(notes, fmt.Sprintf("with this bots_per_target, the targets hold %s bots at most", units.Number(float64(seats))))

@@ -3,7 +3,9 @@ package capacity
 // A search doubles the bot count until a step does not pass, then bisects.
 type search struct {
 	start, ceiling int
-	resolution     float64
+	// floor is a count at or below which nothing is tried.
+	floor      int
+	resolution float64
 	// passed < refused, once there is one. Both are 0 until then.
 	passed, refused int
 }
@@ -18,8 +20,9 @@ func (s *search) next() (bots int, ok bool) {
 	case s.refused == 0:
 		return min(2*s.passed, s.ceiling), true
 	}
-	gap := s.refused - s.passed
-	return s.passed + gap/2, float64(gap) > max(1, s.resolution*float64(s.passed))
+	low := max(s.passed, s.floor)
+	gap := s.refused - low
+	return low + gap/2, float64(gap) > max(1, s.resolution*float64(s.passed))
 }
 
 func (s *search) record(bots int, pass bool) {

@@ -147,7 +147,8 @@ func (f *failure) varies(name string) bool {
 
 func (f *failure) withFewerBots() (all []scenario) {
 	s := f.scenario
-	for s.bots = 1; s.bots < f.hunt.base.Bots() && !f.varies("bots"); s.bots *= 2 {
+	for fixed, more := f.hunt.base.FixedBots(), 1; fixed+more < f.hunt.base.Bots() && !f.varies("bots"); more *= 2 {
+		s.bots = fixed + more
 		all = append(all, s)
 	}
 	return all
