@@ -49,7 +49,7 @@ func TestHuntSaysWhatItCouldNotFind(t *testing.T) {
 		code        int
 	}{
 		{"--threshold rtt.max<9s --within loss=0..1%", "may still lie between", 0},
-		{"--threshold rtt.max<9s", "raise --runs", exitInvalid},
+		{"--threshold rtt.max<9s", "or narrow --within", exitInvalid},
 		{"--threshold rtt.max<1us", "fails as it is", exitFail},
 		{"", "nothing to break", exitBadInput},
 	} {
