@@ -70,7 +70,7 @@ func TestSamplesOfClientsAndServerFeedTheResult(t *testing.T) {
 func TestARuleOnACounterThatIsNotPrintedDuringTheRunProvesNothing(t *testing.T) {
 	r := runBrief(t, script("command", `say {"metric": "resyncs", "value": 0}`, "join", "linger", `say {"metric": "corrections", "value": 100}`),
 		"options.metrics=[rtt, resyncs, corrections]", "thresholds=[resyncs.count < 1, corrections.count < 1]")
-	if r.Verdict != result.Invalid || len(r.Reasons) != 1 || !strings.Contains(r.Reasons[0].Text, "nothing reported corrections") {
+	if r.Verdict != result.Invalid || !r.Thresholds[0].Pass || !strings.Contains(r.Thresholds[1].Doubt, "nothing reported corrections") {
 		t.Errorf("the verdict is %s, for %q", r.Verdict, r.Reasons)
 	}
 }
