@@ -190,3 +190,19 @@ func TestFlowsShareTheLinksAndEndWithTheLife(t *testing.T) {
 		t.Errorf("after the life, idle is %t and the packets were %v", r.path.Idle(), packets)
 	}
 }
+
+func TestADatagramOnAFlowAllocatesNothing(t *testing.T) {
+	r := newRig(t, "{rtt: 80ms}")
+	flow, err := r.path.OpenFlow(0, At(r.socket.Addr()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	packet := []byte("ping")
+	allocs := testing.AllocsPerRun(100, func() {
+		flow.Send(r.now, packet)
+		r.drain()
+	})
+	if allocs != 0 || r.echoes == 0 {
+		t.Errorf("%v allocations a round trip, with %d echoes", allocs, r.echoes)
+	}
+}
