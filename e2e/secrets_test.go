@@ -218,7 +218,11 @@ func wantNoLeak(t *testing.T, trials []trial) {
 			p.says(c.shows)
 			p.wantNoSecret()
 			out := filepath.Join(p.cmd.Dir, "out")
-			if name == "run" && strings.HasSuffix(command, "--out out") {
+			if command == "run --verbose --out out" {
+				log, err := os.ReadFile(filepath.Join(out, "logs", "server-0.log"))
+				if !strings.Contains(string(log), "lost ***") {
+					t.Errorf("the server's log does not show that it spoke (%v)", err)
+				}
 				for _, reader := range []string{"report --verbose --out again", "compare --out again " + out, "explain"} {
 					startUnder(t, wrapper, reader, out).wait(0, 2, exitInvalid, exitFail).wantNoSecret()
 				}

@@ -87,7 +87,12 @@ func (a *app) writeStarter(path, driver string, command []string) error {
 	}
 	text, err := starters.ReadFile("starter/" + driver + format)
 	if len(command) > 0 {
-		text, err = new(newClientLine(command, filepath.Dir(path))).profile(format)
+		line, variables := newClientLine(command, filepath.Dir(path)), []string(nil)
+		line.Command, variables = profiles.CommandWithoutSecrets(line.Command)
+		for _, name := range variables {
+			a.warnf("profiles are committed, so a secret was left out: set the variable %s to it", name)
+		}
+		text, err = line.profile(format)
 	}
 	if err != nil {
 		return err

@@ -39,6 +39,20 @@ func hideSecrets(root *config.Value) (*config.Value, *hider) {
 	return h.group(root, ""), h
 }
 
+// CommandWithoutSecrets gives the words of options.command as a profile should
+// have them, and the variables that stand in them.
+func CommandWithoutSecrets(command []string) (words, variables []string) {
+	list := &config.Value{Kind: config.List, Key: "command"}
+	for _, word := range command {
+		list.Items = append(list.Items, config.Text(word))
+	}
+	hidden, found := hideSecrets(config.Block(config.Block(list).As("options")))
+	for _, item := range hidden.At("options.command").Items {
+		words = append(words, item.Text)
+	}
+	return words, slices.Sorted(maps.Keys(found.values))
+}
+
 // group hides the secrets of a group or of the whole profile. It looks only at
 // the keys whose contents are not ours, so a phase may be called "key".
 func (h *hider) group(v *config.Value, path string) *config.Value {
