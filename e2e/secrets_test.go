@@ -128,7 +128,9 @@ func parrot(role, dir string, args []string) {
 	fmt.Printf(`{"metric": %q}`+"\n", lines[0]) // which is rejected, and quoted
 	seed, _ := strconv.ParseUint(os.Getenv("LOADBOT_BOT"), 10, 64)
 	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
-	fmt.Fprintln(os.Stderr, strings.Join(lines, "\n"))
+	// A name tells where a secret begins, but only its value tells where it ends.
+	awkward := slices.DeleteFunc(strings.Split(string(known), "\n"), func(secret string) bool { return !strings.ContainsAny(secret, " &'") })
+	fmt.Fprintln(os.Stderr, strings.Join(lines, "\n")+"\npassword="+awkward[0])
 	if role == "server" {
 		time.Sleep(testTimeout)
 	}

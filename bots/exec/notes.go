@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/base/child"
-	"github.com/loadbot-project/loadbot/internal/base/secret"
 )
 
 // notes keeps the first example of each of a few kinds of trouble.
@@ -41,11 +40,9 @@ func (n *notes) all() []string {
 	return slices.Clone(n.texts)
 }
 
-// indented quotes a program's lines. The run masks the secrets that it knows, and this those that only their names give away.
 func indented(lines []string) (text string) {
-	var none secret.Set
 	for _, line := range lines {
-		text += "\n    " + child.Excerpt(none.Mask(line))
+		text += "\n    " + child.Excerpt(line)
 	}
 	return text
 }
