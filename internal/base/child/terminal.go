@@ -2,7 +2,7 @@ package child
 
 import "io"
 
-// A Terminal, as a command's Stdout, gives the program a raw terminal in place
+// A Terminal is a command's Stdout that gives the program a raw terminal in place
 // of a pipe. Most programs hold back what they print to a pipe, and hand a
 // terminal each line at once.
 type Terminal struct {

@@ -180,7 +180,7 @@ func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 				if !overall && l.cuts[segment] == span.From {
 					f.BotsAtStart += s.botsAtStart
 				}
-				switch within := l.within(segment, span) && !(inLobby && overall); {
+				switch within := l.within(segment, span) && (!inLobby || !overall); {
 				case within && leftOut:
 					f.LeftOut = cmp.Or(f.LeftOut, &result.Figures{Metrics: result.Metrics{}})
 					f.LeftOut.BotMicroseconds += s.botMicros
