@@ -230,6 +230,20 @@ linters:
           files: ["${base-path}/bots/exec/**", "!$test"]
           allow:
             - github.com/loadbot-project/loadbot/bots/exec
+            - github.com/loadbot-project/loadbot/bots/internal/declare
+            - github.com/loadbot-project/loadbot/internal/engine/participant
+            - github.com/loadbot-project/loadbot/internal/path
+            - github.com/loadbot-project/loadbot/internal/config
+            - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/internal/base
+            - github.com/loadbot-project/loadbot/internal/result$
+          deny: *ours
+        script:
+          list-mode: lax
+          files: ["${base-path}/bots/script/**", "${base-path}/bots/internal/declare/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/bots$
+            - github.com/loadbot-project/loadbot/bots/internal/declare
             - github.com/loadbot-project/loadbot/internal/engine/participant
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/internal/config

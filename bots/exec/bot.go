@@ -91,7 +91,7 @@ func (b *bot) Advance(now time.Duration) {
 		}
 	}
 	if now >= b.pulseAt {
-		b.pulseAt = now + b.game.options.Schema.tick()
+		b.pulseAt = now + b.game.options.Schema.Tick()
 		if w := b.client.watch; w != nil {
 			w.pulse(now, b.link.Target())
 		}
@@ -214,7 +214,7 @@ func (b *bot) plan(now time.Duration, newest *play.View) {
 	}
 	if b.view != nil && b.answerAt == driver.Never {
 		b.answerAt = now + play.PlanDelay
-		b.view.Time, b.view.Start, b.view.Tick = now, b.answerAt, b.game.options.Schema.tick()
+		b.view.Time, b.view.Start, b.view.Tick = now, b.answerAt, b.game.options.Schema.Tick()
 		b.config.Planner.Ask(b.view)
 		b.view = nil
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
+	"github.com/loadbot-project/loadbot/bots/internal/declare"
 )
 
 // inputLinesPerBot may wait behind a full pipe; later ones are dropped.
@@ -213,7 +214,7 @@ func (c *client) message(r record) *rejection {
 }
 
 func (c *client) takeView(r record) *rejection {
-	view, bot, err := parseView(r.View, &c.game.schema)
+	view, bot, err := declare.ParseView(r.View, &c.game.schema)
 	if err != nil {
 		return &rejection{causeBadView, err.Error()}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/bots/internal/declare"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -91,8 +92,12 @@ func (g *game) findings() participant.Findings {
 	}
 	notes := g.notes.all()
 	// Clients that never got into the game had nothing to report.
-	if len(e.Unmeasured) > 0 && (len(g.groups) == 0 || g.anyProgram(joinedFact)) {
-		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(e.Unmeasured, ", ")))
+	silent := e.Unmeasured
+	if len(g.groups) == 0 {
+		silent = e.Unmatched // Another driver's bots may report the rest.
+	}
+	if len(silent) > 0 && (len(g.groups) == 0 || g.anyProgram(joinedFact)) {
+		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(silent, ", ")))
 	}
 	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e), Links: g.links()}
 }
@@ -144,7 +149,7 @@ func (g *game) checkMayBeZero() error {
 	for _, name := range g.options.MayBeZero {
 		if g.catalogue.byName[name] == nil {
 			return fmt.Errorf("options.may_be_zero: no pattern is for %s: name a pattern's metric%s",
-				units.Quote(name), orNearest(name, slices.Sorted(maps.Keys(g.catalogue.byName))))
+				units.Quote(name), declare.OrNearest(name, slices.Sorted(maps.Keys(g.catalogue.byName))))
 		}
 	}
 	return nil

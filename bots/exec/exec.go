@@ -34,7 +34,7 @@ func (execDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 	if g.protocol, err = findProtocol(opts.Protocol); err != nil {
 		return nil, err
 	}
-	if g.schema, err = opts.Schema.check(); err != nil {
+	if g.schema, err = opts.Schema.Check(Driver.Name()); err != nil {
 		return nil, err
 	}
 	if err := g.catalogue.declare(opts.Metrics, opts.CustomMetrics); err != nil {
@@ -51,7 +51,7 @@ func (execDriver) Prepare(settings driver.Settings) (driver.Game, error) {
 			return nil, err
 		}
 	}
-	if err := errors.Join(g.checkLogs(), g.catalogue.checkBases(), g.checkMayBeZero()); err != nil {
+	if err := errors.Join(g.checkLogs(), g.catalogue.CheckBases(), g.checkMayBeZero()); err != nil {
 		return nil, err
 	}
 	resolved := &participant.Game{

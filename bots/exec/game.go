@@ -53,7 +53,7 @@ type session struct {
 
 func (g *game) Schema() play.Schema { return g.schema }
 
-func (g *game) Metrics() metric.Set { return g.catalogue.set }
+func (g *game) Metrics() metric.Set { return g.catalogue.Set }
 
 func (*game) NewBot(driver.BotConfig) driver.Bot {
 	panic("exec: a game of programs cannot be wrapped, which would hide its bots' paths from it")
@@ -103,7 +103,7 @@ func (g *game) Fit(plan *participant.Plan) error {
 		}
 	}
 	plan.PlayingWhen = cmp.Or(plan.PlayingWhen, g.options.PlayingWhen)
-	plan.Unproven = append(plan.Unproven, g.catalogue.set.Standard...)
+	plan.Unproven = append(plan.Unproven, g.catalogue.Set.Standard...)
 	return plan.NeedUDP()
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/loadbot-project/loadbot/bots/internal/declare"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/child"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -101,13 +102,14 @@ func (c *catalogue) compilePattern(o patternOptions) (p pattern, err error) {
 func (c *catalogue) declareFor(name string, hasValue bool) (_ *declared, err error) {
 	switch {
 	case c.byName[name] != nil:
-	case slices.Contains(standardNames, name):
-		err = c.declareStandard(name)
+	case declare.IsStandard(name):
+		err = c.AddStandard(name)
 	case hasValue:
-		err = c.declareCustom(name, customMetric{Kind: string(metric.Distribution)})
+		err = c.AddCustom(name, declare.Custom{Kind: string(metric.Distribution)})
 	default:
-		err = c.declareCustom(name, customMetric{Kind: string(metric.Counter)})
+		err = c.AddCustom(name, declare.Custom{Kind: string(metric.Counter)})
 	}
+	c.index()
 	return c.byName[name], err
 }
 

@@ -37,7 +37,7 @@ func (g servers) Fit(plan *participant.Plan) error {
 	plan.PlayingWhen = cmp.Or(plan.PlayingWhen, g.options.PlayingWhen)
 	plan.Commands = append(plan.Commands, command)
 	plan.ServerNames, plan.ServerMetrics, plan.ServersRecord = serverNames(plan), []metric.ID{metric.ServerCPU, metric.ServerMemory}, true
-	plan.Unproven = append(plan.Unproven, g.catalogue.set.Standard...)
+	plan.Unproven = append(plan.Unproven, g.catalogue.Set.Standard...)
 	return plan.NeedUDP()
 }
 

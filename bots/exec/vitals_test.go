@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/bots/internal/declare"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
@@ -51,7 +52,7 @@ func (s story) play(t *testing.T) string {
 	}
 	bench, way := newBench(t, bots), &fakeLink{}
 	g := bench.game
-	g.groups, g.options.Schema = []*group{bench.group}, defaultSchema()
+	g.groups, g.options.Schema = []*group{bench.group}, declare.DefaultSchema()
 	g.realtime = &realtimeRunner{ctx: t.Context()}
 	g.run.Find = func(context.Context, string) (*path.Target, error) { return nil, path.ErrNotAllowed }
 	if !s.noTarget {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestWebRTC(t *testing.T) {
-	dir, npm := installExample(t, "webrtc")
+	dir, npm := drivertest.InstallExample(t, "webrtc")
 	profile := filepath.Join(dir, "profile.yaml")
 	t.Run("passes its type check and its linter", func(t *testing.T) {
 		if err := npm("run", "check"); err != nil {

@@ -28,7 +28,7 @@ var starters embed.FS
 const schemaFile = "loadbot.schema.json"
 
 // starterDrivers has the default first.
-var starterDrivers = []string{"arena", "exec"}
+var starterDrivers = []string{"arena", "exec", "script"}
 
 var schemaPointer = regexp.MustCompile(`.*` + regexp.QuoteMeta(schemaFile) + `.*\n+`)
 
@@ -44,7 +44,7 @@ After "--" may come the command line with which you start your game's client. Th
 profile then runs it as the bots, against the server that it names.
 
 Beside FILE it writes loadbot.schema.json, from which editors complete and check
-the keys.
+the keys. For --driver script it also writes bot.ts, and its types in loadbot.d.ts.
 
 With --kit it writes only a kit: one source file, with which your own client plays
 many bots in a process, reports samples and follows plans. FILE may be a folder.`,
@@ -68,7 +68,7 @@ many bots in a process, reports samples and follows plans. FILE may be a folder.
 			return a.writeStarter(cmp.Or(cmp.Or(args...), "loadbot.yaml"), driver, command)
 		},
 	}
-	cmd.Flags().StringVar(&driver, "driver", starterDrivers[0], "write the starter for the driver `NAME`: arena, or exec for your own programs")
+	cmd.Flags().StringVar(&driver, "driver", starterDrivers[0], "write the starter for the driver `NAME`: arena, exec for your own programs, or script")
 	_ = cmd.RegisterFlagCompletionFunc("driver", cobra.FixedCompletions(starterDrivers, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	cmd.Flags().StringVar(&kit, "kit", "", "write only the kit for `LANGUAGE`: csharp, godot or js")
 	_ = cmd.RegisterFlagCompletionFunc("kit", cobra.FixedCompletions(kitNames, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
@@ -110,6 +110,9 @@ func (a *app) writeStarter(path, driver string, command []string) error {
 			return err
 		}
 		a.provideSchema(schema)
+		if driver == "script" {
+			return a.provideScript(filepath.Dir(path))
+		}
 		return nil
 	}); err != nil {
 		return err
@@ -117,6 +120,9 @@ func (a *app) writeStarter(path, driver string, command []string) error {
 	next := "loadbot run"
 	if driver == "exec" && len(command) == 0 {
 		next = "name your programs in it, then loadbot run"
+	}
+	if driver == "script" {
+		next = "name your server in it and speak its protocol in bot.ts, then loadbot run"
 	}
 	wrote := fmt.Sprintf("Wrote %s, with %s for editors.\nNext: %s %[1]s\n", shell.Word(path), schemaFile, next)
 	return a.print(map[string]string{"file": path, "schema": schema}, wrote)
@@ -133,6 +139,25 @@ func (a *app) provideSchema(path string) {
 	case !bytes.Equal(present, schema):
 		a.warnf("%s is not this version's schema, and is left as it is: renew it with: loadbot schema > %[1]s", shell.Word(path))
 	}
+}
+
+// provideScript keeps the files that are there.
+func (a *app) provideScript(dir string) error {
+	for _, name := range []string{"bot.ts", "loadbot.d.ts"} {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			a.warnf("%s already exists, and is left as it is", shell.Word(path))
+			continue
+		}
+		text, err := starters.ReadFile("starter/" + name)
+		if err == nil {
+			err = createFile(path, text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // createFile writes a new file whole, or leaves nothing behind.

@@ -65,6 +65,11 @@ func (s *Streams) server(to *Target) *relay.Server {
 // It may be called from any goroutine, and fails once the life has ended.
 func (s *Streams) Dial(to *Target) (net.Conn, error) { return s.link.Dial(s.server(to)) }
 
+// Attach is Dial for a bot on the path's own goroutine.
+func (s *Streams) Attach(client *transport.LocalStream, to *Target) {
+	s.link.Attach(client, s.server(to))
+}
+
 // Listen takes connections of the bot's own program at an address, which it returns
 // with its port. They go to the path's target if to is nil.
 func (s *Streams) Listen(at netip.AddrPort, to *Target) (netip.AddrPort, error) {

@@ -1,5 +1,5 @@
 // Package skate is a game for tests of the whole client. Its physics are in
-// floating point, and its snapshots round them to 32 bits.
+// floating point, and its snapshots round them to 32 bits. It is the game of examples/script.
 package skate
 
 import (
@@ -63,8 +63,9 @@ func step(s state, push int8) state {
 
 // A snapshot's Waited is in whole milliseconds, and -1 for a guess.
 type snapshot struct {
-	Ack, Queued, Repeated, Waited, Shoved int32
-	X, V                                  float32
+	Ack, Queued, Repeated, Waited int32
+	X, V                          float32
+	Shoved                        int32
 }
 
 var order = binary.LittleEndian

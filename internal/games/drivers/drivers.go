@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots/arena"
 	"github.com/loadbot-project/loadbot/bots/exec"
+	"github.com/loadbot-project/loadbot/bots/script"
 	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -17,9 +18,9 @@ import (
 	"github.com/loadbot-project/loadbot/server"
 )
 
-// Shipped returns arena, teeworlds and exec.
+// Shipped returns arena, teeworlds, exec and script.
 func Shipped() []driver.Driver {
-	return []driver.Driver{arenaDriver{}, teeworlds.Driver, exec.Driver}
+	return []driver.Driver{arenaDriver{}, teeworlds.Driver, exec.Driver, script.Driver}
 }
 
 type arenaDriver struct{}

@@ -114,6 +114,12 @@ func (l *Link) Dial(to *Server) (net.Conn, error) {
 	return client, nil
 }
 
+// Attach is Dial for a client on the relay's own goroutine.
+func (l *Link) Attach(client *transport.LocalStream, to *Server) {
+	l.relay.poller.Attach(client)
+	l.relay.poller.Post(func() { l.add(client, to) })
+}
+
 func (l *Link) add(client transport.Stream, to *Server) {
 	if l.closed || len(l.conns) == connsMax {
 		client.Close(true)

@@ -8,7 +8,7 @@ import (
 )
 
 // Drivers are those that ship. Until their package is imported, each only says so.
-var Drivers = []driver.Driver{missing("arena"), missing("teeworlds"), missing("exec")}
+var Drivers = []driver.Driver{missing("arena"), missing("teeworlds"), missing("exec"), missing("script")}
 
 type missing string
 

@@ -1,4 +1,4 @@
-package exec
+package declare
 
 import (
 	"errors"
@@ -14,7 +14,8 @@ import (
 // maxNames is the most that a set of buttons or events can hold.
 const maxNames = 32
 
-type schemaOptions struct {
+// A Schema is options.schema.
+type Schema struct {
 	TickRate   float64  `key:"tick_rate" help:"ticks a second, in which the steps of plans are counted"`
 	Dimensions []string `key:"dimensions" help:"the axes along which things move: x and y span the ground, and z points up"`
 	Buttons    []string `key:"buttons" help:"the buttons that plans may press, such as fire and jump"`
@@ -23,14 +24,17 @@ type schemaOptions struct {
 	Kinds      []string `key:"kinds" help:"the sorts of entity; one that names none is of the first"`
 }
 
-func defaultSchema() schemaOptions {
-	return schemaOptions{TickRate: 60, Dimensions: []string{"x", "y"}, Kinds: []string{"player"}}
+// DefaultSchema is a plane with players on it.
+func DefaultSchema() Schema {
+	return Schema{TickRate: 60, Dimensions: []string{"x", "y"}, Kinds: []string{"player"}}
 }
 
-func (o schemaOptions) tick() time.Duration { return time.Duration(float64(time.Second) / o.TickRate) }
+// Tick is the length of the ticks that steps are counted in.
+func (o Schema) Tick() time.Duration { return time.Duration(float64(time.Second) / o.TickRate) }
 
-func (o schemaOptions) check() (play.Schema, error) {
-	schema := play.Schema{Game: Driver.Name(), Buttons: o.Buttons, Stats: o.Stats, Events: o.Events, Kinds: o.Kinds}
+// Check returns the schema of the named driver's game.
+func (o Schema) Check(driver string) (play.Schema, error) {
+	schema := play.Schema{Game: driver, Buttons: o.Buttons, Stats: o.Stats, Events: o.Events, Kinds: o.Kinds}
 	axes := map[string]*bool{"x": &schema.Dimensions.X, "y": &schema.Dimensions.Y, "z": &schema.Dimensions.Z}
 	for _, name := range o.Dimensions {
 		axis := axes[strings.ToLower(name)]
@@ -73,8 +77,8 @@ func indexOf(name, key string, names []string) (int, error) {
 	return i, nil
 }
 
-// namesIn lists the names whose bits are in set.
-func namesIn(set uint32, names []string) []string {
+// NamesIn lists the names whose bits are in set.
+func NamesIn(set uint32, names []string) []string {
 	in := []string{}
 	for i, name := range names {
 		if set&(1<<i) != 0 {
