@@ -31,13 +31,13 @@ func buildC(tb testing.TB) string {
 
 func TestTheCExample(t *testing.T) {
 	profile := buildC(t)
-	// The verdict itself may be invalid on a busy machine, so the tests look at its grounds.
+	// The verdict itself may be invalid on a busy machine, so a test that is not Undisturbed looks at its grounds.
 	play := func(tb testing.TB, passes bool, settings ...string) drivertest.Result {
 		tb.Helper()
 		r := drivertest.Run(tb, Driver, profile, append(settings, "duration=3s")...)
 		r.Want("bots_joined.count", 24, 24)
 		r.Want("samples_rejected.count", 0, 0)
-		if r.Has(result.BrokenRule) == passes || r.Has(result.LostBots, result.NoSamples, result.Fault) {
+		if r.Has(result.BrokenRule) == passes || r.Has(result.LostBots, result.NoSamples, result.Unproven, result.Fault) {
 			tb.Errorf("the verdict is %s: %v", r.Verdict, r.Reasons)
 		}
 		return r
@@ -45,7 +45,11 @@ func TestTheCExample(t *testing.T) {
 
 	t.Run("a perfect network passes", func(t *testing.T) {
 		testenv.Undisturbed(t, func(t *testenv.Attempt) {
-			play(t, true).Want("corrections.rate", 0, 0.5)
+			r := play(t, true)
+			r.Want("corrections.rate", 0, 0.5)
+			if r.Verdict != result.Pass {
+				t.Errorf("the verdict is %s: %v", r.Verdict, r.Reasons)
+			}
 		})
 	})
 	t.Run("a lossy one breaks the threshold", func(t *testing.T) {

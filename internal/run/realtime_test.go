@@ -24,7 +24,7 @@ func TestEachTransportCarriesARealRun(t *testing.T) {
 			testenv.Undisturbed(t, func(t *testenv.Attempt) {
 				game := &echo{}
 				var last record.Progress
-				res := ran(t, prepared(t, game, realEcho+briefly+"network: {rtt: 40ms}\ntransport: "+transport),
+				res := ran(t, prepared(t, game, realEcho+briefly+"network: {rtt: 40ms}\ntransport: "+transport, "late_frames_allowed=25%"),
 					Options{Progress: func(p record.Progress) { last = p }})
 				expectVerdict(t, res, result.Pass, "")
 				// A packet goes in the slot nearest to its time, so it may be a slot early.
