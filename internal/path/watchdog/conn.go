@@ -73,16 +73,16 @@ func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 		return
 	}
 	c.readAnswer(at, data)
-	w.measure(&w.sides[d].gaps, gapMetrics[d], at)
 	if c.status < 400 {
 		w.streams.refusal = 0
-		w.spoke(d, at)
-	} else {
-		if w.streams.refusal == 0 {
-			w.streams.refusedAt = at
-		}
-		w.streams.refusal = c.status
+		w.Sent(d, at)
+		return
 	}
+	w.measure(&w.sides[d].gaps, gapMetrics[d], at)
+	if w.streams.refusal == 0 {
+		w.streams.refusedAt = at
+	}
+	w.streams.refusal = c.status
 }
 
 func asksForUpgrade(request []byte) bool {
@@ -168,7 +168,6 @@ func (w *Watchdog) whyHeld(d tcp.Direction, held blame.Interval) blame.Span {
 // Arrived takes a write that has left the link, and reports whether it served the bot, which an HTTP error does not.
 func (w *Watchdog) Arrived(d tcp.Direction, written, at time.Duration) (served bool) {
 	w.delivered(d, at)
-	w.sides[1-d].prompt(at)
 	served = d == tcp.Down && (w.streams.refusal == 0 || written < w.streams.refusedAt)
 	if served {
 		w.served = max(at, 1)

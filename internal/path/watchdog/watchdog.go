@@ -69,12 +69,8 @@ func (w *Watchdog) Start(now time.Duration, owner Owner, recorder metric.Recorde
 
 // Sent takes a packet that a side has put on its link.
 func (w *Watchdog) Sent(d tcp.Direction, at time.Duration) {
-	w.measure(&w.sides[d].gaps, gapMetrics[d], at)
-	w.spoke(d, at)
-}
-
-func (w *Watchdog) spoke(d tcp.Direction, at time.Duration) {
 	s := &w.sides[d]
+	w.measure(&s.gaps, gapMetrics[d], at)
 	if len(s.pauses) >= pausesMax {
 		w.judge(at)
 	}
@@ -86,7 +82,9 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 	l := &w.links[d]
 	if fate.Copies > 0 && !fate.Corrupt {
 		l.carry(at, fate.Due[0]-at)
-		w.endDrops(d)
+		if l.why != "" {
+			w.endDrops(d)
+		}
 		return
 	}
 	l.drop(at, fate.Drop)
@@ -101,7 +99,6 @@ func (w *Watchdog) Delivered(d tcp.Direction, at time.Duration) {
 		w.served, w.streams.datagramAt = max(at, 1), at
 	}
 	w.delivered(d, at)
-	w.sides[1-d].prompt(at)
 }
 
 func (w *Watchdog) delivered(d tcp.Direction, at time.Duration) {
@@ -111,6 +108,7 @@ func (w *Watchdog) delivered(d tcp.Direction, at time.Duration) {
 	if held, ok := w.links[d].deliver(at); ok {
 		w.noteTrouble(d, w.whyHeld(d, held))
 	}
+	w.sides[1-d].prompt(at)
 }
 
 // Rebound says that the bot's address has changed.

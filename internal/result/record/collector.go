@@ -201,7 +201,9 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 	}
 	steps, clamped := aggregate.ToSteps(value, route.whole)
 	r.accumulator(w.bin).histogram(route.slot, route.precision).Record(steps, clamped)
-	w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
+	if id != metric.ClientGap { // the commonest sample, and the least telling over time
+		w.point.histogram(route.slot, route.timeline).Record(steps, clamped)
+	}
 	if r.pastWarmup() || route.wholeRun {
 		if r.target != nil && route.perTarget {
 			r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)

@@ -116,7 +116,6 @@ var (
 	notInTimeline = []metric.ID{
 		metric.CorrectionRate, metric.CorrectionDistance, metric.ReplayDepth, metric.InputLatency, metric.JoinTime, metric.Dilation,
 		metric.BufferTarget, metric.InputLead, metric.Rewind, metric.InputWindow, metric.InputSize, metric.SnapshotSize, metric.PluginCall,
-		metric.ClientGap,
 	}
 	notPerTarget = []metric.ID{
 		metric.SetupTime, metric.CorrectionDistance, metric.ReplayDepth, metric.Dilation, metric.BufferTarget, metric.InputLead, metric.Rewind,
