@@ -31,6 +31,7 @@ func (*fakeLink) close()                                       {}
 type nobody struct{}
 
 func (nobody) Stalled(watchdog.Stall)                      {}
+func (nobody) LongGap(metric.ID, blame.Interval)           {}
 func (nobody) TesterStalls(time.Duration) []blame.Interval { return nil }
 
 // A story is 10 s of play, with time-outs of 5 s and 8 s. Both ends send every

@@ -32,6 +32,7 @@ const (
 	bursty    style = "bursty"
 	turnBased style = "turn-based"
 	polling   style = "polling"
+	onEvents  style = "sends on events"
 
 	freeze   how = "freeze"
 	deafen   how = "turns deaf"
@@ -87,7 +88,7 @@ func generate(seed uint64) *scenario {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	s := &scenario{
 		form:  oneOf(d, asCores, asCores, asCores, asCores, asFuncs, asFuncs, asFuncs, asPrograms),
-		style: oneOf(d, streaming, echoing, acking, listening, lockstep, bursty, turnBased, polling),
+		style: oneOf(d, streaming, echoing, acking, listening, lockstep, bursty, turnBased, polling, onEvents),
 		bots:  1 + d.IntN(3), length: d.between(12*time.Second, 16*time.Second), timeout: 5 * time.Second,
 		rtt: oneOf(d, 0, 20*ms, 60*ms, 150*ms), withRules: d.IntN(2) == 0,
 	}
@@ -124,6 +125,9 @@ func (s *scenario) shape(d dice) {
 		thinks := manner{Answers: true, ThinkMin: 300 * ms, ThinkMax: d.between(time.Second, 2*time.Second)}
 		s.client, s.server, s.length = thinks, oneOf(d, thinks, answers), 2*s.length
 		s.client.Retry, s.timeout = 3*time.Second, 8*time.Second
+	case onEvents:
+		events := func() manner { return manner{Every: d.between(100*ms, 500*ms), Random: true} }
+		s.client, s.server, s.length, s.timeout = oneOf(d, inputs, events()), events(), 2*s.length, 8*time.Second
 	case polling:
 		s.client, s.server = manner{Every: d.between(200*ms, 700*ms)}, answers
 	}
@@ -140,7 +144,7 @@ func (s *scenario) plant(d dice) {
 		return
 	}
 	p := plant{who: who, how: freeze, spans: s.times(d)}
-	rests := s.style == bursty || s.style == turnBased
+	rests := s.style == bursty || s.style == turnBased || s.style == onEvents
 	switch who {
 	case blame.Server:
 		s.breakServer(d, &p, rests)
@@ -193,7 +197,7 @@ func (s *scenario) breakServer(d dice, p *plant, rests bool) {
 	case rests:
 		p.spans, s.server.Frozen = forGood, forGood
 	default:
-		if way == 2 && !s.tcp {
+		if way == 2 && !s.tcp && (s.style != lockstep || s.lossPercent == 0) { // One request that is ignored may have needed no answer.
 			p.how, s.server.Deaf = deafen, true
 		}
 		if s.style == polling { // A freeze shows only from the first request that meets it.

@@ -15,6 +15,8 @@ type manner struct {
 	Every time.Duration
 	// With a Burst, it sends those only for so long in each BurstEvery.
 	Burst, BurstEvery time.Duration
+	// Random makes those gaps exponential, as are those of events.
+	Random bool
 	// Answers says that it answers each packet, after from ThinkMin to ThinkMax.
 	Answers            bool
 	ThinkMin, ThinkMax time.Duration
@@ -58,7 +60,7 @@ type talker struct {
 	random *rand.Rand
 	met    bool
 	// It sends nothing but a server's welcome before loaded.
-	loaded, ownAt, answerAt, retryAt, welcomeAt, heardAt time.Duration
+	loaded, ownAt, answerAt, retryAt, welcomeAt, heardAt, thawAt time.Duration
 }
 
 func newClient(m *manner, seed uint64, now time.Duration) *talker {
@@ -97,11 +99,11 @@ func (t *talker) hear(now time.Duration) {
 	}
 }
 
-func (t *talker) due() time.Duration { return t.thaw(min(t.ownAt, t.answerAt, t.retryAt, t.welcomeAt)) }
+func (t *talker) due() time.Duration { return t.thaw(max(t.thawAt, min(t.ownAt, t.answerAt, t.retryAt, t.welcomeAt))) }
 
 // speak reports whether to send a packet, once it is due.
 func (t *talker) speak(now time.Duration) (sends bool) {
-	if t.thaw(now) > now {
+	if t.thawAt = t.thaw(now); t.thawAt > now {
 		return false
 	}
 	for _, at := range []*time.Duration{&t.answerAt, &t.retryAt, &t.welcomeAt} {
@@ -111,6 +113,9 @@ func (t *talker) speak(now time.Duration) (sends bool) {
 	}
 	if t.ownAt <= now {
 		t.ownAt = max(t.ownAt+t.Every, now+t.Every/2)
+		if t.Random {
+			t.ownAt = now + ms + time.Duration(t.random.ExpFloat64()*float64(t.Every))
+		}
 		sends = sends || t.Burst == 0 || now%t.BurstEvery < t.Burst
 	}
 	switch {

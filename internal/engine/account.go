@@ -78,6 +78,24 @@ func (o *seatOwner) Stalled(stall watchdog.Stall) {
 	s.blame(stall.Span)
 }
 
+// LongGap counts a gap where most of it lies, and without its part in the warm-up. Each other phase that it reaches
+// into gets its own part, or a rule on a phase that ends with an outage would not see that outage.
+func (o *seatOwner) LongGap(id metric.ID, gap blame.Interval) {
+	c := &o.squad.worker.engine.config
+	whole := gap
+	if gap.Until > c.Warmup {
+		whole.From = max(gap.From, c.Warmup)
+	}
+	middle := min(whole.From+whole.Length()/2, c.Duration-1)
+	o.recorder.Observe(id, middle, metric.Ms(whole.Length()))
+	for segment := range c.Layout.Segments() {
+		part := blame.Interval{From: max(gap.From, segment.From), Until: min(gap.Until, segment.Until)}
+		if part.Length() > watchdog.Noticeable && (middle < segment.From || middle >= segment.Until) {
+			o.recorder.Observe(id, part.From, metric.Ms(part.Length()))
+		}
+	}
+}
+
 // isPause reports whether the profile has asked for a client's stall.
 func (s *seat) isPause(stall watchdog.Stall) bool {
 	return s.group.Client.Pause.For > 0 && stall.Lost <= s.group.Client.Pause.For+watchdog.Noticeable
@@ -109,6 +127,9 @@ func (s *seat) stopPlaying(at time.Duration) {
 	heard := dog.Heard()
 	if heard.Packets == 0 && !dog.HasSent() {
 		return
+	}
+	if spoken := dog.Spoken(); at-spoken.Last >= s.group.Client.Timeout && at-heard.Last < s.group.Client.Timeout && spoken.Last < s.joined+time.Second {
+		s.squad.worker.engine.noteHint("some clients only listened", "they sent nothing after their first second; if they should have, put a rule on client_gap.max")
 	}
 	silence := blame.Interval{From: max(heard.Last, s.joined), Until: at}
 	bot, listens := s.bot.(listener)

@@ -129,3 +129,10 @@ func TestOnlyALinkThatWasDownIsSaidToHaveHadAnOutage(t *testing.T) {
 		}
 	}
 }
+
+func TestALongGapCountsInEachPhaseThatItLiesIn(t *testing.T) {
+	const profile = virtualEcho + "bots: 1\nduration: 9s\nwarmup: 3s\nphases: {first: {from: 4s, until: 5500ms}, storm: {from: 5500ms, until: 8s}}\n" +
+		"network: {rtt: 40ms, events: [{from: 1s, until: 3100ms, loss: 100%}, {from: 5s, until: 8s, loss: 100%}]}\n"
+	expect(t, ran(t, prepared(t, &echo{}, profile), Options{}), "downlink_gap{phase=storm}.max > 3s", "downlink_gap{phase=first}.max > 450ms", "downlink_gap{phase=first}.max < 550ms")
+	expect(t, ran(t, prepared(t, &echo{}, profile, "duration=4900ms", "phases={}"), Options{}), "downlink_gap.max < 200ms")
+}

@@ -11,7 +11,7 @@ import time
 NEVER = float("inf")
 role, protocol, raw = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 frozen = [(s["From"] / 1e9, s["Until"] / 1e9) for s in raw.pop("Frozen") or []]
-deaf, answers, seats = raw.pop("Deaf"), raw.pop("Answers"), raw.pop("Seats")
+deaf, answers, seats, at_random = (raw.pop(key) for key in ("Deaf", "Answers", "Seats", "Random"))
 m = {key: value / 1e9 for key, value in raw.items()}
 address = os.environ["LOADBOT_HOST"], int(os.environ["LOADBOT_PORT"])
 random.seed(os.environ.get("LOADBOT_BOT_SEED"))
@@ -67,6 +67,8 @@ class Talker:
             self.retry = NEVER
         if self.own <= now():
             self.own = max(self.own + m["Every"], now() + m["Every"] / 2)
+            if at_random:
+                self.own = now() + 0.001 + random.expovariate(1 / m["Every"])
             sends = sends or not m["Burst"] or now() % m["BurstEvery"] < m["Burst"]
         if sends and (m["Retry"] or not self.met):
             self.retry = now() + (m["Retry"] if self.met else 0.3)

@@ -53,8 +53,11 @@ type Span struct {
 	Text string
 }
 
-// FellBehind is the text for the tester's own stalls.
-const FellBehind = "the tester fell behind"
+// The texts that others look for.
+const (
+	FellBehind  = "the tester fell behind"
+	KeptClosing = "the server closed the connection again"
+)
 
 // SpansMax bounds the spans that are kept of a run, in which trouble may repeat for days.
 const SpansMax = 200

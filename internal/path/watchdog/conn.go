@@ -14,7 +14,7 @@ const (
 	// A connection carries play once the server has written on it playBeats times, not counting a handshake of TLS.
 	playBeats, tlsBeats = 3, 3
 	tlsHandshake        = 0x16
-	// otherFlowWithin is how lately a datagram must have come for play to be on UDP.
+	// otherFlowWithin is how lately the server must have sent on another flow for play to be there.
 	otherFlowWithin = time.Second
 )
 
@@ -30,6 +30,10 @@ type streams struct {
 	// refusal is the status of the last HTTP response, if that was an error. Nothing else has been written since refusedAt.
 	refusal   int
 	refusedAt time.Duration
+	// refused holds the times in which the server answered only with errors of its own, until they are judged.
+	refused []blame.Interval
+	// wrote is the connection on which the server last wrote.
+	wrote *Conn
 }
 
 // A Conn is one TCP connection. A packet is a program's write to it.
@@ -42,18 +46,24 @@ type Conn struct {
 	// beats counts the server's, and the last began at beat.
 	beats int
 	beat  time.Duration
-	// These say that the server has written, that the client has since, and that the server has closed it before an exchange of HTTP was over.
-	answered, unanswered, hungUp bool
+	// unanswered counts the client's writes since the server's last.
+	unanswered int
+	// These say that the server has written, that it speaks TLS, and that it has closed the connection before an exchange of HTTP was over.
+	answered, tls, hungUp bool
 }
 
 // Connect takes a connection that the client has opened.
 func (w *Watchdog) Connect(at time.Duration) *Conn {
 	s := &w.streams
+	// A client that has got nothing but a welcome may be the one to give up.
+	if last := s.newest; last != nil && last.status == 0 && !last.hungUp && last.beats < playBeats && last.unanswered >= ignoredPrompts && s.wrote == last {
+		w.losePlay(last, last.beat)
+	}
 	if s.lostPlay > 0 && w.owner != nil {
 		cause := metric.CauseFirst
 		if s.reconnects > 0 {
 			cause = metric.CauseRepeated
-			w.owner.Stalled(Stall{Span: blame.Span{Party: blame.Server, Interval: blame.Interval{From: s.lostPlay, Until: at}, Text: "the " + ServerHungUp}})
+			w.owner.Stalled(Stall{Span: blame.Span{Party: blame.Server, Interval: blame.Interval{From: s.lostPlay, Until: at}, Text: blame.KeptClosing}})
 		}
 		w.recorder.CountCause(metric.Reconnects, at, cause, 1)
 		s.reconnects++
@@ -68,14 +78,15 @@ func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 	w.links[d].load(at)
 	if d == tcp.Up {
 		c.upgrade = c.upgrade || asksForUpgrade(data)
-		c.unanswered = true
-		w.Sent(d, at)
+		c.unanswered++
+		w.sent(overTCP, d, at)
 		return
 	}
 	c.readAnswer(at, data)
 	if c.status < 400 {
-		w.streams.refusal = 0
-		w.Sent(d, at)
+		w.endRefusal(at)
+		w.streams.refusal, w.streams.wrote = 0, c
+		w.sent(overTCP, d, at)
 		return
 	}
 	w.measure(&w.sides[d].gaps, gapMetrics[d], at)
@@ -85,13 +96,28 @@ func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 	w.streams.refusal = c.status
 }
 
+// endRefusal counts the time in which the server has answered with errors, however short. A game may poll for what
+// is not there yet, so only those count that say that the server is failing or overloaded.
+func (w *Watchdog) endRefusal(now time.Duration) {
+	s := &w.streams
+	if w.owner == nil || s.refusal < 500 && s.refusal != 429 {
+		return
+	}
+	refused := blame.Interval{From: max(s.refusedAt, w.joined), Until: now}
+	w.owner.Stalled(Stall{blame.Span{Party: blame.Server, Interval: refused, Text: "the " + w.refusal()}, refused.Length()})
+	s.refused = append(s.refused, refused)
+	if len(s.refused) >= pausesMax {
+		w.judge(now)
+	}
+}
+
 func asksForUpgrade(request []byte) bool {
 	return bytes.HasPrefix(request, []byte("GET ")) && bytes.Contains(bytes.ToLower(request), []byte("\nupgrade: websocket"))
 }
 
 func (c *Conn) readAnswer(at time.Duration, data []byte) {
 	if !c.answered && len(data) > 0 && data[0] == tlsHandshake {
-		c.beats = -tlsBeats
+		c.beats, c.tls = -tlsBeats, true
 	}
 	if status, ok := statusOf(data); ok && (!c.answered || c.status != 0) {
 		c.status = status
@@ -99,13 +125,13 @@ func (c *Conn) readAnswer(at time.Duration, data []byte) {
 			c.status = 0
 		} else if status >= 400 && c.upgrade {
 			c.upgrade = false
-			c.watchdog.losePlay(at)
+			c.watchdog.losePlay(c, at)
 		}
 	}
 	if !c.answered || at-c.beat >= beatLength {
 		c.beat, c.beats = at, c.beats+1
 	}
-	c.answered, c.unanswered = true, false
+	c.answered, c.unanswered = true, 0
 }
 
 // statusOf reads the start of an HTTP response.
@@ -120,15 +146,20 @@ func statusOf(data []byte) (status int, ok bool) {
 
 // HungUp says that the server has closed or refused the connection before the client did.
 func (c *Conn) HungUp(at time.Duration) {
-	c.hungUp = c.status == 0 || c.unanswered
-	// Polling and signalling end with the server's answer, in good health.
-	if c.status == 0 && (c.upgrade || c.unanswered || c.beats >= playBeats) {
-		c.watchdog.losePlay(at)
+	c.hungUp = c.status == 0 || c.unanswered > 0
+	// Polling and signalling end with the server's answer, in good health. Over TLS, that may be HTTP that is kept alive.
+	keptWaiting := !c.tls && at-c.beat > otherFlowWithin
+	if c.status == 0 && (c.upgrade || c.unanswered > 0 || c.beats >= playBeats || keptWaiting) {
+		c.watchdog.losePlay(c, at)
 	}
 }
 
-func (w *Watchdog) losePlay(at time.Duration) {
-	if w.streams.datagramAt > 0 && at-w.streams.datagramAt < otherFlowWithin {
+// losePlay takes a connection that is gone, unless play goes on beside it.
+func (w *Watchdog) losePlay(c *Conn, at time.Duration) {
+	other := w.streams.wrote
+	onUDP := w.streams.datagramAt > 0 && at-w.streams.datagramAt < otherFlowWithin
+	onOther := other != nil && other != c && other.status == 0 && !other.hungUp && other.beats >= playBeats && at-other.beat < otherFlowWithin
+	if onUDP || onOther {
 		return
 	}
 	w.streams.lostPlay = at
@@ -167,7 +198,7 @@ func (w *Watchdog) whyHeld(d tcp.Direction, held blame.Interval) blame.Span {
 
 // Arrived takes a write that has left the link, and reports whether it served the bot, which an HTTP error does not.
 func (w *Watchdog) Arrived(d tcp.Direction, written, at time.Duration) (served bool) {
-	w.delivered(d, at)
+	w.delivered(overTCP, d, at)
 	served = d == tcp.Down && (w.streams.refusal == 0 || written < w.streams.refusedAt)
 	if served {
 		w.served = max(at, 1)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
 )
 
@@ -30,14 +31,18 @@ func (w *Watchdog) measure(g *Gaps, id metric.ID, at time.Duration) {
 		g.First = at
 	} else if w.owner != nil {
 		g.Longest = max(g.Longest, at-g.Last)
-		w.recorder.Observe(id, at, metric.Ms(at-g.Last))
+		if at-g.Last > Noticeable {
+			w.owner.LongGap(id, blame.Interval{From: g.Last, Until: at})
+		} else {
+			w.recorder.Observe(id, at, metric.Ms(at-g.Last))
+		}
 	}
 	g.Last, g.Packets = at, g.Packets+1
 }
 
 // measureOpen takes the gap that a life ends in. Since it was cut short, it tells something only if it is already the longest.
 func (w *Watchdog) measureOpen(g *Gaps, id metric.ID, now time.Duration) {
-	if open := now - max(g.Last, w.joined); open > max(g.Longest, Noticeable) {
-		w.recorder.Observe(id, now-1, metric.Ms(open))
+	if open := (blame.Interval{From: max(g.Last, w.joined), Until: now}); open.Length() > max(g.Longest, Noticeable) {
+		w.owner.LongGap(id, open)
 	}
 }

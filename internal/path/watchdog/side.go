@@ -43,9 +43,12 @@ type side struct {
 	stirred, still time.Duration
 
 	// turns is of the short ones. The present run of them began at runFrom, and inCadence sums the runs that were cadences.
-	turns              moments
-	runFrom, inCadence time.Duration
-	runTurns           int
+	turns                moments
+	runFrom, inCadence   time.Duration
+	runTurns, longestRun int
+	// atOnce counts the beats that followed a prompt at once, and atOnceRun the latest such in a row. eager says that those have been habitBeats.
+	atOnce, atOnceRun int
+	eager             bool
 
 	pauses []pause
 	// slowTurns is of the pauses of a side that keeps no cadence.
@@ -60,8 +63,11 @@ type pause struct {
 	blame.Interval
 	// open says that the life ended in it.
 	open bool
-	// ignored says that prompts kept coming, and hungUp that it began with the side closing its connection.
-	ignored, hungUp bool
+	// prompts counts those that came in it, and prompted says that they went on for most of it.
+	prompts  int
+	prompted bool
+	// hungUp says that it began with the side closing its connection, and wasEager that the side had been answering at once.
+	hungUp, wasEager bool
 	// owed says that the side was due to send.
 	owed bool
 	// early says that the side had no habit yet, and alive that it gave signs of life meanwhile.
@@ -69,8 +75,9 @@ type pause struct {
 	// These say that a cadence came before it, and that nothing but a cadence followed.
 	fromCadence, toCadence bool
 
-	// own is the part that nothing else explains, once it is judged.
-	own time.Duration
+	// Once it is judged, own is the part that nothing else explains, and ignoring says that a server let its client wait.
+	own      time.Duration
+	ignoring bool
 }
 
 func (s *side) restart(now time.Duration, r *rules) {
@@ -80,10 +87,8 @@ func (s *side) restart(now time.Duration, r *rules) {
 
 func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
 
-// isEager reports whether the side answers at once, and has not been seen to rest.
-func (s *side) isEager() bool {
-	return s.turns.mean() < 4*beatLength && !s.leads() && s.idle[0] == 0 && len(s.pauses) < 2
-}
+// responds reports whether most of the side's packets follow a prompt at once, as acknowledgements do.
+func (s *side) responds() bool { return 2*s.atOnce > s.beats }
 
 func (s *side) prompt(at time.Duration) {
 	switch {
@@ -142,6 +147,12 @@ func (s *side) endTurn(now time.Duration) {
 		s.turns.add(turn.Length())
 		s.runTurns, s.answered = s.runTurns+1, s.answered+s.prompts
 	}
+	if s.prompts > 0 && now-s.firstPrompt <= 2*beatLength {
+		s.atOnce, s.atOnceRun = s.atOnce+1, s.atOnceRun+1
+		s.eager = s.eager || s.atOnceRun >= habitBeats
+	} else {
+		s.atOnceRun = 0
+	}
 	if s.prompts == 0 {
 		s.unprompted++
 		s.pipelines = s.pipelines || s.gaps.Packets > 1 && now-s.sent < Noticeable/2
@@ -159,6 +170,7 @@ func (s *side) stop(now time.Duration) {
 		s.setAside(turn, true)
 		s.runTurns = 0
 	}
+	s.playing = false
 }
 
 // cadence is the length of the present run of short turns, or 0 if that is no cadence.
@@ -180,16 +192,16 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 		return
 	}
 	cadence := s.cadence()
-	s.inCadence += cadence
+	s.inCadence, s.longestRun = s.inCadence+cadence, max(s.longestRun, s.runTurns)
 	if n := len(s.pauses); n > 0 {
 		s.pauses[n-1].toCadence = cadence > 0
 	}
 	s.pauses = append(s.pauses, pause{
 		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true,
-		ignored: s.prompts >= ignoredPrompts && s.lastPrompt-turn.From > turn.Length()/2,
-		owed:    s.owes(),
-		early:   s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
-		alive:   max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,
+		prompts: s.prompts, prompted: s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),
+		owed:  s.owes(),
+		early: s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
+		alive: max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,
 	})
 }
 

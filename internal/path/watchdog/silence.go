@@ -100,8 +100,7 @@ func (w *Watchdog) TimedOut(now, timeout time.Duration) (reason string) {
 // Resting reports whether the server's silence may be the game's own: it has sent before, the client has
 // all but kept silent too, and neither has a habit that this breaks.
 func (w *Watchdog) Resting() bool {
-	client, server := &w.sides[tcp.Up], &w.sides[tcp.Down]
-	return w.served > 0 && server.prompts < ignoredPrompts && !server.isEager() && !client.leads() && !w.HungUp()
+	return w.served > 0 && w.sides[tcp.Down].prompts < ignoredPrompts && !w.sides.isAsking() && !w.sides[tcp.Up].leads() && !w.HungUp()
 }
 
 // Unanswered gives the way in which the server turned the bot away, or else the given reason.

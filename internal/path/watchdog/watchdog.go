@@ -25,8 +25,11 @@ const Noticeable = 250 * time.Millisecond
 
 // A Watchdog follows one life. Its zero value is ready for one.
 type Watchdog struct {
-	// sides and links are by the direction in which they send.
-	sides [2]side
+	// sides holds all of the bot's traffic. apart is nil unless it has used both protocols.
+	sides conversation
+	apart *protocols
+	used  [2]bool
+	// links are by direction.
 	links [2]link
 	// heard is of the packets that reached the bot.
 	heard, heardInPlay Gaps
@@ -47,6 +50,8 @@ type Watchdog struct {
 // An Owner takes what the watchdog finds.
 type Owner interface {
 	Stalled(Stall)
+	// LongGap takes a gap of over Noticeable, which may lie in more than one phase of the run.
+	LongGap(metric.ID, blame.Interval)
 	// TesterStalls gives the times from then on at which the tester could not carry the bot's packets.
 	TesterStalls(since time.Duration) []blame.Interval
 }
@@ -63,18 +68,26 @@ type Stall struct {
 func (w *Watchdog) Start(now time.Duration, owner Owner, recorder metric.Recorder) {
 	w.owner, w.recorder, w.joined = owner, recorder, now
 	w.heard.restart()
-	w.sides[tcp.Up].restart(now, &clientRules)
-	w.sides[tcp.Down].restart(now, &serverRules)
+	w.sides.restart(now)
 }
 
-// Sent takes a packet that a side has put on its link.
-func (w *Watchdog) Sent(d tcp.Direction, at time.Duration) {
+// Sent takes a datagram that a side has put on its link.
+func (w *Watchdog) Sent(d tcp.Direction, at time.Duration) { w.sent(overUDP, d, at) }
+
+func (w *Watchdog) sent(p protocol, d tcp.Direction, at time.Duration) {
 	s := &w.sides[d]
 	w.measure(&s.gaps, gapMetrics[d], at)
-	if len(s.pauses) >= pausesMax {
+	s.send(at)
+	if own := w.use(p, at); own != nil {
+		own[d].gaps.Packets++
+		own[d].send(at)
+		if len(own[d].pauses) >= pausesMax {
+			s = &own[d]
+		}
+	}
+	if len(s.pauses) >= pausesMax && w.owner != nil {
 		w.judge(at)
 	}
-	s.send(at)
 }
 
 // Fate takes what a link will do with the datagram that was last Sent.
@@ -98,10 +111,10 @@ func (w *Watchdog) Delivered(d tcp.Direction, at time.Duration) {
 	if d == tcp.Down {
 		w.served, w.streams.datagramAt = max(at, 1), at
 	}
-	w.delivered(d, at)
+	w.delivered(overUDP, d, at)
 }
 
-func (w *Watchdog) delivered(d tcp.Direction, at time.Duration) {
+func (w *Watchdog) delivered(p protocol, d tcp.Direction, at time.Duration) {
 	if d == tcp.Down {
 		w.measure(&w.heard, metric.DownlinkGap, at)
 	}
@@ -109,13 +122,22 @@ func (w *Watchdog) delivered(d tcp.Direction, at time.Duration) {
 		w.noteTrouble(d, w.whyHeld(d, held))
 	}
 	w.sides[1-d].prompt(at)
+	if w.apart != nil {
+		w.apart[p][1-d].prompt(at)
+	}
 }
 
 // Rebound says that the bot's address has changed.
 func (w *Watchdog) Rebound(at time.Duration) { w.rebound = at }
 
 // Alive takes a sign that the client is running, such as a line that it printed.
-func (w *Watchdog) Alive(at time.Duration) { w.sides[tcp.Up].stir(at) }
+func (w *Watchdog) Alive(at time.Duration) {
+	w.sides[tcp.Up].stir(at)
+	if w.apart != nil {
+		w.apart[overUDP][tcp.Up].stir(at)
+		w.apart[overTCP][tcp.Up].stir(at)
+	}
+}
 
 // HasSent reports whether the bot has sent anything. A connection counts, since the server may be the first to speak.
 func (w *Watchdog) HasSent() bool { return w.sides[tcp.Up].gaps.Packets > 0 || w.streams.newest != nil }
@@ -139,9 +161,12 @@ func (w *Watchdog) Stop(now time.Duration) {
 		for d := range w.sides {
 			w.measureOpen(&w.sides[d].gaps, gapMetrics[d], now)
 			w.sides[d].stop(now)
+			if w.apart != nil {
+				w.apart[overUDP][d].stop(now)
+				w.apart[overTCP][d].stop(now)
+			}
 		}
 		w.conclude(now)
 	}
 	w.owner, w.heardInPlay = nil, w.heard
-	w.sides[tcp.Up].playing, w.sides[tcp.Down].playing = false, false
 }

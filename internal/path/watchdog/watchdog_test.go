@@ -42,6 +42,10 @@ func (l *log) Observe(id metric.ID, _ time.Duration, value float64) {
 	l.samples[id] = append(l.samples[id], value)
 }
 
+func (l *log) LongGap(id metric.ID, gap blame.Interval) {
+	l.Observe(id, gap.Until, metric.Ms(gap.Length()))
+}
+
 func (l *log) CountCause(_ metric.ID, _ time.Duration, cause string, n int) { l.counts[cause] += n }
 
 func (l *log) String() string {
@@ -61,6 +65,21 @@ func every(period time.Duration) sender {
 }
 
 func answers(_ time.Duration, prompted bool) bool { return prompted }
+
+// slowing ticks at 20 Hz for 8 s, and then each tick takes a quarter longer than the last.
+func slowing() sender {
+	due, tick := time.Duration(0), 50*ms
+	return func(now time.Duration, _ bool) bool {
+		if now < due {
+			return false
+		}
+		if now > 8*time.Second {
+			tick += min(tick/4, 100*ms)
+		}
+		due = now + tick
+		return true
+	}
+}
 
 // but silences a sender for a length from a time on, and again after each period.
 func (s sender) but(from, length, period time.Duration) sender {
@@ -106,15 +125,17 @@ func TestAStallIsToldFromRest(t *testing.T) {
 		client, server, uplink sender
 		want                   string
 	}{
-		"steady":                       {client: every(16 * ms), server: every(50 * ms)},
-		"a freeze in mid-run":          {every(16 * ms), every(50*ms).but(5*second, 2*second, once), nil, "server 2s"},
-		"a freeze at the end":          {every(16 * ms), every(50*ms).but(18*second, once, once), nil, "server 2s"},
-		"a server that slows for good": {every(16 * ms), every(50*ms).but(5*second, once, once).or(every(second)), nil, "server 15s"},
-		"a server in bursts":           {client: every(16 * ms), server: every(20*ms).but(100*ms, 900*ms, second)},
-		"a server that loads":          {client: every(16 * ms), server: every(50*ms).but(60*ms, 3*second, once)},
-		"a client's hang":              {every(16*ms).but(5*second, 2*second, once), answer, nil, "client 2s"},
-		"an outage":                    {every(16 * ms), answer, answer.but(5*second, 2*second, once), "uplink 0s"},
-		"an outage at the end":         {every(16 * ms), answer, answer.but(18*second, once, once), "uplink 2s"},
+		"steady":                               {client: every(16 * ms), server: every(50 * ms)},
+		"a freeze in mid-run":                  {every(16 * ms), every(50*ms).but(5*second, 2*second, once), nil, "server 2s"},
+		"a freeze at the end":                  {every(16 * ms), every(50*ms).but(18*second, once, once), nil, "server 2s"},
+		"a server that slows for good":         {every(16 * ms), every(50*ms).but(5*second, once, once).or(every(second)), nil, "server 15s"},
+		"a server that slows little by little": {every(16 * ms), slowing(), nil, "server 11s"},
+		"freezes on end, with a slow client":   {every(second), every(50*ms).but(4*second, 3950*ms, 4*second), nil, "server 16s"},
+		"a server in bursts":                   {client: every(16 * ms), server: every(20*ms).but(100*ms, 900*ms, second)},
+		"a server that loads":                  {client: every(16 * ms), server: every(50*ms).but(60*ms, 3*second, once)},
+		"a client's hang":                      {every(16*ms).but(5*second, 2*second, once), answer, nil, "client 2s"},
+		"an outage":                            {every(16 * ms), answer, answer.but(5*second, 2*second, once), "uplink 0s"},
+		"an outage at the end":                 {every(16 * ms), answer, answer.but(18*second, once, once), "uplink 2s"},
 		"both sides, one after the other": {
 			every(16*ms).but(9*second, second, once), every(50*ms).but(5*second, 2*second, once), nil, "client 1s, server 2s"},
 
@@ -207,6 +228,63 @@ func TestOnlyTheConnectionThatCarriesPlayCountsAsLost(t *testing.T) {
 		}
 		if first, repeated := l.counts[metric.CauseFirst], l.counts[metric.CauseRepeated]; c.lost != (first == 1 && repeated == 2) || !c.lost && first > 0 {
 			t.Errorf("%s: %d first and %d repeated reconnects", name, first, repeated)
+		}
+	}
+}
+
+func TestAnswersThatAreSlowOrErrorsCountAgainstAPolledServer(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer func(n int) (status string, took time.Duration)
+		want   string
+	}{
+		"all is well":    {func(int) (string, time.Duration) { return "200", ms }, ""},
+		"not there yet":  {func(n int) (string, time.Duration) { return []string{"404", "200"}[n%2], ms }, ""},
+		"two in three":   {func(n int) (string, time.Duration) { return []string{"200", "500", "500"}[n%3], ms }, "server 13s"},
+		"slow from 5 s":  {func(n int) (string, time.Duration) { return "200", ms + time.Duration(min(n/50, 1))*2900*ms }, "server 15s"},
+		"slow by nature": {func(int) (string, time.Duration) { return "200", 900 * ms }, ""},
+	} {
+		w, l := start()
+		now := time.Duration(0)
+		for n := 0; now < life-time.Second; n++ {
+			status, took := c.answer(n)
+			now += 99 * ms
+			conn := w.Connect(now)
+			conn.Wrote(tcp.Up, now, []byte("GET / HTTP/1.1\r\n\r\n"))
+			w.Arrived(tcp.Up, now, now)
+			now += took
+			conn.Wrote(tcp.Down, now, []byte("HTTP/1.1 "+status+" \r\n\r\n"))
+			w.Arrived(tcp.Down, now, now)
+			conn.HungUp(now)
+		}
+		w.Stop(now)
+		if got := l.String(); got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAHeartbeatOnTCPHidesNoDeathOfPlayOnUDP(t *testing.T) {
+	const once = time.Hour
+	for name, c := range map[string]struct {
+		client, server sender
+		want           string
+	}{
+		"all is well":         {every(16 * ms), every(50 * ms), ""},
+		"the server's stops":  {every(16 * ms), every(50*ms).but(5*time.Second, once, once), "server 15s"},
+		"it never answers":    {every(16 * ms), every(once), "server 20s"},
+		"the client's stops":  {every(16*ms).but(5*time.Second, once, once), every(50 * ms), "client 15s"},
+		"UDP is only reports": {every(time.Second), every(once), ""},
+	} {
+		w, l := start()
+		conn := w.Connect(0)
+		talk(w, c.client, c.server, nil, func(now time.Duration) {
+			for d := tcp.Up; d <= tcp.Down && now%(200*ms) == 7*ms; d++ {
+				conn.Wrote(d, now, []byte("beat"))
+				w.Arrived(d, now, now)
+			}
+		})
+		if got := l.String(); got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}
 }

@@ -249,7 +249,8 @@ func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duratio
 	if r.WorstBots = append(r.WorstBots, l.describeBot(bot)); len(r.WorstBots) > botsHeld {
 		r.WorstBots = result.WorstBots(r.WorstBots)
 	}
-	if !l.routes[metric.CorrectionRate].distribution {
+	unmeasured := r.Run.Lacks(result.Figure{Metric: result.NameOf(metric.Corrections), Group: l.spec.Groups[bot.group]}) != ""
+	if !l.routes[metric.CorrectionRate].distribution || unmeasured {
 		return
 	}
 	observe := func(f *result.Figures, span result.Span, sum botSegment, p aggregate.Precision) {

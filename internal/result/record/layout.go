@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
@@ -243,6 +244,15 @@ func cutsOf(spec Spec) []time.Duration {
 	}
 	slices.Sort(cuts)
 	return slices.Compact(cuts)
+}
+
+// Segments gives the parts into which the warm-up and the phases cut the run.
+func (l *Layout) Segments() iter.Seq[blame.Interval] {
+	return func(yield func(blame.Interval) bool) {
+		for i := 1; i < len(l.cuts) && yield(blame.Interval{From: l.cuts[i-1], Until: l.cuts[i]}); {
+			i++
+		}
+	}
 }
 
 // segmentAt returns the segment that holds at, which must be within the run.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
@@ -35,9 +36,16 @@ func judgeLostBots(r *result.Result, rules []Rule) {
 // judgeReconnects fails a run whose server kept closing the bots' connections, unless rules on that counter select them.
 func judgeReconnects(r *result.Result, rules []Rule) {
 	m := r.Metrics[result.NameOf(metric.Reconnects)]
-	if m != nil && uncounted(r, rules, m, metric.CauseRepeated) > 0 {
-		r.Because(result.LostBots, "the server kept closing the connection that carried play, and the bots connected again %s",
-			units.Plural(int(m.Count), "time"))
+	const keptClosing = "the server kept closing the connection that carried play"
+	switch {
+	case m == nil:
+	case !result.IsOwn(m.Definition):
+		if uncounted(r, rules, m, metric.CauseRepeated) > 0 {
+			r.Because(result.LostBots, "%s, and the bots connected again %s", keptClosing, units.Plural(int(m.Count), "time"))
+		}
+	case slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Figure.Metric == m.Name }):
+	case slices.ContainsFunc(r.Blame, func(b result.Blame) bool { return b.Text == blame.KeptClosing }):
+		r.Because(result.LostBots, keptClosing)
 	}
 }
 
