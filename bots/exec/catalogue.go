@@ -42,6 +42,17 @@ func newCatalogue() *catalogue {
 	return &catalogue{declare.NewMetrics(metric.Set{Custom: []metric.Definition{samplesRejectedDefinition}}), map[string]*declared{}}
 }
 
+// wireNamesakes stand for a program's own metrics of those names, if it forgets to declare them. A rule that
+// was meant for one must not pass on the figure from the wire.
+var wireNamesakes = func() map[string]*declared {
+	byName := map[string]*declared{}
+	for _, id := range metric.Wire {
+		name := metric.Standard()[id].Name
+		byName[name] = &declared{name: name, id: id}
+	}
+	return byName
+}()
+
 // declare adds the metrics of the profile, or of a group.
 func (c *catalogue) declare(standard []string, custom map[string]declare.Custom) error {
 	defer c.index()

@@ -90,6 +90,11 @@ func (g *game) findings() participant.Findings {
 				"raise its limit (kernel.pty.max on Linux), or options.bots_per_process"
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(wireNamesakes)) {
+		if c.rejected(wireNamesakes[name]) {
+			e.Rejected = append(e.Rejected, name)
+		}
+	}
 	notes := g.notes.all()
 	// Clients that never got into the game had nothing to report.
 	silent := e.Unmeasured

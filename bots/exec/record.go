@@ -100,7 +100,7 @@ func (c *catalogue) meantBy(text []byte) *declared {
 // speltLike finds a metric whatever the case of its name, or returns nil.
 func (c *catalogue) speltLike(word string) *declared {
 	name, _ := units.Match(word, slices.Sorted(maps.Keys(c.byName)))
-	return cmp.Or(c.byName[word], c.byName[name])
+	return cmp.Or(c.byName[word], c.byName[name], wireNamesakes[word])
 }
 
 func (r record) numbers() (values []float64, ok bool) {

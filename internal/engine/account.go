@@ -83,8 +83,8 @@ func (o *seatOwner) Stalled(stall watchdog.Stall) {
 func (o *seatOwner) LongGap(id metric.ID, gap blame.Interval) {
 	c := &o.squad.worker.engine.config
 	whole := gap
-	if gap.Until > c.Warmup {
-		whole.From = max(gap.From, c.Warmup)
+	if warm := o.figures.WarmupEnd(); gap.Until > warm {
+		whole.From = max(gap.From, warm)
 	}
 	middle := min(whole.From+whole.Length()/2, c.Duration-1)
 	o.recorder.Observe(id, middle, metric.Ms(whole.Length()))
