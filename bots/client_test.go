@@ -15,16 +15,11 @@ func skateFor(t *testing.T, settings ...string) drivertest.Result {
 	return drivertest.Run(t, skate.Driver{}, "", append(usual, settings...)...)
 }
 
-// onBothServers runs a test against a server that runs on when it starves, and one that waits.
-func onBothServers(t *testing.T, test func(t *testing.T, server string)) {
-	t.Helper()
-	for _, server := range []string{"options.waits=false", "options.waits=true"} {
-		t.Run(server, func(t *testing.T) { test(t, server) })
-	}
-}
+// servers has one that runs on when it starves, and one that waits.
+var servers = []string{"options.waits=false", "options.waits=true"}
 
 func TestRoundingIsNoCorrection(t *testing.T) {
-	onBothServers(t, func(t *testing.T, server string) {
+	for _, server := range servers {
 		for _, bare := range []string{"options.bare=false", "options.bare=true"} {
 			r := skateFor(t, server, bare)
 			r.Want("corrections.count", 0, 0)
@@ -32,14 +27,14 @@ func TestRoundingIsNoCorrection(t *testing.T) {
 			r.Want("snapshots.rate", 19, 21)
 		}
 		skateFor(t, server, "client.tolerance=0").Want("corrections.ratio", 0.5, 1)
-	})
+	}
 }
 
 func TestRepeatsEndSoonAfterAPause(t *testing.T) {
-	onBothServers(t, func(t *testing.T, server string) {
+	for _, server := range servers {
 		for _, pacer := range []string{"fixed", "decay", "adaptive"} {
 			for _, rtt := range []int{0, 40, 250} {
-				t.Run(fmt.Sprint(pacer, rtt), func(t *testing.T) {
+				t.Run(fmt.Sprintf("%s %s %dms", server, pacer, rtt), func(t *testing.T) {
 					r := skateFor(t, server, "client.pacer="+pacer, fmt.Sprintf("network={rtt: %dms}", rtt),
 						"client.pause={at: 4s, for: 1s}", "phases={pause: {from: 4s, until: 5s}, after: {from: 6s, until: 10s}}")
 					r.Want("inputs_repeated{phase=pause}.ratio", 0.6, 1)
@@ -51,25 +46,25 @@ func TestRepeatsEndSoonAfterAPause(t *testing.T) {
 				})
 			}
 		}
-	})
+	}
 }
 
 func TestTheQueueIsShortAgainAfterAnOutage(t *testing.T) {
-	onBothServers(t, func(t *testing.T, server string) {
+	for _, server := range servers {
 		r := skateFor(t, server, "network={rtt: 60ms, events: [{from: 3s, until: 3.9s, loss: 100%}]}", "phases={after: {from: 6s, until: 10s}}")
 		r.Want("corrections{cause=repeated_input}.count", 1, 200)
 		r.Want("inputs_repeated{phase=after}.count", 0, 0)
 		r.Want("input_queue_delay{phase=after}.max", 0, 150)
-	})
+	}
 }
 
 func TestALongLinkIsFedFromTheStart(t *testing.T) {
-	onBothServers(t, func(t *testing.T, server string) {
+	for _, server := range servers {
 		r := skateFor(t, server, "network={rtt: 90ms}", "warmup=500ms")
 		r.Want("inputs_repeated.count", 0, 0)
 		r.Want("rtt.p50", 89, 92)
 		r.Want("input_latency.p50", 100, 170)
-	})
+	}
 }
 
 func TestAMissHasTheServersCauseOrNone(t *testing.T) {

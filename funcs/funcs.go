@@ -35,6 +35,9 @@ type Game struct {
 	Schema play.Schema
 	// Metrics lists what the functions record.
 	Metrics metric.Set
+	// Keys lists the profile's client and server keys that the functions read, such as client.window, or a whole
+	// block, as client. Setting another draws a warning. With Cores, its own word on the keys stands instead.
+	Keys []string
 }
 
 // Driver returns the driver that a profile selects by name. Prepare is called

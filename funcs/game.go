@@ -55,15 +55,27 @@ func newGame(name string, spec Game, settings driver.Settings) (driver.Game, err
 		return nil, fmt.Errorf("driver %s has no bots: give its funcs.Game a Play function, or Cores", units.Printable(name))
 	}
 	g := &game{name: name, spec: spec, settings: settings}
-	g.resolved = &participant.Game{Game: g, Clients: g, Streams: spec.Streams}
+	g.resolved = &participant.Game{Game: g, Clients: g, Streams: spec.Streams, Unused: g.unused}
 	if spec.Cores != nil {
 		cores := participant.Of(spec.Cores)
 		g.resolved.Servers, g.resolved.Gated, g.resolved.Systems = cores.Servers, cores.Gated, cores.Systems
+		g.resolved.Unused = cores.Unused
 	}
 	if spec.Serve != nil {
 		g.resolved.Servers, g.resolved.Gated, g.resolved.Systems, g.resolved.ServesAlone = servers{g}, nil, spec.Systems, true
 	}
 	return g.resolved, nil
+}
+
+// testersKeys are those that loadbot reads itself, or cannot know to be unread.
+var testersKeys = []string{"behaviour", "client.timeout", "server.tick"}
+
+func (g *game) unused(key, _ string, _ driver.ClientSettings) (why string) {
+	covers := func(listed string) bool { return key == listed || strings.HasPrefix(key, listed+".") }
+	if slices.ContainsFunc(g.spec.Keys, covers) || slices.ContainsFunc(testersKeys, covers) {
+		return ""
+	}
+	return "if the functions do read it, list it in funcs.Game.Keys"
 }
 
 func (g *game) Schema() play.Schema {
@@ -118,8 +130,7 @@ func (g *game) fitGoroutines(plan *participant.Plan) error {
 	case plan.Scheduled:
 		return errors.New("runs goroutines, which cannot share a virtual clock with options.server: use --clock real")
 	case plan.Virtual && !g.resolved.MayBubble:
-		return errors.New("runs goroutines, which have a virtual clock only within a test: " +
-			"use --clock real, or run the profile from go test with package loadbottest")
+		return fmt.Errorf("%w: use --clock real, or run the profile from go test with package loadbottest", participant.ErrNeedsBubble)
 	}
 	plan.Bubble, plan.NoDigest = plan.Virtual, "the network is the same for a seed, but the order in which goroutines run is not"
 	return nil

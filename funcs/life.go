@@ -226,11 +226,18 @@ func (l *life) returned(e *exitStatus) {
 		l.status.State = driver.Left
 	case e.err != nil:
 		l.end(failure{reasonOf(e.err), "", blame.Client})
+	case l.status.State == driver.Joining && l.isUnanswered():
+		l.end(failure{reason: l.Path.Watchdog.Unanswered(driver.NoAnswer)})
 	case l.status.State == driver.Joining:
 		l.end(failure{"bot never joined", "its function returned without a call of Joined", blame.Client})
 	default:
 		l.end(failure{"bot returned early", "its function must play until its context ends; for shorter lives, set stay", blame.Client})
 	}
+}
+
+func (l *life) isUnanswered() bool {
+	_, served := l.Path.Watchdog.LastServed()
+	return l.Path.Watchdog.HasSent() && !served
 }
 
 // Culprit tells the engine who ended the life.

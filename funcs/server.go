@@ -34,13 +34,14 @@ type Server struct {
 	Settings driver.Settings
 	// Seed is for the server's randomness.
 	Seed uint64
-	// Recorder takes samples that belong to no bot, stamped by Now. Under serve it keeps none.
+	// Recorder takes samples that belong to no bot, stamped by Now.
 	Recorder metric.Recorder
 
 	game *game
 	// ticks sums up those of all loops, and shared takes their samples.
 	ticks  *probe.Ticks
 	shared metric.Recorder
+	bots   participant.Directory
 	ctx    context.Context
 	cancel context.CancelFunc
 	// vnet and pipes are nil on the machine's own network.
@@ -94,17 +95,18 @@ func (process) PID() int { return 0 }
 
 func (p process) Exited() bool { return chans.IsClosed(p.exited) }
 
-func (process) Admit(int, metric.Recorder, participant.Life) func() { return nil }
+func (p process) Admit(bot int, recorder metric.Recorder, life participant.Life) (collect func()) {
+	account := p.bots.Open(bot, recorder, life.Wake)
+	life.Path.OnAddress = func(peer netip.AddrPort) { p.bots.AddPeer(peer, bot) }
+	return account.Record
+}
 
 func (g *game) startServer(ctx context.Context) (_ *Server, err error) {
 	s := &Server{
 		Settings: g.settings, Seed: g.run.Seed, game: g, ticks: g.run.TimeTicks(g.spec.Systems), shared: g.run.Recorder("", -1),
 		ready: make(chan struct{}), exited: make(chan struct{}), addr: cmp.Or(g.run.Listen, "127.0.0.1:0"),
 	}
-	s.Recorder = g.recorder(func(sample participant.Sample) {
-		g.ofServer.note(sample.ID)
-		sample.Record(s.shared)
-	})
+	s.Recorder = s.recorderAt(netip.AddrPort{})
 	if g.run.Transport == participant.UDP {
 		s.net, err = stdnet.NewNet()
 	} else if s.vnet, err = transport.NewSharedVNet(g.run.Now); err == nil {
@@ -154,10 +156,29 @@ func (g *game) stopServer() {
 	if !chans.ClosesWithin(s.exited, stopTimeout) {
 		g.note("server ignores", "the server's function ignores its context: it was still running after the run")
 	}
+	s.bots.Flush()
 	if s.vnet != nil {
 		s.pipes.Close()
 		s.vnet.Close()
 	}
+}
+
+// RecorderFor gives samples to the bot that the server sees at an address, so that groups and the worst bots
+// work for what the server measures. Those for any other address, as all are under serve, belong to no bot.
+func (s *Server) RecorderFor(peer net.Addr) metric.Recorder {
+	at, _ := netip.ParseAddrPort(peer.String()) // No bot has the zero address.
+	return s.recorderAt(at)
+}
+
+func (s *Server) recorderAt(peer netip.AddrPort) metric.Recorder {
+	return s.game.recorder(func(sample participant.Sample) {
+		s.game.ofServer.note(sample.ID)
+		if account := s.bots.ByPeer(peer); account == nil {
+			sample.Record(s.shared)
+		} else if !account.Add(sample) {
+			s.game.run.Abort(fmt.Errorf("the server gave a bot over %d samples in a tick, so some are missing", participant.SamplesMax))
+		}
+	})
 }
 
 // Now is the time since the run began, and 0 until the first bot starts.
@@ -203,7 +224,8 @@ func (s *Server) Listen() (listener net.Listener, err error) {
 }
 
 // PionV3 is for a library that opens its own sockets on the Net of pion/transport/v3.
-// The bots are sent to the first UDP socket that it listens on.
+// The bots are sent to the first UDP socket that it listens on. Today's pion/webrtc
+// needs a later transport: give it a NewICEUDPMux over [Server.ListenPacket] instead.
 func (s *Server) PionV3() pion.Net { return watchedNet{s.net, s} }
 
 func (s *Server) opened(socket io.Closer, addr net.Addr) {

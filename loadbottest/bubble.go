@@ -37,18 +37,31 @@ type bubbledTest struct {
 // Run passes over its context, since one from outside would keep the bubble's clock from moving.
 func (b bubbledTest) Run(_ context.Context, options run.Options) (res *result.Result, err error) {
 	began := time.Now()
+	err = inNewBubble(b.t, func(ctx context.Context) (err error) {
+		res, err = b.Test.Run(ctx, options)
+		return err
+	})
+	if res != nil { // What the run measured of the machine was by the bubble's clock.
+		res.Cost.WallSeconds, res.Run.Started = time.Since(began).Seconds(), began
+	}
+	return res, err
+}
+
+func inNewBubble(t *testing.T, do func(context.Context) error) (err error) {
+	t.Helper()
+	returned := false
 	defer func() {
 		switch value := recover(); {
 		case value == nil:
-		case res == nil && err == nil || !strings.Contains(fmt.Sprint(value), "deadlock"):
+		case !returned || !strings.Contains(fmt.Sprint(value), "deadlock"):
 			panic(value)
 		default:
 			err = errors.Join(err, errors.New("goroutines of the server or of the bots outlived the run: each must end when its function's context does"))
 		}
-		if res != nil { // What the run measured of the machine was by the bubble's clock.
-			res.Cost.WallSeconds, res.Run.Started = time.Since(began).Seconds(), began
-		}
 	}()
-	synctest.Test(b.t, func(t *testing.T) { res, err = b.Test.Run(t.Context(), options) })
-	return res, err
+	synctest.Test(t, func(t *testing.T) {
+		err = do(t.Context())
+		returned = true
+	})
+	return err
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/loadbottest/internal/linked"
 )
 
@@ -40,6 +41,8 @@ type Config struct {
 	Settings []string
 	// Thresholds are rules beside the profile's.
 	Thresholds []string
+	// Seeds, above 1, has Run pool so many runs, as --seeds does. Compare needs that to see the noise.
+	Seeds int
 	// RealClock takes the place of the profile's clock. Targets, plugin
 	// processes and figures such as tick_time need it.
 	RealClock bool
@@ -58,11 +61,7 @@ type Result struct {
 func Run(t *testing.T, config Config) *Result {
 	t.Helper()
 	base, runner := config.prepare(t)
-	var res *result.Result
-	err := runner.Each(t.Context(), []trial.Trial{{Seed: base.Seed}}, func(_ int, r *result.Result, err error) error {
-		res = r
-		return err
-	})
+	res, err := config.play(t, runner, base.Seed)
 	if res == nil {
 		t.Fatalf("loadbot: %v", err)
 	}
@@ -74,6 +73,21 @@ func Run(t *testing.T, config Config) *Result {
 	return &Result{t, res}
 }
 
+func (c Config) play(t *testing.T, runner *trial.Runner, seed uint64) (res *result.Result, err error) {
+	t.Helper()
+	if c.Seeds < 0 || c.Seeds > trial.PoolMax {
+		return nil, fmt.Errorf("Config.Seeds must be from 0 to %d", trial.PoolMax)
+	}
+	if c.Seeds > 1 {
+		return runner.Pool(t.Context(), finding.Seeds{First: seed, Count: c.Seeds}, func(int, int) {})
+	}
+	err = runner.Each(t.Context(), []trial.Trial{{Seed: seed}}, func(_ int, r *result.Result, err error) error {
+		res = r
+		return err
+	})
+	return res, err
+}
+
 // Value returns a figure such as "input_queue_delay{group=home}.p99", in its
 // metric's unit. One that is unknown or has no samples ends the test.
 func (r *Result) Value(figure string) float64 {
@@ -83,6 +97,14 @@ func (r *Result) Value(figure string) float64 {
 		r.t.Fatalf("loadbot: %v", err)
 	}
 	return value
+}
+
+// check ends the test on an error.
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("loadbot: %v", err)
+	}
 }
 
 func conclude(t *testing.T, verdict result.Verdict, summary string) {
@@ -107,7 +129,7 @@ func (c Config) save(t *testing.T, files []report.File) {
 	}
 }
 
-func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
+func (c Config) load(t *testing.T) (*profiles.Profile, []driver.Driver) {
 	t.Helper()
 	request, all := profiles.Request{Name: c.Profile}, slices.Clone(linked.Drivers)
 	if c.Profile == "" {
@@ -129,10 +151,13 @@ func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
 		all = slices.Insert(all, 0, driver.Driver(inBubble{c.Driver}))
 	}
 	base, err := profiles.Load(request)
-	if err != nil {
-		t.Fatalf("loadbot: %v", err)
-	}
+	check(t, err)
+	return base, all
+}
 
+func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
+	t.Helper()
+	base, all := c.load(t)
 	// Labels cost a little in every tick, and only a CPU profile shows them.
 	profiled := flag.Lookup("test.cpuprofile")
 	runner := trial.Over(base, all, run.Options{Profiler: probe.New(profiled != nil && profiled.Value.String() != "", nil)})

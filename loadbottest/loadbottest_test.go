@@ -104,6 +104,49 @@ func TestTuneRecommends(t *testing.T) {
 	}
 }
 
+func TestSeedsArePooledAndCompared(t *testing.T) {
+	config := loadbottest.Config{Driver: sleepy, Settings: brief, Seeds: 3, Out: t.TempDir()}
+	if n := loadbottest.Run(t, config).Value("bots_joined.count"); n != 6 {
+		t.Errorf("%v bots joined on three seeds, want 6", n)
+	}
+	baseline := filepath.Join(config.Out, "result.json")
+	config.Out = ""
+	loadbottest.Run(t, config).Compare(baseline, 0.1)
+	wantFailure(t, "corrections.rate", func() {
+		config.Settings = append(slices.Clip(brief), "options.every=500ms")
+		loadbottest.Run(t, config).Compare(baseline, 0.1)
+	})
+}
+
+func TestHuntFailsOnlyOnWhatItFinds(t *testing.T) {
+	config := loadbottest.Config{Driver: sleepy, Settings: append(slices.Clip(brief), "duration=2s"), Thresholds: []string{"corrections.rate < 3"}}
+	loadbottest.Hunt(t, config, loadbottest.Search{Within: []string{"rtt=0..50ms"}, Runs: 20})
+	wantFailure(t, "packets_dropped.count == 0", func() {
+		config.Thresholds = []string{"packets_dropped.count == 0"}
+		loadbottest.Hunt(t, config, loadbottest.Search{Within: []string{"loss=0..90%"}, Runs: 20})
+	})
+}
+
+func TestExplainTellsOfAFunction(t *testing.T) {
+	if story := loadbottest.Explain(t, loadbottest.Config{Driver: sleepy, Settings: brief}, 1); !strings.Contains(story, "corrections 10") {
+		t.Error("the story lacks the bot's corrections")
+	}
+}
+
+// wantFailure runs the test again in another process, where it calls fail too.
+func wantFailure(t *testing.T, want string, fail func()) {
+	t.Helper()
+	if os.Getenv("LOADBOTTEST_FAIL") != "" {
+		fail()
+		return
+	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
+	cmd.Env = append(os.Environ(), "LOADBOTTEST_FAIL=1")
+	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), want) {
+		t.Errorf("want a failure with %q, got %v:\n%s", want, cmd.ProcessState, output)
+	}
+}
+
 // What fails a test can only be seen from outside it.
 func TestWhatFailsTheTest(t *testing.T) {
 	cases := map[string]loadbottest.Config{

@@ -38,23 +38,17 @@ func Tune(t *testing.T, config Config, sweep Sweep) []Candidate {
 	t.Helper()
 	base, runner := config.prepare(t)
 	axes, err := tune.ParseAxes(sweep.Vary)
-	if err != nil {
-		t.Fatalf("loadbot: %v", err)
-	}
+	check(t, err)
 	plan, err := tune.NewPlan(t.Context(), runner, tune.Request{
 		Axes: axes, Seeds: finding.Seeds{First: base.Seed, Count: cmp.Or(sweep.Seeds, 5)}, Figures: sweep.Figures,
 		Objective: finding.Objective{Figure: cmp.Or(sweep.Maximise, sweep.Minimise), Maximise: sweep.Maximise != ""},
 	})
-	if err != nil {
-		t.Fatalf("loadbot: %v", err)
-	}
+	check(t, err)
 	found, err := plan.Run(t.Context(), func(int, int) {})
 	if err == nil {
 		err = tune.Describe(found, base)
 	}
-	if err != nil {
-		t.Fatalf("loadbot: %v", err)
-	}
+	check(t, err)
 	document := report.Sweep(found, false)
 	config.save(t, document.Files())
 	conclude(t, found.Verdict, document.Text(report.Theme{}))

@@ -23,7 +23,7 @@ type bot struct {
 	config  driver.BotConfig
 	life    participant.Life
 	link    link
-	account *account
+	account *participant.Account
 	inbox   inbox
 	status  driver.Status
 	vitals
@@ -59,7 +59,7 @@ func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	recorder := &roundTripCheck{Recorder: config.Recorder, watchdog: &life.Path.Watchdog, abort: g.run.Abort, bot: config.Number}
 	return &bot{
 		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
-		account: g.directory.open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
+		account: g.directory.Open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
 		vitals: newVitals(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}
 }
@@ -97,7 +97,7 @@ func (b *bot) Advance(now time.Duration) {
 		}
 	}
 	news := b.inbox.collect()
-	b.account.record()
+	b.account.Record()
 	b.plan(now, news.view)
 	b.connect(now, news)
 	if news.joined || !b.game.protocol.linked() && !b.announces() {
@@ -141,9 +141,9 @@ func (b *bot) poke(towards path.Direction) {
 
 // notePeer lets a server's samples find the bot by each of its addresses.
 func (b *bot) notePeer(peer netip.AddrPort) {
-	b.game.directory.addPeer(peer, b.config.Number)
+	b.game.directory.AddPeer(peer, b.config.Number)
 	if b.server != nil {
-		b.server.game.directory.addPeer(peer, b.config.Number) // Its game may be another.
+		b.server.game.directory.AddPeer(peer, b.config.Number) // Its game may be another.
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots/exec/internal/redirect"
 	"github.com/loadbot-project/loadbot/bots/internal/declare"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // inputLinesPerBot may wait behind a full pipe; later ones are dropped.
@@ -30,7 +31,7 @@ type client struct {
 
 // A member is a bot's latest life in a client.
 type member struct {
-	account *account
+	account *participant.Account
 	inbox   *inbox
 	// stopped is set once the client has been told to end the life, and gone once the life is over.
 	stopped, gone bool

@@ -23,7 +23,7 @@ func TestASampleGoesToTheBotThatItNames(t *testing.T) {
 		`"peer": "127.0.0.1:50313"`:          "nobody, with a note",
 	} {
 		b := newBench(t, 2)
-		b.game.directory.addPeer(netip.MustParseAddrPort("127.0.0.1:50312"), 1)
+		b.game.directory.AddPeer(netip.MustParseAddrPort("127.0.0.1:50312"), 1)
 		b.print(`{"metric": "rtt", "value": 1, ` + owner + `}`)
 		got := []string{"bot 0", "bot 1", "nobody"}[slices.IndexFunc(append(b.tapes, b.unowned), func(t tape) bool { return len(t) == 1 })]
 		if len(b.game.notes.all()) > 0 {

@@ -42,7 +42,7 @@ type session struct {
 	// leaveGate, unless nil, makes room for the programs of another run.
 	leaveGate func()
 	notes     notes
-	directory directory
+	directory participant.Directory
 	coverage  coverage
 	reaches   map[*group]*reach
 
@@ -192,6 +192,6 @@ func (g *game) Stop() participant.Findings {
 	if g.leaveGate != nil {
 		g.leaveGate()
 	}
-	g.directory.flush()
+	g.directory.Flush()
 	return g.findings()
 }

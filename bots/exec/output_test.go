@@ -77,7 +77,7 @@ func newBench(tb testing.TB, bots int, patterns ...patternOptions) *bench {
 	b.client = g.newClient(&bot{group: gr}, 0)
 	for i := range bots {
 		b.boxes[i].wake = func() {}
-		b.admit(i, &member{account: g.directory.open(i, &b.tapes[i], func() {}), inbox: &b.boxes[i]})
+		b.admit(i, &member{account: g.directory.Open(i, &b.tapes[i], func() {}), inbox: &b.boxes[i]})
 	}
 	b.start(&b.fake, values{})
 	return b
@@ -89,7 +89,7 @@ func (b *bench) print(output string) *bench {
 		_, _ = b.stdout.Write(piece)
 	}
 	b.stdout.Flush()
-	b.game.directory.flush()
+	b.game.directory.Flush()
 	return b
 }
 

@@ -63,8 +63,8 @@ func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life)
 	if s.game.plays(bot) {
 		return nil
 	}
-	account := s.game.directory.open(bot, recorder, life.Wake)
-	life.Path.OnAddress = func(peer netip.AddrPort) { s.game.directory.addPeer(peer, bot) }
+	account := s.game.directory.Open(bot, recorder, life.Wake)
+	life.Path.OnAddress = func(peer netip.AddrPort) { s.game.directory.AddPeer(peer, bot) }
 	if s.scheduler != nil {
 		life.Path.OnPassed = func(towards path.Direction) {
 			if towards == path.Up {
@@ -72,7 +72,7 @@ func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life)
 			}
 		}
 	}
-	return account.record
+	return account.Record
 }
 
 func (s *server) awaited() { s.announce() }

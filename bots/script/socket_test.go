@@ -57,7 +57,7 @@ func serveWebSocket(w http.ResponseWriter, r *http.Request) {
 	_ = ws.WriteFrame(conn, ws.NewPingFrame([]byte("ping")))
 	_ = ws.WriteFrame(conn, ws.NewFrame(ws.OpContinuation, true, []byte(handshake.Protocol)))
 	messages, _ := wsutil.ReadClientMessage(conn, nil)
-	if pong, err := ws.ReadFrame(conn); err == nil && pong.Header.OpCode == ws.OpPong {
+	if pong, err := wsutil.ReadClientMessage(conn, nil); err == nil && pong[0].OpCode == ws.OpPong {
 		_ = wsutil.WriteServerBinary(conn, messages[0].Payload)
 	}
 	_ = ws.WriteFrame(conn, ws.NewCloseFrame(ws.NewCloseFrameBody(4001, "")))

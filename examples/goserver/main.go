@@ -24,7 +24,7 @@ func prepare(settings driver.Settings) (funcs.Game, error) {
 		}
 		return bot.Play(ctx, b, conn, settings.Server.Tick)
 	}
-	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Metrics: bot.Metrics}, nil
+	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Metrics: bot.Metrics, Keys: bot.Keys}, nil
 }
 
 func serve(ctx context.Context, server *funcs.Server) error {

@@ -30,7 +30,7 @@ var drift = funcs.Driver("drift-quic", func(settings driver.Settings) (funcs.Gam
 		}
 		return bot.Play(ctx, b, datagrams{conn}, settings.Server.Tick)
 	}
-	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Metrics: bot.Metrics}, nil
+	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Metrics: bot.Metrics, Keys: bot.Keys}, nil
 })
 
 var (

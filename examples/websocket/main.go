@@ -25,7 +25,7 @@ var drift = funcs.Driver("drift-websocket", func(settings driver.Settings) (func
 		}
 		return bot.Play(ctx, b, messages{conn}, settings.Server.Tick)
 	}
-	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Streams: true, Metrics: bot.Metrics}, nil
+	return funcs.Game{Serve: serve, Systems: game.Systems, Play: play, Streams: true, Metrics: bot.Metrics, Keys: bot.Keys}, nil
 })
 
 // messages makes each Read and Write one of a connection's messages.

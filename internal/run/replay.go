@@ -13,25 +13,34 @@ import (
 
 // CheckVirtual tells why the test could not be repeated on the virtual clock, whichever it has.
 func (t *Test) CheckVirtual() error {
+	twin, err := t.virtualLineup()
+	if err == nil && twin.NoDigest != "" {
+		err = errors.New(twin.NoDigest)
+	}
+	return err
+}
+
+func (t *Test) virtualLineup() (*participant.Lineup, error) {
 	shape := t.shape()
 	shape.Virtual, shape.Transport, shape.AutoTransport = true, participant.Direct, true
 	twin, err := participant.NewLineup(shape, t.games)
-	switch {
-	case err != nil:
-		return err
-	case len(t.profile.Setup) > 0 || len(t.profile.Sources) > 0:
-		return errors.New("setup and source need the real clock")
-	case twin.NoDigest != "":
-		return errors.New(twin.NoDigest)
+	if err == nil && (len(t.profile.Setup) > 0 || len(t.profile.Sources) > 0) {
+		err = errors.New("setup and source need the real clock")
 	}
-	return nil
+	return twin, err
 }
 
 // Replay plays only the match of the tracer's bot, on the virtual clock. If the
 // test is on that clock, the bot's samples are exactly those of the whole run.
 // If not, it is the run's virtual twin. The result covers that match, and judges no rule.
 func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options) (*result.Result, error) {
-	if err := t.CheckVirtual(); err != nil {
+	lineup, err := t.virtualLineup()
+	if errors.Is(err, participant.ErrNeedsBubble) {
+		err = fmt.Errorf("it %w: call loadbottest.Explain from one", participant.ErrNeedsBubble)
+	} else if err == nil && !lineup.Bubble {
+		err = t.CheckVirtual()
+	}
+	if err != nil {
 		return nil, &SetupError{fmt.Errorf("this run cannot be replayed: %w", err)}
 	}
 	if bots := t.roster.Bots(); tracer.Bot < 0 || tracer.Bot >= bots {
@@ -46,7 +55,10 @@ func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options
 	}
 	options.Shard = result.Shard{}
 	s := test.newSession(options)
-	s.matches, s.tracer = []int{test.roster.MatchOf(tracer.Bot)}, &tracer
+	s.tracer = &tracer
+	if !lineup.Bubble { // A server that is a function has all the bots.
+		s.matches = []int{test.roster.MatchOf(tracer.Bot)}
+	}
 	return s.run(ctx)
 }
 

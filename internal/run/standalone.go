@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -57,7 +59,8 @@ func standaloneOf(p *profiles.Profile, game participant.Member) (*Standalone, er
 	case game.Gated != nil:
 		s.spec.Metrics = serve.Metrics(game.Gated)
 	case game.ServesAlone:
-		s.spec.Metrics.Standard = probe.Metrics // The game's own would show its bots' as 0.
+		s.spec.Metrics = game.Metrics()
+		s.spec.Metrics.Standard = slices.Concat(s.spec.Metrics.Standard, probe.Metrics)
 	default:
 		return nil, fmt.Errorf("driver %s brings no server that can run alone: start the game's own, and test it with \"loadbot run --target HOST:PORT\"",
 			units.Printable(p.Driver))
@@ -154,12 +157,24 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	v.ticks = fleet.Ticks
 	v.Listening(fleet.Servers[0].Address)
 	<-ctx.Done()
-	v.outcome.Elapsed, v.outcome.Notes = v.now(), v.game.Clients.Stop().Notes
+	v.outcome.Elapsed = v.now()
+	findings := v.game.Clients.Stop()
+	v.outcome.Notes, v.outcome.Run.Unmeasured = findings.Notes, v.ofBots(findings.ByServers)
 	shared.close().Shared().Disconnect(v.outcome.Elapsed)
 	if cause := context.Cause(ctx); IsFault(cause) {
 		err = cause
 	}
 	return []*record.Collector{collector}, err
+}
+
+// ofBots names the game's metrics that its server did not record, whose 0 means nothing here.
+func (v *serving) ofBots(byServer []string) (names []string) {
+	for m := range v.layout.Definitions() {
+		if m.ID != metric.CorrectionRate && !slices.Contains(probe.Metrics, m.ID) && !slices.Contains(byServer, m.Name) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // withNotes adds a game's notes to an error, since they may tell why.

@@ -26,6 +26,12 @@ var Metrics = metric.Set{
 	OwnCauses: []metric.ID{metric.Corrections}, // Drift tells no causes apart.
 }
 
+// Keys lists those of a profile that Play reads, through the kit.
+var Keys = []string{
+	"client.render_rate", "client.clock_drift", "client.pause", "client.window", "client.redundancy",
+	"client.pacer", "client.max_dilation", "client.buffer_decay", "client.min_buffer", "client.max_buffer",
+}
+
 // A client has a goroutine for its frames, and another that reads snapshots.
 type client struct {
 	*funcs.Bot

@@ -19,6 +19,9 @@ const (
 	UDP    Transport = "udp"
 )
 
+// ErrNeedsBubble is in the error of a game that is fitted to the virtual clock without MayBubble.
+var ErrNeedsBubble = errors.New("runs goroutines, which have a virtual clock only within a test")
+
 // Shape is what a profile asks for.
 type Shape struct {
 	Virtual   bool

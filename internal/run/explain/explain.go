@@ -78,6 +78,9 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
 		}
 	}
+	if replayed.Run.NoDigest != "" {
+		s.Notes = append(s.Notes, "another run may differ: "+replayed.Run.NoDigest)
+	}
 	if q.From < p.Warmup {
 		s.Notes = append(s.Notes, fmt.Sprintf("the run's figures leave out the warm-up, which ends at %s", s.Warmup))
 	}
