@@ -32,7 +32,7 @@ func TestBadInputExitsBeforeAnythingRuns(t *testing.T) {
 	for _, c := range []struct{ profile, flags, want string }{
 		{"seed: 2\nduraton: 5s", "", `p.yaml:2: .*"duration"`},
 		{"duration: 30", "", `p.yaml:1: .*30s`},
-		{"bots: -1", "", `p.yaml:1: .*such as 240`},
+		{"bots: -1", "", `p.yaml:1: .*write 0 or more`},
 		{"thresholds:\n  - input_queue_dely.p99 < 1s", "", `p.yaml:2: .*"input_queue_delay"`},
 		{"", "", `p.yaml: no such file: check`},
 		{"bots: 1", "--shard 3/3", `--shard: .*the last is 2/3`},

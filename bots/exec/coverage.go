@@ -91,7 +91,7 @@ func (g *game) findings() participant.Findings {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(wireNamesakes)) {
-		if c.rejected(wireNamesakes[name]) {
+		if c.facts[fact{nil, wireNamesakes[name]}] {
 			e.Rejected = append(e.Rejected, name)
 		}
 	}

@@ -133,8 +133,8 @@ func TestWhatNoProgramReportedIsNowhereShownAsZero(t *testing.T) {
 	}
 	const zero = "0/s"
 	all, home, none := strings.Count(shown(), zero), strings.Count(shown("corrections{group=train}"), zero), strings.Count(shown("corrections", "kills"), zero)
-	// The summary and the page each have the group's row, and half of the page's ten worst bots are in it.
-	if all-home != 2+5 || none != 0 {
+	// The rate is then no headline, with a tile and two tables of both groups, and half of the page's ten worst bots lack it.
+	if all-home != 1+2*2+5 || none != 0 {
 		t.Errorf("%s stands %d times, %d if one group did not report it, and %d if nobody did", zero, all, home, none)
 	}
 }

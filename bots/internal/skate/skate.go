@@ -155,8 +155,11 @@ func (m *match) move(now time.Duration, p *player) {
 	if came {
 		delete(p.queue, p.Ack+1)
 		p.Ack, p.push, p.Waited = p.Ack+1, input.push, int32((now - input.arrived).Milliseconds())
-	} else if p.Repeated++; !m.Waits {
-		p.Ack, p.Waited = p.Ack+1, -1
+	} else {
+		p.Repeated++
+		if !m.Waits {
+			p.Ack, p.Waited = p.Ack+1, -1
+		}
 	}
 	p.state = step(p.state, p.push)
 	if m.ticks != m.Shove {

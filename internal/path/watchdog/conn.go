@@ -193,6 +193,10 @@ func (w *Watchdog) whyHeld(d tcp.Direction, held blame.Interval) blame.Span {
 			return blame.Span{Party: fault.Party, Interval: held, Text: fault.Text}
 		}
 	}
+	// TCP stays slow for a while after it has lost its acknowledgements.
+	if own, other := &w.links[d], w.links[1-d].fault; w.streams.newest != nil && other.Party != "" && other.Until > max(own.drops.Until, own.fault.Until) {
+		return blame.Span{Party: other.Party, Interval: held, Text: other.Text}
+	}
 	return w.describe(d, held, heldBack)
 }
 

@@ -80,11 +80,12 @@ func (w *Watchdog) refusal() string { return fmt.Sprint("server answered HTTP ",
 // TimedOut tells why a playing bot should be given up on, or returns "". It serves bots that keep no time-out of their own.
 func (w *Watchdog) TimedOut(now, timeout time.Duration) (reason string) {
 	client := &w.sides[tcp.Up]
+	patience := timeout
 	if w.Resting() {
-		timeout += min(timeout/2, restGrace)
+		patience += min(timeout/2, restGrace)
 	}
-	unserved := now-max(w.served, w.joined) >= timeout
-	hung := client.beats >= habitBeats && now-max(client.sent, client.stirred) >= timeout
+	unserved := now-max(w.served, w.joined) >= patience
+	hung := client.beats >= habitBeats && now-max(client.turn(now).From, client.stirred) >= timeout
 	if client.rules == nil || w.Unlinked || !unserved && !hung {
 		return ""
 	}
