@@ -26,7 +26,7 @@ type bot struct {
 	account *participant.Account
 	inbox   inbox
 	status  driver.Status
-	vitals
+	lifeState
 
 	// These are nil before the first Advance. The endpoint stays so without a link,
 	// and the server unless the bot plays on one that loadbot has started.
@@ -60,7 +60,7 @@ func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	return &bot{
 		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
 		account: g.directory.Open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
-		vitals: newVitals(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
+		lifeState: newLifeState(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}
 }
 

@@ -99,7 +99,9 @@ func (t *talker) hear(now time.Duration) {
 	}
 }
 
-func (t *talker) due() time.Duration { return t.thaw(max(t.thawAt, min(t.ownAt, t.answerAt, t.retryAt, t.welcomeAt))) }
+func (t *talker) due() time.Duration {
+	return t.thaw(max(t.thawAt, min(t.ownAt, t.answerAt, t.retryAt, t.welcomeAt)))
+}
 
 // speak reports whether to send a packet, once it is due.
 func (t *talker) speak(now time.Duration) (sends bool) {

@@ -1,13 +1,10 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
-	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
@@ -36,12 +33,6 @@ type accountant interface {
 	Reported() time.Duration
 }
 
-// A witness is a bot that knows whether the client or the server ended its life.
-type witness interface {
-	// Culprit is "" if it does not.
-	Culprit() blame.Party
-}
-
 // An account is a life's. The time for which a bot was connected has figures, or is
 // counted in ticks_missing, or is within the allowance for what is under way at any moment.
 type account struct {
@@ -55,15 +46,15 @@ type account struct {
 	onLinks time.Duration
 }
 
-// A seatOwner is a seat as its watchdog.Owner.
-type seatOwner seat
+// A watchdogOwner is a botState as its watchdog.Owner.
+type watchdogOwner botState
 
-func (o *seatOwner) TesterStalls(since time.Duration) []blame.Interval {
-	return o.squad.worker.stallsSince(since)
+func (o *watchdogOwner) TesterStalls(since time.Duration) []blame.Interval {
+	return o.matchBots.worker.stallsSince(since)
 }
 
-func (o *seatOwner) Stalled(stall watchdog.Stall) {
-	s, a := (*seat)(o), &o.account
+func (o *watchdogOwner) Stalled(stall watchdog.Stall) {
+	s, a := (*botState)(o), &o.account
 	if stall.Party.IsLink() {
 		a.onLinks += stall.Length()
 	}
@@ -80,8 +71,8 @@ func (o *seatOwner) Stalled(stall watchdog.Stall) {
 
 // LongGap counts a gap where most of it lies, and without its part in the warm-up. Each other phase that it reaches
 // into gets its own part, or a rule on a phase that ends with an outage would not see that outage.
-func (o *seatOwner) LongGap(id metric.ID, gap blame.Interval) {
-	c := &o.squad.worker.engine.config
+func (o *watchdogOwner) LongGap(id metric.ID, gap blame.Interval) {
+	c := &o.matchBots.worker.engine.config
 	whole := gap
 	if warm := o.figures.WarmupEnd(); gap.Until > warm {
 		whole.From = max(gap.From, warm)
@@ -97,30 +88,30 @@ func (o *seatOwner) LongGap(id metric.ID, gap blame.Interval) {
 }
 
 // isPause reports whether the profile has asked for a client's stall.
-func (s *seat) isPause(stall watchdog.Stall) bool {
+func (s *botState) isPause(stall watchdog.Stall) bool {
 	return s.group.Client.Pause.For > 0 && stall.Lost <= s.group.Client.Pause.For+watchdog.Noticeable
 }
 
-func (s *seat) blame(span blame.Span) {
+func (s *botState) blame(span blame.Span) {
 	if s.stage != playing || span.Until > s.figures.WarmupEnd() {
-		s.squad.worker.blame.Add(span, s.number)
+		s.matchBots.worker.blame.Add(span, s.number)
 	}
 }
 
 // unreported is how much of a bot's time until then has no figures.
-func (s *seat) unreported(bot accountant, until time.Duration) time.Duration {
+func (s *botState) unreported(bot accountant, until time.Duration) time.Duration {
 	return until - s.joined - bot.Reported()
 }
 
 // excuseWarmup keeps the ticks that went missing so far out of the figures.
-func (s *seat) excuseWarmup() {
+func (s *botState) excuseWarmup() {
 	if bot, ok := s.bot.(accountant); ok && s.stage == playing {
 		s.account.inWarmup = max(s.unreported(bot, s.now), 0)
 	}
 }
 
 // stopPlaying has the watchdog judge the life, when a bot leaves or is dropped.
-func (s *seat) stopPlaying(at time.Duration) {
+func (s *botState) stopPlaying(at time.Duration) {
 	dog, a := &s.path.Watchdog, &s.account
 	a.stopped = at
 	dog.Stop(at)
@@ -129,7 +120,7 @@ func (s *seat) stopPlaying(at time.Duration) {
 		return
 	}
 	if spoken := dog.Spoken(); at-spoken.Last >= s.group.Client.Timeout && at-heard.Last < s.group.Client.Timeout && spoken.Last < s.joined+time.Second {
-		s.squad.worker.engine.noteHint("some clients only listened", "they sent nothing after their first second; if they should have, put a rule on client_gap.max")
+		s.matchBots.worker.engine.noteHint("some clients only listened", "they sent nothing after their first second; if they should have, put a rule on client_gap.max")
 	}
 	silence := blame.Interval{From: max(heard.Last, s.joined), Until: at}
 	bot, listens := s.bot.(listener)
@@ -138,12 +129,12 @@ func (s *seat) stopPlaying(at time.Duration) {
 	}
 	// A bot reports a gap when it ends, so the one that it leaves in would go unmeasured.
 	if silence.Length() > min(heard.Allowance(), max(heard.Longest, 2*heard.Mean(), 2*s.tick)) {
-		s.recorder.Observe(metric.SnapshotGap, min(at, s.squad.worker.end-1), metric.Ms(silence.Length()))
+		s.recorder.Observe(metric.SnapshotGap, min(at, s.matchBots.worker.end-1), metric.Ms(silence.Length()))
 	}
-	if lost := silence.Outside(s.squad.worker.stallsSince(s.joined)); listens && a.lostAtEnd() == 0 && lost > heard.Allowance() {
+	if lost := silence.Outside(s.matchBots.worker.stallsSince(s.joined)); listens && a.lostAtEnd() == 0 && lost > heard.Allowance() {
 		span, _ := dog.Silence(s.joined, at)
 		span.Interval = silence
-		(*seatOwner)(s).Stalled(watchdog.Stall{Span: span, Lost: lost})
+		(*watchdogOwner)(s).Stalled(watchdog.Stall{Span: span, Lost: lost})
 	}
 }
 
@@ -155,7 +146,7 @@ func (a *account) lostAtEnd() (lost time.Duration) {
 }
 
 // closeAccount counts the silence that the bot stopped in. It comes after the goodbye, during which reports may still arrive.
-func (s *seat) closeAccount(dropped bool) {
+func (s *botState) closeAccount(dropped bool) {
 	a := &s.account
 	bot, keepsAccount := s.bot.(accountant)
 	for _, stall := range a.open {
@@ -171,7 +162,7 @@ func (s *seat) closeAccount(dropped bool) {
 		return
 	}
 	life := blame.Interval{From: s.joined, Until: a.stopped}
-	byTester := life.Length() - life.Outside(s.squad.worker.stallsSince(s.joined))
+	byTester := life.Length() - life.Outside(s.matchBots.worker.stallsSince(s.joined))
 	missing := s.unreported(bot, a.stopped) - a.inWarmup - a.counted - byTester
 	switch {
 	case missing <= s.path.Watchdog.Heard().Allowance():
@@ -186,67 +177,10 @@ func (s *seat) closeAccount(dropped bool) {
 }
 
 // countMissing stamps the ticks before a time with when they were due, so that a phase or a window gets its own.
-func (s *seat) countMissing(lost, until time.Duration, cause string) {
+func (s *botState) countMissing(lost, until time.Duration, cause string) {
 	s.account.counted += min(lost, max(until-s.figures.WarmupEnd(), 0))
 	step := int(max(missingStep/s.tick, 1))
 	for ticks := int(lost / s.tick); ticks > 0; ticks -= step {
 		s.recorder.CountCause(metric.TicksMissing, until-time.Duration(ticks)*s.tick, cause, min(ticks, step))
 	}
-}
-
-// blameLoss names the party for a life that went wrong, and reports whether the driver's advice on it holds.
-func (s *seat) blameLoss(status driver.Status) (advise bool) {
-	if status.State == driver.Left || status.Reason == driver.TargetNotAllowed {
-		return true
-	}
-	w := s.squad.worker
-	if s.stage == playing {
-		s.stopPlaying(min(s.now, w.end))
-	}
-	span, sure := s.path.Watchdog.Silence(s.started, s.now)
-	// The bot's time may have run out while the tester stood still.
-	lately := blame.Interval{From: min(span.From, s.now-2*watchdog.Noticeable), Until: s.now}
-	if lately.Outside(w.stallsSince(lately.From)) < lately.Length()/2 {
-		return false
-	}
-	var culprit blame.Party
-	if bot, ok := s.bot.(witness); ok {
-		culprit = bot.Culprit()
-	}
-	if s.serverExited() {
-		culprit = blame.Server
-	}
-	reason := " (" + units.Printable(status.Reason) + ")"
-	stalledByOther := slices.ContainsFunc(s.account.open, func(stall watchdog.Stall) bool { return stall.Party != blame.Client })
-	switch silent := slices.Contains([]string{driver.TimedOut, driver.NoAnswer, watchdog.ClientHung}, status.Reason); {
-	case s.bot == nil:
-		span.Party, span.Text = blame.Server, "a bot's setup failed"+reason
-	case culprit == blame.Client && stalledByOther:
-		return true // It gave up on that.
-	case silent, sure && culprit != blame.Server:
-	case culprit == "" && s.group.Client.Pause.For > 0 && s.now-s.path.Watchdog.Spoken().Last > watchdog.Noticeable:
-		span.Party, span.From, span.Text = blame.Client, s.path.Watchdog.Spoken().Last, paused
-	case culprit == blame.Client:
-		span.Party, span.Text = blame.Client, "the client gave up"+reason
-	case culprit == blame.Server || span.Party == blame.Server || span.Party == blame.Client && span.Length() <= watchdog.Noticeable:
-		span.Party, span.Text = blame.Server, "the server refused or dropped bots"+reason
-	}
-	if status.Reason == driver.TimedOut && span.Party == blame.Server && s.path.Watchdog.Resting() {
-		w.engine.noteHint(status.Reason, "the client was silent too; if the game is quiet for so long by nature, raise client.timeout")
-	}
-	w.blame.Add(span, s.number)
-	return true
-}
-
-// blameWait names the party that kept a bot from playing until the run was over.
-func (s *seat) blameWait() {
-	span := blame.Span{Party: blame.Server, Text: "the server kept bots waiting"}
-	wait := blame.Interval{From: s.firstTried, Until: s.now}
-	if trouble, ok := s.path.Watchdog.LinkTrouble(wait); ok {
-		span = trouble
-	} else if s.path.Watchdog.Spoken().First > s.started+wait.Length()/2 {
-		span = blame.Span{Party: blame.Client, Text: "the client was slow to start"}
-	}
-	span.Interval = wait
-	s.blame(span)
 }

@@ -1,7 +1,7 @@
 // Package engine lives out the bots' lives, on the real clock or the virtual one.
 //
-// It deals squads, the bots of one match each, to its workers. In a squad, a
-// seat follows one bot from life to life. The clocks share all of that and
+// It deals the bots to its workers by the matchful. In a matchBots, a
+// botState follows one bot from life to life. The clocks share all of that and
 // differ only in the loop: a virtualWorker jumps from event to event and runs
 // the matches too, while a realtimeWorker wakes each millisecond and leaves
 // the matches to a host.
@@ -130,8 +130,8 @@ func (e *Engine) Run(ctx context.Context) (Outcome, error) {
 	}
 	stopped, err := play(ctx)
 	for _, w := range e.workers {
-		for _, q := range w.squads {
-			if err := q.paths.Close(); err != nil {
+		for _, mb := range w.matches {
+			if err := mb.paths.Close(); err != nil {
 				e.abort(fmt.Errorf("a bot's connection could not be opened: %w", err))
 			}
 		}

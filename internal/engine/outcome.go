@@ -30,7 +30,7 @@ type Outcome struct {
 	LongestStall time.Duration
 	// CanCarry estimates how many bots this machine would keep on time, or is 0.
 	CanCarry float64
-	// Flows has a destination once for each squad that used it, and none that is hosted.
+	// Flows has a destination once for each match that used it, and none that is hosted.
 	Flows []result.Flow
 	// Unbalanced says that a packet on a link is not accounted for.
 	Unbalanced bool
@@ -60,9 +60,9 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 		o.Blame.Absorb(&w.blame)
 		o.Tick = shortest(o.Tick, w.learntTick)
 		o.LongestStall = max(o.LongestStall, w.longestStall)
-		for _, q := range w.squads {
-			o.Unbalanced = o.Unbalanced || !q.paths.Balances()
-			for t := range q.paths.Traffic {
+		for _, mb := range w.matches {
+			o.Unbalanced = o.Unbalanced || !mb.paths.Balances()
+			for t := range mb.paths.Traffic {
 				o.Flows = append(o.Flows, result.Flow{Protocol: t.Protocol, Address: t.Addr.String(), Packets: t.Packets, Bytes: t.Bytes})
 			}
 		}

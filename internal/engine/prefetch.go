@@ -14,15 +14,15 @@ type prefetcher interface {
 	PrefetchReceive()
 }
 
-// prefetch asks for the first seat that is due.
-func (q *squad) prefetch(now time.Duration) {
-	if first := q.timers.first(); first.at <= now {
-		q.seats[first.entry].prefetch(nil)
+// prefetch asks for the first bot that is due.
+func (mb *matchBots) prefetch(now time.Duration) {
+	if first := mb.timers.first(); first.at <= now {
+		mb.bots[first.entry].prefetch(nil)
 	}
 }
 
-// prefetch asks for the seat and its bot, and then for more, unless that is nil.
-func (s *seat) prefetch(more func(prefetcher)) {
+// prefetch asks for the state and its bot, and then for more, unless that is nil.
+func (s *botState) prefetch(more func(prefetcher)) {
 	prefetch.Value(s)
 	prefetch.Value(s.figures)
 	if bot, ok := s.bot.(prefetcher); ok {

@@ -18,8 +18,8 @@ import (
 // due, and a packet is sent in the slot nearest to its time.
 const (
 	slot = time.Millisecond
-	// squadsPerWorker is the least that is worth another goroutine's wake-ups.
-	squadsPerWorker = 8
+	// matchesPerWorker is the least that is worth another goroutine's wake-ups.
+	matchesPerWorker = 8
 	// drainPeriod is how long a run that was cut short waits for goodbyes.
 	drainPeriod = 500 * time.Millisecond
 )
@@ -78,7 +78,7 @@ func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err er
 // dealRealtime deals the matches and their bots to goroutines.
 func (e *Engine) dealRealtime() (workers []*realtimeWorker, hosts []*host.Host, err error) {
 	c := &e.config
-	worthwhile := (len(c.Matches) + squadsPerWorker - 1) / squadsPerWorker
+	worthwhile := (len(c.Matches) + matchesPerWorker - 1) / matchesPerWorker
 	network := c.Fleet.Network(c.Clock.Now)
 	if c.Fleet.NewMatch != nil {
 		for range min(max(c.Workers/2, 1), worthwhile) {
@@ -109,7 +109,7 @@ func (e *Engine) dealRealtime() (workers []*realtimeWorker, hosts []*host.Host, 
 			}
 			hosts[i%len(hosts)].Add(m.Match)
 		}
-		if err := workers[i%len(workers)].newSquad(number, m); err != nil {
+		if err := workers[i%len(workers)].newMatchBots(number, m); err != nil {
 			return nil, nil, err
 		}
 	}

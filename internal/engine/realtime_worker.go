@@ -22,7 +22,7 @@ type realtimeWorker struct {
 
 func (w *realtimeWorker) run(ctx context.Context) {
 	// After a stall, the first packet may be the server's goodbye, and the frames that were missed must still count.
-	w.noteOverdue = func(s *seat) {
+	w.noteOverdue = func(s *botState) {
 		if now := w.clock.Now(); s.due <= now {
 			w.noteFrame(s, s.due, now)
 		}
@@ -57,9 +57,9 @@ func (w *realtimeWorker) run(ctx context.Context) {
 
 func (w *realtimeWorker) cutShort(now time.Duration) {
 	w.end, w.stopped = min(w.end, now), now
-	for _, q := range w.squads {
-		for i := range q.seats {
-			q.seats[i].cutShort(now)
+	for _, mb := range w.matches {
+		for i := range mb.bots {
+			mb.bots[i].cutShort(now)
 		}
 	}
 }
@@ -68,17 +68,17 @@ func (w *realtimeWorker) cutShort(now time.Duration) {
 func (w *realtimeWorker) pass(lookahead time.Duration) {
 	polled := w.poll()
 	now := polled
-	for i, q := range w.squads {
-		if i+1 < len(w.squads) {
-			w.squads[i+1].prefetch(now)
+	for i, mb := range w.matches {
+		if i+1 < len(w.matches) {
+			w.matches[i+1].prefetch(now)
 		}
-		if q.paths.HasStreams() {
+		if mb.paths.HasStreams() {
 			w.profiler.Label(probe.Links)
-			q.paths.PollStreams(w.clock.Now)
+			mb.paths.PollStreams(w.clock.Now)
 			now = w.clock.Now()
-			q.paths.AdvanceStreams(now + lookahead)
+			mb.paths.AdvanceStreams(now + lookahead)
 		}
-		if min(q.next(), q.paths.NextUp()-lookahead) > now && !q.woken.Load() {
+		if min(mb.next(), mb.paths.NextUp()-lookahead) > now && !mb.woken.Load() {
 			continue
 		}
 		now = w.clock.Now()
@@ -86,25 +86,25 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 			polled = w.poll()
 		}
 		// Packets that have waited out a stall bring its samples, so it must be known first.
-		if first := q.timers.first(); first.at < now && now-first.at > q.seats[first.entry].tick {
-			w.noteStall(&q.seats[first.entry], blame.Interval{From: first.at, Until: now})
+		if first := mb.timers.first(); first.at < now && now-first.at > mb.bots[first.entry].tick {
+			w.noteStall(&mb.bots[first.entry], blame.Interval{From: first.at, Until: now})
 		}
 		w.profiler.Label(probe.Bots)
-		for due := q.paths.NextDown(); due <= now; due = q.paths.NextDown() {
-			entry, packet := q.paths.PopDown()
-			q.seats[entry].prefetch(prefetcher.PrefetchReceive)
-			q.seats[entry].receive(due, packet)
+		for due := mb.paths.NextDown(); due <= now; due = mb.paths.NextDown() {
+			entry, packet := mb.paths.PopDown()
+			mb.bots[entry].prefetch(prefetcher.PrefetchReceive)
+			mb.bots[entry].receive(due, packet)
 		}
-		if q.woken.Load() {
-			q.wake(w.clock.Now)
+		if mb.woken.Load() {
+			mb.wake(w.clock.Now)
 		}
-		for first := q.timers.first(); first.at <= now; first = q.timers.first() {
-			q.seats[first.entry].prefetch(prefetcher.PrefetchAdvance)
-			w.step(&q.seats[first.entry])
+		for first := mb.timers.first(); first.at <= now; first = mb.timers.first() {
+			mb.bots[first.entry].prefetch(prefetcher.PrefetchAdvance)
+			w.step(&mb.bots[first.entry])
 		}
 		w.profiler.Label(probe.Links)
-		for horizon := w.clock.Now() + lookahead; q.paths.NextUp() <= horizon; {
-			q.releaseUp()
+		for horizon := w.clock.Now() + lookahead; mb.paths.NextUp() <= horizon; {
+			mb.releaseUp()
 		}
 	}
 }
@@ -116,8 +116,8 @@ func (w *realtimeWorker) poll() (began time.Duration) {
 	return began
 }
 
-// step runs a seat, at most once a pass however far behind its bot is.
-func (w *realtimeWorker) step(s *seat) {
+// step runs a bot, at most once a pass however far behind its bot is.
+func (w *realtimeWorker) step(s *botState) {
 	now := w.clock.Now()
 	w.noteFrame(s, s.due, now)
 	s.step(now)
@@ -129,7 +129,7 @@ func (w *realtimeWorker) step(s *seat) {
 // noteFrame records how late a frame began. A playing bot that is very late
 // catches up in one call, but each frame that it missed is counted, at the time
 // when it was due, or a stall would pass for a single bad sample.
-func (w *realtimeWorker) noteFrame(s *seat, due, now time.Duration) {
+func (w *realtimeWorker) noteFrame(s *botState, due, now time.Duration) {
 	w.longestStall = max(w.longestStall, now-due)
 	if now-due > s.tick {
 		w.noteStall(s, blame.Interval{From: due, Until: now})

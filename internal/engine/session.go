@@ -42,11 +42,11 @@ type StepTime struct {
 	At, Took time.Duration
 }
 
-// beginSetup has the seat wait to be woken. A bot that has played already is let
+// beginSetup has the bot wait to be woken. A bot that has played already is let
 // go when the run ends, since its queue may never fill. Any other is left to get
 // in or fail.
-func (s *seat) beginSetup() {
-	w := s.squad.worker
+func (s *botState) beginSetup() {
+	w := s.matchBots.worker
 	s.stage, s.limit = settingUp, driver.Never
 	if s.hasPlayed {
 		s.limit = w.end
@@ -71,7 +71,7 @@ func (s *seat) beginSetup() {
 }
 
 // timeOpenStep counts a long wait so far, or a service that hangs would go unmeasured.
-func (s *seat) timeOpenStep(now time.Duration) {
+func (s *botState) timeOpenStep(now time.Duration) {
 	if step := s.openStep.Load(); step != nil && now-step.At > watchdog.Noticeable {
 		s.recorder.ObserveCause(metric.SetupTime, step.At, step.Name, metric.Ms(now-step.At))
 	}
@@ -87,8 +87,8 @@ func (e *Engine) setupTurn(now time.Duration) time.Duration {
 }
 
 // finishSetup makes the bot, if its session has come.
-func (s *seat) finishSetup(now time.Duration) {
-	session, e := s.session.Swap(nil), s.squad.worker.engine
+func (s *botState) finishSetup(now time.Duration) {
+	session, e := s.session.Swap(nil), s.matchBots.worker.engine
 	if session == nil {
 		return
 	}
@@ -118,8 +118,8 @@ func (s *seat) finishSetup(now time.Duration) {
 }
 
 // fail plans another try, and counts the bot as failed only if there is none.
-func (s *seat) fail(reason string, atLeast time.Duration) {
-	w, c := s.squad.worker, &s.squad.worker.engine.config
+func (s *botState) fail(reason string, atLeast time.Duration) {
+	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
 	wait := atLeast + c.spread(s.group.RetryAfter, s.number, s.life) + c.stagger(s.number, s.life+1) + 1
 	if s.retries < s.group.Retries && s.now+wait < w.end && reason != driver.TargetNotAllowed {
 		s.retries, s.retryAt = s.retries+1, s.now+wait
@@ -134,7 +134,7 @@ func (s *seat) fail(reason string, atLeast time.Duration) {
 
 // moveTo gives a server that was named while the run lasts figures of its own.
 // At nil, it takes the bot from any such server.
-func (s *seat) moveTo(now time.Duration, target *path.Target) {
+func (s *botState) moveTo(now time.Duration, target *path.Target) {
 	if target != nil {
 		s.movesAbout = true
 		s.figures.MoveTo(now, target.Name())

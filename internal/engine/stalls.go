@@ -14,7 +14,7 @@ const recovery = 200 * time.Millisecond
 
 // noteStall takes a time for which the worker kept a bot waiting for over a tick. What the game
 // makes of that is the tester's doing, so the figures leave it out.
-func (w *worker) noteStall(s *seat, stall blame.Interval) {
+func (w *worker) noteStall(s *botState, stall blame.Interval) {
 	if last := len(w.stalls) - 1; last >= 0 && stall.From <= w.stalls[last].Until {
 		w.stalls[last].Until = max(w.stalls[last].Until, stall.Until)
 	} else {
@@ -32,8 +32,8 @@ func (w *worker) leaveOut(span blame.Interval) {
 
 // starved counts a client's wait for a core as late frames. The samples of that time have been taken
 // already, but a machine that is short of cores stays so, and those of the next period are left out.
-func (s *seat) starved(waited, period time.Duration) {
-	w := s.squad.worker
+func (s *botState) starved(waited, period time.Duration) {
+	w := s.matchBots.worker
 	s.recorder.Count(metric.BotFrames, s.now, int(waited/s.tick))
 	s.recorder.Count(metric.FramesLate, s.now, int(waited/s.tick))
 	s.blame(blame.Span{Party: blame.Tester, Interval: blame.Interval{From: max(s.now-period, 0), Until: s.now}, Text: "the clients waited for a core"})
@@ -49,9 +49,9 @@ func (w *worker) stallsSince(since time.Duration) []blame.Interval {
 // blameStalls lays the worker's stalls on the tester.
 func (w *worker) blameStalls() {
 	var bots []int
-	for _, q := range w.squads {
-		for i := range q.seats {
-			bots = append(bots, q.seats[i].number)
+	for _, mb := range w.matches {
+		for i := range mb.bots {
+			bots = append(bots, mb.bots[i].number)
 		}
 	}
 	spans := make([]blame.Span, len(w.stalls))

@@ -17,12 +17,12 @@ import (
 
 // The virtual clock moves in rounds, after each of which the workers meet to
 // report progress and see whether to stop. Within a round, a worker takes one
-// wave of squads at a time to its end, while they are in the processor's cache.
+// wave of matches at a time to its end, while they are in the processor's cache.
 // A wave moves in slices of play.PlanDelay, between which its plans are fetched.
 // None of these sizes changes a figure.
 const (
 	// A round that took less real time than roundBrief is doubled, since each
-	// has to bring every squad back into the cache.
+	// has to bring every match back into the cache.
 	roundFirst, roundMax, roundBrief = time.Second, 8 * time.Second, 500 * time.Millisecond
 	// roundBotTicks bounds a worker's round, so that a huge run still answers Ctrl-C.
 	roundBotTicks = 400_000
@@ -39,7 +39,7 @@ const (
 type virtualWorker struct {
 	*worker
 	now time.Duration
-	// waveSize is in squads.
+	// waveSize is in matches.
 	waveSize int
 	// polled says that packets wait to be polled, where direct ones arrive at once.
 	polled bool
@@ -47,7 +47,7 @@ type virtualWorker struct {
 	_ cpu.CacheLinePad
 }
 
-// A counterpart is what moves a squad's server on.
+// A counterpart is what moves a match's server on.
 type counterpart interface {
 	Deadline() time.Duration
 	Advance(now time.Duration)
@@ -73,7 +73,7 @@ func (e *Engine) runVirtual(ctx context.Context) (stopped time.Duration, err err
 		}
 	}
 
-	bots := time.Duration(len(workers[0].squads) * c.MatchSize)
+	bots := time.Duration(len(workers[0].matches) * c.MatchSize)
 	if c.Lineup.Scheduled {
 		bots *= programCost
 	}
@@ -134,37 +134,37 @@ func (v *virtualWorker) addMatch(number int) error {
 	if c := &v.engine.config; c.Lineup.Scheduled {
 		scheduler := c.Fleet.Servers[number].Scheduler // A match is the bots of one server.
 		scheduler.Begin(v.clock)
-		return v.addSquad(number, nil, scheduler)
+		return v.addMatchBots(number, nil, scheduler)
 	}
 	m, err := v.engine.newMatch(number, v.station)
 	if err != nil {
 		return err
 	}
-	return v.addSquad(number, m, m)
+	return v.addMatchBots(number, m, m)
 }
 
-func (v *virtualWorker) addSquad(number int, m *match, other counterpart) error {
-	if err := v.newSquad(number, m); err != nil {
+func (v *virtualWorker) addMatchBots(number int, m *match, other counterpart) error {
+	if err := v.newMatchBots(number, m); err != nil {
 		return err
 	}
-	v.squads[len(v.squads)-1].counterpart = other
+	v.matches[len(v.matches)-1].counterpart = other
 	return nil
 }
 
 func (v *virtualWorker) stop(now time.Duration) {
 	v.abandon(now)
-	for _, q := range v.squads {
-		q.counterpart.Close(now)
+	for _, mb := range v.matches {
+		mb.counterpart.Close(now)
 	}
 	v.flush()
 }
 
-// play takes all of the squads from one time to just before another.
+// play takes all of the matches from one time to just before another.
 func (v *virtualWorker) play(ctx context.Context, from, until time.Duration) {
-	for wave := range slices.Chunk(v.squads, v.waveSize) {
+	for wave := range slices.Chunk(v.matches, v.waveSize) {
 		for slice := from; slice < until; slice += play.PlanDelay {
-			for _, q := range wave {
-				if err := v.simulate(q, slice, slice+play.PlanDelay); err != nil {
+			for _, mb := range wave {
+				if err := v.simulate(mb, slice, slice+play.PlanDelay); err != nil {
 					v.engine.abort(err)
 					return
 				}
@@ -178,20 +178,20 @@ func (v *virtualWorker) play(ctx context.Context, from, until time.Duration) {
 	}
 }
 
-// simulate runs a squad's events from one time to just before another. Of
+// simulate runs a match's events from one time to just before another. Of
 // simultaneous ones, bots that were woken go first; then packets, up before
 // down and as they were sent; then bots, by number; then the match.
-func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
+func (v *virtualWorker) simulate(mb *matchBots, from, until time.Duration) error {
 	v.now = from
-	if scheduler, ok := q.counterpart.(participant.Scheduler); ok && q.present > 0 {
+	if scheduler, ok := mb.counterpart.(participant.Scheduler); ok && mb.present > 0 {
 		scheduler.Resume()
 		defer scheduler.Pause()
 	}
-	for atOnce := 0; q.present > 0; atOnce++ {
-		next, woken := min(q.next(), q.counterpart.Deadline()), q.woken.Load()
+	for atOnce := 0; mb.present > 0; atOnce++ {
+		next, woken := min(mb.next(), mb.counterpart.Deadline()), mb.woken.Load()
 		switch {
 		case woken || next <= v.now:
-			if atOnce > instantEventsMax*len(q.seats) {
+			if atOnce > instantEventsMax*len(mb.bots) {
 				return fmt.Errorf("driver %s is stuck at %v: after Advance, a bot's or match's Deadline must move on", v.engine.config.Driver, v.now)
 			}
 		case next >= until:
@@ -202,23 +202,23 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 
 		if woken {
 			v.profiler.Label(probe.Bots)
-			q.wake(v.clock)
-		} else if q.paths.NextUp() <= v.now {
+			mb.wake(v.clock)
+		} else if mb.paths.NextUp() <= v.now {
 			v.profiler.Label(probe.Links)
-			q.releaseUp()
-		} else if due := q.paths.NextDown(); due <= v.now {
+			mb.releaseUp()
+		} else if due := mb.paths.NextDown(); due <= v.now {
 			v.profiler.Label(probe.Bots)
-			entry, packet := q.paths.PopDown()
-			q.seats[entry].receive(due, packet)
-		} else if q.paths.NextStream() <= v.now {
+			entry, packet := mb.paths.PopDown()
+			mb.bots[entry].receive(due, packet)
+		} else if mb.paths.NextStream() <= v.now {
 			v.profiler.Label(probe.Links)
-			q.paths.AdvanceStreams(v.now)
-		} else if first := q.timers.first(); first.at <= v.now {
+			mb.paths.AdvanceStreams(v.now)
+		} else if first := mb.timers.first(); first.at <= v.now {
 			v.profiler.Label(probe.Bots)
-			q.seats[first.entry].step(v.now)
+			mb.bots[first.entry].step(v.now)
 		} else {
 			v.profiler.Label(probe.Matches)
-			q.counterpart.Advance(v.now)
+			mb.counterpart.Advance(v.now)
 			if v.engine.config.Lineup.Scheduled {
 				v.station.Poll()
 			}
@@ -226,11 +226,11 @@ func (v *virtualWorker) simulate(q *squad, from, until time.Duration) error {
 		if v.polled {
 			v.flush()
 		}
-		for active := q.paths.HasStreams(); active; {
-			active = q.paths.PollStreams(v.clock)
+		for active := mb.paths.HasStreams(); active; {
+			active = mb.paths.PollStreams(v.clock)
 		}
 	}
-	q.counterpart.Close(v.now)
+	mb.counterpart.Close(v.now)
 	v.flush()
 	return nil
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
-// A worker is what one goroutine needs to run squads, on either clock.
+// A worker is what one goroutine needs to run matches, on either clock.
 type worker struct {
 	engine    *Engine
 	profiler  *probe.Profiler
 	station   transport.Station
 	batcher   *pluginhost.Batcher
 	collector *record.Collector
-	squads    []*squad
+	matches   []*matchBots
 	// end is when the bots leave: the roster's duration, unless the run is cut short.
 	end          time.Duration
 	botTicks     int64
@@ -27,8 +27,8 @@ type worker struct {
 	// stalls are the times at which it kept a bot waiting for over a tick, in order.
 	stalls []blame.Interval
 	blame  blame.Ledger
-	// noteOverdue, on the real clock, takes a seat whose life ends before its next frame.
-	noteOverdue func(*seat)
+	// noteOverdue, on the real clock, takes a bot whose life ends before its next frame.
+	noteOverdue func(*botState)
 }
 
 func (e *Engine) newWorker(network transport.Network) (*worker, error) {
@@ -47,15 +47,15 @@ func (e *Engine) newWorker(network transport.Network) (*worker, error) {
 
 // busy reports whether any of the worker's bots is not yet gone.
 func (w *worker) busy() bool {
-	return slices.ContainsFunc(w.squads, func(q *squad) bool { return q.present > 0 })
+	return slices.ContainsFunc(w.matches, func(mb *matchBots) bool { return mb.present > 0 })
 }
 
 // abandon lets go of the bots that a run that was cut short has left. They
 // have neither failed nor been dropped.
 func (w *worker) abandon(now time.Duration) {
-	for _, q := range w.squads {
-		for i := range q.seats {
-			if s := &q.seats[i]; s.bot != nil {
+	for _, mb := range w.matches {
+		for i := range mb.bots {
+			if s := &mb.bots[i]; s.bot != nil {
 				s.now = max(s.now, now)
 				s.dismiss(false)
 			}

@@ -9,33 +9,33 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
-// A squad is the bots of one match, with the packets on their links. Squads
+// A matchBots is the bots of one match, with the packets on their links. Matches
 // share nothing, so the order in which they run changes no figure.
-type squad struct {
+type matchBots struct {
 	worker *worker
 	paths  path.Bundle
-	timers timerQueue // of the seats
-	seats  []seat
-	// present counts the seats that are not gone.
+	timers timerQueue // of the bots
+	bots   []botState
+	// present counts the bots that are not gone.
 	present int
 	// counterpart is the match on the virtual clock, or the scheduler of the programs.
 	counterpart counterpart
-	// woken says that a seat may be woken.
+	// woken says that a bot may be woken.
 	woken atomic.Bool
 }
 
-// newSquad seats the players of a match and makes their first lives. The match is nil unless it is hosted.
-func (w *worker) newSquad(number int, m *match) error {
+// newMatchBots places the players of a match and makes their first lives. The match is nil unless it is hosted.
+func (w *worker) newMatchBots(number int, m *match) error {
 	c := &w.engine.config
 	first, end := c.Players(number)
 	size := end - first
-	q := &squad{
+	mb := &matchBots{
 		worker: w, paths: path.NewBundle(w.station, size), timers: newTimerQueue(size),
-		seats: make([]seat, size), present: size,
+		bots: make([]botState, size), present: size,
 	}
-	for i := range q.seats {
-		s := &q.seats[i]
-		s.squad, s.entry, s.number, s.tick = q, i, first+i, c.Tick
+	for i := range mb.bots {
+		s := &mb.bots[i]
+		s.matchBots, s.entry, s.number, s.tick = mb, i, first+i, c.Tick
 		s.groupIndex = c.GroupOf(s.number)
 		s.group = &c.Groups[s.groupIndex]
 		server := -1
@@ -54,7 +54,7 @@ func (w *worker) newSquad(number int, m *match) error {
 			}
 		}
 		w.profiler.Label(probe.Links)
-		q.paths.Init(&s.path, i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
+		mb.paths.Init(&s.path, i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
 		s.path.OnStreamsClosed = s.noteCleared
 		if s.server == nil {
 			s.path.OnOpen = s.moveTo
@@ -69,26 +69,26 @@ func (w *worker) newSquad(number int, m *match) error {
 			return err
 		}
 	}
-	w.squads = append(w.squads, q)
+	w.matches = append(w.matches, mb)
 	return nil
 }
 
-// next is when the squad's bots or links next have something to do.
-func (q *squad) next() time.Duration {
-	return min(q.paths.NextUp(), q.paths.NextDown(), q.paths.NextStream(), q.timers.first().at)
+// next is when the match's bots or links next have something to do.
+func (mb *matchBots) next() time.Duration {
+	return min(mb.paths.NextUp(), mb.paths.NextDown(), mb.paths.NextStream(), mb.timers.first().at)
 }
 
 // releaseUp sends the first packet that has crossed an up link.
-func (q *squad) releaseUp() {
-	due := q.paths.NextUp()
-	q.seats[q.paths.PopUp()].noteCleared(due)
+func (mb *matchBots) releaseUp() {
+	due := mb.paths.NextUp()
+	mb.bots[mb.paths.PopUp()].noteCleared(due)
 }
 
 // wake advances the bots that have asked for it.
-func (q *squad) wake(now func() time.Duration) {
-	q.woken.Store(false)
-	for i := range q.seats {
-		switch s := &q.seats[i]; {
+func (mb *matchBots) wake(now func() time.Duration) {
+	mb.woken.Store(false)
+	for i := range mb.bots {
+		switch s := &mb.bots[i]; {
 		case !s.woken.Swap(false):
 		case s.stage == settingUp:
 			s.finishSetup(now())

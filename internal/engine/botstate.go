@@ -40,23 +40,23 @@ const (
 	joinGrace = time.Second
 )
 
-// A seat is one bot's place in the run. It keeps the bot's number, link and
+// A botState is one bot's place in the run. It keeps the bot's number, link and
 // figures from one life to the next.
-type seat struct {
-	squad    *squad
-	recorder metric.Recorder
-	bot      driver.Bot // nil once the life is over
+type botState struct {
+	matchBots *matchBots
+	recorder  metric.Recorder
+	bot       driver.Bot // nil once the life is over
 	// collect, unless nil, records what the server has said of the bot.
 	collect func()
 	stage   stage
 	// now is the latest time that the bot was told. It never goes back.
 	now time.Duration
-	// due is the seat's deadline in the squad's timers. Once it has passed it stands
-	// until the seat is stepped, so that no packet can hide a late frame.
+	// due is the bot's deadline in the match's timers. Once it has passed it stands
+	// until the bot is stepped, so that no packet can hide a late frame.
 	due time.Duration
 	// limit is when the tester ends the stage, if the bot has not.
 	limit time.Duration
-	entry int // in the squad
+	entry int // in the match
 	path  path.Path
 
 	number, life int
@@ -90,22 +90,22 @@ type seat struct {
 }
 
 // beginLife has a life start at the given time. Its bot is made at once, unless a setup comes first.
-func (s *seat) beginLife(start time.Duration) error {
-	if start >= s.squad.worker.end {
+func (s *botState) beginLife(start time.Duration) error {
+	if start >= s.matchBots.worker.end {
 		s.retire()
 		return nil
 	}
 	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
 	s.schedule(start)
-	if s.squad.worker.engine.config.Setup != nil {
+	if s.matchBots.worker.engine.config.Setup != nil {
 		return nil
 	}
 	return s.makeBot(start, Session{})
 }
 
 // makeBot opens the path and makes the life's bot.
-func (s *seat) makeBot(start time.Duration, session Session) error {
-	w, c := s.squad.worker, &s.squad.worker.engine.config
+func (s *botState) makeBot(start time.Duration, session Session) error {
+	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
 	w.profiler.Label(probe.Links)
 	if server := cmp.Or(session.Target, s.server); server == nil {
 		s.path.Close()
@@ -122,7 +122,7 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 		JoinTimeout: s.group.JoinTimeout,
 		Client:      s.group.Client,
 		Send:        s.send,
-		Planner:     (*seatPlanner)(s),
+		Planner:     (*botPlanner)(s),
 		Recorder:    s.recorder,
 		Saved:       session.Saved,
 	}
@@ -143,8 +143,8 @@ func (s *seat) makeBot(start time.Duration, session Session) error {
 	return nil
 }
 
-// step does what is due at the seat's deadline.
-func (s *seat) step(now time.Duration) {
+// step does what is due at the bot's deadline.
+func (s *botState) step(now time.Duration) {
 	s.due = driver.Never
 	switch s.stage {
 	case waiting:
@@ -163,7 +163,7 @@ func (s *seat) step(now time.Duration) {
 }
 
 // start begins the life. A retry is part of the start that failed.
-func (s *seat) start(now time.Duration) {
+func (s *botState) start(now time.Duration) {
 	s.now, s.started, s.path.Watchdog = now, now, watchdog.Watchdog{}
 	if s.retries == 0 {
 		s.firstTried = now
@@ -178,11 +178,11 @@ func (s *seat) start(now time.Duration) {
 	}
 }
 
-func (s *seat) beginJoining() {
+func (s *botState) beginJoining() {
 	s.stage, s.limit, s.path.Receiving = joining, s.now+s.group.JoinTimeout+timeoutGrace, true
 }
 
-func (s *seat) advance(now time.Duration) {
+func (s *botState) advance(now time.Duration) {
 	s.now = max(s.now, now)
 	s.bot.Advance(s.now)
 	if s.collect != nil {
@@ -192,8 +192,8 @@ func (s *seat) advance(now time.Duration) {
 }
 
 // send is the bot's Send.
-func (s *seat) send(packet []byte) {
-	profiler := s.squad.worker.profiler
+func (s *botState) send(packet []byte) {
+	profiler := s.matchBots.worker.profiler
 	profiler.Label(probe.Links)
 	s.path.Send(s.now, packet)
 	profiler.Label(probe.Bots)
@@ -201,7 +201,7 @@ func (s *seat) send(packet []byte) {
 
 // receive gives the bot a packet that has crossed the down link. The bot is
 // told when it was due, so that the tester's own lateness is not taken for the network's.
-func (s *seat) receive(due time.Duration, packet []byte) {
+func (s *botState) receive(due time.Duration, packet []byte) {
 	s.now = max(s.now, due)
 	if s.bot != nil {
 		s.bot.Receive(s.now, packet)
@@ -213,7 +213,7 @@ func (s *seat) receive(due time.Duration, packet []byte) {
 	s.reschedule()
 }
 
-func (s *seat) enforceLimit() {
+func (s *botState) enforceLimit() {
 	s.now = max(s.now, s.limit)
 	switch s.stage {
 	case joining:
@@ -225,9 +225,9 @@ func (s *seat) enforceLimit() {
 	}
 }
 
-func (s *seat) leave() {
+func (s *botState) leave() {
 	if s.stage == playing {
-		s.stopPlaying(min(s.now, s.limit, s.squad.worker.end))
+		s.stopPlaying(min(s.now, s.limit, s.matchBots.worker.end))
 	}
 	s.serverGone = s.serverExited()
 	s.stage, s.limit = leaving, s.now+s.group.Client.Timeout+timeoutGrace
@@ -238,11 +238,11 @@ func (s *seat) leave() {
 // review follows the bot's status after a call. A bot that is still joining
 // when the run ends is left to get in or fail, since only that tells whether
 // its server is there.
-func (s *seat) review() {
+func (s *botState) review() {
 	status := s.bot.Status()
 	switch {
 	case status.State > driver.Playing:
-		if mask := s.squad.worker.engine.config.Mask; mask != nil {
+		if mask := s.matchBots.worker.engine.config.Mask; mask != nil {
 			status.Reason, status.Hint = mask(status.Reason), mask(status.Hint)
 		}
 		if s.lostItsServer(status) {
@@ -253,7 +253,7 @@ func (s *seat) review() {
 		s.turnBack()
 	case status.State == driver.Playing && s.stage == joining:
 		s.noteJoined()
-		s.stage, s.limit = playing, s.squad.worker.end
+		s.stage, s.limit = playing, s.matchBots.worker.end
 		if stay := s.group.Stay; stay > 0 {
 			s.limit = min(s.limit, s.now+stay)
 		}
@@ -261,7 +261,7 @@ func (s *seat) review() {
 }
 
 // lostItsServer reports whether a life that ends so was really ended by its server's exit.
-func (s *seat) lostItsServer(status driver.Status) bool {
+func (s *botState) lostItsServer(status driver.Status) bool {
 	if status.State == driver.Left {
 		return s.serverGone && s.joined != driver.Never
 	}
@@ -269,41 +269,41 @@ func (s *seat) lostItsServer(status driver.Status) bool {
 }
 
 // serverExited reports whether the bot plays on a server that the run has started, and that has ended.
-func (s *seat) serverExited() bool {
+func (s *botState) serverExited() bool {
 	return s.process != nil && s.path.Target() == s.server && s.process.Exited()
 }
 
 // isTooLate reports whether the run has ended while the bot was kept waiting. One that began just before the end was not.
-func (s *seat) isTooLate() bool {
-	end := s.squad.worker.engine.config.Duration
+func (s *botState) isTooLate() bool {
+	end := s.matchBots.worker.engine.config.Duration
 	return s.now >= end && end-s.firstTried > joinGrace+2*s.lastJoinTook
 }
 
 // turnBack counts a bot that got in only after the end as one that failed, and has it leave.
-func (s *seat) turnBack() {
+func (s *botState) turnBack() {
 	status := driver.Status{State: driver.Failed, Reason: tooLate}
 	s.recorder.CountCause(metric.BotsFailed, s.now, tooLate, 1)
 	s.trace(status)
 	s.blameWait()
-	s.squad.worker.engine.noteHint(tooLate, "the server may be full; if its players only need long to get in, lengthen duration")
+	s.matchBots.worker.engine.noteHint(tooLate, "the server may be full; if its players only need long to get in, lengthen duration")
 	s.leave()
 }
 
-func (s *seat) noteJoined() {
+func (s *botState) noteJoined() {
 	s.joined = s.now
-	s.path.Watchdog.Start(s.now, (*seatOwner)(s), s.recorder)
+	s.path.Watchdog.Start(s.now, (*watchdogOwner)(s), s.recorder)
 	s.retries, s.hasPlayed, s.lastJoinTook = 0, true, s.now-s.firstTried
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
-	if e := s.squad.worker.engine; e.playing.Add(1) == 1 {
+	if e := s.matchBots.worker.engine; e.playing.Add(1) == 1 {
 		e.anyJoined.Store(true)
 	}
 	s.trace(driver.Status{State: driver.Playing})
 }
 
 // endLife takes how the life ended, and the least that a server wants a retry to wait.
-func (s *seat) endLife(status driver.Status, retryAfter time.Duration) {
+func (s *botState) endLife(status driver.Status, retryAfter time.Duration) {
 	if s.stage == leaving && s.joined == driver.Never && s.isTooLate() { // it has been counted
 		s.dismiss(false)
 		return
@@ -319,14 +319,14 @@ func (s *seat) endLife(status driver.Status, retryAfter time.Duration) {
 	}
 	s.trace(status)
 	if s.blameLoss(status) {
-		s.squad.worker.engine.noteHint(status.Reason, status.Hint)
+		s.matchBots.worker.engine.noteHint(status.Reason, status.Hint)
 	}
 	s.dismiss(status.State == driver.Dropped)
 }
 
 // dismiss lets go of the bot, however far it has come.
-func (s *seat) dismiss(dropped bool) {
-	w := s.squad.worker
+func (s *botState) dismiss(dropped bool) {
+	w := s.matchBots.worker
 	if w.noteOverdue != nil && s.active() {
 		w.noteOverdue(s)
 	}
@@ -348,24 +348,24 @@ func (s *seat) dismiss(dropped bool) {
 }
 
 // noteCleared follows something leaving the links, which a new life may be waiting for.
-func (s *seat) noteCleared(at time.Duration) {
+func (s *botState) noteCleared(at time.Duration) {
 	if s.stage == resting {
 		s.now = max(s.now, at)
 		s.reschedule()
 	}
 }
 
-// reschedule puts the seat's next deadline in the squad's timers. A new life waits
+// reschedule puts the bot's next deadline in the match's timers. A new life waits
 // for the link to clear, so that the last one's goodbye is still delivered.
-func (s *seat) reschedule() {
+func (s *botState) reschedule() {
 	switch {
 	case s.stage == resting && !s.path.Idle():
 		s.schedule(driver.Never)
 	case s.stage == resting && s.retryAt > 0:
 		// Its failure has not been counted, so a slow link must not cost it the try.
-		s.nextLife(max(s.retryAt, min(s.now, s.squad.worker.engine.config.Duration-1)))
+		s.nextLife(max(s.retryAt, min(s.now, s.matchBots.worker.engine.config.Duration-1)))
 	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never:
-		c := &s.squad.worker.engine.config
+		c := &s.matchBots.worker.engine.config
 		s.nextLife(s.now + c.spread(s.group.RejoinAfter, s.number, s.life) + c.stagger(s.number, s.life+1))
 	case s.stage == resting:
 		s.retire()
@@ -374,15 +374,15 @@ func (s *seat) reschedule() {
 	}
 }
 
-func (s *seat) schedule(due time.Duration) {
+func (s *botState) schedule(due time.Duration) {
 	s.due = due
-	s.squad.timers.set(s.entry, due)
+	s.matchBots.timers.set(s.entry, due)
 }
 
-func (s *seat) active() bool { return s.stage >= joining && s.stage <= leaving }
+func (s *botState) active() bool { return s.stage >= joining && s.stage <= leaving }
 
-func (s *seat) nextLife(start time.Duration) {
-	e := s.squad.worker.engine
+func (s *botState) nextLife(start time.Duration) {
+	e := s.matchBots.worker.engine
 	s.life, s.retryAt = s.life+1, 0
 	if err := s.beginLife(start); err != nil {
 		e.abort(err)
@@ -390,14 +390,14 @@ func (s *seat) nextLife(start time.Duration) {
 	}
 }
 
-func (s *seat) retire() {
+func (s *botState) retire() {
 	s.stage = gone
 	s.schedule(driver.Never)
-	s.squad.present--
+	s.matchBots.present--
 }
 
 // cutShort says goodbye at once, because the run was stopped.
-func (s *seat) cutShort(now time.Duration) {
+func (s *botState) cutShort(now time.Duration) {
 	switch s.stage {
 	case waiting, settingUp:
 		s.dismiss(false)
@@ -409,28 +409,28 @@ func (s *seat) cutShort(now time.Duration) {
 }
 
 // wake may be called from any goroutine.
-func (s *seat) wake() {
+func (s *botState) wake() {
 	s.woken.Store(true)
-	s.squad.woken.Store(true)
+	s.matchBots.woken.Store(true)
 }
 
-func (s *seat) trace(status driver.Status) {
+func (s *botState) trace(status driver.Status) {
 	if s.tracer != nil && s.tracer.Status != nil {
 		s.tracer.Status(s.now, status)
 	}
 }
 
-// A seatPlanner is a seat as its bot's driver.Planner.
-type seatPlanner seat
+// A botPlanner is a botState as its bot's driver.Planner.
+type botPlanner botState
 
-func (s *seatPlanner) Ask(view *play.View) {
+func (s *botPlanner) Ask(view *play.View) {
 	if view.Tick > 0 {
-		s.tick, s.squad.worker.learntTick = view.Tick, shortest(s.squad.worker.learntTick, view.Tick)
+		s.tick, s.matchBots.worker.learntTick = view.Tick, shortest(s.matchBots.worker.learntTick, view.Tick)
 	}
-	profiler := s.squad.worker.profiler
+	profiler := s.matchBots.worker.profiler
 	profiler.Label(probe.Plugins)
 	s.planner.Ask(view)
 	profiler.Label(probe.Bots)
 }
 
-func (s *seatPlanner) Answer(now time.Duration) *play.Plan { return s.planner.Answer(now) }
+func (s *botPlanner) Answer(now time.Duration) *play.Plan { return s.planner.Answer(now) }

@@ -18,8 +18,8 @@ const (
 	linger = 2 * time.Millisecond
 )
 
-// vitals are what a bot's life is judged by.
-type vitals struct {
+// A lifeState is how far a bot's life has come.
+type lifeState struct {
 	watchdog         *watchdog.Watchdog
 	sentAt, joinedAt time.Duration
 	// The bot is told to leave at leaveAt. Once both ends have shown that they are
@@ -41,8 +41,8 @@ type fault struct {
 	culprit blame.Party
 }
 
-func newVitals(start time.Duration, dog *watchdog.Watchdog) vitals {
-	return vitals{watchdog: dog, joinedAt: start, leaveAt: driver.Never, stopAt: driver.Never, endAt: driver.Never}
+func newLifeState(start time.Duration, dog *watchdog.Watchdog) lifeState {
+	return lifeState{watchdog: dog, joinedAt: start, leaveAt: driver.Never, stopAt: driver.Never, endAt: driver.Never}
 }
 
 // noteSent takes the time at which the client sent something, and returns it as one that never goes back.
