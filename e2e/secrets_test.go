@@ -199,10 +199,14 @@ func TestNoCommandGivesASecretAway(t *testing.T) {
 		{"run --verbose --json --set behaviour.command=[SELF,parrot,plugin,DIR]", "lost " + masked, false},
 		{"run --set options.server=[SELF,parrot,plugin,DIR]", "lost " + masked, false},
 		{"run --set options.vars.ticket.typo=1", "options.vars.ticket", false},
+		{"check --set option.password=Zq11111qZ", "unknown key", false},
+		{"check --set options.password:Zq11111qZ", "expected KEY=VALUE", false},
+		{"check --target udp://ann:Zq11111qZ@host:1", "HOST:PORT", false},
 		{"check", variable, false},
 		{"check --setup", `"message": "` + masked, true},
 		{"check --log DIR/known", masked, false},
 		{"kube --shards 1 --image x --secret s --target game:1 --set options.server=[]", "LOADBOT_SETUP_LOGIN_SECRET_VALUE", false},
+		{"kube --shards 1 --image x --secret s --target game:1 --set options.server=[] --set options.command=[sh,--password,Zq11111qZ]", "able to run", false},
 		{"tune --vary options.vars.password=Zq11111qZ,Zq22222qZ", "cannot be varied", false},
 	})
 }

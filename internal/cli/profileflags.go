@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/config"
@@ -160,8 +161,13 @@ func (f *profileFlags) request(args []string) (profiles.Request, error) {
 	return request, nil
 }
 
-// asTyped shows a flag and its value in a message.
+// asTyped shows a flag and its value in a message, but for any secret.
 func asTyped(flag, value string) string {
+	end := strings.IndexAny(value, "=: ")
+	if flag == "set" && end >= 0 && secret.IsName(value[:end]) && secret.PartsOf(value[end+1:]) != nil {
+		value = value[:end+1] + secret.Masked
+	}
+	value = secret.MaskNamed(value)
 	if value == "" || len(value) > 60 || strings.ContainsAny(value, " \t") {
 		value = units.Quote(value)
 	}

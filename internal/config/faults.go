@@ -3,9 +3,12 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -26,11 +29,23 @@ func FaultAt(pos Pos, format string, args ...any) Fault {
 }
 
 func (f Fault) Error() string {
+	problem := quotation.ReplaceAllStringFunc(f.Err.Error(), maskQuoted)
 	// A flag or variable is quoted whole in Pos, which shows its key already.
 	if f.Key == "" || f.Pos.Line == 0 && strings.ContainsAny(f.Pos.Source, " =") {
-		return fmt.Sprintf("%s: %v", f.Pos, f.Err)
+		return fmt.Sprintf("%s: %s", f.Pos, problem)
 	}
-	return fmt.Sprintf("%s: %s: %v", f.Pos, units.Printable(f.Key), f.Err)
+	return fmt.Sprintf("%s: %s: %s", f.Pos, units.Printable(f.Key), problem)
+}
+
+var quotation = regexp.MustCompile(`"([^"\\]|\\.)*"`)
+
+// maskQuoted hides the secrets in what a fault quotes of the user's text.
+func maskQuoted(quoted string) string {
+	text, _ := strconv.Unquote(quoted) // or nothing, which has no secret
+	if masked := secret.MaskNamed(text); masked != text {
+		return strconv.Quote(masked)
+	}
+	return quoted
 }
 
 // A GroupError is a driver's error in the options that one group ends up with.

@@ -80,7 +80,7 @@ func TestAmbiguousYAMLIsRefusedAtItsLine(t *testing.T) {
 		{"network: {loss: 1,5%, rtt: 9ms}", `1: network.loss: "1,5%" has a comma…`},
 		{"groups: {a: {bots: 1,000,000}}", `1: groups.a.bots: "1,000,000" could have decimals or thousands: write digits alone, such as 1000000`},
 		{"bots: 1.000", `1: bots: "1.000" could have decimals or thousands: write digits alone, such as 1000`},
-		{"bots: !env 5", `1: the tag "!env" means nothing in a profile…`},
+		{"bots: !env 5", `1: a ! begins a tag, which means nothing in a profile…`},
 		{"client:\n  <<: 5", `2: "<<" merges a block of keys, not "5"`},
 		{"clock: “real”", `1: clock: "“real”" is in curly quotes: use straight ones`},
 		{"client:\n\u00a0\u00a0window: 3", "2: unknown key …no-break space…"},

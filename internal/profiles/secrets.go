@@ -83,6 +83,8 @@ type place struct {
 	name string
 	// nested says that it is deeper than the block that the search began with.
 	nested bool
+	// inCommand says that it is a word of a command.
+	inCommand bool
 }
 
 func (at place) under(key, name string) place {
@@ -103,6 +105,7 @@ func (h *hider) hide(v *config.Value, at place) *config.Value {
 		return withText(v, h.hideIn(v.Text, at))
 	}
 	if v.Kind == config.List {
+		_, at.inCommand = units.Match(v.Key, []string{"command", "server"})
 		return rewrite(v, func(i int, _ *config.Value) *config.Value { return h.hideWord(v.Items[:i+1], at) })
 	}
 	return rewrite(v, func(_ int, item *config.Value) *config.Value {
@@ -152,7 +155,11 @@ func (h *hider) hideIn(text string, at place) string {
 	if at.name != "" {
 		return h.variable(text, at)
 	}
-	return secret.ReplaceNamed(text, func(name, value string) string {
+	replace := secret.ReplaceNamed
+	if at.inCommand {
+		replace = secret.ReplaceInArgument
+	}
+	return replace(text, func(name, value string) string {
 		return h.variable(value, at.under(name, name))
 	})
 }

@@ -36,3 +36,40 @@ setup: [{url: "http://a.test/", headers: {Cookie: "sid=six; n={bot}", Authorizat
 		t.Errorf("with the variables set, the profile is not the same: %v", again.CheckSecrets())
 	}
 }
+
+func TestASecretWithinAnArgumentIsLeftOut(t *testing.T) {
+	for word, want := range map[string]string{
+		"sv_rcon_password hunter":      "sv_rcon_password X",
+		"sv_port 1; password hunter":   "sv_port 1; password X",
+		`password "hunter;two"`:        `password "X"`,
+		"+set rcon_password hunter":    "+set rcon_password X",
+		"X-Api-Key: hunter":            "X-Api-Key: X",
+		"Authorization: Bearer hunter": "Authorization: Bearer X",
+		"/password:hunter":             "/password:X",
+		"token-service:8080":           "token-service:8080",
+		"sv_max_tickets 5":             "sv_max_tickets 5",
+		"password {data.password}":     "password {data.password}",
+	} {
+		words, variables := CommandWithoutSecrets([]string{"./game", word})
+		for _, name := range variables {
+			words[1] = strings.Replace(words[1], "{env."+name+"}", "X", 1)
+		}
+		if words[1] != want {
+			t.Errorf("%s is written as %s, want %s", word, words[1], want)
+		}
+	}
+}
+
+func TestAFaultDoesNotQuoteASecret(t *testing.T) {
+	for _, text := range []string{
+		`target: udp://ann:hunter@host:1`,
+		`target: wss://ann:hunter@host:1/play`,
+		`options: {password: !hunter }`,
+		`target: ann:hunter@host:1`,
+		`setup: [{url: "http://a.test/", headers: "Authorization: Bearer hunter"}]`,
+	} {
+		if _, err := Parse([]byte(text), t.TempDir()); err == nil || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}

@@ -105,6 +105,9 @@ var hostName = regexp.MustCompile(`^\w[\w.-]{0,253}$`)
 // parseAddress checks the form of a HOST:PORT. It looks nothing up.
 func parseAddress(text string) (string, error) {
 	text = strings.TrimSpace(text)
+	if strings.Contains(text, "@") {
+		return "", errors.New("expected HOST:PORT, with no user or password before it: give those to the bots in options or data")
+	}
 	if scheme, address, ok := units.StreamURL(text); ok {
 		return "", fmt.Errorf("expected HOST:PORT, not a URL: write %s; for a program, give it %s://{address} with the URL's path",
 			units.Quote(address), scheme)

@@ -41,7 +41,7 @@ func (request Request) variableOverrides() (overrides []Override) {
 // of messages, as it may be a password.
 func variable(name, key, text string) Override {
 	if !strings.HasPrefix(name, optionsPrefix) {
-		return Override{key + "=" + text, name + "=" + text}
+		return Override{key + "=" + text, name + "=" + secret.MaskNamed(text)}
 	}
 	if secret.IsName(key) && utf8.ValidString(text) {
 		text = strconv.QuoteToASCII(text) // it is text, whatever it begins with

@@ -15,7 +15,7 @@ const Masked = "***"
 
 var (
 	// secretWord lets a word be run together with the one before, as in authtoken. A monkey is no key.
-	secretWord = regexp.MustCompile(`(passwords?|passwd|secrets?|token|ticket|cookies?|authorization)$|^(api|access|auth|app|license|master|private|secret|session)?key$`)
+	secretWord = regexp.MustCompile(`(passwords?|passwd|passphrase|secrets?|credentials?|token|ticket|cookies?|authorization|bearer)$|^pwd$|^(api|access|auth|app|license|master|private|secret|session)?key$`)
 	// word finds those of api_key, X-API-Key, apiKey and APIKey.
 	word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	hump = regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
@@ -31,7 +31,7 @@ func IsName(name string) bool {
 }
 
 // stems are what every such name holds.
-var stems = []string{"passw", "secret", "token", "ticket", "cookie", "authorization", "key"}
+var stems = []string{"passw", "passphrase", "pwd", "secret", "credential", "token", "ticket", "cookie", "authorization", "bearer", "key"}
 
 // mayBeName is much quicker than a regular expression, and rules out most text.
 func mayBeName(text string) bool {
@@ -39,18 +39,30 @@ func mayBeName(text string) bool {
 	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(text, stem) })
 }
 
+// Where a name and the next word may be prose, as in "token: expired", only a word with a digit is taken for a value.
+const withDigit = `([^\s"'\\,;{}\[\]()]*\d[^\s"'\\,;{}\[\]()]*)`
+
 var (
 	name = `([\w-]*(?i:` + strings.Join(stems, "|") + `)[\w-]*)`
 	// In each pair, the first group is a name and the second its value.
 	pair = regexp.MustCompile(strings.Join([]string{
-		name + `=([^&;"'\s]+)`,                          // a query, a form, a cookie or a flag
-		name + `="([^"]+)`,                              // the same in quotes
-		name + `='([^']+)`,                              //
-		name + `"\s*:\s*"((?:[^"\\]|\\.)+)`,             // JSON
-		`<` + name + `>([^<]+)`,                         // XML
-		`(?:^|\s)[-+]` + name + ` +([^-+"'\s][^"'\s]*)`, // a flag and the word after it
-		`://[^/:@\s]*(:)([^/@\s]+)@`,                    // a URL
+		name + `=([^&;"'\s]+)`,                                            // a query, a form, a cookie or a flag
+		name + `="([^"]+)`,                                                // the same in quotes
+		name + `='([^']+)`,                                                //
+		name + `(?:"\s*:\s*|: +)"((?:[^"\\]|\\.)+)`,                       // JSON or GraphQL
+		name + `'?: +'([^']+)`,                                            // Python or JavaScript
+		name + `: +(?i:bearer|basic) +([^"'\s]+)`,                         // a header
+		`((?i:cookie)): +([\w.-]+=[^"'\r\n]+)`,                            //
+		`((?i:bearer)) +` + withDigit,                                     //
+		name + `(?:"\s*:\s*|: +)` + withDigit,                             // YAML, or a number in JSON
+		`<` + name + `>([^<]+)`,                                           // XML
+		`(?:^|\s)(?:\+set[asu]? +|[-+])` + name + ` +([^-+"'\s][^"'\s]*)`, // a flag and the word after it
+		`://[^/:@\s]*(:)([^/@\s]+)@`,                                      // a URL
 	}, "|"))
+	// command is one of several that semicolons part.
+	command = regexp.MustCompile(`("[^"]*"|[^;])+`)
+	// setting is an argument that is a console's command, a header, or a flag of Windows.
+	setting = regexp.MustCompile(`^ *(?:\+?set[asu]? +)?` + name + `(?: +"([^"]+)"|:? +([^-+"'\s]\S*) *$)|^[-/]+` + name + `:(.+)`)
 )
 
 // ReplaceNamed rewrites each value within text that is named like a secret.
@@ -58,6 +70,16 @@ func ReplaceNamed(text string, replace func(name, value string) string) string {
 	if !mayBeName(text) && !strings.Contains(text, "@") {
 		return text
 	}
+	return replacePairs(pair, text, replace)
+}
+
+// ReplaceInArgument is ReplaceNamed for a word of a command, which is no prose: "rcon_password abc" names a value there.
+func ReplaceInArgument(word string, replace func(name, value string) string) string {
+	word = command.ReplaceAllStringFunc(word, func(one string) string { return replacePairs(setting, one, replace) })
+	return ReplaceNamed(word, replace)
+}
+
+func replacePairs(pair *regexp.Regexp, text string, replace func(name, value string) string) string {
 	var replaced strings.Builder
 	done := 0
 	for _, match := range pair.FindAllStringSubmatchIndex(text, -1) {

@@ -42,8 +42,37 @@ func TestMask(t *testing.T) {
 	}
 }
 
+func TestAValueAfterAColonIsMaskedAndProseIsNot(t *testing.T) {
+	for text, want := range map[string]string{
+		"> Authorization: Basic YWJj":            "> Authorization: Basic ***",
+		"> Cookie: a=one; b=two":                 "> Cookie: ***",
+		"Bearer abc123 expired":                  "Bearer *** expired",
+		"{'password': 'a b', 'n': 1}":            "{'password': '***', 'n': 1}",
+		`login(password: "a b")`:                 `login(password: "***")`,
+		`password: hunter2, {"secret": 1234567}`: `password: ***, {"secret": ***}`,
+		"+set rcon_password hunter +map dm1":     "+set rcon_password *** +map dm1",
+	} {
+		if got := MaskNamed(text); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+	for _, text := range []string{"token: expired", "key: 5", "http://token-service:8080/v1", "token: {saved.t1}", "the bearer left"} {
+		if got := MaskNamed(text); got != text {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestASecretWithinAValueIsKnownByItself(t *testing.T) {
+	var s Set
+	s.Add("postgres://ann:first@host/db", `{"password": "second"}`, "/play?ticket=third&map=dm1")
+	if got := s.Mask("first second third dm1"); got != "*** *** *** dm1" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNames(t *testing.T) {
-	for name := range strings.FieldsSeq("password GAME_PASSWORD password2 passwordHash authtoken X-API-Key APIKey apikey key_id Set-Cookie Proxy-Authorization") {
+	for name := range strings.FieldsSeq("password GAME_PASSWORD password2 passphrase pwd credentials passwordHash authtoken X-API-Key APIKey apikey key_id Set-Cookie Proxy-Authorization") {
 		if !IsName(name) {
 			t.Errorf("%s is not taken for a secret's name", name)
 		}

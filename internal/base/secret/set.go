@@ -31,7 +31,8 @@ type Set struct {
 	sizes map[[shortest]byte]uint16
 }
 
-// Add notes values. Each line of one counts too, since programs' output is kept by the line.
+// Add notes values. Each line of one counts too, since programs' output is kept
+// by the line, and so does a secret within one, such as the password in a URL.
 func (s *Set) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +46,17 @@ func (s *Set) Add(values ...string) {
 				s.add(line)
 			}
 		}
+		if strings.ContainsAny(value, "=:<") {
+			ReplaceNamed(value, s.addNamed)
+		}
 	}
+}
+
+func (s *Set) addNamed(_, value string) string {
+	for _, part := range PartsOf(value) {
+		s.add(part)
+	}
+	return value
 }
 
 // IsEmpty reports whether the set knows no value yet.

@@ -67,7 +67,8 @@ func (e *yamlExpander) value(node *yaml.Node, depth int) (*config.Value, error) 
 		return nil, err
 	}
 	if node.Style&yaml.TaggedStyle != 0 && (!strings.HasPrefix(node.Tag, "!!") || node.Tag == "!!binary") {
-		e.faults.Add(v.Pos, "", "the tag %s means nothing in a profile: remove it, or put the value in quotes", units.Quote(node.Tag))
+		// The tag is not quoted, since it may be a password that begins with !.
+		e.faults.Add(v.Pos, "", "a ! begins a tag, which means nothing in a profile: remove the tag, or put the value in quotes")
 	}
 	switch {
 	case node.Kind == yaml.ScalarNode && node.Tag == "!!null":

@@ -56,13 +56,13 @@ func (p *Plan) checkPrograms(test *run.Test) error {
 		if g.Bots == 0 || len(b.Command) == 0 {
 			continue
 		}
-		if err := p.checkCommand(b.Command, b.Dir, slices.Contains(p.bundle.Folders, b.Dir)); err != nil {
+		if err := p.checkCommand(test, b.Command, b.Dir, slices.Contains(p.bundle.Folders, b.Dir)); err != nil {
 			return fmt.Errorf("%s: %w", b.Pos, err)
 		}
 		p.checkVariables(b.Env)
 	}
 	for _, command := range test.Lineup().Commands {
-		if err := p.checkCommand(command.Words, profile.Dir, false); err != nil {
+		if err := p.checkCommand(test, command.Words, profile.Dir, false); err != nil {
 			return fmt.Errorf("options: %w", err)
 		}
 		p.checkVariables(command.Env)
@@ -72,17 +72,17 @@ func (p *Plan) checkPrograms(test *run.Test) error {
 
 // checkCommand checks a command that runs in dir, which is either a folder of
 // the image or one that stays behind.
-func (p *Plan) checkCommand(command []string, dir string, dirInImage bool) error {
+func (p *Plan) checkCommand(test *run.Test, command []string, dir string, dirInImage bool) error {
 	for i, word := range command {
 		if dirInImage || path.IsAbs(word) {
 			continue
 		}
 		info, err := os.Stat(filepath.Join(dir, word))
 		if i == 0 && strings.ContainsAny(word, `/\`) || i > 0 && err == nil && info.Mode().IsRegular() {
-			return fmt.Errorf("%s is a path on this machine, which pods will not have: copy the file into the image, and give its absolute path there", units.Quote(word))
+			return fmt.Errorf("%s is a path on this machine, which pods will not have: copy the file into the image, and give its absolute path there", units.Quote(test.Mask(word)))
 		}
 	}
-	p.warn("the image must be able to run %s: loadbot's own image holds nothing but loadbot", units.Quote(strings.Join(command, " ")))
+	p.warn("the image must be able to run %s: loadbot's own image holds nothing but loadbot", units.Quote(test.Mask(strings.Join(command, " "))))
 	return nil
 }
 

@@ -28,8 +28,8 @@ const (
 type step struct {
 	profiles.Step
 	header http.Header
-	// escape makes a value safe within the body.
-	escape func(string) string
+	// escape makes a value safe within the body, after the text before it.
+	escape func(value, before string) string
 	// tls is nil for the system's authorities and no certificate of our own.
 	tls *tls.Config
 }
@@ -59,13 +59,13 @@ func newStep(written profiles.Step) step {
 	s.header.Del("Accept-Encoding")
 	switch kind := strings.ToLower(cmp.Or(contentType, s.header.Get("Content-Type"))); {
 	case strings.Contains(kind, "json"):
-		s.escape = escapeJSON
+		s.escape = escapeInJSON
 	case strings.Contains(kind, formType):
-		s.escape = url.QueryEscape
+		s.escape = func(value, _ string) string { return url.QueryEscape(value) }
 	case strings.Contains(kind, "xml"), kind == "" && strings.HasPrefix(strings.TrimSpace(s.Body), "<"):
-		s.escape = html.EscapeString
+		s.escape = escapeInXML
 	default:
-		s.escape = func(value string) string { return value }
+		s.escape = func(value, _ string) string { return value }
 	}
 	return s
 }
@@ -112,7 +112,7 @@ func (s *step) placeholders() []placeholder.Ref {
 // error may quote them.
 func (s *step) request(ctx context.Context, value func(placeholder.Ref) string) (*http.Request, error) {
 	address := placeholder.Fill(s.URL, func(ref placeholder.Ref, before string) string { return escapeInURL(value(ref), before) })
-	body := placeholder.Fill(s.Body, func(ref placeholder.Ref, _ string) string { return s.escape(value(ref)) })
+	body := placeholder.Fill(s.Body, func(ref placeholder.Ref, before string) string { return s.escape(value(ref), before) })
 	request, err := http.NewRequestWithContext(ctx, s.Method, address, strings.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -157,7 +157,25 @@ func escapeInHeader(name, value, before string) string {
 	return unsafe.ReplaceAllStringFunc(value, func(c string) string { return fmt.Sprintf("%%%02X", c) })
 }
 
-func escapeJSON(value string) string {
+// atJSONValue matches JSON that ends outside any string, where a value is due.
+var atJSONValue = regexp.MustCompile(`^(?:(?:[^"]|"(?:[^"\\]|\\.)*")*[:,\[])?\s*$`)
+
+// escapeInJSON keeps a value within its string. Outside one it is a single value: itself if it is JSON, or else a string.
+func escapeInJSON(value, before string) string {
 	quoted, _ := json.Marshal(value) // a string always encodes
-	return string(quoted[1 : len(quoted)-1])
+	switch {
+	case strings.HasSuffix(before, `"`) || !atJSONValue.MatchString(before):
+		return string(quoted[1 : len(quoted)-1])
+	case json.Valid([]byte(value)):
+		return value
+	}
+	return string(quoted)
+}
+
+// escapeInXML uses no entities within CDATA, where they would not be read.
+func escapeInXML(value, before string) string {
+	if strings.LastIndex(before, "<![CDATA[") > strings.LastIndex(before, "]]>") {
+		return strings.ReplaceAll(value, "]]>", "]]]]><![CDATA[>")
+	}
+	return html.EscapeString(value)
 }

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/config/placeholder"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/profiles"
@@ -148,6 +149,34 @@ func TestAValueStaysOneValueWhereverItGoes(t *testing.T) {
 		if seen[where] != awkward {
 			t.Errorf("the %s had %q", where, seen[where])
 		}
+	}
+}
+
+func TestAValueIsEscapedForItsPlaceInABody(t *testing.T) {
+	for _, c := range []struct{ body, value, want string }{
+		{`{"ids": [{data.v}]}`, "1, 2", `{"ids": ["1, 2"]}`},
+		{`{"id": {data.v}}`, "7", `{"id": 7}`},
+		{`{"id": 1{data.v}}`, "07", `{"id": 107}`},
+		{`{"a\\": {data.v}}`, `{"b": "c"}`, `{"a\\": {"b": "c"}}`},
+		{`{"a": "\": {data.v}"}`, `"b"`, `{"a": "\": \"b\""}`},
+		{`<a><![CDATA[{data.v}]]>{data.v}</a>`, "&]]>", `<a><![CDATA[&]]]]><![CDATA[>]]>&amp;]]&gt;</a>`},
+	} {
+		s := newStep(profiles.Step{URL: "http://a.test/", Body: c.body})
+		request, err := s.request(t.Context(), func(placeholder.Ref) string { return c.value })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := io.ReadAll(request.Body); string(got) != c.want {
+			t.Errorf("%s became %s, want %s", c.body, got, c.want)
+		}
+	}
+}
+
+func TestAKeyThatIsAValueIsNotShown(t *testing.T) {
+	t.Parallel()
+	session, shown := try(t, answer(200, `{"9f8e7d6c5b4a3210": {"ann@a.test": 1}, "server_address_v6": 1}`), "- {url: $URL, save: {t: token}}")
+	if !strings.Contains(shown, `{"***": {"***": 1}, "server_address_v6": 1}`) || !strings.Contains(session.Failure.Hint, `"***", "server_address_v6"`) {
+		t.Errorf("got %s\n%s", shown, session.Failure.Hint)
 	}
 }
 

@@ -23,6 +23,16 @@ const (
 // tellingKey matches the keys whose text explains a reply. Any other may be a token.
 var tellingKey = regexp.MustCompile(`(?i)^(errors?|error_?(description|message|code)|message|status|state|detail|reason|title)$`)
 
+// valueAsKey matches the keys of a reply that is a table by token, ID or e-mail address.
+var valueAsKey = regexp.MustCompile(`.@|\d.*\d.*\d`)
+
+func (v *visit) maskedKey(key string) string {
+	if valueAsKey.MatchString(key) && !isAddressOrTime(key) {
+		return secret.Masked
+	}
+	return v.secrets.Mask(key)
+}
+
 func (v *visit) show(line string) {
 	if len(line) > lineShown {
 		line = strings.ToValidUTF8(line[:lineShown], "") + "…"
@@ -74,7 +84,7 @@ func (v *visit) masked(node gjson.Result, key string, depth int) string {
 		return "…"
 	case node.IsObject():
 		node.ForEach(func(key, item gjson.Result) bool {
-			items = append(items, strconv.Quote(v.secrets.Mask(key.Str))+": "+v.masked(item, key.Str, depth+1))
+			items = append(items, strconv.Quote(v.maskedKey(key.Str))+": "+v.masked(item, key.Str, depth+1))
 			return true
 		})
 		return "{" + strings.Join(items, ", ") + "}"

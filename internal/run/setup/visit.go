@@ -145,7 +145,7 @@ func (v *visit) missing(r reply, path string) string {
 	var keys []string
 	node.ForEach(func(key, _ gjson.Result) bool {
 		if node.IsObject() {
-			keys = append(keys, units.Quote(v.secrets.Mask(key.Str)))
+			keys = append(keys, units.Quote(v.maskedKey(key.Str)))
 		}
 		return len(keys) < keysShown
 	})

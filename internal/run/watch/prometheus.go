@@ -85,6 +85,8 @@ type watched struct {
 	lastAt time.Duration
 	// absence is why no scrape has had a series for it, or nil once one has.
 	absence error
+	// hadNumber says that a gauge has had a level.
+	hadNumber bool
 }
 
 // NewScraper scrapes once, to see that each series is there and of what kind.
@@ -181,6 +183,9 @@ func (s *Scraper) take(p page, at time.Duration) (err error) {
 	for i := range s.watched {
 		w := &s.watched[i]
 		found, failure := w.find(p)
+		if failure == nil {
+			failure = w.checkNumbers(found)
+		}
 		if failure != nil {
 			err = errors.Join(err, failure)
 			continue
@@ -196,6 +201,19 @@ func (s *Scraper) take(p page, at time.Duration) (err error) {
 		w.lastAt = at
 	}
 	return err
+}
+
+// checkNumbers fails on NaN, which would hide what happens meanwhile. It is only
+// "nothing yet" in a gauge that has had no level, and in a quantile with no recent samples.
+func (w *watched) checkNumbers(found []reading) error {
+	i := slices.IndexFunc(found, func(r reading) bool { return math.IsNaN(r.value) && r.labels["quantile"] == "" })
+	switch {
+	case i < 0:
+		w.hadNumber = w.hadNumber || len(found) > 0
+	case w.kind == metric.Counter, w.kind == metric.Gauge && w.hadNumber:
+		return fmt.Errorf("%s is NaN", units.Printable(found[i].String()))
+	}
+	return nil
 }
 
 // record takes each series by itself, so that one which begins again at 0 hides no other's rise.

@@ -163,6 +163,9 @@ func (q query) absence(p page) error {
 	if named, _ := q.readings(p); len(named) > 0 {
 		return fmt.Errorf("there is no series %s: choose %s", q.series, someOf(named))
 	}
+	if p.types[q.name] != "" {
+		return fmt.Errorf("there is no series %s: the page gives its type, but no value", q.series)
+	}
 	return fmt.Errorf("there is no series %s: the nearest are %s", q.series, strings.Join(nearestNames(q.name, p), ", "))
 }
 

@@ -128,6 +128,28 @@ func TestTheFiguresOfSeriesAsServersHaveThem(t *testing.T) {
 	}
 }
 
+func TestNotANumberIsAFailedReadingOnceThereHasBeenOne(t *testing.T) {
+	for _, c := range []struct {
+		selector, before, after string
+		fails                   bool
+	}{
+		{"a", "a 1", "a NaN", true},
+		{"sum(a)", `a{n="1"} 1`, "a{n=\"1\"} 99\na{n=\"2\"} NaN", true},
+		{"a_total", "a_total 1", "a_total NaN", true},
+		{"a", "a NaN", "a NaN", false},
+		{`a{quantile="0.5"}`, `a{quantile="0.5"} 1`, `a{quantile="0.5"} NaN`, false},
+	} {
+		s, err := scraper(t, serve(t, c.before, c.before, c.after), c.selector)
+		if err != nil {
+			t.Fatal(err)
+		}
+		read(t, s, 1)
+		if err := s.Read(t.Context(), func() time.Duration { return time.Second }); (err != nil) != c.fails {
+			t.Errorf("%s after %s: got %v", c.after, c.before, err)
+		}
+	}
+}
+
 func TestAProfileNamesTheUsersFunctions(t *testing.T) {
 	var p profile.Profile
 	for stack, value := range map[string]int64{
@@ -172,6 +194,7 @@ func TestSeriesKeepTheirKindAcrossARestart(t *testing.T) {
 func TestWhatCannotBeScrapedIsRefusedWithARemedy(t *testing.T) {
 	sound := exposition(1, 1, 1, 1, 1, 1)
 	for _, c := range []struct{ page, selector, want string }{
+		{"# TYPE a gauge\nb 1", "a", "the page gives its type, but no value"},
 		{sound, "game_player", "the nearest are game_players, "},
 		{sound, "game_players", `matches 2 series: choose game_players{mode="duel",region="eu"} or game_players{mode="duel",region="us"}, or write sum(game_players)`},
 		{sound, `game_players{region="mars"}`, `there is no series game_players{region="mars"}: choose`},
