@@ -55,6 +55,7 @@ var (
 		`((?i:cookie)): +([\w.-]+=[^"'\r\n]+)`,                            //
 		`((?i:bearer)) +` + withDigit,                                     //
 		name + `(?:"\s*:\s*|: +)` + withDigit,                             // YAML, or a number in JSON
+		name + `"\s*:\s*(\[[^\[\]]+\]|\{\s*"[^{}]+\})`,                    // a flat list or block in JSON
 		`<` + name + `>([^<]+)`,                                           // XML
 		`(?:^|\s)(?:\+set[asu]? +|[-+])` + name + ` +([^-+"'\s][^"'\s]*)`, // a flag and the word after it
 		`://[^/:@\s]*(:)([^/@\s]+)@`,                                      // a URL
@@ -67,7 +68,7 @@ var (
 
 // ReplaceNamed rewrites each value within text that is named like a secret.
 func ReplaceNamed(text string, replace func(name, value string) string) string {
-	if !mayBeName(text) && !strings.Contains(text, "@") {
+	if !mayBeName(text) && (!strings.Contains(text, "@") || !strings.Contains(text, "://")) {
 		return text
 	}
 	return replacePairs(pair, text, replace)

@@ -46,6 +46,7 @@ func TestAValueAfterAColonIsMaskedAndProseIsNot(t *testing.T) {
 	for text, want := range map[string]string{
 		"> Authorization: Basic YWJj":            "> Authorization: Basic ***",
 		"> Cookie: a=one; b=two":                 "> Cookie: ***",
+		`{"token": {"v": "a"}, "key": ["b"]}`:    `{"token": ***, "key": ***}`,
 		"Bearer abc123 expired":                  "Bearer *** expired",
 		"{'password': 'a b', 'n': 1}":            "{'password': '***', 'n': 1}",
 		`login(password: "a b")`:                 `login(password: "***")`,
