@@ -145,7 +145,7 @@ func (r *reach) standingOf(to netip.AddrPort, target *path.Target) standing {
 	switch {
 	case target != nil && to == target.Addr():
 		return underTest
-	case r.isDirect(to) || to.Port() == dnsPort || isDisplay(to) || !ip.IsGlobalUnicast() && !ip.IsLoopback() && !ip.IsLinkLocalUnicast():
+	case r.isDirect(to) || to.Port() == dnsPort || isDisplay(to) || !isUnicast(ip):
 		return exempt
 	case redirect.IsLocal(ip):
 		return underTest
@@ -155,6 +155,10 @@ func (r *reach) standingOf(to netip.AddrPort, target *path.Target) standing {
 		return underTest
 	}
 	return foreign
+}
+
+func isUnicast(ip netip.Addr) bool {
+	return (ip.IsGlobalUnicast() || ip.IsLoopback() || ip.IsLinkLocalUnicast()) && !redirect.IsBroadcast(ip)
 }
 
 var forwardedDisplay = regexp.MustCompile(`^(?:localhost|127\.0\.0\.1):(\d+)`)

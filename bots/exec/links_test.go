@@ -19,7 +19,7 @@ func TestWhatBelongsOnTheLink(t *testing.T) {
 	for to, want := range map[string]standing{
 		"203.0.113.1:7777": underTest, "203.0.113.1:8080": underTest, "198.51.100.1:1": underTest, "127.0.0.1:5433": underTest, "[::1]:1": underTest,
 		"127.0.0.1:5432": exempt, "198.51.100.9:1": exempt, "127.0.0.53:53": exempt, "127.0.0.1:6010": exempt, "255.255.255.255:1": exempt, "224.0.0.251:5353": exempt,
-		"203.0.113.2:7777": foreign,
+		"127.255.255.255:1": exempt, "203.0.113.2:7777": foreign,
 	} {
 		if got := r.standingOf(netip.MustParseAddrPort(to), target); got != want {
 			t.Errorf("%s has the standing %d, want %d", to, got, want)

@@ -9,9 +9,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/binary"
-	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -86,21 +84,6 @@ func (a address) addrPort() netip.AddrPort {
 		ip = ip.WithZone(strconv.FormatUint(uint64(a.Scope), 10))
 	}
 	return netip.AddrPortFrom(ip, uint16(a.Port))
-}
-
-var localAddrs = sync.OnceValue(func() (local []netip.Addr) {
-	all, _ := net.InterfaceAddrs() // without them, only loopback is local
-	for _, addr := range all {
-		if prefix, err := netip.ParsePrefix(addr.String()); err == nil && !prefix.Addr().IsLoopback() {
-			local = append(local, prefix.Addr())
-		}
-	}
-	return local
-})
-
-// IsLocal reports whether an address is this machine's.
-func IsLocal(ip netip.Addr) bool {
-	return ip.IsLoopback() || slices.Contains(localAddrs(), ip.WithZone(""))
 }
 
 // A Destination is where a client sends.

@@ -1,5 +1,6 @@
 /* The calls that name a destination. */
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "redirect.h"
@@ -29,8 +30,27 @@ static bool nobody_listens(const struct address *to) {
     return is_free;
 }
 
+/* Linux sends a datagram of IPv4 to an address without a family too, and some old games rely on that. */
+static void supply_family(int fd, struct destination *d) {
+    if (d->address == NULL || d->length < sizeof d->near.v4 || d->address->sa_family != AF_UNSPEC) {
+        return;
+    }
+    int saved = errno, family = AF_UNSPEC;
+    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    errno = saved;
+    if (family == AF_INET) {
+        memcpy(&d->near.v4, d->address, sizeof d->near.v4);
+        d->near.v4.sin_family = AF_INET;
+        d->address = &d->near.any;
+        d->length = sizeof d->near.v4;
+    }
+}
+
 /* Points a destination at its near end, if it has one. If there is no way there, it sets errno and returns false. */
 static bool redirect(int fd, struct destination *d, bool connects) {
+    if (!connects) { /* for connect, no family means to disconnect */
+        supply_family(fd, d);
+    }
     struct address to;
     if (get_table() == NULL || !read_address(d->address, d->length, &to) || to.port == 0) {
         return true;
