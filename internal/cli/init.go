@@ -87,9 +87,8 @@ func (a *app) writeStarter(path, driver string, command []string) error {
 	}
 	text, err := starters.ReadFile("starter/" + driver + format)
 	if len(command) > 0 {
-		line, variables := newClientLine(command, filepath.Dir(path)), []string(nil)
-		line.Command, variables = profiles.CommandWithoutSecrets(line.Command)
-		for _, name := range variables {
+		line := newClientLine(command, filepath.Dir(path))
+		for _, name := range line.hideSecrets() {
 			a.warnf("profiles are committed, so a secret was left out: set the variable %s to it", name)
 		}
 		text, err = line.profile(format)

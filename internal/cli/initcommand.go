@@ -6,22 +6,30 @@ import (
 	"net"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/loadbot-project/loadbot/internal/profiles"
 )
 
 const (
-	// hostForm is an IP address, localhost, or a name of letters with a dot.
-	hostForm = `\d{1,3}(?:\.\d{1,3}){3}|\[[0-9A-Fa-f:.]+\]|localhost|(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}`
+	// plainHostForm is what nothing but a host looks like, and nameForm is a name of letters with a dot.
+	plainHostForm = `\d{1,3}(?:\.\d{1,3}){3}|localhost`
+	nameForm      = `(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}`
+	hostForm      = plainHostForm + `|\[[0-9A-Fa-f:.]+\]|` + nameForm
 	// before is what an address may follow in a word, as in --connect=, name@ and ws://.
 	before = `(^|[=@]|://)`
 )
 
 var (
 	addressInWord = regexp.MustCompile(before + `(` + hostForm + `):(\d{1,5})\b`)
-	// A name by itself is more likely a file's.
-	hostWord = regexp.MustCompile(`^(.*[=@])?(\d{1,3}(?:\.\d{1,3}){3}|localhost)$`)
-	portWord = regexp.MustCompile(`^((?i:.*port)=)?(\d{2,5})$`)
+	hostWord      = regexp.MustCompile(`^(.*[=@])?(` + plainHostForm + `|` + nameForm + `)$`)
+	plainHostWord = regexp.MustCompile(`^(.*[=@])?(` + plainHostForm + `)$`)
+	portWord      = regexp.MustCompile(`^((?i:.*port)=|-p)?(\d{2,5})$`)
+	// serverOption names the server.
+	serverOption = regexp.MustCompile(`(?i)^[-+]+(connect[-_a-z]*|join|(server[-_]?)?(host(name)?|addr(ess)?|ip|url)|server)$`)
+	assignment   = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	// ownOption names an address of the client's own.
 	ownOption    = regexp.MustCompile(`(?i)^[-+].*(bind|listen|local|source)[-_a-z]*$`)
 	anyInterface = regexp.MustCompile(`\b0\.0\.0\.0\b`)
@@ -30,21 +38,36 @@ var (
 
 // A clientLine is a client's command line, as a profile has it.
 type clientLine struct {
-	Command []string
+	// Env has the assignments that stood before the program, as a shell reads them.
+	Env, Command []string
 	// Target is the server that the line named, or "".
 	Target string
 }
 
 // newClientLine puts placeholders where the words name a server. The profile will be in dir.
 func newClientLine(words []string, dir string) clientLine {
-	c := clientLine{Command: []string{fromFolder(words[0], dir)}}
-	for _, word := range words[1:] {
-		c.Command = append(c.Command, placeholder.ReplaceAllString(word, "{$0}"))
-	}
+	program := max(0, slices.IndexFunc(words, func(word string) bool { return !assignment.MatchString(word) }))
+	c := clientLine{Env: asText(words[:program]), Command: asText(words[program:])}
+	c.Command[0] = fromFolder(words[program], dir)
 	if !c.takeAddress() {
 		c.takeHostAndPort()
 	}
 	return c
+}
+
+// asText keeps what is in braces from being taken for a placeholder.
+func asText(words []string) (escaped []string) {
+	for _, word := range words {
+		escaped = append(escaped, placeholder.ReplaceAllString(word, "{$0}"))
+	}
+	return escaped
+}
+
+// hideSecrets puts a variable in the place of each, and returns their names.
+func (c *clientLine) hideSecrets() []string {
+	words, variables := profiles.CommandWithoutSecrets(slices.Concat(c.Env, c.Command))
+	c.Env, c.Command = words[:len(c.Env)], words[len(c.Env):]
+	return variables
 }
 
 // fromFolder makes a relative path of a program hold from dir, where the profile will run it.
@@ -78,10 +101,16 @@ func (c *clientLine) find(form *regexp.Regexp, wanted func(i int) bool) int {
 	return -1
 }
 
-func anyWord(int) bool { return true }
+// findServer prefers a word of the form named, under an option that is for the server, to the first of the form plain.
+func (c *clientLine) findServer(named, plain *regexp.Regexp) int {
+	if i := c.find(named, func(i int) bool { return serverOption.MatchString(c.optionOf(i)) }); i >= 0 {
+		return i
+	}
+	return c.find(plain, func(int) bool { return true })
+}
 
 func (c *clientLine) takeAddress() bool {
-	i := c.find(addressInWord, anyWord)
+	i := c.findServer(addressInWord, addressInWord)
 	if i < 0 {
 		return false
 	}
@@ -93,10 +122,10 @@ func (c *clientLine) takeAddress() bool {
 
 // takeHostAndPort finds a port that is named as one, or that follows the host.
 func (c *clientLine) takeHostAndPort() {
-	host := c.find(hostWord, anyWord)
+	host := c.findServer(hostWord, plainHostWord) // Any other name is more likely a file's.
 	port := c.find(portWord, func(i int) bool {
 		option := strings.ToLower(c.optionOf(i))
-		return i == host+1 || strings.HasSuffix(option, "port") || option == "-p"
+		return i == host+1 || strings.HasSuffix(option, "port") || option == "-p" || strings.HasPrefix(c.Command[i], "-p")
 	})
 	if host < 0 || port < 0 {
 		return

@@ -10,6 +10,9 @@ target: {{quote .Target}}   # the server, which must be yours to load
 {{end -}}
 options:
   command: [{{range $i, $word := .Command}}{{if $i}}, {{end}}{{quote $word}}{{end}}]
+{{- if .Env}}
+  env: [{{range $i, $word := .Env}}{{if $i}}, {{end}}{{quote $word}}{{end}}]
+{{- end}}
   # server: [./server]           # starts the server too, which must listen at the target; or drop the target, and pass it "{port}"
   # home: skeleton               # a folder that is copied for each program, as its HOME
   # playing_when: Race started   # text that some program prints once the match has begun
