@@ -52,9 +52,9 @@ func wantFault(tb testing.TB, settings []string, words ...string) {
 func TestEverySocketCrossesTheLink(t *testing.T) {
 	onBothClocks(t, func(tb testing.TB, clock string) {
 		tb.Helper()
-		r := drivertest.Run(tb, Driver, linksProfile, clock, acting("{target_host}", "{target_port}", "itself", "called", "refused", "everywhere"))
+		r := drivertest.Run(tb, Driver, linksProfile, clock, acting("{target_host}", "{target_port}", "itself", "called", "refused", "familyless", "everywhere"))
 		r.Want("bots_dropped.count", 0, 0)
-		r.Want("echo{cause=linked}.count", 17, 17)
+		r.Want("echo{cause=linked}.count", 18, 18)
 		r.Want("echo{cause=linked}.min", 79, 85)
 		r.Want("echo{cause=own}.count", 2, 2)
 		r.Want("echo{cause=own}.max", 0, 39)
@@ -111,6 +111,31 @@ func TestOnlyAllowedHostsAreReachedOverTheLink(t *testing.T) {
 	r.Want("echo{cause=allowed}.min", 79, 200)
 	r.Want("echo{cause=foreign}.min", 0, 39)
 	r.WantNote("reached 10.77.0.3:7777 over UDP directly")
+}
+
+func TestANetworksBroadcastsStayOffTheLink(t *testing.T) {
+	testenv.Program(t, "python3")
+	if !isolated(t) {
+		return
+	}
+	if output, err := exec.Command("ip", "address", "add", "10.78.0.1/24", "dev", "lo").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	r := drivertest.Run(t, Driver, linksProfile, "clock=real", "duration=2s", acting("{target_host}", "{target_port}", "broadcast"), "allow_targets=[10.78.0.0/24]")
+	r.Want("bots_dropped.count", 0, 0)
+	if len(r.Flows) != 1 || len(r.Run.Faults) > 0 {
+		t.Errorf("the flows are %v and the faults %q", r.Flows, r.Run.Faults)
+	}
+}
+
+func TestAMatchThatBeginsJustBeforeTheEndProvesNothing(t *testing.T) {
+	testenv.Program(t, "python3")
+	for duration, want := range map[string]result.Verdict{"4s": result.Invalid, "6s": result.Pass} {
+		r := drivertest.Run(t, Driver, linksProfile, acting("{host}", "{port}", "latecomer"), "options.playing_when=Race started", "duration="+duration)
+		if r.Verdict != want || want == result.Invalid && !strings.Contains(r.Run.Unplayed, "began only") {
+			t.Errorf("in %s the verdict is %s, for %q", duration, r.Verdict, r.Reasons)
+		}
+	}
 }
 
 func TestNoBurstIsLost(t *testing.T) {

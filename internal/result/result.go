@@ -101,7 +101,7 @@ type RunInfo struct {
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
 	// PlayingFrom is when the last match began, in a run whose warm-up lasts until
-	// then. Unplayed tells of one that never did, which makes the run invalid.
+	// then. Unplayed tells of one that did not in time, which makes the run invalid.
 	PlayingFrom Seconds `json:"playing_from,omitempty"`
 	Unplayed    string  `json:"unplayed,omitempty"`
 	Evidence
