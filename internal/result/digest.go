@@ -30,8 +30,7 @@ func (r *Result) digest() string {
 }
 
 // appendIntegers leaves out what is 0, so that a new metric or cause changes
-// only the digests of runs in which it occurs. A distribution's parts add
-// little to the whole and its counter's causes, and are left out too.
+// only the digests of runs in which it occurs.
 func (f *Figures) appendIntegers(data []byte) []byte {
 	data = binary.AppendVarint(data, f.BotMicroseconds)
 	for _, name := range sortedKeys(f.Metrics) {
@@ -50,6 +49,9 @@ func (m *Metric) appendIntegers(data []byte, name string) []byte {
 	}
 	for _, cause := range m.CausesByCount() {
 		data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
+	}
+	for _, cause := range sortedKeys(m.Parts) {
+		data = m.Parts[cause].appendIntegers(data, cause)
 	}
 	if m.Readings != nil {
 		data = appendText(data, m.Readings.Encode())

@@ -82,8 +82,8 @@ func TestADistributionIsSplitByItsLabel(t *testing.T) {
 	run.Play = play(false)
 	unsplit := run.Result(t)
 	resulttest.WantFigures(t, unsplit, map[string]float64{"wait{step=login}.count": math.NaN()})
-	if unsplit.Digest != r.Digest {
-		t.Error("splitting a distribution changed the digest")
+	if unsplit.Digest == r.Digest {
+		t.Error("the digest leaves out a distribution's parts, which rules may judge")
 	}
 }
 
