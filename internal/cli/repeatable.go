@@ -41,10 +41,14 @@ func (a *app) checkRepeatable(ctx context.Context, p *profiles.Profile) error {
 	}
 	found := repeatability{Format: 1, Digests: [2]string{runs[0].Digest, runs[1].Digest}, Difference: result.FirstDifference(runs[0], runs[1])}
 	found.Repeatable = runs[0].Digest == runs[1].Digest
-	if found.Repeatable {
-		return a.print(found, fmt.Sprintf("It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0]))
-	}
 	found.Partings = trace.Compare(traces[0], traces[1], test.Mask)
+	if found.Repeatable {
+		text := fmt.Sprintf("It repeats: two runs on the virtual clock gave the digest %s.\n", found.Digests[0])
+		if len(found.Partings) > 0 {
+			text += "Its programs did not do quite the same, which may change a longer run or a single bot's figures.\n"
+		}
+		return a.print(found, text+trace.Describe(found.Partings))
+	}
 	text := fmt.Sprintf("It does not repeat. The figures first differed %s.\n%s", found.Difference, trace.Describe(found.Partings))
 	return cmp.Or(a.print(found, text), exitCode(exitFail))
 }

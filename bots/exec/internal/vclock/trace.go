@@ -27,6 +27,9 @@ func (p *Program) startTrace(cmd *exec.Cmd) {
 	}
 	for _, output := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		lines := &child.LineWriter{BytesMax: trace.LineMax, Take: func(line []byte) { to.Printed(s.now, line) }}
+		if terminal, wanted := (*output).(*child.Terminal); wanted {
+			output = &terminal.Writer // On a pipe, the program would not print as it does in other runs.
+		}
 		*output = io.MultiWriter(*output, lines)
 	}
 }
