@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
@@ -146,6 +149,22 @@ func TestPrograms(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestATimedWaitForASystemVSemaphoreIsRefused(t *testing.T) {
+	id, _, errno := unix.Syscall(unix.SYS_SEMGET, unix.IPC_PRIVATE, 1, 0o600)
+	if errno != 0 {
+		t.Fatal(errno)
+	}
+	t.Cleanup(func() { _, _, _ = unix.Syscall(unix.SYS_SEMCTL, id, 0, unix.IPC_RMID) })
+	program := build(t, writeFile(t, "semaphore.c", `#include <stdlib.h>
+		#include <sys/sem.h>
+		#include <time.h>
+		int main(int count, char **words) { return semtimedop(atoi(words[1]), &(struct sembuf){.sem_op = -1}, 1, &(struct timespec){60}); }`))
+	err := start(t, Config{}, program, strconv.Itoa(int(id))).runUntil(time.Hour)
+	if err == nil || !strings.Contains(err.Error(), "in the system call semtimedop") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestSleepAsAGoProgram(t *testing.T) {

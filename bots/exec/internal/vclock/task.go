@@ -107,6 +107,8 @@ var timeouts = map[int]timeout{
 	unix.SYS_EPOLL_PWAIT:     {call: "epoll_pwait", argument: 3, milliseconds: true},
 	unix.SYS_EPOLL_PWAIT2:    {call: "epoll_pwait2", argument: 3},
 	unix.SYS_RT_SIGTIMEDWAIT: {call: "sigtimedwait", argument: 2},
+	unix.SYS_SEMTIMEDOP:      {call: "semtimedop", argument: 3},
+	unix.SYS_MQ_TIMEDSEND:    {call: "mq_timedsend", argument: 4},
 	unix.SYS_MQ_TIMEDRECEIVE: {call: "mq_timedreceive", argument: 4},
 }
 

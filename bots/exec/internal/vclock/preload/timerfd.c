@@ -45,9 +45,10 @@ void forget_timers(void) {
 void fire_timers(void) {
     for (struct timer *timer = timers; timer < timers + timer_count; timer++) {
         if (timer->due <= shared->now) {
-            int64_t expirations = timer->interval > 0 ? (shared->now - timer->due) / timer->interval + 1 : 1;
-            int64_t step = expirations * timer->interval;
-            timer->due = step > 0 && step < NEVER - timer->due ? timer->due + step : NEVER;
+            int64_t late = shared->now - timer->due;
+            int64_t expirations = timer->interval > 0 ? late / timer->interval + 1 : 1;
+            int64_t rest = timer->interval > 0 ? timer->interval - late % timer->interval : NEVER;
+            timer->due = rest < NEVER - shared->now ? shared->now + rest : NEVER;
             eventfd_write(timer->copy, (eventfd_t)expirations);
         }
     }
@@ -114,7 +115,7 @@ EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting, 
     if (nanoseconds(&wanted.it_value) == 0) {
         timer->due = NEVER;
     } else if (flags & TFD_TIMER_ABSTIME) {
-        timer->due = after(time_until(at(timer->clock, &wanted.it_value)));
+        timer->due = at(timer->clock, &wanted.it_value);
     } else {
         timer->due = after_timespec(&wanted.it_value);
     }

@@ -387,6 +387,20 @@ static void clocks(void) {
     puts("a loop on clock ends");
 }
 
+/* A periodic timer that is set to have begun in the past has missed some turns already. */
+static void late_timer(void) {
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME, &began);
+    began.tv_sec -= 250;
+    int timer = timerfd_create(CLOCK_REALTIME, 0);
+    timerfd_settime(timer, TFD_TIMER_ABSTIME, &(struct itimerspec){.it_value = began, .it_interval.tv_sec = 100}, NULL);
+    eventfd_t expirations = 0;
+    eventfd_read(timer, &expirations);
+    struct itimerspec next;
+    timerfd_gettime(timer, &next);
+    printf("a late timer expired %d times, and is next due in about %ld0 s\n", (int)expirations, (next.it_value.tv_sec + 5) / 10);
+}
+
 int main(void) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     sem_init(&handled, 0, 0);
@@ -397,4 +411,5 @@ int main(void) {
     locks();
     signals();
     clocks();
+    late_timer();
 }
