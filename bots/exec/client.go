@@ -203,6 +203,10 @@ func (c *client) message(r record) *rejection {
 	}
 	switch {
 	case !c.group.holdsMany():
+		// Such a client need not know these lines, so a "left" alone may be its logger's.
+		if own := word(strconv.Itoa(c.first)); r.Left == own && r.Bot == own {
+			return c.post(string(own), func(n *news) { n.left = true })
+		}
 	case r.Joined != "":
 		if m := c.memberNamed(string(r.Joined)); m != nil && !m.stopped {
 			m.owesLeft = false

@@ -73,6 +73,16 @@ func TestALateLeftDoesNotEndTheNextLife(t *testing.T) {
 	}
 }
 
+func TestAClientWithOneBotMayLeaveAndLiveOn(t *testing.T) {
+	for line, want := range map[string]bool{
+		`{"left": 0, "bot": 0}`: true, `{"left": 0, "right": 1}`: false, `{"left": 3, "bot": 0}`: false,
+	} {
+		if got := newBench(t, 1).print(line).boxes[0].collect().left; got != want {
+			t.Errorf("after %s, whether it has left is %v", line, got)
+		}
+	}
+}
+
 func TestSamplesThatWaitAreBounded(t *testing.T) {
 	line := `{"metric": "rtt", "values": [1` + strings.Repeat(",1", participant.SamplesMax/2) + "]}\n"
 	b := newBench(t, 1).print(line + line)

@@ -102,7 +102,8 @@ class Series {
   add(value) {
     // loadbot rejects a whole line for one bad value, so a doubtful one goes alone.
     const total = this.#summed ? (this.#values[0] ?? 0) + value : value;
-    const doubtful = !(value >= 0 && total <= valueMax) || (this.#summed && !Number.isInteger(value));
+    const isNumber = this.#summed ? Number.isInteger(value) : Number.isFinite(value);
+    const doubtful = !isNumber || value < 0 || total > valueMax;
     if (doubtful) this.print();
     if (this.#summed && !doubtful) this.#values[0] = total;
     else this.#values.push(value);
@@ -177,7 +178,7 @@ export class Reporter {
    * @param {boolean} summed
    */
   #find(metric, cause, summed) {
-    const key = `${metric} ${cause ?? ""}`;
+    const key = `${String(summed)} ${metric} ${cause ?? ""}`;
     let series = this.#series.get(key);
     if (series === undefined) {
       series = new Series((values) => {
@@ -257,7 +258,7 @@ export class Bot extends Reporter {
     this.printPending();
     this.#gone = true;
     this.stop();
-    print({ left: this.number });
+    print({ left: this.number, bot: this.number });
   }
 
   /**

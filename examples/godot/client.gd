@@ -8,8 +8,8 @@ var kit := Kit.new()
 var players := []
 
 
-func _idle(delta: float) -> bool:
-	for bot in kit.update(delta):
+func _idle(_delta: float) -> bool:
+	for bot in kit.update():
 		players.append(Player.new(bot, float(kit.get_var("buffer_decay"))))
 	for each in players.duplicate():
 		var player: Player = each

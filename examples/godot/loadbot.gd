@@ -2,7 +2,7 @@
 # Turn on the project setting application/run/flush_stdout_on_print.
 #
 #     var kit = preload("loadbot.gd").new()
-#     for bot in kit.update(delta):               # each frame, on a server too
+#     for bot in kit.update():                    # each frame, on a server too
 #         players.append(Player.new(bot))         # which connects to bot.host and bot.port
 #
 #     bot.joined()                                # once it is in the game
@@ -37,11 +37,11 @@ func _init() -> void:
 
 
 # Prints the samples that are due, and returns the bots that should start now. Call it each frame.
-func update(delta: float) -> Array:
+func update() -> Array:
 	var started := []
 	if not active:
 		return started
-	_output.advance(delta)
+	_output.print_batches()
 	if not _holds_many and not _closed and OS.has_environment("LOADBOT_BOT"):
 		_closed = true
 		var order := {"start": _variable("BOT"), "address": _variable("ADDRESS"), "seed": _variable("BOT_SEED")}
@@ -132,7 +132,7 @@ class Reporter:
 	func _add(metric: String, cause: String, value: float, summed: bool) -> void:
 		if stopped or not _output.active:
 			return
-		var key := metric + " " + cause
+		var key := str(summed, " ", metric, " ", cause)
 		if not _series.has(key):
 			_series[key] = Series.new(weakref(self), _owned({"metric": metric, "cause": cause}), summed)
 		_output.add(_series[key], value)
@@ -202,7 +202,7 @@ class Bot extends Reporter:
 			var _had_any := _output.print_series(series)
 		gone = true
 		stopped = true
-		_output.print_line({"left": number})
+		_output.print_line(_owned({"left": number}))
 
 	# Adds one of the schema's events to the next view. Its other may be null.
 	func event(kind: String, other = null, value := 0.0) -> void:
@@ -258,7 +258,7 @@ class Series:
 	var summed: bool
 	var values := []
 	# When its batch is printed, or below 0 if it is not gathering one.
-	var due := -1.0
+	var due := -1
 
 	func _init(of: WeakRef, head: Dictionary, is_summed: bool) -> void:
 		reporter = of
@@ -268,7 +268,7 @@ class Series:
 
 # Standard output. A rare sample is printed at once, and frequent ones in batches.
 class Output:
-	const BATCH_SECONDS := 0.1
+	const BATCH_MILLISECONDS := 100
 	const VALUES_MAX := 128
 	const VALUE_MAX := 2147483647
 
@@ -276,7 +276,8 @@ class Output:
 	var has_asked := false
 	var _is_godot_3: bool = Engine.get_version_info()["major"] == 3
 	var _json: Object = Engine.get_singleton("JSON") if _is_godot_3 else ClassDB.call("instantiate", "JSON")
-	var _now := 0.0
+	# Not the frames' deltas, which Engine.time_scale slows or stops.
+	var _clock: Object = Engine.get_singleton("OS" if _is_godot_3 else "Time")
 	var _gathering := []
 
 	func _init(is_active: bool) -> void:
@@ -307,11 +308,11 @@ class Output:
 		if series.due < 0:
 			_gather(series)
 
-	func advance(delta: float) -> void:
-		_now += delta
-		while _gathering.size() > 0 and (_gathering[0] as Series).due <= _now:
+	func print_batches() -> void:
+		var now: int = _clock.call("get_ticks_msec")
+		while _gathering.size() > 0 and (_gathering[0] as Series).due <= now:
 			var series: Series = _gathering.pop_front()
-			series.due = -1.0
+			series.due = -1
 			if print_series(series):
 				_gather(series)
 
@@ -326,7 +327,7 @@ class Output:
 		return any
 
 	func _gather(series: Series) -> void:
-		series.due = _now + BATCH_SECONDS
+		series.due = _clock.call("get_ticks_msec") + BATCH_MILLISECONDS
 		_gathering.append(series)
 
 

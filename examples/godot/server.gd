@@ -61,10 +61,10 @@ func _initialize() -> void:
 
 
 # Godot quits when this returns true.
-func _idle(delta: float) -> bool:
+func _idle(_delta: float) -> bool:
 	if enet.get_connection_status() != NetworkedMultiplayerPeer.CONNECTION_CONNECTED:
 		return true
-	var _bots := kit.update(delta)
+	var _bots := kit.update()
 	var now := OS.get_ticks_usec()
 	enet.poll()
 	while enet.get_available_packet_count() > 0:

@@ -72,7 +72,7 @@ namespace Loadbot
     /// <summary>Takes samples, from any thread. The profile must declare each metric.</summary>
     public class Reporter
     {
-        private readonly Dictionary<(string, string?), Series> series = new Dictionary<(string, string?), Series>();
+        private readonly Dictionary<(string, string?, bool), Series> series = new Dictionary<(string, string?, bool), Series>();
 
         internal Reporter(string owner) => Owner = owner;
 
@@ -93,8 +93,8 @@ namespace Loadbot
                 return;
             lock (Output.Gate)
             {
-                if (!series.TryGetValue((metric, cause), out var found))
-                    series[(metric, cause)] = found = new Series(this, metric, cause, summed);
+                if (!series.TryGetValue((metric, cause, summed), out var found))
+                    series[(metric, cause, summed)] = found = new Series(this, metric, cause, summed);
                 found.Add(value);
                 Output.Flush();
             }
@@ -168,7 +168,7 @@ namespace Loadbot
             PrintPending();
             gone = Stopped = true;
             Kit.Bots.Remove(Number);
-            Output.Print("{\"left\":" + Json.Number(Number) + "}");
+            Output.Print("{\"left\":" + Json.Number(Number) + Owner + "}");
         }
 
         /// <summary>Adds one of the schema's events to the next view.</summary>

@@ -4,8 +4,9 @@ package kits
 
 // Each kit has a game in testdata that plays the same part. When a bot starts, it
 // reports its address, seed and login, and a thousand samples of two metrics, of
-// which one is no number. With the var "plans" it reports each tick's move and
-// aim, and obeys the buttons hurt, quit and crash.
+// which one is no number. The observed one is first counted with 0. With the var
+// "plans" it reports each tick's move and aim, and obeys the buttons hurt, quit
+// and crash.
 
 import (
 	"os"
@@ -119,6 +120,11 @@ func wantBeginning(t *testing.T, g *game, bot int, login string) {
 	}
 	if counted, observed := len(g.samples(bot, "counted")), len(g.samples(bot, "observed")); counted > 3 || observed > 15 {
 		t.Errorf("a thousand samples took %d and %d lines", counted, observed)
+	}
+	for _, l := range g.samples(bot, "observed") {
+		if slices.ContainsFunc(l.Values, func(value *float64) bool { return value != nil && *value > 0.5 }) {
+			t.Error("observations were summed")
+		}
 	}
 	for what, match := range map[string]func(line) bool{
 		"the bad value":      func(l line) bool { return is(l.Bot, bot) && slices.Contains(l.Values, nil) },
@@ -236,6 +242,9 @@ func playsOneBot(t *testing.T, b build) {
 	g.input.Close()
 	if err := g.finish(); err != nil || g.story(3) != "joined left" || sum(g.samples(3, "moved")) != 3 {
 		t.Errorf("it ended with %v; its bot %s, and moved %v", err, g.story(3), sum(g.samples(3, "moved")))
+	}
+	if len(g.matching(func(l line) bool { return is(l.Left, 3) && is(l.Bot, 3) })) != 1 {
+		t.Error("its left does not name the bot twice, and so would pass for a logger's")
 	}
 }
 

@@ -32,6 +32,7 @@ internal static class Game
     {
         bot.Count("port", bot.Port, bot.Host);
         bot.Count("seed", bot.Seed, bot.Data("user name") + bot.Saved("ticket"));
+        bot.Count("observed", 0);
         for (var i = 0; i < 1000; i++)
         {
             bot.Count("counted");

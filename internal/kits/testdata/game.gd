@@ -8,12 +8,13 @@ var bots := []
 
 
 func _initialize() -> void:
+	Engine.time_scale = 0.0 # A game may pause so.
 	kit.process.count("launches")
 	kit.peer("127.0.0.1:9").observe("delay", 2.5)
 
 
-func _idle(delta: float) -> bool:
-	for bot in kit.update(delta):
+func _idle(_delta: float) -> bool:
+	for bot in kit.update():
 		begin(bot)
 		bots.append(bot)
 	for bot in bots.duplicate():
@@ -26,6 +27,7 @@ func _idle(delta: float) -> bool:
 func begin(bot: Kit.Bot) -> void:
 	bot.count("port", bot.port, bot.host)
 	bot.count("seed", bot.random_seed, bot.data("user name") + bot.saved("ticket"))
+	bot.count("observed", 0)
 	for i in 1000:
 		bot.count("counted")
 		bot.observe("observed", NAN if i == 500 else 0.5)

@@ -1,6 +1,8 @@
 // Plays the part that conformance_test.go describes.
 import { Reporter, getVar, play } from "./loadbot.mjs";
 
+const missing = /** @type {number} */ (/** @type {unknown} */ (null));
+
 new Reporter().count("launches");
 new Reporter({ peer: "127.0.0.1:9" }).observe("delay", 2.5);
 
@@ -24,9 +26,10 @@ await play(async (bot) => {
   const { hostname, port } = new URL(`udp://${bot.address}`);
   bot.count("port", Number(port), hostname);
   bot.count("seed", bot.seed, (bot.data("user name") ?? "") + (bot.saved("ticket") ?? ""));
+  bot.count("observed", 0);
   for (let i = 0; i < 1000; i++) {
     bot.count("counted");
-    bot.observe("observed", i === 500 ? NaN : 0.5);
+    bot.observe("observed", i === 500 ? missing : 0.5);
   }
   bot.connect("127.0.0.1:7");
   bot.joined();
