@@ -50,8 +50,10 @@ func (m *Metric) appendIntegers(data []byte, name string) []byte {
 	for _, cause := range m.CausesByCount() {
 		data = binary.AppendVarint(appendText(data, cause), m.Causes[cause])
 	}
-	for _, cause := range sortedKeys(m.Parts) {
-		data = m.Parts[cause].appendIntegers(data, cause)
+	if len(m.Parts) > 0 { // Sorting allocates even for none.
+		for _, cause := range sortedKeys(m.Parts) {
+			data = m.Parts[cause].appendIntegers(data, cause)
+		}
 	}
 	if m.Readings != nil {
 		data = appendText(data, m.Readings.Encode())
