@@ -70,12 +70,12 @@ func (s story) play(t *testing.T) string {
 			s.then(bench, b)
 		}
 		if now < cmp.Or(s.clientUntil, time.Hour) && bench.exitStatus.Load() == nil {
-			b.watchdog.Sent(path.Up, now)
-			b.watchdog.Delivered(path.Up, now)
+			b.watchdog.Sent(0, path.Up, now)
+			b.watchdog.Delivered(0, path.Up, now)
 		}
 		if now < cmp.Or(s.serverUntil, time.Hour) && way.target != nil {
-			b.watchdog.Sent(path.Down, now)
-			b.watchdog.Delivered(path.Down, now)
+			b.watchdog.Sent(0, path.Down, now)
+			b.watchdog.Delivered(0, path.Down, now)
 			b.Receive(now, nil)
 		}
 		if b.status.State == driver.Playing && !watched {

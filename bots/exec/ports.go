@@ -94,8 +94,8 @@ func isOpen(networks []string, port uint16) bool {
 		sockets = append(append(sockets, v4...), v6...)
 	}
 	if slices.Contains(networks, "tcp") {
-		v4, _ := proc.NetTCP()
-		v6, _ := proc.NetTCP6()
+		v4, _ := proc.NetTCP()  //nolint:staticcheck // netlink would be another dependency, and this is read only while a server starts
+		v6, _ := proc.NetTCP6() //nolint:staticcheck // as above
 		sockets = append(append(sockets, v4...), v6...)
 	}
 	for _, socket := range sockets {

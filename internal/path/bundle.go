@@ -122,7 +122,7 @@ func (b *Bundle) pop(direction Direction) (_ *Flow, due time.Duration, _ []byte)
 	packet, _ := queue.Pop(queue.Next())
 	packet.Tag.inFlight--
 	b.spareBytes[direction] += int64(len(packet.Data))
-	packet.Tag.path.Watchdog.Delivered(direction, packet.Due)
+	packet.Tag.path.Watchdog.Delivered(packet.Tag.channel(), direction, packet.Due)
 	l.Delivered++
 	l.Bytes += int64(len(packet.Data))
 	return packet.Tag, packet.Due, packet.Data

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -126,10 +127,17 @@ func (f *Flow) closeSockets() {
 	f.target, f.binding, f.lapsed = nil, nil, nil
 }
 
+func (f *Flow) channel() watchdog.Channel {
+	if f.target == nil {
+		return 0
+	}
+	return watchdog.Channel(f.target.addr.Port())
+}
+
 // Send puts a datagram on the up link, and keeps no reference to it.
 func (f *Flow) Send(now time.Duration, packet []byte) {
 	p := f.path
-	p.Watchdog.Sent(Up, now)
+	p.Watchdog.Sent(f.channel(), Up, now)
 	p.recorder.Count(metric.PacketsUp, now, 1)
 	p.recorder.Count(metric.BytesUp, now, len(packet))
 	switch {
@@ -176,7 +184,7 @@ func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	p.recorder.Count(metric.PacketsDown, at, 1)
 	p.recorder.Count(metric.BytesDown, at, len(packet))
 	if at < b.until {
-		p.Watchdog.Sent(Down, at)
+		p.Watchdog.Sent(f.channel(), Down, at)
 		f.offer(Down, at, packet)
 	} else {
 		p.bundle.Ledgers[Down].drop(netem.OldAddress, 1)

@@ -39,6 +39,7 @@ type streams struct {
 // A Conn is one TCP connection. A packet is a program's write to it.
 type Conn struct {
 	watchdog *Watchdog
+	opened   time.Duration
 	// status is that of the last HTTP response, or 0 if the connection is not, or no longer, one of HTTP.
 	status int
 	// upgrade says that the client has asked for a WebSocket.
@@ -68,7 +69,7 @@ func (w *Watchdog) Connect(at time.Duration) *Conn {
 		w.recorder.CountCause(metric.Reconnects, at, cause, 1)
 		s.reconnects++
 	}
-	s.newest, s.lostPlay = &Conn{watchdog: w}, 0
+	s.newest, s.lostPlay = &Conn{watchdog: w, opened: at}, 0
 	return s.newest
 }
 
@@ -79,14 +80,14 @@ func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 	if d == tcp.Up {
 		c.upgrade = c.upgrade || asksForUpgrade(data)
 		c.unanswered++
-		w.sent(overTCP, d, at)
+		w.Sent(overTCP, d, at)
 		return
 	}
 	c.readAnswer(at, data)
 	if c.status < 400 {
 		w.endRefusal(at)
 		w.streams.refusal, w.streams.wrote = 0, c
-		w.sent(overTCP, d, at)
+		w.Sent(overTCP, d, at)
 		return
 	}
 	w.measure(&w.sides[d].gaps, gapMetrics[d], at)

@@ -24,14 +24,14 @@ const (
 type rules struct {
 	party blame.Party
 	text  string
-	// least is the shortest stall, and cadenceTurns the fewest turns in a cadence.
-	least        time.Duration
-	cadenceTurns int
+	// least is the shortest stall. A cadence has at least cadenceTurns, which on average are at most cadenceGap apart.
+	least, cadenceGap time.Duration
+	cadenceTurns      int
 }
 
 var (
-	serverRules = rules{blame.Server, "the server fell silent", Noticeable, 3}
-	clientRules = rules{blame.Client, "the client stopped sending", 2 * Noticeable, 8}
+	serverRules = rules{blame.Server, "the server fell silent", Noticeable, time.Minute, 3}
+	clientRules = rules{blame.Client, "the client stopped sending", 2 * Noticeable, 200 * time.Millisecond, 8}
 )
 
 // A conversation is both sides, by the direction in which they send.
@@ -81,6 +81,9 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 	// Pauses that run on from its usual turns are usual too. Without a cadence, so are the shorter half.
 	var unusual []pause
 	for i, p := range pauses {
+		if p.fromShort && p.own <= habit.limit() {
+			s.strays++
+		}
 		if p.open || p.hungUp || steady && proven || p.own > habit.limit() && (steady || 2*i >= len(pauses)) {
 			unusual = append(unusual, p)
 		} else {
@@ -105,20 +108,32 @@ func (p pause) isIdle() bool {
 	return !p.early && !p.ignoring && (p.alive || !p.fromCadence && !p.toCadence)
 }
 
+// limit is the longest turn that is the side's way. A few turns tell little of the rare ones of a side that sends at random.
+func (s *side) limit(steady bool) time.Duration {
+	habit, random := &s.turns, s.strays >= 3 && float64(s.strays) >= s.turns.n/50
+	if !steady {
+		habit, random = &s.slowTurns, s.slowTurns.deviation() > s.slowTurns.mean()/10
+	}
+	if random {
+		return 2 * habit.limit()
+	}
+	return habit.limit()
+}
+
 // allowance is how long the pause may be, unless it breaks no habit.
 func (s *side) allowance(p pause, steady bool, life time.Duration) (allowance time.Duration, broke bool) {
 	switch {
 	case p.hungUp:
 		return 0, p.open || !p.early
 	case !steady && s.slowTurns.n >= habitBeats:
-		return s.slowTurns.limit(), p.owed && !p.early
+		return s.limit(steady), p.owed && !p.early
 	case !steady || p.early:
 		// Too little is known to judge it, unless the server never came to serve.
 		return 3 * s.idle[0], p.open && (p.ignoring || s.gaps.Packets == 0 && s.rules.party == blame.Server)
 	case p.ignoring:
-		return s.turns.limit(), true
+		return s.limit(steady), true
 	case s.idle[1] > 0 && s.rested > life/restingShare:
 		return 0, false
 	}
-	return max(s.turns.limit(), s.idle[1]*3/2), p.owed && p.fromCadence && p.toCadence && (p.open || !p.alive)
+	return max(s.limit(steady), s.idle[1]*3/2), p.owed && p.fromCadence && p.toCadence && (p.open || !p.alive)
 }

@@ -37,10 +37,7 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 
 	// Of two sides that fell silent, the first to break off is to blame. The server can owe an answer only once the
 	// client's last packet has reached it.
-	suspects := w.sides.suspects(explained, now)
-	if w.apart != nil {
-		suspects = append(suspects, w.apart.suspects(explained, now)...)
-	}
+	suspects := slices.Concat(w.sides.suspects(explained, now), w.channels.suspects(explained, now))
 	began := func(s suspect) time.Duration {
 		if s.party == blame.Server {
 			return s.From - w.RoundTrip() - Noticeable/2

@@ -56,15 +56,14 @@ func (l *link) carry(at, delay time.Duration) {
 	l.time(delay)
 }
 
-// held gives the time until now for which nothing has left the link, and whether that is longer than its delay explains.
-func (l *link) held(now time.Duration) (blame.Interval, bool) {
-	return blame.Interval{From: l.waiting, Until: now}, l.loaded && now-l.waiting > l.quickest+Noticeable/2
-}
-
-func (l *link) deliver(at time.Duration) (held blame.Interval, ok bool) {
-	held, ok = l.held(at)
-	l.loaded = false
-	return held, ok
+// held gives the time until now for which nothing has left a link, and whether that is longer than its delay explains.
+func (w *Watchdog) held(d tcp.Direction, now time.Duration) (blame.Interval, bool) {
+	l := &w.links[d]
+	usual := l.quickest
+	if c := w.streams.newest; c != nil && l.waiting <= c.opened+w.RoundTrip() {
+		usual += w.RoundTrip() // The first bytes wait for the handshake.
+	}
+	return blame.Interval{From: l.waiting, Until: now}, l.loaded && now-l.waiting > usual+Noticeable/2
 }
 
 func (l *link) drop(at time.Duration, why netem.Drop) {
@@ -120,7 +119,7 @@ func (w *Watchdog) openTroubles(now time.Duration) (troubles []blame.Span) {
 	for i := range w.links {
 		d, l := tcp.Direction(i), &w.links[i]
 		drops, dropping := l.dropping()
-		held, holding := l.held(now)
+		held, holding := w.held(d, now)
 		switch {
 		case dropping:
 			troubles = append(troubles, w.describe(d, blame.Interval{From: drops.From, Until: now}, l.why))

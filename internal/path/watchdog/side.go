@@ -30,8 +30,8 @@ type side struct {
 	playing bool
 	// The bot joined at began. The side sent its last packet at sent, and began its last beat at beat.
 	began, sent, beat time.Duration
-	// pipelines says that it has gone on at once without a prompt, and so does not wait for a packet that is lost.
-	pipelines bool
+	// wentOn counts the times that it has gone on at once without a prompt.
+	wentOn int
 	// These count its beats, those that had no prompt, and the prompts of its short turns.
 	beats, unprompted, answered int
 	// prompts counts those since it sent. The last came at lastPrompt, and the one before at priorPrompt.
@@ -56,6 +56,8 @@ type side struct {
 	// idle holds the two longest pauses in which it rested, and rested sums them all.
 	idle   [2]time.Duration
 	rested time.Duration
+	// strays counts the pauses that were only a little long, and came among short turns.
+	strays int
 }
 
 // A pause is a turn that was long.
@@ -74,6 +76,8 @@ type pause struct {
 	early, alive bool
 	// These say that a cadence came before it, and that nothing but a cadence followed.
 	fromCadence, toCadence bool
+	// fromShort says that the turn before it was short.
+	fromShort bool
 
 	// Once it is judged, own is the part that nothing else explains, and ignoring says that a server let its client wait.
 	own      time.Duration
@@ -81,11 +85,14 @@ type pause struct {
 }
 
 func (s *side) restart(now time.Duration, r *rules) {
-	*s = side{gaps: s.gaps, rules: r, playing: true, sent: now, beat: now, runFrom: now, began: now, pipelines: s.pipelines, prompts: min(s.prompts, 1)}
+	*s = side{gaps: s.gaps, rules: r, playing: true, sent: now, beat: now, runFrom: now, began: now, wentOn: s.wentOn, prompts: min(s.prompts, 1)}
 	s.firstPrompt, s.lastPrompt = now, now
 }
 
 func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
+
+// pipelines reports whether the side does not wait for a packet that is lost.
+func (s *side) pipelines() bool { return s.wentOn >= 3 }
 
 // responds reports whether most of the side's packets follow a prompt at once, as acknowledgements do.
 func (s *side) responds() bool { return 2*s.atOnce > s.beats }
@@ -155,7 +162,9 @@ func (s *side) endTurn(now time.Duration) {
 	}
 	if s.prompts == 0 {
 		s.unprompted++
-		s.pipelines = s.pipelines || s.gaps.Packets > 1 && now-s.sent < Noticeable/2
+		if s.gaps.Packets > 1 && now-s.sent < Noticeable/2 {
+			s.wentOn++
+		}
 	}
 	s.beats++
 }
@@ -175,7 +184,7 @@ func (s *side) stop(now time.Duration) {
 
 // cadence is the length of the present run of short turns, or 0 if that is no cadence.
 func (s *side) cadence() time.Duration {
-	if length := s.sent - s.runFrom; length >= cadenceMin && s.runTurns >= s.rules.cadenceTurns {
+	if length := s.sent - s.runFrom; length >= cadenceMin && s.runTurns >= s.rules.cadenceTurns && length/time.Duration(s.runTurns) <= s.rules.cadenceGap {
 		return length
 	}
 	return 0
@@ -197,7 +206,7 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 		s.pauses[n-1].toCadence = cadence > 0
 	}
 	s.pauses = append(s.pauses, pause{
-		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true,
+		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true, fromShort: s.runTurns > 0,
 		prompts: s.prompts, prompted: s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),
 		owed:  s.owes(),
 		early: s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
@@ -217,8 +226,9 @@ func (m *moments) add(d time.Duration) {
 func (m *moments) mean() time.Duration { return time.Duration(m.sum / max(m.n, 1)) }
 
 // limit is a length that one more of the kind will hardly reach, even if they come at random.
-func (m *moments) limit() time.Duration {
+func (m *moments) limit() time.Duration { return 3*m.mean() + 8*m.deviation() }
+
+func (m *moments) deviation() time.Duration {
 	mean := float64(m.mean())
-	deviation := math.Sqrt(max(m.squares/max(m.n, 1)-float64(mean*mean), 0))
-	return 3*m.mean() + 8*time.Duration(deviation)
+	return time.Duration(math.Sqrt(max(m.squares/max(m.n, 1)-float64(mean*mean), 0)))
 }

@@ -37,7 +37,7 @@ func (w *Watchdog) Silence(began, now time.Duration) (_ blame.Span, sure bool) {
 	switch {
 	case w.links[tcp.Down].why != "" && server.sent > silence.From+silence.Length()/2:
 		span = w.describe(tcp.Down, silence, lostLast)
-	case w.links[tcp.Up].why != "" && server.prompts == 0 && !server.leads() && !w.sides[tcp.Up].pipelines:
+	case w.links[tcp.Up].why != "" && server.prompts == 0 && !server.leads() && !w.sides[tcp.Up].pipelines():
 		span = w.describe(tcp.Up, silence, lostLast)
 	case w.clientStoppedFirst(now):
 		span.Party, span.Text, span.From = blame.Client, clientRules.text, min(max(w.sides[tcp.Up].sent, began), now)
@@ -71,6 +71,10 @@ func (w *Watchdog) clientStoppedFirst(now time.Duration) bool {
 		return false
 	case server.leads():
 		return client.beats >= habitBeats && client.sent+w.RoundTrip()+Noticeable < server.sent
+	}
+	// A client that keeps no cadence may only be waiting, as in a lobby or for its turn.
+	if client.inCadence+client.cadence() == 0 && !w.sides.isAsking() {
+		return false
 	}
 	return server.prompts == 0 && server.gaps.Packets > 0 || server.prompts > 0 && !server.owes()
 }

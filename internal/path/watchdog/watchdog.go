@@ -25,10 +25,9 @@ const Noticeable = 250 * time.Millisecond
 
 // A Watchdog follows one life. Its zero value is ready for one.
 type Watchdog struct {
-	// sides holds all of the bot's traffic. apart is nil unless it has used both protocols.
-	sides conversation
-	apart *protocols
-	used  [2]bool
+	// sides holds all of the bot's traffic.
+	sides    conversation
+	channels channels
 	// links are by direction.
 	links [2]link
 	// heard is of the packets that reached the bot.
@@ -71,21 +70,22 @@ func (w *Watchdog) Start(now time.Duration, owner Owner, recorder metric.Recorde
 	w.sides.restart(now)
 }
 
-// Sent takes a datagram that a side has put on its link.
-func (w *Watchdog) Sent(d tcp.Direction, at time.Duration) { w.sent(overUDP, d, at) }
-
-func (w *Watchdog) sent(p protocol, d tcp.Direction, at time.Duration) {
+// Sent takes a packet that a side has put on its link.
+func (w *Watchdog) Sent(c Channel, d tcp.Direction, at time.Duration) {
 	s := &w.sides[d]
 	w.measure(&s.gaps, gapMetrics[d], at)
 	s.send(at)
-	if own := w.use(p, at); own != nil {
-		own[d].gaps.Packets++
-		own[d].send(at)
-		if len(own[d].pauses) >= pausesMax {
-			s = &own[d]
-		}
+	if w.owner == nil {
+		return
 	}
-	if len(s.pauses) >= pausesMax && w.owner != nil {
+	pauses := len(s.pauses)
+	if talk := w.channels.use(c, at); talk != nil {
+		own := &talk.conversation[d]
+		own.gaps.Packets++
+		own.send(at)
+		pauses = max(pauses, len(own.pauses))
+	}
+	if pauses >= pausesMax {
 		w.judge(at)
 	}
 }
@@ -101,29 +101,32 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 		return
 	}
 	l.drop(at, fate.Drop)
-	if client := &w.sides[tcp.Up]; client.pipelines {
+	if client := &w.sides[tcp.Up]; client.pipelines() {
 		client.prompt(at)
 	}
 }
 
 // Delivered takes a datagram that has left a link.
-func (w *Watchdog) Delivered(d tcp.Direction, at time.Duration) {
+func (w *Watchdog) Delivered(c Channel, d tcp.Direction, at time.Duration) {
 	if d == tcp.Down {
 		w.served, w.streams.datagramAt = max(at, 1), at
 	}
-	w.delivered(overUDP, d, at)
+	w.delivered(c, d, at)
 }
 
-func (w *Watchdog) delivered(p protocol, d tcp.Direction, at time.Duration) {
+func (w *Watchdog) delivered(c Channel, d tcp.Direction, at time.Duration) {
 	if d == tcp.Down {
 		w.measure(&w.heard, metric.DownlinkGap, at)
 	}
-	if held, ok := w.links[d].deliver(at); ok {
-		w.noteTrouble(d, w.whyHeld(d, held))
+	if l := &w.links[d]; l.loaded && at-l.waiting > Noticeable/2 {
+		if held, ok := w.held(d, at); ok {
+			w.noteTrouble(d, w.whyHeld(d, held))
+		}
 	}
+	w.links[d].loaded = false
 	w.sides[1-d].prompt(at)
-	if w.apart != nil {
-		w.apart[p][1-d].prompt(at)
+	if talk := w.channels.find(c); talk != nil {
+		talk.conversation[1-d].prompt(at)
 	}
 }
 
@@ -133,9 +136,8 @@ func (w *Watchdog) Rebound(at time.Duration) { w.rebound = at }
 // Alive takes a sign that the client is running, such as a line that it printed.
 func (w *Watchdog) Alive(at time.Duration) {
 	w.sides[tcp.Up].stir(at)
-	if w.apart != nil {
-		w.apart[overUDP][tcp.Up].stir(at)
-		w.apart[overTCP][tcp.Up].stir(at)
+	for _, talk := range w.channels.apart {
+		talk.conversation[tcp.Up].stir(at)
 	}
 }
 
@@ -161,9 +163,8 @@ func (w *Watchdog) Stop(now time.Duration) {
 		for d := range w.sides {
 			w.measureOpen(&w.sides[d].gaps, gapMetrics[d], now)
 			w.sides[d].stop(now)
-			if w.apart != nil {
-				w.apart[overUDP][d].stop(now)
-				w.apart[overTCP][d].stop(now)
+			for _, talk := range w.channels.apart {
+				talk.conversation[d].stop(now)
 			}
 		}
 		w.conclude(now)

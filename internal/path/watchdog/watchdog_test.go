@@ -18,6 +18,7 @@ import (
 const (
 	ms   = time.Millisecond
 	life = 20 * time.Second
+	port = 7777
 )
 
 // A log is the owner and the recorder of a watchdog.
@@ -102,13 +103,13 @@ func talk(w *Watchdog, client, server, uplink sender, each func(time.Duration)) 
 			if !speaks {
 				continue
 			}
-			w.Sent(d, now)
+			w.Sent(port, d, now)
 			if d == tcp.Up && uplink != nil && !uplink(now, true) {
 				w.Fate(d, now, &netem.Fate{Drop: netem.Outage})
 				continue
 			}
 			w.Fate(d, now, &netem.Fate{Copies: 1, Due: [2]time.Duration{now}})
-			w.Delivered(d, now)
+			w.Delivered(port, d, now)
 			prompted[1-d] = true
 		}
 		if each != nil {
@@ -289,6 +290,24 @@ func TestAHeartbeatOnTCPHidesNoDeathOfPlayOnUDP(t *testing.T) {
 	}
 }
 
+func TestOneUDPPortHidesNoDeathOfAnother(t *testing.T) {
+	for name, c := range map[string]struct {
+		client sender
+		want   string
+	}{"the client keeps trying": {every(16 * ms), "server 15s"}, "it was a lobby": {every(16*ms).but(5*time.Second, time.Hour, time.Hour), ""}} {
+		w, l := start()
+		talk(w, c.client, every(50*ms).but(5*time.Second, time.Hour, time.Hour), nil, func(now time.Duration) {
+			for d := tcp.Up; d <= tcp.Down && now%(20*ms) == 7*ms; d++ {
+				w.Sent(port+1, d, now)
+				w.Delivered(port+1, d, now)
+			}
+		})
+		if got := l.String(); got != c.want {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestAnHTTPErrorServesNobody(t *testing.T) {
 	for status, want := range map[string]bool{"200 OK": true, "429 Too Many Requests": false, "503 Service Unavailable": false} {
 		var w Watchdog
@@ -305,7 +324,7 @@ func TestALongLifeOfStallsTakesBoundedRoom(t *testing.T) {
 	w, l := start()
 	for now := time.Duration(0); now < time.Hour; now += 50 * ms {
 		if now%(2*time.Second) < time.Second {
-			w.Sent(tcp.Down, now)
+			w.Sent(port, tcp.Down, now)
 		}
 		if n := len(w.sides[tcp.Down].pauses); n > pausesMax {
 			t.Fatalf("%d pauses are kept at %v", n, now)
