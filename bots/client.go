@@ -36,6 +36,7 @@ type Client[Input, State any] struct {
 	frames *Accumulator
 	pilot  *Pilot
 	pacing pacing
+	stall  stall
 	// inputs keeps no states, since every snapshot is replayed.
 	inputs  *Predictor[command[Input], struct{}]
 	window  []Input
@@ -137,7 +138,8 @@ func (c *Client[Input, State]) Snapshot(now time.Duration, s Snapshot[State]) {
 		c.join(now, s)
 		return
 	}
-	if s.Ack < c.latest.Ack || s.Repeated < c.latest.Repeated {
+	c.watchForStall(now, &s)
+	if c.isOvertaken(&s) {
 		return
 	}
 	news := progress{turns: s.Ack - c.latest.Ack, repeats: s.Repeated - c.latest.Repeated}
@@ -169,6 +171,7 @@ func (c *Client[Input, State]) join(now time.Duration, s Snapshot[State]) {
 	c.pilot = NewPilot(c.config, c.Tick, func(view *play.View) { c.look(c.present, view) })
 	c.inputs = NewPredictor(c.config.Client, s.Ack+1, struct{}{}, func(int64, *struct{}, *command[Input]) {})
 	c.present, c.latest, c.reconciled, c.heard, c.counted = s.State, s, s.Ack, now, now
+	c.stall.heard = now
 	c.beginPacing(now)
 
 	recorder := c.config.Recorder

@@ -95,6 +95,9 @@ func (b *bot[Input, State]) Receive(now time.Duration, packet []byte) {
 	if snapshot, ok := b.codec.Decode(packet); ok {
 		b.Snapshot(now, snapshot)
 		b.status.State = driver.Playing
+		if status, stalled := b.Stalled(false); stalled {
+			b.status = status
+		}
 	}
 }
 
@@ -103,4 +106,7 @@ func (b *bot[Input, State]) Leave(time.Duration) {
 		b.config.Send(b.codec.Goodbye())
 	}
 	b.status.State = driver.Left
+	if status, stalled := b.Stalled(true); stalled {
+		b.status = status
+	}
 }

@@ -130,7 +130,17 @@ func (b *bot) leave() {
 		b.onLeave = nil
 		call(onLeave)
 	}
+	b.dropIfStalled(true)
 	b.end(driver.Status{State: driver.Left}, "")
+}
+
+func (b *bot) dropIfStalled(leaving bool) {
+	if !b.predicts() {
+		return
+	}
+	if status, stalled := b.predictor.Stalled(leaving); stalled {
+		b.end(status, "")
+	}
 }
 
 // post keeps an event for when the script is not running.
@@ -175,7 +185,7 @@ func (b *bot) abort(err error) {
 func (b *bot) join() {
 	if b.status.State == driver.Joining {
 		b.status.State = driver.Playing
-		b.game.noteJoined(b.Group, b.predictor != nil)
+		b.game.notePredicts(b.Group, b.predictor != nil)
 	}
 }
 

@@ -37,7 +37,7 @@ type game struct {
 	notes map[string]note
 	// recorded has each metric that a group's bots have recorded, if only as 0.
 	recorded map[groupMetric]bool
-	// predicts has, for each group whose bots have joined, whether any has predicted.
+	// predicts has, for each group whose bots have joined or predicted, whether any has predicted.
 	predicts map[string]bool
 }
 
@@ -120,7 +120,7 @@ func (g *game) note(kind string, bot int, text string) {
 	}
 }
 
-func (g *game) noteJoined(group string, predicts bool) {
+func (g *game) notePredicts(group string, predicts bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.predicts[group] = g.predicts[group] || predicts

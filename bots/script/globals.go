@@ -58,16 +58,34 @@ func (b *bot) print(c goja.FunctionCall) {
 	}
 	var words []string
 	for _, v := range c.Arguments {
-		word := v.String()
-		if o, ok := v.(*goja.Object); ok && o.ClassName() != "Error" {
-			if text, err := o.MarshalJSON(); err == nil {
-				word = string(text)
-			}
-		}
-		words = append(words, word)
+		words = append(words, b.js.describe(v))
 	}
 	b.printed = append(b.printed, child.Excerpt(strings.Join(words, " ")))
 	b.game.note("console", b.config.Number, fmt.Sprintf("bot %d printed:\n    %s", b.config.Number, strings.Join(b.printed, "\n    ")))
+}
+
+// describe gives an object as JSON, and the bytes in it in hexadecimal, where a secret can be found and masked.
+func (r *runtime) describe(v goja.Value) string {
+	text := v.String()
+	if o, ok := v.(*goja.Object); !ok || o.ClassName() == "Error" {
+		return text
+	}
+	_ = r.Try(func() { // An object that has no JSON keeps its plain text.
+		stringify := r.function(r.object(r.Get("JSON"), "JSON").Get("stringify"), "JSON.stringify")
+		text = call(stringify, v, r.ToValue(r.spellBytes)).String()
+	})
+	return text
+}
+
+// spellBytes is a replacer for JSON.stringify.
+func (r *runtime) spellBytes(c goja.FunctionCall) goja.Value {
+	v := c.Argument(1)
+	for _, kind := range [...]string{"Uint8Array", "ArrayBuffer", "DataView"} {
+		if r.InstanceOf(v, r.object(r.Get(kind), kind)) {
+			return r.ToValue(fmt.Sprintf("%#x", r.bytes(v, kind)))
+		}
+	}
+	return v
 }
 
 func (b *bot) timerSetter(repeats bool) native {

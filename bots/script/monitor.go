@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
+
 	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
@@ -21,6 +23,9 @@ var (
 	// The process's live memory may grow by heapBytesMax, and by heapBytesPerBot for each bot.
 	heapBytesMax, heapBytesPerBot int64 = 512e6, 1e6
 )
+
+// goja cannot interrupt a regular expression that backtracks. This makes the match throw.
+func init() { regexp2.DefaultMatchTimeout = 3 * callMax }
 
 // A monitor interrupts a script that loops or allocates without end. It is the
 // only part of the driver that has a clock, and acts only to end a run.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"math"
 	"time"
 
@@ -23,6 +24,9 @@ type predictor struct {
 	last      bots.Snapshot[goja.Value]
 	others    goja.Value
 	snapshots int
+	// lastInput is the newest input, and lastText its JSON once the same object has come twice.
+	lastInput *goja.Object
+	lastText  []byte
 }
 
 func (b *bot) predict(c goja.FunctionCall) goja.Value {
@@ -39,7 +43,7 @@ func (b *bot) predict(c goja.FunctionCall) goja.Value {
 	}
 	rules := bots.Rules[goja.Value, goja.Value]{
 		Tick:  time.Duration(float64(time.Second) / r.number(given.Get("tickRate"), "bot.predict's tickRate", 1, 1000)),
-		Input: func(s *play.Step) goja.Value { return call(input, b.stepValue(s)) },
+		Input: func(s *play.Step) goja.Value { return p.checkInput(call(input, b.stepValue(s))) },
 		Step: func(state, input goja.Value) goja.Value {
 			return r.checkState(call(step, state, input), "what step returns")
 		},
@@ -57,6 +61,7 @@ func (b *bot) predict(c goja.FunctionCall) goja.Value {
 		call(send, r.ToValue(first), r.NewArray(window...))
 	})
 	b.predictor = p
+	b.game.notePredicts(b.Group, true)
 	return r.newObject(fields{"snapshot": action(p.snapshot), "state": func(goja.FunctionCall) goja.Value {
 		if !p.Joined() {
 			return goja.Undefined()
@@ -70,6 +75,21 @@ func (r *runtime) checkState(state goja.Value, what string) goja.Value {
 		r.throw("%s must be the player's state, not %v", what, state)
 	}
 	return state
+}
+
+// checkInput refuses an object that is filled anew for each tick, since the earlier inputs would be replayed with its new values.
+func (p *predictor) checkInput(input goja.Value) goja.Value {
+	o, isObject := input.(*goja.Object)
+	if !isObject || o != p.lastInput {
+		p.lastInput, p.lastText = o, nil
+		return input
+	}
+	text, _ := o.MarshalJSON() // One that has no JSON goes unchecked.
+	if p.lastText != nil && !bytes.Equal(text, p.lastText) {
+		p.bot.js.throw("input has changed the object that it returned before, which is kept for replays: return a new object")
+	}
+	p.lastText = text
+	return input
 }
 
 // measure refuses what would hide every correction.
@@ -104,6 +124,7 @@ func (p *predictor) snapshot(c goja.FunctionCall) {
 	if !b.isOver() {
 		p.Snapshot(b.now, *s)
 		b.join()
+		b.dropIfStalled(false)
 	}
 }
 
