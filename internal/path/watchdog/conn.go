@@ -176,6 +176,9 @@ func (w *Watchdog) Transmitted(t tcp.Transmission) {
 		l.drop(t.At, t.Drop)
 		return
 	}
+	if t.Again && l.why != "" { // What was lost may be no write, as the end of a connection is not, and a side may wait for it all the same.
+		l.drops.Until = t.At
+	}
 	w.endDrops(t.Direction)
 	l.time(t.Delay)
 	if t.Delay > l.quickest+Noticeable/2 {

@@ -32,6 +32,7 @@ __attribute__((constructor)) static void shift_addresses(void) {
     enum { HEAP_STEP = 16, HEAP_STEPS = 1 << 21, PAGE = 4096, PAGES = 1 << 18 };
     (void)!sbrk((intptr_t)HEAP_STEP * arc4random_uniform(HEAP_STEPS));
     size_t gap = (size_t)PAGE * (1 + arc4random_uniform(PAGES));
+    // cppcheck-suppress leakReturnValNotUsed ; the gap is meant to stay
     (void)!mmap(NULL, gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
