@@ -68,7 +68,7 @@ type Config struct {
 	Observe func(recorder metric.Recorder, group string) metric.Recorder
 	// Shared takes the samples that belong to no bot, from any goroutine.
 	Shared metric.Recorder
-	// LeaveOut is told, from any goroutine, of each time whose samples a stall of the tester has spoilt.
+	// LeaveOut is told, from any goroutine, of each time whose samples a stall of the tester has spoilt. If it is nil, none is left out.
 	LeaveOut func(blame.Interval)
 	// Progress, unless nil, is called on Run's goroutine when the collectors have published theirs.
 	Progress func(now time.Duration)

@@ -25,7 +25,7 @@ func (w *worker) noteStall(s *botState, stall blame.Interval) {
 }
 
 func (w *worker) leaveOut(span blame.Interval) {
-	if w.collector.LeaveOut(span) {
+	if w.engine.config.LeaveOut != nil && w.collector.LeaveOut(span) {
 		w.engine.config.LeaveOut(span)
 	}
 }

@@ -51,3 +51,9 @@ func TestTheTestersStallNeitherFailsNorPassesARule(t *testing.T) {
 	expectVerdict(t, paused(t, "['client_gap{window=1s}.max < 30ms']"), result.Invalid, "the tester may be to blame")
 	expectVerdict(t, paused(t, "[client_gap.max < 30ms, rtt.min < 10ms]"), result.Fail, "rtt.min < 10ms was broken")
 }
+
+func TestNothingIsLeftOutIfAnyLatenessIsAllowed(t *testing.T) {
+	if res := paused(t, "[]\nlate_frames_allowed: 100%"); res.LeftOut != nil || !res.Blames(blame.Tester) {
+		t.Errorf("%v is left out, and the blame is %+v", res.LeftOutShare(), res.Blame)
+	}
+}

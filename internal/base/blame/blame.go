@@ -62,14 +62,17 @@ const (
 // SpansMax bounds the spans that are kept of a run, in which trouble may repeat for days.
 const SpansMax = 200
 
-// Merge joins the items whose spans are alike and overlap. If over SpansMax are left,
+// sameMoment is how far apart bots may meet one event.
+const sameMoment = 50 * time.Millisecond
+
+// Merge joins the items whose spans are alike and meet. If over SpansMax are left,
 // it joins them across ever wider gaps. Add takes the rest of an item into an earlier one.
 func Merge[T any](items []T, span func(*T) *Span, add func(into *T, from T)) []T {
 	slices.SortFunc(items, func(x, y T) int {
 		a, b := span(&x), span(&y)
 		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Until, b.Until), cmp.Compare(a.Party, b.Party), cmp.Compare(a.Text, b.Text))
 	})
-	for gap := time.Duration(0); ; gap = 2*gap + time.Millisecond {
+	for gap := sameMoment; ; gap *= 2 {
 		joined, latest := items[:0], map[Span]int{}
 		for _, item := range items {
 			next := *span(&item)

@@ -53,5 +53,5 @@ func missingShare(r *result.Result, rules []Rule, causes ...string) float64 {
 
 // stalledBeyondDoubt reports whether the server was silent for far longer than the tester was in trouble.
 func stalledBeyondDoubt(whole, calm *result.Result, rules []Rule) bool {
-	return missingShare(whole, rules, metric.CauseServer) > maxMissing+2*calm.LeftOutShare() && whole.MachineDrops() <= result.DistortingMachineDrops
+	return missingShare(whole, rules, metric.CauseServer) > maxMissing+2*max(calm.LeftOutShare(), whole.Ratio(metric.FramesLate)) && whole.MachineDrops() <= result.DistortingMachineDrops
 }
