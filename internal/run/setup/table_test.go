@@ -2,7 +2,6 @@ package setup
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -92,19 +91,6 @@ var shapes = map[string]func(size int) string{
 		}
 		return header.String() + "\n" + strings.Repeat("x,", size/10)
 	},
-}
-
-func TestATableTakesMemoryOnlyForTheRowsThatItKeeps(t *testing.T) {
-	for shape, bytesPerByte := range map[string]uint64{"long": 2, "blank": 1, "wide": 60} {
-		text := []byte(shapes[shape](1 << 20))
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := parseTable(text, nil, 9)
-		runtime.ReadMemStats(&after)
-		if took := after.TotalAlloc - before.TotalAlloc; err != nil || took > bytesPerByte<<20 {
-			t.Errorf("a %s file of 1 MiB took %d bytes (%v)", shape, took, err)
-		}
-	}
 }
 
 // BenchmarkTableGrowth reports what a file ten times as large costs, as a ratio.

@@ -167,6 +167,30 @@ func TestATimedWaitForASystemVSemaphoreIsRefused(t *testing.T) {
 	}
 }
 
+func TestASlowNameServerTakesNoTime(t *testing.T) {
+	t.Parallel()
+	// This stands in for the C library, and waits as that does: by a call that cannot be replaced.
+	resolver := build(t, "-shared", "-fPIC", writeFile(t, "resolver.c", `#include <dlfcn.h>
+		int getaddrinfo() {
+			int (*poll)(void *, long, int) = dlsym(dlopen("libc.so.6", RTLD_NOW), "poll");
+			return poll(0, 0, 100) + 7;
+		}`))
+	s := start(t, Config{}, build(t, writeFile(t, "lookup.c", `#include <netdb.h>
+		#include <stdio.h>
+		#include <time.h>
+		int main() {
+			struct timespec from, to;
+			clock_gettime(CLOCK_MONOTONIC, &from);
+			int answer = getaddrinfo("game", 0, 0, 0);
+			clock_gettime(CLOCK_MONOTONIC, &to);
+			printf("%d after %ld ms", answer, (to.tv_sec - from.tv_sec) * 1000 + (to.tv_nsec - from.tv_nsec) / 1000000);
+		}`), resolver))
+	s.mustRunUntil(t, time.Hour)
+	if got := s.output.String(); got != "7 after 0 ms" {
+		t.Errorf("printed %q", got)
+	}
+}
+
 func TestSleepAsAGoProgram(t *testing.T) {
 	if os.Args[len(os.Args)-1] != "sleep" {
 		t.Skip("another test runs this as a program")

@@ -54,6 +54,7 @@ type shared struct {
 	bell                             atomic.Uint32
 	turn                             atomic.Int32
 	activity, signals, spawned, used atomic.Uint32
+	lookingUp                        atomic.Int32
 	tickets                          uint64
 	now, horizon                     time.Duration
 	random                           uint64

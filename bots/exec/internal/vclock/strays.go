@@ -91,7 +91,7 @@ func (p *Program) lookAt(s *stray) (motion, error) {
 	case state == ended:
 		p.forget(s)
 		return ran, p.bury()
-	case state == working:
+	case state == working, p.memory.lookingUp.Load() == s.tid:
 		return busy, nil
 	case sleeps == s.slept:
 		return still, nil

@@ -56,6 +56,8 @@ struct shared {
     _Atomic uint32_t spawned;
     /* The threads from this index on are FREE. */
     _Atomic uint32_t used;
+    /* The id of the thread that is waiting for a name server, or 0. */
+    _Atomic int32_t looking_up;
     _Atomic uint64_t tickets;
     /* The time in nanoseconds. Programs move it on too, and park at the horizon. */
     int64_t now, horizon;
