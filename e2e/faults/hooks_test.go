@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"net/netip"
 	"time"
 
@@ -58,6 +59,10 @@ type hookedBot struct {
 func (b hookedBot) Advance(now time.Duration) {
 	b.tester()
 	b.Bot.Advance(now)
+}
+
+func (b hookedBot) Culprit() blame.Party {
+	return b.Bot.(interface{ Culprit() blame.Party }).Culprit()
 }
 
 type hookedServers struct {

@@ -13,11 +13,7 @@ import (
 func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 	troubles := slices.Concat(w.links[tcp.Up].troubles, w.links[tcp.Down].troubles)
 	w.links[tcp.Up].troubles, w.links[tcp.Down].troubles = nil, nil
-	for _, trouble := range troubles {
-		if trouble.Length() > Noticeable {
-			w.owner.Stalled(Stall{Span: trouble})
-		}
-	}
+	w.reportTroubles(troubles)
 	explained := append(w.owner.TesterStalls(w.joined), w.streams.refused...)
 	stalls, w.streams.refused = w.streams.refused, nil
 	for _, trouble := range slices.Concat(troubles, w.openTroubles(now), []blame.Span{w.links[tcp.Up].latest, w.links[tcp.Down].latest}) {
@@ -56,6 +52,15 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 	return stalls
 }
 
+// reportTroubles passes over what is the tester's doing, since no packet leaves a link while that stands still.
+func (w *Watchdog) reportTroubles(troubles []blame.Span) {
+	for _, trouble := range troubles {
+		if trouble.Outside(w.owner.TesterStalls(trouble.From)) > Noticeable {
+			w.owner.Stalled(Stall{Span: trouble})
+		}
+	}
+}
+
 func (s suspect) describe() string {
 	if s.hungUp {
 		return "the " + ServerHungUp
@@ -75,11 +80,8 @@ func (w *Watchdog) conclude(now time.Duration) {
 	trouble, troubled := w.LinkTrouble(silence)
 	open := w.openTroubles(now)
 	stalls := w.judge(now)
-	for _, trouble := range open {
-		if trouble.Length() > Noticeable {
-			w.owner.Stalled(Stall{Span: trouble})
-		}
-	}
+	w.reportTroubles(open)
+	stalls = append(stalls, w.owner.TesterStalls(w.joined)...)
 	slices.SortFunc(stalls, blame.ByStart)
 	if lost := silence.Outside(stalls); troubled && lost > w.heard.Allowance() {
 		w.owner.Stalled(Stall{trouble, lost})
