@@ -93,7 +93,9 @@ func (mb *matchBots) wake(now func() time.Duration) {
 		case s.stage == settingUp:
 			s.finishSetup(now())
 		case s.active():
-			s.advance(now())
+			at := now()
+			mb.worker.noteWait(s, at)
+			s.advance(at)
 			s.reschedule()
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
@@ -86,8 +85,8 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 			polled = w.poll()
 		}
 		// Packets that have waited out a stall bring its samples, so it must be known first.
-		if first := mb.timers.first(); first.at < now && now-first.at > mb.bots[first.entry].tick {
-			w.noteStall(&mb.bots[first.entry], blame.Interval{From: first.at, Until: now})
+		if first := mb.timers.first(); first.at < now {
+			w.noteWait(&mb.bots[first.entry], now)
 		}
 		w.profiler.Label(probe.Bots)
 		for due := mb.paths.NextDown(); due <= now; due = mb.paths.NextDown() {
@@ -131,9 +130,7 @@ func (w *realtimeWorker) step(s *botState) {
 // when it was due, or a stall would pass for a single bad sample.
 func (w *realtimeWorker) noteFrame(s *botState, due, now time.Duration) {
 	w.longestStall = max(w.longestStall, now-due)
-	if now-due > s.tick {
-		w.noteStall(s, blame.Interval{From: due, Until: now})
-	}
+	w.noteWait(s, now)
 	if due >= w.end {
 		return
 	}

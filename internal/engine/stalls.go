@@ -12,9 +12,13 @@ import (
 // recovery is how long the figures show a stall of the tester, beside the round trip that its late packets still have before them.
 const recovery = 200 * time.Millisecond
 
-// noteStall takes a time for which the worker kept a bot waiting for over a tick. What the game
-// makes of that is the tester's doing, so the figures leave it out.
-func (w *worker) noteStall(s *botState, stall blame.Interval) {
+// noteWait takes a bot that is about to run. If the worker has kept it waiting for over a tick,
+// what the game makes of that is the tester's doing, so the figures leave it out.
+func (w *worker) noteWait(s *botState, now time.Duration) {
+	if now-s.due <= s.tick {
+		return
+	}
+	stall := blame.Interval{From: s.due, Until: now}
 	if last := len(w.stalls) - 1; last >= 0 && stall.From <= w.stalls[last].Until {
 		w.stalls[last].Until = max(w.stalls[last].Until, stall.Until)
 	} else {
