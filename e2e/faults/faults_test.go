@@ -149,6 +149,9 @@ func (c cell) check(tb testing.TB) {
 	if want == result.Fail && c.when.at == 0 && strings.Contains(said, "had no samples") {
 		want = result.Invalid // Nobody played, so the rules prove nothing either way.
 	}
+	if want == result.Fail && c.when.at == lastSecond.at && strings.Contains(said, "came only once their program was told to end") {
+		want = result.Invalid // The packet that shows a client its losses is also the one after which it is told to end.
+	}
 	if verdict != want {
 		tb.Errorf("the verdict is %s, want %s", verdict, want)
 	}

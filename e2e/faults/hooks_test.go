@@ -4,9 +4,10 @@ package faults
 
 import (
 	"context"
-	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"net/netip"
 	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
