@@ -23,7 +23,7 @@ func (w *realtimeWorker) run(ctx context.Context) {
 	// After a stall, the first packet may be the server's goodbye, and the frames that were missed must still count.
 	w.noteOverdue = func(s *botState) {
 		if now := w.clock.Now(); s.due <= now {
-			w.noteFrame(s, s.due, now)
+			w.noteFrame(s, now)
 		}
 	}
 	var began, publishAt time.Duration
@@ -118,7 +118,7 @@ func (w *realtimeWorker) poll() (began time.Duration) {
 // step runs a bot, at most once a pass however far behind its bot is.
 func (w *realtimeWorker) step(s *botState) {
 	now := w.clock.Now()
-	w.noteFrame(s, s.due, now)
+	w.noteFrame(s, now)
 	s.step(now)
 	if s.active() && s.due <= now {
 		s.schedule(now + 1)
@@ -128,7 +128,8 @@ func (w *realtimeWorker) step(s *botState) {
 // noteFrame records how late a frame began. A playing bot that is very late
 // catches up in one call, but each frame that it missed is counted, at the time
 // when it was due, or a stall would pass for a single bad sample.
-func (w *realtimeWorker) noteFrame(s *botState, due, now time.Duration) {
+func (w *realtimeWorker) noteFrame(s *botState, now time.Duration) {
+	due := s.due
 	w.longestStall = max(w.longestStall, now-due)
 	w.noteWait(s, now)
 	if due >= w.end {
