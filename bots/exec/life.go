@@ -16,12 +16,16 @@ const (
 	exitGrace = 1500 * time.Millisecond
 	// linger lets the worker poll the endpoint once more, for the client's goodbye.
 	linger = 2 * time.Millisecond
+	// reportGrace lets a client print what a silence has cost it, which it learns from the packet that ends it.
+	reportGrace = watchdog.Noticeable / 2
 )
 
 // A lifeState is how far a bot's life has come.
 type lifeState struct {
 	watchdog         *watchdog.Watchdog
 	sentAt, joinedAt time.Duration
+	// The last packet reached the bot at heardAt, and the last to end a silence at resumedAt.
+	heardAt, resumedAt time.Duration
 	// The bot is told to leave at leaveAt. Once both ends have shown that they are
 	// still there, it tells the client at stopAt, and is gone at endAt.
 	leaveAt, stopAt, endAt time.Duration
@@ -52,6 +56,10 @@ func (b *bot) noteSent(at time.Duration) time.Duration {
 }
 
 func (b *bot) noteHeard(at time.Duration) {
+	if at-b.heardAt > watchdog.Noticeable && b.status.State == driver.Playing {
+		b.resumedAt = at
+	}
+	b.heardAt = at
 	if !b.announces() {
 		b.join(at)
 	}
@@ -76,7 +84,7 @@ func (b *bot) review(now time.Duration) {
 	case b.client.exitStatus.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
 	case f != nil:
 		b.fail(f)
-	case b.stopAt == driver.Never && b.mayStop():
+	case b.stopAt == driver.Never && b.mayStop(now):
 		b.stopAt = now
 		b.client.stopBot(b.config.Number)
 	case b.stopAt != driver.Never && b.hasStopped(now):
@@ -85,13 +93,13 @@ func (b *bot) review(now time.Duration) {
 }
 
 // mayStop reports whether it is time to leave, and both ends have been seen alive since.
-func (b *bot) mayStop() bool {
+func (b *bot) mayStop(now time.Duration) bool {
 	if b.leaveAt == driver.Never || b.endpoint == nil {
 		return b.leaveAt != driver.Never
 	}
 	serverDone := b.server != nil && b.server.exitStatus.Load() != nil
 	servedAt, _ := b.watchdog.LastServed()
-	return (servedAt >= b.leaveAt || serverDone) && b.watchdog.ClientSeenSince(b.leaveAt)
+	return (servedAt >= b.leaveAt || serverDone) && b.watchdog.ClientSeenSince(b.leaveAt) && now >= b.resumedAt+reportGrace
 }
 
 func (b *bot) hasStopped(now time.Duration) bool {

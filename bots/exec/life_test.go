@@ -38,6 +38,7 @@ func (nobody) TesterStalls(time.Duration) []blame.Interval { return nil }
 // 10 ms until their time, and a client that is not told otherwise ends when asked.
 type story struct {
 	clientUntil, serverUntil time.Duration
+	serverResumes            time.Duration
 	many, noTarget           bool
 	// says is printed at the start, and then happens at its time.
 	says string
@@ -73,7 +74,7 @@ func (s story) play(t *testing.T) string {
 			b.watchdog.Sent(0, path.Up, now)
 			b.watchdog.Delivered(0, path.Up, now)
 		}
-		if now < cmp.Or(s.serverUntil, time.Hour) && way.target != nil {
+		if (now < cmp.Or(s.serverUntil, time.Hour) || now >= cmp.Or(s.serverResumes, time.Hour)) && way.target != nil {
 			b.watchdog.Sent(0, path.Down, now)
 			b.watchdog.Delivered(0, path.Down, now)
 			b.Receive(now, nil)
@@ -134,5 +135,15 @@ func TestALifeEndsWithThePartyAtFault(t *testing.T) {
 		if got := c.play(t); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestAClientHasTimeToReportTheSilenceThatItLeavesIn(t *testing.T) {
+	const resumes = 11 * time.Second
+	told := true
+	s := story{serverUntil: 9 * time.Second, serverResumes: resumes, at: resumes + 50*time.Millisecond}
+	s.then = func(b *bench, _ *bot) { told = b.dismissed.Load() }
+	if got := s.play(t); got != "left at 11s" || told {
+		t.Errorf("%s, and 50 ms after the silence the client had been told to end: %v", got, told)
 	}
 }

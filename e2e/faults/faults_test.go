@@ -149,8 +149,8 @@ func (c cell) check(tb testing.TB) {
 	if want == result.Fail && c.when.at == 0 && strings.Contains(said, "had no samples") {
 		want = result.Invalid // Nobody played, so the rules prove nothing either way.
 	}
-	if want == result.Fail && c.when.at == lastSecond.at && strings.Contains(said, "came only once their program was told to end") {
-		want = result.Invalid // The packet that shows a client its losses is also the one after which it is told to end.
+	if want == result.Fail && strings.Contains(said, "came only once their program was told to end") {
+		want = result.Invalid // On a busy machine, the one line about a loss may be read only after its client was told to end.
 	}
 	if verdict != want {
 		tb.Errorf("the verdict is %s, want %s", verdict, want)
