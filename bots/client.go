@@ -33,12 +33,15 @@ type Client[Input, State any] struct {
 	send   func(first int64, inputs []Input)
 
 	// frames is nil until the first snapshot.
-	frames *Accumulator
-	pilot  *Pilot
-	pacing pacing
-	stall  stall
+	frames  *Accumulator
+	pilot   *Pilot
+	pacing  pacing
+	stall   stall
+	tracker Tracker
+	// tracked is the room for the views that the tracker is shown.
+	tracked play.View
 	// inputs keeps no states, since every snapshot is replayed.
-	inputs  *Predictor[command[Input], struct{}]
+	inputs  *Predictor[command[Input, State], struct{}]
 	window  []Input
 	present State
 
@@ -54,16 +57,16 @@ type Client[Input, State any] struct {
 	cause      string
 }
 
-// A command is an input, and where it first put the player if the bot is traced.
-type command[Input any] struct {
-	input   Input
-	firstAt play.Vec
+// A command is an input, and the state that was first predicted after it.
+type command[Input, State any] struct {
+	input Input
+	first State
 }
 
 // NewClient returns a client that has been joining since config.Start. It calls send
 // with the window of inputs, which is only valid during the call, and the first one's number.
 func NewClient[Input, State any](config driver.BotConfig, rules Rules[Input, State], send func(first int64, inputs []Input)) *Client[Input, State] {
-	return &Client[Input, State]{Rules: rules, config: config, send: send}
+	return &Client[Input, State]{Rules: rules, config: config, send: send, tracker: NewTracker(config)}
 }
 
 // Present is the predicted state after the newest input.
@@ -103,19 +106,18 @@ func (c *Client[Input, State]) Advance(now time.Duration) {
 	if made := c.inputs.Newest() - first + 1; made > 0 {
 		c.config.Recorder.Count(metric.InputsSent, due, int(made))
 		c.pacing.pacer.Sent(now, first)
+		c.trackScreen(now)
 	}
 	// With nothing new to send, the old inputs may be what the server waits for.
 	c.sendWindow(due)
 }
 
 func (c *Client[Input, State]) takeInput(now time.Duration) {
-	made := &c.inputs.Predict(now, command[Input]{input: c.Input(c.pilot.Step(now))}).Input
+	made := &c.inputs.Predict(now, command[Input, State]{input: c.Input(c.pilot.Step(now))}).Input
 	if c.inputs.Newest() > c.reconciled {
 		c.present = c.Step(c.present, made.input)
 	}
-	if c.config.Path != nil {
-		made.firstAt = c.position(c.present)
-	}
+	made.first = c.present
 }
 
 func (c *Client[Input, State]) sendWindow(due time.Duration) {
@@ -169,7 +171,7 @@ type progress struct {
 func (c *Client[Input, State]) join(now time.Duration, s Snapshot[State]) {
 	c.frames = NewAccumulator(c.config.Client, c.Tick, now, c.config.Seed)
 	c.pilot = NewPilot(c.config, c.Tick, func(view *play.View) { c.look(c.present, view) })
-	c.inputs = NewPredictor(c.config.Client, s.Ack+1, struct{}{}, func(int64, *struct{}, *command[Input]) {})
+	c.inputs = NewPredictor(c.config.Client, s.Ack+1, struct{}{}, func(int64, *struct{}, *command[Input, State]) {})
 	c.present, c.latest, c.reconciled, c.heard, c.counted = s.State, s, s.Ack, now, now
 	c.stall.heard = now
 	c.beginPacing(now)
@@ -213,8 +215,8 @@ func (c *Client[Input, State]) reconcile(now time.Duration) {
 			recorder.Observe(metric.InputLatency, now, metric.Ms(now-confirmed.Taken))
 		}
 	}
-	if acked := c.inputs.At(s.Ack); c.config.Path != nil && acked != nil && s.Ack > c.reconciled {
-		c.config.Path(acked.Taken, acked.Input.firstAt, c.position(s.State))
+	if acked := c.inputs.At(s.Ack); acked != nil && s.Ack > c.reconciled && c.tracks() && c.tracker.ConfirmedDue(acked.Taken) {
+		c.tracker.Confirmed(acked.Taken, c.position(acked.Input.first), c.position(s.State))
 	}
 	c.inputs.Reconcile(s.Ack, struct{}{})
 
@@ -233,6 +235,9 @@ func (c *Client[Input, State]) reconcile(now time.Duration) {
 	recorder.CountCause(metric.Corrections, now, cause, 1)
 	recorder.ObserveCause(metric.CorrectionDistance, now, cause, moved)
 	recorder.Observe(metric.ReplayDepth, now, float64(max(0, newest-s.Ack)))
+	if c.tracks() {
+		c.tracker.Corrected(now, c.position(before), c.position(c.present))
+	}
 }
 
 func (c *Client[Input, State]) look(state State, view *play.View) {
@@ -242,8 +247,17 @@ func (c *Client[Input, State]) look(state State, view *play.View) {
 	}
 }
 
+// tracks reports whether the bot's story is kept, and the rules tell where a state is.
+func (c *Client[Input, State]) tracks() bool { return c.tracker.On() && c.Look != nil }
+
+func (c *Client[Input, State]) trackScreen(now time.Duration) {
+	if c.tracks() && c.tracker.PredictedDue(now) {
+		c.look(c.present, &c.tracked)
+		c.tracker.View(now, &c.tracked)
+	}
+}
+
 func (c *Client[Input, State]) position(state State) play.Vec {
-	var view play.View
-	c.look(state, &view)
-	return view.Self.Position
+	c.look(state, &c.tracked)
+	return c.tracked.Self.Position
 }

@@ -45,10 +45,9 @@ type BotConfig struct {
 	Planner  Planner
 	Recorder metric.Recorder
 
-	// Path is nil unless the user asked for this bot's story. It takes the
-	// position that the bot first predicted for an input taken at the given
-	// time, and the position that the server later confirmed.
-	Path func(at time.Duration, predicted, confirmed play.Vec)
+	// Track is nil unless the bot's story is kept. It takes positions, by which
+	// that can be played back. A bots.Tracker hands over as many as that needs.
+	Track func(play.Sighting)
 }
 
 // A Planner is a bot's line to its behaviour. A bot has at most one question

@@ -42,6 +42,7 @@ type client struct {
 	senses   senses
 	ledger   ledger
 	hits     []predictedHit
+	tracker  bots.Tracker
 
 	inbound inbound
 	// reported is the length of the ticks that have been recorded, and of the first frame and round trip.
@@ -92,6 +93,7 @@ func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, no
 		config: config, rules: rules, step: step, seat: welcome.Seat, self: game.PlayerAt(welcome.Seat),
 		token: welcome.Token, extrapolates: welcome.Extrapolate, stopAt: driver.Never,
 		scene:   scene{rules: rules},
+		tracker: bots.NewTracker(*config),
 		inbound: inbound{tick: welcome.Tick, arrived: now, timed: wire.RecentAfter(welcome.Tick)},
 		ledger:  ledger{confirmed: game.NewAvatar(rules, welcome.Seat)},
 	}
@@ -145,6 +147,7 @@ func (c *client) frame(now time.Duration) {
 	if made := c.predictor.Newest() - first + 1; made > 0 {
 		c.config.Recorder.Count(metric.InputsSent, due, int(made))
 		c.pacing.pacer.Sent(now, first)
+		c.trackScreen(now)
 	}
 	// With nothing new to send, the old inputs may be what the server waits for.
 	c.send(now, due)

@@ -91,7 +91,7 @@ func (c *client) apply(now, arrived time.Duration, snapshot *wire.Snapshot) {
 	cause := c.audit(snapshot)
 	c.notice(now, snapshot)
 	if snapshot.Epoch == c.pacing.epoch {
-		c.tracePath(snapshot)
+		c.trackConfirmed(snapshot)
 		// Replay needs the mapping from inputs to ticks, so pacing comes first.
 		c.pace(now, snapshot)
 	}
@@ -109,13 +109,5 @@ func (c *client) reconcile(now time.Duration, snapshot *wire.Snapshot, cause str
 	c.config.Recorder.CountCause(metric.Corrections, now, cause, 1)
 	c.config.Recorder.ObserveCause(metric.CorrectionDistance, now, cause, moved.Length())
 	c.config.Recorder.Observe(metric.ReplayDepth, now, float64(correction.Replayed))
-}
-
-func (c *client) tracePath(snapshot *wire.Snapshot) {
-	if c.config.Path == nil || snapshot.Ack < c.pacing.start.First {
-		return
-	}
-	if prediction := c.predictor.At(snapshot.Ack); prediction != nil {
-		c.config.Path(prediction.Taken, metres(prediction.Input.firstAt), metres(snapshot.Avatar.Position))
-	}
+	c.tracker.Corrected(now, metres(correction.Before.Position), metres(correction.After.Position))
 }

@@ -133,7 +133,7 @@ func (s *botState) makeBot(start time.Duration, session Session) error {
 		config.Recorder = participant.Masked(s.recorder, c.Mask)
 	}
 	if s.tracer != nil {
-		config.Path = s.tracer.Path
+		config.Track = s.tracer.Track
 	}
 	life := participant.Life{Group: s.group.Name, Path: &s.path, Process: s.process, Wake: s.wake, Starved: s.starved}
 	if s.process != nil {

@@ -85,8 +85,8 @@ type Tracer struct {
 	Recorder metric.Recorder
 	// Drop takes each packet that the bot's link dropped, and when it was sent.
 	Drop func(at time.Duration, direction path.Direction, why netem.Drop)
-	// Path is the bot's driver.BotConfig.Path.
-	Path func(at time.Duration, predicted, confirmed play.Vec)
+	// Track is the bot's driver.BotConfig.Track.
+	Track func(play.Sighting)
 	// Status takes each change of the bot's state. A life begins with Joining.
 	Status func(at time.Duration, status driver.Status)
 }

@@ -57,7 +57,6 @@ func storyPage(s *story.Story) *Document {
 	})
 	d.add("Corrections", block{Title: "By cause", Bars: storyCauses(s)}, corrections)
 	d.draw("Timeline", plot.StoryTimeline(s))
-	d.draw("Path", nil, plot.StoryPath(s)...)
 	d.add("Story", listing([]string{"at", "what happened"}, each(s.Events, remarkOf), func(r remark) []string { return []string{r.At, r.Mark + " " + r.Text} }))
 	return d
 }

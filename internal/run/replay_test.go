@@ -49,7 +49,7 @@ groups:
 					drops[direction]++
 				}
 			},
-			Path: func(time.Duration, play.Vec, play.Vec) { paths++ },
+			Track: func(play.Sighting) { paths++ },
 			Status: func(_ time.Duration, status driver.Status) {
 				if status.State == driver.Playing {
 					lives++

@@ -5,7 +5,6 @@ import (
 	"cmp"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -31,6 +30,8 @@ type Story struct {
 	Corrections []Correction `json:"corrections"`
 	// Totals counts the events of each kind. It lacks a metric that the driver does not measure.
 	Totals map[Kind]int `json:"totals"`
+	// Tracks are empty for a game that gives no positions.
+	Tracks Tracks `json:"tracks,omitzero"`
 
 	// The rest is for charts.
 	Moments            []Moment       `json:"-"`
@@ -44,6 +45,9 @@ type Correction struct {
 	Cause         string         `json:"cause"`
 	Metres        float64        `json:"distance_m"`
 	ReplayedTicks int            `json:"replayed_ticks"`
+	// From and To are where it found and left the player, if that is known.
+	From *Position `json:"from,omitempty"`
+	To   *Position `json:"to,omitempty"`
 }
 
 // Why words the cause.
@@ -61,18 +65,7 @@ func (c Correction) Distance() string {
 type Moment struct {
 	At                  result.Seconds
 	Lead, Depth, Target Mean
-	// Place is the stretch's worst prediction, if it had any.
-	Place *Place
 }
-
-// A Place is where the bot predicted that an input would leave it, and where it did.
-type Place struct {
-	At              result.Seconds
-	Predicted, True play.Vec
-}
-
-// Miss is how far out the prediction was, in metres.
-func (p Place) Miss() float64 { return p.Predicted.Sub(p.True).Length() }
 
 // A Mean averages samples.
 type Mean struct{ sum, count float64 }

@@ -56,6 +56,7 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 		From: result.Seconds(q.From), Until: result.Seconds(q.Until), Warmup: result.Seconds(p.Warmup),
 		Corrections: t.corrections, Moments: t.moments, Totals: map[story.Kind]int{story.LostUp: 0, story.LostDown: 0},
 	}
+	s.Locate(t.sightings)
 	for _, kind := range append(slices.Collect(maps.Values(kinds)), story.Corrected) {
 		if replayed.Metrics[string(kind)] != nil {
 			s.Totals[kind] = 0

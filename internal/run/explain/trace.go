@@ -33,6 +33,7 @@ type trace struct {
 	events      []story.Event
 	corrections []story.Correction
 	moments     []story.Moment
+	sightings   []play.Sighting
 	target      swing
 }
 
@@ -45,7 +46,7 @@ func newTrace(from, until, end, tick time.Duration) *trace {
 }
 
 func (t *trace) tracer(bot int) engine.Tracer {
-	return engine.Tracer{Bot: bot, Recorder: t, Drop: t.drop, Path: t.path, Status: t.status}
+	return engine.Tracer{Bot: bot, Recorder: t, Drop: t.drop, Track: t.track, Status: t.status}
 }
 
 func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
@@ -126,13 +127,9 @@ func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop)
 	t.note(story.Event{Kind: kind, Cause: cause, Count: 1}, at, at)
 }
 
-func (t *trace) path(at time.Duration, predicted, confirmed play.Vec) {
-	if !t.covers(at) {
-		return
-	}
-	place, m := story.Place{At: result.Seconds(at), Predicted: predicted, True: confirmed}, t.moment(at)
-	if m.Place == nil || place.Miss() > m.Place.Miss() {
-		m.Place = &place
+func (t *trace) track(seen play.Sighting) {
+	if t.covers(seen.At) {
+		t.sightings = append(t.sightings, seen)
 	}
 }
 

@@ -1,0 +1,85 @@
+package story
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
+
+// Tracks are where a bot had itself and the others. Each track is in order of time.
+type Tracks struct {
+	// Predicted is the player as its screen showed it.
+	Predicted []Place `json:"predicted,omitempty"`
+	// Confirmed is where the server put the player, after the input that was taken at each time.
+	Confirmed []Place `json:"confirmed,omitempty"`
+	Others    []Other `json:"others,omitempty"`
+}
+
+// An Other is an entity as the player's screen showed it.
+type Other struct {
+	ID     play.EntityID `json:"id"`
+	Ally   bool          `json:"ally"`
+	Places []Place       `json:"places"`
+}
+
+// A Place is a position at a time.
+type Place struct {
+	At       result.Seconds `json:"at"`
+	Position Position       `json:"position"`
+	// Miss is how far a confirmed position lies from the one that was first predicted.
+	Miss float64 `json:"miss_m,omitempty"`
+}
+
+// A Position is x, y and z in metres.
+type Position [3]float64
+
+// Locate sets the story's tracks, and the two ends of the corrections that it already has.
+func (s *Story) Locate(sightings []play.Sighting) {
+	slices.SortStableFunc(sightings, func(a, b play.Sighting) int { return cmp.Compare(a.At, b.At) })
+	t := &s.Tracks
+	for _, seen := range sightings {
+		v := seen.Position
+		// JSON has no way to write a position that a game has lost.
+		if size := v.Length() + seen.Miss; math.IsNaN(size) || math.IsInf(size, 0) {
+			continue
+		}
+		place := Place{result.Seconds(seen.At), Position{toMillimetre(v.X), toMillimetre(v.Y), toMillimetre(v.Z)}, toMillimetre(seen.Miss)}
+		switch seen.Of {
+		case play.Predicted:
+			t.Predicted = append(t.Predicted, place)
+		case play.Confirmed:
+			t.Confirmed = append(t.Confirmed, place)
+		case play.Mispredicted:
+			s.unplaced(place.At).From = &place.Position
+		case play.Corrected:
+			s.unplaced(place.At).To = &place.Position
+		case play.Ally, play.Other:
+			other := t.other(seen.ID, seen.Of == play.Ally)
+			other.Places = append(other.Places, place)
+		}
+	}
+}
+
+// unplaced returns the first correction at a time that has no end yet, or else a blank.
+func (s *Story) unplaced(at result.Seconds) *Correction {
+	i, _ := slices.BinarySearchFunc(s.Corrections, at, func(c Correction, at result.Seconds) int { return cmp.Compare(c.At, at) })
+	for ; i < len(s.Corrections) && s.Corrections[i].At == at; i++ {
+		if s.Corrections[i].To == nil {
+			return &s.Corrections[i]
+		}
+	}
+	return new(Correction)
+}
+
+func (t *Tracks) other(id play.EntityID, ally bool) *Other {
+	i := slices.IndexFunc(t.Others, func(o Other) bool { return o.ID == id && o.Ally == ally })
+	if i < 0 {
+		i, t.Others = len(t.Others), append(t.Others, Other{ID: id, Ally: ally})
+	}
+	return &t.Others[i]
+}
+
+func toMillimetre(metres float64) float64 { return math.Round(metres*1000) / 1000 }
