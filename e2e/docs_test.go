@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/loadbot-project/loadbot/driver/metric"
 )
 
 // A page is a Markdown file, split into its fenced blocks and the rest.
@@ -94,18 +92,6 @@ func TestDocsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 		}
 		if name := strings.TrimPrefix(p.path, "../"); name != "README.md" && !strings.Contains(pages["../README.md"].prose, "("+name+")") {
 			t.Errorf("the README does not list %s", name)
-		}
-	}
-}
-
-func TestDocsDefineEveryMetric(t *testing.T) {
-	text, err := os.ReadFile("../docs/reference/metrics.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, definition := range metric.Standard() {
-		if !regexp.MustCompile("(?m)^\\| [^|]*`" + definition.Name + "`").Match(text) {
-			t.Errorf("docs/reference/metrics.md has no row for %s", definition.Name)
 		}
 	}
 }

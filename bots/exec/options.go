@@ -13,30 +13,30 @@ import (
 // options are the profile's, or a group's over those. A group cannot change one that is tagged shared.
 // All that are not tagged client go with options.server, whatever the driver.
 type options struct {
-	Command        []string                  `key:"command" client:"" help:"the client: a program and its arguments"`
-	JoinedWhen     string                    `key:"joined_when" client:"" help:"text that a client prints once it is in the game; left out, the server's first datagram counts"`
-	BotsPerProcess int                       `key:"bots_per_process" client:"" help:"how many bots one client plays; above 1, it is told of each on its standard input"`
-	Protocol       string                    `key:"protocol" shared:"" help:"none for no link; udp or tcp only says which port shows that the server is ready"`
-	Links          string                    `key:"links" client:"" help:"all puts every socket of a client on its link, and is the default where it can be had; with address, only {address} is"`
-	Direct         []string                  `key:"direct" client:"" help:"destinations that stay off the link, each HOST:PORT or HOST"`
-	Server         []string                  `key:"server" shared:"" help:"a server to start first: a program and its arguments"`
-	BotsPerServer  int                       `key:"bots_per_server" shared:"" help:"above 0, a server is started for each that many bots"`
-	ReadyWhen      string                    `key:"ready_when" shared:"" help:"text that the server prints once it is ready; left out, opening its port counts"`
-	ReadyTimeout   time.Duration             `key:"ready_timeout" shared:"" help:"how long the server may take to be ready"`
-	StopTimeout    time.Duration             `key:"stop_timeout" help:"how long a program may take to end before it is killed"`
-	Env            []string                  `key:"env" help:"environment variables for the programs: NAME to pass one on, or NAME=VALUE"`
-	Home           string                    `key:"home" help:"a folder that is copied for each process, as its HOME and {home}; X.tmpl becomes X, with placeholders filled"`
-	PlayingWhen    string                    `key:"playing_when" shared:"" help:"text that some program prints once the match has begun; the warm-up lasts until then"`
-	Vars           map[string]string         `key:"vars" help:"values for the programs, as {var.NAME} in arguments and as LOADBOT_VAR_NAME"`
-	Metrics        []string                  `key:"metrics" help:"the standard metrics that the programs report"`
-	CustomMetrics  map[string]declare.Custom `key:"custom_metrics" help:"the programs' own metrics, by name"`
-	Preset         string                    `key:"preset" help:"ready patterns for an engine's own log: quake3 or unreal"`
-	Patterns       []patternOptions          `key:"patterns" help:"regular expressions that turn lines into samples"`
-	Log            string                    `key:"log" client:"" help:"a file that a client writes, to be read as it grows"`
-	ServerLog      string                    `key:"server_log" shared:"" help:"a file that the server writes, to be read as it grows"`
-	MayBeZero      []string                  `key:"may_be_zero" shared:"" help:"the metrics whose patterns a healthy run never matches"`
-	Plans          bool                      `key:"plans" client:"" help:"answer each view that a client prints with a plan on its standard input"`
-	Schema         declare.Schema            `key:"schema" client:"" shared:"" help:"the names that views and plans use"`
+	Command        []string                  `key:"command" client:"" help:"The client, as a list of the program and its arguments."`
+	JoinedWhen     string                    `key:"joined_when" client:"" help:"Text that a client prints once it is in the game. Without it, the server's first answer counts as joining, unless that is an HTTP error."`
+	BotsPerProcess int                       `key:"bots_per_process" client:"" help:"How many bots one client process plays. Above 1, the process is told of each bot on its standard input."`
+	Protocol       string                    `key:"protocol" shared:"" help:"The link carries both UDP and TCP, so udp or tcp only says which kind of port shows that the server is ready. With none, there is no link."`
+	Links          string                    `key:"links" client:"" help:"With all, every socket of a client crosses its link. That is the default where it is possible. With address, only traffic to {address} does."`
+	Direct         []string                  `key:"direct" client:"" help:"Destinations that stay off the link, each as HOST:PORT or as a host alone."`
+	Server         []string                  `key:"server" shared:"" help:"A server to start first, as a list of the program and its arguments. It listens on a free loopback port, or at the profile's target."`
+	BotsPerServer  int                       `key:"bots_per_server" shared:"" help:"Above 0, one server is started for each this many bots. The servers count as the targets server-0, server-1 and so on."`
+	ReadyWhen      string                    `key:"ready_when" shared:"" help:"Text that the server prints once it is ready. On Linux it may be left out, and the server is then ready once it opens its port."`
+	ReadyTimeout   time.Duration             `key:"ready_timeout" shared:"" help:"How long the server may take to be ready."`
+	StopTimeout    time.Duration             `key:"stop_timeout" help:"How long a program may take to end before it is killed."`
+	Env            []string                  `key:"env" help:"Environment variables for the programs, as a list. A name alone passes that variable on, and NAME=VALUE sets one."`
+	Home           string                    `key:"home" help:"A folder that is copied for each process, as its HOME and as {home}."`
+	PlayingWhen    string                    `key:"playing_when" shared:"" help:"Text that some program prints once the match has begun. The warm-up lasts until then."`
+	Vars           map[string]string         `key:"vars" help:"Settings for the programs, which get them as {var.NAME} and as LOADBOT_VAR_NAME. The tune and hunt commands can vary them."`
+	Metrics        []string                  `key:"metrics" help:"The standard metrics that the programs report."`
+	CustomMetrics  map[string]declare.Custom `key:"custom_metrics" help:"The programs' own metrics, by name. There may be up to 100."`
+	Preset         string                    `key:"preset" help:"Ready-made patterns for an engine's own log: quake3 or unreal."`
+	Patterns       []patternOptions          `key:"patterns" help:"Regular expressions that turn lines into samples. There may be up to 100."`
+	Log            string                    `key:"log" client:"" help:"A file that a client writes, which is read as it grows."`
+	ServerLog      string                    `key:"server_log" shared:"" help:"A file that the server writes, which is read as it grows."`
+	MayBeZero      []string                  `key:"may_be_zero" shared:"" help:"The metrics whose patterns a healthy run never matches."`
+	Plans          bool                      `key:"plans" client:"" help:"With true, each view that a client prints is answered with a plan on its standard input."`
+	Schema         declare.Schema            `key:"schema" client:"" shared:"" help:"The names that views and plans use."`
 }
 
 func decodeOptions(given driver.Options) (options, error) {

@@ -29,11 +29,11 @@ type scriptDriver struct{}
 const allFields = bots.Queued | bots.Repeated | bots.QueueDelay
 
 type options struct {
-	Script        string                    `key:"script" help:"the bot: a TypeScript or JavaScript file"`
-	Vars          map[string]string         `key:"vars" help:"values for the script, as bot.vars"`
-	Metrics       []string                  `key:"metrics" help:"the standard metrics that the script reports, beside those of bot.predict"`
-	CustomMetrics map[string]declare.Custom `key:"custom_metrics" help:"the script's own metrics, by name"`
-	Schema        declare.Schema            `key:"schema" help:"the names that views and steps use"`
+	Script        string                    `key:"script" help:"The bot's file, in TypeScript or JavaScript. A group may have its own."`
+	Vars          map[string]string         `key:"vars" help:"Settings for the script, which gets them as bot.vars. The tune and hunt commands can vary them."`
+	Metrics       []string                  `key:"metrics" help:"The standard metrics that the script reports, beside those of bot.predict."`
+	CustomMetrics map[string]declare.Custom `key:"custom_metrics" help:"The script's own metrics, by name."`
+	Schema        declare.Schema            `key:"schema" help:"The names that behaviours use for the game's buttons, stats and events."`
 }
 
 // A group is bots that run the same script.

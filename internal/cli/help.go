@@ -18,6 +18,7 @@ type commandHelp struct {
 type flagHelp struct {
 	Name    string `json:"name"`
 	Short   string `json:"short,omitempty"`
+	Value   string `json:"value,omitempty"`
 	Type    string `json:"type"`
 	Default string `json:"default"`
 	Summary string `json:"summary"`
@@ -27,9 +28,9 @@ type flagHelp struct {
 func describeCommand(cmd *cobra.Command) commandHelp {
 	help := commandHelp{Command: cmd.CommandPath(), Usage: cmd.UseLine(), Aliases: cmd.Aliases, Summary: cmd.Short, Flags: []flagHelp{}}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		_, summary := pflag.UnquoteUsage(f)
+		value, summary := pflag.UnquoteUsage(f)
 		if !f.Hidden && f.Name != "help" {
-			help.Flags = append(help.Flags, flagHelp{f.Name, f.Shorthand, f.Value.Type(), f.DefValue, summary})
+			help.Flags = append(help.Flags, flagHelp{f.Name, f.Shorthand, value, f.Value.Type(), f.DefValue, summary})
 		}
 	})
 	for _, sub := range cmd.Commands() {

@@ -18,19 +18,19 @@ const defaultGroup = "default"
 type Group struct {
 	Name string `from:"name"`
 	// Bots may be 0, when a profile is scaled down a long way.
-	Bots int `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots."`
+	Bots int `key:"bots" default:"240" min:"0" max:"100000000" help:"How many bots the group has."`
 	// Scale is nil unless the profile gives it.
-	Scale       *bool                 `key:"scale" help:"With false, --bots and capacity leave the group as large as it is."`
+	Scale       *bool                 `key:"scale" help:"With false, the group keeps its size when --bots or the capacity command sets the total. That suits a game's host."`
 	Behaviour   Behaviour             `key:"behaviour" default:"skirmish" help:"What plays the bots: a built-in's name, or a block."`
-	NetworkSpec *config.Value         `key:"network" form:"network" help:"A network's name, a block of link settings, a tc netem line, or the path of a recording."`
-	Data        Data                  `key:"data" help:"A CSV file with a row for each bot: {data.COLUMN}."`
+	NetworkSpec *config.Value         `key:"network" form:"network" help:"Each bot's network: a name, a block of link settings, a tc netem line, or the path of a recording. By default it is broadband, or perfect with a target."`
+	Data        Data                  `key:"data" help:"A CSV file with a row for each bot, whose cells fill {data.COLUMN}."`
 	Join        Join                  `key:"join" help:"When the bots connect."`
 	Stay        time.Duration         `key:"stay" default:"0s" help:"How long a bot plays before it leaves. At 0 it stays to the end."`
-	Rejoin      bool                  `key:"rejoin" default:"false" help:"A bot that has left or was dropped comes back as a new player."`
-	RejoinAfter time.Duration         `key:"rejoin_after" default:"0s" help:"How long it stays away, give or take half."`
+	Rejoin      bool                  `key:"rejoin" default:"false" help:"With true, a bot that has left or was dropped comes back as a new player. To a target it comes on a new socket."`
+	RejoinAfter time.Duration         `key:"rejoin_after" default:"0s" help:"How long a bot stays away before it rejoins, give or take half."`
 	Client      driver.ClientSettings `key:"client" help:"The bots' netcode."`
-	Driver      string                `key:"driver" form:"word" help:"A driver of the group's own, which then inherits no options."`
-	Options     *config.Value         `key:"options" form:"options" help:"The driver's own keys, over the profile's."`
+	Driver      string                `key:"driver" form:"word" help:"A driver for this group alone. The group then inherits no options."`
+	Options     *config.Value         `key:"options" form:"options" help:"The driver's options for this group. They replace the profile's, key by key."`
 
 	// Network is what NetworkSpec describes.
 	Network *networks.Network
@@ -47,22 +47,22 @@ type Data struct {
 // Join says when a group's bots connect.
 type Join struct {
 	After      time.Duration `key:"after" default:"0s" help:"When the first bot starts."`
-	Over       time.Duration `key:"over" default:"1s" help:"The time over which the others follow."`
+	Over       time.Duration `key:"over" default:"1s" help:"The time over which the other bots start, at even intervals."`
 	Timeout    time.Duration `key:"timeout" default:"8s" min:"1ms" help:"How long a bot tries to join before it fails."`
-	Retries    int           `key:"retries" default:"0" min:"0" max:"1000000" help:"How often a bot that fails to join tries again."`
-	RetryAfter time.Duration `key:"retry_after" default:"1s" help:"How long it waits first, give or take half."`
+	Retries    int           `key:"retries" default:"0" min:"0" max:"1000000" help:"How many times a bot that fails to join tries again."`
+	RetryAfter time.Duration `key:"retry_after" default:"1s" help:"How long a bot waits before it tries again, give or take half."`
 }
 
 // A Behaviour refers to what plays a group's bots. Whoever serves it checks
 // its name and parameters.
 type Behaviour struct {
 	// Name may be empty when there is a Command.
-	Name    string        `key:"name" from:"value" form:"word" help:"A built-in, or one of the plugin's behaviours."`
-	Command []string      `key:"command" form:"words" help:"A plugin's program and its arguments."`
+	Name    string        `key:"name" from:"value" form:"word" help:"The name of a built-in behaviour, or of one of the plugin's. It may be left out if the plugin has only one."`
+	Command []string      `key:"command" form:"words" help:"A plugin's program and its arguments, as a list. No shell reads it."`
 	Dir     string        `key:"dir" form:"path" help:"The folder in which the command runs, if not the profile's."`
-	Process bool          `key:"process" help:"Serve a built-in from a child process, as a plugin."`
-	Env     []string      `key:"env" form:"words" help:"The names of the variables that the plugin is given."`
-	Params  *config.Value `key:"params" form:"params" help:"The behaviour's own parameters."`
+	Process bool          `key:"process" help:"With true, a built-in behaviour runs in a child process, as a plugin does. The figures are the same."`
+	Env     []string      `key:"env" form:"words" help:"The names of further environment variables that the plugin is given."`
+	Params  *config.Value `key:"params" form:"params" help:"The behaviour's own parameters. They are checked before any bot starts."`
 	Pos     config.Pos
 }
 

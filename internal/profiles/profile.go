@@ -56,33 +56,33 @@ const (
 // another with With, rather than by changing its fields.
 type Profile struct {
 	Dir       string        `key:"dir" help:"The folder that paths are relative to, if not the profile's own."`
-	Seed      uint64        `key:"seed" form:"seed" default:"1" help:"Decides every random draw."`
+	Seed      uint64        `key:"seed" form:"seed" default:"1" help:"The number that decides every random draw. It may have up to 64 bits."`
 	Duration  time.Duration `key:"duration" default:"20s" min:"1ms" help:"How long the run lasts, from the first join."`
-	Warmup    time.Duration `key:"warmup" default:"0s" help:"Figures cover the time from warmup to duration."`
-	Clock     Clock         `key:"clock" default:"real" choices:"real,virtual" help:"The virtual clock is deterministic, and as fast as the CPU allows."`
-	Transport Transport     `key:"transport" default:"auto" choices:"auto,vnet,direct,udp" help:"auto is vnet on the real clock, direct on the virtual one, and udp with a target."`
+	Warmup    time.Duration `key:"warmup" default:"0s" help:"The time at the start of the run that the figures leave out."`
+	Clock     Clock         `key:"clock" default:"real" choices:"real,virtual" help:"The real clock tests a server's speed. The virtual clock repeats exactly, and runs as fast as the CPU allows."`
+	Transport Transport     `key:"transport" default:"auto" choices:"auto,vnet,direct,udp" help:"What carries the packets. With auto it is udp for a target or programs, and otherwise vnet on the real clock and direct on the virtual one."`
 
-	Targets       []string `key:"target" form:"words" default:"[]" help:"HOST:PORT, a list of them, or @FILE with one a line. Empty starts the embedded server."`
-	BotsPerTarget int      `key:"bots_per_target" default:"0" min:"0" max:"200000" help:"Above 0, fill the targets in order. At 0, spread the bots evenly."`
-	AllowTargets  []string `key:"allow_targets" form:"words" help:"Further hosts and ranges that a matchmaker, a redirect or a client may send bots to."`
+	Targets       []string `key:"target" form:"words" default:"[]" help:"The running servers to test: HOST:PORT, a list of them, or @FILE for a file that lists them. With none, loadbot starts a server."`
+	BotsPerTarget int      `key:"bots_per_target" default:"0" min:"0" max:"200000" help:"Above 0, each target gets this many bots before the next gets any. At 0, the bots are spread evenly."`
+	AllowTargets  []string `key:"allow_targets" form:"words" help:"Further hosts to which a matchmaker, a redirect or a client may send bots."`
 
-	Setup        []Step   `key:"setup" most:"32" help:"HTTP requests that each bot makes before each life, as to log in and find a match."`
-	SourceRanges []string `key:"source" form:"words" help:"Local addresses or ranges, dealt to the bots in turn."`
+	Setup        []Step   `key:"setup" most:"32" help:"HTTP requests that a bot makes each time before it joins, such as to log in and to find a match."`
+	SourceRanges []string `key:"source" form:"words" help:"Local addresses or ranges for the bots to send from. There may be up to 65,536 addresses."`
 
-	Driver            string        `key:"driver" form:"word" default:"arena" help:"The protocol that the bots speak: arena, teeworlds, exec, or your own."`
-	Options           *config.Value `key:"options" form:"options" default:"{}" help:"The driver's own keys."`
-	LateFramesAllowed float64       `key:"late_frames_allowed" form:"share" default:"10%" max:"100%" help:"When more bot frames than this begin over a tick late, the run is invalid."`
+	Driver            string        `key:"driver" form:"word" default:"arena" help:"What makes the bots: arena, exec, script, teeworlds, or a driver of your own."`
+	Options           *config.Value `key:"options" form:"options" default:"{}" help:"The driver's own keys, and those of a server that loadbot starts."`
+	LateFramesAllowed float64       `key:"late_frames_allowed" form:"share" default:"10%" max:"100%" help:"The run is invalid if more than this share of the bots' frames begin over a tick late."`
 
-	Networks *config.Value `key:"networks" form:"networks" help:"Networks by name, for groups to use."`
+	Networks *config.Value `key:"networks" form:"networks" help:"Networks by name, for groups to use. One with the name of a preset takes its place."`
 	// Defaults has the keys of a group that stand at the top level.
 	Defaults Group `inline:""`
 	// Groups are in the order written, and there is at least one.
 	Groups []Group `key:"groups" most:"1000" help:"Groups of bots by name. The keys at the top level are their defaults."`
 
 	Server     driver.ServerSettings `key:"server" help:"The embedded server, and the one that loadbot serve runs."`
-	Phases     []Phase               `key:"phases" help:"Spans of the run by name, each reported on its own."`
-	Watch      Watch                 `key:"watch" help:"The server's own figures."`
-	Thresholds []Threshold           `key:"thresholds" form:"rules" default:"[]" help:"Rules that decide the verdict, such as input_queue_delay.p99 < 100ms."`
+	Phases     []Phase               `key:"phases" help:"Spans of the run by name, each reported on its own. They may overlap."`
+	Watch      Watch                 `key:"watch" help:"Where to read the server's own figures."`
+	Thresholds []Threshold           `key:"thresholds" form:"rules" default:"[]" help:"Rules that decide the verdict, such as 'input_queue_delay.p99 < 100ms'."`
 
 	// Name is the path or shipped name that the profile was loaded by.
 	Name string
@@ -105,7 +105,7 @@ type Profile struct {
 type Phase struct {
 	Name  string        `from:"name"`
 	From  time.Duration `key:"from" default:"0s" help:"When the phase begins."`
-	Until time.Duration `key:"until" min:"1ns" help:"When the phase ends. Left out, the end of the run."`
+	Until time.Duration `key:"until" min:"1ns" help:"When the phase ends. By default it lasts to the end of the run."`
 	Pos   config.Pos
 }
 

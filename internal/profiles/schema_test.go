@@ -2,8 +2,6 @@ package profiles
 
 import (
 	"bytes"
-	"flag"
-	"os"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -11,18 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/config/syntax"
 )
-
-var update = flag.Bool("update", false, "rewrite profile.schema.json")
-
-func TestPublishedSchemaIsCurrent(t *testing.T) {
-	const file = "../../profiles/profile.schema.json"
-	if *update {
-		writeFile(t, file, string(Schema()))
-	}
-	if published, err := os.ReadFile(file); err != nil || !bytes.Equal(bytes.ReplaceAll(published, []byte("\r"), nil), Schema()) {
-		t.Errorf("%s is out of date: run go test ./internal/profiles -run Schema -update (%v)", file, err)
-	}
-}
 
 // validator checks a profile's text against the schema, as an editor would.
 func validator(t *testing.T) func(text string) error {

@@ -22,8 +22,8 @@ import (
 // A Step is an HTTP request that a bot makes before each life. Its URL, headers
 // and body still have their placeholders.
 type Step struct {
-	Name    string            `key:"name" form:"word" help:"The step's name in figures and causes."`
-	Method  string            `key:"method" choices:"GET,POST,PUT,PATCH,DELETE,HEAD" help:"Left out, POST with a body and GET without."`
+	Name    string            `key:"name" form:"word" help:"The step's name in figures and causes. By default the steps are step1, step2 and so on."`
+	Method  string            `key:"method" choices:"GET,POST,PUT,PATCH,DELETE,HEAD" help:"The request's method. By default it is POST with a body, and GET without one."`
 	URL     string            `key:"url" form:"word" help:"Where to send the request."`
 	Headers map[string]string `key:"headers" help:"The request's headers, by name."`
 	// At most one of JSON, Form and Body is set.
@@ -31,18 +31,18 @@ type Step struct {
 	Form    map[string]string `key:"form" help:"Fields to send as a form."`
 	Body    string            `key:"body" help:"A body to send as it is."`
 	TLS     TLS               `key:"tls" help:"A client certificate, and the authorities to trust."`
-	Until   string            `key:"until" form:"word" help:"Ask again until the reply, or a message of a stream, has this path."`
+	Until   string            `key:"until" form:"word" help:"A path into the reply. The step asks again until that path holds a value."`
 	Every   time.Duration     `key:"every" default:"1s" min:"10ms" help:"The time from a reply to asking again."`
 	Timeout time.Duration     `key:"timeout" default:"30s" min:"1ms" help:"How long the whole step may take."`
-	Save    map[string]string `key:"save" help:"Paths into the JSON reply, or cookie:NAME, header:NAME or body:, by the names of {saved.NAME}. The name target leads the bot there."`
+	Save    map[string]string `key:"save" help:"The values to keep from the reply, each as a name and a path. Later steps and the bot get them as {saved.NAME}."`
 	Pos     config.Pos
 }
 
 // TLS names files in PEM.
 type TLS struct {
-	Cert string `key:"cert" form:"path" help:"The client's certificate."`
-	Key  string `key:"key" form:"path" help:"Its private key, unless that is in the same file."`
-	CA   string `key:"ca" form:"path" help:"The authorities to trust, in place of the system's."`
+	Cert string `key:"cert" form:"path" help:"The PEM file of the client's certificate."`
+	Key  string `key:"key" form:"path" help:"The PEM file of its private key, unless that is in the same file."`
+	CA   string `key:"ca" form:"path" help:"The PEM file of the authorities to trust, in place of the system's."`
 }
 
 // playsElsewhere reports whether the bots' server is somebody else's.

@@ -11,7 +11,7 @@ import (
 
 // Watch says which of a server's own figures a run reads, and from where.
 type Watch struct {
-	PID        int        `key:"pid" min:"1" max:"2147483647" help:"The process whose CPU and memory, with its descendants', are the server's."`
+	PID        int        `key:"pid" min:"1" max:"2147483647" help:"The server's process. Its CPU and memory are read together with those of its descendants."`
 	Prometheus Prometheus `key:"prometheus" help:"The server's Prometheus metrics."`
 	Pprof      Pprof      `key:"pprof" help:"A Go server's profiles."`
 	Pos        config.Pos
@@ -19,9 +19,9 @@ type Watch struct {
 
 // Prometheus says what to scrape.
 type Prometheus struct {
-	URL    string        `key:"url" form:"url" help:"Where to scrape them."`
-	Every  time.Duration `key:"every" min:"100ms" max:"1h" help:"The time from one scrape to the next. Left out, a second."`
-	Series []Series      `key:"metrics" most:"100" help:"Their series, by the names that rules use."`
+	URL    string        `key:"url" form:"url" help:"The page from which to scrape the metrics."`
+	Every  time.Duration `key:"every" min:"100ms" max:"1h" help:"The time from one scrape to the next. By default it is a second."`
+	Series []Series      `key:"metrics" most:"100" help:"The series to read, each under the name that rules use for it."`
 }
 
 // A Series gives a name to what a Prometheus selector matches. Whoever scrapes checks both.
@@ -33,8 +33,8 @@ type Series struct {
 
 // Pprof says where and when to take a Go server's profiles.
 type Pprof struct {
-	URL   string `key:"url" form:"url" help:"Its net/http/pprof, such as http://127.0.0.1:6060/debug/pprof."`
-	Phase string `key:"phase" form:"word" help:"The phase at whose end to take them. Left out, the end of the run."`
+	URL   string `key:"url" form:"url" help:"The address of the server's net/http/pprof, such as http://127.0.0.1:6060/debug/pprof."`
+	Phase string `key:"phase" form:"word" help:"The phase at whose end to take the profiles. By default they are taken at the end of the run."`
 }
 
 func (r *resolver) completeWatch() {

@@ -29,10 +29,10 @@ var measuredByTester = []metric.ID{
 
 // A Custom is an entry of options.custom_metrics.
 type Custom struct {
-	Kind  string `key:"kind" help:"counter, distribution or gauge"`
+	Kind  string `key:"kind" help:"whether it is a counter, a distribution or a gauge"`
 	Unit  string `key:"unit" help:"the unit of a distribution's or a gauge's samples, such as ms"`
 	Base  string `key:"base" help:"the counter that this counter's ratio is a share of"`
-	Worse string `key:"worse" help:"higher (the default), lower or neither"`
+	Worse string `key:"worse" help:"which way is worse: higher, which is the default, lower or neither"`
 	Help  string `key:"help" help:"what one sample is"`
 	Roles roles  `key:"roles" help:"where the metric stands out"`
 }
@@ -42,10 +42,10 @@ type roles struct {
 	Headline  metric.Stat `key:"headline" help:"the statistic that heads the report, such as p99"`
 	Gate      metric.Stat `key:"gate" help:"the statistic that compare fails on"`
 	Compare   metric.Stat `key:"compare" help:"the statistic that compare only shows"`
-	Symptom   metric.Stat `key:"symptom" help:"the statistic that ranks the worst targets, and is searched for bends"`
+	Symptom   metric.Stat `key:"symptom" help:"the statistic that rises when a server is overloaded. It ranks the worst targets"`
 	Noise     float64     `key:"noise" help:"a rise of the symptom too small to mean anything"`
-	RanksBots bool        `key:"ranks_bots" help:"choose the worst bots by it"`
-	Order     int         `key:"order" help:"the lower comes first; the standard metrics start at 1"`
+	RanksBots bool        `key:"ranks_bots" help:"with true, the worst bots are chosen by this metric"`
+	Order     int         `key:"order" help:"its place where there is room for only a few metrics. The lower comes first, and the standard ones start at 1"`
 }
 
 // Metrics are those that bots may report.

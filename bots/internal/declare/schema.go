@@ -21,7 +21,7 @@ type Schema struct {
 	Buttons    []string `key:"buttons" help:"the buttons that plans may press, such as fire and jump"`
 	Stats      []string `key:"stats" help:"the numbers that entities carry, such as health"`
 	Events     []string `key:"events" help:"what may happen to a bot, such as hurt and died"`
-	Kinds      []string `key:"kinds" help:"the sorts of entity; one that names none is of the first"`
+	Kinds      []string `key:"kinds" help:"the kinds of entity. An entity that names no kind is of the first"`
 }
 
 // DefaultSchema is a plane with players on it.
