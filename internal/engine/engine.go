@@ -29,7 +29,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/result/record"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -83,8 +82,8 @@ type Tracer struct {
 	// stamped from the warm-up's end until just before the duration, and
 	// joining and leaving at any time.
 	Recorder metric.Recorder
-	// Drop takes each packet that the bot's link dropped, and when it was sent.
-	Drop func(at time.Duration, direction path.Direction, why netem.Drop)
+	// Packet takes each that is offered to the bot's links.
+	Packet func(path.Transmission)
 	// Track is the bot's driver.BotConfig.Track.
 	Track func(play.Sighting)
 	// Status takes each change of the bot's state. A life begins with Joining.

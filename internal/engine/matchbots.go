@@ -63,7 +63,7 @@ func (w *worker) newMatchBots(number int, m *match) error {
 			s.path.Source = c.Sources[s.number%len(c.Sources)]
 		}
 		if s.tracer != nil {
-			s.path.OnDrop = s.tracer.Drop
+			s.path.OnTransmit = s.tracer.Packet
 		}
 		if err := s.beginLife(c.firstStart(s.number)); err != nil {
 			return err

@@ -188,7 +188,7 @@ func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 		f.offer(Down, at, packet)
 	} else {
 		p.bundle.Ledgers[Down].drop(netem.OldAddress, 1)
-		p.noteDrop(at, Down, netem.OldAddress)
+		p.transmitted(Transmission{At: at, Direction: Down, Bytes: len(packet), Drop: netem.OldAddress})
 	}
 }
 
@@ -202,9 +202,9 @@ func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
 	}
 	fate := link.Send(at, len(packet))
 	p.Watchdog.Fate(direction, at, &fate)
+	p.transmitted(Transmission{At: at, Direction: direction, Bytes: len(packet), Drop: fate.Drop, Delay: fate.Due[0] - at})
 	if fate.Copies == 0 {
 		ledger.drop(fate.Drop, 1)
-		p.noteDrop(at, direction, fate.Drop)
 		return
 	}
 	queued := p.bundle.put(direction, fate, f, packet)

@@ -30,6 +30,9 @@ const (
 	Down = tcp.Down
 )
 
+// A Transmission is a packet that was offered to a link, and its fate.
+type Transmission = tcp.Transmission
+
 // A Path belongs to one bot, for all of its lives, and to its worker's goroutine. It must not be copied.
 type Path struct {
 	// Flow leads to the path's target, and flows are the others.
@@ -52,8 +55,8 @@ type Path struct {
 	Source netip.Addr
 	// OnOpen, unless nil, is told where the path is led.
 	OnOpen func(now time.Duration, target *Target)
-	// OnDrop, unless nil, takes each packet that a link dropped, and when it was sent.
-	OnDrop func(at time.Duration, direction Direction, why netem.Drop)
+	// OnTransmit, unless nil, takes each datagram and segment as it is offered to a link.
+	OnTransmit func(Transmission)
 
 	streams *Streams // nil unless this life has asked for them
 	// OnStreamsClosed, unless nil, is told when a life's connections are over.
@@ -131,9 +134,11 @@ func (p *Path) lose(at time.Duration, direction Direction, n int) {
 	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, n)
 }
 
-func (p *Path) noteDrop(at time.Duration, direction Direction, why netem.Drop) {
-	p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseModel, 1)
-	if p.OnDrop != nil {
-		p.OnDrop(at, direction, why)
+func (p *Path) transmitted(t Transmission) {
+	if t.Drop != 0 {
+		p.recorder.CountCause(metric.PacketsDropped, t.At, metric.CauseModel, 1)
+	}
+	if p.OnTransmit != nil {
+		p.OnTransmit(t)
 	}
 }

@@ -134,8 +134,8 @@ func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 	r.open(t, Hosted(r.socket.Addr()))
 	unbound, told := 0, 0
 	r.path.OnAddress = func(netip.AddrPort) { told++ }
-	r.path.OnDrop = func(_ time.Duration, direction Direction, why netem.Drop) {
-		if direction == Down && why == netem.OldAddress {
+	r.path.OnTransmit = func(sent Transmission) {
+		if sent.Direction == Down && sent.Drop == netem.OldAddress {
 			unbound++
 		}
 	}

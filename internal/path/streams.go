@@ -129,9 +129,7 @@ func (s *streamObserver) Transmitted(t tcp.Transmission) {
 		p.recorder.CountCause(metric.Retransmissions, t.At, directionNames[t.Direction], 1)
 	}
 	p.Watchdog.Transmitted(t)
-	if t.Drop != 0 {
-		p.noteDrop(t.At, t.Direction, t.Drop)
-	}
+	p.transmitted(t)
 }
 
 func (s *streamObserver) Delivered(direction tcp.Direction, _ int, written, at time.Duration) {

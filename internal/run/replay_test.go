@@ -9,7 +9,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A counts recorder sums the counters that are stamped before an end.
@@ -44,9 +43,9 @@ groups:
 		res, err := test.Replay(t.Context(), engine.Tracer{
 			Bot:      17,
 			Recorder: samples,
-			Drop: func(at time.Duration, direction path.Direction, _ netem.Drop) {
-				if at < samples.end {
-					drops[direction]++
+			Packet: func(sent path.Transmission) {
+				if sent.Drop != 0 && sent.At < samples.end {
+					drops[sent.Direction]++
 				}
 			},
 			Track: func(play.Sighting) { paths++ },

@@ -20,16 +20,26 @@ type Story struct {
 	Match   int    `json:"match"`
 	Seed    uint64 `json:"seed"`
 	// Twin says that the run was on the real clock, and so had other events.
-	Twin  bool           `json:"twin"`
-	From  result.Seconds `json:"from"`
-	Until result.Seconds `json:"until"`
-	Notes []string       `json:"notes,omitempty"`
+	Twin bool `json:"twin"`
+	// Recorded says that the story is from the run's flight recorder, and not from a replay.
+	Recorded bool           `json:"recorded"`
+	From     result.Seconds `json:"from"`
+	Until    result.Seconds `json:"until"`
+	Notes    []string       `json:"notes,omitempty"`
+	// Full holds the spans that are told in full. Packets, Queue and Tracks are of those alone.
+	Full []Span `json:"full"`
+	// Listed holds the spans whose corrections are all listed. For the rest there are only Totals and Causes.
+	Listed []Span `json:"listed"`
 	// Events are in order of their beginning.
 	Events []Event `json:"events"`
 	// Corrections lists each one, where Events may join several.
 	Corrections []Correction `json:"corrections"`
 	// Totals counts the events of each kind. It lacks a metric that the driver does not measure.
 	Totals map[Kind]int `json:"totals"`
+	// Causes counts the corrections by cause, listed or not.
+	Causes  map[string]int `json:"causes"`
+	Packets []Packet       `json:"packets"`
+	Queue   []Queue        `json:"queue,omitempty"`
 	// Tracks are empty for a game that gives no positions.
 	Tracks Tracks `json:"tracks,omitzero"`
 
@@ -37,6 +47,37 @@ type Story struct {
 	Moments            []Moment       `json:"-"`
 	Warmup             result.Seconds `json:"-"`
 	Phases, LinkEvents []result.Span  `json:"-"`
+}
+
+// A Span is a stretch of the story, from From up to but not including Until.
+type Span struct {
+	From  result.Seconds `json:"from"`
+	Until result.Seconds `json:"until"`
+}
+
+// A Packet is a datagram or a TCP segment, at the time that it entered a link.
+type Packet struct {
+	At result.Seconds `json:"at"`
+	// Direction is "up" or "down".
+	Direction string `json:"direction"`
+	Bytes     int    `json:"bytes"`
+	// Fate is Delivered, or else why the link dropped it: loss, outage, link_queue, mtu or rebind.
+	Fate string `json:"fate"`
+	// Delay is how long the link took to deliver it.
+	Delay result.Seconds `json:"delay,omitempty"`
+	// Again marks a retransmission.
+	Again bool `json:"retransmission,omitempty"`
+}
+
+// Delivered is the fate of a packet that crossed its link.
+const Delivered = "delivered"
+
+// A Queue is how many of the bot's inputs waited at the server.
+type Queue struct {
+	At    result.Seconds `json:"at"`
+	Depth float64        `json:"depth"`
+	// Target is the depth that the bot last steered to, if it has said.
+	Target *float64 `json:"target,omitempty"`
 }
 
 // A Correction is one snapshot that changed the bot's predicted state.

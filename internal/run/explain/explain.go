@@ -56,7 +56,11 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 		From: result.Seconds(q.From), Until: result.Seconds(q.Until), Warmup: result.Seconds(p.Warmup),
 		Corrections: t.corrections, Moments: t.moments, Totals: map[story.Kind]int{story.LostUp: 0, story.LostDown: 0},
 	}
-	s.Locate(t.sightings)
+	s.Listed, s.Causes = []story.Span{{From: s.From, Until: s.Until}}, map[string]int{}
+	for _, c := range s.Corrections {
+		s.Causes[c.Cause]++
+	}
+	t.clips.fill(s)
 	for _, kind := range append(slices.Collect(maps.Values(kinds)), story.Corrected) {
 		if replayed.Metrics[string(kind)] != nil {
 			s.Totals[kind] = 0

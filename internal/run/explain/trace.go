@@ -33,12 +33,14 @@ type trace struct {
 	events      []story.Event
 	corrections []story.Correction
 	moments     []story.Moment
-	sightings   []play.Sighting
+	clips       clips
 	target      swing
+	lastTarget  *float64
 }
 
 func newTrace(from, until, end, tick time.Duration) *trace {
 	t := &trace{from: from, until: until, end: end, tick: tick, step: max(tick, (until-from)/maxMoments+1), corrections: []story.Correction{}}
+	t.clips = clips{from: from, until: until, kept: map[int]*clip{}}
 	for at := from; at < until; at += t.step {
 		t.moments = append(t.moments, story.Moment{At: result.Seconds((at + min(at+t.step, until)) / 2)})
 	}
@@ -46,7 +48,7 @@ func newTrace(from, until, end, tick time.Duration) *trace {
 }
 
 func (t *trace) tracer(bot int) engine.Tracer {
-	return engine.Tracer{Bot: bot, Recorder: t, Drop: t.drop, Track: t.track, Status: t.status}
+	return engine.Tracer{Bot: bot, Recorder: t, Packet: t.packet, Track: t.track, Status: t.status}
 }
 
 func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
@@ -73,8 +75,11 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 		t.moment(at).Lead.Add(value)
 	case metric.InputQueueDepth:
 		t.moment(at).Depth.Add(value)
+		c := t.clips.at(at)
+		c.queue = append(c.queue, story.Queue{At: result.Seconds(at), Depth: value, Target: t.lastTarget})
 	case metric.BufferTarget:
 		t.moment(at).Target.Add(value)
+		t.lastTarget = new(math.Round(value*100) / 100)
 		t.events = append(t.events, t.target.follow(result.Seconds(at), value)...)
 	case metric.SnapshotGap:
 		if value >= max(silenceMs, silenceTicks*metric.Ms(t.tick)) {
@@ -110,12 +115,31 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 	switch {
 	case n <= 0 || !t.covers(at):
 	case id == metric.Corrections:
+		t.clips.at(at).corrections += n
 		for range n {
 			t.corrections = append(t.corrections, story.Correction{At: result.Seconds(at), Cause: cause})
 		}
 	case kinds[id] != "":
 		t.note(story.Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
 	}
+}
+
+func (t *trace) packet(sent path.Transmission) {
+	if !t.covers(sent.At) {
+		return
+	}
+	p := story.Packet{At: result.Seconds(sent.At), Direction: metric.DirectionUp, Bytes: sent.Bytes, Again: sent.Again}
+	if sent.Direction == path.Down {
+		p.Direction = metric.DirectionDown
+	}
+	if sent.Drop == 0 {
+		p.Fate, p.Delay = story.Delivered, result.Seconds(sent.Delay)
+	} else {
+		p.Fate = sent.Drop.String()
+		t.drop(sent.At, sent.Direction, sent.Drop)
+	}
+	c := t.clips.at(sent.At)
+	c.packets = append(c.packets, p)
 }
 
 func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop) {
@@ -129,7 +153,8 @@ func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop)
 
 func (t *trace) track(seen play.Sighting) {
 	if t.covers(seen.At) {
-		t.sightings = append(t.sightings, seen)
+		c := t.clips.at(seen.At)
+		c.sightings = append(c.sightings, seen)
 	}
 }
 
