@@ -118,8 +118,8 @@ func (b *echoBot) Receive(now time.Duration, packet []byte) {
 	}
 	b.Recorder.Count(metric.Snapshots, now, 1)
 	b.Recorder.Observe(metric.RTT, now, metric.Ms(now-sent))
-	if b.Path != nil {
-		b.Path(sent, play.Vec{}, play.Vec{})
+	if b.Track != nil {
+		b.Track(play.Sighting{At: sent, Of: play.Confirmed})
 	}
 }
 
