@@ -148,9 +148,21 @@ func TestAStallIsToldFromRest(t *testing.T) {
 		"an idle miner": {client: answer, server: every(ms).but(2*second, once, once).or(every(3300 * ms))},
 	} {
 		w, l := start()
-		talk(w, c.client, c.server, c.uplink, nil)
+		var pending []Stall
+		talk(w, c.client, c.server, c.uplink, func(now time.Duration) {
+			if (now+ms)%(100*ms) == 0 {
+				pending = w.Pending(now)
+			}
+		})
 		if got := l.String(); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+		_, foreseen := start()
+		for _, stall := range pending {
+			foreseen.Stalled(stall)
+		}
+		if got := foreseen.String(); got != c.want {
+			t.Errorf("%s: %q was pending just before the end, want %q", name, got, c.want)
 		}
 	}
 }
