@@ -18,7 +18,7 @@ import (
 // retireOut comes before all that may fail, so that an error leaves no earlier verdict in --out.
 func (a *app) retireOut(*cobra.Command, []string) error {
 	if a.cmd.Name() == "run" {
-		return a.inOut(report.Retire, report.LogNames(a.out)...)
+		return a.inOut(report.Retire, report.NumberedNames(a.out)...)
 	}
 	return a.inOut(report.Retire)
 }

@@ -34,6 +34,7 @@ type runCommand struct {
 	seeds          int
 	shard, startAt string
 	abortOnFail    bool
+	pcap           []int
 	// defining names the flags that decide what is run.
 	defining []string
 }
@@ -59,6 +60,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
 	flags.BoolVar(&c.abortOnFail, "abort-on-fail", false, "stop as soon as a rule can no longer hold, and fail")
+	flags.IntSliceVar(&c.pcap, "pcap", nil, "save the packets of these `BOTS`, such as 0,7, in --out for Wireshark")
 	flags.BoolVar(&a.packed, kube.PackedFlag, false, "compress a shard's long result, so that it fits in a pod's log")
 	_ = flags.MarkHidden(kube.PackedFlag) // fails only for an unknown flag
 	a.outFlag(cmd)
@@ -81,6 +83,12 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
+	captures, err := c.startCaptures(test, options.Version)
+	defer captures.discard()
+	if err != nil {
+		return err
+	}
+	options.Tap = captures.tap
 	session, err := c.startProfiling(test.Profile(), test.Lineup().InProcess)
 	if err != nil {
 		return err
@@ -95,7 +103,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res != nil && run.IsFault(runErr) {
 		runErr = nil // The verdict says it.
 	}
-	err = errors.Join(runError(runErr), c.saveLogs(options.Logs), c.stopProfiling(session))
+	err = errors.Join(runError(runErr), c.saveLogs(options.Logs), c.uninterrupted(captures.save), c.stopProfiling(session))
 	if res == nil {
 		return err
 	}
@@ -131,6 +139,9 @@ func (c *runCommand) options() (options run.Options, err error) {
 	if c.abortOnFail && c.given("shard") {
 		return options, errors.New("--abort-on-fail cannot go with --shard, since rules are judged on the whole run: leave one of them out")
 	}
+	if c.given("pcap") && c.out == "" {
+		return options, errors.New("--pcap needs a folder for its files: add --out DIR")
+	}
 	if c.given("start-at") {
 		if options.StartAt, err = time.Parse(time.RFC3339, c.startAt); err != nil {
 			return options, fmt.Errorf("--start-at: %s is not an RFC 3339 time: write it with its zone, such as %s",
@@ -140,7 +151,7 @@ func (c *runCommand) options() (options run.Options, err error) {
 	if c.given("seeds") && (c.seeds < 1 || c.seeds > trial.PoolMax) {
 		return options, fmt.Errorf("--seeds: %d is out of range: pool from 1 to %d seeds", c.seeds, trial.PoolMax)
 	}
-	for _, flag := range []string{"shard", "start-at", "metrics", "abort-on-fail"} {
+	for _, flag := range []string{"shard", "start-at", "metrics", "abort-on-fail", "pcap"} {
 		if c.given("seeds") && c.given(flag) {
 			return options, fmt.Errorf("--%s is for a single run, so it cannot go with --seeds: leave one of them out", flag)
 		}

@@ -72,7 +72,9 @@ type Config struct {
 	// Progress, unless nil, is called on Run's goroutine when the collectors have published theirs.
 	Progress func(now time.Duration)
 	Profiler *probe.Profiler
-	Tracer   *Tracer
+	// Tap, unless nil, is asked for each bot's tap, which may be nil.
+	Tap    func(bot int) path.Tap
+	Tracer *Tracer
 }
 
 // A Tracer watches one bot, through all of its lives. Any field may be nil.

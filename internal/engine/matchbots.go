@@ -59,6 +59,9 @@ func (w *worker) newMatchBots(number int, m *match) error {
 		if s.server == nil {
 			s.path.OnOpen = s.moveTo
 		}
+		if c.Tap != nil {
+			s.path.Tap = c.Tap(s.number)
+		}
 		if len(c.Sources) > 0 {
 			s.path.Source = c.Sources[s.number%len(c.Sources)]
 		}

@@ -48,6 +48,7 @@ type binding struct {
 	// until is when it lapses, and heard when the server last sent to it.
 	until, heard time.Duration
 	used         bool
+	number       int
 }
 
 // OpenFlow opens another flow over the path's links, from a new socket. It ends with the life at the latest.
@@ -96,7 +97,7 @@ func (f *Flow) bind(now time.Duration, b *binding, target *Target) error {
 	if err != nil {
 		return target.dialError(p.Source, err)
 	}
-	*b = binding{flow: f, socket: socket, until: p.up.NextRebind(now + 1)}
+	*b = binding{flow: f, socket: socket, number: p.nextSocket(), until: p.up.NextRebind(now + 1)}
 	f.binding, f.target = b, target
 	return nil
 }
@@ -189,6 +190,7 @@ func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	} else {
 		p.bundle.Ledgers[Down].drop(netem.OldAddress, 1)
 		p.transmitted(Transmission{At: at, Direction: Down, Bytes: len(packet), Drop: netem.OldAddress})
+		b.tap(at, Down, packet, netem.Fate{Drop: netem.OldAddress})
 	}
 }
 
@@ -205,11 +207,14 @@ func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
 	p.transmitted(Transmission{At: at, Direction: direction, Bytes: len(packet), Drop: fate.Drop, Delay: fate.Due[0] - at})
 	if fate.Copies == 0 {
 		ledger.drop(fate.Drop, 1)
+		f.binding.tap(at, direction, packet, fate)
 		return
 	}
 	queued := p.bundle.put(direction, fate, f, packet)
 	f.inFlight += queued
 	if queued < fate.Copies {
 		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, fate.Copies-queued)
+		fate.Copies = queued
 	}
+	f.binding.tap(at, direction, packet, fate)
 }

@@ -57,6 +57,9 @@ type Path struct {
 	OnOpen func(now time.Duration, target *Target)
 	// OnTransmit, unless nil, takes each datagram and segment as it is offered to a link.
 	OnTransmit func(Transmission)
+	// Tap may be nil. sockets counts those that the path has had, for it.
+	Tap     Tap
+	sockets int
 
 	streams *Streams // nil unless this life has asked for them
 	// OnStreamsClosed, unless nil, is told when a life's connections are over.

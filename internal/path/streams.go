@@ -37,6 +37,9 @@ func (p *Path) Streams() *Streams {
 		}
 		p.streams = &Streams{path: p, ended: driver.Never}
 		p.streams.link = p.bundle.relay.NewLink(&p.up, &p.down, (*streamObserver)(p.streams))
+		if p.Tap != nil {
+			p.streams.link.NewTap = p.tapConnection
+		}
 		p.leadStreams(0)
 	}
 	return p.streams

@@ -17,15 +17,26 @@ const Previous = "previous"
 // Logs is the folder, within that of the reports, of what programs printed.
 const Logs = "logs"
 
-var logName = regexp.MustCompile(`^(bot|server)-\d+(\.file)?\.log$`)
+var (
+	logName     = regexp.MustCompile(`^(bot|server)-\d+(\.file)?\.log$`)
+	captureName = regexp.MustCompile(`^bot-\d+\.pcapng$`)
+)
 
-// LogNames lists those that earlier runs left in dir and its Previous. The folder may hold the user's own too.
-func LogNames(dir string) (names []string) {
-	for _, folder := range []string{filepath.Join(dir, Logs), filepath.Join(dir, Previous, Logs)} {
+// CaptureName is that of the file of a bot's packets.
+func CaptureName(bot int) string { return fmt.Sprintf("bot-%d.pcapng", bot) }
+
+// NumberedNames lists the logs and captures that earlier runs left in dir and its Previous.
+func NumberedNames(dir string) []string {
+	return slices.Concat(namesLike(logName, dir, Logs), namesLike(captureName, dir, ""))
+}
+
+// namesLike goes by a pattern, since the folder may hold the user's own files too.
+func namesLike(pattern *regexp.Regexp, dir, within string) (names []string) {
+	for _, folder := range []string{filepath.Join(dir, within), filepath.Join(dir, Previous, within)} {
 		entries, _ := os.ReadDir(folder) // There need be none.
 		for _, entry := range entries {
-			if logName.MatchString(entry.Name()) {
-				names = append(names, filepath.Join(Logs, entry.Name()))
+			if pattern.MatchString(entry.Name()) {
+				names = append(names, filepath.Join(within, entry.Name()))
 			}
 		}
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	// PluginLog takes what plugins print.
 	PluginLog io.Writer
 	Logs      *Logs
+	// Tap, unless nil, is asked for each bot's tap, which may be nil.
+	Tap func(bot int) path.Tap
 
 	plugins *pluginhost.Pool
 }

@@ -23,15 +23,24 @@ type File struct {
 
 // Create begins a file that will replace whatever is at path.
 func Create(path string) (*File, error) {
+	f, err := create(path, 0o666)
+	if err == nil {
+		f.CopyMode(path)
+	}
+	return f, err
+}
+
+// CreatePrivate is Create for a file that only its owner can ever read.
+func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+
+func create(path string, mode fs.FileMode) (*File, error) {
 	hidden := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()+".tmp")
-	// os.CreateTemp would make a file that only its owner can read.
-	file, err := os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	// os.CreateTemp takes no mode.
+	file, err := os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, WithoutPath(err)
 	}
-	f := &File{bufio.NewWriter(file), path, file}
-	f.CopyMode(path)
-	return f, nil
+	return &File{bufio.NewWriter(file), path, file}, nil
 }
 
 // CopyMode gives the file the permissions of another, if that exists.

@@ -44,10 +44,10 @@ type end struct {
 	drained, shut, broken bool
 }
 
-func newConn(l *Link, client transport.Stream) *conn {
-	m := l.model.Dial(l.relay.clock())
+func newConn(l *Link, client transport.Stream, to *Server) *conn {
+	m := l.model.DialTapped(l.relay.clock(), l.tapFor(to))
 	c := &conn{
-		link: l, model: m, observer: l.observer.Opened(l.relay.clock()),
+		link: l, model: m, to: to, observer: l.observer.Opened(l.relay.clock()),
 		client: end{stream: client, sends: tcp.Up, takes: tcp.Down, in: &m.Up, out: &m.Down},
 		server: end{sends: tcp.Down, takes: tcp.Up, in: &m.Down, out: &m.Up},
 	}

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"slices"
@@ -65,6 +66,9 @@ type ConnObserver interface {
 
 // A Link carries the connections of one client.
 type Link struct {
+	// NewTap, unless nil, gives each connection its tap. The address is not valid for one that waits for a server.
+	NewTap func(server netip.AddrPort) tcp.Tap
+
 	relay    *Relay
 	model    *tcp.Link
 	up, down *netem.Link
@@ -128,10 +132,16 @@ func (l *Link) add(client transport.Stream, to *Server) {
 	if len(l.conns) == 0 {
 		l.rebindAt = l.up.NextRebind(l.relay.clock() + 1)
 	}
-	c := newConn(l, client)
-	c.to = to
+	c := newConn(l, client, to)
 	l.conns = append(l.conns, c)
 	c.serve()
+}
+
+func (l *Link) tapFor(to *Server) tcp.Tap {
+	if l.NewTap == nil {
+		return nil
+	}
+	return l.NewTap(cmp.Or(to, l.server, &Server{}).Addr)
 }
 
 // CloseBy has the link close with its last connection, and reset those that are left at the given time.

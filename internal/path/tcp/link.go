@@ -92,14 +92,18 @@ type Conn struct {
 	Up, Down Flow
 
 	link *Link
+	tap  Tap // may be nil
 	// accepted says that the handshake's last packet has reached the server.
 	accepted, timedOut, closed bool
 }
 
 // Dial begins a handshake. What is written meanwhile waits for its end.
-func (l *Link) Dial(now time.Duration) *Conn {
+func (l *Link) Dial(now time.Duration) *Conn { return l.DialTapped(now, nil) }
+
+// DialTapped is Dial for a connection whose packets a tap is shown, unless that is nil.
+func (l *Link) DialTapped(now time.Duration, tap Tap) *Conn {
 	l.Advance(now)
-	c := &Conn{link: l}
+	c := &Conn{link: l, tap: tap}
 	c.Up.init(c, Up, &c.Down)
 	c.Down.init(c, Down, &c.Up)
 	l.conns = append(l.conns, c)
@@ -202,7 +206,10 @@ func (f *Flow) emit(segment int64, bytes int, again bool) {
 	}
 	p := packet{flow: f, segment: segment, sent: l.now, receipts: f.opposite.report()}
 	if l.packets.Put(fate, p, nil) == 0 && fate.Drop == 0 {
-		fate.Drop = netem.Overflow
+		fate.Copies, fate.Drop = 0, netem.Overflow
+	}
+	if f.conn.tap != nil {
+		f.tap(segment, bytes, fate)
 	}
 	l.observer.Transmitted(Transmission{At: l.now, Direction: f.direction, Bytes: bytes, Again: again, Drop: fate.Drop, Delay: fate.Due[0] - l.now})
 }

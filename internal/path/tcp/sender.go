@@ -17,6 +17,8 @@ type segment struct {
 	progress progress
 	// arrived is what the receiver knows, and the others what the sender believes.
 	arrived, acked, lost, repeated bool
+	// payload is kept only for a tap.
+	payload []byte
 }
 
 // A sender is the writer's end of a flow.
