@@ -159,7 +159,7 @@ func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) dr
 	return newLife(g, config, life)
 }
 
-func (g *game) Stop() participant.Findings {
+func (g *game) Stop() {
 	g.cancel()
 	returned := make(chan struct{})
 	go func() {
@@ -173,6 +173,9 @@ func (g *game) Stop() participant.Findings {
 		g.stopServer()
 	}
 	g.noteUnlisted()
+}
+
+func (g *game) Findings() participant.Findings {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence(), ByServers: g.ofServer.names(g.metrics)}

@@ -70,8 +70,10 @@ func (g *game) anyProgram(m *declared) bool {
 	return g.coverage.has(g.server, m) || slices.ContainsFunc(g.groups, func(gr *group) bool { return g.coverage.has(gr.client, m) })
 }
 
-// findings tells what the programs did not report, once they have all ended.
-func (g *game) findings() participant.Findings {
+// Findings tells what the programs have not reported.
+func (g *game) Findings() participant.Findings {
+	g.coverage.mu.Lock()
+	defer g.coverage.mu.Unlock()
 	c, e := &g.coverage, result.Evidence{OwnClock: true, Incomplete: map[string]string{}}
 	if g.anyProgram(unownedFact) {
 		e.Incomplete[result.NameOf(metric.CorrectionRate)] = `some corrections belong to no bot: give each sample its "bot" or "peer"`

@@ -184,7 +184,7 @@ func (g *game) blockOf(bot, botsPerServer int) int {
 	return bot - (bot-first)%gr.options.BotsPerProcess
 }
 
-func (g *game) Stop() participant.Findings {
+func (g *game) Stop() {
 	g.realtime.stopAll()
 	for _, s := range g.schedulers {
 		s.Close(0)
@@ -193,5 +193,4 @@ func (g *game) Stop() participant.Findings {
 		g.leaveGate()
 	}
 	g.directory.Flush()
-	return g.findings()
 }

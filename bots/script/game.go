@@ -74,8 +74,9 @@ func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) dr
 	return newBot(g, config, life)
 }
 
-func (g *game) Stop() participant.Findings {
-	g.monitor.stop()
+func (g *game) Stop() { g.monitor.stop() }
+
+func (g *game) Findings() participant.Findings {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var notes []string

@@ -11,14 +11,16 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
-// An Outcome is what the engine knows once everything has stopped.
+// An Outcome is what the engine knows of a run.
 type Outcome struct {
 	// Stopped is when the run was cut short, or Never, and Err is why, if the engine did that.
 	Stopped time.Duration
 	Err     error
 	// CloseErr tells of sockets that could not be closed.
-	CloseErr   error
+	CloseErr error
+	// Collectors are the workers' own, at the end. In mid-run, Batches has their samples.
 	Collectors []*record.Collector
+	Batches    []*record.Batch
 	// Hints are the drivers' advice on the ways that their bots ended.
 	Hints     []string
 	Blame     blame.Ledger
@@ -39,11 +41,8 @@ type Outcome struct {
 // shortest passes over 0.
 func shortest(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
+// outcome comes once everything has stopped.
 func (e *Engine) outcome(stopped time.Duration) Outcome {
-	o := Outcome{
-		Stopped: stopped, Err: e.err, Hints: slices.Sorted(slices.Values(e.hints)),
-		AnyJoined: e.anyJoined.Load(), CanCarry: e.canCarry,
-	}
 	var vanished int64
 	for _, station := range e.stations {
 		t := station.Totals()
@@ -53,18 +52,42 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 	if e.config.Fleet.NewMatch != nil && vanished > 0 {
 		e.config.Shared.CountCause(metric.PacketsDropped, min(stopped, e.config.Duration)-1, metric.CauseMachine, int(vanished))
 	}
+	parts := make([]Outcome, len(e.workers))
+	for i, w := range e.workers {
+		parts[i] = w.outcome()
+	}
+	o := e.join(parts)
+	o.Stopped, o.CanCarry = stopped, e.canCarry
 	for _, w := range e.workers {
 		o.Collectors = append(o.Collectors, w.collector)
-		o.BotTicks += w.botTicks
-		w.blameStalls()
-		o.Blame.Absorb(&w.blame)
-		o.Tick = shortest(o.Tick, w.learntTick)
-		o.LongestStall = max(o.LongestStall, w.longestStall)
-		for _, mb := range w.matches {
-			o.Unbalanced = o.Unbalanced || !mb.paths.Balances()
-			for t := range mb.paths.Traffic {
-				o.Flows = append(o.Flows, result.Flow{Protocol: t.Protocol, Address: t.Addr.String(), Packets: t.Packets, Bytes: t.Bytes})
-			}
+		o.Unbalanced = o.Unbalanced || slices.ContainsFunc(w.matches, func(mb *matchBots) bool { return !mb.paths.Balances() })
+	}
+	return o
+}
+
+// join adds the workers' outcomes to what the engine itself knows.
+func (e *Engine) join(parts []Outcome) Outcome {
+	e.mu.Lock()
+	o := Outcome{Err: e.err, Hints: slices.Sorted(slices.Values(e.hints)), AnyJoined: e.anyJoined.Load()}
+	e.mu.Unlock()
+	for _, part := range parts {
+		o.Stopped, o.LongestStall = max(o.Stopped, part.Stopped), max(o.LongestStall, part.LongestStall)
+		o.Batches, o.Flows = append(o.Batches, part.Batches...), append(o.Flows, part.Flows...)
+		o.Tick = shortest(o.Tick, part.Tick)
+		o.BotTicks += part.BotTicks
+		o.Blame.Absorb(&part.Blame)
+	}
+	return o
+}
+
+// outcome shares nothing that the worker will change.
+func (w *worker) outcome() Outcome {
+	o := Outcome{BotTicks: w.botTicks, Tick: w.learntTick, LongestStall: w.longestStall}
+	o.Blame.Absorb(&w.blame)
+	w.blameStalls(&o.Blame)
+	for _, mb := range w.matches {
+		for t := range mb.paths.Traffic {
+			o.Flows = append(o.Flows, result.Flow{Protocol: t.Protocol, Address: t.Addr.String(), Packets: t.Packets, Bytes: t.Bytes})
 		}
 	}
 	return o

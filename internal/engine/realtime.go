@@ -98,6 +98,7 @@ func (e *Engine) dealRealtime() (workers []*realtimeWorker, hosts []*host.Host, 
 		if err != nil {
 			return nil, nil, err
 		}
+		w.errands, w.ended = make(chan errand), make(chan struct{})
 		workers = append(workers, &realtimeWorker{worker: w, clock: c.Clock, stopped: driver.Never})
 	}
 

@@ -20,6 +20,7 @@ type realtimeWorker struct {
 }
 
 func (w *realtimeWorker) run(ctx context.Context) {
+	defer close(w.ended)
 	// After a stall, the first packet may be the server's goodbye, and the frames that were missed must still count.
 	w.noteOverdue = func(s *botState) {
 		if now := w.clock.Now(); s.due <= now {
@@ -41,6 +42,7 @@ func (w *realtimeWorker) run(ctx context.Context) {
 			w.collector.Publish(began)
 			publishAt = began + progressEvery
 		}
+		w.runErrand(began)
 		now := w.clock.Now()
 		if began < w.end {
 			w.effort.notePass(began, now)

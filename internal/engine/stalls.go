@@ -50,19 +50,23 @@ func (w *worker) stallsSince(since time.Duration) []blame.Interval {
 	return slices.Clone(w.stalls[first:])
 }
 
-// blameStalls lays the worker's stalls on the tester.
-func (w *worker) blameStalls() {
+// blameStalls lays the worker's stalls on the tester. It takes each stall once, but for the last, which may have grown.
+func (w *worker) blameStalls(ledger *blame.Ledger) {
+	if len(w.stalls) == 0 {
+		return
+	}
+	for _, stall := range w.stalls[w.stallsBlamed:] {
+		w.stallSpans = append(w.stallSpans, blame.Span{Party: blame.Tester, Interval: stall, Text: blame.FellBehind})
+	}
+	w.stallSpans = blame.Merge(w.stallSpans, func(s *blame.Span) *blame.Span { return s }, func(*blame.Span, blame.Span) {})
+	w.stallsBlamed = len(w.stalls) - 1
 	var bots []int
 	for _, mb := range w.matches {
 		for i := range mb.bots {
 			bots = append(bots, mb.bots[i].number)
 		}
 	}
-	spans := make([]blame.Span, len(w.stalls))
-	for i, stall := range w.stalls {
-		spans[i] = blame.Span{Party: blame.Tester, Interval: stall, Text: blame.FellBehind}
-	}
-	for _, span := range blame.Merge(spans, func(s *blame.Span) *blame.Span { return s }, func(*blame.Span, blame.Span) {}) {
-		w.blame.Add(span, bots...)
+	for _, span := range w.stallSpans {
+		ledger.Add(span, bots...)
 	}
 }

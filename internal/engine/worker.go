@@ -26,7 +26,13 @@ type worker struct {
 	longestStall time.Duration
 	// stalls are the times at which it kept a bot waiting for over a tick, in order.
 	stalls []blame.Interval
-	blame  blame.Ledger
+	// stallSpans sums up the first stallsBlamed of them.
+	stallSpans   []blame.Span
+	stallsBlamed int
+	blame        blame.Ledger
+	// errands, on the real clock, are run between passes until ended is closed.
+	errands chan errand
+	ended   chan struct{}
 	// noteOverdue, on the real clock, takes a bot whose life ends before its next frame.
 	noteOverdue func(*botState)
 }

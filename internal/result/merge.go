@@ -125,7 +125,7 @@ func (r *Result) add(part *Result) {
 	}
 	r.Run.Evidence = r.Run.Join(&part.Run.Evidence)
 	r.Run.PlayingFrom, r.Run.Unplayed = max(r.Run.PlayingFrom, part.Run.PlayingFrom), cmp.Or(r.Run.Unplayed, part.Run.Unplayed)
-	r.Run.Elapsed = max(r.Run.Elapsed, part.Run.Elapsed)
+	r.Run.Elapsed, r.Run.Interim = max(r.Run.Elapsed, part.Run.Elapsed), r.Run.Interim || part.Run.Interim
 	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)
 	if part.Run.Started.Before(r.Run.Started) {
 		r.Run.Started = part.Run.Started

@@ -96,6 +96,8 @@ type RunInfo struct {
 	CanCarry int `json:"can_carry,omitempty"`
 	// AbortedBy is the rule for which the run was stopped, since it could no longer hold.
 	AbortedBy string `json:"aborted_by,omitempty"`
+	// Interim says that the result was taken while the run was still going, as a checkpoint is.
+	Interim bool `json:"interim,omitempty"`
 	// NoDigest says why the run cannot be repeated exactly, even on the virtual clock.
 	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.

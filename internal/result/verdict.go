@@ -101,6 +101,9 @@ func (t Threshold) Measured() string {
 	return text
 }
 
+// Broken reports whether the rule had samples to judge, and does not hold.
+func (t Threshold) Broken() bool { return t.Value != nil && !t.Pass }
+
 // Reason says why the threshold did not pass, or nothing if it did.
 func (t Threshold) Reason() string {
 	switch {

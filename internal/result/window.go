@@ -68,6 +68,16 @@ func (s *Slice) Add(other Slice) {
 	s.OffsetMicros += other.OffsetMicros
 }
 
+// Clone returns a series that shares nothing with s that may change.
+func (s *Series) Clone() *Series {
+	clone := *s
+	clone.Slices = make([]Slice, len(s.Slices))
+	for i, slice := range s.Slices {
+		clone.Slices[i].Add(slice)
+	}
+	return &clone
+}
+
 // SliceAt returns the index of the slice that holds a time before Until.
 func (s *Series) SliceAt(at time.Duration) int {
 	if Seconds(at) < s.From {
@@ -132,21 +142,27 @@ func (r *Result) Window(f Figure) *Window {
 	return r.Windows[i]
 }
 
+// Consider keeps a reading of a series, if it is worse than any so far.
+func (w *Window) Consider(s *Series, reading Reading) {
+	// A span that is cut short counts less for that reason alone.
+	if w.Worst == nil || w.Worse == metric.Higher || s.Stat != Count || s.IsWhole(reading) {
+		w.consider(reading)
+	}
+}
+
 // consider keeps a reading that is worse than any so far.
 func (w *Window) consider(reading Reading) {
 	if w.Worst == nil || w.Worse == metric.Higher && reading.Value > w.Worst.Value || w.Worse == metric.Lower && reading.Value < w.Worst.Value {
-		w.Worst = &reading
+		w.Worst = new(reading)
 	}
 }
 
 // add merges in the same window of another shard, or of a run with this seed.
 func (w *Window) add(other *Window, seed uint64) {
 	switch {
+	case other.Series != nil && w.Series == nil:
+		w.Series = other.Series.Clone()
 	case other.Series != nil:
-		if w.Series == nil {
-			w.Series = new(*other.Series)
-			w.Series.Slices = make([]Slice, len(other.Series.Slices))
-		}
 		for i, slice := range other.Series.Slices {
 			w.Series.Slices[i].Add(slice)
 		}
@@ -165,20 +181,16 @@ func (w *Window) sameShape(other *Window) bool {
 	return w.Figure == other.Figure && w.Worse == other.Worse && a.Metric == b.Metric && len(a.Slices) == len(b.Slices)
 }
 
+// findWorstSpans reads the series that shards have been merged into.
 func (r *Result) findWorstSpans() {
 	for _, w := range r.Windows {
-		if w.Series == nil {
+		if w.Series == nil || r.Shard != nil {
 			continue
 		}
 		for reading := range w.Series.Readings(r.Metrics[w.Series.Metric].Definition, 0, r.Run.Elapsed) {
-			// A span that is cut short counts less for that reason alone.
-			if w.Worst == nil || w.Worse == metric.Higher || w.Series.Stat != Count || w.Series.IsWhole(reading) {
-				w.consider(reading)
-			}
+			w.Consider(w.Series, reading)
 		}
-		if r.Shard == nil {
-			w.Series = nil
-		}
+		w.Series = nil
 	}
 }
 

@@ -11,39 +11,55 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
 // conclude makes the result, once everything has stopped.
-func (s *session) conclude(meter Meter) (*result.Result, error) {
-	t, p, played := s.test, s.test.profile, s.played
+func (s *session) conclude() (r *result.Result) {
+	s.warnOf(s.played)
+	if err := s.watchers.profileErr; err != nil {
+		s.warnf("watch.pprof: a profile is missing: %v", err)
+	}
+	outcome := s.outcome(s.played, s.findings)
+	outcome.ServerProfile = s.watchers.profile
+	s.test.secrets.Redact(outcome.ServerProfile)
+	stopped := slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, s.played.Collectors)
+	s.sum.use(func(sum *record.Sum) { r = sum.Result(outcome, stopped...) })
+	return r
+}
+
+// fixedOutcome is what is known before the run.
+func (s *session) fixedOutcome() (record.Outcome, error) {
+	t, p := s.test, s.test.profile
 	profile, err := json.Marshal(p)
 	if err != nil {
-		return nil, fmt.Errorf("write the profile into the result: %w", err)
+		return record.Outcome{}, fmt.Errorf("write the profile into the result: %w", err)
 	}
-	s.warnOf(played)
-	outcome := record.Outcome{
+	return record.Outcome{
 		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
-		Tick: played.Tick, Elapsed: played.Stopped, Partial: played.Stopped != driver.Never,
 		Run: result.RunInfo{
-			Driver: strings.Join(t.drivers(), "+"), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: meter.began,
-			AbortedBy: s.abortedBy, Evidence: s.findings.Evidence, NoDigest: t.lineup.NoDigest,
-			LateFramesAllowed: p.LateFramesAllowed, LongestStall: result.Seconds(played.LongestStall),
+			Driver: strings.Join(t.drivers(), "+"), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: s.meter.began,
+			NoDigest: t.lineup.NoDigest, LateFramesAllowed: p.LateFramesAllowed,
 		},
-		Blame:    s.blame(),
-		Events:   t.events(),
-		Links:    s.findings.Links,
-		Flows:    played.Flows,
-		Ticks:    s.fleet.Ticks.Report(),
-		Warnings: slices.Concat(p.Warnings, t.Warnings(), s.warnings),
-		Notes:    slices.Concat(t.Notes(), played.Hints, s.findings.Notes),
-		Cost:     meter.CostWith(s.programs),
-	}
-	outcome.Run.Faults = s.faults(played)
-	s.reportKickoffs(&outcome.Run)
-	s.watchers.report(&outcome, s.layout.Rules())
+		Events: t.events(), Warnings: slices.Concat(p.Warnings, t.Warnings()), Notes: t.Notes(),
+	}, nil
+}
+
+// outcome is all that a result holds beside its samples, in mid-run or at the end.
+func (s *session) outcome(played engine.Outcome, found participant.Findings) record.Outcome {
+	t, outcome := s.test, s.fixed
+	outcome.Tick, outcome.Elapsed, outcome.Partial = played.Tick, played.Stopped, played.Stopped != driver.Never
+	outcome.Run.AbortedBy, outcome.Run.Evidence, outcome.Run.LongestStall = s.abortedBy, found.Evidence, result.Seconds(played.LongestStall)
+	outcome.Run.Faults, outcome.Blame = s.faults(played), s.blame(played)
+	outcome.Links, outcome.Flows, outcome.Ticks = found.Links, played.Flows, s.fleet.Ticks.Report()
+	outcome.Warnings = slices.Concat(outcome.Warnings, s.warnings)
+	outcome.Notes = slices.Concat(outcome.Notes, played.Hints, found.Notes)
+	outcome.Cost = s.meter.CostWith(*s.programs.Load())
 	outcome.Cost.BotTicks = played.BotTicks
+	s.reportKickoffs(&outcome.Run)
+	s.watchers.report(&outcome, cmp.Or(s.layout, t.vocabulary).Rules())
 	if t.lineup.Bubble {
 		outcome.Run.LongestStall, played.CanCarry = 0, 0 // They were measured by the bubble's clock.
 		outcome.Notes = append(outcome.Notes, "this run has no digest: "+t.lineup.NoDigest)
@@ -59,7 +75,7 @@ func (s *session) conclude(meter Meter) (*result.Result, error) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
 	t.secrets.Redact(&outcome)
-	return s.layout.Result(outcome, slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, played.Collectors)...), nil
+	return outcome
 }
 
 // drivers names those whose bots play.
@@ -87,9 +103,16 @@ func (s *session) warnOf(played engine.Outcome) {
 	}
 }
 
+func (s *session) pluginErr() error {
+	if s.plugins == nil { // They have yet to start.
+		return nil
+	}
+	return s.plugins.Err()
+}
+
 // faults lists what makes the run invalid, beside the lateness that its samples show.
 func (s *session) faults(played engine.Outcome) (faults []string) {
-	for _, err := range []error{s.plugins.Err(), played.Err} {
+	for _, err := range []error{s.pluginErr(), played.Err} {
 		if err != nil {
 			faults = append(faults, err.Error())
 		}
@@ -100,12 +123,12 @@ func (s *session) faults(played engine.Outcome) (faults []string) {
 	return faults
 }
 
-func (s *session) blame() (spans []result.Blame) {
-	for span, bots := range s.played.Blame.All {
+func (s *session) blame(played engine.Outcome) (spans []result.Blame) {
+	for span, bots := range played.Blame.All {
 		spans = append(spans, result.NewBlame(span, bots))
 	}
-	if s.plugins.Err() != nil {
-		failed := blame.Interval{From: min(s.played.Stopped, s.test.profile.Duration), Until: s.test.profile.Duration}
+	if s.pluginErr() != nil {
+		failed := blame.Interval{From: min(played.Stopped, s.test.profile.Duration), Until: s.test.profile.Duration}
 		spans = append(spans, result.NewBlame(blame.Span{Party: blame.Plugin, Interval: failed, Text: "a plugin failed"}, s.test.roster.BotsIn(s.matches)))
 	}
 	return spans

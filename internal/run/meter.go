@@ -57,7 +57,7 @@ func (s *session) meterPrograms(context.Context) (func(), error) {
 			case <-time.After(min(max(time.Since(began)/4, readEveryMin), readEveryMax)):
 			}
 			if now, err := tree.Read(); err == nil {
-				s.programs = result.ProgramCost{CPUSeconds: (now.CPU - before.CPU).Seconds(), MaxRSSBytes: max(s.programs.MaxRSSBytes, now.RSSBytes)}
+				s.programs.Store(&result.ProgramCost{CPUSeconds: (now.CPU - before.CPU).Seconds(), MaxRSSBytes: max(s.programs.Load().MaxRSSBytes, now.RSSBytes)})
 			}
 		}
 	})

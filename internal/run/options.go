@@ -27,6 +27,9 @@ type Options struct {
 	AbortOnFail bool
 	// Progress is called a few times a second, from the goroutine that called Run.
 	Progress func(record.Progress)
+	// Interim are given the result so far, in order and from the goroutine that called Run: before
+	// anything is started, and then about once a second. On the real clock, the bots do not wait for them.
+	Interim []func(*Interim)
 	// Warn takes a warning that should not wait for the result, which holds it too.
 	Warn     func(string)
 	Profiler *probe.Profiler

@@ -58,6 +58,12 @@ func (s *sharedSamples) publish(now time.Duration) {
 	s.collector.Publish(now)
 }
 
+func (s *sharedSamples) drain(now time.Duration) *record.Batch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.collector.Drain(now)
+}
+
 // close hands over the collector. Later samples are discarded.
 func (s *sharedSamples) close() *record.Collector {
 	s.mu.Lock()

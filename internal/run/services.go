@@ -66,10 +66,8 @@ func (s *session) startPlugins(ctx context.Context) (_ func(), err error) {
 func (s *session) startLineup(ctx context.Context) (_ func(), err error) {
 	t := s.test
 	stop := func() {
-		s.findings = t.lineup.Stop()
-		for i, note := range s.findings.Notes {
-			s.findings.Notes[i] = t.secrets.Mask(note)
-		}
+		t.lineup.Stop()
+		s.findings = t.findings()
 	}
 	s.fleet, err = t.lineup.Start(ctx, participant.Run{
 		Seed: t.profile.Seed, Used: t.roster.ServersOf(s.matches, t.lineup.Servers), Now: s.clock.Now, Recorder: s.shared.recorder,
@@ -77,6 +75,15 @@ func (s *session) startLineup(ctx context.Context) (_ func(), err error) {
 		Find: s.targets.Find, Allows: s.targets.Allows, Profiler: s.options.Profiler, Abort: func(err error) { s.halt(fault{err}) },
 	})
 	return stop, err
+}
+
+// findings are the games', with their words masked.
+func (t *Test) findings() participant.Findings {
+	found := t.lineup.Findings()
+	for i, note := range found.Notes {
+		found.Notes[i] = t.secrets.Mask(note)
+	}
+	return found
 }
 
 func (s *session) findServers(ctx context.Context) (func(), error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -33,7 +34,15 @@ type session struct {
 	// halt cuts the run short. A cause that is a fault makes it invalid.
 	halt context.CancelCauseFunc
 
+	meter Meter
+	// fixed is the part of the outcome that the profile decides.
+	fixed record.Outcome
+	// madeInterim is when the last interim result was ready, and nextInterim when another is due.
+	madeInterim, nextInterim time.Time
+
 	clock    engine.Stopwatch
+	engine   *engine.Engine
+	sum      sharedSum
 	layout   *record.Layout
 	shared   sharedSamples
 	targets  path.Targets
@@ -44,7 +53,7 @@ type session struct {
 	fleet     participant.Fleet
 	watchers  watchers
 	played    engine.Outcome
-	programs  result.ProgramCost
+	programs  atomic.Pointer[result.ProgramCost]
 	findings  participant.Findings
 	warnings  []string
 	abortedBy string
@@ -76,12 +85,17 @@ func (t *Test) newSession(options Options) *session {
 	options.Live = host.OrNoMonitor(options.Live)
 	s := &session{test: t, options: options, matches: t.roster.Share(options.Shard.Index, options.Shard.Count)}
 	s.targets.Allows, s.kickoffs = t.profile.Allows, t.newKickoffs()
+	s.programs.Store(new(result.ProgramCost))
 	return s
 }
 
 func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	defer func() { err = s.test.secrets.RedactError(err) }()
-	meter := StartMeter()
+	s.meter = StartMeter()
+	if s.fixed, err = s.fixedOutcome(); err != nil {
+		return nil, err
+	}
+	s.tellStart()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
 	s.played, err = s.play(ctx)
@@ -97,8 +111,7 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	if rule, ok := errors.AsType[abort](context.Cause(ctx)); ok && s.played.Stopped != driver.Never {
 		s.abortedBy = string(rule)
 	}
-	res, err := s.conclude(meter)
-	return res, cmp.Or(err, s.played.Err)
+	return s.conclude(), s.played.Err
 }
 
 // play starts the services, runs the engine, and stops the services in reverse.
@@ -114,6 +127,7 @@ func (s *session) play(ctx context.Context) (engine.Outcome, error) {
 		}
 	}
 	e := engine.New(s.engineConfig())
+	s.engine = e
 	s.options.Live.Gauge("bots_playing", "bots that are connected now", func() float64 { return float64(e.Playing()) })
 	return e.Run(ctx)
 }
@@ -129,7 +143,7 @@ func (s *session) engineConfig() engine.Config {
 		config.LeaveOut = s.shared.leaveOut
 	}
 	s.configureSessions(&config)
-	if o.Progress != nil || o.AbortOnFail {
+	if o.Progress != nil || o.AbortOnFail || len(o.Interim) > 0 {
 		config.Progress = s.progress
 	}
 	return config
@@ -137,6 +151,7 @@ func (s *session) engineConfig() engine.Config {
 
 func (s *session) progress(now time.Duration) {
 	s.shared.publish(now)
+	s.tellIfDue(now)
 	if s.options.Progress != nil {
 		p := s.layout.Progress(now)
 		p.Predicts = p.Predicts && (p.Corrections > 0 || !slices.Contains(s.test.lineup.Unproven, metric.Corrections))

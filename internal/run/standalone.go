@@ -152,13 +152,15 @@ func (v *serving) runFunction(ctx context.Context) ([]*record.Collector, error) 
 	v.game.Clients.Start(ctx, run)
 	fleet, err := v.game.Servers.Start(ctx, run)
 	if err != nil {
-		return nil, withNotes(err, v.game.Clients.Stop().Notes)
+		v.game.Clients.Stop()
+		return nil, withNotes(err, v.game.Clients.Findings().Notes)
 	}
 	v.ticks = fleet.Ticks
 	v.Listening(fleet.Servers[0].Address)
 	<-ctx.Done()
 	v.outcome.Elapsed = v.now()
-	findings := v.game.Clients.Stop()
+	v.game.Clients.Stop()
+	findings := v.game.Clients.Findings()
 	v.outcome.Notes, v.outcome.Run.Unmeasured = findings.Notes, v.ofBots(findings.ByServers)
 	shared.close().Shared().Disconnect(v.outcome.Elapsed)
 	if cause := context.Cause(ctx); IsFault(cause) {

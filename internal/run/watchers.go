@@ -131,20 +131,21 @@ func (s *session) timeToOpen() time.Duration {
 // poll reads a source into a collector that only it uses.
 func (s *session) poll(p poller, c *record.Collector) {
 	w := &s.watchers
-	p.Source = publishing{p.Source, c}
+	p.Source = publishing{p.Source, c, &s.sum}
 	w.pollers, w.collectors = append(w.pollers, p), append(w.collectors, c)
 	until := max(s.test.profile.Duration-lastReadingBefore, s.test.profile.Duration/2)
 	w.jobs = append(w.jobs, func(ctx context.Context, ended <-chan struct{}) { p.Run(ctx, s.clock.Now, until, ended) })
 }
 
-// publishing lets --abort-on-fail see a source's readings.
+// publishing lets interim results and --abort-on-fail see a source's readings.
 type publishing struct {
 	watch.Source
 	collector *record.Collector
+	sum       *sharedSum
 }
 
 func (p publishing) Read(ctx context.Context, now func() time.Duration) error {
-	defer p.collector.Publish(now())
+	defer func() { p.sum.add(p.collector.Drain(now())) }()
 	return p.Source.Read(ctx, now)
 }
 
@@ -211,25 +212,22 @@ func (s *session) watchPprof(ctx context.Context) error {
 	return nil
 }
 
-// report adds what the watchers found, once they have stopped.
+// report adds what the watchers found so far, but for the profile.
 func (w *watchers) report(o *record.Outcome, rules []rule.Rule) {
-	o.ServerProfile = w.profile
 	if w.scraper != nil {
 		o.Notes = append(o.Notes, w.scraper.Notes...)
-	}
-	if w.profileErr != nil {
-		o.Warnings = append(o.Warnings, fmt.Sprintf("watch.pprof: a profile is missing: %v", w.profileErr))
 	}
 	if w.scraper != nil && w.scraper.Recorder != nil {
 		reportAbsences(o, w.scraper, rules)
 	}
 	for _, p := range w.pollers {
-		if p.Err() == nil {
+		gap, err := p.Failures()
+		if err == nil {
 			continue
 		}
-		o.Warnings = append(o.Warnings, fmt.Sprintf("%s: %v", p.key, p.Err()))
+		o.Warnings = append(o.Warnings, fmt.Sprintf("%s: %v", p.key, err))
 		for _, rule := range rules {
-			if p.Gap && p.gives(rule.Figure.Metric) {
+			if gap && p.gives(rule.Figure.Metric) {
 				o.Run.Faults = append(o.Run.Faults, fmt.Sprintf("%s proves nothing, since there is a gap in the readings of %s", rule.Text, rule.Figure.Metric))
 			}
 		}

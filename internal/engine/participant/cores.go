@@ -17,4 +17,6 @@ func (c cores) NewParticipant(config driver.BotConfig, _ Life) driver.Bot {
 	return c.game.NewBot(config)
 }
 
-func (cores) Stop() Findings { return Findings{} }
+func (cores) Findings() Findings { return Findings{} }
+
+func (cores) Stop() {}

@@ -149,13 +149,20 @@ func (l *Lineup) NewParticipant(config driver.BotConfig, life Life) driver.Bot {
 }
 
 // Stop ends the games, and last the one that brought the servers.
-func (l *Lineup) Stop() Findings {
+func (l *Lineup) Stop() {
+	for _, m := range slices.Backward(l.members) {
+		m.Clients.Stop()
+	}
+}
+
+// Findings gathers the games', while they play or after Stop.
+func (l *Lineup) Findings() Findings {
 	var notes []string
 	var links string
 	found := make([]Findings, len(l.members))
-	for i, m := range slices.Backward(l.members) {
-		found[i] = m.Clients.Stop()
-		notes = slices.Concat(found[i].Notes, notes)
+	for i, m := range l.members {
+		found[i] = m.Clients.Findings()
+		notes = append(notes, found[i].Notes...)
 		links = result.JoinLinks(links, found[i].Links)
 	}
 	return Findings{Notes: notes, Links: links, Evidence: l.joinEvidence(found)}

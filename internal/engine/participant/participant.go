@@ -88,8 +88,10 @@ type Clients interface {
 	// Start comes before any server is started, and before the first bot is made.
 	Start(context.Context, Run)
 	NewParticipant(driver.BotConfig, Life) driver.Bot
+	// Findings may be called from another goroutine while the bots play.
+	Findings() Findings
 	// Stop ends all that the game has begun, its servers included, even if they failed to start.
-	Stop() Findings
+	Stop()
 }
 
 // Run is what clients and servers are given to start.
@@ -140,7 +142,7 @@ type Life struct {
 	Starved func(waited, period time.Duration)
 }
 
-// Findings is what a game has to say at the end.
+// Findings is what a game has to say of the run so far.
 type Findings struct {
 	// Notes tell the user such things as the last lines of a client that died.
 	Notes []string

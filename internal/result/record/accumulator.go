@@ -57,18 +57,38 @@ func (a *accumulator) observeCause(distribution *Measured, cause string, p aggre
 	}
 }
 
-// absorb adds next, the following point of the timeline, to a.
-func (a *accumulator) absorb(next *accumulator) {
-	a.botMicros += next.botMicros
-	for slot, n := range next.counts {
-		a.counts[slot] += n
+// addEach adds the chosen metrics of accumulators to those in the same places, which it returns.
+func (l *Layout) addEach(into, from []*accumulator, chosen filter) []*accumulator {
+	into = append(into, make([]*accumulator, max(len(from)-len(into), 0))...)
+	for i, a := range from {
+		if a == nil {
+			continue
+		}
+		if into[i] == nil {
+			into[i] = l.newAccumulator()
+		}
+		into[i].botsAtStart += a.botsAtStart
+		l.absorb(into[i], a, chosen)
 	}
-	for slot, h := range next.histograms {
-		if h != nil {
+	return into
+}
+
+// absorb adds to a the time of other, and its chosen samples.
+func (l *Layout) absorb(a, other *accumulator, chosen filter) {
+	a.botMicros += other.botMicros
+	for slot, n := range other.counts {
+		if chosen(l.routes[l.counters[slot].ID]) {
+			a.counts[slot] += n
+		}
+	}
+	for slot, h := range other.histograms {
+		if h != nil && chosen(l.routes[l.distributions[slot].ID]) {
 			a.histogram(uint16(slot), h.Precision).Add(h)
 		}
 	}
-	for id, m := range next.rare {
-		a.rareOf(&Measured{id, *m.Definition}).Add(m)
+	for id, m := range other.rare {
+		if chosen(l.routes[id]) {
+			a.rareOf(&Measured{id, *m.Definition}).Add(m)
+		}
 	}
 }

@@ -23,13 +23,11 @@ type Collector struct {
 	cursor cursor
 	// leftOut holds the spans that the figures leave out, in order.
 	leftOut []blame.Interval
-	// groups holds each group's accumulators by segment, made when first written, and then again for what is left out.
-	// The extra, last group is for samples that belong to no bot. Then all come again, for before a Kickoff.
-	groups   [][]*accumulator
-	targets  []*accumulator
-	timeline timeline
-	bots     []*Recorder
-	shared   *Recorder
+	// samples are those since the last Drain, and drained the totals of all before.
+	samples
+	drained Progress
+	bots    []*Recorder
+	shared  *Recorder
 	// slices holds what the tracks have not been handed yet.
 	slices map[sliceKey]*result.Slice
 
@@ -51,9 +49,7 @@ type cursor struct {
 // NewCollector returns a collector for one worker.
 func (l *Layout) NewCollector() *Collector {
 	c := &Collector{
-		slices: map[sliceKey]*result.Slice{},
-		layout: l, routes: l.routes, timeline: timeline{step: stepFor(l.spec.Duration)},
-		groups: make([][]*accumulator, 2*(len(l.spec.Groups)+1)), targets: make([]*accumulator, len(l.spec.Targets)),
+		layout: l, routes: l.routes, samples: l.newSamples(), slices: map[sliceKey]*result.Slice{},
 	}
 	c.shared = c.newRecorder(-1, len(l.spec.Groups), -1)
 	l.mu.Lock()
@@ -327,11 +323,29 @@ func (r *Recorder) changeConnected(at time.Duration, by int32) {
 	r.collector.offsetMicros += int64(by) * at.Microseconds()
 }
 
-// credit shares out the connected time up to until among segments and points.
+// credit shares out the connected time up to until, on both sides of a Kickoff.
 func (r *Recorder) credit(until time.Duration) {
 	if r.playFrom == forever {
 		r.heedKickoff(until)
 	}
+	r.shareOut(until)
+}
+
+// settle is credit for a Drain, which must change nothing that follows. So it leaves a Kickoff for the next sample to find.
+func (r *Recorder) settle(until time.Duration) {
+	if r.connected == 0 {
+		return
+	}
+	if r.inLobby {
+		if began, ok := r.kickoff.At(); ok {
+			until = min(until, began)
+		}
+	}
+	r.shareOut(until)
+}
+
+// shareOut divides the connected time up to until among segments and points.
+func (r *Recorder) shareOut(until time.Duration) {
 	c, w := r.collector, &r.collector.cursor
 	for at := r.since; r.connected > 0 && at <= until && c.seek(at, false); at = w.until {
 		if at > r.since && at == c.layout.cuts[w.segment] {

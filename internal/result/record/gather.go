@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,9 +38,38 @@ type Outcome struct {
 	Cost            result.Cost
 }
 
-// Result sums the collectors, whose workers must have stopped, and judges the
-// run. The collectors cannot be used afterwards.
+// Result sums the collectors, whose workers must have stopped, and judges the run.
 func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
+	return l.NewSum().Result(o, collectors...)
+}
+
+// Result judges the run by the batches so far, and the rest of any collectors whose
+// workers have stopped. The result shares nothing with the Sum that may change.
+func (s *Sum) Result(o Outcome, stopped ...*Collector) *result.Result {
+	l := s.layout
+	r := l.begin(o)
+	elapsed := time.Duration(r.Run.Elapsed)
+	for _, c := range stopped {
+		c.shared.credit(elapsed)
+		for _, bot := range c.bots {
+			bot.credit(elapsed)
+		}
+		s.Add(c.Drain(elapsed))
+	}
+	for _, collector := range slices.Sorted(maps.Keys(s.bots)) {
+		for _, bot := range s.bots[collector] {
+			l.gatherBot(r, bot, result.Span{Until: elapsed})
+		}
+	}
+	l.gatherAccumulators(r, &s.samples)
+	r.Timeline, r.Windows = s.timeline.gather(l, elapsed), l.windows(0, r.Run.Elapsed, o.Shard.Count > 0)
+	r.Blame = slices.Concat(o.Blame, latePlans(r, o.Blame))
+	l.conclude(r, o.Shard)
+	return r
+}
+
+// begin makes a result that has all but what comes of the samples.
+func (l *Layout) begin(o Outcome) *result.Result {
 	elapsed := l.spec.Duration
 	if o.Partial || elapsed == 0 {
 		elapsed = min(max(o.Elapsed, 0), l.spec.end())
@@ -57,34 +87,24 @@ func (l *Layout) Result(o Outcome, collectors ...*Collector) *result.Result {
 	if l.precision == aggregate.Coarse {
 		r.Notes = append(r.Notes, "with so many groups and phases, percentiles are kept to within 1% rather than 0.1%")
 	}
-	if l.targets.overflowed {
+	if l.targetsOverflowed() {
 		r.Notes = append(r.Notes, "only the first 1,000 targets that bots were sent to have figures of their own")
 	}
-	for _, c := range collectors {
-		c.shared.credit(elapsed)
-		for _, bot := range c.bots {
-			bot.credit(elapsed)
-			bot.endStay()
-			l.gatherBot(r, bot, elapsed)
-		}
-		l.gatherAccumulators(r, c)
-		c.handOver()
-	}
-	r.Windows = l.windows()
-	r.Timeline = l.gatherTimeline(collectors, elapsed)
-	r.Blame = slices.Concat(o.Blame, latePlans(r, o.Blame))
+	return r
+}
+
+func (l *Layout) conclude(r *result.Result, shard result.Shard) {
 	var rules []string
 	for _, rule := range l.rules {
 		rules = append(rules, rule.Text)
 	}
-	if o.Shard.Count > 0 {
-		r.Shard = &result.Part{Shard: o.Shard, Rules: rules}
+	if shard.Count > 0 {
+		r.Shard = &result.Part{Shard: shard, Rules: rules}
 	}
 	if err := r.Conclude(rules, rule.Judge); err != nil {
 		r.Because(result.Fault, "%v", err)
 		r.Verdict = result.Invalid
 	}
-	return r
 }
 
 // latePlans lays on the plugins the points of the timeline in which plans came late, and the tester was on time.
@@ -118,7 +138,7 @@ func (l *Layout) outline(run result.RunInfo) *result.Result {
 	for _, span := range l.spec.Phases {
 		r.Phases[span.Name] = &result.Phase{From: result.Seconds(span.From), Until: result.Seconds(span.Until)}
 	}
-	for _, target := range l.targets.names {
+	for _, target := range l.targetNames() {
 		r.Targets[target] = l.blankTarget()
 	}
 	return r
@@ -167,7 +187,7 @@ func (l *Layout) blankGroups() map[string]*result.Figures {
 }
 
 // gatherAccumulators adds each of c's accumulators to every set of figures that covers it.
-func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
+func (l *Layout) gatherAccumulators(r *result.Result, c *samples) {
 	for i, accumulators := range c.groups {
 		group, inLobby := i%(len(c.groups)/2), i >= len(c.groups)/2
 		for bin, s := range accumulators {
@@ -197,7 +217,7 @@ func (l *Layout) gatherAccumulators(r *result.Result, c *Collector) {
 	}
 	for i, s := range c.targets {
 		if s != nil {
-			f := r.Targets[l.targets.names[i]]
+			f := r.Targets[l.targetNames()[i]]
 			f.BotMicroseconds += s.botMicros
 			l.addTo(f, s, everything)
 		}
@@ -244,9 +264,12 @@ func (l *Layout) addTo(f *result.Figures, s *accumulator, chosen filter) {
 const botsHeld = 160
 
 // gatherBot adds what is known only of a whole bot: its rate of corrections,
-// and its place among the worst.
-func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duration) {
-	if r.WorstBots = append(r.WorstBots, l.describeBot(bot)); len(r.WorstBots) > botsHeld {
+// and its place among the worst. Its figures are from within covered.
+func (l *Layout) gatherBot(r *result.Result, bot Recorder, covered result.Span) {
+	bot.stays = slices.Clone(bot.stays)
+	bot.endStay()
+	r.WorstBots = append(r.WorstBots, l.describeBot(&bot))
+	if len(r.WorstBots) > botsHeld {
 		r.WorstBots = result.WorstBots(r.WorstBots)
 	}
 	unmeasured := r.Run.Lacks(result.Figure{Metric: result.NameOf(metric.Corrections), Group: l.spec.Groups[bot.group]}) != ""
@@ -255,7 +278,7 @@ func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duratio
 	}
 	observe := func(f *result.Figures, span result.Span, sum botSegment, p aggregate.Precision) {
 		// One correction in a bot's only tenth of a second is not ten a second.
-		enough := min(time.Second, (min(span.Until, elapsed)-span.From)/2)
+		enough := min(time.Second, (min(span.Until, covered.Until)-max(span.From, covered.From))/2)
 		if sum.micros > 0 && sum.micros >= enough.Microseconds() {
 			m := f.Metrics[result.NameOf(metric.CorrectionRate)]
 			steps, clamped := aggregate.ToSteps(sum.rate(), false)
@@ -267,7 +290,7 @@ func (l *Layout) gatherBot(r *result.Result, bot *Recorder, elapsed time.Duratio
 	l.eachCover(r, int(bot.group), func(f *result.Figures, span result.Span, _ bool) { observe(f, span, bot.sumOver(span), l.precision) })
 	for _, s := range bot.stays {
 		if s.target >= 0 {
-			observe(r.Targets[l.targets.names[s.target]], l.measuredSpan(), s.botSegment, aggregate.Coarse)
+			observe(r.Targets[l.targetNames()[s.target]], l.measuredSpan(), s.botSegment, aggregate.Coarse)
 		}
 	}
 }

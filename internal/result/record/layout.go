@@ -1,7 +1,8 @@
 // Package record takes a run's samples, and sums them up into its result.
 //
 // A Layout says what is measured. Each worker records into a Collector of its
-// own, without locks or allocations, and the Layout sums them at the end.
+// own, without locks or allocations. A Sum takes their samples in batches, at
+// the end or as the run goes, and gives the result so far.
 package record
 
 import (
@@ -71,7 +72,8 @@ type Layout struct {
 	// precision is that of the distributions whose samples are not whole.
 	precision aggregate.Precision
 
-	tracks []*track
+	tracks   []*track
+	tracksMu sync.Mutex
 
 	mu sync.Mutex
 	// published is indexed by Collector.index.
@@ -154,7 +156,7 @@ func NewLayout(spec Spec) (*Layout, error) {
 	if spec.AbortOnFail {
 		l.addTracks(l.Implied(l.rules))
 	}
-	outline.Windows = l.windows()
+	outline.Windows = l.windows(0, 0, false)
 	return l, nil
 }
 

@@ -42,36 +42,49 @@ func (t Total) plus(other Total) Total { return Total{t.Count + other.Count, t.S
 // Publish makes the collector's totals known to Layout.Progress and Doomed. Its worker
 // should call it a few times a second.
 func (c *Collector) Publish(now time.Duration) {
-	p := Progress{
-		Connected: c.connected, Failed: c.count(metric.BotsFailed), Dropped: c.count(metric.BotsDropped),
-		BotSeconds:  float64(c.connected*now.Microseconds()-c.offsetMicros) / 1e6,
-		Corrections: c.count(metric.Corrections),
-		QueueDelay:  c.total(metric.InputQueueDelay), RTT: c.total(metric.RTT), TickTime: c.total(metric.TickTime),
+	p, l := c.totals(), c.layout
+	p.Connected, p.BotSeconds = c.connected, float64(c.connected*now.Microseconds()-c.offsetMicros)/1e6
+	// While the tracks are being read, the slices wait for the next time, so that the bots need not.
+	if l.tracksMu.TryLock() {
+		handOver(c.slices)
+		l.tracksMu.Unlock()
 	}
-	c.layout.mu.Lock()
-	defer c.layout.mu.Unlock()
-	c.layout.published[c.index] = p
-	c.handOver()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.published[c.index] = p
 }
 
-func (c *Collector) count(id metric.ID) (n int64) {
-	if route := c.routes[id]; route.counter {
-		for _, point := range c.timeline.points {
-			n += point.counts[route.slot]
+// totals sums the samples from the start.
+func (c *Collector) totals() Progress {
+	p := c.drained
+	for _, point := range c.timeline.points {
+		if point == nil {
+			continue
 		}
+		p.Failed += c.count(point, metric.BotsFailed)
+		p.Dropped += c.count(point, metric.BotsDropped)
+		p.Corrections += c.count(point, metric.Corrections)
+		p.QueueDelay = p.QueueDelay.plus(c.total(point, metric.InputQueueDelay))
+		p.RTT = p.RTT.plus(c.total(point, metric.RTT))
+		p.TickTime = p.TickTime.plus(c.total(point, metric.TickTime))
 	}
-	return n
+	return p
 }
 
-func (c *Collector) total(id metric.ID) (t Total) {
-	if route := c.routes[id]; route.distribution {
-		for _, point := range c.timeline.points {
-			if h := point.histograms[route.slot]; h != nil {
-				t = t.plus(Total{h.Count, float64(h.Sum) / aggregate.StepsPerUnit})
-			}
-		}
+func (c *Collector) count(point *accumulator, id metric.ID) int64 {
+	if route := &c.routes[id]; route.counter {
+		return point.counts[route.slot]
 	}
-	return t
+	return 0
+}
+
+func (c *Collector) total(point *accumulator, id metric.ID) Total {
+	route := &c.routes[id]
+	if !route.distribution || point.histograms[route.slot] == nil {
+		return Total{}
+	}
+	h := point.histograms[route.slot]
+	return Total{h.Count, float64(h.Sum) / aggregate.StepsPerUnit}
 }
 
 // Progress sums what the collectors last published.

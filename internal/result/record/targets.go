@@ -43,6 +43,19 @@ func (t *targetList) add(name string) int {
 	return len(t.names) - 1
 }
 
+// targetNames lists those that are known so far. Later ones only come after them.
+func (l *Layout) targetNames() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.targets.names
+}
+
+func (l *Layout) targetsOverflowed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.targets.overflowed
+}
+
 // A stay is what a bot that moves between targets had at one of them.
 type stay struct {
 	target int32
@@ -101,7 +114,7 @@ func (r *Recorder) endStay() {
 func (r *Recorder) lastTarget() string {
 	for _, s := range slices.Backward(r.stays) {
 		if s.target >= 0 {
-			return r.collector.layout.targets.names[s.target]
+			return r.collector.layout.targetNames()[s.target]
 		}
 	}
 	return ""

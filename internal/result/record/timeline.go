@@ -27,47 +27,61 @@ func stepFor(length time.Duration) time.Duration {
 // pointAt returns the point that holds at, and when it begins.
 func (t *timeline) pointAt(at time.Duration, l *Layout) (*accumulator, time.Duration) {
 	for at/t.step >= maxPoints {
-		t.coarsen()
+		t.coarsen(l)
 	}
 	i := int(at / t.step)
+	return t.point(i, l), time.Duration(i) * t.step
+}
+
+func (t *timeline) point(i int, l *Layout) *accumulator {
 	for len(t.points) <= i {
-		t.points = append(t.points, l.newAccumulator())
+		t.points = append(t.points, nil)
 	}
-	return t.points[i], time.Duration(i) * t.step
+	if t.points[i] == nil {
+		t.points[i] = l.newAccumulator()
+	}
+	return t.points[i]
 }
 
 // coarsen doubles the step.
-func (t *timeline) coarsen() {
-	var halved []*accumulator
-	for i, point := range t.points {
-		if i%2 == 0 {
-			halved = append(halved, point)
-		} else {
-			halved[i/2].absorb(point)
+func (t *timeline) coarsen(l *Layout) {
+	fine := t.points
+	t.step, t.points = t.step*2, nil
+	for i, point := range fine {
+		switch {
+		case point == nil:
+		case i%2 == 0:
+			*t.point(i/2, l) = *point
+		default:
+			l.absorb(t.point(i/2, l), point, everything)
 		}
 	}
-	t.step, t.points = t.step*2, halved
 }
 
-// gatherTimeline sums the collectors' timelines up to elapsed.
-func (l *Layout) gatherTimeline(collectors []*Collector, elapsed time.Duration) []result.Point {
-	step := stepFor(max(l.spec.Duration, elapsed))
-	for _, c := range collectors {
-		step = max(step, c.timeline.step)
+func (t *timeline) coarsenTo(step time.Duration, l *Layout) {
+	for t.step < step {
+		t.coarsen(l)
 	}
-	points := make([]result.Point, (elapsed+step-1)/step)
+}
+
+// add takes in other, at the longer of their steps.
+func (t *timeline) add(other *timeline, l *Layout) {
+	t.coarsenTo(other.step, l)
+	other.coarsenTo(t.step, l)
+	t.points = l.addEach(t.points, other.points, everything)
+}
+
+// gather gives the points up to elapsed.
+func (t *timeline) gather(l *Layout, elapsed time.Duration) []result.Point {
+	t.coarsenTo(stepFor(elapsed), l)
+	points := make([]result.Point, (elapsed+t.step-1)/t.step)
 	for i := range points {
-		points[i] = result.Point{At: result.Seconds(min(time.Duration(i+1)*step, elapsed)), Figures: result.Figures{Metrics: result.Metrics{}}}
-	}
-	for _, c := range collectors {
-		for c.timeline.step < step {
-			c.timeline.coarsen()
+		point := t.point(i, l)
+		points[i] = result.Point{
+			At:      result.Seconds(min(time.Duration(i+1)*t.step, elapsed)),
+			Figures: result.Figures{BotMicroseconds: point.botMicros, BotsAtStart: point.botsAtStart, Metrics: result.Metrics{}},
 		}
-		for i, point := range c.timeline.points[:min(len(points), len(c.timeline.points))] {
-			points[i].BotMicroseconds += point.botMicros
-			points[i].BotsAtStart += point.botsAtStart
-			l.addTo(&points[i].Figures, point, everything)
-		}
+		l.addTo(&points[i].Figures, point, everything)
 	}
 	return points
 }

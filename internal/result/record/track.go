@@ -22,10 +22,13 @@ type track struct {
 	group, target int32
 	precision     aggregate.Precision
 
-	// The layout's lock guards the series' slices, and checked.
+	// The layout's tracksMu guards the series' slices, and all that follows.
 	series result.Series
 	// checked is the end of the last span that Doomed has seen.
 	checked result.Seconds
+	// readings are kept from one result to the next. Those that end from staleFrom on must be taken again.
+	readings  []result.Reading
+	staleFrom result.Seconds
 }
 
 // A sliceKey is the place of a slice that a collector has yet to hand over.
@@ -130,24 +133,46 @@ func (r *Recorder) trackConnected(at time.Duration, by int32, onlyTargets bool) 
 	}
 }
 
-// handOver needs the layout's lock.
-func (c *Collector) handOver() {
-	for key, slice := range c.slices {
-		key.track.series.Slices[key.index].Add(*slice)
+// handOver empties pending into the tracks. It needs the layout's tracksMu.
+func handOver(pending map[sliceKey]*result.Slice) {
+	for key, slice := range pending {
+		t := key.track
+		t.series.Slices[key.index].Add(*slice)
+		t.staleFrom = min(t.staleFrom, t.series.From+result.Seconds(key.index-1)*t.series.Step)
 	}
-	clear(c.slices)
+	clear(pending)
 }
 
-// windows lists each figure with a window once, with its samples so far.
-func (l *Layout) windows() (windows []*result.Window) {
+// windows lists each figure with a window once, with its worst span between two times.
+func (l *Layout) windows(from, until result.Seconds, withSeries bool) (windows []*result.Window) {
+	l.tracksMu.Lock()
+	defer l.tracksMu.Unlock()
 	for _, t := range l.tracks {
-		w := &result.Window{Figure: t.rule.Figure.String(), Worse: t.rule.Figure.Worse, Series: &t.series}
+		w := &result.Window{Figure: t.rule.Figure.String(), Worse: t.rule.Figure.Worse}
 		same := func(other *result.Window) bool { return other.Figure == w.Figure && other.Worse == w.Worse }
-		if t.rule.Figure.Window != "" && !slices.ContainsFunc(windows, same) {
-			windows = append(windows, w)
+		if t.rule.Figure.Window == "" || slices.ContainsFunc(windows, same) {
+			continue
 		}
+		for _, reading := range t.readUntil(until) {
+			if reading.From >= from {
+				w.Consider(&t.series, reading)
+			}
+		}
+		if withSeries {
+			w.Series = t.series.Clone()
+		}
+		windows = append(windows, w)
 	}
 	return windows
+}
+
+// readUntil gives the figure in each span. It sums only those that have changed since it was last called.
+func (t *track) readUntil(until result.Seconds) []result.Reading {
+	stale := min(t.staleFrom, until)
+	t.readings = slices.DeleteFunc(t.readings, func(r result.Reading) bool { return r.Until >= stale })
+	t.readings = slices.AppendSeq(t.readings, t.series.Readings(&t.measured.Definition, stale-1, until))
+	t.staleFrom = until
+	return t.readings
 }
 
 // lateSamples is how long after a span's end its samples are waited for.
@@ -156,8 +181,8 @@ const lateSamples = 2 * time.Second
 // Doomed returns a rule that can no longer hold, by what the collectors have
 // published. The Spec must have AbortOnFail.
 func (l *Layout) Doomed(now time.Duration) (rule.Rule, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.tracksMu.Lock()
+	defer l.tracksMu.Unlock()
 	for _, t := range l.tracks {
 		if (len(l.spec.Targets) > 0 || l.spec.FindsTargets) && result.LimitInTicks(t.rule.Text) {
 			continue // The target's tick is not known here.

@@ -70,6 +70,8 @@ func judgeTester(r *result.Result) {
 		r.Because(result.Fault, "%s", fault)
 	}
 	switch {
+	case r.Run.Interim:
+		r.Because(result.Stopped, "this is a checkpoint, taken after %s of %s: the run is still going, or was killed", r.Run.Elapsed, r.Run.Duration)
 	case !r.Partial || r.Run.Duration == 0 || r.Run.AbortedBy != "":
 	case r.Run.Elapsed < r.Run.Duration:
 		r.Because(result.Stopped, "the run was stopped after %s of %s", r.Run.Elapsed, r.Run.Duration)

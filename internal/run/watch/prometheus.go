@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -71,7 +72,9 @@ type Scraper struct {
 	// Notes say how coarse each histogram is.
 	Notes []string
 
-	url     string
+	url string
+	// mu lets Absence be called during a Read.
+	mu      sync.Mutex
 	watched []watched
 }
 
@@ -162,6 +165,8 @@ func (w *watched) find(p page) ([]reading, error) {
 // Absence tells why a metric's series was in no scrape, or is nil. Such a
 // counter reads 0, but so would one that is misspelt.
 func (s *Scraper) Absence(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, w := range s.watched {
 		if w.name == name && w.absence != nil {
 			return fmt.Errorf(`%w; if it appears only with its first event, write "%s or vector(0)"`, w.absence, w.query)
@@ -180,6 +185,8 @@ func (s *Scraper) Read(ctx context.Context, now func() time.Duration) error {
 }
 
 func (s *Scraper) take(p page, at time.Duration) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i := range s.watched {
 		w := &s.watched[i]
 		found, failure := w.find(p)

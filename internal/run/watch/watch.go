@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 )
 
@@ -24,11 +25,10 @@ type Poller struct {
 	Source Source
 	Every  time.Duration
 
+	mu              sync.Mutex
 	reads, failures int
-	// Gap says that two readings in a row failed, or the first or last did, so
-	// that the figures may have missed the worst.
-	Gap     bool
-	lastErr error
+	gap             bool
+	lastErr         error
 }
 
 // Run reads at the start, every so often, and at the end. That is when the
@@ -40,10 +40,12 @@ func (p *Poller) Run(ctx context.Context, now func() time.Duration, until time.D
 		if ctx.Err() != nil {
 			return
 		}
+		p.mu.Lock()
 		p.reads++
 		if err != nil {
-			p.failures, p.lastErr, p.Gap = p.failures+1, err, p.Gap || failed || last || p.reads == 1
+			p.failures, p.lastErr, p.gap = p.failures+1, err, p.gap || failed || last || p.reads == 1
 		}
+		p.mu.Unlock()
 		failed = err != nil
 		if last {
 			return
@@ -63,12 +65,15 @@ func (p *Poller) Run(ctx context.Context, now func() time.Duration, until time.D
 	}
 }
 
-// Err tells of the readings that failed, after Run.
-func (p *Poller) Err() error {
+// Failures tells of the readings that have failed, from any goroutine. There is a gap if two
+// in a row did, or the first or the last, so that the figures may have missed the worst.
+func (p *Poller) Failures() (gap bool, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.failures == 0 {
-		return nil
+		return false, nil
 	}
-	return fmt.Errorf("%d of %d readings failed: %w", p.failures, p.reads, p.lastErr)
+	return p.gap, fmt.Errorf("%d of %d readings failed: %w", p.failures, p.reads, p.lastErr)
 }
 
 const (

@@ -264,8 +264,9 @@ func TestOnlyALoneFailureLeavesNoGap(t *testing.T) {
 			source, began := &script{outcomes: outcomes}, time.Now()
 			p := Poller{Source: source, Every: time.Second}
 			p.Run(t.Context(), func() time.Duration { return time.Since(began) }, 4200*time.Millisecond, nil)
-			if p.Gap != gap || (p.Err() != nil) != strings.Contains(outcomes, "x") || fmt.Sprint(source.times) != "[0s 1s 2s 3s 4.2s]" {
-				t.Errorf("%s: gap is %v, with %v, after readings at %v", outcomes, p.Gap, p.Err(), source.times)
+			found, err := p.Failures()
+			if found != gap || (err != nil) != strings.Contains(outcomes, "x") || fmt.Sprint(source.times) != "[0s 1s 2s 3s 4.2s]" {
+				t.Errorf("%s: gap is %v, with %v, after readings at %v", outcomes, found, err, source.times)
 			}
 		})
 	}
