@@ -57,7 +57,7 @@ func (b *bench) evidence() result.Evidence {
 	b.game.groups = []*group{b.group}
 	b.game.coverage.note(b.program, joinedFact)
 	b.finish()
-	return b.game.findings().Evidence
+	return b.game.Findings().Evidence
 }
 
 func TestCorrectionsOfNoBotSpoilTheRateOfEach(t *testing.T) {
