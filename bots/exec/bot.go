@@ -58,7 +58,7 @@ func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) dr
 func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 	recorder := &roundTripCheck{Recorder: config.Recorder, watchdog: &life.Path.Watchdog, abort: g.run.Abort, bot: config.Number}
 	return &bot{
-		game: g, group: g.groupOf(config.Number), config: config, life: life, link: life.Path,
+		game: g, group: g.groupNamed(life.Group), config: config, life: life, link: life.Path,
 		account: g.directory.Open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
 		lifeState: newLifeState(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
 	}

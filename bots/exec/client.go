@@ -15,6 +15,9 @@ import (
 // inputLinesPerBot may wait behind a full pipe; later ones are dropped.
 const inputLinesPerBot = 6
 
+// addedBots is how many bots a client has room to be told of at least, since a small group may be steered up.
+const addedBots = 1024
+
 // A client is a process that plays one bot, and ends with it, or that holds a
 // block of bots, and is told when each starts and stops.
 type client struct {
@@ -42,7 +45,7 @@ type member struct {
 // seat has a bot played by the process of its block, which is started if need be.
 // The address is where it must send, and is empty if there is nowhere. The table may be nil.
 func (g *game) seat(b *bot, address string, table *redirect.Table) *client {
-	number, block := b.config.Number, g.blockOf(b.config.Number, g.run.BotsPerServer)
+	number, block := b.config.Number, b.group.blockOf(b.config.Number, b.life.First, g.run.BotsPerServer)
 	g.mu.Lock()
 	c := g.clients[block]
 	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.exitStatus.Load() != nil
@@ -80,7 +83,7 @@ func (g *game) newClient(first *bot, block int) *client {
 		c.speaker = fmt.Sprint("the client of the bots from ", block)
 	}
 	if gr.holdsMany() || gr.options.Plans {
-		c.inputLines = inputLinesPerBot * min(gr.options.BotsPerProcess, max(gr.end-gr.first, 1))
+		c.inputLines = inputLinesPerBot * min(gr.options.BotsPerProcess, max(gr.end-gr.first, addedBots))
 	}
 	return c
 }

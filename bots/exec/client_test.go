@@ -96,8 +96,10 @@ func TestProcessesHoldNeighboursOfOneGroupAndServer(t *testing.T) {
 		{first: 0, end: 3, options: options{BotsPerProcess: 2}}, {first: 3, end: 3}, {first: 3, end: 13, options: options{BotsPerProcess: 4}},
 	}}
 	var got []int
-	for bot := range 13 {
-		got = append(got, g.blockOf(bot, 6))
+	for _, gr := range g.groups {
+		for bot := gr.first; bot < gr.end; bot++ {
+			got = append(got, gr.blockOf(bot, gr.first, 6))
+		}
 	}
 	if want := []int{0, 0, 2, 3, 3, 3, 6, 6, 6, 6, 10, 10, 12}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
@@ -128,6 +127,9 @@ func (g *game) fitGroup(plan *participant.Plan, gr *group) error {
 		command.Clients, command.Exclusive = (gr.end-gr.first-1)/gr.options.BotsPerProcess+1, gr.client.sharesLog()
 		plan.Commands = append(plan.Commands, command)
 	}
+	if gr.client.sharesLog(botNumber, seed) {
+		plan.CannotGrow[gr.name] = "several clients would share options.log: give each its own, as in logs/client{bot}.log"
+	}
 	return nil
 }
 
@@ -164,20 +166,19 @@ func (g *game) runnerFor(s *server) runner {
 	return s.scheduler
 }
 
-func (g *game) groupOf(bot int) *group {
-	return g.groups[sort.Search(len(g.groups)-1, func(i int) bool { return g.groups[i].end > bot })]
-}
-
-// plays reports whether a bot is one of the game's own.
-func (g *game) plays(bot int) bool {
-	return slices.ContainsFunc(g.groups, func(gr *group) bool { return gr.first <= bot && bot < gr.end })
+// groupNamed returns nil unless the group is one of the game's own.
+func (g *game) groupNamed(name string) *group {
+	for _, gr := range g.groups {
+		if gr.name == name {
+			return gr
+		}
+	}
+	return nil
 }
 
 // blockOf returns the first of the bots that share a process with this one. They
-// are neighbours, in one group and on one server.
-func (g *game) blockOf(bot, botsPerServer int) int {
-	gr := g.groupOf(bot)
-	first := gr.first
+// are neighbours on one server, among those of the group from first on.
+func (gr *group) blockOf(bot, first, botsPerServer int) int {
 	if botsPerServer > 0 {
 		first = max(first, bot-bot%botsPerServer)
 	}

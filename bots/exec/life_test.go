@@ -60,7 +60,7 @@ func (s story) play(t *testing.T) string {
 	if !s.noTarget {
 		way.target = new(path.Target)
 	}
-	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Wake: func() {}, Path: new(path.Path)})
+	b := g.newBot(driver.BotConfig{JoinTimeout: 8 * time.Second, Client: driver.ClientSettings{Timeout: 5 * time.Second}}, participant.Life{Group: bench.group.name, Wake: func() {}, Path: new(path.Path)})
 	b.client, b.link, b.endpoint, b.server = bench.client, way, way, new(server)
 	bench.members[0].inbox, bench.group.options.StopTimeout = &b.inbox, 2*time.Second
 	bench.print(s.says)

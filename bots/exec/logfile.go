@@ -44,7 +44,7 @@ func (g *game) checkLogs() error {
 			continue
 		}
 		readers[gr.client.log]++
-		if readers[gr.client.log] > 1 || g.blockOf(gr.end-1, g.options.BotsPerServer) != gr.first {
+		if readers[gr.client.log] > 1 || gr.blockOf(gr.end-1, gr.first, g.options.BotsPerServer) != gr.first {
 			return fmt.Errorf("options.log: several clients would share %s: give each its own, as in logs/client{bot}.log", units.Quote(gr.options.Log))
 		}
 	}

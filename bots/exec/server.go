@@ -60,7 +60,7 @@ func (s *server) Exited() bool { return s.exitStatus.Load() != nil }
 
 // Admit does for a bot of another game what the server's own do by themselves.
 func (s *server) Admit(bot int, recorder metric.Recorder, life participant.Life) (collect func()) {
-	if s.game.plays(bot) {
+	if s.game.groupNamed(life.Group) != nil {
 		return nil
 	}
 	account := s.game.directory.Open(bot, recorder, life.Wake)

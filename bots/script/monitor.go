@@ -68,6 +68,7 @@ func (m *monitor) add(r *runtime) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.seen[r] = new(sighting)
+	m.allowed = max(m.allowed, heapBytesMax+int64(len(m.seen))*heapBytesPerBot) // for a run that is steered up
 }
 
 func (m *monitor) remove(r *runtime) {

@@ -87,20 +87,33 @@ type botState struct {
 	hasPlayed, movesAbout bool
 	// serverGone says that its server had exited when it began to leave, which a bot need not notice.
 	serverGone bool
+
+	// rank and first are those of its place.
+	rank, first int
+	// withdrawAt, unless Never, is when steering has it leave, and recallAt, unless 0, when it is to come back.
+	withdrawAt, recallAt time.Duration
+	// expected says that it has yet to get in or fail.
+	expected bool
 }
 
 // beginLife has a life start at the given time. Its bot is made at once, unless a setup comes first.
 func (s *botState) beginLife(start time.Duration) error {
-	if start >= s.matchBots.worker.end {
-		s.retire()
-		return nil
-	}
-	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
-	s.schedule(start)
-	if s.matchBots.worker.engine.config.Setup != nil {
+	s.awaitLife(start)
+	if s.stage == gone || s.matchBots.worker.engine.config.Setup != nil {
 		return nil
 	}
 	return s.makeBot(start, Session{})
+}
+
+// awaitLife is beginLife for a bot that is made only at its start, which spreads the cost of a crowd.
+func (s *botState) awaitLife(start time.Duration) {
+	if start >= s.matchBots.worker.end {
+		s.retire()
+		return
+	}
+	s.stage, s.limit, s.joined, s.account = waiting, start, driver.Never, account{stopped: driver.Never}
+	s.setExpected(true)
+	s.schedule(start)
 }
 
 // makeBot opens the path and makes the life's bot.
@@ -135,7 +148,7 @@ func (s *botState) makeBot(start time.Duration, session Session) error {
 	if s.tracer != nil {
 		config.Track = s.tracer.Track
 	}
-	life := participant.Life{Group: s.group.Name, Path: &s.path, Process: s.process, Wake: s.wake, Starved: s.starved}
+	life := participant.Life{Group: s.group.Name, First: s.first, Path: &s.path, Process: s.process, Wake: s.wake, Starved: s.starved}
 	if s.process != nil {
 		s.collect = s.process.Admit(s.number, config.Recorder, life)
 	}
@@ -171,11 +184,19 @@ func (s *botState) start(now time.Duration) {
 		s.recorder.Count(metric.BotsStarted, now, 1)
 	}
 	s.trace(driver.Status{State: driver.Joining})
-	if s.bot == nil {
+	switch e := s.matchBots.worker.engine; {
+	case s.bot != nil:
+	case e.config.Setup != nil:
 		s.beginSetup()
-	} else {
-		s.beginJoining()
+		return
+	default:
+		if err := s.makeBot(now, Session{}); err != nil {
+			e.abort(err)
+			s.dismiss(false)
+			return
+		}
 	}
+	s.beginJoining()
 }
 
 func (s *botState) beginJoining() {
@@ -253,11 +274,17 @@ func (s *botState) review() {
 		s.turnBack()
 	case status.State == driver.Playing && s.stage == joining:
 		s.noteJoined()
-		s.stage, s.limit = playing, s.matchBots.worker.end
-		if stay := s.group.Stay; stay > 0 {
-			s.limit = min(s.limit, s.now+stay)
-		}
+		s.stage, s.limit = playing, s.playsUntil()
 	}
+}
+
+// playsUntil is when a bot that has joined is to leave.
+func (s *botState) playsUntil() time.Duration {
+	until := min(s.matchBots.worker.end, max(s.withdrawAt, s.now))
+	if stay := s.group.Stay; stay > 0 {
+		return min(until, s.joined+stay)
+	}
+	return until
 }
 
 // lostItsServer reports whether a life that ends so was really ended by its server's exit.
@@ -296,6 +323,8 @@ func (s *botState) noteJoined() {
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
+	s.matchBots.worker.engine.config.Steering.countPlaying(s.groupIndex, 1)
+	s.setExpected(false)
 	if e := s.matchBots.worker.engine; e.playing.Add(1) == 1 {
 		e.anyJoined.Store(true)
 	}
@@ -337,6 +366,7 @@ func (s *botState) dismiss(dropped bool) {
 		s.closeAccount(dropped)
 		s.figures.Disconnect(s.now)
 		w.engine.playing.Add(-1)
+		w.engine.config.Steering.countPlaying(s.groupIndex, -1)
 		w.botTicks += int64(max(min(s.now, w.end)-s.joined, 0) / s.tick)
 	}
 	if s.planner != nil {
@@ -364,7 +394,9 @@ func (s *botState) reschedule() {
 	case s.stage == resting && s.retryAt > 0:
 		// Its failure has not been counted, so a slow link must not cost it the try.
 		s.nextLife(max(s.retryAt, min(s.now, s.matchBots.worker.engine.config.Duration-1)))
-	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never:
+	case s.stage == resting && s.recallAt > 0:
+		s.comeBack()
+	case s.stage == resting && s.group.Rejoin && s.joined != driver.Never && !s.isWithdrawn():
 		c := &s.matchBots.worker.engine.config
 		s.nextLife(s.now + c.spread(s.group.RejoinAfter, s.number, s.life) + c.stagger(s.number, s.life+1))
 	case s.stage == resting:
@@ -392,6 +424,7 @@ func (s *botState) nextLife(start time.Duration) {
 
 func (s *botState) retire() {
 	s.stage = gone
+	s.setExpected(false)
 	s.schedule(driver.Never)
 	s.matchBots.present--
 }

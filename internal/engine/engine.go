@@ -62,6 +62,10 @@ type Config struct {
 	// Ready, unless nil, may hold back a run on the real clock once all is set up.
 	Ready func(context.Context)
 
+	// Steering, unless nil, is told who plays. Steerable says that it may give orders, for which the run waits until its end.
+	Steering  *Steering
+	Steerable bool
+
 	Layout *record.Layout
 	// Observe may wrap the recorder of a bot, which is in the named group.
 	Observe func(recorder metric.Recorder, group string) metric.Recorder

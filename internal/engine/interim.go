@@ -4,11 +4,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/chans"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
-
-// An errand is work for a worker's own goroutine, which tells it the time.
-type errand func(now time.Duration)
 
 // Interim gives the outcome so far, as if the run had been stopped, and takes the workers'
 // samples. It is for Config.Progress to call, with the time that it was given.
@@ -24,28 +22,19 @@ func (e *Engine) Interim(now time.Duration) Outcome {
 
 // visit returns once the errand has been run. A worker that is at rest, or has ended, is given this time.
 func (w *worker) visit(now time.Duration, do errand) {
-	if w.errands == nil {
-		do(now)
-		return
-	}
 	done := make(chan struct{})
-	select {
-	case w.errands <- func(now time.Duration) {
-		defer close(done)
-		do(now)
-	}:
-		<-done
-	case <-w.ended:
-		do(now)
+	if w.ended != nil && !chans.IsClosed(w.ended) {
+		w.errands.put(func(now time.Duration) {
+			defer close(done)
+			do(now)
+		})
+		select {
+		case <-done:
+		case <-w.ended:
+		}
 	}
-}
-
-// runErrand runs one, if any is waiting.
-func (w *worker) runErrand(now time.Duration) {
-	select {
-	case do := <-w.errands:
+	if !chans.IsClosed(done) {
 		do(now)
-	default:
 	}
 }
 

@@ -23,6 +23,10 @@ type match struct {
 }
 
 func (e *Engine) newMatch(number int, station transport.Station) (*match, error) {
+	return e.newMatchAt(number, e.config.firstTick(number), station)
+}
+
+func (e *Engine) newMatchAt(number int, start time.Duration, station transport.Station) (*match, error) {
 	c := &e.config
 	m := &match{profiler: c.Profiler, machine: c.Shared}
 	c.Profiler.Label(probe.Links)
@@ -32,7 +36,7 @@ func (e *Engine) newMatch(number int, station transport.Station) (*match, error)
 	}
 	config := driver.MatchConfig{
 		Seed:     derive(c.Seed, forMatch, number, 0),
-		Start:    c.firstTick(number),
+		Start:    start,
 		Send:     socket.Send,
 		Vacate:   func(netip.AddrPort) {}, // a bot's match is fixed by its number
 		Probe:    driver.NoProbe{},

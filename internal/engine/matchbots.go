@@ -4,9 +4,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A matchBots is the bots of one match, with the packets on their links. Matches
@@ -28,52 +30,72 @@ type matchBots struct {
 func (w *worker) newMatchBots(number int, m *match) error {
 	c := &w.engine.config
 	first, end := c.Players(number)
-	size := end - first
-	mb := &matchBots{
-		worker: w, paths: path.NewBundle(w.station, size), timers: newTimerQueue(size),
-		bots: make([]botState, size), present: size,
-	}
+	mb := w.emptyMatchBots(end - first)
 	for i := range mb.bots {
-		s := &mb.bots[i]
-		s.matchBots, s.entry, s.number, s.tick = mb, i, first+i, c.Tick
-		s.groupIndex = c.GroupOf(s.number)
-		s.group = &c.Groups[s.groupIndex]
-		server := -1
-		if m != nil {
-			s.server = m.target
-		} else if c.Lineup.Servers > 0 {
-			server = c.ServerOf(s.number, c.Lineup.Servers)
-			s.server, s.process = c.Fleet.Servers[server].Target, c.Fleet.Servers[server].Process
-		}
-		s.figures = w.collector.Bot(s.number, s.groupIndex, server)
-		s.recorder = c.Observe(s.figures, s.group.Name)
-		if t := c.Tracer; t != nil && t.Bot == s.number {
-			s.tracer = t
-			if t.Recorder != nil {
-				s.recorder = record.Tee{s.recorder, t.Recorder}
-			}
-		}
-		w.profiler.Label(probe.Links)
-		mb.paths.Init(&s.path, i, s.group.Network, derive(c.Seed, forLink, s.number, 0), s.recorder)
-		s.path.OnStreamsClosed = s.noteCleared
-		if s.server == nil {
-			s.path.OnOpen = s.moveTo
-		}
-		if c.Tap != nil {
-			s.path.Tap = c.Tap(s.number)
-		}
-		if len(c.Sources) > 0 {
-			s.path.Source = c.Sources[s.number%len(c.Sources)]
-		}
-		if s.tracer != nil {
-			s.path.OnTransmit = s.tracer.Packet
-		}
+		group := c.GroupOf(first + i)
+		g := &c.Groups[group]
+		s := mb.place(i, place{number: first + i, group: group, rank: first + i - g.First, first: g.First, network: g.Network}, m)
 		if err := s.beginLife(c.firstStart(s.number)); err != nil {
 			return err
 		}
 	}
-	w.matches = append(w.matches, mb)
 	return nil
+}
+
+func (w *worker) emptyMatchBots(size int) *matchBots {
+	mb := &matchBots{
+		worker: w, paths: path.NewBundle(w.station, size), timers: newTimerQueue(size),
+		bots: make([]botState, size), present: size,
+	}
+	w.matches = append(w.matches, mb)
+	return mb
+}
+
+// A place is who a bot is.
+type place struct {
+	number, group int
+	// rank counts the bots before it in the group. Those from the number first up to it are all of the group.
+	rank, first int
+	network     *netem.Network
+}
+
+// place sets up the bot at an entry, which has no life yet.
+func (mb *matchBots) place(i int, p place, m *match) *botState {
+	w, c, s := mb.worker, &mb.worker.engine.config, &mb.bots[i]
+	s.matchBots, s.entry, s.number, s.tick = mb, i, p.number, c.Tick
+	s.groupIndex, s.group = p.group, &c.Groups[p.group]
+	s.rank, s.first, s.withdrawAt = p.rank, p.first, driver.Never
+	server := -1
+	if m != nil {
+		s.server = m.target
+	} else if c.Lineup.Servers > 0 {
+		server = c.ServerOf(s.number, c.Lineup.Servers)
+		s.server, s.process = c.Fleet.Servers[server].Target, c.Fleet.Servers[server].Process
+	}
+	s.figures = w.collector.Bot(s.number, s.groupIndex, server)
+	s.recorder = c.Observe(s.figures, s.group.Name)
+	if t := c.Tracer; t != nil && t.Bot == s.number {
+		s.tracer = t
+		if t.Recorder != nil {
+			s.recorder = record.Tee{s.recorder, t.Recorder}
+		}
+	}
+	w.profiler.Label(probe.Links)
+	mb.paths.Init(&s.path, i, p.network, derive(c.Seed, forLink, s.number, 0), s.recorder)
+	s.path.OnStreamsClosed = s.noteCleared
+	if s.server == nil {
+		s.path.OnOpen = s.moveTo
+	}
+	if c.Tap != nil {
+		s.path.Tap = c.Tap(s.number)
+	}
+	if len(c.Sources) > 0 {
+		s.path.Source = c.Sources[s.number%len(c.Sources)]
+	}
+	if s.tracer != nil {
+		s.path.OnTransmit = s.tracer.Packet
+	}
+	return s
 }
 
 // next is when the match's bots or links next have something to do.

@@ -17,6 +17,8 @@ type realtimeWorker struct {
 	// stopped is when the run was cut short, or Never.
 	stopped time.Duration
 	effort  effort
+	// dealt counts its bots, for the crew.
+	dealt int
 }
 
 func (w *realtimeWorker) run(ctx context.Context) {
@@ -29,7 +31,7 @@ func (w *realtimeWorker) run(ctx context.Context) {
 	}
 	var began, publishAt time.Duration
 	deadline := driver.Never
-	for w.busy() && began < deadline {
+	for (w.busy() || w.engine.config.Steerable && began < w.end) && began < deadline {
 		period := w.clock.Now() - began
 		began += period
 		if deadline == driver.Never && ctx.Err() != nil {
@@ -42,7 +44,7 @@ func (w *realtimeWorker) run(ctx context.Context) {
 			w.collector.Publish(began)
 			publishAt = began + progressEvery
 		}
-		w.runErrand(began)
+		w.errands.run(w.clock)
 		now := w.clock.Now()
 		if began < w.end {
 			w.effort.notePass(began, now)

@@ -121,7 +121,7 @@ func (s *botState) finishSetup(now time.Duration) {
 func (s *botState) fail(reason string, atLeast time.Duration) {
 	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
 	wait := atLeast + c.spread(s.group.RetryAfter, s.number, s.life) + c.stagger(s.number, s.life+1) + 1
-	if s.retries < s.group.Retries && s.now+wait < w.end && reason != driver.TargetNotAllowed {
+	if s.retries < s.group.Retries && s.now+wait < w.end && reason != driver.TargetNotAllowed && !s.isWithdrawn() {
 		s.retries, s.retryAt = s.retries+1, s.now+wait
 		s.recorder.CountCause(metric.JoinRetries, s.now, reason, 1)
 		return

@@ -31,7 +31,7 @@ type worker struct {
 	stallsBlamed int
 	blame        blame.Ledger
 	// errands, on the real clock, are run between passes until ended is closed.
-	errands chan errand
+	errands errands
 	ended   chan struct{}
 	// noteOverdue, on the real clock, takes a bot whose life ends before its next frame.
 	noteOverdue func(*botState)

@@ -91,8 +91,13 @@ func (p *Path) Close() {
 // Switch puts the path on another network. Packets that are under way keep their fate.
 func (p *Path) Switch(now time.Duration, network *netem.Network, seed uint64) {
 	p.up, p.down = network.Links(seed)
-	if b := p.binding; b != nil && b.until > now {
-		b.until = p.up.NextRebind(now)
+	for _, f := range append([]*Flow{&p.Flow}, p.flows...) {
+		if b := f.binding; b != nil && b.until > now {
+			b.until = p.up.NextRebind(now)
+		}
+	}
+	if p.streams != nil {
+		p.streams.link.Switch(now, p.up, p.down)
 	}
 }
 

@@ -38,6 +38,14 @@ type Group struct {
 	written *config.Value
 }
 
+// NetworkName gives the group's network on one line: by its name, if it has one.
+func (g *Group) NetworkName() string {
+	if g.NetworkSpec.Kind == config.Scalar {
+		return g.NetworkSpec.Text
+	}
+	return g.Network.String()
+}
+
 // Data is a file of accounts.
 type Data struct {
 	File    string   `key:"file" from:"value" form:"path" help:"The CSV file."`

@@ -105,7 +105,7 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		Format: Format, Version: first.Version, Profile: first.Profile, Run: first.Run,
 		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
-	whole.Run.Faults = nil
+	whole.Run.Faults, whole.Run.StopRequested = nil, false // The other parts were not told to stop.
 	for _, part := range parts {
 		if difference := differ(first, part, ignored); difference != "" {
 			return nil, fmt.Errorf("%s and %s %s", name(first), name(part), difference)
@@ -157,6 +157,7 @@ func (r *Result) add(part *Result) {
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
 	r.Blame = append(r.Blame, part.Blame...)
 	r.Events = append(r.Events, part.Events...)
+	r.Steering = append(r.Steering, part.Steering...)
 	r.Flows = SumFlows(slices.Concat(r.Flows, part.Flows))
 	r.Links = JoinLinks(r.Links, part.Links)
 	r.ServerProfile = cmp.Or(r.ServerProfile, part.ServerProfile)

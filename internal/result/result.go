@@ -65,6 +65,8 @@ type Result struct {
 	// Links, for programs, is "all" if every client had every socket on its link, and else "address".
 	Links string `json:"links,omitempty"`
 	Flows []Flow `json:"flows,omitempty"`
+	// Steering lists the changes that were made to groups while the run went on.
+	Steering []Steering `json:"steering,omitempty"`
 	// Events are the spans in which a link's settings differed.
 	Events []Span       `json:"events,omitempty"`
 	Ticks  *TickProfile `json:"ticks,omitempty"`
@@ -98,6 +100,8 @@ type RunInfo struct {
 	AbortedBy string `json:"aborted_by,omitempty"`
 	// Interim says that the result was taken while the run was still going, as a checkpoint is.
 	Interim bool `json:"interim,omitempty"`
+	// StopRequested says that the run was told to end where it did, and so is judged by what it has.
+	StopRequested bool `json:"stop_requested,omitempty"`
 	// NoDigest says why the run cannot be repeated exactly, even on the virtual clock.
 	NoDigest string `json:"no_digest,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.

@@ -2,7 +2,9 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +26,7 @@ func (s *session) conclude() (r *result.Result) {
 	}
 	outcome := s.outcome(s.played, s.findings)
 	outcome.ServerProfile = s.watchers.profile
+	outcome.Run.StopRequested = outcome.Partial && errors.Is(context.Cause(s.ctx), errStopRequested)
 	s.test.secrets.Redact(outcome.ServerProfile)
 	stopped := slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, s.played.Collectors)
 	s.sum.use(func(sum *record.Sum) { r = sum.Result(outcome, stopped...) })
@@ -58,6 +61,7 @@ func (s *session) outcome(played engine.Outcome, found participant.Findings) rec
 	outcome.Notes = slices.Concat(outcome.Notes, played.Hints, found.Notes)
 	outcome.Cost = s.meter.CostWith(*s.programs.Load())
 	outcome.Cost.BotTicks = played.BotTicks
+	s.reportSteering(&outcome)
 	s.reportKickoffs(&outcome.Run)
 	s.watchers.report(&outcome, cmp.Or(s.layout, t.vocabulary).Rules())
 	if t.lineup.Bubble {
@@ -71,7 +75,7 @@ func (s *session) outcome(played engine.Outcome, found participant.Findings) rec
 		outcome.Run.Started = epoch.Wall
 	}
 	// A machine that had time for all of its bots was kept from them by something else.
-	if played.CanCarry > 0 && played.CanCarry < float64(t.roster.BotsIn(s.matches)) {
+	if played.CanCarry > 0 && played.CanCarry < float64(s.bots()) {
 		outcome.Run.CanCarry = roughly(played.CanCarry)
 	}
 	t.secrets.Redact(&outcome)
@@ -129,7 +133,7 @@ func (s *session) blame(played engine.Outcome) (spans []result.Blame) {
 	}
 	if s.pluginErr() != nil {
 		failed := blame.Interval{From: min(played.Stopped, s.test.profile.Duration), Until: s.test.profile.Duration}
-		spans = append(spans, result.NewBlame(blame.Span{Party: blame.Plugin, Interval: failed, Text: "a plugin failed"}, s.test.roster.BotsIn(s.matches)))
+		spans = append(spans, result.NewBlame(blame.Span{Party: blame.Plugin, Interval: failed, Text: "a plugin failed"}, s.bots()))
 	}
 	return spans
 }

@@ -53,12 +53,12 @@ func (s *session) checkMachine(context.Context) (func(), error) { return nil, s.
 // configureSessions gives the engine what bots need to log in.
 func (s *session) configureSessions(config *engine.Config) {
 	t := s.test
-	config.Sources, config.Data = t.profile.Sources, t.setup.Row
+	config.Sources, config.Data = t.profile.Sources, func(bot int) map[string]string { return s.setup().Row(bot) }
 	if t.needsMask() {
 		config.Mask = causeMask(s.layout, t.secrets)
 	}
 	if len(t.profile.Setup) > 0 {
-		config.Setup = setup.Runner{Plan: t.setup, Now: s.clock.Now, Find: s.targets.Find}.Run
+		config.Setup = s.runSetup
 	}
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	Logs      *Logs
 	// Tap, unless nil, is asked for each bot's tap, which may be nil.
 	Tap func(bot int) path.Tap
+	// Control, unless nil, steers the run.
+	Control *Control
 
 	plugins *pluginhost.Pool
 }

@@ -30,18 +30,20 @@ func (s *session) services() []service {
 
 // reserveSockets sees that the process may open a socket for each bot and match.
 func (s *session) reserveSockets(context.Context) (func(), error) {
-	t := s.test
+	return nil, s.test.reserveFiles(s.test.roster.BotsIn(s.matches), len(s.matches), s.options.workers())
+}
+
+func (t *Test) reserveFiles(bots, matches, workers int) error {
 	if t.profile.Transport != profiles.UDP && len(t.profile.Setup) == 0 {
-		return nil, nil
+		return nil
 	}
-	bots := t.roster.BotsIn(s.matches)
-	need := bots*(1+t.lineup.FilesPerBot+min(len(t.profile.Setup), 1)) + len(s.matches)*t.lineup.FilesPerMatch + spareFiles + s.options.workers()
+	need := bots*(1+t.lineup.FilesPerBot+min(len(t.profile.Setup), 1)) + matches*t.lineup.FilesPerMatch + spareFiles + workers
 	if limit := raiseFileLimit(need); limit < need {
-		return nil, fmt.Errorf("%w: %d bots over UDP need %d open files, and the limit is %d; "+
+		return fmt.Errorf("%w: %d bots over UDP need %d open files, and the limit is %d; "+
 			"raise it with `ulimit -n %[3]d` (LimitNOFILE under systemd, --ulimit nofile with Docker), or split the run with --shard",
 			path.ErrTooManyBots, bots, need, limit)
 	}
-	return nil, nil
+	return nil
 }
 
 func (s *session) startPlugins(ctx context.Context) (_ func(), err error) {
@@ -70,7 +72,7 @@ func (s *session) startLineup(ctx context.Context) (_ func(), err error) {
 		s.findings = t.findings()
 	}
 	s.fleet, err = t.lineup.Start(ctx, participant.Run{
-		Seed: t.profile.Seed, Used: t.roster.ServersOf(s.matches, t.lineup.Servers), Now: s.clock.Now, Recorder: s.shared.recorder,
+		Seed: t.profile.Seed, Used: s.usedServers(), Now: s.clock.Now, Recorder: s.shared.recorder,
 		KickOff: s.kickOff, Printed: s.options.Logs.open(t),
 		Find: s.targets.Find, Allows: s.targets.Allows, Profiler: s.options.Profiler, Abort: func(err error) { s.halt(fault{err}) },
 	})

@@ -31,7 +31,8 @@ type session struct {
 	options Options
 	matches []int
 	tracer  *engine.Tracer // nil but in a replay
-	// halt cuts the run short. A cause that is a fault makes it invalid.
+	// halt cuts the run short, by ending ctx. A cause that is a fault makes it invalid.
+	ctx  context.Context
 	halt context.CancelCauseFunc
 
 	meter Meter
@@ -98,6 +99,10 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	s.tellStart()
 	ctx, s.halt = context.WithCancelCause(ctx)
 	defer s.halt(nil)
+	s.ctx = ctx
+	if s.options.Control != nil {
+		s.options.Control.attach(s)
+	}
 	s.played, err = s.play(ctx)
 	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() && s.played.LongestStall < engine.SilencingStall {
 		err = s.targets.Silence()
@@ -141,6 +146,9 @@ func (s *session) engineConfig() engine.Config {
 	}
 	if t.profile.LateFramesAllowed < 1 {
 		config.LeaveOut = s.shared.leaveOut
+	}
+	if o.Control != nil {
+		config.Steering, config.Steerable = o.Control.steering, s.steerable()
 	}
 	s.configureSessions(&config)
 	if o.Progress != nil || o.AbortOnFail || len(o.Interim) > 0 {

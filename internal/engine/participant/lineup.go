@@ -54,7 +54,7 @@ type member struct {
 // NewLineup fits the members to a shape, and starts nothing. The first brings
 // the servers, unless the shape names others.
 func NewLineup(shape Shape, members []Member) (*Lineup, error) {
-	l := &Lineup{Plan: Plan{Shape: shape}, servers: chooseServers(shape, members[0].Game), byGroup: map[string]*member{}}
+	l := &Lineup{Plan: Plan{Shape: shape, CannotGrow: map[string]string{}}, servers: chooseServers(shape, members[0].Game), byGroup: map[string]*member{}}
 	if err := l.servers.Fit(&l.Plan); err != nil {
 		return nil, members[0].refuses(err)
 	}

@@ -130,6 +130,8 @@ func (r *Run) TimeTicks(systems []string) *probe.Ticks {
 type Life struct {
 	// Group is the name of the bot's.
 	Group string
+	// First is the lowest number from which all bots up to this one are of its group.
+	First int
 	// Path may be used within the bot's own methods.
 	Path *path.Path
 	// Process is that of the bot's server, if the run has started one for it.

@@ -57,6 +57,10 @@ type Plan struct {
 	InProcess bool
 	// MatchSize, above 0, is how many bots must share a worker and a shard.
 	MatchSize int
+	// OpensMatches says that there are more for bots that are added while the run lasts.
+	OpensMatches bool
+	// CannotGrow tells, by group, why no bot can be added then, and the remedy.
+	CannotGrow map[string]string
 
 	// PlayingWhen, unless "", is the text at which a game calls Run.KickOff. The warm-up lasts until then.
 	PlayingWhen string

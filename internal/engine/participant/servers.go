@@ -109,7 +109,7 @@ type hosted struct {
 }
 
 func (hosted) Fit(plan *Plan) error {
-	plan.MatchSize, plan.BotsPerServer = plan.Server.MatchSize, plan.Server.MatchSize
+	plan.MatchSize, plan.BotsPerServer, plan.OpensMatches = plan.Server.MatchSize, plan.Server.MatchSize, true
 	plan.Servers, plan.FilesPerMatch, plan.InProcess = (plan.Bots+plan.MatchSize-1)/plan.MatchSize, 1, true
 	return nil
 }

@@ -29,6 +29,7 @@ type Outcome struct {
 	Shard         result.Shard
 	Blame         []result.Blame
 	Events        []result.Span
+	Steering      []result.Steering
 	Links         string
 	Flows         []result.Flow
 	Ticks         *result.TickProfile
@@ -78,6 +79,7 @@ func (l *Layout) begin(o Outcome) *result.Result {
 	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
 	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
 	r.ServerProfile, r.Links, r.Flows = o.ServerProfile, o.Links, result.SumFlows(o.Flows)
+	r.Steering = o.Steering
 	if o.Tick > 0 {
 		r.Run.Tick, r.Run.TickLearnt = result.Seconds(o.Tick), true
 	}

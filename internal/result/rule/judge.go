@@ -45,6 +45,7 @@ func judge(r, calm *result.Result, rules []Rule) {
 		judgeMissingTicks(r, calm, rules)
 		judgeReconnects(r, rules)
 		judgeAbort(r)
+		judgeStopRequest(r)
 		doubtTester(r, calm, rules)
 		// Rules that had samples without a connected bot are about joining, which someone must have tried.
 		tried := r.Metrics.Count(result.NameOf(metric.BotsJoined))+r.Metrics.Count(result.NameOf(metric.BotsFailed)) > 0
@@ -72,7 +73,7 @@ func judgeTester(r *result.Result) {
 	switch {
 	case r.Run.Interim:
 		r.Because(result.Stopped, "this is a checkpoint, taken after %s of %s: the run is still going, or was killed", r.Run.Elapsed, r.Run.Duration)
-	case !r.Partial || r.Run.Duration == 0 || r.Run.AbortedBy != "":
+	case !r.Partial || r.Run.Duration == 0 || r.Run.AbortedBy != "" || r.Run.StopRequested && r.Shard == nil:
 	case r.Run.Elapsed < r.Run.Duration:
 		r.Because(result.Stopped, "the run was stopped after %s of %s", r.Run.Elapsed, r.Run.Duration)
 	default:
@@ -106,11 +107,24 @@ func judgeRules(r *result.Result, rules []Rule) {
 		switch {
 		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
 			// It might have held by the end.
+		case r.Run.StopRequested && (!ok || rule.needsMore(value)):
 		case !ok:
 			r.Because(result.Unproven, "%s", t.Reason())
 		case !t.Pass:
 			r.Because(result.BrokenRule, "%s", t.Reason())
 		}
+	}
+}
+
+// judgeStopRequest lets a run that was told to stop fail by what it has, but never pass.
+func judgeStopRequest(r *result.Result) {
+	run := r.Run
+	switch {
+	case !run.StopRequested:
+	case r.Has(result.BrokenRule, result.LostBots):
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the run was stopped after %s of %s: all figures are those so far", run.Elapsed, run.Duration))
+	default:
+		r.Because(result.Stopped, "the run was stopped after %s of %s", run.Elapsed, run.Duration)
 	}
 }
 

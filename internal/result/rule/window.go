@@ -62,6 +62,12 @@ func (r *Rule) aimWindow(kind metric.Kind) error {
 	return nil
 }
 
+// needsMore reports whether a value so far breaks the rule only for want of further samples, as a count that is too low does.
+func (r Rule) needsMore(value float64) bool {
+	stat := r.Figure.Stat
+	return (stat == result.Count || stat == result.Max || stat == result.Min) && !r.Overshot(value)
+}
+
 // Overshot reports whether a value so far breaks the rule for good, since
 // further samples can move the figure only one way.
 func (r Rule) Overshot(value float64) bool {

@@ -50,6 +50,52 @@ func readData(groups []profiles.Group) ([]share, error) {
 	return shares, nil
 }
 
+// Grow returns a plan that has rows for more bots of a group, which are numbered on from its last.
+func (p *Plan) Grow(group, bots int) (*Plan, error) {
+	grown, s := *p, p.shares[group]
+	s.first = p.shares[len(p.shares)-1].end
+	s.end = s.first + bots
+	grown.shares = append(slices.Clone(p.shares), s)
+	if s.table == nil {
+		return &grown, nil
+	}
+	added := &grown.shares[len(p.shares)]
+	added.firstRow = s.table.wanted
+	longer, err := s.readMore(bots)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range longer.rows[added.firstRow:] {
+		p.secrets.Add(row...)
+	}
+	for i := range grown.shares {
+		if grown.shares[i].table == s.table {
+			grown.shares[i].table = longer
+		}
+	}
+	return &grown, nil
+}
+
+// readMore reads the file again, since a table keeps only the rows that are wanted.
+func (s share) readMore(rows int) (*table, error) {
+	old := s.table
+	var columns []string
+	if old.named {
+		columns = old.columns
+	}
+	var err error
+	if s.table, err = readTable(s.file, columns, old.wanted+rows); err != nil {
+		return nil, fmt.Errorf("data: %w", err)
+	}
+	if err := s.checkRows(); err != nil {
+		return nil, err
+	}
+	if !slices.Equal(s.table.columns, old.columns) || !slices.EqualFunc(s.table.rows[:old.wanted], old.rows, slices.Equal) {
+		return nil, fmt.Errorf("data: %s has changed since the run began, so two bots might get one account: only add rows at its end", units.Printable(s.file))
+	}
+	return s.table, nil
+}
+
 // tables yields each table once, with its first share.
 func (p *Plan) tables(yield func(share) bool) {
 	seen := map[*table]bool{nil: true}

@@ -94,6 +94,8 @@ func Results(old, current Input, options Options) (*Comparison, error) {
 
 func (in Input) check() error {
 	switch {
+	case len(in.Steering) > 0:
+		return fmt.Errorf("%s was steered (at %s, %s), so it is not the run that its profile describes: run it again without steering", in.Name, in.Steering[0].At, in.Steering[0])
 	case in.Partial:
 		return fmt.Errorf("%s is partial, as its run was stopped early: run it again to the end", in.Name)
 	case in.Shard != nil && in.Shard.Count > 1:
