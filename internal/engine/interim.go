@@ -4,7 +4,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/chans"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -38,7 +40,7 @@ func (w *worker) visit(now time.Duration, do errand) {
 	}
 }
 
-// interim adds to the worker's outcome its samples, and the ticks of the bots that are still playing.
+// interim adds to the worker's outcome its samples, and what the bots that are playing would add if they stopped now.
 func (w *worker) interim(now time.Duration) Outcome {
 	o := w.outcome()
 	o.Stopped, o.Batches = now, []*record.Batch{w.collector.Drain(now)}
@@ -46,8 +48,32 @@ func (w *worker) interim(now time.Duration) Outcome {
 		for i := range mb.bots {
 			if s := &mb.bots[i]; s.stage == playing {
 				o.BotTicks += int64(max(min(now, w.end)-s.joined, 0) / s.tick)
+				s.tellStalls(min(now, w.end), &o)
 			}
 		}
 	}
 	return o
+}
+
+// tellStalls adds the stalls that will be counted only when the life ends, as Stalled and closeAccount then will.
+func (s *botState) tellStalls(now time.Duration, o *Outcome) {
+	_, keepsAccount := s.bot.(accountant)
+	count := func(stall watchdog.Stall) {
+		if stall.Lost > 0 && !(keepsAccount && stall.Party.IsLink()) {
+			lost := blame.Interval{From: stall.Until - stall.Lost, Until: stall.Until}
+			o.Missing = append(o.Missing, s.figures.Missing(lost, s.tick, missingCauses[stall.Party]))
+		}
+	}
+	for _, stall := range s.account.open {
+		count(stall)
+	}
+	for _, stall := range s.path.Watchdog.Pending(now) {
+		if stall.Party == blame.Client && s.isPause(stall) {
+			stall.Text, stall.Lost = paused, 0
+		}
+		count(stall)
+		if stall.Until > s.figures.WarmupEnd() {
+			o.Blame.Add(stall.Span, s.number)
+		}
+	}
 }

@@ -21,6 +21,8 @@ type Outcome struct {
 	// Collectors are the workers' own, at the end. In mid-run, Batches has their samples.
 	Collectors []*record.Collector
 	Batches    []*record.Batch
+	// Missing, in mid-run, is what the bots that are playing have lost so far.
+	Missing []record.Missing
 	// Hints are the drivers' advice on the ways that their bots ended.
 	Hints     []string
 	Blame     blame.Ledger
@@ -73,6 +75,7 @@ func (e *Engine) join(parts []Outcome) Outcome {
 	for _, part := range parts {
 		o.Stopped, o.LongestStall = max(o.Stopped, part.Stopped), max(o.LongestStall, part.LongestStall)
 		o.Batches, o.Flows = append(o.Batches, part.Batches...), append(o.Flows, part.Flows...)
+		o.Missing = append(o.Missing, part.Missing...)
 		o.Tick = shortest(o.Tick, part.Tick)
 		o.BotTicks += part.BotTicks
 		o.Blame.Absorb(&part.Blame)

@@ -40,12 +40,14 @@ func FirstDifference(a, b *Result) *Difference {
 // FirstDifferenceUntil compares only the timelines, as far as they have ended by a time.
 func FirstDifferenceUntil(a, b *Result, until Seconds) *Difference {
 	var from Seconds
-	for i := range min(len(a.Timeline), len(b.Timeline)) {
-		point := &a.Timeline[i]
+	step := longestStep(a, b)
+	ofA, ofB := addTimeline(nil, step, a), addTimeline(nil, step, b)
+	for i := range min(len(ofA), len(ofB)) {
+		point := &ofA[i]
 		if point.At > until {
 			break
 		}
-		if d := point.DifferenceFrom(&b.Timeline[i].Figures, Figure{}, from, point.At); d != nil {
+		if d := point.DifferenceFrom(&ofB[i].Figures, Figure{}, from, point.At); d != nil {
 			return d
 		}
 		from = point.At

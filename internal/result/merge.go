@@ -106,11 +106,13 @@ func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result
 		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
 	whole.Run.Faults, whole.Run.StopRequested = nil, false // The other parts were not told to stop.
+	step := longestStep(parts...)
 	for _, part := range parts {
 		if difference := differ(first, part, ignored); difference != "" {
 			return nil, fmt.Errorf("%s and %s %s", name(first), name(part), difference)
 		}
 		whole.add(part)
+		whole.Timeline = addTimeline(whole.Timeline, step, part)
 	}
 	whole.Warnings = gatherRemarks(parts, name, func(r *Result) []string { return r.Warnings })
 	whole.Notes = gatherRemarks(parts, name, (*Result).ownNotes)
@@ -139,14 +141,6 @@ func (r *Result) add(part *Result) {
 		}
 		r.Phases[name].add(phase.Figures)
 		addEach(r.Phases[name].Groups, phase.Groups)
-	}
-	// Runs of one duration have one step, but a partial one has fewer points.
-	for i, point := range part.Timeline {
-		if i == len(r.Timeline) {
-			r.Timeline = append(r.Timeline, Point{})
-		}
-		r.Timeline[i].At = max(r.Timeline[i].At, point.At)
-		r.Timeline[i].add(point.Figures)
 	}
 	for i, w := range part.Windows {
 		if i == len(r.Windows) {

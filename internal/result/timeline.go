@@ -22,3 +22,30 @@ func (r *Result) AtPoint(i int, f Figure) (float64, bool) {
 	}
 	return m.Stat(f.Stat)
 }
+
+// longestStep is the greatest among the steps of some timelines. A run that stopped early may have a shorter one than the rest.
+func longestStep(results ...*Result) (step Seconds) {
+	for _, r := range results {
+		if len(r.Timeline) > 0 {
+			step = max(step, r.Timeline[0].At)
+		}
+	}
+	return max(step, 1)
+}
+
+// addTimeline adds a result's points to those of a timeline whose step is a multiple of its own.
+func addTimeline(points []Point, step Seconds, r *Result) []Point {
+	for i, point := range r.Timeline {
+		from := r.PointStart(i)
+		if from >= Seconds(len(points))*step {
+			points = append(points, Point{})
+		}
+		if from%step != 0 {
+			point.BotsAtStart = 0
+		}
+		into := &points[min(max(int(from/step), 0), len(points)-1)] // A file may have any times.
+		into.At = max(into.At, point.At)
+		into.add(point.Figures)
+	}
+	return points
+}

@@ -55,7 +55,7 @@ func (s *session) outcome(played engine.Outcome, found participant.Findings) rec
 	t, outcome := s.test, s.fixed
 	outcome.Tick, outcome.Elapsed, outcome.Partial = played.Tick, played.Stopped, played.Stopped != driver.Never
 	outcome.Run.AbortedBy, outcome.Run.Evidence, outcome.Run.LongestStall = s.abortedBy, found.Evidence, result.Seconds(played.LongestStall)
-	outcome.Run.Faults, outcome.Blame = s.faults(played), s.blame(played)
+	outcome.Run.Faults, outcome.Blame, outcome.Missing = s.faults(played), s.blame(played), played.Missing
 	outcome.Links, outcome.Flows, outcome.Ticks = found.Links, played.Flows, s.fleet.Ticks.Report()
 	outcome.Warnings = slices.Concat(outcome.Warnings, s.warnings)
 	outcome.Notes = slices.Concat(outcome.Notes, played.Hints, found.Notes)

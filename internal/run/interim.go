@@ -26,12 +26,17 @@ type Interim struct {
 }
 
 // BeginSpan starts the stretch that Span covers, in place of any earlier one.
+// The bots that are playing count as having started and joined in it.
 func (i *Interim) BeginSpan() {
 	i.sum.use(func(sum *record.Sum) { sum.BeginSpan(i.outcome.Elapsed) })
 }
 
-// Span judges the stretch since BeginSpan, as a run whose warm-up lasted until then and that
-// ends now. It lacks what is counted only when a silence or a life ends. Before BeginSpan it is nil.
+// EndWarmup drops all that the span has so far, but for the figures of joining. It follows BeginSpan, and may come again.
+func (i *Interim) EndWarmup() {
+	i.sum.use(func(sum *record.Sum) { sum.EndWarmup(i.outcome.Elapsed) })
+}
+
+// Span judges the stretch since BeginSpan as a whole run that ends now. Before BeginSpan it is nil.
 func (i *Interim) Span() (r *result.Result) {
 	i.sum.use(func(sum *record.Sum) { r = sum.Span(i.outcome) })
 	return r

@@ -3,10 +3,12 @@ package run
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -76,5 +78,33 @@ func TestASlowReaderOfInterimResultsMakesNoBotLate(t *testing.T) {
 		test := prepared(t, &echo{}, realEcho+briefly, "duration=3s")
 		res := ran(t, test, Options{Interim: []func(*Interim){func(*Interim) { time.Sleep(2 * time.Second) }}})
 		expect(t, res, "frames_late.count == 0", "bot_frames.count > 2000")
+	})
+}
+
+func TestAnInterimResultShowsAServerThatIsSilentNow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var froze sync.Once
+		game := &echo{tick: func(now time.Duration) {
+			if now > 2*time.Second {
+				froze.Do(func() { time.Sleep(2500 * time.Millisecond) })
+			}
+		}}
+		var whole, span *result.Result
+		watch := func(i *Interim) {
+			switch int(i.Result.Run.Elapsed.Float()) {
+			case 3:
+				i.BeginSpan()
+			case 4:
+				whole, span = i.Result, i.Span()
+			}
+		}
+		res := ran(t, prepared(t, game, realEcho+briefly+"network: perfect", "bots=1", "duration=6s"), Options{Interim: []func(*Interim){watch}})
+		expect(t, whole, "ticks_missing{cause=server}.count > 100")
+		expect(t, span, "ticks_missing{cause=server}.count > 50", "ticks_missing.count < 70")
+		expectVerdict(t, span, result.Fail, "the server fell silent")
+		expect(t, res, "ticks_missing.count > 130", "ticks_missing.count < 160")
+		if !whole.Blames(blame.Server) {
+			t.Errorf("the blame is %v", whole.Blame)
+		}
 	})
 }

@@ -69,7 +69,7 @@ func (t *Test) Rules() []rule.Rule { return t.vocabulary.Rules() }
 // layOut makes the layout, now that the kinds of all metrics are known.
 func (s *session) layOut(context.Context) (_ func(), err error) {
 	spec := s.test.spec
-	spec.AbortOnFail, spec.Kickoffs = s.options.AbortOnFail, s.kickoffs
+	spec.AbortOnFail, spec.Followed, spec.Kickoffs = s.options.AbortOnFail, len(s.options.Interim) > 0, s.kickoffs
 	if scraper := s.watchers.scraper; scraper != nil {
 		spec.Metrics.Custom = slices.Concat(spec.Metrics.Custom, scraper.Definitions)
 	}

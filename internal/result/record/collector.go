@@ -48,14 +48,17 @@ type cursor struct {
 
 // NewCollector returns a collector for one worker.
 func (l *Layout) NewCollector() *Collector {
-	c := &Collector{
-		layout: l, routes: l.routes, samples: l.newSamples(), slices: map[sliceKey]*result.Slice{},
-	}
-	c.shared = c.newRecorder(-1, len(l.spec.Groups), -1)
+	c := l.newCollector()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c.index = len(l.published)
 	l.published = append(l.published, Progress{})
+	return c
+}
+
+func (l *Layout) newCollector() *Collector {
+	c := &Collector{layout: l, routes: l.routes, samples: l.newSamples(), slices: map[sliceKey]*result.Slice{}}
+	c.shared = c.newRecorder(-1, len(l.spec.Groups), -1)
 	return c
 }
 

@@ -25,9 +25,11 @@ type Outcome struct {
 	Elapsed time.Duration
 	Partial bool
 	// Tick is the server's, if the bots learnt it.
-	Tick          time.Duration
-	Shard         result.Shard
-	Blame         []result.Blame
+	Tick  time.Duration
+	Shard result.Shard
+	Blame []result.Blame
+	// Missing is what ticks_missing would gain if the bots stopped now. It is for a result in mid-run.
+	Missing       []Missing
 	Events        []result.Span
 	Steering      []result.Steering
 	Links         string
@@ -63,6 +65,7 @@ func (s *Sum) Result(o Outcome, stopped ...*Collector) *result.Result {
 		}
 	}
 	l.gatherAccumulators(r, &s.samples)
+	l.gatherMissing(r, o.Missing, 0)
 	r.Timeline, r.Windows = s.timeline.gather(l, elapsed), l.windows(0, r.Run.Elapsed, o.Shard.Count > 0)
 	r.Blame = slices.Concat(o.Blame, latePlans(r, o.Blame))
 	l.conclude(r, o.Shard)

@@ -48,6 +48,8 @@ type Spec struct {
 	AnyKind []string
 	// AbortOnFail follows the rules as the run goes, for Doomed.
 	AbortOnFail bool
+	// Followed says that results are taken in mid-run. The timeline then begins in seconds, however long the run is to be.
+	Followed bool
 }
 
 // A Threshold is a rule as it was written, and where, if that is known.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -18,7 +17,11 @@ type samples struct {
 }
 
 func (l *Layout) newSamples() samples {
-	return samples{groups: make([][]*accumulator, 2*(len(l.spec.Groups)+1)), timeline: timeline{step: stepFor(l.spec.Duration)}}
+	step := stepFor(l.spec.Duration)
+	if l.spec.Followed {
+		step = time.Second
+	}
+	return samples{groups: make([][]*accumulator, 2*(len(l.spec.Groups)+1)), timeline: timeline{step: step}}
 }
 
 // add takes in other's groups and targets, and shares nothing with it.
@@ -77,14 +80,6 @@ type Sum struct {
 	span *span
 }
 
-// A span is the part of a Sum that came after some moment.
-type span struct {
-	from time.Duration
-	samples
-	// bots are as they were then.
-	bots map[int][]Recorder
-}
-
 // NewSum returns an empty one.
 func (l *Layout) NewSum() *Sum {
 	return &Sum{layout: l, samples: l.newSamples(), bots: map[int][]Recorder{}}
@@ -102,67 +97,4 @@ func (s *Sum) Add(b *Batch) {
 	l.tracksMu.Lock()
 	defer l.tracksMu.Unlock()
 	handOver(b.slices)
-}
-
-// BeginSpan starts the stretch that Span covers, in place of any earlier one.
-func (s *Sum) BeginSpan(now time.Duration) {
-	l := s.layout
-	s.span = &span{from: now, samples: l.newSamples(), bots: maps.Clone(s.bots)}
-	// As from a warm-up, only the figures of joining are carried over. None of them is ever left out.
-	carry := func(into, from []*accumulator) []*accumulator {
-		into = l.addEach(into, from, func(r route) bool { return r.wholeRun })
-		for _, a := range into {
-			if a != nil {
-				a.botMicros = 0
-			}
-		}
-		return into
-	}
-	for i, bins := range s.groups {
-		s.span.groups[i] = make([]*accumulator, len(bins))
-		for segments := range slices.Chunk(bins, len(l.cuts)-1) {
-			s.span.groups[i] = carry(s.span.groups[i], segments)
-		}
-	}
-	s.span.targets = carry(nil, s.targets)
-}
-
-// Span gives the result of a run whose warm-up lasted until BeginSpan, and which ended at
-// o.Elapsed. It names no worst bots, whose figures cannot be split. Before BeginSpan it is nil.
-func (s *Sum) Span(o Outcome) *result.Result {
-	if s.span == nil {
-		return nil
-	}
-	l, from := s.layout, result.Seconds(s.span.from)
-	r := l.begin(o)
-	r.Partial, r.Run.Interim, r.Run.LongestStall = false, false, 0
-	r.Run.Warmup, r.Run.Duration = max(r.Run.Warmup, from), r.Run.Elapsed
-	for collector, bots := range s.bots {
-		earlier := s.span.bots[collector]
-		for i, bot := range bots {
-			if i < len(earlier) {
-				bot = bot.without(&earlier[i])
-			}
-			l.gatherBot(r, bot, result.Span{From: s.span.from, Until: o.Elapsed})
-		}
-	}
-	r.WorstBots = nil
-	l.gatherAccumulators(r, &s.span.samples)
-	r.Timeline, r.Windows = s.timeline.gather(l, time.Duration(r.Run.Elapsed)), l.windows(from, r.Run.Elapsed, false)
-	r.Blame = slices.DeleteFunc(slices.Concat(o.Blame, latePlans(r, o.Blame)), func(b result.Blame) bool { return b.Until <= from })
-	l.conclude(r, result.Shard{})
-	return r
-}
-
-// without returns a copy of the bot that lacks what an earlier copy had. The rest counts for its present target.
-func (r *Recorder) without(earlier *Recorder) Recorder {
-	rest := *r
-	rest.segments, rest.stays = slices.Clone(r.segments), nil
-	if earlier.inLobby == r.inLobby { // A Kickoff has cleared them already.
-		for i, before := range earlier.segments {
-			rest.segments[i].corrections -= before.corrections
-			rest.segments[i].micros -= before.micros
-		}
-	}
-	return rest
 }

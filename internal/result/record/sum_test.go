@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/resulttest"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
 )
 
 func written(t *testing.T, r *result.Result) []byte {
@@ -87,6 +88,22 @@ func TestResultsInMidRunChangeNeitherTheLastNorEachOther(t *testing.T) {
 	}
 }
 
+func TestATimelineThatBeganInSecondsEndsAsAnyOther(t *testing.T) {
+	run := resulttest.New()
+	run.Bots, run.Duration, run.Play = 3, 15*time.Minute, func(b bot) {
+		for at := time.Duration(b.Number) * second; at < b.Duration; at += 7 * second {
+			b.Join(at)
+			b.Observe(metric.RTT, at, 100*b.Float64())
+			b.Disconnect(at + 5*second)
+		}
+	}
+	want := run.Result(t)
+	run.Followed = true
+	if got := run.Result(t); !bytes.Equal(written(t, got), written(t, want)) {
+		t.Errorf("the result has changed: %v", result.FirstDifference(want, got))
+	}
+}
+
 func TestASpanIsJudgedWithoutWhatCameBefore(t *testing.T) {
 	run := resulttest.New()
 	run.Targets = []string{"a:1"}
@@ -100,10 +117,14 @@ func TestASpanIsJudgedWithoutWhatCameBefore(t *testing.T) {
 	bot.Count(metric.BotsStarted, 0, 1)
 	bot.Count(metric.BotsJoined, 0, 1)
 	bot.Connect(0)
+	bot.CountCause(metric.BotsDropped, 0, "before the span", 1)
+	sum.Add(c.Drain(second / 2))
+	sum.BeginSpan(second / 2)
+	bot.Observe(metric.JoinTime, second, 30)
 	bot.Observe(metric.RTT, second, 900)
 	bot.Count(metric.Corrections, second, 40)
 	sum.Add(c.Drain(2 * second))
-	sum.BeginSpan(2 * second)
+	sum.EndWarmup(2 * second)
 	bot.Observe(metric.RTT, 3*second, 20)
 	bot.Count(metric.Corrections, 3*second, 2)
 	sum.Add(c.Drain(6 * second))
@@ -111,13 +132,33 @@ func TestASpanIsJudgedWithoutWhatCameBefore(t *testing.T) {
 	stalled := result.Blame{Party: blame.Server, Until: result.Seconds(second), Text: "the server fell silent"}
 	outcome := record.Outcome{Partial: true, Elapsed: 6 * second, Blame: []result.Blame{stalled}, Run: result.RunInfo{Interim: true}}
 	span := sum.Span(outcome)
-	resulttest.WantFigures(t, span, map[string]float64{"rtt.count": 1, "corrections.rate": 0.5, "correction_rate.max": 0.5, "bots_joined.count": 1})
+	resulttest.WantFigures(t, span, map[string]float64{"rtt.count": 1, "corrections.rate": 0.5, "correction_rate.max": 0.5, "bots_joined.count": 1, "join_time.max": 30})
 	if span.Verdict != result.Pass || len(span.Blame) > 0 || span.LeftOut != nil {
 		t.Errorf("the span is %s because of %q, with blame %v and %v left out", span.Verdict, span.Reasons, span.Blame, span.LeftOut)
 	}
-	for _, threshold := range sum.Result(outcome).Thresholds[:4] {
+	for _, threshold := range sum.Result(outcome).Thresholds {
 		if !threshold.Broken() {
 			t.Errorf("%s holds over the whole run", threshold.Rule)
 		}
+	}
+}
+
+func TestAShardThatStoppedEarlyHasAFinerTimelineAndStillMerges(t *testing.T) {
+	run := resulttest.New()
+	run.Bots, run.Duration, run.Play = 2, time.Hour, func(b bot) {
+		b.Join(0)
+		b.Count(metric.Shots, 33*second, 1)
+	}
+	shards := run.Shards(t, 2)
+	run.Followed = true
+	run.Shard, run.Edit = shards[0].Shard.Shard, func(o *record.Outcome) { o.Partial, o.Elapsed = true, 40*second }
+	shards[0] = run.Result(t)
+	whole, err := result.Merge(shards, rule.Judge)
+	if err != nil {
+		t.Fatal(err)
+	}
+	point := whole.Timeline[1]
+	if len(shards[0].Timeline) != 40 || point.At != result.Seconds(64*second) || point.Metrics.Count("shots") != 2 || point.BotsAtStart != 2 || point.Bots != 1.25 {
+		t.Errorf("the shard has %d points, and the second of the whole is %+v", len(shards[0].Timeline), point)
 	}
 }
