@@ -37,8 +37,8 @@ type Fate struct {
 	bit     uint32
 }
 
-// damage flips a bit of the payload, if the packet is to be corrupted.
-func (f Fate) damage(payload []byte) {
+// Damage flips a bit of the payload, if the packet is to be corrupted.
+func (f Fate) Damage(payload []byte) {
 	if f.Corrupt && len(payload) > 0 {
 		bit := uint64(f.bit) % (8 * uint64(len(payload)))
 		payload[bit/8] ^= 1 << (bit % 8)

@@ -70,7 +70,7 @@ func (q *Queue[T]) Put(fate Fate, tag T, payload []byte) int {
 		if len(q.heap) >= q.limit {
 			return i
 		}
-		fate.damage(q.add(due, tag, payload))
+		fate.Damage(q.add(due, tag, payload))
 	}
 	return fate.Copies
 }

@@ -33,6 +33,7 @@ type bot struct {
 	client   *client
 	endpoint endpoint
 	server   *server
+	gateway  *gateway // nil on the real clock
 	// wanted is the server that the client last named, which is being looked up if lookingUp.
 	wanted    string
 	lookingUp bool
@@ -52,7 +53,11 @@ type link interface {
 }
 
 func (g *game) NewParticipant(config driver.BotConfig, life participant.Life) driver.Bot {
-	return g.newBot(config, life)
+	b := g.newBot(config, life)
+	if g.run.Virtual {
+		g.expect(b)
+	}
+	return b
 }
 
 func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
@@ -70,7 +75,6 @@ func (b *bot) Deadline() time.Duration { return min(b.answerAt, b.pulseAt, b.end
 
 func (b *bot) Receive(now time.Duration, _ []byte) {
 	if b.endpoint != nil {
-		b.client.handle.poke()
 		b.noteHeard(now)
 	}
 }
@@ -145,6 +149,11 @@ func (b *bot) notePeer(peer netip.AddrPort) {
 	if b.server != nil {
 		b.server.game.directory.AddPeer(peer, b.config.Number) // Its game may be another.
 	}
+}
+
+// block is the first of the bots that share a process with this one.
+func (b *bot) block() int {
+	return b.group.blockOf(b.config.Number, b.life.First, b.game.run.BotsPerServer)
 }
 
 // announces reports whether the client says when the bot has joined.

@@ -87,6 +87,7 @@ func (w *socketWatch) pulse(now time.Duration, target *path.Target) {
 		w.lookAt.Store(int64(now + lookEvery))
 	}
 	if g.run.Virtual {
+		w.client.gateway.await()
 		look()
 	} else {
 		g.realtime.running.Go(look)

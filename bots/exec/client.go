@@ -27,6 +27,9 @@ type client struct {
 	first  int
 	linked linkedPorts
 	watch  *socketWatch // nil unless its sockets are watched
+	// These two are nil on the real clock. lives has the newest of each bot of its block.
+	gateway *gateway
+	lives   map[int]*bot
 
 	mu      sync.Mutex
 	members map[int]*member
@@ -45,10 +48,10 @@ type member struct {
 // seat has a bot played by the process of its block, which is started if need be.
 // The address is where it must send, and is empty if there is nowhere. The table may be nil.
 func (g *game) seat(b *bot, address string, table *redirect.Table) *client {
-	number, block := b.config.Number, b.group.blockOf(b.config.Number, b.life.First, g.run.BotsPerServer)
+	number, block := b.config.Number, b.block()
 	g.mu.Lock()
 	c := g.clients[block]
-	isNew := c == nil || !c.group.holdsMany() || c.dismissed.Load() || c.exitStatus.Load() != nil
+	isNew := !c.takesMore()
 	if isNew {
 		c = g.newClient(b, block)
 		g.clients[block], c.routes = c, table
@@ -69,12 +72,17 @@ func (g *game) seat(b *bot, address string, table *redirect.Table) *client {
 	return c
 }
 
+// takesMore reports whether a client, which may be nil, can play another bot.
+func (c *client) takesMore() bool {
+	return c != nil && c.group.holdsMany() && !c.dismissed.Load() && c.exitStatus.Load() == nil
+}
+
 func (g *game) newClient(first *bot, block int) *client {
 	gr, server := first.group, -1
 	if first.server != nil {
 		server = first.server.number
 	}
-	c := &client{group: gr, first: first.config.Number, members: map[int]*member{}}
+	c := &client{group: gr, first: first.config.Number, members: map[int]*member{}, gateway: first.gateway, lives: g.lives[block]}
 	c.game, c.program, c.listener, c.onFinish = g, gr.client, c, c.wakeAll
 	c.speaker, c.transcript.awaited, c.wantsViews = fmt.Sprint("bot ", block), gr.options.JoinedWhen, gr.options.Plans
 	c.name, c.server = fmt.Sprint("bot-", block), server

@@ -60,6 +60,17 @@ type socketEndpoint struct {
 
 func openEndpoint(b *bot) (e *socketEndpoint, err error) {
 	e = &socketEndpoint{bot: b, streams: b.life.Path.Streams()}
+	if b.game.run.Virtual {
+		if b.gateway, err = b.game.gatewayFor(b); err != nil {
+			return nil, err
+		}
+		e.streams.Poller = b.gateway
+		defer func() {
+			if err != nil && b.gateway.owner == nil { // No client will come to close it.
+				b.gateway.close()
+			}
+		}()
+	}
 	e.streams.OnSent = func(at time.Duration) { b.noteSent(at) }
 	e.streams.OnHeard = func(at time.Duration) {
 		before := b.status
@@ -89,6 +100,19 @@ func (e *socketEndpoint) listen() (err error) {
 		e.close()
 	}
 	return err
+}
+
+// open opens a socket for the client to send to. An urgent one answers by itself, and not over the link.
+func (e *socketEndpoint) open(at netip.AddrPort, r transport.Receiver, urgent bool) (socket transport.Socket, err error) {
+	if g := e.bot.gateway; g != nil {
+		socket, err = g.listen(at, r, urgent)
+	} else {
+		socket, err = e.bot.life.Path.Listen(at, r)
+	}
+	if err == nil {
+		e.sockets = append(e.sockets, socket)
+	}
+	return socket, err
 }
 
 func (e *socketEndpoint) address() string { return e.addr.String() }

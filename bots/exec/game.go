@@ -48,6 +48,8 @@ type session struct {
 	mu sync.Mutex
 	// clients holds the newest process for each block of bots, by the block's first number.
 	clients map[int]*client
+	// lives holds, on the virtual clock, each block's bots by number. Those of a block belong to its server's goroutine.
+	lives map[int]map[int]*bot
 }
 
 func (g *game) Schema() play.Schema { return g.schema }
@@ -120,6 +122,9 @@ func (g *game) fitGroup(plan *participant.Plan, gr *group) error {
 	if g.protocol.linked() {
 		files += streamFiles
 	}
+	if plan.Virtual {
+		files += gatewayFiles
+	}
 	plan.FilesPerBot = max(plan.FilesPerBot, files)
 	if gr.end > gr.first {
 		command := gr.client.describe(gr.options.Command, gr.options.Env)
@@ -153,7 +158,10 @@ func (g *game) checkClock(plan *participant.Plan, p *program) (err error) {
 
 // Start begins a session, in which no program runs yet.
 func (g *game) Start(ctx context.Context, run participant.Run) {
-	g.session = &session{run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{}, clients: map[int]*client{}}
+	g.session = &session{
+		run: run, realtime: newRealtimeRunner(ctx, run.Now), schedulers: map[int]scheduler{},
+		clients: map[int]*client{}, lives: map[int]map[int]*bot{},
+	}
 	g.findReaches(ctx)
 }
 

@@ -37,10 +37,9 @@ type sender struct {
 
 func (e *socketEndpoint) listenUDP(at netip.AddrPort, target *path.Target) (_ netip.AddrPort, err error) {
 	n := &nearEnd{endpoint: e, target: target, senders: map[netip.AddrPort]*sender{}}
-	if n.socket, err = e.bot.life.Path.Listen(at, n); err != nil {
+	if n.socket, err = e.open(at, n, false); err != nil {
 		return at, err
 	}
-	e.sockets = append(e.sockets, n.socket)
 	return n.socket.Addr(), nil
 }
 
@@ -82,6 +81,9 @@ func (n *nearEnd) admit(now time.Duration, from netip.AddrPort, to *path.Target)
 		s.target = to
 	}
 	s.flow.OnPacket = func(_ time.Duration, packet []byte) { n.socket.Send(from, packet) }
+	if socket, runsAhead := n.socket.(*gatewaySocket); runsAhead {
+		s.flow.OnPacket, s.flow.Early = func(due time.Duration, packet []byte) { socket.sendAt(due, from, packet) }, true
+	}
 	n.senders[from], e.senders = s, append(e.senders, s)
 	e.bot.client.linked.senders.Store(from.Port(), true)
 	return s, nil

@@ -36,7 +36,7 @@ type scheduler interface {
 type handle interface {
 	// tell queues a line for standard input, and reports whether there was room.
 	tell(line []byte) bool
-	// poke says that something has been sent to one of its sockets.
+	// poke says that something has been sent to one of its sockets, other than by a gateway.
 	poke()
 	// stop asks the process to end, and kills it after its program's stopTimeout.
 	stop()

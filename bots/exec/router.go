@@ -28,11 +28,10 @@ type router struct {
 
 func openRouter(e *socketEndpoint, reach *reach) (*redirect.Table, error) {
 	r := &router{endpoint: e, reach: reach, named: map[netip.Addr]bool{}}
-	requests, err := e.bot.life.Path.Listen(transport.Loopback, r)
+	requests, err := e.open(transport.Loopback, r, true)
 	if err != nil {
 		return nil, err
 	}
-	e.sockets = append(e.sockets, requests)
 	var server netip.AddrPort
 	if target := e.bot.life.Path.Target(); target != nil {
 		server = target.Addr()

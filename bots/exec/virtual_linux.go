@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"fmt"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -34,11 +33,12 @@ func (g *game) startVirtualServers(ctx context.Context) (_ []*server, err error)
 	if err != nil {
 		return nil, err
 	}
+	pool := vclock.NewPool(g.run.Workers - len(free)) // The engine has a worker for each server.
 	var starting errgroup.Group
-	starting.SetLimit(runtime.GOMAXPROCS(0))
+	starting.SetLimit(g.run.Workers)
 	started := make([]*server, len(free))
 	for i, number := range g.run.Used {
-		r := newVirtualRunner(g, splitmix.Nth(g.run.Seed, uint64(number)), ctx.Done())
+		r := newVirtualRunner(g, pool, splitmix.Nth(g.run.Seed, uint64(number)), ctx.Done())
 		r.trace = trace.From(ctx)
 		r.trace.AddPort(int(free[i].Port()))
 		g.schedulers[number] = r

@@ -148,7 +148,7 @@ func (s *botState) makeBot(start time.Duration, session Session) error {
 	if s.tracer != nil {
 		config.Track = s.tracer.Track
 	}
-	life := participant.Life{Group: s.group.Name, First: s.first, Path: &s.path, Process: s.process, Wake: s.wake, Starved: s.starved}
+	life := participant.Life{Group: s.group.Name, First: s.first, Path: &s.path, Process: s.process, Wake: s.wake, Limit: s.stageLimit, Starved: s.starved}
 	if s.process != nil {
 		s.collect = s.process.Admit(s.number, config.Recorder, life)
 	}
@@ -410,6 +410,8 @@ func (s *botState) schedule(due time.Duration) {
 	s.due = due
 	s.matchBots.timers.set(s.entry, due)
 }
+
+func (s *botState) stageLimit() time.Duration { return s.limit }
 
 func (s *botState) active() bool { return s.stage >= joining && s.stage <= leaving }
 

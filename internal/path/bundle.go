@@ -94,7 +94,7 @@ func (b *Bundle) PopUp() (index int) {
 // next call, and the index of its path. Its flow has been given it first.
 func (b *Bundle) PopDown() (index int, packet []byte) {
 	f, due, packet := b.pop(Down)
-	if f.OnPacket != nil {
+	if f.OnPacket != nil && !f.Early {
 		f.OnPacket(due, packet)
 	}
 	f.closeIfClear()

@@ -23,6 +23,8 @@ const (
 type Flow struct {
 	// OnPacket, unless nil, takes each datagram that leaves the down link, which is only valid during the call.
 	OnPacket func(at time.Duration, packet []byte)
+	// Early has OnPacket take each datagram as it enters that link, with the time when it will leave, and keep it.
+	Early bool
 
 	path *Path
 	// inFlight counts its packets in the bundle's two queues, and closing says that it closes with the last.
@@ -212,6 +214,13 @@ func (f *Flow) offer(direction Direction, at time.Duration, packet []byte) {
 	}
 	queued := p.bundle.put(direction, fate, f, packet)
 	f.inFlight += queued
+	if direction == Down && f.Early && f.OnPacket != nil {
+		for _, due := range fate.Due[:queued] {
+			payload := slices.Clone(packet)
+			fate.Damage(payload)
+			f.OnPacket(due, payload)
+		}
+	}
 	if queued < fate.Copies {
 		p.recorder.CountCause(metric.PacketsDropped, at, metric.CauseMachine, fate.Copies-queued)
 		fate.Copies = queued

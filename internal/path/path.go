@@ -46,6 +46,8 @@ type Path struct {
 	Receiving bool
 	Watchdog  watchdog.Watchdog
 	up, down  netem.Link
+	// leastDelayDown is nil until it is asked for, since a long recording makes it costly.
+	leastDelayDown *time.Duration
 
 	// OnAddress, unless nil, is told each address that a server first hears the bot from.
 	OnAddress func(netip.AddrPort)
@@ -91,6 +93,7 @@ func (p *Path) Close() {
 // Switch puts the path on another network. Packets that are under way keep their fate.
 func (p *Path) Switch(now time.Duration, network *netem.Network, seed uint64) {
 	p.up, p.down = network.Links(seed)
+	p.leastDelayDown = nil
 	for _, f := range append([]*Flow{&p.Flow}, p.flows...) {
 		if b := f.binding; b != nil && b.until > now {
 			b.until = p.up.NextRebind(now)
@@ -99,6 +102,14 @@ func (p *Path) Switch(now time.Duration, network *netem.Network, seed uint64) {
 	if p.streams != nil {
 		p.streams.link.Switch(now, p.up, p.down)
 	}
+}
+
+// LeastDelayDown is a time that all which the server sends takes at least to reach the bot.
+func (p *Path) LeastDelayDown() time.Duration {
+	if p.leastDelayDown == nil {
+		p.leastDelayDown = new(p.down.LeastDelay())
+	}
+	return *p.leastDelayDown
 }
 
 // Refused reports whether the target's machine has said that nothing takes datagrams there.

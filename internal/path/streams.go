@@ -22,6 +22,9 @@ type Streams struct {
 	// OnSent, unless nil, is told when the bot's bytes enter the link, and OnHeard when the server's leave it, unless they are an HTTP error.
 	OnSent, OnHeard func(at time.Duration)
 
+	// Poller, unless nil, serves the bot's ends of the connections that Listen takes, in place of the bundle's.
+	Poller relay.Poller
+
 	path          *Path
 	link          *relay.Link
 	stopListening []func()
@@ -80,7 +83,7 @@ func (s *Streams) Listen(at netip.AddrPort, to *Target) (netip.AddrPort, error) 
 	if err != nil {
 		return at, err
 	}
-	stop, err := s.path.bundle.relay.Accept(listener, s.server(to), s.admit, s.path.bundle.noteFailure)
+	stop, err := s.path.bundle.relay.Accept(s.Poller, listener, s.server(to), s.admit, s.path.bundle.noteFailure)
 	if err != nil {
 		return at, err
 	}
@@ -91,6 +94,14 @@ func (s *Streams) Listen(at netip.AddrPort, to *Target) (netip.AddrPort, error) 
 func (s *Streams) admit(now time.Duration, _ netip.AddrPort) *relay.Link {
 	(*streamObserver)(s).Entered(tcp.Up, now, 0)
 	return s.link
+}
+
+// NextStream is when the path's connections next have something to do.
+func (p *Path) NextStream() time.Duration {
+	if p.streams == nil {
+		return driver.Never
+	}
+	return p.streams.link.Next()
 }
 
 // endStreams takes no more connections, and gives those that are open a moment to close.

@@ -73,7 +73,7 @@ func (s *session) startLineup(ctx context.Context) (_ func(), err error) {
 	}
 	s.fleet, err = t.lineup.Start(ctx, participant.Run{
 		Seed: t.profile.Seed, Used: s.usedServers(), Now: s.clock.Now, Recorder: s.shared.recorder,
-		KickOff: s.kickOff, Printed: s.options.Logs.open(t),
+		Workers: s.options.workers(), KickOff: s.kickOff, Printed: s.options.Logs.open(t),
 		Find: s.targets.Find, Allows: s.targets.Allows, Profiler: s.options.Profiler, Abort: func(err error) { s.halt(fault{err}) },
 	})
 	return stop, err

@@ -100,6 +100,8 @@ type Run struct {
 	Seed uint64
 	// Used numbers the servers that this shard's bots play on.
 	Used []int
+	// Workers is how many cores the run may use.
+	Workers int
 	// Now tells the real clock's time, which is 0 until the first bot starts.
 	Now func() time.Duration
 	// Recorder returns one for samples that belong to no bot, from any goroutine. They
@@ -140,6 +142,8 @@ type Life struct {
 	// called from any goroutine, and on the virtual one from the methods of the
 	// bot's match and of its other bots.
 	Wake func()
+	// Limit tells when the engine will start the life or, after that, have it end, unless something comes between.
+	Limit func() time.Duration
 	// Starved says that the bot's client has waited for a core for so long, within the last period. It may be called within the bot's own methods.
 	Starved func(waited, period time.Duration)
 }

@@ -38,7 +38,7 @@ func (p *Proxy) ListenTCP(at netip.AddrPort) (netip.AddrPort, error) {
 	}
 	t := &tcpCarrier{Proxy: p, relay: relay.New(), clients: map[*tcpClient]bool{}}
 	t.traffic[tcp.Up].Dropped, t.traffic[tcp.Down].Dropped = map[string]int64{}, map[string]int64{}
-	t.stopListening, err = t.relay.Accept(listener, nil, t.join, func(err error) {
+	t.stopListening, err = t.relay.Accept(nil, listener, nil, t.join, func(err error) {
 		p.warnOnce("clients have to wait, as no connection can be taken: %v", err)
 	})
 	if err != nil {

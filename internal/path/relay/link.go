@@ -144,6 +144,9 @@ func (l *Link) tapFor(to *Server) tcp.Tap {
 	return l.NewTap(cmp.Or(to, l.server, &Server{}).Addr)
 }
 
+// Next is when the link next has something to do, or Never.
+func (l *Link) Next() time.Duration { return l.due.At() }
+
 // CloseBy has the link close with its last connection, and reset those that are left at the given time.
 func (l *Link) CloseBy(now, at time.Duration) {
 	l.closing, l.closeAt = true, at

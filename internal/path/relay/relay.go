@@ -27,11 +27,19 @@ type Relay struct {
 // New returns a relay with no links.
 func New() *Relay { return &Relay{poller: transport.NewPoller()} }
 
+// A Poller takes a listener's connections and serves them, as a transport.Poller does.
+type Poller interface {
+	Accept(*net.TCPListener, transport.Acceptor) (stop func(), err error)
+}
+
 // Accept gives each connection of a listener to the link that choose returns, or
 // resets it if that is nil. It tells failed when the system hands none over.
-// They go to their link's server if to is nil.
-func (r *Relay) Accept(listener *net.TCPListener, to *Server, choose func(now time.Duration, from netip.AddrPort) *Link, failed func(error)) (stop func(), err error) {
-	return r.poller.Accept(listener, func(client transport.Stream, from netip.AddrPort, err error) {
+// They go to their link's server if to is nil, and are served by the relay's own poller if that is.
+func (r *Relay) Accept(poller Poller, listener *net.TCPListener, to *Server, choose func(now time.Duration, from netip.AddrPort) *Link, failed func(error)) (stop func(), err error) {
+	if poller == nil {
+		poller = r.poller
+	}
+	return poller.Accept(listener, func(client transport.Stream, from netip.AddrPort, err error) {
 		if err != nil {
 			failed(err)
 		} else if l := choose(r.clock(), from); l != nil {

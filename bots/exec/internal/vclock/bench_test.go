@@ -12,7 +12,8 @@ func BenchmarkHandOver(b *testing.B) {
 	sleeper := build(b, writeFile(b, "sleeper.c", "#include <unistd.h>\nint main() { for (;;) usleep(1000); }"))
 	perTurn := func(core *Core) float64 {
 		const turns = 20_000
-		s := start(b, Config{Core: core}, sleeper)
+		s := start(b, Config{}, sleeper)
+		s.on = core
 		if core != nil {
 			core.Enter()
 			defer core.Leave()

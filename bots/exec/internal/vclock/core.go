@@ -24,8 +24,8 @@ var occupants struct {
 
 const cpusMax = 1024
 
-// A Core keeps some programs on the same processor as their caller. Only one of
-// them runs at a time anyway, and the kernel would rather wake an idle processor
+// A Core keeps a program on the same processor as the goroutine that runs it. Only one
+// of the two works at a time anyway, and the kernel would rather wake an idle processor
 // at each hand-over, which costs several times as much.
 //
 // Setting an affinity may fail in a sandbox, which only makes the run slower.
@@ -40,7 +40,7 @@ type Core struct {
 func (c *Core) Enter() {
 	runtime.LockOSThread()
 	_ = unix.SchedGetaffinity(0, &c.all)
-	if c.only.Count() == 0 || c.chosenAt.Elapsed() > chooseEvery {
+	if c.only.Count() == 0 || c.isStale() {
 		c.cpu, c.chosenAt = kernelsChoice(), clock.Start()
 	}
 	c.occupy()
@@ -48,6 +48,9 @@ func (c *Core) Enter() {
 	c.only.Set(c.cpu)
 	_ = unix.SchedSetaffinity(0, &c.only)
 }
+
+// isStale reports whether the next Enter will choose a processor afresh.
+func (c *Core) isStale() bool { return c.chosenAt.Elapsed() > chooseEvery }
 
 // kernelsChoice is where a sleeper is woken: where it was, unless that processor is busy and another idle.
 func kernelsChoice() int {

@@ -38,6 +38,7 @@ func writeFile(tb testing.TB, name, text string) string {
 // A subject is a program under test, with what it printed and when it last did.
 type subject struct {
 	*Program
+	on             *Core
 	now, printedAt time.Duration
 	output         strings.Builder
 }
@@ -68,7 +69,7 @@ func start(tb testing.TB, config Config, command ...string) *subject {
 func (s *subject) runUntil(end time.Duration) error {
 	for s.Deadline() <= end {
 		s.now = max(s.now, s.Deadline())
-		if err := s.Run(s.now); err != nil {
+		if err := s.Run(s.now, s.on); err != nil {
 			return err
 		}
 	}

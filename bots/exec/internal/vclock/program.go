@@ -15,16 +15,14 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/trace"
 )
 
-// lookahead is how far a program may run ahead of its caller by reading the
+// spinMax is how far a program may move its own time on in one Run, by reading the
 // clock. So it bounds how early the stamp on anything that it sends may be.
-const lookahead = 250 * time.Microsecond
+const spinMax = 250 * time.Microsecond
 
 // Config says how to run a program.
 type Config struct {
 	// Seed decides the randomness that the system gives it.
 	Seed uint64
-	// Core, unless nil, is where it runs.
-	Core *Core
 	// Stdin gives it a standard input, for Tell.
 	Stdin bool
 	// Timeout is how much real time one call of Run may take.
@@ -52,8 +50,9 @@ type Program struct {
 	// runs counts the calls of Run, and auditedAt is the time of the last that had an audit.
 	runs      uint
 	auditedAt time.Duration
-	// began is when the present call of Run did.
+	// began is when the present call of Run did, and core is what it was given.
 	began clock.Epoch
+	core  *Core
 }
 
 // Start starts cmd, which waits for the first call of Run. Its Stdout and
@@ -103,15 +102,16 @@ func (p *Program) Ended() bool { return p.memory.shared == nil }
 func (p *Program) Err() error { return p.process.Err() }
 
 // Run sets the program's clock and lets it run until all of its threads wait
-// again. After an error, which reads on from its name, it has been killed.
-func (p *Program) Run(now time.Duration) error {
+// again, on the caller's core unless that is nil. After an error, which reads on
+// from its name, it has been killed.
+func (p *Program) Run(now time.Duration, core *Core) error {
 	if p.Ended() {
 		return nil
 	}
 	s := p.memory.shared
 	s.now = max(s.now, now.Truncate(time.Microsecond)) // from which the library rounds its deadlines
-	s.horizon = s.now + lookahead
-	p.began = clock.Start()
+	s.horizon = s.now + spinMax
+	p.began, p.core = clock.Start(), core
 	err := p.audit()
 	if err == nil {
 		err = p.takeTurns()

@@ -105,11 +105,11 @@ func (p *Program) giveTurn(index int) error {
 		p.jumpy--
 		nap = shortNap
 	}
-	if core := p.config.Core; core != nil {
+	if p.core != nil {
 		for len(p.placements) <= index {
 			p.placements = append(p.placements, placement{})
 		}
-		core.fetch(t.tid.Load(), &p.placements[index])
+		p.core.fetch(t.tid.Load(), &p.placements[index])
 	}
 	s.turn.Store(int32(index))
 	t.state.Store(running)
