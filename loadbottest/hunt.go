@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/trial/hunt"
 )
@@ -38,7 +39,7 @@ func Hunt(t *testing.T, config Config, search Search) {
 		check(t, err)
 		found.Found.Profile, files = string(text), []report.File{report.Bytes(hunt.ProfileName, text)}
 	}
-	document := report.Hunt(found, "")
+	document := report.Hunt(found, shell.Command{})
 	config.save(t, append(document.Files(), files...))
 	conclude(t, found.Verdict, document.Text(report.Theme{}))
 }

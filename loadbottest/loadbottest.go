@@ -12,11 +12,13 @@ package loadbottest
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
@@ -68,7 +70,7 @@ func Run(t *testing.T, config Config) *Result {
 	if err != nil {
 		t.Errorf("loadbot: %v", err)
 	}
-	config.save(t, report.Files(res))
+	config.save(t, report.Files(res, shell.Absolute(filepath.Join(config.Out, result.FileName))))
 	conclude(t, res.Verdict, report.Summary(res, report.Options{}))
 	return &Result{t, res}
 }

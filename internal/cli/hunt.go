@@ -84,24 +84,25 @@ func (c *huntCommand) run(ctx context.Context, args []string) error {
 	}
 	found.Version = runner.Options.Version
 	found.Profile, err = json.Marshal(base)
-	savedAs, saveErr := c.saveFailure(base, found.Found)
+	again, saveErr := c.saveFailure(base, found.Found)
 	c.notef("")
-	return c.presentDocument(report.Hunt(found, savedAs), errors.Join(err, saveErr))
+	return c.presentDocument(report.Hunt(found, again), errors.Join(err, saveErr))
 }
 
-// saveFailure writes a failure as a profile, and gives its path if there is a folder to save it in.
-func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (savedAs string, err error) {
+// saveFailure writes a failure as a profile, and gives the command that runs it if there is a folder to save it in.
+func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (again shell.Command, err error) {
 	path := filepath.Join(c.out, hunt.ProfileName)
 	if f == nil {
 		if _, err := os.Stat(path); err == nil && c.out != "" {
 			c.warnf("%s is left as it was, and is not from this hunt", shell.Word(path))
 		}
-		return "", nil
+		return again, nil
 	}
 	text, err := hunt.Profile(base, f, cmp.Or(c.out, "."))
 	f.Profile = string(text)
 	if err != nil || c.out == "" {
-		return "", err
+		return again, err
 	}
-	return shell.Path(path), c.save(report.Bytes(hunt.ProfileName, text))
+	again = shell.Command{Program: programName(), Args: []string{shell.Path(path)}, Folder: shell.Absolute(".")}
+	return again, c.save(report.Bytes(hunt.ProfileName, text))
 }

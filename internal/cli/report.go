@@ -74,7 +74,7 @@ func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error 
 	if err := a.prepareOut(); err != nil {
 		return err
 	}
-	files, path := report.Files(r), ""
+	files, path := a.files(r), ""
 	if overwritesInput {
 		// It may hold keys that only a later version knows.
 		files = slices.DeleteFunc(files, func(f report.File) bool { return f.Name == result.FileName })

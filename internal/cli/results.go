@@ -45,7 +45,12 @@ func (a *app) save(files ...report.File) error {
 }
 
 // present saves and prints a result, and ends the command as its verdict says.
-func (a *app) present(r *result.Result) error { return a.presentFiles(r, report.Files(r), "") }
+func (a *app) present(r *result.Result) error { return a.presentFiles(r, a.files(r), "") }
+
+// files lists those of a result that goes to --out.
+func (a *app) files(r *result.Result) []report.File {
+	return report.Files(r, shell.Absolute(filepath.Join(a.out, result.FileName)))
+}
 
 // presentFiles is present for a choice of files, and for a result that may be
 // saved at path already. It prints the result even if saving fails.

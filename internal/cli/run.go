@@ -204,7 +204,7 @@ func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *tri
 // commandLine is the shell command that repeats the run, without the flags
 // that only say where its output goes.
 func (c *runCommand) commandLine(args []string, secrets *secret.Set) shell.Command {
-	line := shell.Command{Program: programName()}
+	line := shell.Command{Program: programName(), Folder: shell.Absolute(".")}
 	for _, profile := range args {
 		if profile != "-" {
 			profile = shell.Path(profile)

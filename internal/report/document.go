@@ -23,6 +23,10 @@ type Document struct {
 	// Tiles and Footer are for the page alone.
 	Tiles  []bar
 	Footer []string
+	// Caveat stands in the page's badge, after the verdict.
+	Caveat string
+	// assets name the scripts and style sheets that the page needs besides those of every page.
+	assets []string
 
 	// Data is the JSON form, and records the CSV one.
 	Data    any
@@ -48,6 +52,8 @@ type block struct {
 	Legend  []string
 	Code    string
 	Remarks []remark
+	// Folder is where the command in Code is to be run. The page, which is read elsewhere, begins it with a cd.
+	Folder string
 	// Narrow lets cards stand side by side. A Folded block shows only on the page, once it is opened.
 	Narrow, Folded bool
 	// Compact has a terminal shorten a wide table's labels, where it would split the table.

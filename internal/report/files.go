@@ -19,14 +19,15 @@ type File struct {
 	Write func(io.Writer) error
 }
 
-// Files lists the files that a run's result is saved as.
-func Files(r *result.Result) []File {
+// Files lists the files that a run's result is saved as. SavedAs is the path
+// of the first, as a word for the shell, or empty if that is not known.
+func Files(r *result.Result, savedAs string) []File {
 	of := func(name string, write func(io.Writer, *result.Result) error) File {
 		return File{name, func(w io.Writer) error { return write(w, r) }}
 	}
 	files := []File{
 		{result.FileName, r.WriteIndented},
-		of("report.html", writePage),
+		{"report.html", func(w io.Writer) error { return RunPage(w, r, savedAs) }},
 		of("summary.md", writeMarkdown),
 		of("junit.xml", writeJUnit),
 		of("timeline.csv", writeTimeline),
@@ -45,7 +46,7 @@ func (d *Document) Files() []File {
 func Names(command string) []string {
 	switch command {
 	case "run", "serve", "report":
-		return namesOf(Files(&result.Result{ServerProfile: &result.ServerProfile{CPUFile: []byte{}, HeapFile: []byte{}}}))
+		return namesOf(Files(&result.Result{ServerProfile: &result.ServerProfile{CPUFile: []byte{}, HeapFile: []byte{}}}, ""))
 	case "explain":
 		return namesOf(StoryFiles(nil))
 	}

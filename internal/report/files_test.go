@@ -32,7 +32,7 @@ func TestASavedResultRendersAsTheLiveOneDid(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range namesOf(Files(live)) {
+		for _, name := range namesOf(Files(live, "")) {
 			if got := rendered(t, read[0], name); got != rendered(t, live, name) || got == "" {
 				t.Errorf("%s differs", name)
 			}
@@ -164,7 +164,7 @@ func TestADayLongRunsFilesStaySmall(t *testing.T) {
 	run := failing()
 	run.Duration = 24 * time.Hour
 	r := run.Result(t)
-	for _, name := range namesOf(Files(r)) {
+	for _, name := range namesOf(Files(r, "")) {
 		if size := len(rendered(t, r, name)); size > 5e6 {
 			t.Errorf("%s has %d B", name, size)
 		}
@@ -189,7 +189,7 @@ func renderAll(t *testing.T, results []*result.Result) {
 		if summary := Summary(r, Options{Verbose: true}); strings.Contains(summary, "\x1b") {
 			t.Errorf("the summary could steer a terminal: %q", summary)
 		}
-		for _, file := range Files(r) {
+		for _, file := range Files(r, "") {
 			if err := file.Write(io.Discard); err != nil {
 				t.Errorf("%s: %v", file.Name, err)
 			}

@@ -48,7 +48,7 @@ func readFile(t *testing.T, path string) string {
 func rendered(tb testing.TB, r *result.Result, name string) string {
 	tb.Helper()
 	var out bytes.Buffer
-	for _, file := range Files(r) {
+	for _, file := range Files(r, "~/game/out/result.json") {
 		if file.Name != name {
 			continue
 		}

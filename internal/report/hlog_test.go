@@ -23,7 +23,7 @@ func TestJavaFindsTheSamePercentilesInTheLog(t *testing.T) {
 		testenv.Missing(t, "Debian's libhdrhistogram-java, or HDRHISTOGRAM_JAR")
 	}
 	r, dir := failing().Result(t), t.TempDir()
-	if err := Save(dir, Files(r)...); err != nil {
+	if err := Save(dir, Files(r, "")...); err != nil {
 		t.Fatal(err)
 	}
 	command := exec.CommandContext(t.Context(), java, "-XX:TieredStopAtLevel=1", "-cp", jar, "testdata/ReadLog.java", filepath.Join(dir, "histograms.hlog"))

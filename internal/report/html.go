@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"html/template"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,31 +16,39 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report/chart"
 )
 
-var (
-	//go:embed page/page.html
-	markup string
-	//go:embed page/page.css
-	styleSheet string
-	//go:embed page/page.js
-	script string
-)
+//go:embed page
+var pageFiles embed.FS
 
-var page = sync.OnceValue(func() *template.Template {
-	// A browser hashes the script with its line ends made plain.
-	script := strings.ReplaceAll(script, "\r\n", "\n")
-	hash := sha256.Sum256([]byte(script))
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":      func() template.CSS { return template.CSS(styleSheet) },
-		"script":     func() template.JS { return template.JS(script) },
-		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
-		"text":       units.Printable,
-		"lines":      func(text string) string { return strings.Join(each(linesOf(text), units.Printable), "\n") },
-		"anchor":     func(title string) string { return strings.ReplaceAll(strings.ToLower(title), " ", "-") },
-		"percent":    func(share float64) float64 { return float64(int(min(max(share, 0), 1)*1000)) / 10 },
-		"isLabel":    Table.isLabel,
-		"tone":       toneOf,
-		"cards":      cardsOf,
-	}).Parse(markup))
+// everyPage lists the assets that all pages have. Scripts share one scope, in this order.
+var everyPage = []string{"page.css", "dom.js", "chart.js", "timeline.js", "table.js", "page.js"}
+
+// joinAssets joins those of a page's assets that have an extension.
+func joinAssets(assets []string, extension string) (string, error) {
+	var joined strings.Builder
+	for _, name := range slices.Concat(everyPage, assets) {
+		if path.Ext(name) != extension {
+			continue
+		}
+		text, err := pageFiles.ReadFile("page/" + name)
+		if err != nil {
+			return "", err
+		}
+		joined.Write(text)
+	}
+	// A browser hashes a script with its line ends made plain.
+	return strings.ReplaceAll(joined.String(), "\r\n", "\n"), nil
+}
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"text":    units.Printable,
+		"lines":   func(text string) string { return strings.Join(each(linesOf(text), units.Printable), "\n") },
+		"anchor":  func(title string) string { return strings.ReplaceAll(strings.ToLower(title), " ", "-") },
+		"percent": func(share float64) float64 { return float64(int(min(max(share, 0), 1)*1000)) / 10 },
+		"isLabel": Table.isLabel,
+		"tone":    toneOf,
+		"cards":   cardsOf,
+	}).ParseFS(pageFiles, "page/*.html"))
 })
 
 // figures is the section that the page keeps for last, wherever text has it.
@@ -50,7 +60,21 @@ func (d *Document) HTML(w io.Writer) error {
 	if i := slices.IndexFunc(d.Sections, func(s section) bool { return s.Title == figures }); i >= 0 {
 		ordered.Sections = slices.Concat(d.Sections[:i], d.Sections[i+1:], d.Sections[i:i+1])
 	}
-	return page().Execute(w, ordered)
+	style, styleErr := joinAssets(d.assets, ".css")
+	script, scriptErr := joinAssets(d.assets, ".js")
+	if err := cmp.Or(styleErr, scriptErr); err != nil {
+		return err
+	}
+	hash := sha256.Sum256([]byte(script))
+	return templates().ExecuteTemplate(w, "page.html", page{&ordered, template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])})
+}
+
+// A page is what the template is given.
+type page struct {
+	*Document
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
 }
 
 // cardsOf gives a block's topics as the tables that a page can show.

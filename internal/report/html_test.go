@@ -138,3 +138,49 @@ func TestWhatNoProgramReportedIsNowhereShownAsZero(t *testing.T) {
 		t.Errorf("%s stands %d times, %d if one group did not report it, and %d if nobody did", zero, all, home, none)
 	}
 }
+
+func TestAPagesCommandsNameTheirFolder(t *testing.T) {
+	r := corrected(t)
+	wants(t, rendered(t, r, "report.html"), "|Run it in the folder where the run was started.|loadbot run storm|")
+	r.Run.CommandParts.Folder = "~/game"
+	wants(t, rendered(t, r, "report.html"), "|cd ~/game && loadbot run storm|", "|cd ~/game && loadbot explain ~/game/out/result.json --bot 1|")
+}
+
+func TestAPassWithoutRulesSaysSo(t *testing.T) {
+	const words = "there were no rules"
+	bare, ruled := corrected(t), corrected(t, "corrections.rate < 5")
+	wants(t, rendered(t, bare, "report.html"), "|pass · no rules|", words)
+	for _, text := range []string{Summary(bare, Options{}), rendered(t, bare, "summary.md")} {
+		wants(t, text, words)
+	}
+	if strings.Contains(rendered(t, ruled, "report.html"), "no rules") {
+		t.Error("a run with a rule says that it had none")
+	}
+}
+
+func TestABotWithNoSamplesHasNoGreatest(t *testing.T) {
+	run := resulttest.New()
+	run.Bots = 3
+	run.Play = func(b resulttest.Bot) {
+		b.Join(0)
+		if b.Number > 0 {
+			b.Observe(metric.RTT, time.Second, float64(40*(b.Number-1)))
+		}
+	}
+	table, got := botTable(run.Result(t)), map[string]string{}
+	for _, row := range table.Rows {
+		got[row[0]] = row[len(row)-1]
+	}
+	if diff := cmp.Diff(map[string]string{"bot 0": "", "bot 1": "0 ms", "bot 2": "40 ms"}, got); diff != "" {
+		t.Errorf("under %s:\n%s", table.Head[len(table.Head)-1], diff)
+	}
+}
+
+func TestOneTickReadsTheSameEverywhere(t *testing.T) {
+	const took = 1.0254
+	run := resulttest.Alone(func(b resulttest.Bot) { b.Observe(metric.TickTime, time.Second, took) })
+	run.Virtual = false
+	run.Edit = func(o *record.Outcome) { o.Ticks = &result.TickProfile{Slowest: []result.SlowTick{{At: 1, TookMs: took}}} }
+	page := rendered(t, run.Result(t), "report.html")
+	wants(t, page, "|max 1.02 ms|", "|at 1s|0|1.02 ms|", "|1.02 ms at 1s")
+}

@@ -1,21 +1,21 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/report/plot"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-// Hunt words the outcome of a search for a failure. savedAs is the path of
-// its profile as a word for the shell, if it was saved.
-func Hunt(h *finding.Hunt, savedAs string) *Document {
+// Hunt words the outcome of a search for a failure. Again runs the profile
+// of what it found, and is zero if that was not saved.
+func Hunt(h *finding.Hunt, again shell.Command) *Document {
 	d := &Document{Command: "hunt", Verdict: h.Verdict, Data: h, records: huntRecords(h)}
 	d.Headline = []string{"hunt " + h.Name + ": " + huntOutcome(h), units.Plural(h.Runs, "run"), string(h.Clock) + " clock"}
 
@@ -31,16 +31,19 @@ func Hunt(h *finding.Hunt, savedAs string) *Document {
 	d.add("Limits", limitTable(h))
 	if f := h.Found; f != nil {
 		found := block{Title: "The smallest failure", Remarks: failureRemarks(h, f)}
+		if len(f.Settings) > 0 {
+			found.Legend = []string{"This is the hunt's answer. Unlike the limits, it may combine keys, at any moment and in either direction, with another seed and fewer bots. So its values can differ from theirs."}
+		}
 		var others block
 		for _, other := range h.Others {
-			others.Title = "Other failures"
+			others.Title, others.Legend = "Other failures", []string{"These break another rule or need other keys, and are harsher or less shrunk."}
 			scene := fmt.Sprintf("%s, on seed %d", troubleOf(h, other), other.Seed)
 			if other.Unfinished {
 				scene += ", not fully shrunk"
 			}
 			others.Remarks = append(others.Remarks, judged(result.Fail, scene+": "+strings.Join(other.Broken, "; ")))
 		}
-		d.add("Found", found, others, foundProfile(h, savedAs))
+		d.add("Found", append([]block{found, others}, foundProfile(h, again)...)...)
 	}
 	d.draw("The map", nil, plot.HuntCharts(h)...)
 	d.add(figures, profileCard(h.Profile))
@@ -116,7 +119,7 @@ func limitTable(h *finding.Hunt) block {
 			b.Remarks = append(b.Remarks, warningf("with %s %s the run was invalid, so the limit is not known from there on", bounds.Key, *l.Invalid))
 		}
 	}
-	b.Legend = []string{"(N/M): broke on N of M fresh seeds", "(?): not run on any"}
+	b.Legend = []string{"(N/M): broke on N of M fresh seeds", "(?): not run on any", "A limit moves one key, and leaves the rest of the profile as it is."}
 	return b
 }
 
@@ -151,15 +154,16 @@ func failureRemarks(h *finding.Hunt, f *finding.Failure) []remark {
 	return remarks
 }
 
-func foundProfile(h *finding.Hunt, savedAs string) block {
-	b := block{Title: cmp.Or(savedAs, "As a profile, which --out saves as found.yaml"), Code: h.Found.Profile}
-	if savedAs != "" {
-		b.Remarks = []remark{note("loadbot run " + savedAs)}
-		if h.Clock == clock.Virtual {
-			b.Remarks = append(b.Remarks, note(fmt.Sprintf("loadbot explain %s --bot %d", savedAs, h.Found.WorstBot)))
-		}
+func foundProfile(h *finding.Hunt, again shell.Command) []block {
+	if again.Program == "" {
+		return []block{{Title: "As a profile, which --out saves as found.yaml", Code: h.Found.Profile}}
 	}
-	return b
+	blocks := []block{{Title: again.Args[0], Code: h.Found.Profile}, {Title: "Run it again", Folder: again.Folder, Code: again.Line("run")}}
+	if h.Clock == clock.Virtual {
+		explain := again.With("bot", strconv.Itoa(h.Found.WorstBot)).Line("explain")
+		blocks = append(blocks, block{Title: "See what happened to the worst bot", Folder: again.Folder, Code: explain})
+	}
+	return blocks
 }
 
 // huntRecords has a row for every run, in the order tried.

@@ -15,11 +15,14 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
-// writePage writes a run's web page.
-func writePage(w io.Writer, r *result.Result) error {
+// RunPage writes a run's web page. SavedAs is as for Files.
+func RunPage(w io.Writer, r *result.Result, savedAs string) error {
 	d := &Document{Command: "run", Verdict: r.Verdict, Headline: headline(r), Remarks: verdictRemarks(r, r.Thresholds), Tiles: tiles(r), Footer: provenance(r)}
 	if r.Run.Duration == 0 {
 		d.Command = "serve"
+	}
+	if passedWithoutRules(r) {
+		d.Caveat = "no rules"
 	}
 	d.draw("Timeline", plot.RunTimeline(r))
 	d.draw("Percentiles", nil, plot.Percentiles(r)...)
@@ -27,9 +30,17 @@ func writePage(w io.Writer, r *result.Result) error {
 	d.add("Who and when", each(append(breakdowns(r, true), botTable(r)), titled)...)
 	d.add("The tick", tickCards(r.Ticks)...)
 	d.add("All figures", block{Topics: topicsOf(r, true)})
-	next := nextStep(r, result.FileName)
-	d.add("Run it again", block{Title: "The command", Code: r.Run.Command}, block{Title: "Next, " + next.purpose, Code: next.command}, profileCard(r.Profile))
+	next, folder := nextStep(r, savedAs), r.Run.CommandParts.Folder
+	d.add("Run it again", commandCard("The command", folder, r.Run.Command), commandCard("Next, "+next.purpose, folder, next.command), profileCard(r.Profile))
 	return d.HTML(w)
+}
+
+func commandCard(title, folder, command string) block {
+	card := block{Title: title, Folder: folder, Code: command}
+	if folder == "" {
+		card.Legend = []string{"Run it in the folder where the run was started."}
+	}
+	return card
 }
 
 func provenance(r *result.Result) []string {
@@ -66,6 +77,9 @@ func botTable(r *result.Result) Table {
 		if lacks(r, result.NameOf(metric.Corrections), bot.Group) {
 			bot.Corrections, bot.CorrectionRate = nil, nil
 		}
+		if bot.ConnectedSeconds == 0 { // Older results give it zeros.
+			bot.CorrectionRate, bot.MaxQueueDelayMs, bot.MaxRTTMs = nil, nil, nil
+		}
 		var seed, lost string
 		if bot.Seed != nil {
 			seed = fmt.Sprint(*bot.Seed)
@@ -75,7 +89,9 @@ func botTable(r *result.Result) Table {
 		}
 		row := make([]string, len(t.Head))
 		for _, own := range bot.Own {
-			row[slices.Index(t.Head, own.Figure)] = result.Quantity(own.Value, own.Unit)
+			if !own.NoSamples {
+				row[slices.Index(t.Head, own.Figure)] = result.Quantity(own.Value, own.Unit)
+			}
 		}
 		t.Rows = append(t.Rows, row)
 		copy(row, []string{
@@ -113,9 +129,13 @@ func tickCards(ticks *result.TickProfile) []block {
 	})}
 	t := Table{Head: []string{"Slowest ticks", "match", "slowest system", "took", "off CPU", "GC", "trace"}, Labels: 3}
 	for _, tick := range ticks.Slowest {
+		var waited string
+		if tick.WaitedMs != nil {
+			waited = tickTime(*tick.WaitedMs)
+		}
 		t.Rows = append(t.Rows, []string{
 			"at " + result.Seconds(tick.At*float64(time.Second)).String(), fmt.Sprint(tick.Match), tick.System,
-			result.Quantity(tick.TookMs, metric.Milliseconds), optional(tick.WaitedMs, metric.Milliseconds), map[bool]string{true: "yes"}[tick.GC], tick.Trace,
+			tickTime(tick.TookMs), waited, map[bool]string{true: "yes"}[tick.GC], tick.Trace,
 		})
 	}
 	slowest := titled(t.withoutEmptyColumns())

@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 )
 
 // topicsOf lists the topics of a summary, from what players feel to what the run cost.
@@ -216,15 +217,20 @@ func (o *outline) systems(systems []result.SystemShare) {
 	o.facts("by system", facts...)
 }
 
+// tickTime rounds as the samples of tick_time are, so that one tick reads the same in both.
+func tickTime(ms float64) string {
+	steps, _ := aggregate.ToSteps(ms, false)
+	return result.Quantity(float64(steps)/aggregate.StepsPerUnit, metric.Milliseconds)
+}
+
 func (o *outline) slowTicks(ticks []result.SlowTick) {
 	ticks, _ = firstOf(ticks, 3, o.verbose)
-	ms := func(value float64) string { return result.Quantity(value, metric.Milliseconds) }
 	label := "slowest ticks"
 	for _, tick := range ticks {
 		at := result.Seconds(tick.At * float64(time.Second))
-		facts := []fact{{figure: ms(tick.TookMs), after: " at " + at.String()}, {before: "match ", figure: fmt.Sprint(tick.Match)}, {figure: tick.System}}
+		facts := []fact{{figure: tickTime(tick.TookMs), after: " at " + at.String()}, {before: "match ", figure: fmt.Sprint(tick.Match)}, {figure: tick.System}}
 		if o.verbose && tick.System != "" {
-			facts[2] = fact{before: tick.System + " ", figure: ms(tick.SystemMs)}
+			facts[2] = fact{before: tick.System + " ", figure: tickTime(tick.SystemMs)}
 		}
 		// Less than a tenth of the tick does not explain it.
 		if tick.WaitedMs != nil && *tick.WaitedMs > tick.TookMs/10 {

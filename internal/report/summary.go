@@ -94,6 +94,9 @@ func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 			reasons = append(reasons, judged(r.Verdict, reason.Text))
 		}
 	}
+	if passedWithoutRules(r) {
+		reasons = append(reasons, warning("there were no rules, so this pass says only that the bots joined and kept playing: add one with --threshold"))
+	}
 	passed := map[bool][]remark{}
 	for _, t := range rules {
 		line := judged(outcomeOf(t), t.Rule)
@@ -101,6 +104,10 @@ func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 		passed[t.Pass] = append(passed[t.Pass], line)
 	}
 	return slices.Concat(reasons, passed[false], passed[true], each(r.Warnings, warning), each(r.Notes, note))
+}
+
+func passedWithoutRules(r *result.Result) bool {
+	return r.Verdict == result.Pass && len(r.Thresholds) == 0
 }
 
 // transportOf says which protocols were used, since to a profile udp only means the machine's own network.

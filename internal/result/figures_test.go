@@ -188,7 +188,7 @@ func TestADriversOwnMetricTakesRoles(t *testing.T) {
 	}
 	r := sharded(t, run)
 	got := fmt.Sprint(r.Headlines()[:2], result.Gated(r), r.WorstBots[0].Bot, r.WorstBots[0].Own, r.WorstTargets[0].Figure)
-	if want := "[pops.count input_queue_delay.p99] [pops.rate corrections.rate inputs_repeated.ratio hits_denied.ratio bots_failed.ratio bots_dropped.ratio reconnects.rate ticks_missing.rate input_queue_delay.mean server_gap.p99 downlink_gap.p99 client_gap.p99] 4 [{pops.rate 100 /s}]pops.count"; got != want {
+	if want := "[pops.count input_queue_delay.p99] [pops.rate corrections.rate inputs_repeated.ratio hits_denied.ratio bots_failed.ratio bots_dropped.ratio reconnects.rate ticks_missing.rate input_queue_delay.mean server_gap.p99 downlink_gap.p99 client_gap.p99] 4 [{pops.rate 100 /s false}]pops.count"; got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}
 	old, err := resultfile.ReadAll("testdata/format1/result.json")

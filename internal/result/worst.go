@@ -12,7 +12,7 @@ import (
 const maxWorst = 10
 
 // A Bot is one of the bots that fared worst. A figure is nil if the run does
-// not measure it.
+// not measure it, or the bot had no samples of it.
 type Bot struct {
 	Bot    int    `json:"bot"`
 	Group  string `json:"group"`
@@ -38,6 +38,8 @@ type BotFigure struct {
 	Figure string      `json:"figure"`
 	Value  float64     `json:"value"`
 	Unit   metric.Unit `json:"unit,omitempty"`
+	// NoSamples says that Value only stands in for the ranking.
+	NoSamples bool `json:"no_samples,omitempty"`
 }
 
 // WorstBots keeps the worst of bots. The order is total, so the worst of

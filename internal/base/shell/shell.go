@@ -2,6 +2,8 @@
 package shell
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +16,8 @@ type Command struct {
 	Program string   `json:"program"`
 	Args    []string `json:"args,omitempty"`
 	Flags   []Flag   `json:"flags,omitempty"`
+	// Folder is the one from which its paths hold. Line leaves it out.
+	Folder string `json:"folder,omitempty"`
 }
 
 // A Flag is a long flag. A switch has no Value.
@@ -60,4 +64,18 @@ func Path(path string) string {
 		path = "./" + path
 	}
 	return Word(path)
+}
+
+// Absolute is Word for a path that must hold from any folder. One in the home
+// folder begins with ~, so that a shared report does not give the user's name.
+func Absolute(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return Path(path)
+	}
+	home, _ := os.UserHomeDir() // Without one, Rel fails.
+	if inHome, err := filepath.Rel(home, absolute); err == nil && filepath.IsLocal(inHome) {
+		return strings.TrimSuffix("~/"+Word(filepath.ToSlash(inHome)), "/.")
+	}
+	return Word(absolute)
 }

@@ -3,9 +3,11 @@ package plot
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/report/chart"
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/quantity"
 )
@@ -101,28 +103,46 @@ func huntMap(h *finding.Hunt, title string, x, y side) *chart.Chart {
 	return c
 }
 
-// drawRuns draws a dot for each run that has a place, unless it was simplified.
+// drawRuns draws one dot for all runs at a place, in the colour of the worst. It leaves out those that were simplified.
 func drawRuns(c *chart.Chart, h *finding.Hunt, place func(finding.Run) (chart.Point, bool)) {
-	dots := scatter{}
+	runsAt := map[chart.Point][]finding.Run{}
 	for _, run := range h.Tried {
-		at, ok := place(run)
-		if !ok || run.Simplified {
-			continue
+		if at, ok := place(run); ok && !run.Simplified {
+			runsAt[at] = append(runsAt[at], run)
 		}
-		dots[run.Verdict] = append(dots[run.Verdict], at)
-		stop := chart.Stop{Point: at, Title: fmt.Sprintf("%s · seed %d", run.Verdict, run.Seed)}
-		for _, b := range h.Within {
-			value := string(run.Settings[b.Key])
-			if event, ok := run.Events[b.Key]; ok {
-				value += " at " + event.From + ", " + event.Direction
-			}
-			if value != "" {
-				stop.Readings = append(stop.Readings, chart.Reading{Name: b.Key, Value: value})
-			}
-		}
-		c.Stops = append(c.Stops, stop)
 	}
-	slices.SortStableFunc(c.Stops, func(a, b chart.Stop) int { return cmp.Compare(a.X, b.X) })
+	dots := scatter{}
+	for _, at := range slices.SortedFunc(maps.Keys(runsAt), func(a, b chart.Point) int { return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y)) }) {
+		runs, count := runsAt[at], map[result.Verdict]int{}
+		for _, run := range runs {
+			count[run.Verdict]++
+		}
+		worst := slices.MaxFunc(runs, func(a, b finding.Run) int { return severity[a.Verdict] - severity[b.Verdict] })
+		dots[worst.Verdict] = append(dots[worst.Verdict], at)
+		if worst.Verdict != result.Pass && count[result.Pass] > 0 {
+			dots[mixed] = append(dots[mixed], at)
+		}
+		title := fmt.Sprintf("%s · seed %d", worst.Verdict, worst.Seed)
+		if len(runs) > 1 {
+			title = fmt.Sprintf("%s in %d of %d runs · such as seed %d", worst.Verdict, count[worst.Verdict], len(runs), worst.Seed)
+		}
+		c.Stops = append(c.Stops, chart.Stop{Point: at, Title: title, Readings: settingsOf(h, worst)})
+	}
 	c.Scatter = true
 	dots.addTo(c)
+}
+
+var severity = map[result.Verdict]int{result.Invalid: 1, result.Fail: 2}
+
+func settingsOf(h *finding.Hunt, run finding.Run) (readings []chart.Reading) {
+	for _, b := range h.Within {
+		value := string(run.Settings[b.Key])
+		if event, ok := run.Events[b.Key]; ok {
+			value += " at " + event.From + ", " + event.Direction
+		}
+		if value != "" {
+			readings = append(readings, chart.Reading{Name: b.Key, Value: value})
+		}
+	}
+	return readings
 }

@@ -37,8 +37,12 @@ func columnOf(s *finding.Sweep, figure string) finding.Column {
 // A scatter gathers judged points, to draw those of each verdict alike.
 type scatter map[result.Verdict][]chart.Point
 
-// unconfirmed stands in a scatter for a candidate that passed, until it met fresh seeds.
-const unconfirmed result.Verdict = "passed, then failed on fresh seeds"
+const (
+	// unconfirmed stands in a scatter for a candidate that passed, until it met fresh seeds.
+	unconfirmed result.Verdict = "passed, then failed on fresh seeds"
+	// mixed rings a point that has a worse verdict too.
+	mixed result.Verdict = "some runs there passed"
+)
 
 func outcomeOf(c *finding.Candidate) result.Verdict {
 	if c.Confirmation != nil && c.Confirmation.Verdict == result.Fail {
@@ -47,12 +51,14 @@ func outcomeOf(c *finding.Candidate) result.Verdict {
 	return c.Last().Verdict
 }
 
+// addTo draws the failures last, so that no pass can hide one.
 func (s scatter) addTo(c *chart.Chart) {
+	c.Add(chart.Series{Name: string(mixed), Colour: chart.Green, Style: chart.Halo, Points: s[mixed]})
 	c.Add(chart.Series{Name: string(unconfirmed), Colour: chart.Red, Style: chart.Halo, Points: s[unconfirmed]})
-	c.Add(chart.Series{Colour: chart.Red, Style: chart.Dots, Points: s[unconfirmed]})
-	for _, v := range []result.Verdict{result.Invalid, result.Fail, result.Pass} {
+	for _, v := range []result.Verdict{result.Pass, result.Invalid, result.Fail} {
 		c.Add(chart.Series{Name: string(v), Colour: ColourOf(v), Style: chart.Dots, Points: s[v]})
 	}
+	c.Add(chart.Series{Colour: chart.Red, Style: chart.Dots, Points: s[unconfirmed]})
 }
 
 // plottable lists the candidates that have both figures. Of very many, it keeps

@@ -13,7 +13,8 @@ const maxOwnPerBot = 4
 
 // A botTally holds one bot's count or greatest sample of each metric that
 // ranks bots: eight standard ones, and the driver's. Its first place takes all
-// other metrics, which saves the recorder a branch.
+// other metrics, which saves the recorder a branch. A greatest sample is held
+// plus 1, so that 0 means none.
 type botTally [1 + 8 + maxOwnPerBot]int64
 
 // A botSegment is what one bot's rate of corrections is made of.
@@ -44,12 +45,12 @@ func (l *Layout) describeBot(r *Recorder) result.Bot {
 	greatest := func(id metric.ID) *float64 {
 		steps := total(id)
 		switch {
-		case steps == nil:
+		case steps == nil || *steps == 0:
 			return nil
 		case l.routes[id].whole:
-			return new(float64(*steps))
+			return new(float64(*steps - 1))
 		}
-		return new(float64(*steps) / aggregate.StepsPerUnit)
+		return new(float64(*steps-1) / aggregate.StepsPerUnit)
 	}
 	sum := r.sumOver(l.measuredSpan())
 	bot := result.Bot{
@@ -66,7 +67,9 @@ func (l *Layout) describeBot(r *Recorder) result.Bot {
 		case m.ID < metric.Custom(0):
 		case m.Kind == metric.Counter:
 			rate := float64(*total(m.ID)) / max(bot.ConnectedSeconds, 1)
-			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".rate", Value: rate, Unit: metric.PerSecond})
+			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".rate", Value: rate, Unit: metric.PerSecond, NoSamples: sum.micros == 0 && rate == 0})
+		case greatest(m.ID) == nil:
+			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".max", Unit: m.Unit, NoSamples: true})
 		default:
 			bot.Own = append(bot.Own, result.BotFigure{Figure: m.Name + ".max", Value: *greatest(m.ID), Unit: m.Unit})
 		}

@@ -207,7 +207,7 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 		if r.target != nil && route.perTarget {
 			r.target.histogram(route.slot, aggregate.Coarse).Record(steps, clamped)
 		}
-		r.own[route.perBot] = max(r.own[route.perBot], steps)
+		r.own[route.perBot] = max(r.own[route.perBot], steps+1)
 	}
 	if route.tracked {
 		r.trackSteps(id, at, "", steps, clamped)
