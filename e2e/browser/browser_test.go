@@ -46,6 +46,20 @@ func (b browser) soon(what, format string, args ...any) {
 	}
 }
 
+// comesToShow waits for a phrase, for as long as a run may take to get there.
+func (b browser) comesToShow(selector, phrase string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(testTimeout / 2); ; time.Sleep(50 * time.Millisecond) {
+		text := strings.Join(b.texts(selector), " ")
+		if strings.Contains(text, phrase) {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s lacks %q in %.600q", selector, phrase, text)
+		}
+	}
+}
+
 // texts returns the words of each element that a selector finds.
 func (b browser) texts(selector string) []string {
 	b.t.Helper()

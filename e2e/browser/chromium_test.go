@@ -46,14 +46,15 @@ func newChromium(t *testing.T) tab {
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	watchers.Go(func() {
 		for message, err := range messages {
-			if err == nil {
-				b.fault(fmt.Sprintf("the console says %+v", message))
+			// The browser logs each request that a run refuses, which tests bring about on purpose.
+			if text := fmt.Sprintf("%+v", message); err == nil && !strings.Contains(text, "the server responded with a status of 4") {
+				b.fault("the console says " + text)
 			}
 		}
 	})
 	watchers.Go(func() {
 		for sent, err := range requests {
-			if err == nil && sent.Request.URL != sent.DocumentURL && !strings.HasPrefix(sent.Request.URL, "data:") {
+			if err == nil && !mayAskFor(sent.DocumentURL, sent.Request.URL) {
 				b.fault("a page asked for " + sent.Request.URL)
 			}
 		}
@@ -68,6 +69,12 @@ func newChromium(t *testing.T) tab {
 		}
 	})
 	return b
+}
+
+// mayAskFor lets a page have nothing but itself and, if it is a live one, its run's API.
+func mayAskFor(page, url string) bool {
+	server, _, isLive := strings.Cut(page, "?token=")
+	return url == page || strings.HasPrefix(url, "data:") || isLive && strings.HasPrefix(url, server+"api/")
 }
 
 func (b *chromium) fault(text string) {

@@ -138,10 +138,10 @@ func (f *firefox) drag(from, to pixel) {
 func (f *firefox) tap(p pixel) { f.point("touch", moveTo(p), pointerDown, pointerUp) }
 
 func (f *firefox) press(key string) {
-	if code, ok := map[string]string{kb.Escape: "\ue00c", kb.ArrowRight: "\ue014"}[key]; ok {
-		key = code
+	codes := map[string]string{
+		kb.Tab: "\ue004", kb.Enter: "\ue006", kb.Escape: "\ue00c", kb.PageUp: "\ue00e", kb.End: "\ue010", kb.Home: "\ue011", kb.ArrowRight: "\ue014",
 	}
-	f.chord(key)
+	f.chord(cmp.Or(codes[key], key))
 }
 
 func (f *firefox) paste() {

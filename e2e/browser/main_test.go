@@ -32,7 +32,6 @@ const testTimeout = 2 * time.Minute
 // --out. It splits its arguments at spaces.
 func savedBy(t *testing.T, args ...string) string {
 	t.Helper()
-	const exitInvalid, exitFail = 3, 99
 	self, err := os.Executable()
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
@@ -40,10 +39,15 @@ func savedBy(t *testing.T, args ...string) string {
 	cmd := exec.CommandContext(ctx, self, strings.Fields(strings.Join(args, " ")+" --out out")...)
 	cmd.Dir = t.TempDir()
 	output, err := cmd.CombinedOutput()
-	if !slices.Contains([]int{0, exitInvalid, exitFail}, cmd.ProcessState.ExitCode()) {
+	if !endsInVerdict(cmd) {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
 	return filepath.Join(cmd.Dir, "out")
+}
+
+func endsInVerdict(cmd *exec.Cmd) bool {
+	const exitInvalid, exitFail = 3, 99
+	return slices.Contains([]int{0, exitInvalid, exitFail}, cmd.ProcessState.ExitCode())
 }
 
 func must(t *testing.T, err error) {

@@ -21,18 +21,21 @@ const shortHunt = "steady --bots 2 --duration 3s --set warmup=0 --network lan --
 
 func TestPagesInABrowser(t *testing.T) {
 	odd := filepath.Join(t.TempDir(), "odd.json")
-	must(t, os.WriteFile(odd, fmt.Appendf(nil, `{"duration": "2s", "groups": {%q: {"bots": 2}, "plain": {"bots": 2}}}`, oddName), 0o600))
-	storm := savedBy(t, "run storm")
+	must(t, os.WriteFile(odd, fmt.Appendf(nil, `{"duration": "2s", "groups": {%q: {"bots": 2}, %q: {"bots": 2}},
+		"thresholds": ["rtt{group=%[2]s}.p99 < 5s", "rtt{group=%[2]s,window=1s}.max < 300 ticks"]}`, oddName, longName), 0o600))
+	storm, hunted := savedBy(t, "run storm"), savedBy(t, "hunt", shortHunt, "--within rtt=20ms..90ms")
 	pages := []struct {
 		check func(browser, string)
 		dir   string
 	}{
 		{runPage, storm}, {stormPage, storm}, {zoomControls, storm}, {copyButton, storm}, {onAPhone, storm},
+		{farIn, storm}, {byKeyboard, storm}, {wholeFigures, storm}, {commandsWorkAnywhere("report.html"), storm},
 		{oddPage, savedBy(t, "run", odd)},
 		{tunePage, savedBy(t, "tune storm --seeds 3 --vary client.buffer_decay=1,2,4")},
 		{comparePage, savedBy(t, "compare", savedBy(t, "run storm --seeds 3"), savedBy(t, "run storm --seeds 3 --set client.buffer_decay=4"))},
 		{capacityPage, savedBy(t, "capacity steady --bots 2 --max-bots 8 --duration 3s --no-thresholds --threshold bots_joined.count<9 --threshold rtt.p99<2s")},
-		{huntPage, savedBy(t, "hunt", shortHunt, "--within rtt=20ms..90ms")},
+		{huntPage, hunted}, {commandsWorkAnywhere("hunt.html"), hunted},
+		{updatesLeaveTheReaderAlone, ""}, {liveOnAPhone, ""},
 		{explainPage, savedBy(t, "explain --verbose", storm)},
 	}
 	for name, start := range map[string]func(*testing.T) tab{"Chromium": newChromium, "Firefox": newFirefox} {
@@ -63,16 +66,21 @@ type savedRun struct {
 	Timeline []savedFigures
 }
 
-func runPage(b browser, dir string) {
-	r := jsonIn[savedRun](b.t, dir, "result.json")
-	b.open(dir+"/report.html", 12)
-	delay, n := r.Metrics["input_queue_delay"], units.Number
-	b.shows(".tiles", "p99 "+n(delay.P99)+" ms", n(r.Metrics["corrections"].Rate)+"/s", n(100*r.Metrics["inputs_repeated"].Ratio)+"%")
+func showsDistributions(b browser, r savedFigures) {
+	n := units.Number
 	for name, m := range r.Metrics {
 		if m.Max > 0 {
 			b.shows("#all-figures tr", name, strings.Join([]string{n(m.Mean), n(m.P50), n(m.P90), n(m.P99), n(m.Max)}, " "))
 		}
 	}
+}
+
+func runPage(b browser, dir string) {
+	r := jsonIn[savedRun](b.t, dir, "result.json")
+	b.open(dir+"/report.html", 12)
+	delay, n := r.Metrics["input_queue_delay"], units.Number
+	b.shows(".tiles", "p99 "+n(delay.P99)+" ms", n(r.Metrics["corrections"].Rate)+"/s", n(100*r.Metrics["inputs_repeated"].Ratio)+"%")
+	showsDistributions(b, r.savedFigures)
 	b.read(plot("input_queue_delay"), 0.5, "p99", "all "+n(delay.P99)+" ms")
 
 	buffer := plot("Queue depth and target")
@@ -109,7 +117,10 @@ func stormPage(b browser, dir string) {
 	}
 }
 
-const oddName = `</script><b>&"|=1+1`
+const (
+	oddName  = `</script><b>&"|=1+1`
+	longName = "players_on_a_crowded_commuter_train_in_a_tunnel_under_the_river"
+)
 
 func oddPage(b browser, dir string) {
 	b.open(dir+"/report.html", 12)

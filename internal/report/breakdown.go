@@ -13,6 +13,9 @@ import (
 // maxRows keeps a summary of a thousand groups short.
 const maxRows = 12
 
+// absent stands for a figure with no samples.
+const absent = "–"
+
 // breakdowns returns the tables that say to whom and when things happened.
 func breakdowns(r *result.Result, verbose bool) []Table {
 	tables := []Table{groupTable(r, verbose), phaseTable(r, verbose), serverTable(r, verbose), targetTable(r, verbose), bendTable(r)}
@@ -59,7 +62,6 @@ func phasesInOrder(r *result.Result) []string {
 
 // sideBySide makes a row of each name, its detail and its figures.
 func sideBySide(head []string, shown []result.Figure, names []string, verbose bool, find func(name string) (detail string, f *result.Figures)) Table {
-	const absent = "–"
 	t := Table{Head: head}
 	for _, c := range shown {
 		t.Head = append(t.Head, cmp.Or(titles[c.String()].column, c.String()))

@@ -25,6 +25,9 @@ type Document struct {
 	Footer []string
 	// Caveat stands in the page's badge, after the verdict.
 	Caveat string
+	// Live is set in an update of the live page, and Connects in the page that asks for them.
+	Live     *livePanel
+	Connects bool
 	// assets name the scripts and style sheets that the page needs besides those of every page.
 	assets []string
 

@@ -32,12 +32,14 @@ const (
 func tiles(r *result.Result) (all []bar) {
 	for _, f := range r.Headlines() {
 		if m := r.Metrics[f.Metric]; statText(m, f.Stat) != "" {
-			all = append(all, bar{Name: cmp.Or(titles[f.String()].tile, f.String()), Value: statText(m, f.Stat), Detail: detailOf(m, f.Stat)})
+			all = append(all, bar{Name: tileName(f), Value: statText(m, f.Stat), Detail: detailOf(m, f.Stat)})
 		}
 	}
 	all, _ = firstOf(all, maxTiles, false)
 	return all
 }
+
+func tileName(f result.Figure) string { return cmp.Or(titles[f.String()].tile, f.String()) }
 
 // detailOf gives a second figure that puts a headline in proportion.
 func detailOf(m *result.Metric, headline result.Stat) string {

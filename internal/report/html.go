@@ -45,6 +45,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"lines":   func(text string) string { return strings.Join(each(linesOf(text), units.Printable), "\n") },
 		"anchor":  func(title string) string { return strings.ReplaceAll(strings.ToLower(title), " ", "-") },
 		"percent": func(share float64) float64 { return float64(int(min(max(share, 0), 1)*1000)) / 10 },
+		"whole":   whole[int],
 		"isLabel": Table.isLabel,
 		"tone":    toneOf,
 		"cards":   cardsOf,

@@ -180,7 +180,9 @@ func TestOneTickReadsTheSameEverywhere(t *testing.T) {
 	const took = 1.0254
 	run := resulttest.Alone(func(b resulttest.Bot) { b.Observe(metric.TickTime, time.Second, took) })
 	run.Virtual = false
-	run.Edit = func(o *record.Outcome) { o.Ticks = &result.TickProfile{Slowest: []result.SlowTick{{At: 1, TookMs: took}}} }
+	run.Edit = func(o *record.Outcome) {
+		o.Ticks = &result.TickProfile{Slowest: []result.SlowTick{{At: 1, TookMs: took}}}
+	}
 	page := rendered(t, run.Result(t), "report.html")
 	wants(t, page, "|max 1.02 ms|", "|at 1s|0|1.02 ms|", "|1.02 ms at 1s")
 }

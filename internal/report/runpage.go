@@ -25,9 +25,10 @@ func RunPage(w io.Writer, r *result.Result, savedAs string) error {
 		d.Caveat = "no rules"
 	}
 	d.draw("Timeline", plot.RunTimeline(r))
+	d.add("Steering", steeringCard(r))
 	d.draw("Percentiles", nil, plot.Percentiles(r)...)
 	d.add("Causes", causeCards(r)...)
-	d.add("Who and when", each(append(breakdowns(r, true), botTable(r)), titled)...)
+	d.add("Who and when", append(each(append(breakdowns(r, true), botTable(r)), titled), blameCard(r))...)
 	d.add("The tick", tickCards(r.Ticks)...)
 	d.add("All figures", block{Topics: topicsOf(r, true)})
 	next, folder := nextStep(r, savedAs), r.Run.CommandParts.Folder

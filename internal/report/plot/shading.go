@@ -15,6 +15,8 @@ type shading struct {
 	warmup, phases, events []chart.Band
 	// spells are the events, with those that come in quick succession joined.
 	spells []chart.Band
+	// changes each last from one steering to the next, so that their names cannot overlap.
+	changes []chart.Band
 }
 
 func shadingOf(r *result.Result) shading {
@@ -22,7 +24,26 @@ func shadingOf(r *result.Result) shading {
 	for name, phase := range r.Phases {
 		phases = append(phases, result.Span{Name: name, From: time.Duration(phase.From), Until: time.Duration(phase.Until)})
 	}
-	return newShading(max(r.Run.Warmup, r.Run.PlayingFrom), phases, r.Events, r.Run.Elapsed.Float())
+	s := newShading(max(r.Run.Warmup, r.Run.PlayingFrom), phases, r.Events, r.Run.Elapsed.Float())
+	s.changes = changesOf(r)
+	return s
+}
+
+// changesOf marks as one those changes that are too close to be told apart, and names the last of them.
+func changesOf(r *result.Result) (bands []chart.Band) {
+	end := r.Run.Elapsed.Float()
+	for _, change := range r.Steering {
+		at, last := change.At.Float(), len(bands)-1
+		if last >= 0 && at-bands[last].From < end/200 {
+			bands[last].Name = "… " + change.String()
+			continue
+		}
+		if last >= 0 {
+			bands[last].Until = at
+		}
+		bands = append(bands, chart.Band{Name: change.String(), Colour: chart.Teal, From: at, Until: end})
+	}
+	return bands
 }
 
 // newShading shades a timeline of so many seconds.
@@ -76,10 +97,15 @@ func (s shading) during(from, until float64) (text string) {
 			text += " · " + name
 		}
 	}
+	for _, change := range s.changes {
+		if from <= change.From && change.From < until {
+			text += " · " + change.Name
+		}
+	}
 	return text
 }
 
-// over makes a timeline of charts. Only the first names the phases.
+// over makes a timeline of charts. Only the first names the phases and the changes.
 func (s shading) over(charts []*chart.Chart, axis chart.Axis) *chart.Timeline {
 	t := &chart.Timeline{Charts: charts}
 	if names := namesIn(s.events, axis.Min, axis.Max); names != nil {
@@ -88,15 +114,18 @@ func (s shading) over(charts []*chart.Chart, axis chart.Axis) *chart.Timeline {
 	if namesIn(s.phases, axis.Min, axis.Max) != nil {
 		t.Key = append(t.Key, chart.Band{Name: "phases", Colour: chart.Purple})
 	}
+	if s.changes != nil {
+		t.Key = append(t.Key, chart.Band{Name: "steering", Colour: chart.Teal})
+	}
 	if namesIn(s.warmup, axis.Min, axis.Max) != nil {
 		t.Key = append(t.Key, chart.Band{Name: "warm-up, which the figures leave out", Colour: chart.Grey})
 	}
 	// Events closer than a pixel cannot be told apart, and a long run may have thousands.
 	pulses := joined(s.events, (axis.Max-axis.Min)/1000, chart.Orange)
 	for i, c := range charts {
-		c.X, c.Bands = axis, slices.Concat(s.spells, joined(s.warmup, 0, chart.Grey), joined(s.phases, -1e-9, chart.Purple))
+		c.X, c.Bands = axis, slices.Concat(s.spells, joined(s.warmup, 0, chart.Grey), joined(s.phases, -1e-9, chart.Purple), joined(s.changes, -1e-9, chart.Teal))
 		if i == 0 {
-			c.Bands = slices.Concat(s.spells, s.warmup, s.phases, pulses)
+			c.Bands = slices.Concat(s.spells, s.warmup, s.phases, s.changes, pulses)
 		}
 	}
 	return t
