@@ -161,9 +161,7 @@ func (s *botState) closeAccount(dropped bool) {
 	if !keepsAccount {
 		return
 	}
-	life := blame.Interval{From: s.joined, Until: a.stopped}
-	byTester := life.Length() - life.Outside(s.matchBots.worker.stallsSince(s.joined))
-	missing := s.unreported(bot, a.stopped) - a.inWarmup - a.counted - byTester
+	missing := s.unaccounted(bot, a.stopped)
 	switch {
 	case missing <= s.path.Watchdog.Heard().Allowance():
 	case dropped:
@@ -172,8 +170,19 @@ func (s *botState) closeAccount(dropped bool) {
 		s.countMissing(missing, a.stopped, metric.CauseNetwork)
 	default:
 		s.countMissing(missing, a.stopped, metric.CauseServer)
-		s.blame(blame.Span{Party: blame.Server, Interval: life, Text: "the server gave up ticks"})
+		s.blame(s.gaveUpTicks(a.stopped))
 	}
+}
+
+// unaccounted is the part of what is unreported that nothing explains.
+func (s *botState) unaccounted(bot accountant, until time.Duration) time.Duration {
+	life := blame.Interval{From: s.joined, Until: until}
+	byTester := life.Length() - life.Outside(s.matchBots.worker.stallsSince(s.joined))
+	return s.unreported(bot, until) - s.account.inWarmup - s.account.counted - byTester
+}
+
+func (s *botState) gaveUpTicks(until time.Duration) blame.Span {
+	return blame.Span{Party: blame.Server, Interval: blame.Interval{From: s.joined, Until: until}, Text: "the server gave up ticks"}
 }
 
 // countMissing stamps the ticks before a time with when they were due, so that a phase or a window gets its own.

@@ -10,6 +10,9 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
+// reportsUnderWay is how much of a playing bot's time its server may be yet to report.
+const reportsUnderWay = time.Second
+
 // Interim gives the outcome so far, as if the run had been stopped, and takes the workers'
 // samples. It is for Config.Progress to call, with the time that it was given.
 func (e *Engine) Interim(now time.Duration) Outcome {
@@ -57,9 +60,11 @@ func (w *worker) interim(now time.Duration) Outcome {
 
 // tellStalls adds the stalls that will be counted only when the life ends, as Stalled and closeAccount then will.
 func (s *botState) tellStalls(now time.Duration, o *Outcome) {
-	_, keepsAccount := s.bot.(accountant)
+	bot, keepsAccount := s.bot.(accountant)
+	counted, onLinks := time.Duration(0), s.account.onLinks
 	count := func(stall watchdog.Stall) {
 		if stall.Lost > 0 && !(keepsAccount && stall.Party.IsLink()) {
+			counted += stall.Lost
 			lost := blame.Interval{From: stall.Until - stall.Lost, Until: stall.Until}
 			o.Missing = append(o.Missing, s.figures.Missing(lost, s.tick, missingCauses[stall.Party]))
 		}
@@ -72,8 +77,19 @@ func (s *botState) tellStalls(now time.Duration, o *Outcome) {
 			stall.Text, stall.Lost = paused, 0
 		}
 		count(stall)
+		if stall.Party.IsLink() {
+			onLinks += stall.Length()
+		}
 		if stall.Until > s.figures.WarmupEnd() {
 			o.Blame.Add(stall.Span, s.number)
 		}
+	}
+	if !keepsAccount || now <= s.figures.WarmupEnd() {
+		return
+	}
+	// No goodbye has brought the last reports in, so it takes more than at the end.
+	if missing := s.unaccounted(bot, now) - counted; missing > reportsUnderWay && onLinks < missing/2 {
+		count(watchdog.Stall{Span: s.gaveUpTicks(now), Lost: missing})
+		o.Blame.Add(s.gaveUpTicks(now), s.number)
 	}
 }

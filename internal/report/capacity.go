@@ -47,6 +47,9 @@ func Capacity(r *finding.Capacity) *Document {
 		}
 	}
 	d.add("", block{Remarks: slices.Concat(reasons, remarks, each(r.Notes, note))})
+	if r.PerPlayer != nil {
+		d.add("Cost of a player", perPlayerTable(r.PerPlayer))
+	}
 	d.draw("Charts", nil, plot.CapacityCharts(r, steps)...)
 	if p := r.ServerProfile; p != nil {
 		d.attached = profileFiles(&p.ServerProfile)
@@ -57,6 +60,29 @@ func Capacity(r *finding.Capacity) *Document {
 	}
 	d.add(figures, stepTable(r, steps), profileCard(r.Profile))
 	return d
+}
+
+func perPlayerTable(p *finding.PerPlayer) block {
+	b := block{Table: Table{Head: []string{"Estimate", "value", "95% interval"}}}
+	addFill := func(what string, fill *finding.Fill) {
+		if fill != nil {
+			b.Table.Rows = append(b.Table.Rows, []string{"players that would fill " + what, units.Number(fill.Estimate), units.Number(fill.Interval.Low) + " to " + units.Number(fill.Interval.High)})
+		}
+	}
+	addCost := func(what, whole string, c *finding.PlayerCost) {
+		quantity := func(value float64) string { return result.Quantity(value, c.Unit) }
+		b.Table.Rows = append(b.Table.Rows, []string{what + " per player", quantity(c.Estimate), quantity(c.Interval.Low) + " to " + quantity(c.Interval.High)})
+		addFill("one core", c.FillsCore)
+		addFill(whole, c.FillsMachine)
+	}
+	if c := p.ServerCPU; c != nil {
+		addCost("server_cpu", "this machine's "+units.Plural(int(c.Available/100), "core"), c)
+	}
+	if c := p.ServerMemory; c != nil {
+		addCost("server_memory", "this machine's "+result.Quantity(c.Available, c.Unit), c)
+	}
+	b.Remarks = []remark{note("these are estimates, which take each further player to cost the same; in a game where all see each other, each costs more than the last")}
+	return b
 }
 
 func stepTable(r *finding.Capacity, steps []finding.Step) block {

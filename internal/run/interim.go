@@ -28,7 +28,10 @@ type Interim struct {
 // BeginSpan starts the stretch that Span covers, in place of any earlier one.
 // The bots that are playing count as having started and joined in it.
 func (i *Interim) BeginSpan() {
-	i.sum.use(func(sum *record.Sum) { sum.BeginSpan(i.outcome.Elapsed) })
+	i.sum.use(func(sum *record.Sum) { 
+		sum.BeginSpan(i.outcome.Elapsed)
+		i.sum.spanned = true
+	})
 }
 
 // EndWarmup drops all that the span has so far, but for the figures of joining. It follows BeginSpan, and may come again.
@@ -46,6 +49,16 @@ func (i *Interim) Span() (r *result.Result) {
 type sharedSum struct {
 	mu  sync.Mutex
 	sum *record.Sum
+	// spanned says that a span has begun, which may be before the run knows its metrics.
+	spanned bool
+}
+
+// start empties it for a layout.
+func (s *sharedSum) start(layout *record.Layout) {
+	s.sum = layout.NewSum()
+	if s.spanned {
+		s.sum.BeginSpan(0)
+	}
 }
 
 func (s *sharedSum) use(do func(*record.Sum)) {
@@ -65,7 +78,8 @@ func (s *sharedSum) add(batches ...*record.Batch) {
 // tellStart gives the result of a run in which nothing has happened yet.
 func (s *session) tellStart() {
 	if len(s.options.Interim) > 0 {
-		s.tell(&sharedSum{sum: s.test.vocabulary.NewSum()}, s.outcome(engine.Outcome{}, participant.Findings{}))
+		s.sum.start(s.test.vocabulary)
+		s.tell(s.outcome(engine.Outcome{}, participant.Findings{}))
 	}
 }
 
@@ -78,17 +92,17 @@ func (s *session) tellIfDue(now time.Duration) {
 	played := s.engine.Interim(now)
 	gathered := time.Now() // Waiting for the workers costs nothing.
 	s.sum.add(append(played.Batches, s.shared.drain(played.Stopped))...)
-	s.tell(&s.sum, s.outcome(played, s.test.findings()))
+	s.tell(s.outcome(played, s.test.findings()))
 	s.nextInterim = began.Add(min(max(interimRest*s.madeInterim.Sub(gathered), interimEveryMin), interimEveryMax))
 }
 
-func (s *session) tell(sum *sharedSum, outcome record.Outcome) {
+func (s *session) tell(outcome record.Outcome) {
 	outcome.Run.Interim = true
 	if outcome.Run.Unplayed != "" && outcome.Run.PlayingFrom == 0 {
 		outcome.Run.Unplayed = "the match has not begun: no program has printed options.playing_when yet"
 	}
-	interim := &Interim{sum: sum, outcome: outcome}
-	sum.use(func(sum *record.Sum) { interim.Result = sum.Result(outcome) })
+	interim := &Interim{sum: &s.sum, outcome: outcome}
+	s.sum.use(func(sum *record.Sum) { interim.Result = sum.Result(outcome) })
 	s.madeInterim = time.Now()
 	for _, take := range s.options.Interim {
 		take(interim)

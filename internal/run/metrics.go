@@ -76,7 +76,7 @@ func (s *session) layOut(context.Context) (_ func(), err error) {
 	if s.layout, err = record.NewLayout(spec); err != nil {
 		return nil, err
 	}
-	s.sum.sum = s.layout.NewSum()
+	s.sum.start(s.layout)
 	// What was scraped is not served again.
 	served := s.test.spec.Metrics
 	served.Standard = nil

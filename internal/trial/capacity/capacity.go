@@ -29,7 +29,11 @@ type Request struct {
 	// Finished is told of each run.
 	Finished func(bots int, a finding.Attempt)
 
-	witness *trial.Witness
+	// recover, unless nil, follows a count that did not pass. It is given the most that did, or 0.
+	recover func(ctx context.Context, bots int) error
+	// ownRules says that the rules were set near the figures on purpose, so that a narrow pass is no sign of luck.
+	ownRules bool
+	witness  *trial.Witness
 }
 
 // ErrInvalid ends a search when a run proves nothing for a reason other than
@@ -39,13 +43,16 @@ var ErrInvalid = errors.New("the run was invalid")
 // Find does the search. When ctx ends or a run cannot be done, it still gives
 // the steps so far, as a partial report.
 func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
-	r := &finding.Capacity{Format: finding.Format, Verdict: result.Invalid, Steps: []finding.Step{}}
-	for _, f := range request.Figures {
-		r.Columns = append(r.Columns, finding.ColumnOf(f))
-	}
+	r := request.newFinding()
 	request.witness = new(trial.Witness)
 	s := search{start: request.Start, floor: request.Fixed, ceiling: request.Ceiling, resolution: request.Resolution}
 	for bots, more := s.next(); more; bots, more = s.next() {
+		if last := len(r.Steps) - 1; request.recover != nil && last >= 0 && r.Steps[last].Verdict != result.Pass {
+			if err := request.recover(ctx, s.passed); err != nil {
+				r.Partial = true
+				return r, fmt.Errorf("after %s bots: %w", units.Number(float64(r.Steps[last].Bots)), err)
+			}
+		}
 		step, err := request.step(ctx, bots)
 		if step.Verdict != "" {
 			r.Steps = append(r.Steps, step)
@@ -83,4 +90,12 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		r.Verdict = result.Fail
 	}
 	return r, nil
+}
+
+func (q Request) newFinding() *finding.Capacity {
+	r := &finding.Capacity{Format: finding.Format, Verdict: result.Invalid, Steps: []finding.Step{}}
+	for _, f := range q.Figures {
+		r.Columns = append(r.Columns, finding.ColumnOf(f))
+	}
+	return r
 }

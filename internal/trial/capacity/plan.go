@@ -14,6 +14,21 @@ import (
 // Plan fills in what a test decides of a Request, which goes up to maxBots and
 // keeps the given figures too. Its notes qualify whatever the search finds.
 func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
+	request, notes, err = plan(test, maxBots, figures)
+	p := test.Profile()
+	if len(test.Rules()) == 0 {
+		notes = slices.Insert(notes, 0, "with no thresholds, a count fails only if a bot fails or drops, or the server stalls: add a rule with --threshold")
+	}
+	// A few moments of light load hardly move a figure, but a long ramp hides the peak.
+	if joined := lastJoin(p); joined-p.Warmup > (p.Duration-p.Warmup)/4 {
+		notes = append(notes, fmt.Sprintf("bots were still joining until %s, so the figures flatter the full load: set warmup to leave that time out",
+			units.FormatDuration(joined)))
+	}
+	return request, notes, err
+}
+
+// plan is what whole runs and a ramp have in common.
+func plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
 	p := test.Profile()
 	if joined := lastJoin(p); joined > p.Duration {
 		return request, nil, fmt.Errorf("bots join until %s, but a run ends at %s, so no step would carry its whole count: lengthen --duration, or shorten join.over",
@@ -56,26 +71,13 @@ func Plan(test *run.Test, maxBots int, figures []string) (request Request, notes
 			return request, nil, err
 		}
 	}
-	return request, append(notes, caveats(test)...), nil
-}
-
-func caveats(test *run.Test) (notes []string) {
-	p := test.Profile()
-	if len(test.Rules()) == 0 {
-		notes = append(notes, "with no thresholds, a count fails only if a bot fails or drops, or the server stalls: add a rule with --threshold")
-	}
 	switch {
 	case p.Clock == profiles.Virtual:
 		notes = append(notes, "the virtual clock waits for a slow server, so this says nothing of its speed")
 	case !test.PlaysElsewhere():
 		notes = append(notes, "the server shared this machine with the bots: to measure it alone, run it elsewhere and use --target")
 	}
-	// A few moments of light load hardly move a figure, but a long ramp hides the peak.
-	if joined := lastJoin(p); joined-p.Warmup > (p.Duration-p.Warmup)/4 {
-		notes = append(notes, fmt.Sprintf("bots were still joining until %s, so the figures flatter the full load: set warmup to leave that time out",
-			units.FormatDuration(joined)))
-	}
-	return notes
+	return request, notes, nil
 }
 
 func lastJoin(p *profiles.Profile) (last time.Duration) {

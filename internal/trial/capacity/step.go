@@ -20,7 +20,7 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 		switch {
 		case ctx.Err() != nil:
 			return step, ctx.Err()
-		case errors.Is(err, run.ErrTooManyBots):
+		case errors.Is(err, run.ErrTooManyBots), errors.Is(err, run.ErrNoRoom):
 			step.Attempt = finding.Attempt{Verdict: result.Invalid, Reasons: []string{err.Error()}, Figures: map[string]float64{}, Thresholds: []result.Threshold{}}
 			q.Finished(bots, step.Attempt)
 			return step, nil
@@ -35,7 +35,7 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 		if reason, unsound := unrelatedToLoad(res); unsound {
 			return step, fmt.Errorf("%w: %s", ErrInvalid, reason)
 		}
-		if step.Attempts == nil && (!q.Repeat || !inDoubt(step.Attempt)) {
+		if step.Attempts == nil && (!q.Repeat || !q.inDoubt(step.Attempt)) {
 			return step, nil
 		}
 		step.Attempts = append(step.Attempts, step.Attempt)
@@ -90,7 +90,7 @@ const (
 	narrowFailure = 5
 )
 
-func inDoubt(a finding.Attempt) bool {
+func (q Request) inDoubt(a finding.Attempt) bool {
 	// A limit of 0 is on things that must not happen, and is never narrow.
 	within := func(t result.Threshold, factor float64) bool {
 		return t.Value != nil && t.Limit > 0 && *t.Value < t.Limit*factor && t.Limit < *t.Value*factor
@@ -98,7 +98,7 @@ func inDoubt(a finding.Attempt) bool {
 	switch a.Verdict {
 	case result.Pass:
 		// A figure that sits on its limit, as in bots_joined.ratio == 100%, is not near it by chance.
-		return a.Distorted || slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return within(t, narrowPass) && *t.Value != t.Limit })
+		return a.Distorted || !q.ownRules && slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return within(t, narrowPass) && *t.Value != t.Limit })
 	case result.Fail:
 		return !slices.ContainsFunc(a.Thresholds, func(t result.Threshold) bool { return !t.Pass && !within(t, narrowFailure) })
 	}

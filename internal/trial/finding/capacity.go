@@ -3,7 +3,9 @@ package finding
 import (
 	"encoding/json"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/trial/stats"
 )
 
 // UsualRule judges a search for which the user gave none. Bots that fail or
@@ -31,6 +33,34 @@ type Capacity struct {
 	Steps []Step `json:"steps"`
 	// ServerProfile is that of the least count that failed.
 	ServerProfile *StepProfile `json:"server_profile,omitempty"`
+	// Hold is how long each count was judged for, if they were the steps of a ramp.
+	Hold      result.Seconds `json:"hold,omitempty"`
+	PerPlayer *PerPlayer     `json:"per_player,omitempty"`
+}
+
+// PerPlayer is what one more player costs the server. A figure is nil unless it was read with three counts at least.
+type PerPlayer struct {
+	ServerCPU    *PlayerCost `json:"server_cpu,omitempty"`
+	ServerMemory *PlayerCost `json:"server_memory,omitempty"`
+}
+
+// A PlayerCost is the slope of the line that fits a figure best, over so many Counts of players.
+type PlayerCost struct {
+	Estimate float64        `json:"estimate"`
+	Interval stats.Interval `json:"interval"`
+	Unit     metric.Unit    `json:"unit"`
+	Counts   int            `json:"counts"`
+	// Available is how much the machine has, in Unit.
+	Available    float64 `json:"available"`
+	FillsMachine *Fill   `json:"fills_machine,omitempty"`
+	// FillsCore is the limit of a server that does its work on one thread.
+	FillsCore *Fill `json:"fills_core,omitempty"`
+}
+
+// A Fill is the number of players at which such a line reaches a limit.
+type Fill struct {
+	Estimate float64        `json:"estimate"`
+	Interval stats.Interval `json:"interval"`
 }
 
 // A StepProfile is what watch.pprof took of a run with so many bots.

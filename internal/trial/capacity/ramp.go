@@ -1,0 +1,227 @@
+package capacity
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/rule"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
+)
+
+const (
+	// A step is held for this share of the time that a run is measured for, and at least for leastHold.
+	holdShare, leastHold = 8, 2 * time.Second
+	// recoveryTries is how many spans a server gets to recover in, before it is started again.
+	recoveryTries = 3
+	// The run has time for more spans than any search takes, if a profile may be so long.
+	mostSpans, longestRun = 200, 7 * 24 * time.Hour
+	// fewBots are a load that any server carries.
+	fewBots = 4
+)
+
+// A Ramp searches within one run, whose bots it adds and takes away.
+type Ramp struct {
+	// Settle is the wait after a step's bots have joined, and Hold the time for which it is then judged. At 0, the profile decides Hold.
+	Settle, Hold time.Duration
+	// Prepare checks a profile, and Play runs it.
+	Prepare func(*profiles.Profile) (*run.Test, error)
+	Play    func(context.Context, *run.Test, run.Options) (*result.Result, error)
+	Options run.Options
+	// Doing is told of the time that goes into anything but a step.
+	Doing func(what string)
+
+	test *run.Test
+	warm *warmRun // nil until a count is asked for
+	// wire is nil if there are rules.
+	wire    *wireRules
+	witness trial.Witness
+	loads   loads
+	doubts  []string
+}
+
+// Plan is the package's Plan, for a ramp.
+func (r *Ramp) Plan(test *run.Test, maxBots int, figures []string) (request Request, notes []string, err error) {
+	p := test.Profile()
+	r.test, r.Hold = test, cmp.Or(r.Hold, max(((p.Duration-p.Warmup)/holdShare).Round(time.Second), leastHold))
+	if err := r.check(); err != nil {
+		return request, nil, err
+	}
+	if len(test.Rules()) == 0 {
+		r.wire, figures = new(wireRules), slices.Concat(wireFigures, figures)
+	}
+	request, notes, err = plan(test, maxBots, figures)
+	request.Run, request.recover, request.ownRules = r.hold, r.recover, r.wire != nil
+	if test.Lineup().PlayingWhen != "" {
+		notes = append(notes, "the added bots joined a match that had begun: if the game lets such players only watch, this is no count of players, so search without --ramp")
+	}
+	if p.Watch.Pprof.URL != "" {
+		notes = append(notes, "a ramp takes no profiles for watch.pprof: run the count that failed by itself")
+	}
+	return request, append(notes, fmt.Sprintf("each count was judged for %s at a time: lengthen --hold to meet trouble that is rarer", units.FormatDuration(r.Hold))), err
+}
+
+// check refuses a test whose figures would mean something else in a ramp.
+func (r *Ramp) check() error {
+	p := r.test.Profile()
+	if p.Clock == profiles.Virtual {
+		return errors.New("--ramp needs the real clock: leave it out, since whole runs are quick on the virtual one")
+	}
+	for _, g := range p.Groups {
+		if g.Bots > 0 && g.Stay > 0 && !g.Rejoin {
+			return fmt.Errorf("the bots of group %s leave after their stay, so a ramp would run out of them: set rejoin, or leave out --ramp", units.Quote(g.Name))
+		}
+	}
+	for _, each := range r.test.Rules() {
+		if err := r.checkRule(each); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Ramp) checkRule(each rule.Rule) error {
+	f := each.Figure
+	window, _ := units.ParseDuration(f.Window, 0)
+	switch {
+	case f.Phase != "":
+		return fmt.Errorf("%s is on a phase, which the steps of a ramp do not have: take the phase out, or leave out --ramp", each.Text)
+	case f.Stat == result.Count && each.Limit > 1:
+		return fmt.Errorf("%s is on a count, which depends on how long a step is held: use a rate or a ratio, or leave out --ramp", each.Text)
+	case window > r.Hold:
+		return fmt.Errorf("%s needs a longer step than %s: use --hold %s", each.Text, units.FormatDuration(r.Hold), f.Window)
+	}
+	return nil
+}
+
+// Find is the package's Find, for the request of Plan.
+func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, error) {
+	found := request.newFinding()
+	err := r.sound(ctx, request)
+	if err == nil {
+		found, err = Find(ctx, request)
+	}
+	err = cmp.Or(err, r.stop())
+	if found.MaxBots > 0 && r.doubts != nil {
+		found.MaxBots, err = 0, fmt.Errorf("%w: %s", ErrInvalid, r.doubts[0])
+	}
+	if err != nil {
+		found.Verdict, found.Partial = result.Invalid, true
+	}
+	found.Hold, found.PerPlayer = result.Seconds(r.Hold), r.loads.perPlayer(thisMachine())
+	if r.wire != nil {
+		found.Notes = append(found.Notes, r.wire.note())
+	}
+	return found, err
+}
+
+// sound measures the server under lighter loads than the search starts with, for its usual pace and its cost per player.
+// Those counts are not judged, since the rules were written for more bots. A match that waits for its players cannot be sounded.
+func (r *Ramp) sound(ctx context.Context, request Request) error {
+	_, unwatched := r.test.Layout().ParseFigure(serverCPU.String())
+	if r.test.Lineup().PlayingWhen != "" || r.wire == nil && unwatched != nil {
+		return nil
+	}
+	scaled := min(request.Start, request.Ceiling) - request.Fixed
+	for _, bots := range slices.Compact([]int{min(scaled/4, fewBots), scaled / 2}) {
+		if bots == 0 {
+			continue
+		}
+		r.Doing("measuring the server with " + units.Plural(request.Fixed+bots, "bot"))
+		if _, err := r.hold(ctx, request.Fixed+bots); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hold gives the result of one span with so many bots.
+func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
+	if r.warm == nil {
+		if err := r.start(ctx); err != nil {
+			return nil, err
+		}
+	}
+	span, err := r.warm.hold(bots, r.Settle, r.Hold)
+	if err == nil {
+		err = r.witness.Admit(span)
+	}
+	if err == nil && r.wire != nil {
+		err = r.wire.judge(span, bots)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.loads.add(span, bots == r.warm.mostBots)
+	return span, nil
+}
+
+func (r *Ramp) start(ctx context.Context) error {
+	p := r.test.Profile()
+	long, err := p.With("duration=" + units.FormatDuration(min(mostSpans*(p.Duration+r.Settle+r.Hold), longestRun)))
+	if err != nil {
+		return err
+	}
+	test, err := r.Prepare(long)
+	if err != nil {
+		return err
+	}
+	r.warm = startWarmRun(p, test, r.Options, func(options run.Options) (*result.Result, error) { return r.Play(ctx, test, options) })
+	return nil
+}
+
+// stop ends the run, and notes what only its end shows to be wrong with the spans.
+func (r *Ramp) stop() error {
+	if r.warm == nil {
+		return nil
+	}
+	whole, err := r.warm.stop()
+	r.warm = nil
+	if whole == nil {
+		return err
+	}
+	r.doubts = append(r.doubts, whole.Run.Faults...)
+	for _, each := range r.test.Rules() {
+		if doubt := whole.Doubt(each.Figure); doubt != "" {
+			r.doubts = append(r.doubts, each.Text+" proves nothing: "+doubt)
+		}
+	}
+	return nil
+}
+
+// recover goes back to a count that has passed, until it passes again. Otherwise
+// the next count could fail for what the last one did to the server.
+func (r *Ramp) recover(ctx context.Context, bots int) error {
+	if bots == 0 {
+		return r.stop()
+	}
+	r.Doing("waiting for the server to recover, with " + units.Plural(bots, "bot"))
+	reason := ""
+	for try := range 2 * recoveryTries {
+		if try == recoveryTries {
+			r.Doing("it has not recovered, so the run starts again")
+			if err := r.stop(); err != nil {
+				return err
+			}
+		}
+		span, err := r.hold(ctx, bots)
+		if err != nil {
+			return err
+		}
+		// On the way down nobody joins, so a rule on joining has nothing to judge.
+		i := slices.IndexFunc(span.Reasons, func(r result.Reason) bool { return r.Kind != result.Unproven })
+		if i < 0 {
+			return nil
+		}
+		reason = span.Reasons[i].Text
+	}
+	return fmt.Errorf("%w: the server did not recover, so %s no longer pass either: %s", ErrInvalid, units.Plural(bots, "bot"), reason)
+}

@@ -1,0 +1,219 @@
+package capacity
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+	"github.com/loadbot-project/loadbot/internal/trial/finding"
+)
+
+const (
+	plantedLimit = 23
+	mockTick     = 100 * time.Millisecond
+)
+
+// An overload is what the mock server does with more players than its limit.
+type overload int
+
+const (
+	slowsDown overload = iota
+	isFull
+	freezes
+	crashes
+	// diesAnyway is no overload: the server ends after a while, and cannot be started again.
+	diesAnyway
+)
+
+// A mockGame's server sends each player a packet every tick.
+type mockGame struct {
+	overload overload
+	dieAt    time.Time
+	players  *atomic.Int64
+	crashed  *atomic.Bool
+}
+
+func (mockGame) Name() string        { return "mock" }
+func (mockGame) Metrics() metric.Set { return metric.Set{} }
+func (mockGame) Schema() play.Schema {
+	return play.Schema{Game: "mock", Dimensions: play.Dimensions{X: true, Y: true}, Kinds: []string{"player"}}
+}
+
+func (g mockGame) Prepare(driver.Settings) (driver.Game, error) {
+	g.players, g.crashed = new(atomic.Int64), new(atomic.Bool)
+	return g, nil
+}
+
+func (mockGame) NewBot(c driver.BotConfig) driver.Bot {
+	return &mockBot{BotConfig: c, due: c.Start, heard: c.Start}
+}
+
+func (g mockGame) NewMatch(c driver.MatchConfig) driver.Match {
+	return &mockMatch{mockGame: g, send: c.Send, seated: map[netip.AddrPort]bool{}, due: driver.Never}
+}
+
+type mockBot struct {
+	driver.BotConfig
+	status     driver.Status
+	due, heard time.Duration
+}
+
+func (b *mockBot) Status() driver.Status               { return b.status }
+func (b *mockBot) Deadline() time.Duration             { return b.due }
+func (b *mockBot) Receive(now time.Duration, _ []byte) { b.status.State, b.heard = driver.Playing, now }
+
+func (b *mockBot) Leave(time.Duration) {
+	b.Send([]byte("bye"))
+	b.status.State = driver.Left
+}
+
+func (b *mockBot) Advance(now time.Duration) {
+	b.due = now + mockTick
+	switch {
+	case b.status.State == driver.Joining && now-b.heard >= b.JoinTimeout:
+		b.status = driver.Status{State: driver.Failed, Reason: driver.NoAnswer}
+	case b.status.State == driver.Playing && now-b.heard >= b.Client.Timeout:
+		b.status = driver.Status{State: driver.Dropped, Reason: driver.TimedOut}
+	default:
+		b.Send([]byte("input"))
+	}
+}
+
+type mockMatch struct {
+	mockGame
+	send   func(netip.AddrPort, []byte)
+	seated map[netip.AddrPort]bool
+	due    time.Duration
+}
+
+func (m *mockMatch) Deadline() time.Duration { return m.due }
+func (*mockMatch) Close(time.Duration)       {}
+
+func (m *mockMatch) Receive(now time.Duration, from netip.AddrPort, packet []byte) {
+	switch leaves := string(packet) == "bye"; {
+	case leaves && m.seated[from]:
+		delete(m.seated, from)
+		m.players.Add(-1)
+	case !leaves && !m.seated[from] && (m.overload != isFull || m.players.Load() < plantedLimit):
+		m.seated[from], m.due = true, min(m.due, now+mockTick)
+		m.players.Add(1)
+	}
+}
+
+func (m *mockMatch) Advance(now time.Duration) {
+	players := m.players.Load()
+	m.due = now + mockTick
+	switch over := players > plantedLimit; {
+	case over && m.overload == slowsDown:
+		m.due = now + mockTick*time.Duration(players)/plantedLimit
+	case over && m.overload == freezes && now%(2*time.Second) > 1500*time.Millisecond:
+		return
+	case over && m.overload == crashes, m.overload == diesAnyway && time.Now().After(m.dieAt):
+		m.crashed.Store(true)
+	}
+	for to := range m.seated {
+		if !m.crashed.Load() {
+			m.send(to, []byte("state"))
+		}
+	}
+}
+
+// A trialRamp is a ramp against the mock server. It must be used in a bubble, whose clock stands in for the real one.
+type trialRamp struct {
+	Ramp
+	starts int
+}
+
+func (r *trialRamp) plan(t *testing.T, o overload, profile string) (Request, error) {
+	t.Helper()
+	game := mockGame{overload: o, dieAt: time.Now().Add(12 * time.Second)}
+	r.Settle, r.Doing = time.Second, func(string) {}
+	r.Prepare = func(p *profiles.Profile) (*run.Test, error) { return run.Prepare(p, []driver.Driver{game}) }
+	r.Play = func(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {
+		r.starts++
+		return test.Run(ctx, options)
+	}
+	p, err := profiles.Parse([]byte("{driver: mock, transport: direct, network: perfect, behaviour: idle, server: {tick: 100ms}, "+profile+"}"), ".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	test, err := r.Prepare(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request, _, err := r.Plan(test, 100, nil)
+	request.Resolution, request.Finished = 0.05, func(int, finding.Attempt) {}
+	return request, err
+}
+
+func TestARampFindsAPlantedLimit(t *testing.T) {
+	for name, c := range map[string]struct {
+		overload overload
+		profile  string
+		restarts bool
+	}{
+		"by its pace alone":             {slowsDown, "bots: 8", false},
+		"from a count far beyond it":    {slowsDown, "bots: 90", true},
+		"by a rule":                     {slowsDown, "bots: 8, thresholds: [server_gap.p50 < 103ms]", false},
+		"by the bots that it shuts out": {isFull, "bots: 8, join: {timeout: 2s}", false},
+		"by its stalls":                 {freezes, "bots: 8, thresholds: [join_time.max < 5s]", false},
+		"by its hitches":                {freezes, "bots: 8", false},
+		"by its crash":                  {crashes, "bots: 8, client: {timeout: 2s}, join: {timeout: 2s}", true},
+		"with bots that come and go":    {slowsDown, "bots: 8, stay: 5s, rejoin: true", false},
+		"with a host beside them":       {slowsDown, "groups: {host: {bots: 1, scale: false}, guests: {bots: 7}}", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				var r trialRamp
+				request, err := r.plan(t, c.overload, c.profile)
+				if err != nil {
+					t.Fatal(err)
+				}
+				found, err := r.Find(t.Context(), request)
+				if err != nil || found.MaxBots < plantedLimit-2 || found.MaxBots > plantedLimit+2 || found.LimitedBy != finding.ByThresholds {
+					t.Errorf("found %d bots, limited by %s, after trying %v: %v", found.MaxBots, found.LimitedBy, counts(found), err)
+				}
+				if restarted := r.starts > 1; restarted != c.restarts {
+					t.Errorf("the server was started %d times", r.starts)
+				}
+			})
+		})
+	}
+}
+
+func TestAServerThatEndsForAnotherReasonHasNoCapacity(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r trialRamp
+		request, _ := r.plan(t, diesAnyway, "bots: 4, client: {timeout: 2s}, join: {timeout: 2s}, thresholds: [server_gap.p50 < 1s]")
+		found, err := r.Find(t.Context(), request)
+		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "did not recover") || found.Verdict != result.Invalid {
+			t.Errorf("%s with %d bots: %v", found.Verdict, found.MaxBots, err)
+		}
+	})
+}
+
+func TestARampRefusesWhatItWouldMisjudge(t *testing.T) {
+	for profile, want := range map[string]string{
+		"clock: virtual":                         "needs the real clock",
+		"stay: 5s":                               "set rejoin",
+		"thresholds: [packets_down.count < 500]": "use a rate or a ratio",
+		"thresholds: ['server_gap{window=10s}.p99 < 1s']":                     "use --hold 10s",
+		"phases: {a: {from: 1s}}, thresholds: ['server_gap{phase=a}.p99<1s']": "take the phase out",
+	} {
+		if _, err := new(trialRamp).plan(t, slowsDown, profile); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", profile, err, want)
+		}
+	}
+}

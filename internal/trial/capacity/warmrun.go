@@ -1,0 +1,157 @@
+package capacity
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/run"
+)
+
+// interimSlack keeps a wait from taking a second more because an interim result came a little early.
+const interimSlack = 100 * time.Millisecond
+
+var errRunEnded = errors.New("the run ended before the search did")
+
+// A warmRun is a run that goes on while a search thinks. Its bots never wait, but its interim results do.
+type warmRun struct {
+	// profile is the user's. The run's own is longer.
+	profile *profiles.Profile
+	control *run.Control
+	// awaitsPlay says that the warm-up lasts until a program says so.
+	awaitsPlay bool
+	next       func() (*run.Interim, bool)
+	end        func()
+
+	now *run.Interim
+	// bots is 0 unless the last span ended with all of them playing.
+	bots, mostBots int
+	// These are set once the run has ended.
+	whole *result.Result
+	err   error
+}
+
+func startWarmRun(p *profiles.Profile, test *run.Test, options run.Options, play func(run.Options) (*result.Result, error)) *warmRun {
+	w := &warmRun{profile: p, control: test.NewControl(), awaitsPlay: test.Lineup().PlayingWhen != ""}
+	w.next, w.end = iter.Pull(func(yield func(*run.Interim) bool) {
+		wanted := true
+		options.Control = w.control
+		options.Interim = append(slices.Clip(options.Interim), func(now *run.Interim) {
+			wanted = wanted && yield(now)
+			if !wanted {
+				w.control.Stop()
+			}
+		})
+		w.whole, w.err = play(options)
+	})
+	return w
+}
+
+func (w *warmRun) stop() (*result.Result, error) {
+	w.end()
+	return w.whole, w.err
+}
+
+// hold gives the result of a span with so many bots, once they have settled.
+func (w *warmRun) hold(bots int, settle, length time.Duration) (*result.Result, error) {
+	if err := w.waitUntil(func() bool { return w.now != nil }); err != nil {
+		return nil, err
+	}
+	if bots != w.bots {
+		w.now.BeginSpan()
+		if err := w.change(bots, settle); err != nil {
+			return nil, err
+		}
+	}
+	w.now.EndWarmup()
+	waiting := w.joining()
+	if err := w.waitFor(length); err != nil {
+		return nil, err
+	}
+	span := w.now.Span()
+	if waiting > 0 && span.Verdict == result.Pass {
+		span.Because(result.LostBots, "%s had still not got in after %s", units.Plural(waiting, "bot"), units.FormatDuration(w.profile.Duration))
+		span.Verdict = result.Fail
+	}
+	w.bots = 0
+	if !slices.ContainsFunc(w.control.Groups(), func(g run.GroupState) bool { return g.Playing+g.Joining < g.Bots }) && waiting == 0 {
+		w.bots = bots
+	}
+	return span, nil
+}
+
+// change sets the count, and gives the bots as long to get in and begin to play as a whole run would.
+func (w *warmRun) change(bots int, settle time.Duration) error {
+	scaled, err := w.profile.With(fmt.Sprint("bots=", bots))
+	if err != nil {
+		return err
+	}
+	w.bots = 0
+	for _, g := range scaled.Groups {
+		if err := w.control.Steer(g.Name, run.Change{Bots: &g.Bots}); err != nil {
+			return err
+		}
+	}
+	w.mostBots = max(w.mostBots, bots)
+	began := w.elapsed()
+	err = w.waitUntil(func() bool {
+		waited := w.elapsed() - began
+		return waited >= w.profile.Duration || waited > 0 && w.hasChanged(waited)
+	})
+	if err != nil {
+		return err
+	}
+	return w.waitFor(max(settle, w.profile.Warmup-w.elapsed()))
+}
+
+// hasChanged reports whether the bots that were to come or go have done so, and are playing.
+func (w *warmRun) hasChanged(waited time.Duration) bool {
+	switch {
+	case w.joining() > 0, w.awaitsPlay && w.now.Result.Run.PlayingFrom == 0:
+		return false
+	case slices.ContainsFunc(w.profile.Groups, func(g profiles.Group) bool { return g.Stay > 0 }) && waited < lastJoin(w.profile):
+		return false
+	}
+	return !slices.ContainsFunc(w.control.Groups(), func(g run.GroupState) bool { return g.Playing > g.Bots })
+}
+
+// joining counts the bots that are yet to get in, but for those that are always coming and going.
+func (w *warmRun) joining() (bots int) {
+	for i, g := range w.control.Groups() {
+		if w.profile.Groups[i].Stay == 0 {
+			bots += g.Joining
+		}
+	}
+	return bots
+}
+
+func (w *warmRun) elapsed() time.Duration { return time.Duration(w.now.Result.Run.Elapsed) }
+
+func (w *warmRun) waitFor(length time.Duration) error {
+	until := w.elapsed() + length - min(interimSlack, length/2)
+	return w.waitUntil(func() bool { return w.elapsed() >= until })
+}
+
+func (w *warmRun) waitUntil(done func() bool) error {
+	for !done() {
+		now, goesOn := w.next()
+		if !goesOn {
+			return w.whyEnded()
+		}
+		w.now = now
+	}
+	return nil
+}
+
+func (w *warmRun) whyEnded() error {
+	if w.whole != nil && len(w.whole.Run.Faults) > 0 {
+		return fmt.Errorf("%w: %s", ErrInvalid, w.whole.Run.Faults[0])
+	}
+	return cmp.Or(w.err, errRunEnded)
+}
