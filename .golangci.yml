@@ -185,6 +185,15 @@ linters:
             - github.com/loadbot-project/loadbot/driver/play
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours
+        dashboard:
+          list-mode: lax
+          files: ["${base-path}/internal/dashboard/**", "!$test"]
+          allow:
+            - github.com/loadbot-project/loadbot/internal/report$
+            - github.com/loadbot-project/loadbot/internal/run$
+            - github.com/loadbot-project/loadbot/internal/result$
+            - github.com/loadbot-project/loadbot/internal/base
+          deny: *ours
         kit:
           list-mode: lax
           files: ["${base-path}/bots/*.go", "!$test"]

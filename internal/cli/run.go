@@ -51,6 +51,7 @@ otherwise "default". Without a target, the server runs in this process.
 It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 		Example: `  loadbot run
   loadbot run mixed --clock virtual --out results
+  loadbot run --duration 1h --live :8089 --out soak
   loadbot run --target 127.0.0.1:7777 --bots 1200 --threshold 'rtt.p99 < 80ms'`,
 	}
 	c := &runCommand{app: a, profile: a.profileFlags(cmd)}
@@ -61,6 +62,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")
 	flags.BoolVar(&c.abortOnFail, "abort-on-fail", false, "stop as soon as a rule can no longer hold, and fail")
 	flags.IntSliceVar(&c.pcap, "pcap", nil, "save the packets of these `BOTS`, such as 0,7, in --out for Wireshark")
+	flags.String("live", "", "serve a page that shows and steers the run at `HOST:PORT`; loopback unless a host is given")
 	flags.BoolVar(&a.packed, kube.PackedFlag, false, "compress a shard's long result, so that it fits in a pod's log")
 	_ = flags.MarkHidden(kube.PackedFlag) // fails only for an unknown flag
 	a.outFlag(cmd)
@@ -89,6 +91,12 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	options.Tap = captures.tap
+	endLive, err := c.serveLive(test, &options)
+	if err != nil {
+		return err
+	}
+	var res *result.Result
+	defer func() { endLive(res) }()
 	session, err := c.startProfiling(test.Profile(), test.Lineup().InProcess)
 	if err != nil {
 		return err
@@ -151,7 +159,7 @@ func (c *runCommand) options() (options run.Options, err error) {
 	if c.given("seeds") && (c.seeds < 1 || c.seeds > trial.PoolMax) {
 		return options, fmt.Errorf("--seeds: %d is out of range: pool from 1 to %d seeds", c.seeds, trial.PoolMax)
 	}
-	for _, flag := range []string{"shard", "start-at", "metrics", "abort-on-fail", "pcap"} {
+	for _, flag := range []string{"shard", "start-at", "metrics", "abort-on-fail", "pcap", "live"} {
 		if c.given("seeds") && c.given(flag) {
 			return options, fmt.Errorf("--%s is for a single run, so it cannot go with --seeds: leave one of them out", flag)
 		}

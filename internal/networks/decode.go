@@ -21,6 +21,8 @@ type Scope struct {
 	Tick time.Duration
 	// Dir is the folder that the path of a recording is relative to.
 	Dir string
+	// NoFiles is for a description from outside. It may name no file, and be no script.
+	NoFiles bool
 	// Names lists the networks that Lookup knows. They hide presets of the same name.
 	Names  []string
 	Lookup func(name string) (*Network, error)
@@ -86,6 +88,10 @@ func (d *decoder) readRecording(n, base *Network, own *config.Value, path string
 	}
 	if file.Text == "" {
 		fault(errors.New("the value is empty: expected the path of a file"))
+		return
+	}
+	if d.scope.NoFiles {
+		fault(errNoFiles)
 		return
 	}
 	var m Mapping

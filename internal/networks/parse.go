@@ -31,11 +31,12 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	if preset, ok := PresetNamed(spec); ok {
 		return parseMapping(preset.spec, scope)
 	}
-	info, err := os.Stat(config.InDir(scope.Dir, spec))
-	switch isFile := err == nil && !info.IsDir(); {
-	case isFile:
+	switch {
+	case !scope.NoFiles && isFile(config.InDir(scope.Dir, spec)):
 	case strings.HasPrefix(spec, "{"):
 		return parseMapping(spec, scope)
+	case scope.NoFiles && tc.IsScript(spec):
+		return nil, errNoFiles
 	case tc.IsCommand(spec):
 		return parseCommand(tc.Parse, spec, scope)
 	case recording.IsUnrealCommand(spec):
@@ -47,6 +48,13 @@ func Parse(spec string, scope Scope) (*Network, error) {
 	}
 	n, err := fromMapping(config.Block(config.Bare(spec).As("recording")), scope)
 	return n, errors.Unwrap(err) // without a key that the user did not write
+}
+
+var errNoFiles = errors.New("a file or a script cannot be used here: put it under networks in the profile, and give its name")
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 // maxSpecBytes is as much as a whole profile may hold.

@@ -3,6 +3,8 @@ package profiles
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +54,27 @@ func (r *resolver) completeNetworks() {
 		network, _ := r.ownNetwork(name) // a cycle is reported where it closes
 		p.Networks.Items = append(p.Networks.Items, network.Mapping.As(name))
 	}
+	p.ownNetworks = n.made
+}
+
+// NetworkNames lists the profile's own networks, and then the presets that they do not hide.
+func (p *Profile) NetworkNames() []string {
+	names := slices.Sorted(maps.Keys(p.ownNetworks))
+	for _, preset := range networks.Presets() {
+		if p.ownNetworks[preset.Name] == nil {
+			names = append(names, preset.Name)
+		}
+	}
+	return names
+}
+
+// ParseNetwork makes a network that was not written by the profile's author. It may refer to
+// the profile's own networks, but reads no file and no variable.
+func (p *Profile) ParseNetwork(spec string) (*networks.Network, error) {
+	return networks.Parse(spec, networks.Scope{
+		Tick: p.Server.Tick, NoFiles: true, Names: slices.Sorted(maps.Keys(p.ownNetworks)),
+		Lookup: func(name string) (*networks.Network, error) { return p.ownNetworks[name], nil },
+	})
 }
 
 // groupNetwork makes the network of a spec, which may be nil, and gives the spec as it

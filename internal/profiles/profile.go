@@ -18,6 +18,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks"
 )
 
 // The limits of a profile.
@@ -95,6 +96,8 @@ type Profile struct {
 	Warnings []string
 
 	source source
+	// ownNetworks are those of Networks.
+	ownNetworks map[string]*networks.Network
 	// hosts are those that the setup names, and files the recordings.
 	hosts, files []string
 	// unsetSecrets tells of the variables that stand in a secret's place, and are not set.

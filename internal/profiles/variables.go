@@ -98,6 +98,6 @@ func misspeltVariables() []string {
 // isForOthers reports whether LOADBOT_key is known to be meant for something
 // other than a setting.
 func isForOthers(key string) bool {
-	others := []string{"BOT", "ADDRESS", "PLUGIN", "OPTIONS", "PORT", "SERVICE", "TEST", "VAR", "DATA", "SAVED", "SECRET", "SETUP", "PROCESS", "NUMBER"}
+	others := []string{"BOT", "ADDRESS", "PLUGIN", "OPTIONS", "PORT", "SERVICE", "TEST", "VAR", "DATA", "SAVED", "SECRET", "SETUP", "PROCESS", "NUMBER", "LIVE"}
 	return slices.ContainsFunc(strings.Split(key, "_"), func(word string) bool { return slices.Contains(others, word) })
 }

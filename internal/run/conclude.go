@@ -12,6 +12,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -23,6 +24,10 @@ func (s *session) conclude() (r *result.Result) {
 	s.warnOf(s.played)
 	if err := s.watchers.profileErr; err != nil {
 		s.warnf("watch.pprof: a profile is missing: %v", err)
+	}
+	if changes := s.options.Control.Changes(); len(changes) > 0 {
+		s.warnf("the run was steered, so its figures are not those of its profile: the first of %s was at %s (%s)",
+			units.Plural(len(changes), "change"), changes[0].At, changes[0])
 	}
 	outcome := s.outcome(s.played, s.findings)
 	outcome.ServerProfile = s.watchers.profile

@@ -99,6 +99,9 @@ func IsCommand(text string) bool {
 		len(words) > 1 && (words[0] == "tc" || options[words[0]] != nil)
 }
 
+// IsScript reports whether the text has several commands, which only a shell's rules can follow.
+func IsScript(text string) bool { return !IsListed(text) && strings.Count(text, " qdisc ") > 1 }
+
 // split parts a command as a shell would, near enough for one that is pasted.
 func split(text string) []string {
 	var words []string
@@ -121,7 +124,7 @@ func Parse(text string) (Translation, error) {
 	switch {
 	case IsListed(text):
 		return ParseListing(text, "")
-	case strings.Count(text, " qdisc ") > 1:
+	case IsScript(text):
 		return ParseScript(text, "")
 	case slices.Contains(words, "qdisc") && slices.Contains(words, "tbf"):
 		var r Rig

@@ -154,7 +154,10 @@ func TestResultsThatProveNothingAreRefused(t *testing.T) {
 	sound := Input{"sound.json", fakerun.Run{Delay: 1}.Result()}
 	shard := fakerun.Run{Delay: 1}.Result()
 	shard.Shard = &result.Part{Shard: result.Shard{Count: 2}}
+	steered := fakerun.Run{Delay: 1}.Result()
+	steered.Steering = []result.Steering{{Group: "default", Bots: new(3)}}
 	for want, r := range map[string]*result.Result{
+		"bad.json was steered":        steered,
 		"bad.json is partial":         fakerun.Run{Delay: 1, Partial: true}.Result(),
 		"proves nothing (it died)":    fakerun.Run{Delay: 1, Fault: "it died"}.Result(),
 		"bad.json is one shard of 2":  shard,
