@@ -108,7 +108,7 @@ func TestBadBodiesAreRefused(t *testing.T) {
 		} {
 			r.expect(http.StatusBadRequest, want, change, body)
 		}
-		r.expect(http.StatusRequestEntityTooLarge, "16 KiB", change, `{"bots": 3}`+strings.Repeat(" ", 20_000))
+		r.expect(http.StatusRequestEntityTooLarge, "16KiB", change, `{"bots": 3}`+strings.Repeat(" ", 20_000))
 		r.expect(http.StatusNotFound, "did you mean", "POST /api/groups/defualt", `{"bots": 3}`)
 	})
 	expectUnharmed(t, res)
@@ -172,12 +172,12 @@ func TestClientsThatStallHoldUpNeitherTheBotsNorOthersNorTheEnd(t *testing.T) {
 	const headers = " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + token + "\r\n"
 	res, closing := rig{profile: "bots: 2\nduration: 8s\n"}.play(t, func(r *rig) {
 		for _, sent := range []string{"", "GET /api/st", "GET /api/page" + headers + "\r\n", change + headers + "Content-Length: 20\r\n\r\n{"} {
-			conn, err := r.listener.Dial(t.Context())
+			conn, err := r.listener.Dial(r.t.Context())
 			if err == nil {
 				_, err = conn.Write([]byte(sent))
 			}
 			if err != nil {
-				t.Fatal(err)
+				r.t.Fatal(err)
 			}
 			r.t.Cleanup(func() { conn.Close() })
 		}
@@ -195,7 +195,7 @@ func TestClientsThatStallHoldUpNeitherTheBotsNorOthersNorTheEnd(t *testing.T) {
 
 func TestAConnectionThatABrowserOpenedInAdvanceDoesNotDelayTheEnd(t *testing.T) {
 	_, closing := rig{profile: "bots: 1\nduration: 1s\n"}.play(t, func(r *rig) {
-		conn, err := r.listener.Dial(t.Context())
+		conn, err := r.listener.Dial(r.t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
