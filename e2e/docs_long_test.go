@@ -21,13 +21,14 @@ import (
 // A block fenced with file=NAME is written there, and one with exit=N must end so.
 // One with from=sh quotes what the last sh block printed, but for lines with an ellipsis.
 func TestDocsExamplesRun(t *testing.T) {
+	testenv.UseNodeWithTypes(t)
 	checkout, _ := filepath.Abs("..")
 	env, pages := docsEnv(t, checkout), readPages(t, "..")
 	if !slices.ContainsFunc(pages, func(p page) bool { return p.script() != "" }) {
 		t.Error("no page has an example")
 	}
 	for _, p := range pages {
-		t.Run(filepath.Base(p.path), func(t *testing.T) { p.run(t, env) })
+		t.Run(strings.TrimPrefix(p.path, "../"), func(t *testing.T) { p.run(t, env) })
 	}
 }
 

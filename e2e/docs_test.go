@@ -95,3 +95,52 @@ func TestDocsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 		}
 	}
 }
+
+func TestDocsUseOnlyCommandsAndFlagsThatExist(t *testing.T) {
+	t.Parallel()
+	wantFlagsToExist(t, readPages(t, ".."))
+}
+
+var (
+	commandLine = regexp.MustCompile("(?m)(?:^|[ `])loadbot ((?:list )?[a-z]+)((?: [^|&;`\n]*)?)")
+	inlineCode  = regexp.MustCompile("`loadbot [^`]*`")
+	comment     = regexp.MustCompile(`(?m) # .*$`)
+	longFlag    = regexp.MustCompile(` (--[a-z][a-z-]*)`)
+)
+
+// commandLines returns the command and the arguments of each call of loadbot that a page shows.
+func (p page) commandLines() [][]string {
+	text := strings.Join(inlineCode.FindAllString(p.prose, -1), "\n")
+	for _, b := range p.blocks {
+		if b.language == "sh" || b.language == "console" {
+			text += "\n" + comment.ReplaceAllString(strings.ReplaceAll(b.text, "\\\n", " "), "")
+		}
+	}
+	return commandLine.FindAllStringSubmatch(text, -1)
+}
+
+func wantFlagsToExist(t *testing.T, pages []page) {
+	t.Helper()
+	flags := map[string][]string{}
+	for _, p := range pages {
+		for _, line := range p.commandLines() {
+			command := line[1]
+			own, _, _ := strings.Cut(line[2], " -- ")
+			flags[command] = append(flags[command], "--help")
+			for _, flag := range longFlag.FindAllStringSubmatch(own, -1) {
+				flags[command] = append(flags[command], flag[1])
+			}
+		}
+	}
+	if !slices.Contains(flags["tune"], "--vary") {
+		t.Fatalf("the docs' command lines were not found: %v", flags)
+	}
+	for command, used := range flags {
+		help := start(t, command, "--help").wait(0).stdout.String()
+		for _, flag := range slices.Compact(slices.Sorted(slices.Values(used))) {
+			if !strings.Contains(help, "loadbot "+command) || !strings.Contains(help, flag+" ") {
+				t.Errorf("the docs use \"loadbot %s %s\", which its help does not have", command, flag)
+			}
+		}
+	}
+}

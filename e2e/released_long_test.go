@@ -130,37 +130,7 @@ func TestReleasedPagesAndExamplesStillRun(t *testing.T) {
 	}
 }
 
-var (
-	commandLine = regexp.MustCompile("(?m)(?:^|[ `])loadbot ((?:list )?[a-z]+)((?: [^|&;`\n]*)?)")
-	longFlag    = regexp.MustCompile(` (--[a-z][a-z-]*)`)
-)
-
 // Many command lines cannot be run here, as they need a cluster, a game or an hour.
 func TestReleasedCommandLinesKeepTheirFlags(t *testing.T) {
-	flags := map[string][]string{}
-	for _, p := range readPages(t, releasedTree(t)) {
-		text := strings.Join(regexp.MustCompile("`loadbot [^`]*`").FindAllString(p.prose, -1), "\n")
-		for _, b := range p.blocks {
-			if b.language == "sh" || b.language == "console" {
-				text += "\n" + strings.ReplaceAll(b.text, "\\\n", " ")
-			}
-		}
-		for _, line := range commandLine.FindAllStringSubmatch(text, -1) {
-			flags[line[1]] = append(flags[line[1]], "--help")
-			for _, flag := range longFlag.FindAllStringSubmatch(line[2], -1) {
-				flags[line[1]] = append(flags[line[1]], flag[1])
-			}
-		}
-	}
-	if !slices.Contains(flags["tune"], "--vary") {
-		t.Fatalf("the docs' command lines were not found: %v", flags)
-	}
-	for command, used := range flags {
-		help := start(t, command, "--help").wait(0).stdout.String()
-		for _, flag := range slices.Compact(slices.Sorted(slices.Values(used))) {
-			if !strings.Contains(help, "loadbot "+command) || !strings.Contains(help, flag+" ") {
-				t.Errorf("the released docs use \"loadbot %s %s\", which its help no longer has", command, flag)
-			}
-		}
-	}
+	wantFlagsToExist(t, readPages(t, releasedTree(t)))
 }
