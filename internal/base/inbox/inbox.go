@@ -47,8 +47,8 @@ func (in *Inbox[S]) Put(to S, at time.Duration, from netip.AddrPort, packet []by
 	return true
 }
 
-// Drain hands over what was put before the call, in order. A packet is only
-// valid during its call of deliver.
+// Drain hands over what was put before the call, in order. A packet is
+// valid until the next Drain.
 func (in *Inbox[S]) Drain(deliver func(to S, at time.Duration, from netip.AddrPort, packet []byte)) {
 	in.mu.Lock()
 	in.filling, in.taken = batch[S]{in.taken.arrivals[:0], in.taken.payloads[:0]}, in.filling

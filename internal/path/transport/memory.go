@@ -17,9 +17,8 @@ const (
 	firstClientPort = 1024
 	// serversMax keeps the servers in 10.0.0.0/9, and leaves 10.128.0.0/9 to their clients.
 	serversMax = 1<<23 - 1
-	// socketQueueMax is how many datagrams wait at one socket. It is vnet's own
-	// limit, past which vnet would drop them without a word.
-	socketQueueMax = 1024
+	// burstMax datagrams are in vnet at once. Past 1,024 at one socket, it would drop them without a word.
+	burstMax = 256
 )
 
 // Direct returns a network that passes datagrams in memory. Between sockets
@@ -29,15 +28,14 @@ func Direct(clock Clock) Network {
 }
 
 // VNet returns a network that carries every datagram through the sockets and
-// routers of pion's vnet. Poll waits for the datagrams that are already on
-// their way, so a virtual clock can drive it deterministically.
+// routers of pion's vnet. A datagram crosses within the Poll that delivers it,
+// so a virtual clock can drive the network deterministically.
 func VNet(clock Clock) Network {
 	return &memoryNetwork{clock: clock, servers: map[netip.AddrPort]*memorySocket{}, overVNet: true}
 }
 
-// A memoryNetwork is a network within the process. A sender tells the
-// receiving station of each datagram, so no socket needs a goroutine, although
-// vnet can only be read by blocking.
+// A memoryNetwork is a network within the process. A sender leaves each datagram
+// with the receiving station, so no socket needs a goroutine.
 type memoryNetwork struct {
 	clock    Clock
 	overVNet bool
@@ -48,18 +46,29 @@ type memoryNetwork struct {
 }
 
 func (n *memoryNetwork) NewStation() (Station, error) {
-	return &memoryStation{network: n, inbox: inbox.Inbox[*memorySocket]{Limit: inboxBytesMax}}, nil
+	return &memoryStation{network: n, inbox: inbox.Inbox[route]{Limit: inboxBytesMax}}, nil
 }
 
 func (n *memoryNetwork) Immediate() bool { return !n.overVNet }
 
 type memoryStation struct {
 	network *memoryNetwork
-	inbox   inbox.Inbox[*memorySocket]
+	inbox   inbox.Inbox[route]
 	sockets []*memorySocket
-	routers routers
-	buffer  []byte // for reading from vnet
 	totals  Totals
+
+	// These are for vnet.
+	routers routers
+	burst   []datagram
+	buffer  []byte
+}
+
+type route struct{ from, to *memorySocket }
+
+type datagram struct {
+	route
+	sent    time.Duration
+	payload []byte
 }
 
 type memorySocket struct {
@@ -67,7 +76,6 @@ type memorySocket struct {
 	receiver Receiver
 	addr     netip.AddrPort
 	closed   atomic.Bool
-	queued   atomic.Int32 // datagrams in the station's inbox
 
 	server  *memorySocket                   // of a client
 	clients atomic.Pointer[[]*memorySocket] // of a server, in the order of their ports
@@ -130,26 +138,58 @@ func (s *memoryStation) Dial(_ netip.Addr, to netip.AddrPort, r Receiver) (Socke
 	return socket, nil
 }
 
-func (s *memoryStation) Poll() { s.inbox.Drain(s.deliver) }
+func (s *memoryStation) Poll() {
+	if s.network.overVNet {
+		s.inbox.Drain(s.gather)
+		s.crossVNet()
+	} else {
+		s.inbox.Drain(s.deliver)
+	}
+}
 
-func (s *memoryStation) deliver(socket *memorySocket, at time.Duration, from netip.AddrPort, packet []byte) {
-	defer socket.queued.Add(-1)
-	if socket.closed.Load() {
+func (s *memoryStation) deliver(r route, at time.Duration, from netip.AddrPort, packet []byte) {
+	if r.to.closed.Load() {
 		s.totals.Lost++
 		return
 	}
-	if s.network.overVNet {
-		if s.buffer == nil {
-			s.buffer = make([]byte, datagramMax)
-		}
-		var err error
-		if from, packet, err = socket.vnet.read(s.buffer); err != nil {
-			socket.lose(at)
-			return
+	s.totals.Received++
+	r.to.receiver.Receive(at, from, packet)
+}
+
+func (s *memoryStation) gather(r route, at time.Duration, _ netip.AddrPort, packet []byte) {
+	s.burst = append(s.burst, datagram{r, at, packet})
+	if len(s.burst) == burstMax {
+		s.crossVNet()
+	}
+}
+
+// crossVNet writes the datagrams of the burst one by one, and then reads them. Written
+// as they were sent, each would wake its router anew, and a server's tick would wait for the router's lock.
+func (s *memoryStation) crossVNet() {
+	written := s.burst[:0]
+	for _, d := range s.burst {
+		if d.from.vnet.write(d.to.vnet, d.payload) == nil {
+			written = append(written, d)
+		} else {
+			d.to.lose(d.sent)
 		}
 	}
-	s.totals.Received++
-	socket.receiver.Receive(at, from, packet)
+	for _, d := range written {
+		s.readVNet(d)
+	}
+	s.burst = s.burst[:0]
+}
+
+func (s *memoryStation) readVNet(d datagram) {
+	if s.buffer == nil {
+		s.buffer = make([]byte, datagramMax)
+	}
+	from, packet, err := d.to.vnet.read(s.buffer)
+	if err != nil { // The socket is closed.
+		s.totals.Lost++
+		return
+	}
+	s.deliver(d.route, d.sent, from, packet)
 }
 
 func (s *memoryStation) Totals() Totals { return s.totals }
@@ -174,8 +214,7 @@ func (s *memorySocket) Send(to netip.AddrPort, packet []byte) {
 	case peer.station == station && !station.network.overVNet:
 		station.totals.Received++
 		peer.receiver.Receive(now, s.addr, packet)
-	case peer.queued.Add(1) > socketQueueMax || !s.enqueue(peer, now, packet):
-		peer.queued.Add(-1)
+	case !peer.station.inbox.Put(route{s, peer}, now, s.addr, packet):
 		s.lose(now)
 	}
 }
@@ -189,17 +228,6 @@ func (s *memorySocket) peer(to netip.AddrPort) *memorySocket {
 		return clients[i]
 	}
 	return nil
-}
-
-// enqueue puts a datagram on its way to a peer. Over vnet, the inbox takes only the news of it.
-func (s *memorySocket) enqueue(peer *memorySocket, now time.Duration, packet []byte) bool {
-	if s.station.network.overVNet {
-		if s.vnet.write(peer.vnet, packet) != nil {
-			return false
-		}
-		packet = nil
-	}
-	return peer.station.inbox.Put(peer, now, s.addr, packet)
 }
 
 func (s *memorySocket) lose(at time.Duration) {

@@ -140,20 +140,56 @@ func TestPollingLateDoesNotMoveTheStamp(t *testing.T) {
 	}
 }
 
-func TestAFullSocketCountsWhatItDrops(t *testing.T) {
+func TestABurstArrivesWholeAndInOrder(t *testing.T) {
 	for name, network := range each(memoryNetworks) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
-			var server, sender mailbox
-			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, &server)).Addr(), &sender))
-			for range 2 {
-				for range socketQueueMax + 10 {
-					client.Send(netip.AddrPort{}, []byte("x"))
-				}
-				servers.Poll()
+			var got mailbox
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, &got)).Addr(), new(mailbox)))
+			var want []string
+			for i := range 3000 { // A socket of vnet holds 1,024.
+				want = append(want, fmt.Sprint(i))
+				client.Send(netip.AddrPort{}, []byte(want[i]))
 			}
-			if len(server.payloads) != 2*socketQueueMax || sender.lost != 20 {
-				t.Errorf("%d arrived and %d were lost, want %d and 20", len(server.payloads), sender.lost, 2*socketQueueMax)
+			client.Close()
+			servers.Poll()
+			if !slices.Equal(got.payloads, want) {
+				t.Errorf("%d of %d arrived, or in another order", len(got.payloads), len(want))
+			}
+		})
+	}
+}
+
+func TestAStationThatIsNotPolledCountsWhatItDrops(t *testing.T) {
+	for name, network := range each(memoryNetworks) {
+		t.Run(name, func(t *testing.T) {
+			servers, clients := newTestStation(t, network), newTestStation(t, network)
+			var sender mailbox
+			client := must(clients.Dial(netip.Addr{}, must(servers.Listen(Loopback, sink{})).Addr(), &sender))
+			const sent = inboxBytesMax/datagramMax + 10
+			packet := make([]byte, datagramMax)
+			for range sent {
+				client.Send(netip.AddrPort{}, packet)
+			}
+			servers.Poll()
+			if arrived := int(servers.Totals().Received); sender.lost == 0 || arrived+sender.lost != sent {
+				t.Errorf("of %d, %d arrived and %d were lost", sent, arrived, sender.lost)
+			}
+		})
+	}
+}
+
+func TestWhatComesToAClosedSocketIsLost(t *testing.T) {
+	for name, network := range each(memoryNetworks) {
+		t.Run(name, func(t *testing.T) {
+			servers, clients := newTestStation(t, network), newTestStation(t, network)
+			server := must(servers.Listen(Loopback, sink{}))
+			client := must(clients.Dial(netip.Addr{}, server.Addr(), sink{}))
+			server.Send(client.Addr(), []byte("x"))
+			client.Close()
+			clients.Poll()
+			if got, want := clients.Totals(), (Totals{Lost: 1}); got != want {
+				t.Errorf("totals are %+v, want %+v", got, want)
 			}
 		})
 	}

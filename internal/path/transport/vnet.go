@@ -104,6 +104,7 @@ func (s vnetSocket) addClient(addr netip.AddrPort) (vnetSocket, error) {
 	return openVNetSocket(s.clients, addr)
 }
 
+// write works on a closed socket too, so what it sent before it closed still arrives.
 func (s vnetSocket) write(to vnetSocket, packet []byte) error {
 	_, err := s.conn.WriteTo(packet, to.addr)
 	return err
