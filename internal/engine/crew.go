@@ -66,7 +66,8 @@ func (e *Engine) newCrew(ctx context.Context) (_ *crew, err error) {
 	return c, nil
 }
 
-// hire adds the hosts and workers that are worth having for so many matches.
+// hire adds the hosts and workers that are worth having for so many matches. The workers can fill
+// every core that the hosts leave idle, and the hosts, however slow their ticks, can take only half.
 func (c *crew) hire(matches int) error {
 	config := &c.engine.config
 	worthwhile := (matches + matchesPerWorker - 1) / matchesPerWorker
@@ -75,7 +76,7 @@ func (c *crew) hire(matches int) error {
 			return err
 		}
 	}
-	for len(c.workers) < min(max(config.Workers-len(c.hosts), 1), worthwhile) {
+	for len(c.workers) < min(config.Workers, worthwhile) {
 		if err := c.hireWorker(); err != nil {
 			return err
 		}

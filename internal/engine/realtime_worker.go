@@ -45,15 +45,14 @@ func (w *realtimeWorker) run(ctx context.Context) {
 			publishAt = began + progressEvery
 		}
 		w.errands.run(w.clock)
+		if w.clock.Now()-began >= slot {
+			runtime.Gosched() // A worker with no time to sleep still lets the others run.
+		}
 		now := w.clock.Now()
 		if began < w.end {
 			w.effort.notePass(began, now)
 		}
-		if spare := began + slot - now; spare > 0 {
-			time.Sleep(spare)
-		} else {
-			runtime.Gosched() // A worker with no time to spare still lets the others run.
-		}
+		time.Sleep(began + slot - now)
 	}
 	w.abandon(began)
 }
@@ -86,7 +85,9 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 		}
 		now = w.clock.Now()
 		if now-polled > slot {
+			runtime.Gosched() // A host may be waiting for this core, and its ticks would pass for late.
 			polled = w.poll()
+			now = w.clock.Now()
 		}
 		// Packets that have waited out a stall bring its samples, so it must be known first.
 		if first := mb.timers.first(); first.at < now {

@@ -51,7 +51,7 @@ func (h *Host) Run(stop <-chan struct{}) {
 		h.Poll()
 		h.Profiler.Label(probe.Matches)
 		now := h.Now()
-		for stale := now + h.Slot/4; h.queue.Next() <= now && now <= stale; now = h.Now() {
+		for began := now; h.queue.Next() <= now && now-began <= h.ticksLast(polled); now = h.Now() {
 			h.queue.First().Advance(now)
 		}
 		switch {
@@ -68,6 +68,15 @@ func (h *Host) Run(stop <-chan struct{}) {
 			}
 		}
 	}
+}
+
+// ticksLast is how long ticks may follow each other before the next Poll. One that was due by the last
+// has all of its inputs, and a host that shares a core would never catch up if it gave way after each few.
+func (h *Host) ticksLast(polled time.Duration) time.Duration {
+	if h.queue.Next() <= polled {
+		return 2 * h.Slot
+	}
+	return h.Slot / 4
 }
 
 // Close polls once more, so that nobody who has knocked goes without a goodbye, and closes the matches.

@@ -80,6 +80,15 @@ func TestAStallInTheWarmupCastsDoubtToo(t *testing.T) {
 	})
 }
 
+func TestBotsUseEveryCoreBesideTheEmbeddedServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// These frames are the work of a core and a half.
+		game := &echo{frame: func(int, time.Duration) { time.Sleep(125 * time.Microsecond) }}
+		res := ran(t, prepared(t, game, realEcho+briefly, "bots=192"), Options{Workers: 2})
+		expect(t, res, "bot_frames.count > 0", "frames_late.count == 0")
+	})
+}
+
 func TestASlowTickHoldsUpNoBot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// The tick lasts until a bot has run again, which one goroutine for both could never see.
