@@ -103,8 +103,21 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 	p := test.Profile()
 	request.Resolution = resolution
 	request.Finished = func(bots int, a finding.Attempt) { c.notef("%s", report.Attempt(bots, a, c.stderr.theme())) }
+	profile, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	document := func(found *finding.Capacity) *report.Document {
+		found.Version, found.Name, found.Profile, found.Notes = readBuild().Version, p.Name, profile, append(found.Notes, notes...)
+		return report.Capacity(found)
+	}
+	checkpoints := c.startCheckpoints()
+	request.Keep = func(sofar *finding.Capacity) {
+		checkpoints.offer(func() ([]report.File, error) { return document(sofar).Files(), nil })
+	}
 
 	found, err := find(ctx, request)
+	checkpoints.stop()
 	switch {
 	case errors.Is(err, capacity.ErrInvalid):
 		err = withExit(exitInvalid, err)
@@ -112,10 +125,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 		return runError(err)
 	}
 	c.notef("")
-	var profileErr error
-	found.Version, found.Name, found.Notes = readBuild().Version, p.Name, append(found.Notes, notes...)
-	found.Profile, profileErr = json.Marshal(p)
-	return c.presentDocument(report.Capacity(found), errors.Join(err, profileErr))
+	return c.presentDocument(document(found), err)
 }
 
 // planRuns plans a search with a whole run for each count.

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/internal/base/shell"
-	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 	"github.com/loadbot-project/loadbot/internal/trial/hunt"
@@ -76,21 +75,40 @@ func (c *huntCommand) run(ctx context.Context, args []string) error {
 	c.notef("hunting within %s", strings.Join(bounds, " "))
 	c.announceRuns(runner, c.runs, time.Duration(c.runs)*base.Duration)
 
+	describe := func(found *finding.Hunt) (err error) {
+		found.Version = runner.Options.Version
+		found.Profile, err = json.Marshal(base)
+		if err != nil || found.Found == nil {
+			return err
+		}
+		text, err := hunt.Profile(base, found.Found, cmp.Or(c.out, "."))
+		found.Found.Profile = string(text)
+		return err
+	}
+	checkpoints := c.startCheckpoints()
+	plan.Keep = func(sofar func() *finding.Hunt) {
+		checkpoints.offer(func() ([]report.File, error) {
+			found := sofar()
+			err := describe(found)
+			return report.Hunt(found, shell.Command{}).Files(), err
+		})
+	}
 	progress, stop := c.progress()
 	found, err := plan.Run(ctx, progress.Counter("runs at most"), func(news string) { c.notef("%s", news) })
+	checkpoints.stop()
 	stop()
 	if err != nil {
+		checkpoints.discard()
 		return runError(err)
 	}
-	found.Version = runner.Options.Version
-	found.Profile, err = json.Marshal(base)
-	again, saveErr := c.saveFailure(base, found.Found)
+	err = describe(found)
+	again, saveErr := c.saveFailure(found.Found)
 	c.notef("")
 	return c.presentDocument(report.Hunt(found, again), errors.Join(err, saveErr))
 }
 
 // saveFailure writes a failure as a profile, and gives the command that runs it if there is a folder to save it in.
-func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (again shell.Command, err error) {
+func (c *huntCommand) saveFailure(f *finding.Failure) (again shell.Command, err error) {
 	path := filepath.Join(c.out, hunt.ProfileName)
 	if f == nil {
 		if _, err := os.Stat(path); err == nil && c.out != "" {
@@ -98,11 +116,9 @@ func (c *huntCommand) saveFailure(base *profiles.Profile, f *finding.Failure) (a
 		}
 		return again, nil
 	}
-	text, err := hunt.Profile(base, f, cmp.Or(c.out, "."))
-	f.Profile = string(text)
-	if err != nil || c.out == "" {
-		return again, err
+	if f.Profile == "" || c.out == "" {
+		return again, nil
 	}
 	again = shell.Command{Program: programName(), Args: []string{shell.Path(path)}, Folder: shell.Absolute(".")}
-	return again, c.save(report.Bytes(hunt.ProfileName, text))
+	return again, c.save(report.Bytes(hunt.ProfileName, []byte(f.Profile)))
 }

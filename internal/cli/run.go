@@ -37,6 +37,8 @@ type runCommand struct {
 	pcap           []int
 	// defining names the flags that decide what is run.
 	defining []string
+	// command is the one that repeats the run.
+	command shell.Command
 }
 
 func newRunCommand(a *app) *cobra.Command {
@@ -106,6 +108,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	options.Logs = cmp.Or(options.Logs, &run.Logs{})
 	options.Logs.Keep = c.out != "" && runner == nil
 
+	c.command = c.commandLine(orOwnProfile(args), test.Profile().Secrets())
 	c.announce(test, options)
 	res, runErr := c.playOrPool(ctx, test, runner, options)
 	if res != nil && run.IsFault(runErr) {
@@ -115,7 +118,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if res == nil {
 		return err
 	}
-	res.Run.SetCommand(c.commandLine(orOwnProfile(args), test.Profile().Secrets()))
+	res.Run.SetCommand(c.command)
 	verdict := c.present(res)
 	if err != nil { // it decides the exit code, whatever the verdict
 		return withExit(exitError, errors.Join(err, verdict))
@@ -197,10 +200,47 @@ func (c *runCommand) announce(test *run.Test, options run.Options) {
 	}
 }
 
-func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (*result.Result, error) {
-	if runner == nil {
-		return c.play(ctx, test.Run, options)
+// playOrPool keeps checkpoints meanwhile.
+func (c *runCommand) playOrPool(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (res *result.Result, err error) {
+	checkpoints := c.startCheckpoints()
+	var keep func(sofar func() (*result.Result, error))
+	if c.out != "" {
+		keep = func(sofar func() (*result.Result, error)) { checkpoints.offer(resultDraft(sofar, c.command)) }
 	}
+	if runner == nil {
+		res, err = c.playOne(ctx, test, options, keep)
+	} else {
+		runner.KeepPool = keep
+		res, err = c.pool(ctx, test, runner, options)
+	}
+	checkpoints.stop()
+	if res == nil {
+		checkpoints.discard()
+	}
+	return res, err
+}
+
+// playOne asks for interim results only if something will show or keep them.
+func (c *runCommand) playOne(ctx context.Context, test *run.Test, options run.Options, keep func(func() (*result.Result, error))) (*result.Result, error) {
+	progress, stop := c.follow(&options)
+	defer stop()
+	take := func(do func(*result.Result)) {
+		options.Interim = append(options.Interim, func(i *run.Interim) { do(i.Result) })
+	}
+	if keep != nil {
+		take(func(r *result.Result) { keep(func() (*result.Result, error) { return r, nil }) })
+	}
+	judged := len(test.Rules()) > 0 && options.Shard.Count == 0
+	if judged && !c.quiet {
+		take(progress.ShowRules)
+	}
+	if metrics := options.Live; judged && metrics != nil {
+		take(func(r *result.Result) { metrics.ShowRules(r.Thresholds) })
+	}
+	return test.Run(ctx, options)
+}
+
+func (c *runCommand) pool(ctx context.Context, test *run.Test, runner *trial.Runner, options run.Options) (*result.Result, error) {
 	p := test.Profile()
 	progress, stop := c.progress()
 	defer stop()

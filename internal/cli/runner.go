@@ -9,6 +9,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
@@ -31,11 +32,17 @@ func (a *app) runOptions() run.Options {
 
 // play runs a test, and shows its progress meanwhile.
 func (a *app) play(ctx context.Context, runTest func(context.Context, run.Options) (*result.Result, error), options run.Options) (*result.Result, error) {
-	progress, stop := a.progress()
+	_, stop := a.follow(&options)
 	defer stop()
+	return runTest(ctx, options)
+}
+
+// follow shows the progress and the warnings of a run with these options, until stop is called.
+func (a *app) follow(options *run.Options) (progress *report.Live, stop func()) {
+	progress, stop = a.progress()
 	options.Progress = progress.Update
 	options.Warn = func(warning string) { a.warnf("%s", warning) }
-	return runTest(ctx, options)
+	return progress, stop
 }
 
 // runError gives the error of a run its exit code.

@@ -82,13 +82,25 @@ func (c *tuneCommand) run(ctx context.Context, args []string) error {
 
 	runs, playing := plan.Size()
 	c.announceRuns(runner, runs, playing)
+	document := func(sweep *finding.Sweep) (*report.Document, error) {
+		sweep.Version = runner.Options.Version
+		err := tune.Describe(sweep, base)
+		return report.Sweep(sweep, c.verbose), err
+	}
+	checkpoints := c.startCheckpoints()
+	plan.Keep = func(sofar func() *finding.Sweep) {
+		checkpoints.offer(func() ([]report.File, error) {
+			d, err := document(sofar())
+			return d.Files(), err
+		})
+	}
 	progress, stop := c.progress()
 	sweep, err := plan.Run(ctx, progress.Counter("runs"))
+	checkpoints.stop()
 	stop()
 	if err != nil && len(sweep.Candidates) == 0 {
 		return runError(err)
 	}
-	sweep.Version = runner.Options.Version
-	err = errors.Join(runError(err), tune.Describe(sweep, base))
-	return c.presentDocument(report.Sweep(sweep, c.verbose), err)
+	d, describeErr := document(sweep)
+	return c.presentDocument(d, errors.Join(runError(err), describeErr))
 }

@@ -1,6 +1,9 @@
 package host
 
-import "github.com/loadbot-project/loadbot/driver/metric"
+import (
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/result"
+)
 
 // A Monitor shows figures while a run lasts, as live.Metrics does for Prometheus.
 // Its methods may be called from any goroutine.
@@ -9,6 +12,8 @@ type Monitor interface {
 	Declare(metric.Set)
 	// Gauge adds a figure whose value is read when it is shown.
 	Gauge(name, help string, value func() float64)
+	// ShowRules replaces the state of the rules.
+	ShowRules([]result.Threshold)
 	// Tee returns a recorder that writes to next and to the figures of a group.
 	// A server's own have the group "".
 	Tee(next metric.Recorder, group string) metric.Recorder
@@ -26,4 +31,5 @@ type noMonitor struct{}
 
 func (noMonitor) Declare(metric.Set)                                 {}
 func (noMonitor) Gauge(string, string, func() float64)               {}
+func (noMonitor) ShowRules([]result.Threshold)                       {}
 func (noMonitor) Tee(next metric.Recorder, _ string) metric.Recorder { return next }

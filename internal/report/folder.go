@@ -46,6 +46,7 @@ func namesLike(pattern *regexp.Regexp, dir, within string) (names []string) {
 // Retire moves the named files of an earlier run to Previous, in place of those
 // of the run before. If dir has none, Previous stays as it is.
 func Retire(dir string, names ...string) error {
+	atomicfile.RemoveAbandoned(dir, names...)
 	isPresent := func(name string) bool {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil && !info.IsDir()
@@ -63,6 +64,7 @@ func Retire(dir string, names ...string) error {
 			return fmt.Errorf("cannot move %s to %s: %w", from, filepath.Dir(to), atomicfile.WithoutPath(err))
 		}
 	}
+	atomicfile.SyncDir(filepath.Join(dir, Previous))
 	return nil
 }
 
@@ -81,6 +83,7 @@ func Prepare(dir string, names ...string) error {
 		return fmt.Errorf("cannot write in the folder %s: %w", dir, err)
 	}
 	trial.Discard()
+	atomicfile.SyncDir(filepath.Join(dir, "..")) // The folder itself may be new.
 	return nil
 }
 
@@ -105,6 +108,7 @@ func Save(dir string, files ...File) error {
 			return fmt.Errorf("cannot replace %s: %w", out.Path(), err)
 		}
 	}
+	atomicfile.SyncDir(dir)
 	return nil
 }
 

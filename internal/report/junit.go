@@ -42,7 +42,11 @@ func writeJUnit(w io.Writer, r *result.Result) error {
 		suite.Timestamp = r.Run.Started.UTC().Format("2006-01-02T15:04:05")
 	}
 	for _, t := range r.Thresholds {
-		suite.add(junitCase{Name: t.Rule, Class: "loadbot.thresholds", Output: t.Figure + ": " + t.Measured()}, outcomeOf(t), t.Reason())
+		outcome, why := outcomeOf(t), t.Reason()
+		if r.Run.Interim && t.Pass {
+			outcome, why = result.Unjudged, "it had held until this checkpoint"
+		}
+		suite.add(junitCase{Name: t.Rule, Class: "loadbot.thresholds", Output: t.Figure + ": " + t.Measured()}, outcome, why)
 	}
 	reasons := each(r.Reasons, result.Reason.String)
 	if r.Verdict == result.Unjudged {

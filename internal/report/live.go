@@ -42,6 +42,10 @@ type Live struct {
 	printed time.Time
 	// history holds each gauge's samples, one a column, with NaN for none.
 	history [len(gauges)][]float64
+	// broken holds the rules that the run so far breaks, and told those that have had a line of their own.
+	broken       []result.Threshold
+	told         []string
+	testerBehind bool
 	// drawn is how many lines of ours stand above the cursor.
 	drawn int
 	// midLine says that another writer has left a line unfinished.
@@ -110,7 +114,7 @@ func (l *Live) printLine(p record.Progress) {
 			parts = append(parts, g.label+" "+result.Quantity(value, g.unit))
 		}
 	}
-	fmt.Fprintln(l.out, strings.Join(parts, ", "))
+	fmt.Fprintln(l.out, strings.Join(append(parts, l.troubles()...), ", "))
 	l.mark, l.printed = p, time.Now()
 }
 
@@ -177,6 +181,9 @@ func (l *Live) draw(p record.Progress) {
 			}
 			line(g.label, theme.in(cyan, chart), text)
 		}
+	}
+	for _, trouble := range l.troubles() {
+		lines = append(lines, ansi.Truncate(indent+theme.in(red, trouble), l.terminal.Width()-1, ""))
 	}
 	l.replace(lines)
 }

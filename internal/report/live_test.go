@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -128,4 +129,28 @@ func TestProgressNeverWrapsOnANarrowTerminalOrInAnEndlessRun(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARuleShowsWhileItIsBroken(t *testing.T) {
+	reading := func(value float64) *result.Result {
+		return &result.Result{Thresholds: []result.Threshold{
+			{Rule: "rtt.p99 < 80ms", Value: &value, Limit: 80, Unit: "ms", Pass: value < 80},
+			{Rule: "kills.count > 9", Value: new(1.0), Limit: 9, Pending: true},
+			{Rule: "rtt{phase=late}.p99 < 80ms"},
+		}}
+	}
+	var screen, pipe strings.Builder
+	onScreen, inPipe := NewLive(&screen, &Terminal{Width: func() int { return 80 }}), NewLive(&pipe, nil)
+	for _, value := range []float64{70, 90, 70, 90} {
+		inPipe.ShowRules(reading(value))
+		onScreen.ShowRules(reading(value))
+		onScreen.Update(record.Progress{Duration: time.Minute})
+		shown := display(screen.String())
+		if broken := value > 80; strings.Contains(shown, "✗ rtt.p99 < 80ms (it is 90 ms)") != broken || strings.Count(shown, "✗") > 1 {
+			t.Errorf("at %v ms, the terminal shows:\n%s", value, shown)
+		}
+	}
+	if want := "broken after 0s: rtt.p99 < 80ms (it is 90 ms)\n"; pipe.String() != want {
+		t.Errorf("the pipe got %q, want %q", &pipe, want)
+	}
 }

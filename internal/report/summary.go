@@ -81,6 +81,8 @@ func outcomeOf(t result.Threshold) result.Verdict {
 		return result.Invalid
 	case t.Pass:
 		return result.Pass
+	case t.Pending:
+		return result.Unjudged
 	}
 	return result.Fail
 }

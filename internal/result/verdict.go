@@ -69,6 +69,8 @@ type Threshold struct {
 	Limit float64     `json:"limit"`
 	Unit  metric.Unit `json:"unit,omitempty"`
 	Pass  bool        `json:"pass"`
+	// Pending says, in mid-run, that the rule lacks only what may still come, such as bots that have yet to join.
+	Pending bool `json:"pending,omitempty"`
 	// Doubt tells why the figure proves nothing, if it does not.
 	Doubt string `json:"doubt,omitempty"`
 	// Worst is the span that Value is from, if the figure has a window.
@@ -101,8 +103,8 @@ func (t Threshold) Measured() string {
 	return text
 }
 
-// Broken reports whether the rule had samples to judge, and does not hold.
-func (t Threshold) Broken() bool { return t.Value != nil && !t.Pass }
+// Broken reports whether the rule had samples to judge, does not hold, and is not Pending.
+func (t Threshold) Broken() bool { return t.Value != nil && !t.Pass && !t.Pending }
 
 // Reason says why the threshold did not pass, or nothing if it did.
 func (t Threshold) Reason() string {
@@ -111,6 +113,8 @@ func (t Threshold) Reason() string {
 		return t.Rule + " proves nothing: " + t.Doubt
 	case t.Value == nil:
 		return t.Rule + " had no samples to judge"
+	case t.Pending:
+		return t.Rule + " does not hold yet: it is " + t.Measured()
 	case !t.Pass:
 		return t.Rule + " was broken: it is " + t.Measured()
 	}

@@ -28,7 +28,7 @@ type Interim struct {
 // BeginSpan starts the stretch that Span covers, in place of any earlier one.
 // The bots that are playing count as having started and joined in it.
 func (i *Interim) BeginSpan() {
-	i.sum.use(func(sum *record.Sum) { 
+	i.sum.use(func(sum *record.Sum) {
 		sum.BeginSpan(i.outcome.Elapsed)
 		i.sum.spanned = true
 	})
@@ -78,6 +78,7 @@ func (s *sharedSum) add(batches ...*record.Batch) {
 // tellStart gives the result of a run in which nothing has happened yet.
 func (s *session) tellStart() {
 	if len(s.options.Interim) > 0 {
+		s.nextInterim = time.Now().Add(interimEveryMin)
 		s.sum.start(s.test.vocabulary)
 		s.tell(s.outcome(engine.Outcome{}, participant.Findings{}))
 	}

@@ -50,7 +50,7 @@ network: {rtt: 20ms, events: [{from: 3s, until: 6s, rtt: 200ms}]}
 thresholds: [rtt.max < 100ms]`
 		var interims []*result.Result
 		ran(t, prepared(t, &echo{}, profile), Options{Interim: []func(*Interim){keeping(&interims)}})
-		if first := interims[0]; first.Run.Elapsed != 0 || len(interims) < 6 {
+		if first := interims[0]; first.Run.Elapsed != 0 || len(interims) < 5 {
 			t.Fatalf("there were %d interim results, the first at %s", len(interims), first.Run.Elapsed)
 		}
 		for _, r := range interims {

@@ -23,6 +23,8 @@ type Runner struct {
 	Options run.Options
 	// Retrying, unless nil, is told why a trial is run a second time.
 	Retrying func(t Trial, reason string)
+	// KeepPool, unless nil, is told whenever Pool has more. Its argument gives a checkpoint, and may be called later from any goroutine.
+	KeepPool func(sofar func() (*result.Result, error))
 }
 
 // Each runs trials, starting them in order, until ctx ends or keep returns an

@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 )
 
 // A File is on its way to its path. It remembers a failed write until Close.
@@ -41,6 +43,26 @@ func create(path string, mode fs.FileMode) (*File, error) {
 		return nil, WithoutPath(err)
 	}
 	return &File{bufio.NewWriter(file), path, file}, nil
+}
+
+var hiddenName = regexp.MustCompile(`^\.(.+)\.[A-Z2-7]{26}\.tmp$`)
+
+// RemoveAbandoned removes from dir what a process that was killed had written of the named files.
+func RemoveAbandoned(dir string, names ...string) {
+	entries, _ := os.ReadDir(dir) // There need be no such folder.
+	for _, entry := range entries {
+		if match := hiddenName.FindStringSubmatch(entry.Name()); match != nil && slices.Contains(names, match[1]) {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // It only takes up room.
+		}
+	}
+}
+
+// SyncDir puts the names in a folder on the disk, so that what was committed there outlasts a power cut.
+func SyncDir(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync() // Windows and some file systems cannot.
+		_ = folder.Close()
+	}
 }
 
 // CopyMode gives the file the permissions of another, if that exists.

@@ -27,6 +27,7 @@ const (
 // Metrics holds the samples so far, for Prometheus to scrape. It is a host.Monitor.
 type Metrics struct {
 	registry *prometheus.Registry
+	rules    *rules
 
 	mu       sync.Mutex
 	families map[metric.ID]family
@@ -53,9 +54,9 @@ type series struct {
 
 // NewMetrics returns Metrics that hold only those of the Go runtime and the process.
 func NewMetrics() *Metrics {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return &Metrics{registry: registry, families: map[metric.ID]family{}, groups: map[string][]series{}}
+	registry, rules := prometheus.NewRegistry(), new(rules)
+	registry.MustRegister(rules, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return &Metrics{registry: registry, rules: rules, families: map[metric.ID]family{}, groups: map[string][]series{}}
 }
 
 // Declare says what will be measured. It comes before the first Tee. Samples of

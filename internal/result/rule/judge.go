@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -71,6 +72,8 @@ func judgeTester(r *result.Result) {
 		r.Because(result.Fault, "%s", fault)
 	}
 	switch {
+	case r.Run.Interim && r.Seeds != nil:
+		r.Because(result.Stopped, "this is a checkpoint of the first %s: the rest are still running, or were killed", units.Plural(r.Runs(), "seed"))
 	case r.Run.Interim:
 		r.Because(result.Stopped, "this is a checkpoint, taken after %s of %s: the run is still going, or was killed", r.Run.Elapsed, r.Run.Duration)
 	case !r.Partial || r.Run.Duration == 0 || r.Run.AbortedBy != "" || r.Run.StopRequested && r.Shard == nil:
@@ -98,6 +101,7 @@ func judgeRules(r *result.Result, rules []Rule) {
 		ok = ok && (doubt == "" || !rule.Holds(value) && r.Run.Lacks(rule.Figure) == "")
 		if ok {
 			t.Value, t.Pass = &value, rule.Holds(value)
+			t.Pending = r.Run.Interim && !t.Pass && (rule.needsMore(value) || awaitsBots(r, rule))
 		} else if r.BotMicroseconds > 0 { // With nobody in the game, that is the reason.
 			t.Doubt = doubt
 		}
@@ -107,13 +111,19 @@ func judgeRules(r *result.Result, rules []Rule) {
 		switch {
 		case r.Run.AbortedBy != "" && r.Run.AbortedBy != rule.Text && !(ok && rule.Overshot(value)):
 			// It might have held by the end.
-		case r.Run.StopRequested && (!ok || rule.needsMore(value)):
+		case t.Pending, r.Run.StopRequested && (!ok || rule.needsMore(value)):
 		case !ok:
 			r.Because(result.Unproven, "%s", t.Reason())
 		case !t.Pass:
 			r.Because(result.BrokenRule, "%s", t.Reason())
 		}
 	}
+}
+
+// awaitsBots reports whether a rule is on the share of bots that have joined, of which none has failed to.
+func awaitsBots(r *result.Result, rule Rule) bool {
+	f := rule.Figure
+	return f.Metric == result.NameOf(metric.BotsJoined) && f.Stat == result.Ratio && r.Metrics.Count(result.NameOf(metric.BotsFailed)) == 0
 }
 
 // judgeStopRequest lets a run that was told to stop fail by what it has, but never pass.

@@ -28,6 +28,8 @@ type Request struct {
 	Repeat bool
 	// Finished is told of each run.
 	Finished func(bots int, a finding.Attempt)
+	// Keep, unless nil, is given a checkpoint after each run, which is its own.
+	Keep func(sofar *finding.Capacity)
 
 	// recover, unless nil, follows a count that did not pass. It is given the most that did, or 0.
 	recover func(ctx context.Context, bots int) error
@@ -53,7 +55,7 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 				return r, fmt.Errorf("after %s bots: %w", units.Number(float64(r.Steps[last].Bots)), err)
 			}
 		}
-		step, err := request.step(ctx, bots)
+		step, err := request.step(ctx, bots, r)
 		if step.Verdict != "" {
 			r.Steps = append(r.Steps, step)
 		}
@@ -77,6 +79,7 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		case result.Invalid:
 			r.LimitedBy = finding.ByTester
 		}
+		request.keep(r)
 	}
 	switch unproven := request.witness.Unproven(); {
 	case r.MaxBots > 0 && unproven != "":

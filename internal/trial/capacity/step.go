@@ -13,7 +13,7 @@ import (
 
 // step runs one count. If that leaves doubt, it takes the best of three. With
 // an error it still gives the last run that ended, which may tell why.
-func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
+func (q Request) step(ctx context.Context, bots int, sofar *finding.Capacity) (finding.Step, error) {
 	step := finding.Step{Bots: bots}
 	for {
 		res, err := q.Run(ctx, bots)
@@ -43,6 +43,7 @@ func (q Request) step(ctx context.Context, bots int) (finding.Step, error) {
 			step.Attempt = decider
 			return step, nil
 		}
+		q.keep(sofar, step)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -32,7 +33,9 @@ type hunt struct {
 // the profile as it is cannot be run.
 func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell func(news string)) (*finding.Hunt, error) {
 	const freshSeedsMax, runsPerFreshSeed = 5, 30
-	h := &hunt{journal: journal{Plan: p}}
+	h := &hunt{journal: journal{Plan: p, mu: new(sync.Mutex)}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.fresh.Count = min(max(p.budget/runsPerFreshSeed, 1), freshSeedsMax)
 	h.fresh.First = p.base.Seed + searchSeeds - uint64(h.fresh.Count)
 	done, told := 0, map[string]bool{}
@@ -45,6 +48,9 @@ func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell fu
 			}
 		}
 		progress(done, h.budget)
+		if p.Keep != nil {
+			p.Keep(h.checkpoint)
+		}
 	}
 
 	h.begin(finding.Baseline, 1)
@@ -56,12 +62,8 @@ func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell fu
 		h.explore(ctx)
 	}
 	found := h.describe(h.shrink(ctx))
-	found.Warnings = slices.Concat(p.warnings, found.Warnings)
-	found.Within, found.Partial = p.Bounds(), ctx.Err() != nil
-	switch {
-	case found.Found != nil:
-		found.Verdict = result.Fail
-	case baseline.holds() && !found.Partial:
+	found.Partial = ctx.Err() != nil
+	if found.Found == nil && baseline.holds() && !found.Partial {
 		if doubt := cmp.Or(h.witness.Unproven(), h.unsearched()); doubt != "" {
 			found.Reasons = []string{doubt}
 		} else {
@@ -69,6 +71,21 @@ func (p *Plan) Run(ctx context.Context, progress func(done, budget int), tell fu
 		}
 	}
 	return found, nil
+}
+
+// checkpoint gives the hunt as it would be if it were stopped now.
+func (h *hunt) checkpoint() *finding.Hunt {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	stopped := *h
+	stopped.outcomes = h.finished()
+	failures := stopped.failures()
+	for _, f := range failures {
+		f.unfinished = len(f.varied()) > 0
+	}
+	found := stopped.describe(failures)
+	found.Partial = true
+	return found
 }
 
 // unsearched tells why finding no failure proves nothing, or returns "".
@@ -182,6 +199,7 @@ func (h *hunt) describe(failures []*failure) *finding.Hunt {
 	found := &finding.Hunt{
 		Format: finding.Format, Verdict: result.Invalid, Name: h.base.Name, Clock: h.base.Clock, Runs: len(h.outcomes), Budget: h.budget,
 		Limits: map[string]*finding.KeyLimit{}, Others: []*finding.Failure{}, Tried: []finding.Run{},
+		Within: h.Bounds(), Warnings: slices.Clone(h.warnings),
 	}
 	for k := range h.limits {
 		if l := h.describeLimit(k); l.Holds != nil || l.Breaks != nil || l.Invalid != nil {
@@ -190,7 +208,7 @@ func (h *hunt) describe(failures []*failure) *finding.Hunt {
 	}
 	for i, f := range failures {
 		if i == 0 {
-			found.Found = h.describeFailure(f)
+			found.Verdict, found.Found = result.Fail, h.describeFailure(f)
 		} else {
 			found.Others = append(found.Others, h.describeFailure(f))
 		}
@@ -224,7 +242,7 @@ func (h *hunt) describeFailure(f *failure) *finding.Failure {
 	if f.duration > 0 {
 		described.Duration = units.FormatDuration(f.duration)
 	}
-	if keys := f.varied(); len(keys) == 1 {
+	if keys := f.varied(); len(keys) == 1 && h.limits != nil {
 		described.WithinLimit = f.settings[keys[0]].level <= h.limits[keys[0]].holds
 	}
 	return described

@@ -22,6 +22,9 @@ const (
 
 // A Plan is a hunt that has been checked.
 type Plan struct {
+	// Keep, unless nil, is told after each run. Its argument gives a checkpoint, and may be called later from any goroutine.
+	Keep func(sofar func() *finding.Hunt)
+
 	space
 	runner *trial.Runner
 	budget int

@@ -3,6 +3,7 @@ package hunt
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial"
@@ -88,6 +89,9 @@ type journal struct {
 	until int
 	// ran is told of each run.
 	ran func(*outcome)
+	// mu guards the whole hunt, which holds it but while it waits for runs. Those have their places in awaited.
+	mu      *sync.Mutex
+	awaited []*outcome
 }
 
 func (j *journal) find(s scenario) *outcome {
@@ -110,24 +114,33 @@ func (j *journal) tryAll(ctx context.Context, scenarios ...scenario) []*outcome 
 			untried, trials = append(untried, s), append(trials, j.trial(s))
 		}
 	}
-	outcomes := make([]*outcome, len(untried))
+	j.awaited = make([]*outcome, len(untried))
+	j.mu.Unlock()
 	_ = j.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error { // whose only errors are this function's
+		j.mu.Lock()
+		defer j.mu.Unlock()
 		if err == nil {
 			err = j.witness.Admit(res)
 		}
 		if ctx.Err() == nil {
-			outcomes[i] = newOutcome(untried[i], j.stage, res, err)
-			j.ran(outcomes[i])
+			j.awaited[i] = newOutcome(untried[i], j.stage, res, err)
+			j.ran(j.awaited[i])
 		}
 		return nil
 	})
-	j.outcomes = append(j.outcomes, slices.DeleteFunc(outcomes, func(o *outcome) bool { return o == nil })...)
+	j.mu.Lock()
+	j.outcomes, j.awaited = j.finished(), nil
 
 	all := make([]*outcome, len(scenarios))
 	for i, s := range scenarios {
 		all[i] = j.find(s)
 	}
 	return all
+}
+
+// finished lists the outcomes, with those of the awaited runs that have ended.
+func (j *journal) finished() []*outcome {
+	return slices.DeleteFunc(slices.Concat(j.outcomes, j.awaited), func(o *outcome) bool { return o == nil })
 }
 
 // spent reports whether the stage can do no more.

@@ -30,17 +30,16 @@ type entry struct {
 // Run does the sweep, calling progress after each run. When ctx ends or a run
 // cannot be done, it still gives what it has, as a partial sweep.
 func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*finding.Sweep, error) {
-	count := &tally{show: progress}
+	count, runs := &tally{}, newSeries(len(p.candidates), p.request.Seeds)
 	count.total, _ = p.Size()
-	runs, err := p.measure(ctx, p.candidates, p.request.Seeds, count)
-	unproven := p.witness.Unproven()
-	for _, candidate := range runs {
-		for i := range candidate {
-			candidate[i].invalid = cmp.Or(candidate[i].invalid, unproven)
+	count.show = func(done, total int) {
+		progress(done, total)
+		if p.Keep != nil {
+			p.Keep(func() *finding.Sweep { return p.checkpoint(runs, count) })
 		}
 	}
-	s := p.newStudy(runs)
-	markFront(s.entries, s.tradeOff)
+	err := p.measure(ctx, p.candidates, p.request.Seeds, runs, count)
+	s := p.newStudy(p.witnessed(runs, count))
 	ranking := s.ranking()
 	if !s.sweep.Partial {
 		s.sweep.NoEffect = s.idleKeys()
@@ -49,6 +48,29 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*findin
 	s.conclude(ranking)
 	s.warnOfDistortion()
 	return s.sweep, err
+}
+
+// checkpoint gives the sweep as it would be if it were stopped now.
+func (p *Plan) checkpoint(runs []series, count *tally) *finding.Sweep {
+	s := p.newStudy(p.witnessed(runs, count))
+	s.sweep.Partial = true
+	s.conclude(s.ranking())
+	s.warnOfDistortion()
+	return s.sweep
+}
+
+// witnessed copies the samples so far, and makes them invalid if no run has proved the patterns.
+func (p *Plan) witnessed(runs []series, count *tally) []series {
+	count.mu.Lock()
+	defer count.mu.Unlock()
+	unproven, copied := p.witness.Unproven(), make([]series, len(runs))
+	for place, candidate := range runs {
+		copied[place] = slices.Clone(candidate)
+		for i := range candidate {
+			copied[place][i].invalid = cmp.Or(candidate[i].invalid, unproven)
+		}
+	}
+	return copied
 }
 
 // newStudy judges the candidates on the seeds that all of them have met, or,
@@ -83,6 +105,7 @@ func (p *Plan) newStudy(runs []series) *study {
 		s.sweep.Candidates = append(s.sweep.Candidates, c)
 		s.entries = append(s.entries, &entry{c, p.candidates[place], r})
 	}
+	markFront(s.entries, s.tradeOff)
 	return s
 }
 

@@ -27,7 +27,8 @@ func (s *study) confirm(ctx context.Context, ranking []*entry, count *tally) ([]
 			break
 		}
 		count.total = count.done + len(best)*fresh.Count
-		runs, err := s.measure(ctx, best, fresh, count)
+		runs := newSeries(len(best), fresh)
+		err := s.measure(ctx, best, fresh, runs, count)
 		if s.sweep.Partial = count.done < count.total; s.sweep.Partial {
 			return ranking, err
 		}

@@ -50,6 +50,9 @@ type Request struct {
 
 // A Plan is a checked Request.
 type Plan struct {
+	// Keep, unless nil, is told after each run. Its argument gives a checkpoint, and may be called later from any goroutine.
+	Keep func(sofar func() *finding.Sweep)
+
 	request Request
 	runner  *trial.Runner
 	// candidates are on the first seed.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/trial"
@@ -45,20 +46,27 @@ func (s series) finished() int {
 	return len(s)
 }
 
-// A tally counts runs for a progress bar.
+// A tally counts runs for a progress bar, and lets a checkpoint read their samples.
 type tally struct {
 	done, total int
 	show        func(done, total int)
+	// mu guards the samples and the witness.
+	mu sync.Mutex
 }
 
-// measure runs the candidates on the seeds. It goes seed by seed, so that what
-// an interrupted sweep has done is still a fair comparison, and back and forth
-// over the candidates, so that a machine that drifts favours none.
-func (p *Plan) measure(ctx context.Context, candidates []trial.Trial, seeds finding.Seeds, progress *tally) ([]series, error) {
-	all, n := make([]series, len(candidates)), len(candidates)
+func newSeries(candidates int, seeds finding.Seeds) []series {
+	all := make([]series, candidates)
 	for i := range all {
 		all[i] = make(series, seeds.Count)
 	}
+	return all
+}
+
+// measure runs the candidates on the seeds, into all. It goes seed by seed, so that what
+// an interrupted sweep has done is still a fair comparison, and back and forth
+// over the candidates, so that a machine that drifts favours none.
+func (p *Plan) measure(ctx context.Context, candidates []trial.Trial, seeds finding.Seeds, all []series, progress *tally) error {
+	n := len(candidates)
 	turn := func(i int) (place, round int) {
 		if place, round = i%n, i/n; round%2 == 1 {
 			place = n - 1 - place
@@ -70,13 +78,15 @@ func (p *Plan) measure(ctx context.Context, candidates []trial.Trial, seeds find
 		place, round := turn(i)
 		trials[i] = trial.Trial{Settings: candidates[place].Settings, Seed: seeds.First + uint64(round)}
 	}
-	return all, p.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error {
+	return p.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // A run that was cut short is not a sample, however it ended.
 		case err != nil:
 			return fmt.Errorf("with %s: %w", trials[i], err)
 		}
+		progress.mu.Lock()
+		defer progress.mu.Unlock()
 		if err := p.witness.Admit(res, p.figures[objective]); err != nil {
 			return err
 		}
