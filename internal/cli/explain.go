@@ -21,6 +21,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/report"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/resultfile"
+	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/run/explain"
 )
@@ -37,14 +38,14 @@ type explainCommand struct {
 func newExplainCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [PROFILE | RESULT] --bot N",
-		Short: "Replay one bot, and tell what happened to it",
-		Long: `Explain replays one bot's match on the virtual clock, and tells in order what was
-lost, what the server repeated, and how the bot was corrected. With --out it
-draws the bot's lead, queue and path.
+		Short: "Tell what happened to one bot",
+		Long: `Explain tells in order what happened to one bot: what was lost, what the server
+repeated, and how the bot was corrected. With --out it saves a page that plays
+the story back.
 
-RESULT is a result.json or its folder, whose profile is used. A run on the real
-clock gives its virtual twin: the same seed and settings, not the same events.
-A run against a target cannot be replayed.`,
+RESULT is a result.json or its folder. A run on the real clock keeps the stories
+of its worst bots, and explain tells those as they happened. For any other bot,
+or with flags that change the profile, it replays the match on the virtual clock.`,
 		Example: `  loadbot explain storm --bot 1 --from 5s --until 7s
   loadbot explain results/result.json --bot 17 --out results`,
 	}
@@ -64,28 +65,87 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 		return badInput(err)
 	}
 	request := explain.Request{Bot: c.bot, Saved: saved, Verbose: c.verbose, Options: c.runOptions()}
-	test, err := c.prepare(args, &request)
+	told, err := c.tell(ctx, args, request)
 	if err != nil {
-		return badInput(err)
-	}
-	if request.From, request.Until, err = c.span(test.Profile()); err != nil {
-		return badInput(err)
-	}
-	if err := c.prepareOut(); err != nil {
 		return err
-	}
-	progress, stop := c.progress()
-	request.Options.Progress = progress.Update
-	told, err := explain.Tell(ctx, test, request)
-	stop()
-	if err != nil {
-		return runError(err)
 	}
 	err = c.save(report.StoryFiles(told)...)
 	if c.out != "" && err == nil {
 		c.notef("Saved the story and its charts in %s\n", shell.Word(c.out))
 	}
 	return errors.Join(err, c.print(told, report.Story(told, c.stdout.theme())))
+}
+
+func (c *explainCommand) tell(ctx context.Context, args []string, q explain.Request) (*story.Story, error) {
+	bot, err := c.recordedBot(q.Saved)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if bot == nil {
+		return c.replay(ctx, args, q)
+	}
+	kept := bot.Recording
+	if q.From, q.Until, err = c.span(time.Duration(kept.From), time.Duration(kept.Until), time.Duration(q.Saved.Run.Tick)); err != nil {
+		return nil, badInput(err)
+	}
+	if err := c.prepareOut(); err != nil {
+		return nil, err
+	}
+	told, err := explain.TellRecorded(bot, q)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	return told, nil
+}
+
+// recordedBot finds the bot whose story is to be told as it was recorded. It is nil if the flags ask for a replay, or one would be exact.
+func (c *explainCommand) recordedBot(saved *result.Result) (*result.Bot, error) {
+	if saved == nil || saved.Digest != "" {
+		return nil, nil
+	}
+	flags, err := c.profile.request(nil)
+	if err != nil || c.changes(flags) {
+		return nil, err
+	}
+	for i, bot := range saved.WorstBots {
+		seed := fmt.Sprint("seed=", *cmp.Or(bot.Seed, &saved.Run.Seed))
+		if bot.Recording != nil && (bot.Bot == c.bot || !c.given("bot")) && (!c.given("seed") || flags.Overrides[0].Setting == seed) {
+			return &saved.WorstBots[i], nil
+		}
+	}
+	return nil, nil
+}
+
+// changes reports whether the flags set anything but the seed.
+func (c *explainCommand) changes(flags profiles.Request) bool {
+	return len(flags.Overrides) > 1 || len(flags.Overrides) == 1 && !c.given("seed")
+}
+
+func (c *explainCommand) replay(ctx context.Context, args []string, q explain.Request) (*story.Story, error) {
+	test, err := c.prepare(args, &q)
+	if err != nil {
+		return nil, badInput(withKept(err, q.Saved))
+	}
+	p := test.Profile()
+	if q.From, q.Until, err = c.span(p.Warmup, p.Duration, p.Server.Tick); err != nil {
+		return nil, badInput(err)
+	}
+	if err := c.prepareOut(); err != nil {
+		return nil, err
+	}
+	progress, stop := c.progress()
+	defer stop()
+	q.Options.Progress = progress.Update
+	told, err := explain.Tell(ctx, test, q)
+	return told, runError(withKept(err, q.Saved))
+}
+
+// withKept adds to a replay's error which stories need none.
+func withKept(err error, saved *result.Result) error {
+	if err == nil || saved == nil || saved.Digest != "" || explain.RecordedBots(saved) == "" {
+		return err
+	}
+	return fmt.Errorf("%w\nwith no flags that change the profile, explain tells the stories that the run kept, of the bots %s", err, explain.RecordedBots(saved))
 }
 
 // formatKey is in every result, and is no key of a profile.
@@ -140,7 +200,7 @@ func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, 
 	for _, override := range flags.Overrides {
 		settings = append(settings, override.Setting)
 	}
-	q.Changed = len(flags.Overrides) > 1 || len(flags.Overrides) == 1 && !c.given("seed")
+	q.Changed = c.changes(flags)
 	p, err := profiles.Parse(q.Saved.Profile, ".")
 	if err == nil {
 		p, err = p.With(settings...)
@@ -152,12 +212,12 @@ func (c *explainCommand) prepare(args []string, q *explain.Request) (*run.Test, 
 }
 
 // span reads --from and --until.
-func (c *explainCommand) span(p *profiles.Profile) (from, until time.Duration, err error) {
+func (c *explainCommand) span(warmup, end, tick time.Duration) (from, until time.Duration, err error) {
 	read := func(flag, text string, otherwise time.Duration) (time.Duration, error) {
 		if !c.given(flag) {
 			return otherwise, nil
 		}
-		at, err := units.ParseDuration(text, p.Server.Tick)
+		at, err := units.ParseDuration(text, tick)
 		if err == nil && at < 0 {
 			err = errors.New("times count from the start of the run, so none is negative")
 		}
@@ -166,8 +226,8 @@ func (c *explainCommand) span(p *profiles.Profile) (from, until time.Duration, e
 		}
 		return at, nil
 	}
-	until, untilErr := read("until", c.until, p.Duration)
-	start := p.Warmup
+	until, untilErr := read("until", c.until, end)
+	start := warmup
 	if until <= start {
 		start = 0
 	}
@@ -175,10 +235,10 @@ func (c *explainCommand) span(p *profiles.Profile) (from, until time.Duration, e
 	if err := cmp.Or(err, untilErr); err != nil {
 		return 0, 0, err
 	}
-	until = min(until, p.Duration)
+	until = min(until, end)
 	if from >= until {
 		return 0, 0, fmt.Errorf("nothing lies between %s and %s: --from must come before --until, and before the run ends at %s",
-			units.FormatDuration(from), units.FormatDuration(until), units.FormatDuration(p.Duration))
+			units.FormatDuration(from), units.FormatDuration(until), units.FormatDuration(end))
 	}
 	return from, until, nil
 }

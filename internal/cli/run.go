@@ -146,7 +146,7 @@ func (c *runCommand) options() (options run.Options, err error) {
 			return options, fmt.Errorf("--shard: %w", err)
 		}
 	}
-	options.AbortOnFail = c.abortOnFail
+	options.AbortOnFail, options.Record = c.abortOnFail, c.out != "" || c.json
 	if c.abortOnFail && c.given("shard") {
 		return options, errors.New("--abort-on-fail cannot go with --shard, since rules are judged on the whole run: leave one of them out")
 	}

@@ -115,6 +115,9 @@ func (s *botState) stopPlaying(at time.Duration) {
 	dog, a := &s.path.Watchdog, &s.account
 	a.stopped = at
 	dog.Stop(at)
+	if s.trouble != nil {
+		s.trouble.Stop(at)
+	}
 	heard := dog.Heard()
 	if heard.Packets == 0 && !dog.HasSent() {
 		return

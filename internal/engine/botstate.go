@@ -9,7 +9,9 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/engine/trouble"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/watchdog"
@@ -64,7 +66,8 @@ type botState struct {
 	group        *Group
 	server       *path.Target        // nil if the bot leads its own path
 	process      participant.Process // nil unless the run has started that server
-	tracer       *Tracer             // nil but for the bot that is replayed
+	listener     flight.Listener     // nil unless its story is kept
+	trouble      *trouble.Detector   // nil if its game finds exact causes
 	figures      *record.Recorder
 	planner      *pluginhost.Planner
 	// started and joined are of this life. joined is Never until it has.
@@ -145,8 +148,8 @@ func (s *botState) makeBot(start time.Duration, session Session) error {
 	if c.Mask != nil {
 		config.Recorder = participant.Masked(s.recorder, c.Mask)
 	}
-	if s.tracer != nil {
-		config.Track = s.tracer.Track
+	if s.listener != nil {
+		config.Track = s.listener.Track
 	}
 	life := participant.Life{Group: s.group.Name, First: s.first, Path: &s.path, Process: s.process, Wake: s.wake, Limit: s.stageLimit, Starved: s.starved}
 	if s.process != nil {
@@ -323,6 +326,9 @@ func (s *botState) noteJoined() {
 	s.recorder.Count(metric.BotsJoined, s.now, 1)
 	s.recorder.Observe(metric.JoinTime, s.now, metric.Ms(s.now-s.started))
 	s.figures.Connect(s.now)
+	if s.trouble != nil {
+		s.trouble.Start(s.now)
+	}
 	s.matchBots.worker.engine.config.Steering.countPlaying(s.groupIndex, 1)
 	s.setExpected(false)
 	if e := s.matchBots.worker.engine; e.playing.Add(1) == 1 {
@@ -450,8 +456,8 @@ func (s *botState) wake() {
 }
 
 func (s *botState) trace(status driver.Status) {
-	if s.tracer != nil && s.tracer.Status != nil {
-		s.tracer.Status(s.now, status)
+	if s.listener != nil {
+		s.listener.Status(s.now, status)
 	}
 }
 

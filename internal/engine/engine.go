@@ -18,9 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
@@ -79,21 +77,8 @@ type Config struct {
 	// Tap, unless nil, is asked for each bot's tap, which may be nil.
 	Tap    func(bot int) path.Tap
 	Tracer *Tracer
-}
-
-// A Tracer watches one bot, through all of its lives. Any field may be nil.
-type Tracer struct {
-	Bot int
-	// Recorder takes all of the bot's samples. A result counts only those
-	// stamped from the warm-up's end until just before the duration, and
-	// joining and leaving at any time.
-	Recorder metric.Recorder
-	// Packet takes each that is offered to the bot's links.
-	Packet func(path.Transmission)
-	// Track is the bot's driver.BotConfig.Track.
-	Track func(play.Sighting)
-	// Status takes each change of the bot's state. A life begins with Joining.
-	Status func(at time.Duration, status driver.Status)
+	// Record gives each bot a flight recorder.
+	Record bool
 }
 
 // An Engine plays one run.

@@ -7,7 +7,6 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/netem"
 )
 
@@ -74,15 +73,10 @@ func (mb *matchBots) place(i int, p place, m *match) *botState {
 	}
 	s.figures = w.collector.Bot(s.number, s.groupIndex, server)
 	s.recorder = c.Observe(s.figures, s.group.Name)
-	if t := c.Tracer; t != nil && t.Bot == s.number {
-		s.tracer = t
-		if t.Recorder != nil {
-			s.recorder = record.Tee{s.recorder, t.Recorder}
-		}
-	}
+	onTransmit := s.addListeners()
 	w.profiler.Label(probe.Links)
 	mb.paths.Init(&s.path, i, p.network, derive(c.Seed, forLink, s.number, 0), s.recorder)
-	s.path.OnStreamsClosed = s.noteCleared
+	s.path.OnStreamsClosed, s.path.OnTransmit = s.noteCleared, onTransmit
 	if s.server == nil {
 		s.path.OnOpen = s.moveTo
 	}
@@ -91,9 +85,6 @@ func (mb *matchBots) place(i int, p place, m *match) *botState {
 	}
 	if len(c.Sources) > 0 {
 		s.path.Source = c.Sources[s.number%len(c.Sources)]
-	}
-	if s.tracer != nil {
-		s.path.OnTransmit = s.tracer.Packet
 	}
 	return s
 }

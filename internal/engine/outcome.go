@@ -7,7 +7,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -36,6 +38,9 @@ type Outcome struct {
 	CanCarry float64
 	// Flows has a destination once for each match that used it, and none that is hosted.
 	Flows []result.Flow
+	// Estimate has yet to be concluded. It and Recorders, which is by bot, are nil in mid-run.
+	Estimate  *estimate.Estimate
+	Recorders map[int]*flight.Recorder
 	// Unbalanced says that a packet on a link is not accounted for.
 	Unbalanced bool
 }
@@ -60,7 +65,9 @@ func (e *Engine) outcome(stopped time.Duration) Outcome {
 	}
 	o := e.join(parts)
 	o.Stopped, o.CanCarry = stopped, e.canCarry
+	o.Recorders = map[int]*flight.Recorder{}
 	for _, w := range e.workers {
+		w.gatherListeners(&o)
 		o.Collectors = append(o.Collectors, w.collector)
 		o.Unbalanced = o.Unbalanced || slices.ContainsFunc(w.matches, func(mb *matchBots) bool { return !mb.paths.Balances() })
 	}

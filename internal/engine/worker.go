@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -18,7 +19,9 @@ type worker struct {
 	station   transport.Station
 	batcher   *pluginhost.Batcher
 	collector *record.Collector
-	matches   []*matchBots
+	// tallies is by group.
+	tallies map[string]*estimate.Tally
+	matches []*matchBots
 	// end is when the bots leave: the roster's duration, unless the run is cut short.
 	end          time.Duration
 	botTicks     int64
@@ -44,7 +47,8 @@ func (e *Engine) newWorker(network transport.Network) (*worker, error) {
 	}
 	c := &e.config
 	w := &worker{
-		engine: e, profiler: c.Profiler, station: station,
+		tallies: map[string]*estimate.Tally{},
+		engine:  e, profiler: c.Profiler, station: station,
 		batcher: c.Plugins.NewBatcher(), collector: c.Layout.NewCollector(), end: c.Duration,
 	}
 	e.workers = append(e.workers, w)

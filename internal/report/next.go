@@ -24,6 +24,8 @@ func nextStep(r *result.Result, savedAs string) step {
 	again.Program = cmp.Or(again.Program, "loadbot")
 	// On the real clock, only a server in this process has a tick profile.
 	embedded := r.Run.Clock == clock.Virtual || r.Ticks != nil
+	replays := embedded && r.Metrics.Count(result.NameOf(metric.SetupTime)) == 0 && r.Run.NoDigest == ""
+	recorded := savedAs != "" && r.Digest == "" && len(r.WorstBots) > 0 && r.WorstBots[0].Recording != nil
 	switch {
 	case r.Run.Duration == 0:
 		return step{} // A server on its own has no bots to ask about.
@@ -33,7 +35,7 @@ func nextStep(r *result.Result, savedAs string) step {
 		return step{"run as many bots as this machine can carry", again.With("bots", fmt.Sprint(r.Run.CanCarry)).Line("run")}
 	case isRun && embedded && slowServer(r):
 		return step{"find where the tick's time goes", again.With("cpuprofile", "cpu.pprof").Line("run")}
-	case embedded && r.Metrics.Count(result.NameOf(metric.SetupTime)) == 0 && r.Run.NoDigest == "" && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
+	case recorded || replays && len(r.WorstBots) > 0 && (isRun || savedAs != ""):
 		bot, explain := r.WorstBots[0], again.Without("seeds")
 		if savedAs != "" {
 			explain.Args, explain.Flags = []string{savedAs}, nil
@@ -41,7 +43,7 @@ func nextStep(r *result.Result, savedAs string) step {
 		if bot.Seed != nil {
 			explain = explain.With("seed", fmt.Sprint(*bot.Seed))
 		}
-		return step{explainPurpose(r, bot), explain.With("bot", fmt.Sprint(bot.Bot)).Line("explain")}
+		return step{explainPurpose(r, bot, recorded), explain.With("bot", fmt.Sprint(bot.Bot)).Line("explain")}
 	case isRun && r.Verdict == result.Pass:
 		return step{"find the most bots that still pass", again.Line("capacity")}
 	case isRun && savedAs == "":
@@ -59,9 +61,9 @@ func slowServer(r *result.Result) bool {
 	})
 }
 
-func explainPurpose(r *result.Result, bot result.Bot) string {
+func explainPurpose(r *result.Result, bot result.Bot, recorded bool) string {
 	purpose := "see what happened to the worst bot"
-	if r.Run.Clock == clock.Real {
+	if r.Run.Clock == clock.Real && !recorded {
 		purpose = "replay the worst bot on the virtual clock"
 	}
 	var details []string

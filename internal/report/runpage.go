@@ -27,7 +27,7 @@ func RunPage(w io.Writer, r *result.Result, savedAs string) error {
 	d.draw("Timeline", plot.RunTimeline(r))
 	d.add("Steering", steeringCard(r))
 	d.draw("Percentiles", nil, plot.Percentiles(r)...)
-	d.add("Causes", causeCards(r)...)
+	d.add("Causes", append(causeCards(r), estimateCards(r)...)...)
 	d.add("Who and when", append(each(append(breakdowns(r, true), botTable(r)), titled), blameCard(r))...)
 	d.add("The tick", tickCards(r.Ticks)...)
 	d.add("All figures", block{Topics: topicsOf(r, true)})

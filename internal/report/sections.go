@@ -43,6 +43,7 @@ func (o *outline) corrections() {
 	o.facts("corrections", o.rate(metric.Corrections, " per bot"), o.ratio(metric.Corrections, " of snapshots"),
 		o.count(metric.Corrections, " in all"), o.ifAny(metric.Resyncs, o.count, " resyncs"))
 	o.causeBars(o.metric(metric.Corrections))
+	o.estimate()
 }
 
 func (o *outline) hits() {

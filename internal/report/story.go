@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -23,6 +24,10 @@ func Story(s *story.Story, theme Theme) string {
 		{title: "In all", facts: each(d.Tiles, func(b bar) fact { return fact{before: b.Name + " ", figure: b.Value} })},
 		{title: "Causes", facts: each(storyCauses(s), func(b bar) fact { return fact{before: b.Name + " ", figure: b.Detail} })},
 	}})
+	if e := s.Estimate; e != nil {
+		facts := each(estimateBars(e.Breakdown), func(b bar) fact { return fact{b.Name + " ", b.Value, " (" + b.Detail + ")"} })
+		d.add("", block{Topics: []topic{{title: "Estimate", facts: facts}}, Legend: []string{estimateLegend + " It is of the bot's group, in the whole " + e.Of + "."}})
+	}
 	return d.Text(theme)
 }
 
@@ -38,8 +43,8 @@ func storyHead(s *story.Story) *Document {
 	if s.Twin {
 		d.Remarks = append(d.Remarks, warning("this is the virtual twin of a run on the real clock: it has the same seed and settings, but not the same events"))
 	}
-	d.Remarks = append(d.Remarks, each(s.Notes, note)...)
-	if len(s.Events) == 0 {
+	d.Remarks = slices.Concat(d.Remarks, spanRemarks(s), each(s.Notes, note))
+	if len(s.Events) == 0 && s.Totals[story.Corrected]+s.Totals[story.LostUp]+s.Totals[story.LostDown] == 0 && len(s.Full) > 0 {
 		d.Remarks = append(d.Remarks, note("nothing happened to the bot in this time"))
 	}
 	for _, kind := range []story.Kind{story.Corrected, story.Repeated, story.Denied, story.LostUp, story.LostDown} {
@@ -55,7 +60,11 @@ func storyPage(s *story.Story) *Document {
 	corrections := listing([]string{"at", "cause", "distance", "ticks replayed"}, s.Corrections, func(c story.Correction) []string {
 		return []string{story.Clock(c.At), c.Why(), c.Distance(), whole(c.ReplayedTicks)}
 	})
-	d.add("Corrections", block{Title: "By cause", Bars: storyCauses(s)}, corrections)
+	causes := []block{{Title: "By cause", Bars: storyCauses(s)}}
+	if e := s.Estimate; e != nil {
+		causes = append(causes, estimateCard(e.Breakdown, " of this group and "+e.Of))
+	}
+	d.add("Corrections", append(causes, corrections)...)
 	d.draw("Timeline", plot.StoryTimeline(s))
 	d.add("Story", listing([]string{"at", "what happened"}, each(s.Events, remarkOf), func(r remark) []string { return []string{r.At, r.Mark + " " + r.Text} }))
 	return d
@@ -91,9 +100,10 @@ func remarkOf(e story.Event) remark {
 }
 
 func storyCauses(s *story.Story) []bar {
-	m := &result.Metric{Definition: &metric.Standard()[metric.Corrections], Count: int64(len(s.Corrections)), Causes: map[string]int64{}}
-	for _, c := range s.Corrections {
-		m.Causes[c.Why()]++
+	m := &result.Metric{Definition: &metric.Standard()[metric.Corrections], Causes: map[string]int64{}}
+	for cause, n := range s.Causes {
+		m.Count += int64(n)
+		m.Causes[story.Correction{Cause: cause}.Why()] += int64(n)
 	}
 	return causeBars(m)
 }

@@ -31,6 +31,7 @@ func (r *Result) Conclude(rules []string, judge Judge) error {
 	r.WorstBots = WorstBots(r.WorstBots)
 	r.WorstTargets = r.worstTargets()
 	r.Bends = r.bends()
+	r.Estimate.Conclude()
 	r.warn()
 	return judge(r, rules)
 }

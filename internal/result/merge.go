@@ -149,6 +149,7 @@ func (r *Result) add(part *Result) {
 		r.Windows[i].add(w, part.Run.Seed)
 	}
 	r.WorstBots = append(r.WorstBots, part.WorstBots...)
+	r.Estimate = r.Estimate.Plus(part.Estimate)
 	r.Blame = append(r.Blame, part.Blame...)
 	r.Events = append(r.Events, part.Events...)
 	r.Steering = append(r.Steering, part.Steering...)

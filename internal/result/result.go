@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
 // Past these shares, the tester itself may be what makes a figure bad.
@@ -55,6 +56,9 @@ type Result struct {
 	Groups  map[string]*Figures `json:"groups"`
 	Phases  map[string]*Phase   `json:"phases"`
 	Targets map[string]*Figures `json:"targets,omitempty"`
+
+	// Estimate is nil unless the game may leave corrections without a cause.
+	Estimate *estimate.Estimate `json:"estimated_causes,omitempty"`
 
 	Thresholds   []Threshold `json:"thresholds"`
 	Windows      []*Window   `json:"windows,omitempty"`

@@ -31,6 +31,8 @@ type Bot struct {
 	MaxRTTMs        *float64 `json:"max_rtt_ms,omitempty"`
 	// Own holds the driver's own figures that rank bots, as it lists them.
 	Own []BotFigure `json:"own,omitempty"`
+	// Recording is its story, if the run was recorded.
+	Recording *Recording `json:"recording,omitempty"`
 }
 
 // A BotFigure is one bot's rate of a counter, or its greatest sample.

@@ -9,12 +9,14 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
@@ -35,6 +37,9 @@ func (s *session) conclude() (r *result.Result) {
 	s.test.secrets.Redact(outcome.ServerProfile)
 	stopped := slices.Concat([]*record.Collector{s.shared.close()}, s.watchers.collectors, s.played.Collectors)
 	s.sum.use(func(sum *record.Sum) { r = sum.Result(outcome, stopped...) })
+	r.Estimate = s.played.Estimate
+	r.Estimate.Conclude()
+	s.addRecordings(r)
 	return r
 }
 
@@ -145,9 +150,14 @@ func (s *session) blame(played engine.Outcome) (spans []result.Blame) {
 
 func (t *Test) events() (events []result.Span) {
 	for _, network := range t.networks() {
-		for _, span := range network.Spans(t.profile.Duration) {
-			events = append(events, result.Span{Name: span.Label, From: span.From, Until: span.Until})
-		}
+		events = append(events, linkEvents(network, t.profile.Duration)...)
+	}
+	return events
+}
+
+func linkEvents(network *networks.Network, duration time.Duration) (events []result.Span) {
+	for _, span := range network.Spans(duration) {
+		events = append(events, result.Span{Name: span.Label, From: span.From, Until: span.Until})
 	}
 	return events
 }

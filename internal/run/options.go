@@ -37,6 +37,8 @@ type Options struct {
 	// PluginLog takes what plugins print.
 	PluginLog io.Writer
 	Logs      *Logs
+	// Record keeps the stories of the worst bots in the result, unless a replay is sure to tell them.
+	Record bool
 	// Tap, unless nil, is asked for each bot's tap, which may be nil.
 	Tap func(bot int) path.Tap
 	// Control, unless nil, steers the run.

@@ -53,7 +53,7 @@ func (t *Test) Replay(ctx context.Context, tracer engine.Tracer, options Options
 	if err != nil {
 		return nil, &SetupError{err}
 	}
-	options.Shard = result.Shard{}
+	options.Shard, options.Record = result.Shard{}, false
 	s := test.newSession(options)
 	s.tracer = &tracer
 	if !lineup.Bubble { // A server that is a function has all the bots.

@@ -9,16 +9,35 @@ import (
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
 // A counts recorder sums the counters that are stamped before an end.
 type counts struct {
 	metric.Discard
-	end  time.Duration
-	sums map[metric.ID]float64
+	end          time.Duration
+	sums         map[metric.ID]float64
+	drops        [2]float64
+	paths, lives float64
 }
 
-func (c counts) Count(id metric.ID, at time.Duration, n int) {
+func (c *counts) Track(play.Sighting) { c.paths++ }
+
+func (c *counts) Preceded(time.Duration, estimate.Signs) {}
+
+func (c *counts) Packet(sent path.Transmission) {
+	if sent.Drop != 0 && sent.At < c.end {
+		c.drops[sent.Direction]++
+	}
+}
+
+func (c *counts) Status(_ time.Duration, status driver.Status) {
+	if status.State == driver.Playing {
+		c.lives++
+	}
+}
+
+func (c *counts) Count(id metric.ID, at time.Duration, n int) {
 	if at < c.end {
 		c.sums[id] += float64(n)
 	}
@@ -37,24 +56,9 @@ groups:
 	whole := ran(t, prepared(t, &echo{}, profile), Options{})
 	for _, clock := range []string{"virtual", "real"} {
 		test := prepared(t, &echo{}, profile, "clock="+clock)
-		samples := counts{end: test.profile.Duration, sums: map[metric.ID]float64{}}
-		var drops [2]float64
-		var paths, lives float64
-		res, err := test.Replay(t.Context(), engine.Tracer{
-			Bot:      17,
-			Recorder: samples,
-			Packet: func(sent path.Transmission) {
-				if sent.Drop != 0 && sent.At < samples.end {
-					drops[sent.Direction]++
-				}
-			},
-			Track: func(play.Sighting) { paths++ },
-			Status: func(_ time.Duration, status driver.Status) {
-				if status.State == driver.Playing {
-					lives++
-				}
-			},
-		}, Options{})
+		samples := &counts{end: test.profile.Duration, sums: map[metric.ID]float64{}}
+		res, err := test.Replay(t.Context(), engine.Tracer{Bot: 17, Listener: samples}, Options{})
+		drops, paths, lives := samples.drops, samples.paths, samples.lives
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -146,6 +146,7 @@ func (s *session) engineConfig() engine.Config {
 		Roster: t.roster, Matches: s.matches, Driver: strings.Join(t.drivers(), " or "), Lineup: t.lineup, Fleet: s.fleet, Plugins: s.plugins, Targets: &s.targets,
 		Clock: &s.clock, Workers: o.workers(), Ready: s.awaitStart,
 		Layout: s.layout, Observe: o.Live.Tee, Shared: s.shared.recorder("", -1), Profiler: o.Profiler, Tap: o.Tap, Tracer: s.tracer,
+		Record: o.Record && !t.surelyRepeats(),
 	}
 	if t.profile.LateFramesAllowed < 1 {
 		config.LeaveOut = s.shared.leaveOut

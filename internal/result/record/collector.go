@@ -140,6 +140,13 @@ func (c *Collector) LeaveOut(span blame.Interval) bool {
 	return true
 }
 
+// Measures reports whether the overall figures take the recorder's samples of a time.
+func (r *Recorder) Measures(at time.Duration) bool {
+	leftOut := r.collector.leftOut
+	next := sort.Search(len(leftOut), func(i int) bool { return leftOut[i].Until > at })
+	return at >= r.WarmupEnd() && at < r.collector.layout.spec.end() && (next == len(leftOut) || at < leftOut[next].From)
+}
+
 // heedLeftOut narrows the cursor to one side of the edges of what is left out.
 func (c *Collector) heedLeftOut(at time.Duration) {
 	w := &c.cursor

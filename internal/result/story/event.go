@@ -10,6 +10,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
 // An Event is one line of a story: one thing, or a run of like things.
@@ -24,6 +25,8 @@ type Event struct {
 	// Low and High are a target's start and end. For others, High is the most
 	// metres or milliseconds, and Low the most ticks replayed.
 	Low, High float64 `json:"-"`
+	// After holds the signs of trouble that went before corrections with no cause.
+	After estimate.Signs `json:"-"`
 	// scattered says that the things came one at a time.
 	scattered bool
 }
@@ -96,7 +99,7 @@ func join(events []Event, continues func(run, next Event) bool) []Event {
 		if i, ok := last[like]; ok && continues(runs[i], e) {
 			run := &runs[i]
 			run.Until, run.Count = max(run.Until, e.Until), run.Count+e.Count
-			run.Low, run.High = max(run.Low, e.Low), max(run.High, e.High)
+			run.Low, run.High, run.After = max(run.Low, e.Low), max(run.High, e.High), run.After|e.After
 			continue
 		}
 		last[like], runs = len(runs), append(runs, e)
@@ -160,7 +163,11 @@ func (e Event) correction() string {
 	if e.Low > 0 {
 		text += " and replayed " + upTo + units.Plural(int(e.Low), "tick")
 	}
-	return text + e.because() + lasting
+	text += e.because() + lasting
+	if e.After != 0 {
+		text += ", after " + estimate.Words(e.After.Kinds()...)
+	}
+	return text
 }
 
 func (e Event) because() string {

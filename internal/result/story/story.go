@@ -3,9 +3,12 @@ package story
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
 // Format is the version of the JSON form of a Story.
@@ -37,9 +40,11 @@ type Story struct {
 	// Totals counts the events of each kind. It lacks a metric that the driver does not measure.
 	Totals map[Kind]int `json:"totals"`
 	// Causes counts the corrections by cause, listed or not.
-	Causes  map[string]int `json:"causes"`
-	Packets []Packet       `json:"packets"`
-	Queue   []Queue        `json:"queue,omitempty"`
+	Causes map[string]int `json:"causes"`
+	// Estimate weighs what went before the corrections that have no cause. One bot has too few, so it is of more.
+	Estimate *Estimate `json:"estimated_causes,omitempty"`
+	Packets  []Packet  `json:"packets"`
+	Queue    []Queue   `json:"queue,omitempty"`
 	// Tracks are empty for a game that gives no positions.
 	Tracks Tracks `json:"tracks,omitzero"`
 
@@ -49,10 +54,18 @@ type Story struct {
 	Phases, LinkEvents []result.Span  `json:"-"`
 }
 
-// A Span is a stretch of the story, from From up to but not including Until.
-type Span struct {
-	From  result.Seconds `json:"from"`
-	Until result.Seconds `json:"until"`
+// A Span is a stretch of the story.
+type Span = result.Interval
+
+// Holds reports whether a time lies in any of some spans.
+func Holds(spans []Span, at result.Seconds) bool {
+	return slices.ContainsFunc(spans, func(s Span) bool { return s.From <= at && at < s.Until })
+}
+
+// An Estimate is of the bots of the story's group: those of the whole "run", or of the replayed "match".
+type Estimate struct {
+	Of string `json:"of"`
+	estimate.Breakdown
 }
 
 // A Packet is a datagram or a TCP segment, at the time that it entered a link.
@@ -86,13 +99,27 @@ type Correction struct {
 	Cause         string         `json:"cause"`
 	Metres        float64        `json:"distance_m"`
 	ReplayedTicks int            `json:"replayed_ticks"`
+	// After lists the trouble that went before one that has no cause, which may be chance.
+	After []estimate.Kind `json:"after,omitempty"`
 	// From and To are where it found and left the player, if that is known.
 	From *Position `json:"from,omitempty"`
 	To   *Position `json:"to,omitempty"`
 }
 
-// Why words the cause.
-func (c Correction) Why() string { return cmp.Or(c.Cause, "no cause given") }
+// Describes reports whether a sample is of the correction that was counted at a time.
+// On the real clock, a program's lines are stamped one by one.
+func Describes(sample, counted time.Duration) bool {
+	return sample >= counted && sample-counted < 10*time.Millisecond
+}
+
+// Why words the cause, and what went before.
+func (c Correction) Why() string {
+	why := cmp.Or(c.Cause, "no cause given")
+	if c.After != nil {
+		why += ", after " + estimate.Words(c.After...)
+	}
+	return why
+}
 
 // Distance words how far the bot was moved. A correction may be of other state, such as a timer.
 func (c Correction) Distance() string {

@@ -27,7 +27,7 @@ type clip struct {
 
 // clips keeps the latest two, and those with the most corrections.
 type clips struct {
-	from, until time.Duration
+	from, until, length time.Duration
 	// kept is by the clip's number, and begun counts the numbers so far.
 	kept  map[int]*clip
 	begun int
@@ -35,7 +35,7 @@ type clips struct {
 
 // at returns the clip that holds a time, or a blank if that has been let go.
 func (cs *clips) at(at time.Duration) *clip {
-	number := int((at - cs.from) / clipLength)
+	number := int((at - cs.from) / cs.length)
 	for ; cs.begun <= number; cs.begun++ {
 		if len(cs.kept) == clipsMax {
 			older := slices.Sorted(maps.Keys(cs.kept))[:clipsMax-1]
@@ -55,11 +55,11 @@ func (cs *clips) fill(s *story.Story) {
 	s.Packets = []story.Packet{}
 	var sightings []play.Sighting
 	for _, number := range slices.Sorted(maps.Keys(cs.kept)) {
-		c, from := cs.kept[number], cs.from+time.Duration(number)*clipLength
+		c, from := cs.kept[number], cs.from+time.Duration(number)*cs.length
 		if cs.kept[number-1] == nil {
 			s.Full = append(s.Full, story.Span{From: result.Seconds(from)})
 		}
-		s.Full[len(s.Full)-1].Until = result.Seconds(min(from+clipLength, cs.until))
+		s.Full[len(s.Full)-1].Until = result.Seconds(min(from+cs.length, cs.until))
 		s.Packets, s.Queue, sightings = append(s.Packets, c.packets...), append(s.Queue, c.queue...), append(sightings, c.sightings...)
 	}
 	slices.SortStableFunc(s.Packets, func(a, b story.Packet) int { return cmp.Compare(a.At, b.At) })

@@ -1,7 +1,6 @@
-// Package explain replays one bot, and makes a story of its samples.
+// Package explain makes a story of one bot's samples: those of a replay, or those that its flight recorder kept.
 //
-// It sees only what the bot records, so it works for any driver that can run
-// on the virtual clock.
+// It sees only what the bot records, so it works for any driver.
 package explain
 
 import (
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -38,11 +38,12 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 	defer enough()
 	t := newTrace(q.From, q.Until, p.Duration, p.Server.Tick)
 	// News of a tick may take as long to reach the bot as it will wait for any.
+	t.stopAt = q.Until
 	for _, group := range p.Groups {
 		t.stopAt = max(t.stopAt, q.Until+2*group.Client.Timeout)
 	}
 	t.stop = enough
-	replayed, err := test.Replay(replaying, t.tracer(q.Bot), q.Options)
+	replayed, err := test.Replay(replaying, engine.Tracer{Bot: q.Bot, Listener: t}, q.Options)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
@@ -51,48 +52,64 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 	}
 
 	group, match := test.Place(q.Bot)
-	s := &story.Story{
-		Format: story.Format, Version: q.Options.Version, Bot: q.Bot, Group: group.Name, Match: match, Seed: p.Seed,
-		From: result.Seconds(q.From), Until: result.Seconds(q.Until), Warmup: result.Seconds(p.Warmup),
-		Corrections: t.corrections, Moments: t.moments, Totals: map[story.Kind]int{story.LostUp: 0, story.LostDown: 0},
-	}
-	s.Listed, s.Causes = []story.Span{{From: s.From, Until: s.Until}}, map[string]int{}
-	for _, c := range s.Corrections {
-		s.Causes[c.Cause]++
-	}
-	t.clips.fill(s)
-	for _, kind := range append(slices.Collect(maps.Values(kinds)), story.Corrected) {
-		if replayed.Metrics[string(kind)] != nil {
-			s.Totals[kind] = 0
-		}
-	}
+	s := &story.Story{Version: q.Options.Version, Bot: q.Bot, Group: group.Name, Match: match, Seed: p.Seed, Warmup: result.Seconds(p.Warmup)}
 	for _, phase := range p.Phases {
 		s.Phases = append(s.Phases, result.Span{Name: phase.Name, From: phase.From, Until: phase.Until})
-		t.note(story.Event{Kind: story.Phase, Cause: phase.Name, Count: 1}, phase.From, phase.Until)
 	}
 	for _, span := range group.Network.Spans(p.Duration) {
 		s.LinkEvents = append(s.LinkEvents, result.Span{Name: span.Label, From: span.From, Until: span.Until})
-		t.note(story.Event{Kind: story.LinkEvent, Cause: span.Label, Count: 1}, span.From, span.Until)
 	}
-	s.Events = story.Narrate(t.finish(), p.Server.Tick, q.Verbose)
-	for _, e := range s.Events {
-		s.Totals[e.Kind] += e.Count
-	}
-	for _, name := range []string{"correction_distance", "replay_depth"} {
-		if len(s.Corrections) > 0 && replayed.Metrics[name] == nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
-		}
-	}
+	t.fill(s, replayed, q.Verbose)
+	s.Estimate = estimateOf("match", replayed, s.Group)
 	if replayed.Run.NoDigest != "" {
 		s.Notes = append(s.Notes, "another run may differ: "+replayed.Run.NoDigest)
 	}
-	if q.From < p.Warmup {
+	s.Twin = p.Clock == clock.Real
+	if q.Saved == nil {
+		return s, nil
+	}
+	return q.check(s, replayed, test)
+}
+
+// fill completes a story that says whose it is, and has its phases and link events. The result tells what the game measures.
+func (t *trace) fill(s *story.Story, measured *result.Result, verbose bool) {
+	s.Format, s.From, s.Until = story.Format, result.Seconds(t.from), result.Seconds(t.until)
+	s.Corrections, s.Moments, s.Listed = t.corrections, t.moments, []story.Span{{From: s.From, Until: s.Until}}
+	t.clips.fill(s)
+	for _, phase := range s.Phases {
+		t.note(story.Event{Kind: story.Phase, Cause: phase.Name, Count: 1}, phase.From, phase.Until)
+	}
+	for _, span := range s.LinkEvents {
+		t.note(story.Event{Kind: story.LinkEvent, Cause: span.Name, Count: 1}, span.From, span.Until)
+	}
+	s.Events = story.Narrate(t.finish(), t.tick, verbose)
+
+	s.Totals, s.Causes = map[story.Kind]int{story.LostUp: 0, story.LostDown: 0}, map[string]int{}
+	for _, kind := range append(slices.Collect(maps.Values(kinds)), story.Corrected) {
+		if measured.Metrics[string(kind)] != nil {
+			s.Totals[kind] = 0
+		}
+	}
+	for _, e := range s.Events {
+		s.Totals[e.Kind] += e.Count
+	}
+	for _, c := range s.Corrections {
+		s.Causes[c.Cause]++
+	}
+	for _, name := range []string{"correction_distance", "replay_depth"} {
+		if len(s.Corrections) > 0 && measured.Metrics[name] == nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
+		}
+	}
+	if s.From < s.Warmup {
 		s.Notes = append(s.Notes, fmt.Sprintf("the run's figures leave out the warm-up, which ends at %s", s.Warmup))
 	}
-	s.Twin = p.Clock == clock.Real
-	if q.Saved != nil {
-		s.Twin = q.Saved.Run.Clock == clock.Real
-		s.Notes = append(s.Notes, q.doubts(s, replayed, test)...)
+}
+
+// estimateOf is nil if all of a group's corrections have causes.
+func estimateOf(scope string, r *result.Result, group string) *story.Estimate {
+	if r.Estimate == nil || r.Estimate.Groups[group] == nil || r.Estimate.Groups[group].Corrections == 0 {
+		return nil
 	}
-	return s, nil
+	return &story.Estimate{Of: scope, Breakdown: r.Estimate.Groups[group].Breakdown}
 }

@@ -1,8 +1,10 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -17,12 +19,34 @@ func WorstBot(saved *result.Result) (bot int, settings []string) {
 	return worst.Bot, settings
 }
 
-// doubts tells where a story may not be that of the saved run.
-func (q Request) doubts(s *story.Story, replayed *result.Result, test *run.Test) (notes []string) {
+// check notes where a replay's story may not be that of the saved run. If it proves not to be, it gives the recorded one, if there is any.
+func (q Request) check(s *story.Story, replayed *result.Result, test *run.Test) (*story.Story, error) {
+	s.Twin = q.Saved.Run.Clock == clock.Real
+	notes, differs := q.doubts(s, replayed, test)
+	if bot := recordedBot(q.Saved, q.Bot, s.Seed); differs && bot != nil {
+		recorded, err := TellRecorded(bot, q)
+		if err != nil {
+			return nil, err
+		}
+		s = recorded
+	} else if !differs && !q.Changed && !s.Twin && s.Seed == q.Saved.Run.Seed {
+		s.Estimate = cmp.Or(estimateOf("run", q.Saved, s.Group), s.Estimate)
+	}
+	s.Notes = append(s.Notes, notes...)
+	return s, nil
+}
+
+func (q Request) doubts(s *story.Story, replayed *result.Result, test *run.Test) (notes []string, differs bool) {
 	saved := q.Saved
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if saved.Version != s.Version {
 		note("the result is from loadbot %s, whose runs may differ from this version's", saved.Version)
+	}
+	if kept := RecordedBots(saved); saved.Digest == "" && kept != "" && !q.Changed {
+		note("the run kept the stories only of its worst bots: %s", kept)
+	}
+	if len(saved.Steering) > 0 {
+		note("the run was steered, and the replay is not")
 	}
 	if saved.Partial {
 		note("the run stopped at %s, and the replay does not", saved.Run.Elapsed)
@@ -30,24 +54,26 @@ func (q Request) doubts(s *story.Story, replayed *result.Result, test *run.Test)
 	switch {
 	case q.Changed || saved.Seeds == nil && s.Seed != saved.Run.Seed:
 		note("the flags change the profile, so this is not the saved run")
-		return notes
+		return notes, false
 	case saved.Seeds != nil:
 		note("the result pools %d seeds, and this is one of them: --seed chooses another", saved.Runs())
 	case saved.Digest != "" && saved.Shard == nil && !saved.Partial:
 		if d := differenceFrom(saved, replayed, test, q); d != nil {
 			note("the replay differs from the stored run: %s. Something has changed since, or does not repeat, which `loadbot check --repeatable` tells", d)
+			differs = true
 		}
 	}
 	if s.Twin || saved.Partial || s.From != saved.Run.Warmup || s.Until != saved.Run.Duration {
-		return notes
+		return notes, differs
 	}
 	for _, bot := range saved.WorstBots {
 		sameSeed := bot.Seed == nil || *bot.Seed == s.Seed
 		if bot.Bot == s.Bot && sameSeed && bot.Corrections != nil && *bot.Corrections != int64(len(s.Corrections)) {
 			note("the run counted %d corrections for this bot and the replay %d, so a program, a plugin, a recording or loadbot has changed", *bot.Corrections, len(s.Corrections))
+			differs = true
 		}
 	}
-	return notes
+	return notes, differs
 }
 
 // differenceFrom compares a replay with the run that it should repeat, as far as

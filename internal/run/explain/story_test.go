@@ -91,7 +91,6 @@ func TestANarrowStoryIsPartOfTheWholeOne(t *testing.T) {
 func TestLikeEventsAreJoined(t *testing.T) {
 	const ms, tick = time.Millisecond, 16 * time.Millisecond
 	tr := newTrace(0, 9*time.Second, 9*time.Second, tick)
-	tr.stopAt = time.Hour
 	for i := range time.Duration(4) {
 		tr.drop(5020*ms+i*tick, path.Up, netem.Outage)
 		tr.drop(time.Second+i*700*ms, path.Down, netem.Lost)

@@ -7,9 +7,9 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
-	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/result/story"
 	"github.com/loadbot-project/loadbot/netem"
 )
@@ -21,7 +21,7 @@ const (
 	silenceTicks, silenceMs = 12, 200
 )
 
-// A trace keeps what one bot records from one time until another.
+// A trace is a flight.Listener that keeps what one bot records from one time until another.
 type trace struct {
 	from, until time.Duration
 	// end is the run's, and step a moment's length.
@@ -32,23 +32,22 @@ type trace struct {
 
 	events      []story.Event
 	corrections []story.Correction
-	moments     []story.Moment
-	clips       clips
-	target      swing
-	lastTarget  *float64
+	// signs is by correction.
+	signs      map[int]estimate.Signs
+	moments    []story.Moment
+	clips      clips
+	target     swing
+	lastTarget *float64
 }
 
 func newTrace(from, until, end, tick time.Duration) *trace {
 	t := &trace{from: from, until: until, end: end, tick: tick, step: max(tick, (until-from)/maxMoments+1), corrections: []story.Correction{}}
-	t.clips = clips{from: from, until: until, kept: map[int]*clip{}}
+	t.signs, t.stopAt = map[int]estimate.Signs{}, driver.Never
+	t.clips = clips{from: from, until: until, length: clipLength, kept: map[int]*clip{}}
 	for at := from; at < until; at += t.step {
 		t.moments = append(t.moments, story.Moment{At: result.Seconds((at + min(at+t.step, until)) / 2)})
 	}
 	return t
-}
-
-func (t *trace) tracer(bot int) engine.Tracer {
-	return engine.Tracer{Bot: bot, Recorder: t, Packet: t.packet, Track: t.track, Status: t.status}
 }
 
 func (t *trace) covers(at time.Duration) bool { return at >= t.from && at < t.until }
@@ -94,10 +93,16 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 
 // correctionAt finds the correction that a sample describes, or else a blank.
 func (t *trace) correctionAt(at time.Duration) *story.Correction {
-	if last := len(t.corrections) - 1; last >= 0 && t.corrections[last].At == result.Seconds(at) {
+	if last := len(t.corrections) - 1; last >= 0 && story.Describes(at, time.Duration(t.corrections[last].At)) {
 		return &t.corrections[last]
 	}
 	return new(story.Correction)
+}
+
+func (t *trace) Preceded(at time.Duration, signs estimate.Signs) {
+	for i := len(t.corrections) - 1; i >= 0 && t.corrections[i].At == result.Seconds(at) && t.corrections[i].After == nil; i-- {
+		t.corrections[i].After, t.signs[i] = signs.Kinds(), signs
+	}
 }
 
 var kinds = map[metric.ID]story.Kind{
@@ -124,7 +129,7 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 	}
 }
 
-func (t *trace) packet(sent path.Transmission) {
+func (t *trace) Packet(sent path.Transmission) {
 	if !t.covers(sent.At) {
 		return
 	}
@@ -151,14 +156,14 @@ func (t *trace) drop(at time.Duration, direction path.Direction, why netem.Drop)
 	t.note(story.Event{Kind: kind, Cause: cause, Count: 1}, at, at)
 }
 
-func (t *trace) track(seen play.Sighting) {
+func (t *trace) Track(seen play.Sighting) {
 	if t.covers(seen.At) {
 		c := t.clips.at(seen.At)
 		c.sightings = append(c.sightings, seen)
 	}
 }
 
-func (t *trace) status(at time.Duration, status driver.Status) {
+func (t *trace) Status(at time.Duration, status driver.Status) {
 	what := map[driver.State]string{
 		driver.Joining: "began to join", driver.Playing: "joined", driver.Left: "left",
 		driver.Failed: "failed to join: " + status.Reason, driver.Dropped: "was dropped: " + status.Reason,
@@ -172,9 +177,9 @@ func (t *trace) status(at time.Duration, status driver.Status) {
 
 // finish returns all events, in no order.
 func (t *trace) finish() []story.Event {
-	for _, c := range t.corrections {
+	for i, c := range t.corrections {
 		at := time.Duration(c.At)
-		t.note(story.Event{Kind: story.Corrected, Cause: c.Cause, Count: 1, High: c.Metres, Low: float64(c.ReplayedTicks)}, at, at)
+		t.note(story.Event{Kind: story.Corrected, Cause: c.Cause, Count: 1, High: c.Metres, Low: float64(c.ReplayedTicks), After: t.signs[i]}, at, at)
 	}
 	return append(t.events, t.target.told()...)
 }

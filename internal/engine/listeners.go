@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/engine/flight"
+	"github.com/loadbot-project/loadbot/internal/engine/trouble"
+	"github.com/loadbot-project/loadbot/internal/path"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
+	"github.com/loadbot-project/loadbot/internal/result/record"
+)
+
+// A Tracer follows one bot of a replay.
+type Tracer struct {
+	Bot int
+	flight.Listener
+}
+
+// addListeners wraps the bot's recorder for those that follow it, and returns what takes its packets, or nil.
+func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
+	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
+	if c.Tracer != nil && c.Tracer.Bot == s.number {
+		s.listener = c.Tracer.Listener
+	} else if c.Record {
+		s.listener = flight.NewRecorder(c.Duration, s.figures.WarmupEnd)
+	}
+	if s.listener != nil {
+		s.recorder, onTransmit = record.Tee{s.recorder, s.listener}, s.listener.Packet
+	}
+	if !c.Lineup.Metrics.Definition(metric.Corrections).OpenCauses {
+		return onTransmit // Its game finds the exact cause of each correction, if it has any.
+	}
+	if w.tallies[s.group.Name] == nil {
+		w.tallies[s.group.Name] = new(estimate.Tally)
+	}
+	s.trouble = trouble.New(w.tallies[s.group.Name], s.number, c.Duration-c.Lineup.Warmup, s.figures.Measures)
+	weigher := &weigher{s.recorder, s.trouble, s.listener}
+	s.recorder = weigher
+	return weigher.packet
+}
+
+// A weigher shows a detector the packets, and the corrections that have no cause.
+type weigher struct {
+	metric.Recorder
+	trouble  *trouble.Detector
+	listener flight.Listener // may be nil
+}
+
+func (w *weigher) packet(p path.Transmission) {
+	w.trouble.Packet(p)
+	if w.listener != nil {
+		w.listener.Packet(p)
+	}
+}
+
+func (w *weigher) Count(id metric.ID, at time.Duration, n int) {
+	w.Recorder.Count(id, at, n)
+	w.weigh(id, at, n)
+}
+
+func (w *weigher) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	w.Recorder.CountCause(id, at, cause, n)
+	if cause == "" || cause == metric.CauseUnexplained {
+		w.weigh(id, at, n)
+	}
+}
+
+func (w *weigher) weigh(id metric.ID, at time.Duration, n int) {
+	if id != metric.Corrections || n <= 0 {
+		return
+	}
+	signs := w.trouble.Corrected(at, n)
+	if w.listener != nil {
+		w.listener.Preceded(at, signs)
+	}
+}
+
+// gatherListeners adds the worker's tallies and flight recorders to an outcome.
+func (w *worker) gatherListeners(o *Outcome) {
+	for group, tally := range w.tallies {
+		o.Estimate = o.Estimate.With(group, tally)
+	}
+	for _, mb := range w.matches {
+		for i := range mb.bots {
+			if recorder, ok := mb.bots[i].listener.(*flight.Recorder); ok {
+				o.Recorders[mb.bots[i].number] = recorder
+			}
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
+)
+
+const estimateLegend = "This is an estimate from the packets, and no exact cause. Each share is beyond what chance gives, and has a 95% interval."
+
+// estimateBars gives the kinds that stand out, the greatest first, and always what is left.
+func estimateBars(b estimate.Breakdown) []bar {
+	shares := slices.DeleteFunc(slices.Clone(b.Shares), func(s estimate.Share) bool { return s.Share == 0 && s.Kind != estimate.Nothing })
+	slices.SortStableFunc(shares, func(a, b estimate.Share) int { return cmp.Compare(b.Share, a.Share) })
+	return each(shares, func(s estimate.Share) bar {
+		return bar{estimate.Words(s.Kind), fmt.Sprintf("%.0f%%", 100*s.Share), fmt.Sprintf("%.0f–%.0f%%", 100*s.Low, 100*s.High), s.Share}
+	})
+}
+
+func estimateCard(b estimate.Breakdown, whose string) block {
+	title := "Estimate: what went before " + units.Plural(int(b.Corrections), "correction") + whose + " with no cause"
+	return block{Title: title, Narrow: true, Bars: estimateBars(b), Legend: []string{estimateLegend}}
+}
+
+// estimateCards are for the run, and then for each group.
+func estimateCards(r *result.Result) []block {
+	if r.Estimate == nil || r.Estimate.Corrections == 0 {
+		return nil
+	}
+	cards := []block{estimateCard(r.Estimate.Breakdown, "")}
+	for _, name := range r.Run.Groups {
+		if g := r.Estimate.Groups[name]; len(r.Groups) > 1 && g != nil && g.Corrections > 0 {
+			card := estimateCard(g.Breakdown, " of "+name)
+			card.Folded = true
+			cards = append(cards, card)
+		}
+	}
+	return cards
+}
+
+func (o *outline) estimate() {
+	e := o.r.Estimate
+	if e == nil || e.Corrections == 0 {
+		return
+	}
+	o.facts("estimate", fact{before: "what went before the ", figure: whole(e.Corrections), after: " with no cause, beyond chance"})
+	for _, b := range estimateBars(e.Breakdown) {
+		o.add(row{label: indent + b.Name, share: &b.Share, facts: []fact{{figure: b.Value}, {before: "likely ", figure: b.Detail}}})
+	}
+}
