@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
 // A schemaNode is as much of a JSON Schema as says which keys there are.
@@ -18,8 +20,10 @@ type schemaNode struct {
 
 // savedAs holds the types that are written as another.
 var savedAs = map[reflect.Type]reflect.Type{
-	reflect.TypeFor[Metric](): reflect.TypeFor[metricJSON](),
-	reflect.TypeFor[Span]():   reflect.TypeFor[spanJSON](),
+	reflect.TypeFor[Metric]():         reflect.TypeFor[metricJSON](),
+	reflect.TypeFor[Span]():           reflect.TypeFor[spanJSON](),
+	reflect.TypeFor[[]byte]():         reflect.TypeFor[string](),
+	reflect.TypeFor[estimate.Tally](): reflect.TypeFor[string](),
 }
 
 func TestTheSchemaHasExactlyTheKeysThatAreWritten(t *testing.T) {

@@ -17,7 +17,7 @@ const (
 	// A packet has its bytes, then its delay in instants or minus its netem.Drop, and 1 if it is sent again.
 	packetUp
 	packetDown
-	// The player has x, y and z in millimetres, and then its miss. The others have centimetres, and their ID first.
+	// The player has x, y and z in millimetres, and then its miss. The others have their ID, and then twentieths of a metre.
 	predicted
 	confirmed
 	mispredicted
@@ -49,7 +49,7 @@ const atOnceMax = 100
 
 const (
 	millimetres = 1000
-	centimetres = 100
+	twentieths  = 20
 	tenths      = 10
 )
 

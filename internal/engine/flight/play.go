@@ -69,7 +69,7 @@ func (e entry) sighting() play.Sighting {
 	seen := play.Sighting{At: e.at, Of: play.Subject(slices.Index(subjects[:], e.kind))}
 	v, perMetre := e.values[:], float64(millimetres)
 	if e.kind >= ally {
-		seen.ID, v, perMetre = play.EntityID(v[0]), v[1:], centimetres
+		seen.ID, v, perMetre = play.EntityID(v[0]), v[1:], twentieths
 	}
 	seen.Position, seen.Miss = play.Vec{X: float64(v[0]) / perMetre, Y: float64(v[1]) / perMetre, Z: float64(v[2]) / perMetre}, float64(v[3])/perMetre
 	return seen

@@ -31,8 +31,8 @@ const (
 const (
 	// halfLife is how fast trouble fades from the measure of a moment.
 	halfLife = time.Second
-	// sampleEvery is the least time between the samples that are kept of the queue. It gives every third tick at 60 Hz.
-	sampleEvery = 45 * time.Millisecond
+	// These are the least times between the samples that are kept. They give every 3rd and 12th tick at 60 Hz.
+	depthEvery, pacingEvery = 45 * time.Millisecond, 195 * time.Millisecond
 	// No shorter gap in snapshots is told, and none between packets makes a moment bad.
 	silenceMs, quietMs = 200, 250
 )
@@ -124,7 +124,7 @@ func (r *Recorder) Track(seen play.Sighting) {
 			r.crowd.centre = v
 		}
 	case r.crowd.admits(seen):
-		r.detail.put(k, seen.At, int32(seen.ID), steps(v.X, centimetres), steps(v.Y, centimetres), steps(v.Z, centimetres))
+		r.detail.put(k, seen.At, int32(seen.ID), steps(v.X, twentieths), steps(v.Y, twentieths), steps(v.Z, twentieths))
 	}
 }
 
@@ -137,11 +137,11 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
 	switch id {
 	case metric.InputQueueDepth:
-		r.sample(queueDepth, at, value)
+		r.sample(queueDepth, at, value, depthEvery)
 	case metric.InputLead:
-		r.sample(inputLead, at, value)
+		r.sample(inputLead, at, value, pacingEvery)
 	case metric.BufferTarget:
-		r.sample(bufferTarget, at, value)
+		r.sample(bufferTarget, at, value, pacingEvery)
 	case metric.SnapshotGap:
 		if value >= silenceMs && at < r.end {
 			r.logged(silence, at, steps(value, tenths))
@@ -164,9 +164,9 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 	}
 }
 
-func (r *Recorder) sample(k kind, at time.Duration, value float64) {
+func (r *Recorder) sample(k kind, at time.Duration, value float64, every time.Duration) {
 	if next := &r.nextSample[k-queueDepth]; at >= *next && at < r.end {
-		*next = at + sampleEvery
+		*next = at + every
 		r.detail.put(k, at, steps(value, tenths))
 	}
 }

@@ -18,7 +18,8 @@ const (
 	// instants since the entry before, and the values, all as varints.
 	kindBits  = 5
 	valuesMax = 5
-	entryMax  = 1 + binary.MaxVarintLen64 + valuesMax*binary.MaxVarintLen32
+	// headMax holds the byte and any difference of times.
+	headMax = 1 + 7
 
 	blockBytes = 384
 	// latestBlocks are never given up for the worst moment.
@@ -62,24 +63,25 @@ func newTape(memory []byte) tape {
 
 // put leaves out the last values if they are 0.
 func (t *tape) put(k kind, at time.Duration, values ...int32) {
-	if cap(t.tail)-len(t.tail) < entryMax {
-		t.nextBlock(at)
-	}
 	for len(values) > 0 && values[len(values)-1] == 0 {
 		values = values[:len(values)-1]
 	}
-	now := int64(at / instant)
-	tail := binary.AppendVarint(append(t.tail, byte(k)|byte(len(values))<<kindBits), now-t.last)
+	encoded := make([]byte, 0, valuesMax*binary.MaxVarintLen32)
 	for _, value := range values {
-		tail = binary.AppendVarint(tail, int64(value))
+		encoded = binary.AppendVarint(encoded, int64(value))
 	}
-	t.tail, t.last, t.clock = tail, now, max(t.clock, at)
+	if cap(t.tail)-len(t.tail) < headMax+len(encoded) {
+		t.nextBlock(at)
+	}
+	now := int64(at / instant)
+	head := binary.AppendVarint(append(t.tail, byte(k)|byte(len(values))<<kindBits), now-t.last)
+	t.tail, t.last, t.clock = append(head, encoded...), now, max(t.clock, at)
 }
 
 func (t *tape) nextBlock(at time.Duration) {
 	next := block{offset: uint16(len(t.blocks) * blockBytes)}
 	if last := len(t.blocks) - 1; last >= 0 {
-		t.blocks[last].until, t.blocks[last].length = at, uint16(len(t.tail))
+		t.blocks[last].until, t.blocks[last].length = max(at, t.clock), uint16(len(t.tail))
 		next.from = t.clock.Truncate(instant) + instant
 	}
 	if len(t.blocks) == cap(t.blocks) {
