@@ -21,7 +21,7 @@ type Playback struct {
 	Corrections []playedCorrection `json:"corrections,omitempty"`
 	Elsewhere   []result.Seconds   `json:"elsewhere,omitempty"`
 	Repeats     []story.Span       `json:"repeats,omitempty"`
-	LinkEvents  []namedSpan        `json:"linkEvents,omitempty"`
+	LinkEvents  []result.Span        `json:"linkEvents,omitempty"`
 	Packets     []story.Packet     `json:"packets"`
 	Queue       []story.Queue      `json:"queue,omitempty"`
 	story.Tracks
@@ -30,11 +30,6 @@ type Playback struct {
 type playedCorrection struct {
 	story.Correction
 	Text string `json:"text"`
-}
-
-type namedSpan struct {
-	story.Span
-	Name string `json:"name"`
 }
 
 // StoryPlayback returns nil for a story with no packets.
@@ -59,8 +54,8 @@ func StoryPlayback(s *story.Story) *Playback {
 		}
 	}
 	for _, e := range s.LinkEvents {
-		if p.overlaps(e.From, e.Until) {
-			p.LinkEvents = append(p.LinkEvents, namedSpan{story.Span{From: e.From, Until: e.Until}, units.Printable(e.Name)})
+		if p.overlaps(result.Seconds(e.From), result.Seconds(e.Until)) {
+			p.LinkEvents = append(p.LinkEvents, e)
 		}
 	}
 	p.Start = p.mostTelling()

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -69,20 +70,60 @@ func storyChart(s *story.Story, title string, unit metric.Unit, gauges ...gauge)
 	return c
 }
 
+// ceiling is the top of the scale of corrections. Respawns and other rare leaps lie above it, since they would flatten the rest.
+func ceiling(corrections []story.Correction) float64 {
+	var all, usual []float64
+	for _, c := range corrections {
+		all = append(all, c.Metres)
+		if c.Metres > 0 && c.Cause != metric.CauseRespawn {
+			usual = append(usual, c.Metres)
+		}
+	}
+	if usual == nil {
+		return slices.Max(append(all, 0))
+	}
+	slices.Sort(usual)
+	leap := 10 * usual[(len(usual)-1)*3/4]
+	return slices.Max(slices.DeleteFunc(usual, func(metres float64) bool { return metres > leap }))
+}
+
+// pinOffScale marks, along the top of a chart whose axis is set, the points that lie above it.
+func pinOffScale(c *chart.Chart, style chart.Style, points []chart.Point) {
+	for i := range points {
+		points[i].Y = c.Y.Max
+	}
+	for i := range c.Stops {
+		c.Stops[i].Y = min(c.Stops[i].Y, c.Y.Max)
+	}
+	c.Add(chart.Series{Name: "off the scale", Colour: chart.Grey, Style: style, Points: points})
+}
+
 // misses charts how far the server's positions lay from the predicted ones. Of very many, it keeps the worst of each few.
 func misses(s *story.Story) *chart.Chart {
+	limit := math.Inf(1)
+	if top := ceiling(s.Corrections); slices.ContainsFunc(s.Corrections, func(c story.Correction) bool { return c.Metres > top }) {
+		limit = 3 * top // A miss may take several corrections to mend.
+	}
 	c := &chart.Chart{Title: "Prediction error", Note: unitWords(metric.Metres)}
 	series := chart.Series{Name: "predicted to true", Colour: chart.Pink, Style: chart.Area}
+	var above []chart.Point
 	for few := range slices.Chunk(s.Tracks.Confirmed, len(s.Tracks.Confirmed)/mostPoints+1) {
 		worst := slices.MaxFunc(few, func(a, b story.Place) int { return cmp.Compare(a.Miss, b.Miss) })
 		at := chart.Point{X: worst.At.Float(), Y: worst.Miss}
-		series.Points = append(series.Points, at)
+		if last := len(c.Stops) - 1; last >= 0 && few[0].At.Float()-c.Stops[last].X > 1 {
+			series.Points = append(series.Points, chart.Gap)
+		}
+		series.Points = append(series.Points, pointOrGap(at.X, at.Y, at.Y <= limit))
+		if at.Y > limit {
+			above = append(above, at)
+		}
 		c.Stops = append(c.Stops, chart.Stop{
 			Point: at, Title: story.Clock(worst.At), Readings: []chart.Reading{reading(series.Name, series.Colour, worst.Miss, true, metric.Metres)},
 		})
 	}
 	c.Add(series)
 	fitY(c, 2, metric.Metres)
+	pinOffScale(c, chart.Specks, above)
 	return c
 }
 
@@ -90,11 +131,15 @@ func misses(s *story.Story) *chart.Chart {
 func corrections(s *story.Story) *chart.Chart {
 	kept := slices.SortedStableFunc(slices.Values(s.Corrections), func(a, b story.Correction) int { return cmp.Compare(b.Metres, a.Metres) })
 	kept = slices.SortedStableFunc(slices.Values(kept[:min(len(kept), mostPoints)]), func(a, b story.Correction) int { return cmp.Compare(a.At, b.At) })
-	c := &chart.Chart{Title: "Corrections", Note: unitWords(metric.Metres)}
-	var stems, dots []chart.Point
+	c, top := &chart.Chart{Title: "Corrections", Note: unitWords(metric.Metres)}, ceiling(kept)
+	var stems, dots, above []chart.Point
 	for _, correction := range kept {
 		at := chart.Point{X: correction.At.Float(), Y: correction.Metres}
-		stems, dots = append(stems, chart.Point{X: at.X}, at, chart.Gap), append(dots, at)
+		if at.Y > top {
+			above = append(above, at)
+		} else {
+			stems, dots = append(stems, chart.Point{X: at.X}, at, chart.Gap), append(dots, at)
+		}
 		c.Stops = append(c.Stops, chart.Stop{Point: at, Title: story.Clock(correction.At), Readings: []chart.Reading{
 			{Name: "cause", Value: correction.Why()}, {Name: "distance", Value: correction.Distance()},
 			{Name: "replayed", Value: units.Plural(correction.ReplayedTicks, "tick")},
@@ -103,6 +148,7 @@ func corrections(s *story.Story) *chart.Chart {
 	c.Add(chart.Series{Colour: chart.Red, Style: chart.Hairline, Points: stems})
 	c.Add(chart.Series{Name: "corrected by", Colour: chart.Red, Style: chart.Dots, Points: dots})
 	fitY(c, 2, metric.Metres)
+	pinOffScale(c, chart.Dots, above)
 	return c
 }
 
