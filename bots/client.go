@@ -20,6 +20,8 @@ type Rules[Input, State any] struct {
 	Distance func(a, b State) float64
 	// Look, unless nil, sets view.Self from the predicted state, for behaviours that steer by what they see.
 	Look func(state State, view *play.View)
+	// Position, unless nil, tells where a state has the player, so that a bot's story can be played back. It defaults to what Look says.
+	Position func(State) play.Vec
 	// Has names the optional fields that the server fills in.
 	Has Fields
 }
@@ -37,9 +39,9 @@ type Client[Input, State any] struct {
 	pilot   *Pilot
 	pacing  pacing
 	stall   stall
-	tracker Tracker
-	// tracked is the room for the views that the tracker is shown.
-	tracked play.View
+	tracker play.Tracker
+	// team is the player's, when its behaviour last looked.
+	team int
 	// inputs keeps no states, since every snapshot is replayed.
 	inputs  *Predictor[command[Input, State], struct{}]
 	window  []Input
@@ -66,7 +68,18 @@ type command[Input, State any] struct {
 // NewClient returns a client that has been joining since config.Start. It calls send
 // with the window of inputs, which is only valid during the call, and the first one's number.
 func NewClient[Input, State any](config driver.BotConfig, rules Rules[Input, State], send func(first int64, inputs []Input)) *Client[Input, State] {
-	return &Client[Input, State]{Rules: rules, config: config, send: send, tracker: NewTracker(config)}
+	c := &Client[Input, State]{Rules: rules, config: config, send: send}
+	if c.Position == nil && c.Look != nil && config.Track != nil {
+		view := new(play.View)
+		c.Position = func(state State) play.Vec {
+			c.look(state, view)
+			return view.Self.Position
+		}
+	}
+	if c.Position != nil {
+		c.tracker = play.NewTracker(config.Track)
+	}
+	return c
 }
 
 // Present is the predicted state after the newest input.
@@ -215,8 +228,8 @@ func (c *Client[Input, State]) reconcile(now time.Duration) {
 			recorder.Observe(metric.InputLatency, now, metric.Ms(now-confirmed.Taken))
 		}
 	}
-	if acked := c.inputs.At(s.Ack); acked != nil && s.Ack > c.reconciled && c.tracks() && c.tracker.ConfirmedDue(acked.Taken) {
-		c.tracker.Confirmed(acked.Taken, c.position(acked.Input.first), c.position(s.State))
+	if acked := c.inputs.At(s.Ack); acked != nil && s.Ack > c.reconciled && c.tracker.ConfirmedDue(acked.Taken) {
+		c.tracker.Confirmed(acked.Taken, c.Position(acked.Input.first), c.Position(s.State))
 	}
 	c.inputs.Reconcile(s.Ack, struct{}{})
 
@@ -235,8 +248,8 @@ func (c *Client[Input, State]) reconcile(now time.Duration) {
 	recorder.CountCause(metric.Corrections, now, cause, 1)
 	recorder.ObserveCause(metric.CorrectionDistance, now, cause, moved)
 	recorder.Observe(metric.ReplayDepth, now, float64(max(0, newest-s.Ack)))
-	if c.tracks() {
-		c.tracker.Corrected(now, c.position(before), c.position(c.present))
+	if c.tracker.On() {
+		c.tracker.Corrected(now, c.Position(before), c.Position(c.present))
 	}
 }
 
@@ -245,19 +258,12 @@ func (c *Client[Input, State]) look(state State, view *play.View) {
 	if c.Look != nil {
 		c.Look(state, view)
 	}
+	c.team = view.Self.Team
 }
-
-// tracks reports whether the bot's story is kept, and the rules tell where a state is.
-func (c *Client[Input, State]) tracks() bool { return c.tracker.On() && c.Look != nil }
 
 func (c *Client[Input, State]) trackScreen(now time.Duration) {
-	if c.tracks() && c.tracker.PredictedDue(now) {
-		c.look(c.present, &c.tracked)
-		c.tracker.View(now, &c.tracked)
+	if c.tracker.PredictedDue(now) {
+		c.tracker.Predicted(now, c.Position(c.present))
+		c.tracker.Others(now, c.team, c.latest.Others)
 	}
-}
-
-func (c *Client[Input, State]) position(state State) play.Vec {
-	c.look(state, &c.tracked)
-	return c.tracked.Self.Position
 }

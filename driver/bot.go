@@ -46,7 +46,7 @@ type BotConfig struct {
 	Recorder metric.Recorder
 
 	// Track is nil unless the bot's story is kept. It takes positions, by which
-	// that can be played back. A bots.Tracker hands over as many as that needs.
+	// that can be played back. A play.Tracker hands over as many as that needs.
 	Track func(play.Sighting)
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/path"
 )
 
-// A Bot is what a bot's function is given, for one life. Its methods, and those
+// A Bot is what a bot's function is given, for one life. Its methods, its Track, and those
 // of its Recorder and Planner, may be called from any goroutine.
 type Bot struct {
 	// BotConfig is what the kit in package bots takes. Its Send is nil: dial instead.

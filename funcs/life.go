@@ -50,6 +50,7 @@ type life struct {
 	// The function's goroutines share the rest.
 	samples           participant.SampleQueue
 	planner           relayedPlanner
+	track             relayedTrack
 	conns             packetConns
 	sent              inbox.Inbox[*packetFlow]
 	unsent            atomic.Int64
@@ -110,6 +111,7 @@ func (l *life) Advance(now time.Duration) {
 		l.unsent.Add(-n)
 	}
 	l.planner.exchange(now, l.config.Planner)
+	l.track.handTo(l.config.Track)
 	if now >= l.pulseAt || exit != nil {
 		l.pulse(now)
 	}
@@ -146,6 +148,9 @@ func (l *life) start(now time.Duration) {
 	}
 	bot := &Bot{BotConfig: l.config, Group: l.Group, life: l}
 	bot.Send, bot.Recorder, bot.Planner = nil, g.recorder(l.queue), &l.planner
+	if bot.Track != nil {
+		bot.Track = l.track.put
+	}
 
 	var ctx context.Context
 	ctx, l.cancel = context.WithCancel(g.ctx)

@@ -72,3 +72,28 @@ func (p *relayedPlanner) exchange(now time.Duration, with driver.Planner) {
 		}
 	}
 }
+
+// sightingsMax bounds those that wait for a worker that is behind.
+const sightingsMax = 1024
+
+type relayedTrack struct {
+	mu      sync.Mutex
+	waiting []play.Sighting
+}
+
+func (t *relayedTrack) put(seen play.Sighting) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.waiting) < sightingsMax {
+		t.waiting = append(t.waiting, seen)
+	}
+}
+
+func (t *relayedTrack) handTo(track func(play.Sighting)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, seen := range t.waiting {
+		track(seen)
+	}
+	t.waiting = t.waiting[:0]
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/bots"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/games/arena/game"
 	"github.com/loadbot-project/loadbot/internal/games/arena/wire"
 )
@@ -42,7 +43,7 @@ type client struct {
 	senses   senses
 	ledger   ledger
 	hits     []predictedHit
-	tracker  bots.Tracker
+	tracker  play.Tracker
 
 	inbound inbound
 	// reported is the length of the ticks that have been recorded, and of the first frame and round trip.
@@ -93,7 +94,7 @@ func newClient(config *driver.BotConfig, welcome *wire.Welcome, step stepper, no
 		config: config, rules: rules, step: step, seat: welcome.Seat, self: game.PlayerAt(welcome.Seat),
 		token: welcome.Token, extrapolates: welcome.Extrapolate, stopAt: driver.Never,
 		scene:   scene{rules: rules},
-		tracker: bots.NewTracker(*config),
+		tracker: play.NewTracker(config.Track),
 		inbound: inbound{tick: welcome.Tick, arrived: now, timed: wire.RecentAfter(welcome.Tick)},
 		ledger:  ledger{confirmed: game.NewAvatar(rules, welcome.Seat)},
 	}

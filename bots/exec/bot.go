@@ -25,6 +25,7 @@ type bot struct {
 	link    link
 	account *participant.Account
 	inbox   inbox
+	tracker tracker
 	status  driver.Status
 	lifeState
 
@@ -66,6 +67,7 @@ func (g *game) newBot(config driver.BotConfig, life participant.Life) *bot {
 		game: g, group: g.groupNamed(life.Group), config: config, life: life, link: life.Path,
 		account: g.directory.Open(config.Number, recorder, life.Wake), inbox: inbox{wake: life.Wake},
 		lifeState: newLifeState(config.Start, &life.Path.Watchdog), answerAt: driver.Never, pulseAt: config.Start,
+		tracker: tracker{Tracker: play.NewTracker(config.Track)},
 	}
 }
 
@@ -102,6 +104,7 @@ func (b *bot) Advance(now time.Duration) {
 	}
 	news := b.inbox.collect()
 	b.account.Record()
+	b.track(now, news)
 	b.plan(now, news.view)
 	b.connect(now, news)
 	if news.joined || !b.game.protocol.linked() && !b.announces() {
@@ -208,6 +211,15 @@ func (b *bot) lead(now time.Duration, to lookup) {
 	case to.err != nil:
 		b.game.notes.add("lookup", fmt.Sprintf("bot %d named a server that cannot be reached:", b.config.Number), to.err.Error())
 		b.fault = &fault{reason: "target not found"}
+	}
+}
+
+func (b *bot) track(now time.Duration, n news) {
+	for i := range n.tracks {
+		b.tracker.take(&n.tracks[i])
+	}
+	if n.view != nil {
+		b.tracker.View(now, n.view)
 	}
 }
 

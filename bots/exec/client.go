@@ -204,6 +204,8 @@ func (c *client) message(r record) *rejection {
 	switch {
 	case r.View != nil:
 		return c.takeView(r)
+	case r.Track.Position != nil:
+		return c.takeTrack(r)
 	case r.Connect != "":
 		if _, _, err := net.SplitHostPort(string(r.Connect)); err != nil {
 			return &rejection{causeBadValue, `"connect" takes HOST:PORT`}
@@ -238,6 +240,15 @@ func (c *client) takeView(r record) *rejection {
 		view.Events[i].Time = c.runner.now()
 	}
 	return c.post(cmp.Or(string(r.Bot), bot), func(n *news) { n.view = supersede(n.view, view) })
+}
+
+func (c *client) takeTrack(r record) *rejection {
+	r.Track.at = c.runner.now()
+	return c.post(string(r.Bot), func(n *news) {
+		if len(n.tracks) < maxTracks {
+			n.tracks = append(n.tracks, r.Track)
+		}
+	})
 }
 
 func (c *client) takeLeft(bot string) *rejection {

@@ -14,7 +14,8 @@ const maxEvents = 256
 // news is what has happened to a bot since it last looked.
 type news struct {
 	// view is the newest, with the events of those that it replaced.
-	view *play.View
+	view   *play.View
+	tracks []track
 	// joined and left are the client's own word.
 	joined, left bool
 	// connect is the server that the client last named, and found is the answer to looking one up.

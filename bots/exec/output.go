@@ -134,7 +134,7 @@ func malformed(line []byte) *rejection {
 	return &rejection{causeMalformed, "it is not a JSON object, on one line, with text for its metric and cause"}
 }
 
-// readNotices reads the connect, joined and left in the rest of a line. A logger
+// readNotices reads the connect, joined, left and track in the rest of a line. A logger
 // may use those words too, so a line that is not JSON is no fault.
 func (t *transcript) readNotices(line, rest []byte, from origin) (found bool) {
 	for key := noticeKey.FindIndex(rest); key != nil; key = noticeKey.FindIndex(rest) {

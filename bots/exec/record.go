@@ -20,7 +20,7 @@ var (
 	recordKey = regexp.MustCompile(`["'](metric|view)\\?["']\s*:`)
 	// metricName reads the name that follows a recordKey, in a line that is not JSON.
 	metricName = regexp.MustCompile(`^["']metric\\?["']\s*:\s*\\?["']?(\w+)`)
-	noticeKey  = regexp.MustCompile(`"(connect|joined|left)"\s*:`)
+	noticeKey  = regexp.MustCompile(`"(connect|joined|left|track)"\s*:`)
 )
 
 // A record is a JSON object in a program's output. Other keys are allowed, and
@@ -32,9 +32,10 @@ type record struct {
 	Cause  string          `json:"cause"`
 	View   json.RawMessage `json:"view"`
 
-	Connect word `json:"connect"`
-	Joined  word `json:"joined"`
-	Left    word `json:"left"`
+	Connect word  `json:"connect"`
+	Joined  word  `json:"joined"`
+	Left    word  `json:"left"`
+	Track   track `json:"track"`
 
 	Bot  word `json:"bot"`
 	Peer word `json:"peer"`
@@ -55,7 +56,9 @@ func (w *word) UnmarshalJSON(text []byte) error {
 
 func (r record) isReport() bool { return r.Metric != nil || r.View != nil }
 
-func (r record) isNotice() bool { return r.Connect != "" || r.Joined != "" || r.Left != "" }
+func (r record) isNotice() bool {
+	return r.Connect != "" || r.Joined != "" || r.Left != "" || r.Track.Position != nil
+}
 
 // cutRecord finds the wanted object that holds the key at the given index.
 func cutRecord(text []byte, key int, wanted func(record) bool) (r record, rest []byte, ok bool) {

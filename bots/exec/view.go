@@ -12,6 +12,8 @@ type vector [3]float64
 
 func vectorOf(v play.Vec) vector { return vector{v.X, v.Y, v.Z} }
 
+func (v vector) vec() play.Vec { return play.Vec{X: v[0], Y: v[1], Z: v[2]} }
+
 type jsonPlan struct {
 	Steps []jsonStep `json:"steps"`
 	Wake  []string   `json:"wake"`

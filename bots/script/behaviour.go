@@ -23,6 +23,7 @@ func (b *bot) step(c goja.FunctionCall) goja.Value {
 		b.pilot = bots.NewPilot(b.config, b.game.options.Schema.Tick(), b.look)
 	}
 	b.view = c.Argument(0)
+	b.trackView(b.view)
 	return b.stepValue(b.pilot.Step(b.now))
 }
 
@@ -34,7 +35,7 @@ func (b *bot) look(view *play.View) {
 		given = fields{"self": o.Get("self"), "others": o.Get("others")}
 	}
 	seen := b.readView(given)
-	view.Self, view.Others = seen.Self, seen.Others
+	view.Self, view.Others, b.team = seen.Self, seen.Others, seen.Self.Team
 }
 
 // readView reads entities and events as a program spells them.

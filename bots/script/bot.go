@@ -10,6 +10,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots"
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
@@ -47,13 +48,16 @@ type bot struct {
 	lastStep  stepCache
 	// view is the latest argument of bot.step.
 	view goja.Value
+	// tracker takes what a predictor's client does not, and team is the player's when its behaviour last looked.
+	tracker play.Tracker
+	team    int
 }
 
 func newBot(g *game, config driver.BotConfig, life participant.Life) *bot {
 	config.Recorder = g.recorder(life.Group, config.Recorder)
 	return &bot{
 		Life: life, game: g, group: g.groups[life.Group], config: config, checkAt: config.Start,
-		masks: rand.New(rand.NewPCG(config.Seed, streamSockets)),
+		masks: rand.New(rand.NewPCG(config.Seed, streamSockets)), tracker: play.NewTracker(config.Track),
 	}
 }
 

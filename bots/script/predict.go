@@ -49,6 +49,7 @@ func (b *bot) predict(c goja.FunctionCall) goja.Value {
 		},
 		Distance: func(before, after goja.Value) float64 { return r.measure(distance, before, after) },
 		Look:     p.look,
+		Position: p.position,
 	}
 	config := b.config
 	config.Start = b.now
@@ -123,6 +124,7 @@ func (p *predictor) snapshot(c goja.FunctionCall) {
 	p.checkFields()
 	if !b.isOver() {
 		p.Snapshot(b.now, *s)
+		b.trackOthers(p.others)
 		b.join()
 		b.dropIfStalled(false)
 	}
@@ -149,19 +151,9 @@ func (p *predictor) look(state goja.Value, view *play.View) {
 	if p.self != nil {
 		self = call(p.self, state)
 	} else {
-		self = p.bot.js.entityAt(state)
+		at := p.position(state)
+		self = p.bot.js.newObject(fields{"position": p.bot.js.NewArray(at.X, at.Y, at.Z)})
 	}
 	seen := p.bot.readView(fields{"self": self, "others": p.others})
-	view.Self, view.Others = seen.Self, seen.Others
-}
-
-// entityAt places an entity at the x, y and z that a state has.
-func (r *runtime) entityAt(state goja.Value) goja.Value {
-	position := []any{0, 0, 0}
-	for i, axis := range [...]string{"x", "y", "z"} {
-		if v := state.ToObject(r.Runtime).Get(axis); v != nil && goja.IsNumber(v) {
-			position[i] = v
-		}
-	}
-	return r.newObject(fields{"position": r.NewArray(position...)})
+	view.Self, view.Others, p.bot.team = seen.Self, seen.Others, seen.Self.Team
 }

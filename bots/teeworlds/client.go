@@ -31,6 +31,9 @@ type client struct {
 	frames   *bots.Accumulator
 	controls controls
 	round    round
+	tracker  play.Tracker
+	// tracked is the room for the views that the tracker is shown.
+	tracked play.View
 
 	hasPlayed, hasSpectated bool
 	// datagramSize is that of the datagram being read.
@@ -57,7 +60,7 @@ type round struct {
 }
 
 func (c *client) init(g *game, config driver.BotConfig, s *session.Session) {
-	c.game, c.config, c.session = g, config, s
+	c.game, c.config, c.session, c.tracker = g, config, s, play.NewTracker(config.Track)
 	c.pilot = bots.NewPilot(config, tick, c.round.world.look)
 	c.frames = bots.NewAccumulator(config.Client, tick, config.Start, config.Seed)
 	c.controls.input.Weapon = wire.Gun
@@ -178,6 +181,10 @@ func (c *client) takeSnapshotPart(now time.Duration, kind wire.Kind, fields *wir
 	r.newest, r.newestAt = s.Tick, now
 	r.clock.noteSnapshot(now, s.Tick)
 	r.world.update(now, s, c.pilot.Notice)
+	if c.tracker.PredictedDue(now) {
+		r.world.look(&c.tracked)
+		c.tracker.View(now, &c.tracked)
+	}
 	return nil
 }
 

@@ -179,6 +179,9 @@ namespace Loadbot
                 events.Add((kind, "{\"kind\":" + Json.Text(kind) + whose + ",\"value\":" + Json.Number(value) + "}"));
         }
 
+        /// <summary>Tells where the player is after a snapshot, so that its story can be played back.</summary>
+        public void Track(Track track) => Say("{\"track\":" + track.ToJson() + Owner + "}");
+
         /// <summary>With options.plans, gives the keys to hold for one tick. It calls look when it needs a new plan.</summary>
         public PlanStep NextStep(Func<View> look)
         {
@@ -272,6 +275,32 @@ namespace Loadbot
         public List<Entity> Others { get; } = new List<Entity>();
 
         internal string ToJson() => "\"self\":" + Self.ToJson() + ",\"others\":" + Json.List(Others.Select(other => other.ToJson()));
+    }
+
+    /// <summary>Where a client has its player after a snapshot.</summary>
+    public sealed class Track
+    {
+        /// <summary>Where the screen shows it.</summary>
+        public Vec Position { get; set; }
+
+        /// <summary>Where it was before the snapshot.</summary>
+        public Vec? From { get; set; }
+
+        /// <summary>Where the server had it, after the input that was taken Ago milliseconds before.</summary>
+        public Vec? Server { get; set; }
+
+        /// <summary>In milliseconds.</summary>
+        public double Ago { get; set; }
+
+        /// <summary>Counts from 1, with 0 for none.</summary>
+        public int Team { get; set; }
+
+        /// <summary>All else on the screen.</summary>
+        public List<Entity> Others { get; } = new List<Entity>();
+
+        internal string ToJson() =>
+            $"{{\"position\":{Position.ToJson()},\"from\":{From?.ToJson() ?? "null"},\"server\":{Server?.ToJson() ?? "null"}," +
+            $"\"ago\":{Json.Number(Ago)},\"team\":{Json.Number(Team)},\"others\":{Json.List(Others.Select(other => other.ToJson()))}}}";
     }
 
     /// <summary>Keys to hold.</summary>

@@ -209,6 +209,11 @@ class Bot extends Reporter:
 		if _events.size() < EVENTS_MAX:
 			_events.append({"kind": kind, "other": other, "value": value})
 
+	# Tells where the player is after a snapshot, so that its story can be played back. It has "position", and perhaps
+	# "from" (before the snapshot), "server" (after the input taken "ago" ms before), "team" and "others". Positions are arrays.
+	func track(places: Dictionary) -> void:
+		_say({"track": places})
+
 	# With options.plans, gives the keys to hold for one tick: "move", "buttons" and perhaps "aim".
 	# When it needs a new plan it calls the player's method of this name, which returns a view.
 	func next_step(player: Object, look: String) -> Dictionary:

@@ -96,13 +96,18 @@ func reconcile(sequence: int, position: Vector2) -> void:
 		due += Rules.TICK_USEC
 		step()
 	var error := position.distance_to(predicted[sequence % HISTORY])
-	if error == 0:
-		return
-	bot.count("corrections")
-	bot.observe("correction_distance", error)
-	predicted[sequence % HISTORY] = position
-	for later in range(sequence + 1, newest + 1):
-		predicted[later % HISTORY] = Rules.walk(predicted[(later - 1) % HISTORY], inputs[later % HISTORY])
+	var before: Vector2 = predicted[newest % HISTORY]
+	if error > 0:
+		bot.count("corrections")
+		bot.observe("correction_distance", error)
+		predicted[sequence % HISTORY] = position
+		for later in range(sequence + 1, newest + 1):
+			predicted[later % HISTORY] = Rules.walk(predicted[(later - 1) % HISTORY], inputs[later % HISTORY])
+	var after: Vector2 = predicted[newest % HISTORY]
+	bot.track({
+		"position": [after.x, after.y], "from": [before.x, before.y],
+		"server": [position.x, position.y], "ago": (newest - sequence) * Rules.TICK_USEC / 1000.0,
+	})
 
 
 func pace(waiting: int, starved_so_far: int, now: int) -> void:

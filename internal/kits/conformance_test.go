@@ -3,7 +3,7 @@
 package kits
 
 // Each kit has a game in testdata that plays the same part. When a bot starts, it
-// reports its address, seed and login, and a thousand samples of two metrics, of
+// reports its address, seed, login and track, and a thousand samples of two metrics, of
 // which one is no number. The observed one is first counted with 0. With the var
 // "plans" it reports each tick's move and aim, and obeys the buttons hurt, quit
 // and crash.
@@ -127,8 +127,11 @@ func wantBeginning(t *testing.T, g *game, bot int, login string) {
 		}
 	}
 	for what, match := range map[string]func(line) bool{
-		"the bad value":      func(l line) bool { return is(l.Bot, bot) && slices.Contains(l.Values, nil) },
-		"its own server":     func(l line) bool { return is(l.Bot, bot) && l.Connect == "127.0.0.1:7" },
+		"the bad value":  func(l line) bool { return is(l.Bot, bot) && slices.Contains(l.Values, nil) },
+		"its own server": func(l line) bool { return is(l.Bot, bot) && l.Connect == "127.0.0.1:7" },
+		"its track": func(l line) bool {
+			return is(l.Bot, bot) && reflect.DeepEqual(l.Track, &track{Position: [3]float64{1, 2}, From: [3]float64{3, 4}, Ago: 50, Others: []struct{ ID int }{{7}}})
+		},
 		"a sample of no bot": func(l line) bool { return l.Metric == "launches" && l.Bot == nil },
 		"a peer's sample":    func(l line) bool { return l.Peer == "127.0.0.1:9" && *l.Values[0] == 2.5 },
 	} {

@@ -23,6 +23,13 @@ type line struct {
 	Values                       []*float64
 	Bot, Joined, Left            *int
 	View                         *view
+	Track                        *track
+}
+
+type track struct {
+	Position, From [3]float64
+	Ago            float64
+	Others         []struct{ ID int }
 }
 
 type view struct {

@@ -36,6 +36,15 @@ const inProduction = /** @type {boolean} */ (false);
  * @property {{target?: number, point?: Vec, error: number}} [aim] Left out, it stays. The error is in degrees.
  */
 
+/**
+ * @typedef {object} Track Where a client has its player after a snapshot.
+ * @property {Vec} position
+ * @property {Vec} [from] Where the player was before the snapshot.
+ * @property {Vec} [server] Where the server had it, after the input that was taken `ago` ms before.
+ * @property {number} [ago]
+ * @property {number} [team]
+ * @property {Entity[]} [others]
+ */
 /** @typedef {{steps: Step[], wake: string[]}} Plan */
 /** @typedef {{start: number, address: string, seed: number, data?: Record<string, string>, saved?: Record<string, string>}} Start */
 /** @typedef {Start | {stop: number} | {plan: Plan, bot?: number}} Order */
@@ -268,6 +277,14 @@ export class Bot extends Reporter {
    */
   event(kind, other, value = 0) {
     if (this.#events.length < eventsMax) this.#events.push({ kind, other, value });
+  }
+
+  /**
+   * Tells where the player is after a snapshot, so that its story can be played back.
+   * @param {Track} track
+   */
+  track(track) {
+    this.say({ track });
   }
 
   /**

@@ -39,6 +39,7 @@ internal static class Game
             bot.Observe("observed", i == 500 ? double.NaN : 0.5);
         }
         bot.Connect("127.0.0.1:7");
+        bot.Track(new Track { Position = new Vec(1, 2), From = new Vec(3, 4), Ago = 50, Others = { new Entity { Id = 7 } } });
         bot.Joined();
     }
 

@@ -32,6 +32,7 @@ func begin(bot: Kit.Bot) -> void:
 		bot.count("counted")
 		bot.observe("observed", NAN if i == 500 else 0.5)
 	bot.connect_to("127.0.0.1:7")
+	bot.track({"position": [1, 2], "from": [3, 4], "ago": 50, "others": [{"id": 7}]})
 	bot.joined()
 
 

@@ -32,6 +32,7 @@ await play(async (bot) => {
     bot.observe("observed", i === 500 ? missing : 0.5);
   }
   bot.connect("127.0.0.1:7");
+  bot.track({ position: [1, 2], from: [3, 4], ago: 50, others: [{ id: 7 }] });
   bot.joined();
   const ticks = setInterval(() => {
     if (getVar("plans") === "yes") tick(bot);

@@ -21,7 +21,7 @@ type Playback struct {
 	Corrections []playedCorrection `json:"corrections,omitempty"`
 	Elsewhere   []result.Seconds   `json:"elsewhere,omitempty"`
 	Repeats     []story.Span       `json:"repeats,omitempty"`
-	LinkEvents  []result.Span        `json:"linkEvents,omitempty"`
+	LinkEvents  []result.Span      `json:"linkEvents,omitempty"`
 	Packets     []story.Packet     `json:"packets"`
 	Queue       []story.Queue      `json:"queue,omitempty"`
 	story.Tracks

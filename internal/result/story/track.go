@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -38,6 +39,10 @@ type Position [3]float64
 
 // Locate sets the story's tracks, and the two ends of the corrections that it already has.
 func (s *Story) Locate(sightings []play.Sighting) {
+	// A game that says nothing of positions leaves them all at the origin.
+	if !slices.ContainsFunc(sightings, func(seen play.Sighting) bool { return seen.Of < play.Ally && seen.Position != play.Vec{} }) {
+		return
+	}
 	slices.SortStableFunc(sightings, func(a, b play.Sighting) int { return cmp.Compare(a.At, b.At) })
 	t := &s.Tracks
 	for _, seen := range sightings {
@@ -63,15 +68,19 @@ func (s *Story) Locate(sightings []play.Sighting) {
 	}
 }
 
-// unplaced returns the first correction at a time that has no end yet, or else a blank.
+// unplaced returns the correction nearest to a time that has no end yet, or else a blank.
 func (s *Story) unplaced(at result.Seconds) *Correction {
-	i, _ := slices.BinarySearchFunc(s.Corrections, at, func(c Correction, at result.Seconds) int { return cmp.Compare(c.At, at) })
-	for ; i < len(s.Corrections) && s.Corrections[i].At == at; i++ {
-		if s.Corrections[i].To == nil {
-			return &s.Corrections[i]
+	// A program's kit may hold a correction's sample back for 100 ms.
+	const slack = result.Seconds(120 * time.Millisecond)
+	nearest, least := new(Correction), slack
+	i, _ := slices.BinarySearchFunc(s.Corrections, at-slack, func(c Correction, at result.Seconds) int { return cmp.Compare(c.At, at) })
+	for ; i < len(s.Corrections) && s.Corrections[i].At < at+slack; i++ {
+		c := &s.Corrections[i]
+		if apart := max(c.At-at, at-c.At); c.To == nil && apart < least {
+			nearest, least = c, apart
 		}
 	}
-	return new(Correction)
+	return nearest
 }
 
 func (t *Tracks) other(id play.EntityID, ally bool) *Other {
