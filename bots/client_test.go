@@ -93,3 +93,8 @@ func TestKeysThatNeedAMissingFieldAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoryHasPositionsFromLook(t *testing.T) {
+	drivertest.WantSnaps(t, drivertest.Tell(t, skate.Driver{}, "", "clock=virtual", "bots=2", "join.over=0s", "duration=5s", "behaviour=hold-keys",
+		"network={rtt: 60ms, events: [{from: 2s, until: 2.9s, loss: 100%}]}"))
+}
