@@ -3,6 +3,7 @@ package exec
 import (
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +50,7 @@ func TestNoticesAndViewsReachTheirBots(t *testing.T) {
 	b := newBench(t, 3).print(`[net] {"joined": 0} {"left": 1}` + "\n" + `{"connect": "localhost:7777", "bot": 2}` + "\n" +
 		`{"view": {"self": {"id": 5}}, "bot": 0}{"view": {"self": {"id": 6}, "bot": 2}}`)
 	first, second, third := b.boxes[0].collect(), b.boxes[1].collect(), b.boxes[2].collect()
-	if !first.joined || first.left || first.view.Self.ID != 5 || second != (news{left: true}) || third.connect != "localhost:7777" || third.view.Self.ID != 6 {
+	if !first.joined || first.left || first.view.Self.ID != 5 || !reflect.DeepEqual(second, news{left: true}) || third.connect != "localhost:7777" || third.view.Self.ID != 6 {
 		t.Errorf("got %+v, %+v and %+v", first, second, third)
 	}
 	b.print(`{"joined": 3}` + "\n" + `{"connect": "localhost:7777"}` + "\n" + `{"view": {"self": {}}}`)

@@ -39,6 +39,7 @@ func (Driver) Prepare(settings driver.Settings) (driver.Game, error) {
 		Input:    func(step *play.Step) int8 { return int8(math.Copysign(math.Ceil(math.Abs(step.Move.X)), step.Move.X)) },
 		Step:     step,
 		Distance: func(a, b state) float64 { return math.Abs(a.x - b.x) },
+		Look:     func(s state, view *play.View) { view.Self.Position.X = s.x },
 	}
 	if !g.Bare {
 		rules.Has = bots.Queued | bots.Repeated | bots.QueueDelay
