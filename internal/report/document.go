@@ -38,9 +38,10 @@ type Document struct {
 	attached []File
 }
 
-// A section's title, timeline and charts are for the page alone.
+// A section's title, playback, timeline and charts are for the page alone.
 type section struct {
 	Title    string
+	Playback *plot.Playback
 	Timeline *chart.Timeline
 	Charts   []*chart.Chart
 	Blocks   []block

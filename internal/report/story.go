@@ -57,6 +57,10 @@ func storyHead(s *story.Story) *Document {
 
 func storyPage(s *story.Story) *Document {
 	d := storyHead(s)
+	if playback := plot.StoryPlayback(s); playback != nil {
+		d.Sections = append(d.Sections, section{Title: "Playback", Playback: playback})
+		d.assets = []string{"player.css", "track.js", "scene.js", "lanes.js", "player.js"}
+	}
 	corrections := listing([]string{"at", "cause", "distance", "ticks replayed"}, s.Corrections, func(c story.Correction) []string {
 		return []string{story.Clock(c.At), c.Why(), c.Distance(), whole(c.ReplayedTicks)}
 	})

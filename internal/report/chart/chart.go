@@ -25,8 +25,8 @@ type Chart struct {
 	Stops []Stop
 	// Scatter finds the stop nearest in both directions, not only along X.
 	Scatter bool
-	// Tall gives the chart more height, and Square equal sides.
-	Tall, Square bool
+	// Tall gives the chart more height.
+	Tall bool
 }
 
 // A Timeline is charts that share an axis of seconds, and zoom together.

@@ -113,9 +113,11 @@ class Scene {
   drawSnap(time, player, snap) {
     const age = snap ? (time - snap.at) / SNAP_LASTS : 1;
     const before = snap?.from && snap.to && shifted(player, snap.to, snap.from, 1);
-    this.circle(".ripple", snap && player, REDUCED_MOTION.matches ? 18 : 18 + 30 * age, 0.5 * (1 - age));
+    const arrow = before ? arrowOf(this.project(before), this.project(player)) : "";
     this.circle(".before", before, 8, 1 - age);
-    setOn(this.node, ".arrow", { d: before ? arrowOf(this.project(before), this.project(player)) : "", opacity: 1 - age });
+    setOn(this.node, ".arrow", { d: arrow, opacity: 1 - age });
+    // A correction that is too short for an arrow must still catch the eye.
+    this.circle(".ripple", snap && !arrow ? player : undefined, REDUCED_MOTION.matches ? 20 : 20 + 30 * age, 0.5 * (1 - age));
   }
 
   /** @param {number} metres */
@@ -154,8 +156,8 @@ class WorldScene extends Scene {
    * @param {Position} player
    */
   compose(time, player) {
-    // The shorter side spans what the player runs in three seconds.
-    const across = (3 * this.cast.pace) / this.magnification;
+    // The shorter side spans what the player runs in two seconds.
+    const across = (2 * this.cast.pace) / this.magnification;
     this.pixelsPerMetre = Math.min(this.size.width, this.size.height) / across;
     this.centre = REDUCED_MOTION.matches ? this.nearestPost(player, across * 0.8) : this.glide(time, player, across / 3);
     this.drawGrid(roundLength(60 / this.pixelsPerMetre));
@@ -224,12 +226,12 @@ class CloseUpScene extends Scene {
     const apart = ghost ? distance(player, ghost) : 0;
     const before = latest?.from && latest.to ? shifted(player, latest.to, latest.from, 1) : player;
     this.centre = ghost ?? player;
-    // The rings go by round lengths, so that the scale seldom changes.
-    const ring = roundLength(Math.max(nearest?.distance_m ?? 0, apart, distance(before, this.centre), 0.01));
-    const radius = 0.18 * Math.min(this.size.width, this.size.height);
-    this.pixelsPerMetre = radius / ring;
+    const reach = Math.max(Math.min(nearest?.distance_m ?? 0, this.story.ceiling), apart, distance(before, this.centre), 0.01);
+    this.pixelsPerMetre = (0.36 * Math.min(this.size.width, this.size.height)) / reach;
+    const ring = roundLength(0.75 * reach);
+    const radius = ring * this.pixelsPerMetre;
     const [x, y] = this.project(this.centre);
-    const rings = [1, 2, 3, 4, 5, 6].map((n) => n * radius).map((r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`);
+    const rings = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => n * radius).map((r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`);
     setOn(this.node, ".grid", { d: rings.join("") });
     this.drawRuler(ring);
     all(this.node, ".gap")[0].textContent = this.describe(time, latest, ghost && apart);
