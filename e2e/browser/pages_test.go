@@ -24,6 +24,7 @@ func TestPagesInABrowser(t *testing.T) {
 	must(t, os.WriteFile(odd, fmt.Appendf(nil, `{"duration": "2s", "groups": {%q: {"bots": 2}, %q: {"bots": 2}},
 		"thresholds": ["rtt{group=%[2]s}.p99 < 5s", "rtt{group=%[2]s,window=1s}.max < 300 ticks"]}`, oddName, longName), 0o600))
 	storm, hunted := savedBy(t, "run storm"), savedBy(t, "hunt", shortHunt, "--within rtt=20ms..90ms")
+	explained := savedBy(t, "explain --verbose", storm)
 	pages := []struct {
 		check func(browser, string)
 		dir   string
@@ -36,7 +37,8 @@ func TestPagesInABrowser(t *testing.T) {
 		{capacityPage, savedBy(t, "capacity steady --bots 2 --max-bots 8 --duration 3s --no-thresholds --threshold bots_joined.count<9 --threshold rtt.p99<2s")},
 		{huntPage, hunted}, {commandsWorkAnywhere("hunt.html"), hunted},
 		{updatesLeaveTheReaderAlone, ""}, {liveOnAPhone, ""},
-		{explainPage, savedBy(t, "explain --verbose", storm)},
+		{explainPage, explained}, {playsByKeyboard, explained}, {playsOnAPhone, explained}, {heedsReducedMotion, explained},
+		{skipsWhatWasNotKept, savedBy(t, "explain", longStory)}, {playsOnlyLanes, savedBy(t, "explain --bot 0", withoutPositions(t))},
 	}
 	for name, start := range map[string]func(*testing.T) tab{"Chromium": newChromium, "Firefox": newFirefox} {
 		t.Run(name, func(t *testing.T) {
@@ -180,7 +182,7 @@ func explainPage(b browser, dir string) {
 	b.shows(".tiles", fmt.Sprint("corrections ", len(story.Corrections)))
 	first := story.Corrections[0]
 	distance := result.Quantity(first.Metres, metric.Metres)
-	b.shows("section:first-of-type tr", first.Cause+" "+distance)
+	b.shows("#corrections tr", first.Cause+" "+distance)
 	b.read(plot("Corrections"), first.At/30, "cause "+first.Cause, "distance "+distance)
 
 	const shown = `[...document.querySelectorAll("#story tbody tr")].filter(row => row.offsetHeight).length == %d`

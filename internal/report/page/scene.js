@@ -76,41 +76,37 @@ class Scene {
   }
 
   /**
+   * Returns where the player is, or else says on the screen why that is not known.
    * @param {number} time
    * @param {boolean} kept Whether the story has that time in full.
    */
-  draw(time, kept) {
+  begin(time, kept) {
     const player = kept ? this.cast.player.at(time) : undefined;
     this.size = { width: this.node.clientWidth, height: this.node.clientHeight };
     this.node.classList.toggle("unkept", !kept);
     setOn(this.node, "svg", { visibility: player ? "visible" : "hidden" });
     all(this.node, ".blank")[0].textContent = player ? "" : kept ? "The bot gave no position here." : "This time was not kept in full.";
     for (const label of all(this.node, ".gap, .ruler")) label.hidden = !player;
-    if (!player) return;
-
-    const latest = between(this.story.corrections, time - SNAP_LASTS, time).at(-1);
-    this.compose(time, player, latest);
-    this.circle(".ghost", this.cast.ghost(time), 12);
-    this.circle(".self", player, 8);
-    this.drawSnap(time, player, latest);
+    return player;
   }
 
   /**
-   * Aims the camera, and draws what only this kind of scene has.
-   * @abstract
-   * @param {number} _time
-   * @param {Position} _player
-   * @param {Correction} [_latest]
+   * @param {number} time
+   * @returns {Correction | undefined}
    */
-  compose(_time, _player, _latest) {}
+  snapOnShow(time) {
+    return between(this.story.corrections, time - SNAP_LASTS, time).at(-1);
+  }
 
   /**
-   * Leaves an afterimage beside the player, as far off as the correction moved it.
+   * Draws the player and its ghost. A correction leaves an afterimage beside the player, as far off as it moved it.
    * @param {number} time
    * @param {Position} player
-   * @param {Correction} [snap]
    */
-  drawSnap(time, player, snap) {
+  drawPlayer(time, player) {
+    this.circle(".ghost", this.cast.ghost(time), 12);
+    this.circle(".self", player, 8);
+    const snap = this.snapOnShow(time);
     const age = snap ? (time - snap.at) / SNAP_LASTS : 1;
     const before = snap?.from && snap.to && shifted(player, snap.to, snap.from, 1);
     const arrow = before ? arrowOf(this.project(before), this.project(player)) : "";
@@ -151,11 +147,12 @@ class WorldScene extends Scene {
   }
 
   /**
-   * @override
    * @param {number} time
-   * @param {Position} player
+   * @param {boolean} kept
    */
-  compose(time, player) {
+  draw(time, kept) {
+    const player = this.begin(time, kept);
+    if (!player) return;
     // The shorter side spans what the player runs in two seconds.
     const across = (2 * this.cast.pace) / this.magnification;
     this.pixelsPerMetre = Math.min(this.size.width, this.size.height) / across;
@@ -168,6 +165,7 @@ class WorldScene extends Scene {
     this.stroke(".confirmed", this.cast.server.stretches(time - TRAIL_LASTS, time));
     this.stroke(".predicted", this.cast.player.stretches(time - TRAIL_LASTS, time));
     this.stroke(".snaps", between(this.story.corrections, time - TRAIL_LASTS, time).flatMap(({ from, to }) => (from && to ? [[from, to]] : [])));
+    this.drawPlayer(time, player);
   }
 
   /**
@@ -214,13 +212,13 @@ class WorldScene extends Scene {
 /** A CloseUpScene keeps the ghost in its middle, at a scale to suit the nearest correction, which may be of millimetres. */
 class CloseUpScene extends Scene {
   /**
-   * @override
    * @param {number} time
-   * @param {Position} player
-   * @param {Correction} [latest]
+   * @param {boolean} kept
    */
-  compose(time, player, latest) {
-    const ghost = this.cast.ghost(time);
+  draw(time, kept) {
+    const player = this.begin(time, kept);
+    if (!player) return;
+    const [ghost, latest] = [this.cast.ghost(time), this.snapOnShow(time)];
     const next = this.story.corrections[countUntil(this.story.corrections, time)];
     const nearest = latest && (!next || time - latest.at < next.at - time) ? latest : next;
     const apart = ghost ? distance(player, ghost) : 0;
@@ -234,6 +232,7 @@ class CloseUpScene extends Scene {
     const rings = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => n * radius).map((r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`);
     setOn(this.node, ".grid", { d: rings.join("") });
     this.drawRuler(ring);
+    this.drawPlayer(time, player);
     all(this.node, ".gap")[0].textContent = this.describe(time, latest, ghost && apart);
   }
 
