@@ -179,7 +179,7 @@ func (r *reach) remedy() string {
 	if r.all {
 		return "a program that is static or written in Go loads no library, so give it {address}" + direct
 	}
-	return "have it send only to its {address}, or use options.links all where that can be had" + direct
+	return "have it send only to its {address}, or use options.links all where that is possible" + direct
 }
 
 // A roundTripCheck is a bot's recorder. It ends a run in which the programs report round trips that the links cannot have given.

@@ -14,9 +14,9 @@ func newCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PROFILE]",
 		Short: "Validate a profile and print it in full, sending nothing",
-		Long: `Check finds every fault that "run" would refuse before it starts, and prints the
-profile with its defaults, variables and flags applied. What it prints is itself
-a profile. It starts nothing without --repeatable, and sends nothing without --setup.
+		Long: `Check finds every mistake for which "run" would refuse a profile. It then prints
+the profile with its defaults, variables and flags applied, which you can save
+and run. It starts nothing without --repeatable, and sends nothing without --setup.
 
 With --log it shows instead what each of options.patterns takes from a saved log.`,
 		Example: `  loadbot check loadbot.yaml

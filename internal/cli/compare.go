@@ -16,10 +16,11 @@ func newCompareCommand(a *app) *cobra.Command {
 		Use:   "compare OLD NEW",
 		Short: "Set two results side by side, and fail on a regression",
 		Long: `Compare fails when a figure has got worse by more than the tolerance, and by more
-than the noise where "run --seeds" shows the noise. Unless --figure says
-otherwise, it gates what players feel: corrections, repeated inputs, queue delay,
-denied hits, lost bots, missing ticks, gaps between packets, reconnects, and a
-game's own figures with the role gate.
+than the noise. Make both results with "run --seeds", so that the noise is known.
+
+Unless --figure names others, it checks what players feel: corrections, repeated
+inputs, queue delay, denied hits, lost bots, stalls, gaps between packets and
+reconnects. It also checks your game's own metrics that have the role "gate".
 
 OLD and NEW are each a result.json, a folder that --out wrote, or "-" for
 standard input. It exits with 99 for a regression.`,
@@ -35,7 +36,7 @@ standard input. It exits with 99 for a regression.`,
 	}
 	var options compare.Options
 	tolerance := cmd.Flags().String("tolerance", "10%", "allow a figure to get worse by this `SHARE` of its old value")
-	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "gate this `FIGURE` in place of the usual ones; repeatable")
+	cmd.Flags().StringArrayVar(&options.Figures, "figure", nil, "check this `FIGURE` in place of the usual ones; repeatable")
 	a.outFlag(cmd)
 	cmd.PreRunE = a.retireOut
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

@@ -31,11 +31,12 @@ func newHuntCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hunt [PROFILE]",
 		Short: "Find the mildest network that breaks a rule",
-		Long: `Hunt finds how far each key can go alone before a rule breaks, then searches
-their combinations, and shrinks the mildest failure to a short profile.
+		Long: `Hunt finds out how bad the network may get before a rule breaks. It first finds
+the limit of each setting by itself, and then tries combinations of milder
+values. With --out, it saves the simplest failure as a short profile.
 
-KEY is rtt, jitter, loss, rate, outage, spike or any profile key. Given any
---within, only those keys vary; otherwise it tries what players commonly meet.
+KEY is rtt, jitter, loss, rate, outage, spike or any profile key. With --within,
+only those keys vary. Otherwise it tries the trouble that players commonly meet.
 
 It exits with 99 if it finds a failure, and 0 if not.`,
 		Example: `  loadbot hunt ci --out hunted
@@ -44,7 +45,7 @@ It exits with 99 if it finds a failure, and 0 if not.`,
 	c := &huntCommand{app: a}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&c.within, "within", nil, "vary a key as in `KEY=LOW..HIGH`; repeatable")
+	flags.StringArrayVar(&c.within, "within", nil, "vary one key over a range, given as `KEY=LOW..HIGH`; repeatable")
 	flags.IntVar(&c.runs, "runs", hunt.VirtualRuns, "do at most `N` runs; on the real clock the default is 60")
 	a.outFlag(cmd)
 	cmd.PreRunE = a.retireOut

@@ -42,10 +42,10 @@ profile starts.`,
 	flags.StringVar(&c.startAt, "start-at", "", "start all shards at this RFC 3339 `TIME`, or this long from now, such as 2m")
 	flags.DurationVar(&o.Hold, "hold", 0, "keep each pod for this `TIME` after its shard, so that no autoscaler removes its result")
 	flags.StringVar(&o.Name, "name", "loadbot", "the `NAME` of the Job and the ConfigMap")
-	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the `NAMESPACE` of the objects; left out, kubectl chooses")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "", "put the objects in this `NAMESPACE`; by default kubectl chooses")
 	flags.StringVar(&o.Secret, "secret", "", "give pods the keys of the Secret `NAME` as variables")
-	flags.StringVar(&o.CPU, "cpu", "", "request these `CORES` for each shard, not what its bots should need")
-	flags.StringVar(&o.Memory, "memory", "", "request this `SIZE` for each shard, not what its bots should need")
+	flags.StringVar(&o.CPU, "cpu", "", "request these `CORES` for each shard, in place of loadbot's estimate")
+	flags.StringVar(&o.Memory, "memory", "", "request this `SIZE` for each shard, in place of loadbot's estimate")
 	c.profile = a.profileFlags(cmd)
 	for _, flag := range []string{"shards", "image"} {
 		_ = cmd.MarkFlagRequired(flag) // fails only for an unknown flag

@@ -31,7 +31,7 @@ the output of ping or mtr. Nothing is sent on a real network.`,
 		},
 		ValidArgsFunction: completeNetwork(),
 	}
-	flags := a.networkFlags(cmd, "send for this `TIME`; left out, a minute, or enough for every event and all of a recording")
+	flags := a.networkFlags(cmd, "send for this `TIME`; by default a minute, or enough for every event and all of a recording")
 	every := cmd.Flags().String("every", "1 tick", "the `TIME` between a client's test packets")
 	size := cmd.Flags().Uint16("size", 32, "the `BYTES` in a test packet's payload")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

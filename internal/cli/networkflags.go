@@ -32,8 +32,8 @@ func (a *app) networkFlags(cmd *cobra.Command, durationUsage string) *networkFla
 	flags.SortFlags = false
 	flags.StringVar(&f.profile, "profile", "", "take the names of networks, and the tick, from this `PROFILE`")
 	flags.StringVar(&f.duration, "duration", "", durationUsage)
-	flags.Uint64Var(&f.seed, "seed", 1, "the `N` that decides every random draw")
-	flags.StringVar(&f.protocol, "protocol", "", "the `PROTOCOL`: udp, which is the default, or tcp, which also carries WebSocket")
+	flags.Uint64Var(&f.seed, "seed", 1, "seed every random draw with `N`")
+	flags.StringVar(&f.protocol, "protocol", "", "use this `PROTOCOL`: udp, which is the default, or tcp, which also carries WebSocket")
 	_ = cmd.RegisterFlagCompletionFunc("protocol", cobra.FixedCompletions(protocols, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
 	return f
 }

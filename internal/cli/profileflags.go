@@ -23,12 +23,12 @@ import (
 var keyFlags = []struct{ key, usage string }{
 	{"bots", "run `N` bots, scaling the groups in proportion"},
 	{"duration", "run for this `TIME`, such as 30s"},
-	{"seed", "the `N` that decides every random draw"},
-	{"network", "every group's network `SPEC`: a name, a tc netem line or a recording"},
-	{"behaviour", "the `NAME` of every group's behaviour"},
-	{"clock", "the `CLOCK`: real, or virtual for a fast and repeatable run"},
-	{"transport", "the `TRANSPORT`: auto, vnet, direct or udp"},
-	{"driver", "the `NAME` of the protocol that the bots speak"},
+	{"seed", "seed every random draw with `N`"},
+	{"network", "put every group on the network `SPEC`: a name, a tc netem line or a recording"},
+	{"behaviour", "have every group play the behaviour `NAME`"},
+	{"clock", "run on this `CLOCK`: real, or virtual for a fast and repeatable run"},
+	{"transport", "carry packets over this `TRANSPORT`: auto, vnet, direct or udp"},
+	{"driver", "make the bots with the driver `NAME`, such as exec or script"},
 }
 
 // profileFlags holds the flags of a command that takes a profile.

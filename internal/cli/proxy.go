@@ -44,11 +44,11 @@ first packet. It runs until Ctrl-C, or for --duration, and then prints its total
 	flags.StringVar(&c.listen, "listen", "127.0.0.1:0", "take clients at `HOST:PORT`; loopback unless a host is given, and port 0 picks a free one")
 	flags.StringVar(&c.target, "target", "", "the server's `HOST:PORT`, or a URL such as ws://HOST:PORT, which means --protocol tcp")
 	flags.StringVar(&c.spec, "network", "", "the network `SPEC`: a name, a mapping, a tc netem line or a recording")
-	flags.BoolVar(&c.control, "control", false, "read a network SPEC a line from standard input, and switch every client to it")
+	flags.BoolVar(&c.control, "control", false, "switch every client to each network SPEC that comes as a line of standard input")
 	flags.IntVar(&c.maxClients, "max-clients", 1000, "turn away clients beyond `N` at once")
 	flags.StringVar(&c.idle, "idle", "1m", "forget a client after this `TIME` with no traffic; over TCP, only if given")
 	c.networkFlags = a.networkFlags(cmd, "stop after this `TIME`")
-	flags.Lookup("protocol").Usage = "carry only this `PROTOCOL`: udp, or tcp, which also carries WebSocket; left out, both"
+	flags.Lookup("protocol").Usage = "carry only this `PROTOCOL`: udp, or tcp, which also carries WebSocket; by default, both"
 	// These fail only for an unknown flag.
 	_ = errors.Join(cmd.MarkFlagRequired("target"), cmd.MarkFlagRequired("network"), cmd.RegisterFlagCompletionFunc("network", completeNetwork()))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) }

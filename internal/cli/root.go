@@ -27,7 +27,8 @@ steer their input buffer as real clients do, over networks as bad as players'.
 It reports what the players would have felt.`,
 		Example: `  loadbot run                       240 bots against the embedded server
   loadbot run --network 4g          the same on a mobile network
-  loadbot init && loadbot run loadbot.yaml`,
+  loadbot init --driver exec        start a test that runs your own client
+  loadbot init --driver script      start a test of a server, with a scripted bot`,
 		Args:          unknownCommand,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -56,7 +57,7 @@ It reports what the players would have felt.`,
 
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON document on standard output")
-	flags.BoolVarP(&a.quiet, "quiet", "q", false, "no progress, notes or colour")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress, notes or colour")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, such as what plugins log")
 	root.AddCommand(commands(a)...)
 	a.addHelp(root)

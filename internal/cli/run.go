@@ -58,7 +58,7 @@ It exits with 0 for a pass, 99 for a fail, and 3 if the run proves nothing.`,
 	}
 	c := &runCommand{app: a, profile: a.profileFlags(cmd)}
 	flags := cmd.Flags()
-	flags.IntVar(&c.seeds, "seeds", 0, "pool `N` runs, with seeds counting up from the profile's; on the virtual clock if it can be")
+	flags.IntVar(&c.seeds, "seeds", 0, "run on `N` seeds and judge the runs as one, on the virtual clock if possible")
 	flags.StringVar(&c.shard, "shard", "", "run only the part `I/N` of the profile, counted from 0; \"report\" merges the parts")
 	flags.VisitAll(func(flag *pflag.Flag) { c.defining = append(c.defining, flag.Name) })
 	flags.StringVar(&c.startAt, "start-at", "", "wait until this RFC 3339 `TIME`, so that shards start together")

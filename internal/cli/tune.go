@@ -29,10 +29,10 @@ func newTuneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune [PROFILE] --vary KEY=A,B,...",
 		Short: "Sweep settings over many seeds, and recommend one",
-		Long: `Tune runs every combination of the --vary values on the same seeds: on the
-virtual clock and all cores where it can, or else one run at a time. Of those
-that pass the thresholds it recommends the one with the fewest corrections,
-confirms it on fresh seeds, and names the others that it cannot tell from it.
+		Long: `Tune runs every combination of the --vary values on the same seeds. Of those
+that pass the thresholds, it recommends the one with the fewest corrections. It
+confirms that one on fresh seeds, and names any others that are too close to tell
+apart. It uses the virtual clock and all cores where it can.
 
 It exits with 0 for a recommendation, and 99 if nothing passes.`,
 		Example: `  loadbot tune storm --vary client.buffer_decay=0.5,1,2,4 \

@@ -96,7 +96,7 @@ func New(conn *net.UDPConn, config Config) *Server {
 	}
 	s.reader = reader{lobby: &s.lobby, outlet: s.newOutlet(), refill: refillTime(s.Settings.Tick)}
 
-	s.Live.Gauge("players", "players who hold a seat", func() float64 { return float64(s.Load().Players) })
+	s.Live.Gauge("players", "players who are in a match", func() float64 { return float64(s.Load().Players) })
 	s.Live.Gauge("matches", "matches that have players", func() float64 { return float64(s.Load().Matches) })
 	return s
 }

@@ -28,7 +28,7 @@ func judgeLateness(whole, calm *result.Result) {
 		whole.Because(result.TesterBehind, "the bots fell behind: %s of their frames began over a tick late, and late_frames_allowed is %s; %s",
 			result.Beside(late, allowed, result.Share), result.Quantity(allowed, result.Share), lighterLoad(whole))
 	case calm.LeftOutShare() > max(maxLeftOut, allowed):
-		whole.Because(result.TesterBehind, "the bots fell behind so often that %s of their time is spoilt; %s",
+		whole.Because(result.TesterBehind, "the bots fell behind so often that %s of their time could not be measured; %s",
 			result.Quantity(calm.LeftOutShare(), result.Share), lighterLoad(whole))
 	}
 }
