@@ -44,7 +44,7 @@ watch: {prometheus: {url: "http://127.0.0.1:1", metrics: {a: b}}, pprof: {url: "
 			}
 			value, special := map[string]string{
 				"target": "game.test:1", "network": "4g", "transport": "direct", "data": "a.csv", "source": "127.0.0.2",
-				"join.retries": "1", "join.retry_after": "3s", "rejoin_after": "3s", "scale": "false",
+				"join.retries": "1", "join.retry_after": "3s", "rejoin_after": "3s", "scale": "false", "labels": "{build: a}",
 				"watch.pid": "1", "watch.prometheus.url": "http://127.0.0.1:2", "watch.prometheus.every": "2s",
 				"watch.pprof.url": "http://127.0.0.1:2", "watch.pprof.phase": "peak",
 			}[key]

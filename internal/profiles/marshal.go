@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -46,6 +47,13 @@ func (w *writer) tree() *config.Value {
 		}
 	}
 	tree, _ := hideSecrets(shortenGroups(w.Struct(p), w.Struct(p.Defaults)))
+	if labels := p.MaskedLabels(); labels != nil {
+		block := config.Block().As("labels")
+		for _, name := range slices.Sorted(maps.Keys(labels)) {
+			block.Items = append(block.Items, config.Text(labels[name]).As(name))
+		}
+		tree = tree.With(block)
+	}
 	return tree
 }
 

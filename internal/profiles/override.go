@@ -105,6 +105,9 @@ func (s source) with(overrides []Override, found *config.Faults) source {
 // apply changes the source as a says.
 func (s *source) apply(a assignment, found *config.Faults) {
 	path := strings.Split(a.key, ".")
+	if is(path[:1], "labels") {
+		path = strings.SplitN(a.key, ".", 2) // A label's name may have dots.
+	}
 	switch {
 	case a.key == "bots":
 		s.total = a.value.As("bots")
@@ -233,7 +236,7 @@ func (e *edit) find(node *config.Value, trail, path []string) (index, used int) 
 			return i, used
 		}
 	}
-	keepsCase := slices.Contains(trail, "params") || len(trail) > 2 && is(trail[:1], "setup") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
+	keepsCase := is(trail, "labels") || slices.Contains(trail, "params") || len(trail) > 2 && is(trail[:1], "setup") || len(trail) > 1 && is(trail[:1], "options") || len(trail) > 3 && is(trail[:3], "groups", "*", "options")
 	if i := config.Index(keys, path[0]); i >= 0 && !keepsCase {
 		return i, 1
 	}

@@ -85,6 +85,8 @@ type Profile struct {
 	Watch      Watch                 `key:"watch" help:"Where to read the server's own figures."`
 	Thresholds []Threshold           `key:"thresholds" form:"rules" default:"[]" help:"Rules that decide the verdict, such as 'input_queue_delay.p99 < 100ms'."`
 
+	Labels map[string]string `key:"labels" help:"Free text by name, such as the build of the game. It is kept in the result and shown by compare, and changes nothing in the run."`
+
 	// Name is the path or shipped name that the profile was loaded by.
 	Name string
 	// AutoTransport says that the profile left the choice of Transport open.

@@ -257,6 +257,21 @@ func (p *Profile) Secrets() *secret.Set {
 	return set
 }
 
+// MaskedLabels returns the labels without their secrets. No run needs those, so no variable takes their place.
+func (p *Profile) MaskedLabels() map[string]string {
+	if len(p.Labels) == 0 {
+		return nil
+	}
+	secrets, masked := p.Secrets(), map[string]string{}
+	for name, value := range p.Labels {
+		masked[name] = secrets.Mask(value)
+		if secret.IsName(name) && secret.PartsOf(value) != nil { // It may be too short for Mask to look for.
+			masked[name] = secret.Masked
+		}
+	}
+	return masked
+}
+
 // HasSecretsOf reports whether two profiles spell out the same ones.
 func (p *Profile) HasSecretsOf(other *Profile) bool {
 	_, own := hideSecrets(p.source.tree)

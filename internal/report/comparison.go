@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -33,6 +34,7 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 		remarks = append(remarks, note("the digests are the same, so every simulated figure is"))
 	}
 	d.add("", block{Remarks: append(remarks, each(c.Warnings, warning)...)})
+	d.add("", block{Table: labelTable(c.Old.Labels, c.New.Labels)})
 	d.draw("Charts", nil, plot.ComparisonCharts(c)...)
 
 	const listed = 20
@@ -46,6 +48,16 @@ func Comparison(c *compare.Comparison, verbose bool) *Document {
 	}
 	d.add(figures, block{Table: changeTable("Gated", c.Changes, true)}, block{Table: changeTable("Not gated", c.Others, false)}, b)
 	return d
+}
+
+func labelTable(old, current result.Labels) Table {
+	all := result.Labels{}
+	maps.Copy(all, old)
+	maps.Copy(all, current)
+	rows := each(all.Names(), func(name string) []string {
+		return []string{name, cmp.Or(old[name], "(none)"), cmp.Or(current[name], "(none)")}
+	})
+	return Table{Head: []string{"Labels", "old", "new"}, Rows: rows, Labels: 3}
 }
 
 func runsOf(c *compare.Comparison) string {

@@ -44,8 +44,13 @@ func figuresOf(r *result.Result, verbose bool) []block {
 	return append([]block{{Topics: topicsOf(r, verbose)}}, tables...)
 }
 
-// headline says what was run.
+// headline says what was run, and ends with its labels.
 func headline(r *result.Result) []string {
+	labels := each(r.Labels.Names(), func(name string) string { return units.Printable(name + ": " + r.Labels[name]) })
+	return append(whatWasRun(r), labels...)
+}
+
+func whatWasRun(r *result.Result) []string {
 	run := r.Run
 	what := fmt.Sprintf("%s for %s", units.Plural(run.Bots, run.Driver+" bot"), run.Elapsed)
 	if run.Duration == 0 {

@@ -102,7 +102,7 @@ func (r *Result) warnOfSkew(shards []*Result) {
 func sum(parts []*Result, name func(*Result) string, ignored ...string) (*Result, error) {
 	first := parts[0]
 	whole := &Result{
-		Format: Format, Version: first.Version, Profile: first.Profile, Run: first.Run,
+		Format: Format, Version: first.Version, Labels: joinLabels(parts), Profile: first.Profile, Run: first.Run,
 		Groups: map[string]*Figures{}, Phases: map[string]*Phase{}, Targets: map[string]*Figures{},
 	}
 	whole.Run.Faults, whole.Run.StopRequested = nil, false // The other parts were not told to stop.

@@ -17,7 +17,7 @@ type Change struct {
 	New string `json:"new"`
 }
 
-// ProfileChanges lists the dotted keys in which two results' profiles differ.
+// ProfileChanges lists the dotted keys in which two results' profiles differ, but for labels.
 func ProfileChanges(old, current *Result) []Change {
 	if bytes.Equal(old.Profile, current.Profile) {
 		return nil
@@ -55,8 +55,9 @@ func (r *Result) settings() map[string]string {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(r.Profile))
 	decoder.UseNumber()
-	var tree any
+	var tree map[string]any
 	if decoder.Decode(&tree) == nil {
+		delete(tree, "labels")
 		walk(nil, tree)
 	}
 	return settings

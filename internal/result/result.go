@@ -43,8 +43,9 @@ type Result struct {
 	Warnings []string `json:"warnings,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
 	// Blame lists the spans of trouble, each with its party.
-	Blame []Blame `json:"blame,omitempty"`
-	Run   RunInfo `json:"run"`
+	Blame  []Blame `json:"blame,omitempty"`
+	Labels Labels  `json:"labels,omitempty"`
+	Run    RunInfo `json:"run"`
 	// Shard is set if this is one part of a run.
 	Shard *Part `json:"shard,omitempty"`
 	// Profile is resolved, in the form that a profile file takes.

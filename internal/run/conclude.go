@@ -51,7 +51,7 @@ func (s *session) fixedOutcome() (record.Outcome, error) {
 		return record.Outcome{}, fmt.Errorf("write the profile into the result: %w", err)
 	}
 	return record.Outcome{
-		Version: s.options.Version, Profile: profile, Shard: s.options.Shard,
+		Version: s.options.Version, Profile: profile, Labels: p.MaskedLabels(), Shard: s.options.Shard,
 		Run: result.RunInfo{
 			Driver: strings.Join(t.drivers(), "+"), Transport: string(p.Transport), Seed: p.Seed, Bots: p.Bots(), Started: s.meter.began,
 			NoDigest: t.lineup.NoDigest, LateFramesAllowed: p.LateFramesAllowed,

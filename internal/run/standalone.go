@@ -101,7 +101,7 @@ func (s *Standalone) Serve(ctx context.Context, options ServeOptions) (*result.R
 	v := &serving{
 		Standalone: s, ServeOptions: options, now: epoch.Elapsed, layout: layout,
 		outcome: record.Outcome{
-			Version: options.Version, Profile: profile,
+			Version: options.Version, Profile: profile, Labels: s.profile.MaskedLabels(),
 			Run: result.RunInfo{Driver: s.profile.Driver, Transport: string(profiles.UDP), Seed: s.profile.Seed, Started: epoch.Wall},
 		},
 	}

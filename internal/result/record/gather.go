@@ -19,6 +19,7 @@ import (
 type Outcome struct {
 	Version string
 	Profile json.RawMessage
+	Labels  result.Labels
 	Run     result.RunInfo
 	// Elapsed is how far the run's clock got. It matters only if the run is
 	// Partial or of unknown length.
@@ -81,7 +82,7 @@ func (l *Layout) begin(o Outcome) *result.Result {
 	r := l.blankResult(o.Run)
 	r.Version, r.Partial, r.Profile, r.Run.Elapsed = o.Version, o.Partial, o.Profile, result.Seconds(elapsed)
 	r.Warnings, r.Notes, r.Events, r.Ticks, r.Cost = slices.Clone(o.Warnings), slices.Clone(o.Notes), o.Events, o.Ticks, o.Cost
-	r.ServerProfile, r.Links, r.Flows = o.ServerProfile, o.Links, result.SumFlows(o.Flows)
+	r.ServerProfile, r.Links, r.Flows, r.Labels = o.ServerProfile, o.Links, result.SumFlows(o.Flows), maps.Clone(o.Labels)
 	r.Steering = o.Steering
 	if o.Tick > 0 {
 		r.Run.Tick, r.Run.TickLearnt = result.Seconds(o.Tick), true

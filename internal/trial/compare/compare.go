@@ -40,6 +40,7 @@ type Side struct {
 	Verdict result.Verdict `json:"verdict"`
 	Digest  string         `json:"digest,omitempty"`
 	Runs    int            `json:"runs"`
+	Labels  result.Labels  `json:"labels,omitempty"`
 }
 
 // An Input is a result, and what to call it.
@@ -111,7 +112,7 @@ func (in Input) check() error {
 }
 
 func (in Input) side() Side {
-	return Side{Name: in.Name, Version: in.Version, Verdict: in.Verdict, Digest: in.Digest, Runs: in.Runs()}
+	return Side{Name: in.Name, Version: in.Version, Verdict: in.Verdict, Digest: in.Digest, Runs: in.Runs(), Labels: in.Labels}
 }
 
 // settings leaves out a group's change that only follows the top level's,
