@@ -29,10 +29,10 @@ func TestTracksTellHowFarOutEachPredictionWas(t *testing.T) {
 		{At: 100 * ms, Of: play.Mispredicted, Position: play.Vec{X: 5}},
 		{At: 100 * ms, Of: play.Corrected, Position: play.Vec{X: 4}},
 		{At: 100 * ms, Of: play.Predicted, Position: play.Vec{X: 4}},
-		{At: 20 * ms, Of: play.Confirmed, Position: play.Vec{X: 2}, Miss: 1},
+		{At: 20 * ms, Of: play.Confirmed, Position: play.Vec{X: 2}, Miss: play.Vec{X: -1}},
 		{At: 100 * ms, Of: play.Ally, Position: play.Vec{X: 9, Y: 9}, ID: 7},
 		{At: 150 * ms, Of: play.Predicted, Position: play.Vec{X: 5}},
-		{At: 70 * ms, Of: play.Confirmed, Position: play.Vec{X: 3}, Miss: 1},
+		{At: 70 * ms, Of: play.Confirmed, Position: play.Vec{X: 3}, Miss: play.Vec{X: -1}},
 		{At: 200 * ms, Of: play.Predicted, Position: play.Vec{X: 6}},
 		{At: 120 * ms, Of: play.Confirmed, Position: play.Vec{X: 4}},
 	}

@@ -7,8 +7,8 @@ type Sighting struct {
 	At       time.Duration
 	Of       Subject
 	Position Vec
-	// Miss is how many metres a Confirmed position lies from the one that was first predicted.
-	Miss float64
+	// Miss leads to a Confirmed position from the one that was first predicted.
+	Miss Vec
 	// ID tells which Ally or Other it is.
 	ID EntityID
 }

@@ -39,7 +39,7 @@ func (t *Tracker) ConfirmedDue(taken time.Duration) bool { return t.On() && take
 func (t *Tracker) Confirmed(taken time.Duration, predicted, confirmed Vec) {
 	if t.ConfirmedDue(taken) {
 		t.nextConfirmed = taken + selfEvery
-		t.track(Sighting{At: taken, Of: Confirmed, Position: confirmed, Miss: confirmed.Sub(predicted).Length()})
+		t.track(Sighting{At: taken, Of: Confirmed, Position: confirmed, Miss: confirmed.Sub(predicted)})
 	}
 }
 

@@ -39,8 +39,11 @@ type savedCorrection struct {
 
 type savedPlace struct {
 	At   float64
-	Miss float64 `json:"miss_m"`
+	Miss [3]float64
 }
+
+// missed is how far the prediction was out, as seen from above.
+func (p savedPlace) missed() float64 { return math.Hypot(p.Miss[0], p.Miss[1]) }
 
 // seek moves the slider, as a drag of it would.
 func (b browser) seek(seconds float64) {
@@ -99,10 +102,10 @@ func playsByKeyboard(b browser, dir string) {
 	}
 	b.standsAt(s, 1)
 
-	worst := slices.MaxFunc(s.Tracks.Confirmed, func(a, b savedPlace) int { return cmp.Compare(a.Miss, b.Miss) })
+	worst := slices.MaxFunc(s.Tracks.Confirmed, func(a, b savedPlace) int { return cmp.Compare(a.missed(), b.missed()) })
 	b.seek(worst.At)
-	if got := b.metresApart(".close-up", ".ghost", ".self"); math.Abs(got-worst.Miss) > 0.2*worst.Miss {
-		b.t.Errorf("at %v s the ghost is %v m from the player, and explain.json says %v m", worst.At, got, worst.Miss)
+	if got := b.metresApart(".close-up", ".ghost", ".self"); math.Abs(got-worst.missed()) > 0.02*worst.missed() {
+		b.t.Errorf("at %v s the ghost is %v m from the player, and explain.json says %v m", worst.At, got, worst.missed())
 	}
 }
 

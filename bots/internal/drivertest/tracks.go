@@ -33,7 +33,7 @@ func WantSnaps(tb testing.TB, s *story.Story) {
 			tb.Errorf("the story has %.1f %s positions a second", rate, name)
 		}
 	}
-	if !slices.ContainsFunc(s.Tracks.Confirmed, func(p story.Place) bool { return p.Miss > 0 }) || len(s.Corrections) == 0 {
+	if !slices.ContainsFunc(s.Tracks.Confirmed, func(p story.Place) bool { return p.Miss.Length() > 0 }) || len(s.Corrections) == 0 {
 		tb.Errorf("the story has no miss, or none of its %d corrections", len(s.Corrections))
 	}
 	for _, c := range s.Corrections {

@@ -71,6 +71,9 @@ func (e entry) sighting() play.Sighting {
 	if e.kind >= ally {
 		seen.ID, v, perMetre = play.EntityID(v[0]), v[1:], twentieths
 	}
-	seen.Position, seen.Miss = play.Vec{X: float64(v[0]) / perMetre, Y: float64(v[1]) / perMetre, Z: float64(v[2]) / perMetre}, float64(v[3])/perMetre
+	vec := func(v []int64) play.Vec {
+		return play.Vec{X: float64(v[0]) / perMetre, Y: float64(v[1]) / perMetre, Z: float64(v[2]) / perMetre}
+	}
+	seen.Position, seen.Miss = vec(v), vec(v[3:])
 	return seen
 }

@@ -119,7 +119,8 @@ func (r *Recorder) Track(seen play.Sighting) {
 	}
 	switch k := subjects[seen.Of]; {
 	case k < ally:
-		r.detail.put(k, seen.At, steps(v.X, millimetres), steps(v.Y, millimetres), steps(v.Z, millimetres), steps(seen.Miss, millimetres))
+		r.detail.put(k, seen.At, steps(v.X, millimetres), steps(v.Y, millimetres), steps(v.Z, millimetres),
+			steps(seen.Miss.X, millimetres), steps(seen.Miss.Y, millimetres), steps(seen.Miss.Z, millimetres))
 		if k == predicted {
 			r.crowd.centre = v
 		}

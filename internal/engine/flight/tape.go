@@ -17,7 +17,7 @@ const (
 	// An entry is a byte with its kind and the count of its values, then the
 	// instants since the entry before, and the values, all as varints.
 	kindBits  = 5
-	valuesMax = 5
+	valuesMax = 6
 	// headMax holds the byte and any difference of times.
 	headMax = 1 + 7
 

@@ -41,8 +41,7 @@ class Scene {
     this.node = node;
     this.story = story;
     this.cast = cast;
-    /** @type {Position} */
-    this.centre = [0, 0, 0];
+    this.centre = ORIGIN;
     this.size = { width: 0, height: 0 };
     this.pixelsPerMetre = 1;
   }
@@ -198,7 +197,7 @@ class WorldScene extends Scene {
   /** @param {number} metres */
   drawGrid(metres) {
     const { width, height } = this.size;
-    const [left, top] = this.project([0, 0, 0]);
+    const [left, top] = this.project(ORIGIN);
     const step = metres * this.pixelsPerMetre;
     /** @type {Pixel[][]} */
     const lines = [];
@@ -245,7 +244,7 @@ class CloseUpScene extends Scene {
     if (latest?.from && latest.to && (time === latest.at || !apart)) {
       const unseen = 3 - this.cast.upward;
       const height = Math.abs(latest.to[unseen] - latest.from[unseen]);
-      return `snapped ${inMetres(distance(latest.from, latest.to))}${height > 0 ? `, ${inMetres(height)} in height` : ""}`;
+      return `snapped ${inMetres(latest.distance_m || distance(latest.from, latest.to))}${height > 0 ? `, ${inMetres(height)} in height` : ""}`;
     }
     if (apart === undefined) return this.story.confirmed.length > 0 ? "no word from the server" : "";
     return apart < 0.001 ? "the server agrees" : `${inMetres(Number(apart.toFixed(3)))} off`;

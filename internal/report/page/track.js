@@ -1,7 +1,7 @@
 // Finds what a story holds for a time. Times are seconds, and positions metres.
 
 /** @typedef {[number, number, number]} Position */
-/** @typedef {{at: number, position: Position, miss_m?: number}} Place */
+/** @typedef {{at: number, position: Position, miss?: Position}} Place */
 /** @typedef {{from: number, until: number}} Span */
 /** @typedef {{at: number, cause: string, distance_m: number, from?: Position, to?: Position, text: string}} Correction */
 /** @typedef {{at: number, direction: string, bytes: number, fate: string, delay?: number, retransmission?: boolean}} Packet */
@@ -69,6 +69,9 @@ const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
  * @returns {Position}
  */
 const shifted = (a, from, to, times) => [a[0] + (to[0] - from[0]) * times, a[1] + (to[1] - from[1]) * times, a[2] + (to[2] - from[2]) * times];
+
+/** @type {Position} */
+const ORIGIN = [0, 0, 0];
 
 /** @param {number} value */
 const inMetres = (value) => `${Number(value.toPrecision(3))} m`;
@@ -147,6 +150,7 @@ class Cast {
     const ends = story.corrections.flatMap(({ at, from, to }) => (from && to ? [{ at, position: from }, { at, position: to }] : []));
     const corrected = new Set(ends.map((end) => end.at));
     this.player = track([...predicted.filter((place) => !corrected.has(place.at)), ...ends].sort((a, b) => a.at - b.at));
+    this.corrections = story.corrections;
     this.server = track(story.confirmed);
     this.allies = story.others.filter((other) => other.ally).map((other) => track(other.places));
     this.others = story.others.filter((other) => !other.ally).map((other) => track(other.places));
@@ -157,16 +161,19 @@ class Cast {
   }
 
   /**
-   * Tells where the server had the player. The two tracks have their places at different times,
-   * so each cuts corners of its own. That must not show as more of a miss than was measured.
+   * Tells where the server had the player. It goes by the misses that were measured, since the two
+   * tracks have their places at different times, and so each cuts corners of its own.
    * @param {number} time
    * @returns {Position | undefined}
    */
   ghost(time) {
     const [a, b] = this.server.around(time);
-    const [player, ghost] = [this.player.at(time), this.server.at(time)];
-    if (!a || !b || !player || !ghost || b.at - a.at > this.server.reach) return undefined;
-    const [most, apart] = [Math.max(a.miss_m ?? 0, b.miss_m ?? 0), distance(player, ghost)];
-    return apart > most ? shifted(player, player, ghost, most / apart) : ghost;
+    const player = this.player.at(time);
+    if (!a || !b || !player || b.at - a.at > this.server.reach) return undefined;
+    const [first, second] = [a.miss ?? ORIGIN, b.miss ?? ORIGIN];
+    // A correction changes the miss at once.
+    const snap = between(this.corrections, a.at, b.at).at(-1);
+    const share = snap ? Number(time >= snap.at) : (time - a.at) / (b.at - a.at);
+    return shifted(player, ORIGIN, shifted(first, first, second, share), 1);
   }
 }

@@ -108,8 +108,8 @@ func misses(s *story.Story) *chart.Chart {
 	series := chart.Series{Name: "predicted to true", Colour: chart.Pink, Style: chart.Area}
 	var above []chart.Point
 	for few := range slices.Chunk(s.Tracks.Confirmed, len(s.Tracks.Confirmed)/mostPoints+1) {
-		worst := slices.MaxFunc(few, func(a, b story.Place) int { return cmp.Compare(a.Miss, b.Miss) })
-		at := chart.Point{X: worst.At.Float(), Y: worst.Miss}
+		worst := slices.MaxFunc(few, func(a, b story.Place) int { return cmp.Compare(a.Miss.Length(), b.Miss.Length()) })
+		at := chart.Point{X: worst.At.Float(), Y: worst.Miss.Length()}
 		if last := len(c.Stops) - 1; last >= 0 && few[0].At.Float()-c.Stops[last].X > 1 {
 			series.Points = append(series.Points, chart.Gap)
 		}
@@ -118,7 +118,7 @@ func misses(s *story.Story) *chart.Chart {
 			above = append(above, at)
 		}
 		c.Stops = append(c.Stops, chart.Stop{
-			Point: at, Title: story.Clock(worst.At), Readings: []chart.Reading{reading(series.Name, series.Colour, worst.Miss, true, metric.Metres)},
+			Point: at, Title: story.Clock(worst.At), Readings: []chart.Reading{reading(series.Name, series.Colour, at.Y, true, metric.Metres)},
 		})
 	}
 	c.Add(series)
@@ -131,11 +131,11 @@ func misses(s *story.Story) *chart.Chart {
 func corrections(s *story.Story) *chart.Chart {
 	kept := slices.SortedStableFunc(slices.Values(s.Corrections), func(a, b story.Correction) int { return cmp.Compare(b.Metres, a.Metres) })
 	kept = slices.SortedStableFunc(slices.Values(kept[:min(len(kept), mostPoints)]), func(a, b story.Correction) int { return cmp.Compare(a.At, b.At) })
-	c, top := &chart.Chart{Title: "Corrections", Note: unitWords(metric.Metres)}, ceiling(kept)
+	c := &chart.Chart{Title: "Corrections", Note: unitWords(metric.Metres), Y: axisOf([]float64{0, ceiling(kept)}, 2, metric.Metres)}
 	var stems, dots, above []chart.Point
 	for _, correction := range kept {
 		at := chart.Point{X: correction.At.Float(), Y: correction.Metres}
-		if at.Y > top {
+		if at.Y > c.Y.Max {
 			above = append(above, at)
 		} else {
 			stems, dots = append(stems, chart.Point{X: at.X}, at, chart.Gap), append(dots, at)
@@ -147,7 +147,6 @@ func corrections(s *story.Story) *chart.Chart {
 	}
 	c.Add(chart.Series{Colour: chart.Red, Style: chart.Hairline, Points: stems})
 	c.Add(chart.Series{Name: "corrected by", Colour: chart.Red, Style: chart.Dots, Points: dots})
-	fitY(c, 2, metric.Metres)
 	pinOffScale(c, chart.Dots, above)
 	return c
 }

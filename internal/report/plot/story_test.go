@@ -17,7 +17,7 @@ func withLeap(cause string, metres float64) *story.Story {
 	for i, far := range []float64{0.1, 0.2, 0.3, 0.4, metres} {
 		at := result.Seconds(i+1) * second
 		s.Corrections = append(s.Corrections, story.Correction{At: at, Metres: far})
-		s.Tracks.Confirmed = append(s.Tracks.Confirmed, story.Place{At: at, Miss: far})
+		s.Tracks.Confirmed = append(s.Tracks.Confirmed, story.Place{At: at, Miss: story.Position{far}})
 	}
 	s.Corrections[4].Cause = cause
 	return s

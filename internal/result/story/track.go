@@ -30,12 +30,15 @@ type Other struct {
 type Place struct {
 	At       result.Seconds `json:"at"`
 	Position Position       `json:"position"`
-	// Miss is how far a confirmed position lies from the one that was first predicted.
-	Miss float64 `json:"miss_m,omitempty"`
+	// Miss leads to a confirmed position from the one that was first predicted.
+	Miss Position `json:"miss,omitzero"`
 }
 
 // A Position is x, y and z in metres.
 type Position [3]float64
+
+// Length is the distance from the origin.
+func (p Position) Length() float64 { return play.Vec{X: p[0], Y: p[1], Z: p[2]}.Length() }
 
 // Locate sets the story's tracks, and the two ends of the corrections that it already has.
 func (s *Story) Locate(sightings []play.Sighting) {
@@ -46,12 +49,11 @@ func (s *Story) Locate(sightings []play.Sighting) {
 	slices.SortStableFunc(sightings, func(a, b play.Sighting) int { return cmp.Compare(a.At, b.At) })
 	t := &s.Tracks
 	for _, seen := range sightings {
-		v := seen.Position
 		// JSON has no way to write a position that a game has lost.
-		if size := v.Length() + seen.Miss; math.IsNaN(size) || math.IsInf(size, 0) {
+		if size := seen.Position.Length() + seen.Miss.Length(); math.IsNaN(size) || math.IsInf(size, 0) {
 			continue
 		}
-		place := Place{result.Seconds(seen.At), Position{toMillimetre(v.X), toMillimetre(v.Y), toMillimetre(v.Z)}, toMillimetre(seen.Miss)}
+		place := Place{result.Seconds(seen.At), toMillimetres(seen.Position), toMillimetres(seen.Miss)}
 		switch seen.Of {
 		case play.Predicted:
 			t.Predicted = append(t.Predicted, place)
@@ -91,4 +93,7 @@ func (t *Tracks) other(id play.EntityID, ally bool) *Other {
 	return &t.Others[i]
 }
 
-func toMillimetre(metres float64) float64 { return math.Round(metres*1000) / 1000 }
+func toMillimetres(v play.Vec) Position {
+	round := func(metres float64) float64 { return math.Round(metres*1000) / 1000 }
+	return Position{round(v.X), round(v.Y), round(v.Z)}
+}
