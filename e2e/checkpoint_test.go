@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -39,13 +40,16 @@ func killAfter(t *testing.T, flags string, wait func(run *process, out string)) 
 
 func killAtRandom(t *testing.T, times int, within time.Duration) {
 	random := rand.New(rand.NewPCG(1, uint64(times)))
+	var runs sync.WaitGroup // They mostly wait, so they go together even under -parallel 1.
 	for i := range times {
 		flags, delay := killedRuns[i%len(killedRuns)], time.Duration(random.Int64N(int64(within)))
-		t.Run(flags+" after "+delay.String(), func(t *testing.T) {
-			t.Parallel()
-			killAfter(t, flags, func(*process, string) { time.Sleep(delay) })
+		runs.Go(func() {
+			t.Run(flags+" after "+delay.String(), func(t *testing.T) {
+				killAfter(t, flags, func(*process, string) { time.Sleep(delay) })
+			})
 		})
 	}
+	runs.Wait()
 }
 
 func TestARunThatIsKilledEarlyLeavesAResult(t *testing.T) {
