@@ -2,6 +2,8 @@ package cost
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -18,6 +20,7 @@ import (
 var (
 	bots   = flag.Int("bots", 1200, "how many bots to measure, a multiple of 12")
 	length = flag.Duration("length", 20*time.Second, "how long each run lasts")
+	build  = flag.String("build", "", "the path of the loadbot to measure, in place of this checkout's")
 )
 
 // The product runs in a process of its own, so that its peak memory is its
@@ -36,23 +39,40 @@ func TestMain(m *testing.M) {
 // product runs skirmish bots on broadband against the embedded server.
 func product(b *testing.B, bots int, length time.Duration, flags ...string) result.Cost {
 	b.Helper()
-	return costOf(b, fmt.Sprintf("{bots: %d, duration: %v, behaviour: skirmish, network: broadband}", bots, length), flags...)
+	return costOf(b, skirmish(bots, length), flags...)
+}
+
+func skirmish(bots int, length time.Duration) string {
+	return fmt.Sprintf("{bots: %d, duration: %v, behaviour: skirmish, network: broadband}", bots, length)
 }
 
 func costOf(b *testing.B, profile string, flags ...string) result.Cost {
 	b.Helper()
+	return passed(b, play(b, *build, profile, flags...))
+}
+
+func passed(b *testing.B, res *result.Result) result.Cost {
+	b.Helper()
+	if res.Verdict != result.Pass { // Bots that fall behind skip work, and would look cheap.
+		b.Fatalf("the run did not pass: %v", res.Reasons)
+	}
+	return res.Cost
+}
+
+// play runs a profile with the loadbot at a path, or with this checkout's if that is "".
+func play(b *testing.B, path, profile string, flags ...string) *result.Result {
+	b.Helper()
 	self, err := os.Executable()
 	check(b, err)
-	cmd := exec.CommandContext(b.Context(), self, append([]string{"run", "-", "--json", "--quiet"}, flags...)...)
+	cmd := exec.CommandContext(b.Context(), cmp.Or(path, self), append([]string{"run", "-", "--json", "--quiet"}, flags...)...)
 	cmd.Stdin = strings.NewReader(profile)
 	cmd.Stderr = os.Stderr
 	out, runErr := cmd.Output()
 	results, err := resultfile.Decode(bytes.NewReader(out), "the run's output")
-	check(b, err)
-	if runErr != nil { // Bots that fall behind skip work, and would look cheap.
-		b.Fatalf("the run did not pass: %v", results[0].Reasons)
+	if err != nil {
+		b.Fatal(errors.Join(runErr, err))
 	}
-	return results[0].Cost
+	return results[0]
 }
 
 func microseconds(cost result.Cost) float64 { return cost.CPUSeconds * 1e6 / float64(cost.BotTicks) }

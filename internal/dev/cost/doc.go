@@ -2,4 +2,6 @@
 // the floor, a bare program that carries the same traffic and does nothing else:
 //
 //	go test -run '^$' -bench . ./internal/dev/cost
+//
+// With -baseline, some set this build beside another, such as the last release.
 package cost
