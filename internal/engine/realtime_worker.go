@@ -7,6 +7,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/host"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 )
 
@@ -52,7 +53,7 @@ func (w *realtimeWorker) run(ctx context.Context) {
 		if began < w.end {
 			w.effort.notePass(began, now)
 		}
-		time.Sleep(began + slot - now)
+		host.Rest(began, now, slot)
 	}
 	w.abandon(began)
 }

@@ -32,6 +32,14 @@ func Phase(number int, tick time.Duration) time.Duration {
 	return time.Duration((uint64(number) * splitmix.Golden >> 32) * uint64(tick) >> 32)
 }
 
+// Rest sleeps until the next slot begins, unless the work since began has taken a whole one. Slots
+// begin at the same moments for all goroutines, since waking a core costs as much as a few bots' frames.
+func Rest(began, now, slot time.Duration) {
+	if now-began < slot {
+		time.Sleep(slot - now%slot)
+	}
+}
+
 // Add has the host run a match until it is closed. Once the host runs, only Poll may call it.
 func (h *Host) Add(m *Match) {
 	m.host = h
@@ -58,7 +66,7 @@ func (h *Host) Run(stop <-chan struct{}) {
 		case h.queue.Next() <= polled: // far behind, but the others must run too
 			runtime.Gosched()
 		case h.Slot > 0 && h.queue.Next() > now:
-			time.Sleep(polled + h.Slot - now)
+			Rest(polled, now, h.Slot)
 		case h.queue.Next() > now:
 			timer.Reset(h.queue.Next() - now)
 			select {

@@ -43,3 +43,21 @@ func TestAHostKeepsUpThoughEachPollIsSlow(t *testing.T) {
 		}
 	})
 }
+
+func TestAllRestUntilTheSameMoments(t *testing.T) {
+	const us = time.Microsecond
+	for _, c := range []struct{ began, now, want time.Duration }{
+		{0, 0, 1000 * us},
+		{100 * us, 300 * us, 1000 * us},
+		{700 * us, 1200 * us, 2000 * us},
+		{700 * us, 1700 * us, 1700 * us},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			epoch := clock.Start()
+			Rest(c.began, c.now, time.Millisecond)
+			if woke := c.now + epoch.Elapsed(); woke != c.want {
+				t.Errorf("after work from %v to %v it went on at %v, want %v", c.began, c.now, woke, c.want)
+			}
+		})
+	}
+}
