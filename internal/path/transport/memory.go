@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/inbox"
+	"github.com/loadbot-project/loadbot/internal/base/prefetch"
 )
 
 const (
@@ -157,6 +158,8 @@ func (s *memoryStation) deliver(r route, at time.Duration, from netip.AddrPort, 
 }
 
 func (s *memoryStation) gather(r route, at time.Duration, _ netip.AddrPort, packet []byte) {
+	prefetch.Value(r.from)
+	prefetch.Value(r.to)
 	s.burst = append(s.burst, datagram{r, at, packet})
 	if len(s.burst) == burstMax {
 		s.crossVNet()
@@ -166,6 +169,10 @@ func (s *memoryStation) gather(r route, at time.Duration, _ netip.AddrPort, pack
 // crossVNet writes the datagrams of the burst one by one, and then reads them. Written
 // as they were sent, each would wake its router anew, and a server's tick would wait for the router's lock.
 func (s *memoryStation) crossVNet() {
+	for _, d := range s.burst {
+		d.from.vnet.prefetch()
+		d.to.vnet.prefetch()
+	}
 	written := s.burst[:0]
 	for _, d := range s.burst {
 		if d.from.vnet.write(d.to.vnet, d.payload) == nil {

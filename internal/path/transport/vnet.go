@@ -10,6 +10,8 @@ import (
 
 	"github.com/pion/logging"
 	"github.com/pion/transport/v3/vnet"
+
+	"github.com/loadbot-project/loadbot/internal/base/prefetch"
 )
 
 // serversPerRouter trades wake-ups against parallelism: each router is a
@@ -28,7 +30,7 @@ type routers struct {
 }
 
 type vnetSocket struct {
-	conn    net.PacketConn
+	conn    *vnet.UDPConn
 	addr    *net.UDPAddr
 	clients *vnet.Net // for a server, the host of its clients
 }
@@ -97,11 +99,16 @@ func openVNetSocket(host *vnet.Net, addr netip.AddrPort) (vnetSocket, error) {
 	if err != nil {
 		return vnetSocket{}, fmt.Errorf("open a vnet socket: %w", err)
 	}
-	return vnetSocket{conn: conn, addr: local}, nil
+	return vnetSocket{conn: conn.(*vnet.UDPConn), addr: local}, nil
 }
 
 func (s vnetSocket) addClient(addr netip.AddrPort) (vnetSocket, error) {
 	return openVNetSocket(s.clients, addr)
+}
+
+func (s vnetSocket) prefetch() {
+	prefetch.Value(s.conn)
+	prefetch.Value(s.addr)
 }
 
 // write works on a closed socket too, so what it sent before it closed still arrives.
