@@ -83,6 +83,18 @@ func confine(b *testing.B, cores int) (release func()) {
 	return func() { moveTo(&all) }
 }
 
+func BenchmarkGodotOnTwoCores(b *testing.B) {
+	testenv.Program(b, "godot3-server")
+	on := func(cores int) float64 {
+		defer confine(b, cores)()
+		wall, _ := measure(func() { runOnCores(b, cores, godotProfile, "bots=24") })
+		return wall
+	}
+	for b.Loop() {
+		b.ReportMetric(on(1)/on(2), "x-one-core")
+	}
+}
+
 func BenchmarkGodotSweep(b *testing.B) {
 	testenv.Program(b, "godot3-server")
 	p, err := profiles.Load(profiles.Request{Name: godotProfile})

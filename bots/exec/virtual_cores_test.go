@@ -20,18 +20,18 @@ import (
 // oneAtATime keeps clients from running ahead.
 const oneAtATime = `options.direct=["127.0.0.1:9"]`
 
-func runOnCores(t *testing.T, cores int, profile string, settings ...string) *result.Result {
-	t.Helper()
+func runOnCores(tb testing.TB, cores int, profile string, settings ...string) *result.Result {
+	tb.Helper()
 	test, err := drivertest.Prepare(drivertest.WithStarter{Driver: scripts.Driver, Starter: Driver}, profile, slices.Concat(settings, []string{"clock=virtual"})...)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	r, err := test.Run(t.Context(), run.Options{Workers: cores})
+	r, err := test.Run(tb.Context(), run.Options{Workers: cores})
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	if joined, _ := rule.Value(r, "bots_joined.count"); joined == 0 || r.Digest == "" {
-		t.Fatalf("nobody played: %v %q", r.Reasons, r.Notes)
+		tb.Fatalf("nobody played: %v %q", r.Reasons, r.Notes)
 	}
 	return r
 }
