@@ -66,5 +66,5 @@ func causeBar(m *result.Metric, cause string) bar {
 }
 
 func shareBar(name string, share float64, detail string) bar {
-	return bar{name, result.Quantity(share, result.Share), detail, share}
+	return bar{Name: name, Value: result.Quantity(share, result.Share), Detail: detail, Share: share}
 }

@@ -98,7 +98,7 @@ func (b Dashboard) tiles(r *result.Result) []bar {
 	for _, f := range columnsOf(r) {
 		all = append(all, bar{Name: tileName(f), Value: cmp.Or(latest(r, f), absent), Detail: "whole run " + statText(r.Metrics[f.Metric], f.Stat)})
 	}
-	return all
+	return append(all, testerTile(r))
 }
 
 // latest writes a figure's value in the last point of the timeline, or nothing if it has none there.
@@ -119,7 +119,7 @@ func (b Dashboard) panel(r *result.Result) *livePanel {
 	// The order is the profile's, so that no row moves under the pointer.
 	for _, t := range r.Thresholds {
 		p.Rules = append(p.Rules, stateOf(r, t))
-		if outcomeOf(t) == result.Fail {
+		if t.Broken() {
 			broken++
 		}
 	}
@@ -135,8 +135,8 @@ func (b Dashboard) panel(r *result.Result) *livePanel {
 }
 
 func stateOf(r *result.Result, t result.Threshold) ruleState {
-	if t.Value == nil {
-		return ruleState{remark: remark{Mark: "…", Colour: chart.Grey, Text: t.Rule, Value: t.Measured()}, State: "nothing to judge yet"}
+	if t.Value == nil || t.Pending {
+		return ruleState{remark: remark{Mark: "…", Colour: chart.Grey, Text: t.Rule, Value: t.Measured()}, State: "too early to judge"}
 	}
 	s := ruleState{remark: judged(outcomeOf(t), t.Rule), State: "broken"}
 	s.Value = t.Measured()
@@ -176,32 +176,33 @@ func nowAndOverall(r *result.Result, title string, figures ...result.Figure) blo
 			card.Table.Rows = append(card.Table.Rows, []string{f.String(), cmp.Or(latest(r, f), absent), overall})
 		}
 	}
-	return card
-}
-
-func serverCard(r *result.Result) block {
-	gap := result.Figure{Metric: result.NameOf(metric.ServerGap), Stat: result.P99}
-	card := nowAndOverall(r, "The server", append(r.ServerFigures(), gap)...)
 	if card.Table.Rows == nil {
 		card.Legend = []string{"There are no figures of it yet."}
 	}
 	return card
 }
 
+func serverCard(r *result.Result) block {
+	gap := result.Figure{Metric: result.NameOf(metric.ServerGap), Stat: result.P99}
+	return nowAndOverall(r, "The server", append(r.ServerFigures(), gap)...)
+}
+
 func testerCard(r *result.Result) block {
-	late := result.Figure{Metric: result.NameOf(metric.FramesLate), Stat: result.Ratio}
-	card := nowAndOverall(r, "The tester", late, result.Figure{Metric: result.NameOf(metric.BotLateness), Stat: result.Max})
+	return nowAndOverall(r, "The tester", lateFrames, result.Figure{Metric: result.NameOf(metric.BotLateness), Stat: result.Max})
+}
+
+var lateFrames = result.Figure{Metric: result.NameOf(metric.FramesLate), Stat: result.Ratio}
+
+func testerTile(r *result.Result) bar {
 	var lateNow float64
 	if len(r.Timeline) > 0 {
-		lateNow, _ = r.AtPoint(len(r.Timeline)-1, late)
+		lateNow, _ = r.AtPoint(len(r.Timeline)-1, lateFrames)
 	}
-	state := judged(result.Pass, "It keeps up.")
 	switch {
 	case lateNow > result.DistortingLateFrames:
-		state = warning("It is falling behind, so the figures are worse than the server deserves.")
+		return bar{Name: "The tester", Value: "is behind", Detail: latest(r, lateFrames) + " of frames late", Colour: chart.Amber}
 	case r.Distorted || r.Has(result.TesterBehind):
-		state = warning("It fell behind earlier, which casts doubt on the whole run's figures.")
+		return bar{Name: "The tester", Value: "was behind", Detail: "it keeps up now", Colour: chart.Amber}
 	}
-	card.Remarks = []remark{state}
-	return card
+	return bar{Name: "The tester", Value: "keeps up", Detail: "its bots are on time", Colour: chart.Green}
 }

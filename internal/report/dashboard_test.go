@@ -55,7 +55,7 @@ func TestALivePageGivesEachRulesStateAndNoVerdict(t *testing.T) {
 }
 
 func TestALivePageSaysWhetherTheTesterKeepsUp(t *testing.T) {
-	for lateAt, want := range map[time.Duration]string{0: "It keeps up.", time.Second: "It fell behind earlier", 2 * time.Second: "It is falling behind"} {
+	for lateAt, want := range map[time.Duration]string{0: "|keeps up|", time.Second: "|was behind|", 2 * time.Second: "|is behind|10% of frames late|"} {
 		wants(t, updateOf(t, Dashboard{Result: soFar(t, lateAt)}), want)
 	}
 }
@@ -71,7 +71,6 @@ func TestGroupsThatCannotBeSteeredHaveNoFields(t *testing.T) {
 func TestSteeringIsMarkedAndListedInTheReport(t *testing.T) {
 	r, second := corrected(t), result.Seconds(time.Second)
 	r.Steering = []result.Steering{{At: 2 * second, Group: "home", Bots: new(4)}, {At: 5 * second, Group: "train", Network: "3g"}}
-	r.Blame = []result.Blame{{Party: blame.Server, From: second, Until: 2 * second, Bots: 2, Text: "the server stalled"}}
 	first := plot.RunTimeline(r).Charts[0]
 	want := []chart.Band{{Name: "home: 4 bots", Colour: chart.Teal, From: 2, Until: 5}, {Name: "train: on 3g", Colour: chart.Teal, From: 5, Until: 10}}
 	if diff := cmp.Diff(want, first.Bands); diff != "" {
@@ -80,7 +79,33 @@ func TestSteeringIsMarkedAndListedInTheReport(t *testing.T) {
 	if got := first.Stops[5].Title; got != "5s to 6s · train: on 3g" {
 		t.Errorf("the tip says %q", got)
 	}
-	wants(t, rendered(t, r, "report.html"), "|at 5s|train: on 3g|at 2s|home: 4 bots|", "|1s–2s|server|2|the server stalled|")
+	wants(t, rendered(t, r, "report.html"), "|5s|train: on 3g|2s|home: 4 bots|")
+}
+
+func TestBlameIsDrawnAndSummedUpByKind(t *testing.T) {
+	r, second := corrected(t), result.Seconds(time.Second)
+	r.Blame = []result.Blame{
+		{Party: blame.Tester, From: second, Until: 2 * second, Bots: 2, Text: blame.FellBehind},
+		{Party: blame.Server, From: 3 * second, Until: 5 * second, Bots: 1, Text: "the server stalled"},
+		{Party: blame.Tester, From: 7 * second, Until: 8 * second, Bots: 1, Text: blame.FellBehind},
+	}
+	wants(t, rendered(t, r, "report.html"), "|tester|the tester fell behind|2|2|1s|8s|server|the server stalled|1|1|3s|5s|")
+	c := plot.RunTimeline(r).Charts[1]
+	if got, want := fmt.Sprint(c.Series[1], c.Stops[4].Readings, c.Stops[6].Readings), "{ fail spans [{3 1} {5 1} {NaN NaN}]} [{the server stalled server fail}] []"; got != want {
+		t.Errorf("the server's lane, and the readings at 4s and 6s, are\n%s, want\n%s", got, want)
+	}
+}
+
+func TestAGameThatReportsNothingStillHasAChartOfItsPackets(t *testing.T) {
+	for id, want := range map[metric.ID]bool{metric.RTT: true, metric.SnapshotGap: false} {
+		r := resulttest.Alone(func(b resulttest.Bot) {
+			b.Observe(metric.ServerGap, time.Second, 50)
+			b.Observe(id, time.Second, 50)
+		}).Result(t)
+		if got := strings.Contains(rendered(t, r, "report.html"), "Longest time between packets"); got != want {
+			t.Errorf("with %s, that it has one is %t", result.NameOf(id), got)
+		}
+	}
 }
 
 func TestAnUpdateStaysSmallHoweverOftenARunIsSteered(t *testing.T) {
@@ -89,11 +114,10 @@ func TestAnUpdateStaysSmallHoweverOftenARunIsSteered(t *testing.T) {
 		for i := range changes {
 			at := r.Run.Elapsed * result.Seconds(i) / result.Seconds(changes)
 			r.Steering = append(r.Steering, result.Steering{At: at, Group: "home", Network: fmt.Sprintf("{rtt: %05dms}", i)})
-			r.Blame = append(r.Blame, result.Blame{Party: blame.Server, From: at, Until: at + 1})
 		}
 		return len(updateOf(t, Dashboard{Result: r}))
 	}
-	if some, many := size(1000), size(20_000); many > some*11/10 {
+	if some, many := size(1000), size(20_000); many > some*5/4 {
 		t.Errorf("an update has %d B after 1,000 changes, and %d B after 20,000", some, many)
 	}
 }

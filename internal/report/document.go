@@ -89,6 +89,8 @@ type fact struct{ before, figure, after string }
 type bar struct {
 	Name, Value, Detail string
 	Share               float64
+	// Colour is that of a tile which judges.
+	Colour chart.Colour
 }
 
 // A remark is a sentence behind a mark. At is a time to set before it, and Value a figure after it.

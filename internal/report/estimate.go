@@ -17,7 +17,7 @@ func estimateBars(b estimate.Breakdown) []bar {
 	shares := slices.DeleteFunc(slices.Clone(b.Shares), func(s estimate.Share) bool { return s.Share == 0 && s.Kind != estimate.Nothing })
 	slices.SortStableFunc(shares, func(a, b estimate.Share) int { return cmp.Compare(b.Share, a.Share) })
 	return each(shares, func(s estimate.Share) bar {
-		return bar{estimate.Words(s.Kind), fmt.Sprintf("%.0f%%", 100*s.Share), fmt.Sprintf("%.0f–%.0f%%", 100*s.Low, 100*s.High), s.Share}
+		return bar{Name: estimate.Words(s.Kind), Value: fmt.Sprintf("%.0f%%", 100*s.Share), Detail: fmt.Sprintf("%.0f–%.0f%%", 100*s.Low, 100*s.High), Share: s.Share}
 	})
 }
 

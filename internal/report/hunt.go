@@ -36,7 +36,7 @@ func Hunt(h *finding.Hunt, again shell.Command) *Document {
 		}
 		var others block
 		for _, other := range h.Others {
-			others.Title, others.Legend = "Other failures", []string{"These break another rule or need other keys, and are harsher or less shrunk."}
+			others.Title, others.Legend = "Other failures", []string{"These break another rule or need other keys."}
 			scene := fmt.Sprintf("%s, on seed %d", troubleOf(h, other), other.Seed)
 			if other.Unfinished {
 				scene += ", not fully shrunk"

@@ -76,7 +76,7 @@ var Palette = []Colour{Blue, Orange, Purple, Teal, Pink}
 // A Style is a way to draw points, and a class of the style sheet.
 type Style string
 
-// The styles. Area is a line with a tint beneath it, and Halo a ring for a dot.
+// The styles. Area is a line with a tint beneath it, Halo a ring for a dot, and Spans a thick line.
 const (
 	Line     Style = "line"
 	Hairline Style = "hairline"
@@ -85,6 +85,7 @@ const (
 	Dots     Style = "dots"
 	Specks   Style = "specks"
 	Halo     Style = "halo"
+	Spans    Style = "spans"
 )
 
 // A Band shades a stretch of X.

@@ -72,6 +72,10 @@ document.addEventListener("submit", (event) => {
   if (event.target instanceof HTMLFormElement) steer(event.target);
 });
 
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLInputElement) target.form?.querySelector("output")?.replaceChildren();
+});
+
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof HTMLButtonElement)) return;
   if (target.matches(".stop")) confirmStop();

@@ -24,7 +24,7 @@ type side struct {
 // HuntCharts maps a hunt's passes and failures: each key alone, each event by
 // its moment, and the pairs of the keys that mattered most.
 func HuntCharts(h *finding.Hunt) []*chart.Chart {
-	keys := slices.SortedStableFunc(slices.Values(h.Within), func(a, b finding.Bounds) int { return cmp.Compare(blame(h, b.Key), blame(h, a.Key)) })
+	keys := slices.SortedStableFunc(slices.Values(h.Within), func(a, b finding.Bounds) int { return cmp.Compare(weight(h, b.Key), weight(h, a.Key)) })
 	charts := []*chart.Chart{aloneChart(h)}
 	const paired = 3
 	for i, a := range keys[:min(len(keys), paired)] {
@@ -40,8 +40,8 @@ func HuntCharts(h *finding.Hunt) []*chart.Chart {
 	return slices.DeleteFunc(charts, func(c *chart.Chart) bool { return len(c.Stops) == 0 })
 }
 
-// blame ranks a key by whether the failure needs it, or else whether it has a limit.
-func blame(h *finding.Hunt, key string) int {
+// weight ranks a key by whether the failure needs it, or else whether it has a limit.
+func weight(h *finding.Hunt, key string) int {
 	switch {
 	case h.Found != nil && h.Found.Settings[key] != "":
 		return 2

@@ -41,7 +41,7 @@ func changesOf(r *result.Result) (bands []chart.Band) {
 		if last >= 0 {
 			bands[last].Until = at
 		}
-		bands = append(bands, chart.Band{Name: change.String(), Colour: chart.Teal, From: at, Until: end})
+		bands = append(bands, chart.Band{Name: change.String(), Colour: chart.Teal, From: at, Until: r.Run.Duration.Float()})
 	}
 	return bands
 }

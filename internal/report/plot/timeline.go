@@ -17,6 +17,8 @@ type panel struct {
 	onlyIfAny bool
 	// onlyWith, unless empty, names a metric without which the panel is left out.
 	onlyWith string
+	// unless names a metric that, if it has samples, makes the panel needless.
+	unless string
 }
 
 type trace struct {
@@ -55,6 +57,10 @@ var panels = []panel{
 	spread("Server memory", metric.ServerMemory, result.Max),
 	spread("Round trip", metric.RTT, result.P99),
 	spread("Time between snapshots", metric.SnapshotGap, result.P99),
+	{title: "Longest time between packets", unless: result.NameOf(metric.SnapshotGap), traces: []trace{
+		traceOf("as they reached a bot", metric.DownlinkGap, result.Max, chart.Blue, chart.Area),
+		traceOf("as the server sent them", metric.ServerGap, result.Max, chart.Purple, chart.Line),
+	}},
 	{title: "Joins", onlyWith: result.NameOf(metric.JoinRetries), traces: []trace{
 		traceOf("joined", metric.BotsJoined, result.Count, chart.Blue, chart.Area), traceOf("retried", metric.JoinRetries, result.Count, chart.Amber, chart.Line),
 	}},
@@ -87,7 +93,7 @@ func RunTimeline(r *result.Result) *chart.Timeline {
 	s := shadingOf(r)
 	var charts []*chart.Chart
 	for _, p := range slices.Concat(panels, ownPanels(r)) {
-		if p.onlyWith != "" && r.Metrics[p.onlyWith] == nil {
+		if p.onlyWith != "" && r.Metrics[p.onlyWith] == nil || r.Metrics.Count(p.unless) > 0 {
 			continue
 		}
 		c, unit := p.chart(r, s)
@@ -105,7 +111,24 @@ func RunTimeline(r *result.Result) *chart.Timeline {
 		fitY(c, steps, unit)
 		charts = append(charts, c)
 	}
-	return s.over(append(charts, botsChart(r, s)), chart.Time(0, r.Timeline[len(r.Timeline)-1].At.Float()))
+	charts = append(charts, botsChart(r, s))
+	if trouble := blameChart(r, s); trouble != nil {
+		charts = slices.Insert(charts, 1, trouble)
+	}
+	return s.over(charts, chart.Time(0, axisEnd(r)))
+}
+
+// axisEnd leaves a run that is going on some room, so that its lines grow and only seldom shift.
+func axisEnd(r *result.Result) float64 {
+	last := r.Timeline[len(r.Timeline)-1].At.Float()
+	if !r.Run.Interim {
+		return last
+	}
+	end := 30.0
+	for end < last {
+		end *= 1.25
+	}
+	return max(min(end, r.Run.Duration.Float()), last)
 }
 
 // stopAt returns the stop in the middle of a point of the timeline, with no readings.
