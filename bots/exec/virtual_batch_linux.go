@@ -10,6 +10,11 @@ import (
 	"github.com/loadbot-project/loadbot/bots/exec/internal/vclock"
 )
 
+// printedMax bounds the output that one batch keeps for later.
+const printedMax = 64 << 20
+
+var errFlood = fmt.Errorf("printed more than %d MiB at once", printedMax>>20)
+
 // A turnBatch is the turns of one process from one time to just before another. It may run
 // on any goroutine, so it touches nothing of the run, and leaves that to the turns' effects.
 type turnBatch struct {
@@ -24,6 +29,8 @@ type turnBatch struct {
 	present turn
 	// turns leaves out those of which nothing came.
 	turns []turn
+	// printed counts the bytes of output.
+	printed int
 }
 
 // A turn is what came of running a process until it waited.
@@ -68,15 +75,19 @@ func (b *turnBatch) takeTurn(core *vclock.Core) {
 	if h.program.Deadline() > t.at {
 		return
 	}
-	t.err = h.process.explain(h.program.Run(t.at, core))
-	if h.program.Ended() {
-		t.ended, t.holds = true, true
-	} else if h.process.log != nil {
+	err := h.program.Run(t.at, core)
+	t.ended = h.program.Ended()
+	if !t.ended && h.process.log != nil {
 		h.process.log.poll()
 	}
 	if b.gateway != nil {
 		b.gateway.poll()
 	}
+	if b.printed > printedMax {
+		err = errFlood
+	}
+	t.err = h.process.explain(err)
+	t.holds = t.holds || t.ended || err != nil
 }
 
 // explain tells the user what to do about an error of the virtual clock's, which may be nil.
@@ -111,6 +122,12 @@ type postponedWriter struct {
 }
 
 func (w postponedWriter) Write(p []byte) (int, error) {
+	if b := w.handle.batch; b != nil {
+		b.printed += len(p)
+		if b.printed > printedMax {
+			return len(p), nil // The turn ends in errFlood.
+		}
+	}
 	text := bytes.Clone(p)
 	w.handle.postpone(func() { _, _ = w.to.Write(text) }) // They keep or drop lines, and do not fail.
 	return len(p), nil

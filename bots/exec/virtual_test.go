@@ -192,6 +192,15 @@ func TestAProgramThatEscapesTheVirtualClockMakesTheRunInvalid(t *testing.T) {
 	}
 }
 
+func TestAFloodOfOutputIsNotKept(t *testing.T) {
+	testenv.Program(t, "python3")
+	r := drivertest.Run(t, Driver, pingProfile, "bots=1", `options.log="{home}/log"`,
+		`options.command=[python3, -c, "import sys, time; open(sys.argv[1], 'w').truncate(65 << 20); time.sleep(9)", "{home}/log"]`)
+	if r.Verdict != result.Invalid || !strings.Contains(fmt.Sprint(r.Run.Faults), "printed more than 64 MiB") {
+		t.Errorf("the verdict is %s, with the faults %q", r.Verdict, r.Run.Faults)
+	}
+}
+
 // wantInvalid runs Python code as the client.
 func wantInvalid(t *testing.T, code, fault string) {
 	t.Helper()
