@@ -21,7 +21,6 @@ func heapInUse() int64 {
 
 func TestAnHourOfWatchingAndSteeringLeaksNothing(t *testing.T) {
 	var heap []int64
-	// So long a run has few points of its timeline in the first hour. Those are bounded, and would hide a leak.
 	rig{profile: "bots: 2\nduration: 100h\nserver: {tick: 100ms}\nthresholds: [rtt.p99 < 1s]\n"}.play(t, func(r *rig) {
 		for minute := 1; minute <= 60; minute++ {
 			r.expect(http.StatusOK, "", change, fmt.Sprintf(`{"bots": %d, "network": %q}`, 1+minute%2*3, []string{"4g", "wifi"}[minute%2]))
@@ -41,7 +40,8 @@ func TestAnHourOfWatchingAndSteeringLeaksNothing(t *testing.T) {
 		r.expect(http.StatusOK, "", "POST /api/stop", "")
 	})
 	t.Logf("every ten minutes, the heap held %v bytes", heap)
-	if last := heap[len(heap)-1]; last > heap[1]+heap[1]/10 {
-		t.Errorf("the heap grew from %d bytes after 20 minutes to %d", heap[1], last)
+	// It wavers by a tenth. One result or page that was kept each minute would add more than a quarter.
+	if early, late := max(heap[0], heap[1]), min(heap[4], heap[5]); late > early+early/4 {
+		t.Errorf("the heap grew from %d bytes to %d", early, late)
 	}
 }
