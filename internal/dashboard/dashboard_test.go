@@ -170,7 +170,7 @@ func TestNoAnswerHasASecret(t *testing.T) {
 
 func TestClientsThatStallHoldUpNeitherTheBotsNorOthersNorTheEnd(t *testing.T) {
 	const headers = " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + token + "\r\n"
-	res, closing := rig{profile: "bots: 2\nduration: 8s\n"}.play(t, func(r *rig) {
+	res, closing := rig{profile: "bots: 2\nduration: 5s\n"}.play(t, func(r *rig) {
 		for _, sent := range []string{"", "GET /api/st", "GET /api/page" + headers + "\r\n", change + headers + "Content-Length: 20\r\n\r\n{"} {
 			conn, err := r.listener.Dial(r.t.Context())
 			if err == nil {
@@ -183,7 +183,7 @@ func TestClientsThatStallHoldUpNeitherTheBotsNorOthersNorTheEnd(t *testing.T) {
 		}
 		pages := 0
 		r.readPages(func(string) { pages++ })
-		if pages < 8 {
+		if pages < 5 {
 			t.Errorf("a sound reader got only %d pages", pages)
 		}
 	})
