@@ -90,6 +90,6 @@ func (e *Evidence) Silence(f Figure) string {
 		return fmt.Sprintf("no line matched a pattern for %s: try it on a saved log with `loadbot check --log FILE`, "+
 			"and name a file that has such lines in options.log or options.server_log; if a healthy run has none, add to options: may_be_zero: [%s]", name, metricIn(name))
 	default:
-		return fmt.Sprintf("nothing reported %s: to show that a counter is really 0, report it once with the value 0", name)
+		return fmt.Sprintf("nothing reported %s: have the game report it; if it is a counter that stays at 0, report the value 0 once", name)
 	}
 }
