@@ -10,6 +10,7 @@ func (b *bot) Prefetch() { prefetch.Value(b) }
 // PrefetchAdvance asks for what else a frame will touch.
 func (b *bot) PrefetchAdvance() {
 	c := &b.client
+	prefetch.Func(&b.config.Send)
 	prefetch.Slice(c.window)
 	prefetch.Slice(c.datagram)
 	prefetch.Slice(c.scene.near)

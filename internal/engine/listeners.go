@@ -26,7 +26,8 @@ func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
 		s.listener = flight.NewRecorder(c.Duration, s.figures.WarmupEnd)
 	}
 	if s.listener != nil {
-		s.recorder, onTransmit = record.Tee{s.recorder, s.listener}, s.listener.Packet
+		s.tee = record.Tee{s.recorder, s.listener}
+		s.recorder, onTransmit = &s.tee, s.listener.Packet
 	}
 	if !c.Lineup.Metrics.Definition(metric.Corrections).OpenCauses {
 		return onTransmit // Its game finds the exact cause of each correction, if it has any.

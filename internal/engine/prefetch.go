@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/prefetch"
+	"github.com/loadbot-project/loadbot/internal/engine/flight"
 )
 
 // A prefetcher is a bot that can ask for its memory before a call needs it.
@@ -25,10 +26,18 @@ func (mb *matchBots) prefetch(now time.Duration) {
 func (s *botState) prefetch(more func(prefetcher)) {
 	prefetch.Value(s)
 	prefetch.Value(s.figures)
+	prefetch.Func(&s.path.OnTransmit)
+	recorder, recorded := s.listener.(*flight.Recorder)
+	if recorded {
+		prefetch.Value(recorder)
+	}
 	if bot, ok := s.bot.(prefetcher); ok {
 		bot.Prefetch()
 		if more != nil {
 			more(bot)
 		}
+	}
+	if recorded && more != nil {
+		recorder.PrefetchTape()
 	}
 }

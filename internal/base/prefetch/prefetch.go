@@ -20,3 +20,6 @@ func Slice[T any](s []T) {
 		lines(unsafe.Pointer(&s[0]), min(uintptr(len(s))*unsafe.Sizeof(s[0]), bytesMax))
 	}
 }
+
+// Func asks for what the function that f points to has captured, such as the receiver of a method value. It may be nil.
+func Func[F any](f *F) { lines(*(*unsafe.Pointer)(unsafe.Pointer(f)), 1) }
