@@ -156,7 +156,7 @@ func skipsWhatWasNotKept(b browser, dir string) {
 	b.shows(".world", "not kept in full.")
 	b.soon("the overview shows what was not kept", `document.querySelector(".overview .unkept").offsetWidth > 50`)
 	b.click(b.place(`[aria-label=Play]`, 0.5))
-	b.soon("playing skips to what was kept", `%s > %v && !document.querySelector(".world.unkept")`, playhead, kept)
+	b.soon("playing skips to what was kept", `%s > %v && !document.querySelector(".world .blank").textContent.includes("not kept")`, playhead, kept)
 }
 
 // withoutPositions returns a profile whose bot only sends packets.

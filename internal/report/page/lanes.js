@@ -22,9 +22,9 @@ function drawShades(shades, story, shown, named) {
     Object.assign(made.style, { left: `${left}%`, width: `${right - left}%` });
     return [made];
   };
-  const ends = [story.from, ...story.full.map((span) => span.until)];
+  const ends = [-Infinity, ...story.full.map((span) => span.until)];
   shades.replaceChildren(
-    ...ends.flatMap((from, i) => shade({ from, until: story.full[i]?.from ?? story.until }, "unkept")),
+    ...ends.flatMap((from, i) => shade({ from, until: story.full[i]?.from ?? Infinity }, "unkept")),
     ...story.linkEvents.flatMap((event) => shade(event, "invalid", event.name)),
   );
 }

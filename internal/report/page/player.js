@@ -179,7 +179,7 @@ class Player {
     const title = `Correction ${number} of ${corrections.length}${elsewhere.length > 0 ? " kept in full" : ""}`;
     /** @type {(Node | string)[]} */
     let parts = [];
-    if (!kept) parts = ["This time was not kept in full. Playing skips it."];
+    if (!kept) parts = ["Not kept in full, so playing skips it."];
     else if (latest && this.time - latest.at < 1) parts = [element("b", "", title), ` at ${latest.at.toFixed(2)} s · ${latest.text}`];
     // A screen reader speaks each change, which it could not keep up with in play.
     const caption = all(this.card, ".caption")[0];

@@ -82,7 +82,6 @@ class Scene {
   begin(time, kept) {
     const player = kept ? this.cast.player.at(time) : undefined;
     this.size = { width: this.node.clientWidth, height: this.node.clientHeight };
-    this.node.classList.toggle("unkept", !kept);
     setOn(this.node, "svg", { visibility: player ? "visible" : "hidden" });
     all(this.node, ".blank")[0].textContent = player ? "" : kept ? "The bot gave no position here." : "This time was not kept in full.";
     for (const label of all(this.node, ".gap, .ruler")) label.hidden = !player;

@@ -170,10 +170,12 @@ class Cast {
     const [a, b] = this.server.around(time);
     const player = this.player.at(time);
     if (!a || !b || !player || b.at - a.at > this.server.reach) return undefined;
-    const [first, second] = [a.miss ?? ORIGIN, b.miss ?? ORIGIN];
-    // A correction changes the miss at once.
-    const snap = between(this.corrections, a.at, b.at).at(-1);
-    const share = snap ? Number(time >= snap.at) : (time - a.at) / (b.at - a.at);
-    return shifted(player, ORIGIN, shifted(first, first, second, share), 1);
+    // The ghost stays where it is in a correction, so its miss changes by as much as the player is moved.
+    /** @type {(miss: Position, until: number, sign: number) => Position} */
+    const withSnaps = (miss, until, sign) =>
+      between(this.corrections, a.at, until).reduce((sum, { from = ORIGIN, to = ORIGIN }) => shifted(sum, from, to, sign), miss);
+    const [first, last] = [a.miss ?? ORIGIN, withSnaps(b.miss ?? ORIGIN, b.at, 1)];
+    const miss = withSnaps(shifted(first, first, last, (time - a.at) / (b.at - a.at)), time, -1);
+    return shifted(player, ORIGIN, miss, 1);
   }
 }
