@@ -1,6 +1,7 @@
 package pcap
 
 import (
+	"encoding/binary"
 	"net/netip"
 
 	"github.com/gopacket/gopacket"
@@ -10,7 +11,8 @@ import (
 )
 
 const (
-	hopLimit = 64
+	hopLimit   = 64
+	maxSegment = 1460
 	// windowShift lets 16 bits tell of a window of tcp.BufferBytes.
 	windowShift = 3
 	// A bot's ports lie above those for which Wireshark would guess a protocol.
@@ -72,7 +74,10 @@ func transportOf(from, to uint16, h *tcp.Header) (layers.IPProtocol, transportLa
 		Seq: h.Seq, Ack: h.Ack, SYN: h.SYN, ACK: h.ACK, FIN: h.FIN, RST: h.RST,
 	}
 	if h.SYN {
-		segment.Options = []layers.TCPOption{{OptionType: layers.TCPOptionKindWindowScale, OptionData: []byte{windowShift}}}
+		segment.Options = []layers.TCPOption{
+			{OptionType: layers.TCPOptionKindMSS, OptionData: binary.BigEndian.AppendUint16(nil, maxSegment)},
+			{OptionType: layers.TCPOptionKindWindowScale, OptionData: []byte{windowShift}},
+		}
 	}
 	return layers.IPProtocolTCP, segment
 }

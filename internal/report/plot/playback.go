@@ -67,6 +67,11 @@ func (p *Playback) HasSnaps() bool {
 	return len(p.Confirmed) > 0 || slices.ContainsFunc(p.Corrections, func(c playedCorrection) bool { return c.To != nil })
 }
 
+// HasAllies reports whether the player saw any.
+func (p *Playback) HasAllies() bool {
+	return slices.ContainsFunc(p.Others, func(o story.Other) bool { return o.Ally })
+}
+
 // IsWhole reports whether all of the story can be played.
 func (p *Playback) IsWhole() bool { return slices.Equal(p.Full, []story.Span{p.Span}) }
 

@@ -14,6 +14,9 @@ import (
 // mostPoints bounds a chart, however long the story.
 const mostPoints = 1200
 
+// leastLeap is in metres. A shorter correction is a snap-back however rare, and what a reader has come to see.
+const leastLeap = 5
+
 // A gauge reads one value of a story's moments.
 type gauge struct {
 	chart.Series
@@ -83,7 +86,7 @@ func ceiling(corrections []story.Correction) float64 {
 		return slices.Max(append(all, 0))
 	}
 	slices.Sort(usual)
-	leap := 10 * usual[(len(usual)-1)*3/4]
+	leap := max(10*usual[(len(usual)-1)*3/4], leastLeap)
 	return slices.Max(slices.DeleteFunc(usual, func(metres float64) bool { return metres > leap }))
 }
 

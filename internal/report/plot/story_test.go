@@ -38,8 +38,8 @@ func TestLeapsDoNotFlattenTheCharts(t *testing.T) {
 			t.Errorf("the player opens at %v", start)
 		}
 	}
-	if top := corrections(withLeap("knockback", 2)).Y.Max; top < 2 {
-		t.Errorf("a knock-back of 2 m is off a scale of %v m", top)
+	if top := corrections(withLeap("repeated_input", 4.5)).Y.Max; top < 4.5 {
+		t.Errorf("a snap-back of 4.5 m is off a scale of %v m", top)
 	}
 }
 
