@@ -39,6 +39,7 @@ func killAfter(t *testing.T, flags string, wait func(run *process, out string)) 
 }
 
 func killAtRandom(t *testing.T, times int, within time.Duration) {
+	t.Helper()
 	random := rand.New(rand.NewPCG(1, uint64(times)))
 	var runs sync.WaitGroup // They mostly wait, so they go together even under -parallel 1.
 	for i := range times {

@@ -15,6 +15,7 @@ import (
 
 // inBackground runs a command on a bubble's clock. Its exit code comes on the channel.
 func inBackground(t *testing.T, stderr *strings.Builder, line, out string) <-chan int {
+	t.Helper()
 	code := make(chan int, 1)
 	go func() {
 		code <- Run(t.Context(), append(strings.Fields(line), "--out", out), Streams{Err: stderr}, drivers.Shipped())

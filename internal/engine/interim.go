@@ -63,7 +63,7 @@ func (s *botState) tellStalls(now time.Duration, o *Outcome) {
 	bot, keepsAccount := s.bot.(accountant)
 	counted, onLinks := time.Duration(0), s.account.onLinks
 	count := func(stall watchdog.Stall) {
-		if stall.Lost > 0 && !(keepsAccount && stall.Party.IsLink()) {
+		if stall.Lost > 0 && (!keepsAccount || !stall.Party.IsLink()) {
 			counted += stall.Lost
 			lost := blame.Interval{From: stall.Until - stall.Lost, Until: stall.Until}
 			o.Missing = append(o.Missing, s.figures.Missing(lost, s.tick, missingCauses[stall.Party]))

@@ -26,6 +26,7 @@ func written(t *testing.T, r *result.Result) []byte {
 // playUnevenly has bots come, go and move, with samples that are stamped late, stalls, and a match
 // that begins in mid-run. Between each two steps it calls pause, and at the end it gives the result.
 func playUnevenly(t *testing.T, seed uint64, shard result.Shard, pause func(*record.Sum, *record.Collector, time.Duration)) *result.Result {
+	t.Helper()
 	const step = 125 * ms
 	run := resulttest.New()
 	run.Warmup, run.FindsTargets, run.Kickoffs = second, true, make([]record.Kickoff, 1)

@@ -81,7 +81,7 @@ func (p *Plan) measure(ctx context.Context, candidates []trial.Trial, seeds find
 	return p.runner.Each(ctx, trials, func(i int, res *result.Result, err error) error {
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // A run that was cut short is not a sample, however it ended.
+			return nil // A run that was cut short is not a sample, however it ended.
 		case err != nil:
 			return fmt.Errorf("with %s: %w", trials[i], err)
 		}
