@@ -133,8 +133,11 @@ func TestAFullDiskLeavesEarlierResultsWhole(t *testing.T) {
 	if !maps.Equal(before, folder(t, filepath.Join(dir, "out", "previous"))) {
 		t.Error("the earlier results have changed")
 	}
-	if left, _ := os.ReadDir(filepath.Join(dir, "out")); len(left) != 1 {
-		t.Errorf("the folder holds %v, want the earlier results alone", left)
+	must(t, os.RemoveAll(filepath.Join(dir, "out", "previous")))
+	for name, text := range folder(t, filepath.Join(dir, "out")) {
+		if name != "result.json" || !strings.Contains(text, `"interim": true`) {
+			t.Errorf("the folder holds %s, want no more than a checkpoint", name)
+		}
 	}
 	if _, err := os.Stat("/dev/full"); err == nil {
 		expectShell(t, shell(t, dir, `exec "$0" `+tinyRun+" --json > /dev/full"), exitError, "no space left")
@@ -168,7 +171,7 @@ func TestASecondCtrlCEndsARunThatIsStuck(t *testing.T) {
 	run.reaches("bots_playing", 12)
 	run.signal(syscall.SIGINT)
 	run.until("it had saved", func() bool {
-		_, err := os.Stat(filepath.Join(run.cmd.Dir, "out/result.json"))
+		_, err := os.Stat(filepath.Join(run.cmd.Dir, "out/junit.xml"))
 		return err == nil
 	})
 	time.Sleep(200 * time.Millisecond) // any sooner, it counts as the first one's echo
