@@ -38,10 +38,15 @@ func runOnCores(tb testing.TB, cores int, profile string, settings ...string) *r
 
 func TestProgramsGiveOneDigestOnAnyCores(t *testing.T) {
 	testenv.Program(t, "python3")
-	c, recording := buildC(t), filepath.Join(t.TempDir(), "rtt.csv")
-	if err := os.WriteFile(recording, []byte("rtt_ms\n90\n24\n150\n"), 0o600); err != nil {
-		t.Fatal(err)
+	write := func(name, text string) string {
+		path := filepath.Join(t.TempDir(), name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
 	}
+	c, recording := buildC(t), write("rtt.csv", "rtt_ms\n90\n24\n150\n")
+	pinger := write("ping.js", "export default (bot) => { const socket = bot.udp(); setInterval(() => socket.send(new Uint8Array(1)), 30) }")
 	const jittery = "network={rtt: 80ms, jitter: 15ms, loss: 5%, duplicate: 5%}"
 	tcp := []string{"options.protocol=tcp", `options.server=[python3, echo.py, "{port}", tcp]`, jittery}
 	for name, test := range map[string]struct {
@@ -64,7 +69,7 @@ func TestProgramsGiveOneDigestOnAnyCores(t *testing.T) {
 		"every socket":           {profile: linksProfile, settings: []string{acting("{target_host}", "{target_port}", "everywhere"), "bots=2", "duration=4s"}},
 		"clients that exit":      {profile: pingProfile, settings: append([]string{`options.command=[python3, briefly.py, "1.3", ping.py, "{port}", tcp, select]`}, tcp...)},
 		"a server that exits":    {profile: pingProfile, surprises: true, settings: []string{`options.server=[python3, briefly.py, "1.3", echo.py, "{port}", udp]`}},
-		"mixed groups":           {profile: pingProfile, settings: []string{jittery, "groups={programs: {bots: 2}, scripts: {bots: 2, driver: script, options: {script: ping.ts}}}"}},
+		"mixed groups":           {profile: pingProfile, settings: []string{jittery, fmt.Sprintf("groups={programs: {bots: 2}, scripts: {bots: 2, driver: script, options: {script: %q}}}", pinger)}},
 		"many bots to a process": {profile: godotProfile, surprises: true, settings: []string{"options.bots_per_process=2", "warmup=1s"}},
 	} {
 		t.Run(name, func(t *testing.T) {
