@@ -162,7 +162,7 @@ func (c Config) prepare(t *testing.T) (*profiles.Profile, *trial.Runner) {
 	base, all := c.load(t)
 	// Labels cost a little in every tick, and only a CPU profile shows them.
 	profiled := flag.Lookup("test.cpuprofile")
-	runner := trial.Over(base, all, run.Options{Profiler: probe.New(profiled != nil && profiled.Value.String() != "", nil)})
+	runner := trial.Over(base, all, run.Options{Record: c.Out != "", Profiler: probe.New(profiled != nil && profiled.Value.String() != "", nil)})
 	prepare := runner.Prepare
 	runner.Prepare = func(tr trial.Trial) (trial.Test, error) {
 		test, err := prepare(tr)

@@ -4,25 +4,39 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
-const estimateLegend = "This is an estimate from the packets, and no exact cause. Each share is beyond what chance gives, and has a 95% interval."
+const (
+	estimateLegend = "This is an estimate from the packets, and no exact cause. Each share is beyond what chance gives, and has a 95% interval."
+	tooFewToTell   = "too few to tell trouble from chance: run longer, or with more bots"
+)
 
 // estimateBars gives the kinds that stand out, the greatest first, and always what is left.
 func estimateBars(b estimate.Breakdown) []bar {
+	if b.Inconclusive {
+		return nil
+	}
 	shares := slices.DeleteFunc(slices.Clone(b.Shares), func(s estimate.Share) bool { return s.Share == 0 && s.Kind != estimate.Nothing })
 	slices.SortStableFunc(shares, func(a, b estimate.Share) int { return cmp.Compare(b.Share, a.Share) })
 	return each(shares, func(s estimate.Share) bar {
-		return bar{Name: estimate.Words(s.Kind), Value: fmt.Sprintf("%.0f%%", 100*s.Share), Detail: fmt.Sprintf("%.0f–%.0f%%", 100*s.Low, 100*s.High), Share: s.Share}
+		name := strings.ReplaceAll(string(s.Kind), "_", " ")
+		if s.Kind == estimate.Nothing {
+			name = "not the network"
+		}
+		return bar{Name: name, Value: fmt.Sprintf("%.0f%%", 100*s.Share), Detail: fmt.Sprintf("%.0f–%.0f%%", 100*s.Low, 100*s.High), Share: s.Share}
 	})
 }
 
 func estimateCard(b estimate.Breakdown, whose string) block {
 	title := "Estimate: what went before " + units.Plural(int(b.Corrections), "correction") + whose + " with no cause"
+	if b.Inconclusive {
+		return block{Title: title, Narrow: true, Remarks: []remark{note(tooFewToTell)}}
+	}
 	return block{Title: title, Narrow: true, Bars: estimateBars(b), Legend: []string{estimateLegend}}
 }
 
@@ -45,6 +59,10 @@ func estimateCards(r *result.Result) []block {
 func (o *outline) estimate() {
 	e := o.r.Estimate
 	if e == nil || e.Corrections == 0 {
+		return
+	}
+	if e.Inconclusive {
+		o.facts("estimate", fact{figure: whole(e.Corrections), after: " with no cause"}, fact{after: tooFewToTell})
 		return
 	}
 	o.facts("estimate", fact{before: "what went before the ", figure: whole(e.Corrections), after: " with no cause, beyond chance"})

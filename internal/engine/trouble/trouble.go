@@ -31,6 +31,13 @@ type Detector struct {
 	joined bool
 	// resent is when TCP last sent something again, which holds back both sides.
 	resent time.Duration
+
+	backlog backlog
+	// waits is of the longest in each of the server's beats. unreported holds their signs until a packet is carried to the bot.
+	waits      usual
+	unreported estimate.Signs
+	// The latest of those arrives at arrival, and the one before it at priorArrival.
+	arrival, priorArrival time.Duration
 }
 
 // A way is one side's packets, and its link.
@@ -64,6 +71,7 @@ func New(tally *estimate.Tally, bot int, length time.Duration, counts func(at ti
 // Start says that the bot has joined.
 func (d *Detector) Start(now time.Duration) {
 	d.joined, d.ways = true, [2]way{{beat: now}, {beat: now}}
+	d.backlog.waits, d.waits, d.unreported, d.arrival = nil, usual{}, 0, now
 }
 
 // Stop says that the bot no longer plays.
@@ -88,6 +96,12 @@ func (d *Detector) Packet(p path.Transmission) {
 		d.resent = p.At
 	} else if p.At-w.beat >= beatLength {
 		d.beat(p.Direction, p.At)
+		if p.Direction == path.Down {
+			d.weighWait(p.At)
+		}
+	}
+	if p.Direction == path.Up {
+		d.backlog.add(p.At, p.Delay, p.Drop != 0)
 	}
 	if p.Drop != 0 || p.Again {
 		d.lost(p)
@@ -116,12 +130,9 @@ func (d *Detector) lost(p path.Transmission) {
 		return
 	}
 	w.lostInARow++
-	signs := estimate.LostOne
+	signs := estimate.Lost
 	if w.lostInARow >= 2 {
-		signs |= estimate.LostTwo
-	}
-	if w.lostInARow >= 4 {
-		signs |= estimate.LostFour
+		signs |= estimate.LostInARow
 	}
 	d.markAtServer(signs, p.At+w.delay.mean, p.At+w.delay.mean+buffered)
 }
@@ -133,13 +144,45 @@ func (d *Detector) carried(p path.Transmission) {
 	case p.Direction == path.Down && excess > 3*w.delay.deviation:
 		d.markAtServer(estimate.Gap, p.At, p.At+excess+buffered)
 	case p.Direction == path.Up && excess > 3*w.delay.deviation:
-		d.markAtServer(estimate.Late|estimate.VeryLate, p.At+w.delay.mean, p.At+p.Delay)
-	case p.Direction == path.Up && excess > w.delay.deviation:
-		d.markAtServer(estimate.Late, p.At+w.delay.mean, p.At+p.Delay)
+		d.markAtServer(estimate.Spike, p.At+w.delay.mean, p.At+p.Delay)
+	}
+	if p.Direction == path.Down {
+		d.reported(p.At + p.Delay)
 	}
 	w.delay.add(p.Delay)
 	w.lostInARow = 0
 	d.ways[1-p.Direction].prompts++
+}
+
+// weighWait takes a beat of the server's, which reports on the time since the last.
+func (d *Detector) weighWait(now time.Duration) {
+	wait, lost := d.backlog.longest(now)
+	some, long := estimate.Late, estimate.LongLate
+	if lost {
+		some, long = estimate.Missed, estimate.LongMissed
+	}
+	switch excess := wait - d.waits.mean - slight; {
+	case d.waits.samples < paceBeats:
+	case lost && excess > 3*d.waits.deviation:
+		d.unreported |= some | long | estimate.FarMissed
+	case excess > d.waits.deviation:
+		d.unreported |= some | long
+	case excess > -d.waits.deviation*3/4: // With much jitter, even the usual wait can starve a server.
+		d.unreported |= some
+	}
+	d.waits.add(wait)
+}
+
+// reported marks the arrival of a packet of the server's. Each has the time since the one before,
+// so that all time is some packet's. Corrections come with packets, and a narrower mark would claim them by that alone.
+func (d *Detector) reported(arrival time.Duration) {
+	if arrival > d.arrival+beatLength {
+		d.priorArrival, d.arrival = d.arrival, arrival
+	}
+	if d.unreported != 0 {
+		d.mark(d.unreported, d.priorArrival+frame+slotLength, d.arrival+frame)
+	}
+	d.unreported = 0
 }
 
 // beat finds a side's stalls. Their signs cover the silence itself, or corrections that it only put off would be laid on it.

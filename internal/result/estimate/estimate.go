@@ -28,6 +28,8 @@ type Group struct {
 type Breakdown struct {
 	Corrections int64   `json:"corrections"`
 	Shares      []Share `json:"shares,omitempty"`
+	// Inconclusive says that no trouble stands out, and yet most of the corrections may be due to it.
+	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
 // A Share is the part of the corrections that one kind accounts for. It is 0 unless that stands out from chance.
@@ -74,9 +76,9 @@ func (e *Estimate) Conclude() {
 		g := e.Groups[name]
 		g.Breakdown = newModel(&g.Tally).breakdown()
 		e.absorb(g.Breakdown)
-		g.round()
+		g.finish()
 	}
-	e.round()
+	e.finish()
 }
 
 func (b *Breakdown) absorb(part Breakdown) {
@@ -92,9 +94,12 @@ func (b *Breakdown) absorb(part Breakdown) {
 	}
 }
 
-func (b *Breakdown) round() {
+func (b *Breakdown) finish() {
 	round := func(x float64) float64 { return math.Round(x*1000) / 1000 }
 	for i, s := range b.Shares {
 		b.Shares[i] = Share{s.Kind, round(s.Share), round(s.Low), round(s.High)}
+		if s.Kind == Nothing {
+			b.Inconclusive = b.Shares[i].Share == 1 && s.Low < 0.5
+		}
 	}
 }

@@ -3,16 +3,15 @@ package estimate
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 const (
 	confidence = 0.95
-	// byChance is how often a kind that does nothing may seem to stand out.
-	byChance = 0.001
+	// Trouble as a whole must stand out further than one sign would by anyByChance, since there are many to
+	// choose from. Once it has, a kind is kept unless the others do as well without it, but for eachByChance.
+	anyByChance, eachByChance = 0.001, 0.02
 	// A fit ends once a round adds less than settled to its log-likelihood.
-	settled   = 1e-4
+	settled   = 1e-3
 	roundsMax = 2000
 	// halvings find a bound to within a thousandth.
 	halvings = 10
@@ -49,7 +48,12 @@ type model struct {
 	slots [termCount]float64
 	seen  terms
 	// hit lists the cells that have corrections.
-	hit []Signs
+	hit []hit
+}
+
+type hit struct {
+	terms       []int
+	corrections float64
 }
 
 // A fit is some weights, by term, with their log-likelihood.
@@ -80,15 +84,17 @@ func (f *fit) scale(of terms, share float64) {
 func newModel(t *Tally) *model {
 	m := &model{tally: t}
 	for signs, c := range t.cells {
+		h := hit{corrections: float64(c.corrections)}
 		for term := range termCount {
 			if c.slots > 0 && termsAfter(Signs(signs)).has(term) {
 				m.slots[term] += float64(c.slots)
 				m.seen |= 1 << term
+				h.terms = append(h.terms, term)
 			}
 		}
 		if c.corrections > 0 {
-			m.corrections += float64(c.corrections)
-			m.hit = append(m.hit, Signs(signs))
+			m.corrections += h.corrections
+			m.hit = append(m.hit, h)
 		}
 	}
 	return m
@@ -116,21 +122,20 @@ func (m *model) fit(inUse, held terms, share float64) fit {
 	return f
 }
 
-// weigh gives the log-likelihood of some weights, and the share of the corrections that they credit to each term.
+// weigh gives the log-likelihood of some weights, and the corrections that they credit to each term.
 func (m *model) weigh(weights [termCount]float64) (likelihood float64, credit [termCount]float64) {
-	for _, signs := range m.hit {
-		var rates [termCount]float64
-		sum := math.SmallestNonzeroFloat64
-		for term, weight := range weights {
-			if termsAfter(signs).has(term) {
-				rates[term] = weight / m.slots[term]
-				sum += rates[term]
-			}
+	var rates [termCount]float64
+	for term, weight := range weights {
+		rates[term] = weight / max(m.slots[term], 1)
+	}
+	for _, c := range m.hit {
+		rate := math.SmallestNonzeroFloat64
+		for _, term := range c.terms {
+			rate += rates[term]
 		}
-		n := float64(m.tally.cells[signs].corrections)
-		likelihood += n * math.Log(sum)
-		for term, rate := range rates {
-			credit[term] += rate / sum * n / m.corrections
+		likelihood += c.corrections * math.Log(rate)
+		for _, term := range c.terms {
+			credit[term] += rates[term] / rate * c.corrections
 		}
 	}
 	// A term that is held must be able to carry its share, though it explains nothing.
@@ -140,54 +145,18 @@ func (m *model) weigh(weights [termCount]float64) (likelihood float64, credit [t
 	return likelihood, credit
 }
 
-// A dispersion is how many times more the corrections vary than independent ones would. They come in
-// bursts, from some bots more than others, and to all bots at once, and each of those makes it greater.
-type dispersion struct{ factor, freedom float64 }
-
-// dispersionIn is Pearson's statistic for each degree of freedom. With one batch, there are none.
-func (m *model) dispersionIn(batches *[Batches]batch, f fit) dispersion {
-	var sum, used float64
-	for _, b := range batches {
-		var expected float64
-		for term, weight := range f.weights {
-			expected += m.corrections * weight * float64(b.slots[term]) / max(m.slots[term], 1)
-		}
-		// A batch in which next to none were expected tells nothing of how they vary.
-		if miss := float64(b.corrections) - expected; expected > 1e-3 {
-			sum, used = sum+miss*miss/expected, used+1
-		}
-	}
-	if used < 2 {
-		return dispersion{}
-	}
-	return dispersion{sum / (used - 1), used - 1}
-}
-
-// margin is the loss of log-likelihood that chance exceeds only so often, by whichever batches make it greatest.
-func margin(chance float64, dispersions ...dispersion) float64 {
-	z := distuv.UnitNormal.Quantile(1 - chance/2)
-	squared := z * z
-	for _, d := range dispersions {
-		if d.freedom >= freedomMin {
-			t := distuv.StudentsT{Sigma: 1, Nu: d.freedom}.Quantile(1 - chance/2)
-			squared = max(squared, d.factor*t*t)
-		} else {
-			squared = max(squared, d.factor*z*z)
-		}
-	}
-	return squared / 2
-}
-
-// freedomMin is the least for which Student's t is used. With less, as for two or three bots, it would let nothing stand out.
-const freedomMin = 7
-
 func (m *model) breakdown() Breakdown {
 	if m.corrections == 0 {
 		return Breakdown{}
 	}
 	full := m.fit(allTerms, 0, 0)
-	byTime, byBot := m.dispersionIn(&m.tally.byTime, full), m.dispersionIn(&m.tally.byBot, full)
-	proven, least := m.prune(full, margin(byChance, byTime, byBot)), full.likelihood-margin(1-confidence, byTime, byBot)
+	byTime, mostByTime := m.dispersionIn(&m.tally.byTime, full)
+	byBot, mostByBot := m.dispersionIn(&m.tally.byBot, full)
+	least := full.likelihood - margin(1-confidence, mostByTime, mostByBot)
+	proven := m.fit(termsOf(Nothing), 0, 0)
+	if full.likelihood-proven.likelihood > margin(anyByChance, byTime, byBot) {
+		proven = m.prune(full, margin(eachByChance, byTime, byBot))
+	}
 	b := Breakdown{Corrections: int64(m.corrections)}
 	for _, kind := range append(slices.Clone(troubles), Nothing) {
 		of := termsOf(kind)
@@ -197,13 +166,13 @@ func (m *model) breakdown() Breakdown {
 	return b
 }
 
-// prune leaves out the weakest kind of trouble, until each that is left is worth the margin.
+// prune leaves out the weakest kind of trouble, until one is left or each is worth the margin.
 func (m *model) prune(best fit, margin float64) fit {
 	for inUse := allTerms; ; {
 		var weakest terms
 		next := fit{likelihood: best.likelihood - margin}
 		for _, kind := range troubles {
-			if inUse&termsOf(kind) == 0 {
+			if inUse&termsOf(kind) == 0 || inUse&^termsOf(kind) == termsOf(Nothing) {
 				continue
 			}
 			if without := m.fit(inUse&^termsOf(kind), 0, 0); without.likelihood > next.likelihood {

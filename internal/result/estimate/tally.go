@@ -38,15 +38,22 @@ func Words(kinds ...Kind) string {
 }
 
 // Signs is a set of things that the packets showed shortly before a moment. Results store these bits.
-type Signs uint8
+type Signs uint16
 
 // A kind may have several signs, since a game that shrugs off a little of it may not survive more.
 const (
-	LostOne Signs = 1 << iota
-	LostTwo
-	LostFour
+	// Lost is a packet on the uplink, and LostInARow a second one.
+	Lost Signs = 1 << iota
+	LostInARow
+	// These say that the server waited for the client's packets after a loss, or without one. Any wait counts but
+	// the shortest, a long one is longer than usual, and a far one is rare.
+	Missed
+	LongMissed
+	FarMissed
 	Late
-	VeryLate
+	LongLate
+	// Spike is a delay on the uplink that is far above its jitter.
+	Spike
 	Gap
 	ServerSilent
 	ClientSilent
@@ -57,12 +64,13 @@ const (
 var (
 	troubles = []Kind{UplinkLoss, DownlinkGap, DelaySpike, ServerStall, ClientStall}
 	signsOf  = map[Kind]Signs{
-		UplinkLoss: LostOne | LostTwo | LostFour, DownlinkGap: Gap, DelaySpike: Late | VeryLate, ServerStall: ServerSilent, ClientStall: ClientSilent,
+		UplinkLoss: Lost | LostInARow | Missed | LongMissed | FarMissed, DownlinkGap: Gap, DelaySpike: Late | LongLate | Spike, ServerStall: ServerSilent, ClientStall: ClientSilent,
 	}
 )
 
-// Kinds lists those that s has a sign of, or else Nothing.
+// Kinds lists those that s has a sign of, or else Nothing. An ordinary wait is not worth telling.
 func (s Signs) Kinds() []Kind {
+	s &^= Late
 	if s == 0 {
 		return []Kind{Nothing}
 	}
@@ -75,63 +83,61 @@ const Batches = 16
 // A Tally counts a group's time and corrections by the signs that went before. It holds only sums of
 // integers, so those of workers, shards and seeds add up exactly.
 type Tally struct {
+	// cells is by the exact set of signs.
 	cells         [1 << signCount]cell
 	byTime, byBot [Batches]batch
 }
 
-// A cell is the slots of time that followed just one set of signs.
+// A cell is some slots of time, and their corrections.
 type cell struct{ slots, corrections int64 }
 
-// A batch is a part of the run. How far its corrections are from those expected shows how they cluster.
-type batch struct {
-	// slots is by term.
-	slots       [termCount]int64
-	corrections int64
+func (c *cell) add(more cell) {
+	c.slots, c.corrections = c.slots+more.slots, c.corrections+more.corrections
 }
+
+// A batch is a part of the run, by term. How batches differ shows how the corrections cluster.
+type batch [termCount]cell
 
 // Add takes some equal slots of one bot's time, which lie in the given period of the run.
 func (t *Tally) Add(bot, period int, signs Signs, slots, corrections int64) {
-	t.cells[signs].slots += slots
-	t.cells[signs].corrections += corrections
-	for _, b := range [...]*batch{&t.byTime[period%Batches], &t.byBot[bot%Batches]} {
-		b.corrections += corrections
-		for term := range termCount {
-			if termsAfter(signs).has(term) {
-				b.slots[term] += slots
-			}
+	more := cell{slots, corrections}
+	t.cells[signs].add(more)
+	for term := range termCount {
+		if termsAfter(signs).has(term) {
+			t.byTime[period%Batches][term].add(more)
+			t.byBot[bot%Batches][term].add(more)
 		}
 	}
 }
 
 // Absorb adds another tally.
 func (t *Tally) Absorb(other *Tally) {
-	from := other.numbers()
-	for i, n := range t.numbers() {
-		*n += *from[i]
+	from := other.all()
+	for i, c := range t.all() {
+		c.add(*from[i])
 	}
 }
 
-// numbers lists all of the tally's, in the order that they are stored.
-func (t *Tally) numbers() (all []*int64) {
+// all lists the tally's cells, in the order that they are stored.
+func (t *Tally) all() (all []*cell) {
 	for i := range t.cells {
-		all = append(all, &t.cells[i].slots, &t.cells[i].corrections)
+		all = append(all, &t.cells[i])
 	}
 	for i := range Batches {
-		for _, b := range [...]*batch{&t.byTime[i], &t.byBot[i]} {
-			all = append(all, &b.corrections)
-			for term := range termCount {
-				all = append(all, &b.slots[term])
-			}
+		for term := range termCount {
+			all = append(all, &t.byTime[i][term], &t.byBot[i][term])
 		}
 	}
 	return all
 }
 
-// MarshalText writes the numbers as varints in base64.
+// MarshalText writes each cell that has any slots as three varints, in base64: its place, its slots and its corrections.
 func (t *Tally) MarshalText() ([]byte, error) {
 	var data []byte
-	for _, n := range t.numbers() {
-		data = binary.AppendUvarint(data, uint64(*n))
+	for i, c := range t.all() {
+		if c.slots > 0 {
+			data = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(data, uint64(i)), uint64(c.slots)), uint64(c.corrections))
+		}
 	}
 	return base64.StdEncoding.AppendEncode(nil, data), nil
 }
@@ -147,15 +153,19 @@ func (t *Tally) UnmarshalText(text []byte) error {
 	if err != nil {
 		return errDamaged
 	}
-	for _, n := range t.numbers() {
-		value, size := binary.Uvarint(data)
-		if size <= 0 || value > countMax {
+	for all := t.all(); len(data) > 0; {
+		var numbers [3]int64
+		for i := range numbers {
+			n, size := binary.Uvarint(data)
+			if size <= 0 || n > countMax {
+				return errDamaged
+			}
+			numbers[i], data = int64(n), data[size:]
+		}
+		if numbers[0] >= int64(len(all)) || numbers[1] == 0 {
 			return errDamaged
 		}
-		*n, data = int64(value), data[size:]
-	}
-	if len(data) > 0 || slices.ContainsFunc(t.cells[:], func(c cell) bool { return c.slots == 0 && c.corrections > 0 }) {
-		return errDamaged
+		*all[numbers[0]] = cell{numbers[1], numbers[2]}
 	}
 	return nil
 }

@@ -164,8 +164,8 @@ func (e Event) correction() string {
 		text += " and replayed " + upTo + units.Plural(int(e.Low), "tick")
 	}
 	text += e.because() + lasting
-	if e.After != 0 {
-		text += ", after " + estimate.Words(e.After.Kinds()...)
+	if after := e.After.Kinds(); after[0] != estimate.Nothing {
+		text += ", after " + estimate.Words(after...)
 	}
 	return text
 }
