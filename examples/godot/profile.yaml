@@ -1,6 +1,7 @@
 # A predicted, time-dilated game on ENet, for Godot 3 (Debian's godot3-server).
 #   loadbot run profile.yaml
 #   loadbot run profile.yaml --bots 200 --set options.bots_per_process=50
+#   loadbot run profile.yaml --clock virtual --duration 40s   # enough corrections to estimate their cause
 #   loadbot tune profile.yaml --vary options.vars.buffer_decay=0.1,1,10
 driver: exec
 options:

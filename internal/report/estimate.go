@@ -11,10 +11,15 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/estimate"
 )
 
-const (
-	estimateLegend = "This is an estimate from the packets, and no exact cause. Each share is beyond what chance gives, and has a 95% interval."
-	tooFewToTell   = "too few to tell trouble from chance: run longer, or with more bots"
-)
+const estimateLegend = "This is an estimate from the packets, and no exact cause. Each share is beyond what chance gives, and has a 95% interval."
+
+// tooFew reads on from a count of corrections that is inconclusive.
+func tooFew(b estimate.Breakdown) string {
+	if b.Suspect != "" {
+		return "point to " + estimate.Words(b.Suspect) + ", but are too few to be sure: run longer"
+	}
+	return "are too few to tell trouble from chance: run longer"
+}
 
 // estimateBars gives the kinds that stand out, the greatest first, and always what is left.
 func estimateBars(b estimate.Breakdown) []bar {
@@ -35,7 +40,7 @@ func estimateBars(b estimate.Breakdown) []bar {
 func estimateCard(b estimate.Breakdown, whose string) block {
 	title := "Estimate: what went before " + units.Plural(int(b.Corrections), "correction") + whose + " with no cause"
 	if b.Inconclusive {
-		return block{Title: title, Narrow: true, Remarks: []remark{note(tooFewToTell)}}
+		return block{Title: title, Narrow: true, Remarks: []remark{note("they " + tooFew(b))}}
 	}
 	return block{Title: title, Narrow: true, Bars: estimateBars(b), Legend: []string{estimateLegend}}
 }
@@ -62,7 +67,7 @@ func (o *outline) estimate() {
 		return
 	}
 	if e.Inconclusive {
-		o.facts("estimate", fact{figure: whole(e.Corrections), after: " with no cause"}, fact{after: tooFewToTell})
+		o.facts("estimate", fact{figure: whole(e.Corrections), after: " with no cause " + tooFew(e.Breakdown)})
 		return
 	}
 	o.facts("estimate", fact{before: "what went before the ", figure: whole(e.Corrections), after: " with no cause, beyond chance"})

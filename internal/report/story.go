@@ -24,7 +24,9 @@ func Story(s *story.Story, theme Theme) string {
 		{title: "In all", facts: each(d.Tiles, func(b bar) fact { return fact{before: b.Name + " ", figure: b.Value} })},
 		{title: "Causes", facts: each(storyCauses(s), func(b bar) fact { return fact{before: b.Name + " ", figure: b.Detail} })},
 	}})
-	if e := s.Estimate; e != nil && !e.Inconclusive {
+	if e := s.Estimate; e != nil && e.Inconclusive {
+		d.add("", block{Remarks: []remark{note("its group's corrections " + tooFew(e.Breakdown))}})
+	} else if e != nil {
 		facts := each(estimateBars(e.Breakdown), func(b bar) fact { return fact{b.Name + " ", b.Value, " (" + b.Detail + ")"} })
 		d.add("", block{Topics: []topic{{title: "Estimate", facts: facts}}, Legend: []string{estimateLegend + " It is of the bot's group, in the whole " + e.Of + "."}})
 	}

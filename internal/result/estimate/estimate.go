@@ -6,6 +6,7 @@
 package estimate
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -30,6 +31,8 @@ type Breakdown struct {
 	Shares      []Share `json:"shares,omitempty"`
 	// Inconclusive says that no trouble stands out, and yet most of the corrections may be due to it.
 	Inconclusive bool `json:"inconclusive,omitempty"`
+	// Suspect is then the kind that comes nearest, if its interval alone would not reach down to 0.
+	Suspect Kind `json:"suspect,omitempty"`
 }
 
 // A Share is the part of the corrections that one kind accounts for. It is 0 unless that stands out from chance.
@@ -85,7 +88,7 @@ func (b *Breakdown) absorb(part Breakdown) {
 	if b.Corrections == 0 {
 		b.Shares = slices.Clone(part.Shares)
 	}
-	b.Corrections += part.Corrections
+	b.Corrections, b.Suspect = b.Corrections+part.Corrections, cmp.Or(b.Suspect, part.Suspect)
 	for i, from := range part.Shares {
 		to, weight := &b.Shares[i], float64(part.Corrections)/float64(b.Corrections)
 		to.Share += weight * (from.Share - to.Share)
@@ -101,5 +104,8 @@ func (b *Breakdown) finish() {
 		if s.Kind == Nothing {
 			b.Inconclusive = b.Shares[i].Share == 1 && s.Low < 0.5
 		}
+	}
+	if !b.Inconclusive {
+		b.Suspect = ""
 	}
 }

@@ -158,10 +158,15 @@ func (m *model) breakdown() Breakdown {
 		proven = m.prune(full, margin(eachByChance, byTime, byBot))
 	}
 	b := Breakdown{Corrections: int64(m.corrections)}
+	var surest float64
 	for _, kind := range append(slices.Clone(troubles), Nothing) {
 		of := termsOf(kind)
 		share, best := proven.share(of), full.share(of)
-		b.Shares = append(b.Shares, Share{kind, share, min(share, m.bound(of, best, 0, least)), max(share, m.bound(of, best, 1, least))})
+		low, high := m.bound(of, best, 0, least), m.bound(of, best, 1, least)
+		b.Shares = append(b.Shares, Share{kind, share, min(share, low), max(share, high)})
+		if kind != Nothing && low > surest {
+			b.Suspect, surest = kind, low
+		}
 	}
 	return b
 }

@@ -1,0 +1,35 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/estimate"
+	"github.com/loadbot-project/loadbot/internal/result/story"
+)
+
+func TestAStorySaysWhatItHasInFullAndWhatIsOnlyEstimated(t *testing.T) {
+	span := func(from, until time.Duration) story.Span {
+		return story.Span{From: result.Seconds(from * time.Second), Until: result.Seconds(until * time.Second)}
+	}
+	whole, ends := []story.Span{span(0, 60)}, []story.Span{span(10, 14), span(57, 60)}
+	found := estimate.Breakdown{Corrections: 19, Shares: []estimate.Share{{Kind: estimate.UplinkLoss, Share: 0.85, Low: 0.56, High: 1}, {Kind: estimate.DelaySpike}}}
+	unsure := estimate.Breakdown{Corrections: 3, Shares: []estimate.Share{{Kind: estimate.Nothing, Share: 1, High: 1}}, Inconclusive: true, Suspect: estimate.UplinkLoss}
+	for _, c := range []struct {
+		story      story.Story
+		want, omit string
+	}{
+		{story.Story{Full: whole, Listed: whole}, "as it happened, recorded in full", "totals"},
+		{story.Story{Full: ends, Listed: whole}, "in full for 10.00 s to 14.00 s and 57.00 s to 60.00 s · for the rest, every correction is listed", "twin"},
+		{story.Story{Full: ends, Listed: []story.Span{span(40, 60)}}, "listed for 40.00 s to 60.00 s, and for the rest there are only the totals", "twin"},
+		{story.Story{Estimate: &story.Estimate{Breakdown: found}}, "Estimate uplink loss 85% (56–100%)", "delay spike"},
+		{story.Story{Estimate: &story.Estimate{Breakdown: unsure}}, "point to uplink loss, but are too few", "100%"},
+	} {
+		c.story.Recorded, c.story.Until = true, result.Seconds(time.Minute)
+		if got := strings.Join(strings.Fields(Story(&c.story, Theme{})), " "); !strings.Contains(got, c.want) || strings.Contains(got, c.omit) {
+			t.Errorf("want %q and not %q in:\n%s", c.want, c.omit, got)
+		}
+	}
+}
