@@ -205,7 +205,7 @@ func (c *Control) makeRoom(group, bots int) (*setup.Plan, error) {
 	case more <= 0:
 		return plan, nil
 	}
-	err := t.checkRoom(&t.profile.Groups[group], c.places()+min(more, profiles.MaxBots+1))
+	err := t.checkRoom(t.profile.Groups[group].Name, c.places()+min(more, profiles.MaxBots+1))
 	if err == nil {
 		plan, err = plan.Grow(group, more)
 	}
@@ -224,11 +224,9 @@ func (c *Control) places() (n int) {
 }
 
 // checkRoom tells why the run cannot have had so many bots in all, once a group has grown.
-func (t *Test) checkRoom(g *profiles.Group, bots int) error {
+func (t *Test) checkRoom(group string, bots int) error {
 	seats := t.lineup.Servers * t.roster.BotsPerServer
-	switch why := t.lineup.CannotGrow[g.Name]; {
-	case g.Bots == 0:
-		return errors.New("the group began with none, so its client was never checked: start the run with at least one")
+	switch why := t.lineup.CannotGrow[group]; {
 	case why != "":
 		return errors.New(why)
 	case bots > profiles.MaxBots:

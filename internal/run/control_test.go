@@ -112,6 +112,15 @@ func TestSteeringAGroupUpAndDown(t *testing.T) {
 	}
 }
 
+func TestSteeringAGroupThatBeganEmpty(t *testing.T) {
+	res := steered(t, prepared(t, &echo{}, steeredEcho+"duration: 3s\ngroups: {spare: {bots: 0, network: {rtt: 100ms}}, a: {bots: 1}}\n"), func(p pilot) {
+		p.until(0.5)
+		p.setBots("spare", 6)
+	})
+	expectVerdict(t, res, result.Pass, "")
+	expect(t, res, "bots_joined{group=spare}.count == 6", "rtt{group=spare}.min >= 99ms")
+}
+
 // However the changes overtake each other, the last one holds and no bot is lost.
 func TestChangesInQuickSuccession(t *testing.T) {
 	res := steered(t, prepared(t, &echo{}, steeredEcho+"duration: 5s\nbots: 6\njoin: {over: 100ms}\n"), func(p pilot) {
@@ -227,6 +236,10 @@ func TestAddedBotsGetRowsOfTheirOwn(t *testing.T) {
 }
 
 func TestChangesThatAreRefused(t *testing.T) {
+	users := filepath.Join(t.TempDir(), "users.csv")
+	if err := os.WriteFile(users, []byte("user\nalfred1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		profile, group string
 		bots           int
@@ -235,7 +248,8 @@ func TestChangesThatAreRefused(t *testing.T) {
 		{realEcho, "defualt", 1, `"default"`},
 		{realEcho, "default", -1, "fewer than 0"},
 		{realEcho, "default", 1 << 62, "at most 200,000"},
-		{realEcho + "groups: {a: {bots: 1}, b: {bots: 0}}", "b", 1, "began with none"},
+		{realEcho + "groups: {a: {bots: 1}, b: {bots: 0, driver: echo}}", "b", 1, "began with none"},
+		{realEcho + "groups: {a: {bots: 1, data: " + users + "}, b: {bots: 0}}\nsetup: [{url: 'http://127.0.0.1:1/{data.user}'}]", "b", 1, "has no file"},
 		{realEcho + "bots: 2\ntarget: [127.0.0.1:1, 127.0.0.1:2]\nbots_per_target: 3", "default", 7, "6 seats"},
 		{virtualEcho, "default", 1, "--clock real"},
 	} {

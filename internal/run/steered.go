@@ -60,12 +60,12 @@ func (s *session) reportSteering(o *record.Outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	o.Steering = slices.Clone(c.changes)
-	if len(c.switches) == 0 {
+	if len(c.changes) == 0 {
 		return
 	}
 	var stays []networkSwitch
 	for i, g := range p.Groups {
-		if g.Bots > 0 {
+		if c.groups[i].places > 0 {
 			stays = append(stays, networkSwitch{group: i, network: g.Network})
 		}
 	}

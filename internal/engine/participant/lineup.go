@@ -87,8 +87,13 @@ func (l *Lineup) add(m *member) error {
 		return errors.New("cannot start a server for one group, since all play the same: move options.server to the profile's own options")
 	}
 	l.members = append(l.members, m)
+	_, areCores := m.Clients.(cores)
 	for _, group := range m.Groups {
 		l.byGroup[group.Name] = m
+		// The checks and the evidence pass over an empty group, which is sound only if all bots are alike.
+		if !plays(group) && (!areCores || len(m.Groups) < len(l.Groups)) {
+			l.CannotGrow[group.Name] = "the group began with none, so its client was never checked: start the run with at least one"
+		}
 	}
 	if slices.ContainsFunc(m.Groups, plays) {
 		if err := m.Clients.Fit(&l.Plan); err != nil {

@@ -56,6 +56,9 @@ func (p *Plan) Grow(group, bots int) (*Plan, error) {
 	s.first = p.shares[len(p.shares)-1].end
 	s.end = s.first + bots
 	grown.shares = append(slices.Clone(p.shares), s)
+	if err := grown.checkSteps(); err != nil { // The group may have had no bots to check them for.
+		return nil, err
+	}
 	if s.table == nil {
 		return &grown, nil
 	}

@@ -40,17 +40,10 @@ func New(p *profiles.Profile, secrets *secret.Set) (*Plan, error) {
 		return nil, err
 	}
 	plan := &Plan{shares: shares, allows: p.Allows, secrets: secrets}
-	var faults config.Faults
 	for _, written := range p.Setup {
-		s := newStep(written)
-		plan.steps = append(plan.steps, s)
-		for _, ref := range s.placeholders() {
-			if err := plan.check(ref); err != nil {
-				faults.Add(s.Pos, "", "%s: %w", units.Printable(ref.String()), err)
-			}
-		}
+		plan.steps = append(plan.steps, newStep(written))
 	}
-	err = faults.Err()
+	err = plan.checkSteps()
 	for s := range plan.tables {
 		err = errors.Join(err, s.checkRows())
 		for _, row := range s.table.rows {
@@ -58,6 +51,18 @@ func New(p *profiles.Profile, secrets *secret.Set) (*Plan, error) {
 		}
 	}
 	return plan, err
+}
+
+func (p *Plan) checkSteps() error {
+	var faults config.Faults
+	for _, s := range p.steps {
+		for _, ref := range s.placeholders() {
+			if err := p.check(ref); err != nil {
+				faults.Add(s.Pos, "", "%s: %w", units.Printable(ref.String()), err)
+			}
+		}
+	}
+	return faults.Err()
 }
 
 func (p *Plan) check(ref placeholder.Ref) error {
