@@ -182,8 +182,11 @@ func (s *side) stop(now time.Duration) {
 	s.playing = false
 }
 
-// cadence is the length of the present run of short turns, or 0 if that is no cadence.
+// cadence is the length of the present run of short turns, or 0 if that is no cadence. A handshake has none.
 func (s *side) cadence() time.Duration {
+	if s.rules == nil {
+		return 0
+	}
 	if length := s.sent - s.runFrom; length >= cadenceMin && s.runTurns >= s.rules.cadenceTurns && length/time.Duration(s.runTurns) <= s.rules.cadenceGap {
 		return length
 	}

@@ -347,3 +347,11 @@ func TestALongLifeOfStallsTakesBoundedRoom(t *testing.T) {
 		t.Errorf("the server lost %v, want 1.05 s in every 2", lost)
 	}
 }
+
+func TestABotThatGivesUpOnJoiningBlamesTheServer(t *testing.T) {
+	w := new(Watchdog)
+	talk(w, every(20*ms).but(2*time.Second, time.Hour, time.Hour), every(time.Hour), nil, nil)
+	if span, sure := w.Silence(0, life); span.Party != blame.Server || !sure {
+		t.Errorf("the %s is blamed, and that is sure: %v", span.Party, sure)
+	}
+}
