@@ -104,6 +104,9 @@ func (r *Ramp) checkRule(each rule.Rule) error {
 
 // Find is the package's Find, for the request of Plan.
 func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, error) {
+	if keep := request.Keep; keep != nil {
+		request.Keep = func(sofar *finding.Capacity) { keep(r.complete(sofar)) }
+	}
 	found := request.newFinding()
 	err := r.sound(ctx, request)
 	if err == nil {
@@ -116,18 +119,23 @@ func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, er
 	if err != nil {
 		found.Verdict, found.Partial = result.Invalid, true
 	}
+	return r.complete(found), err
+}
+
+// complete adds what only a ramp finds.
+func (r *Ramp) complete(found *finding.Capacity) *finding.Capacity {
 	found.Hold, found.PerPlayer = result.Seconds(r.Hold), r.loads.perPlayer(thisMachine())
 	if r.wire != nil {
 		found.Notes = append(found.Notes, r.wire.note())
 	}
-	return found, err
+	return found
 }
 
 // sound measures the server under lighter loads than the search starts with, for its usual pace and its cost per player.
 // Those counts are not judged, since the rules were written for more bots. A match that waits for its players cannot be sounded.
 func (r *Ramp) sound(ctx context.Context, request Request) error {
-	_, unwatched := r.test.Layout().ParseFigure(serverCPU.String())
-	if r.test.Lineup().PlayingWhen != "" || r.wire == nil && unwatched != nil {
+	watched := slices.ContainsFunc(request.Figures, func(f result.Figure) bool { return f.Metric == serverCPU.Metric })
+	if r.test.Lineup().PlayingWhen != "" || r.wire == nil && !watched {
 		return nil
 	}
 	scaled := min(request.Start, request.Ceiling) - request.Fixed

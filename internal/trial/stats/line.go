@@ -21,7 +21,8 @@ func Fit(x, y []float64) (_ Line, ok bool) {
 	intercept, slope := stat.LinearRegression(x, y, nil, false)
 	missed := 0.0
 	for i := range x {
-		missed += math.Pow(y[i]-intercept-slope*x[i], 2)
+		miss := y[i] - intercept - slope*x[i]
+		missed += miss * miss
 	}
 	meanX, variance := stat.MeanVariance(x, nil)
 	freedom := float64(len(x) - 2)
