@@ -28,9 +28,7 @@ func (s *botState) prefetch(more func(prefetcher)) {
 	prefetch.Value(s.figures)
 	prefetch.Func(&s.path.OnTransmit)
 	recorder, recorded := s.listener.(*flight.Recorder)
-	if recorded {
-		prefetch.Value(recorder)
-	}
+	recorder.Prefetch()
 	if bot, ok := s.bot.(prefetcher); ok {
 		bot.Prefetch()
 		if more != nil {

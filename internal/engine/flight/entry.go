@@ -75,8 +75,12 @@ var (
 
 // steps gives a value in parts of its unit. One that is not a number is 0.
 func steps(value, perUnit float64) int32 {
-	if math.IsNaN(value) {
+	switch scaled := value * perUnit; {
+	case math.Abs(scaled) < math.MaxInt32:
+		return int32(math.RoundToEven(scaled))
+	case math.IsNaN(scaled):
 		return 0
+	default:
+		return int32(math.Copysign(math.MaxInt32, scaled))
 	}
-	return int32(min(max(math.Round(value*perUnit), math.MinInt32), math.MaxInt32))
 }

@@ -54,19 +54,19 @@ type Listener interface {
 
 // A Recorder is a Listener that allocates only for a new word.
 type Recorder struct {
-	detail tape
-	// end is the run's. The totals are from the end of the warm-up.
-	end       time.Duration
-	warmupEnd func() time.Duration
-	// nextSample is by kind, from queueDepth on.
+	// end is the run's, and nextSample is by kind, from queueDepth on. They share the detail's cache lines.
+	end        time.Duration
 	nextSample [3]time.Duration
+	detail     tape
 	crowd      crowd
 
 	log tape
 	// open is the last correction, while more may be said of it.
-	open   openCorrection
-	totals [kindCount]int64
-	words  []word
+	open openCorrection
+	// The totals are from the end of the warm-up.
+	warmupEnd func() time.Duration
+	totals    [kindCount]int64
+	words     []word
 
 	// bad is how bad things were at badAt, and worst the most that they have been.
 	bad, worst float64

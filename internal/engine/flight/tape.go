@@ -16,8 +16,7 @@ const (
 
 	// An entry is a byte with its kind and the count of its values, then the
 	// instants since the entry before, and the values, all as varints.
-	kindBits  = 5
-	valuesMax = 6
+	kindBits = 5
 	// headMax holds the byte and any difference of times.
 	headMax = 1 + 7
 
@@ -66,16 +65,17 @@ func (t *tape) put(k kind, at time.Duration, values ...int32) {
 	for len(values) > 0 && values[len(values)-1] == 0 {
 		values = values[:len(values)-1]
 	}
-	encoded := make([]byte, 0, valuesMax*binary.MaxVarintLen32)
-	for _, value := range values {
-		encoded = binary.AppendVarint(encoded, int64(value))
-	}
-	if cap(t.tail)-len(t.tail) < headMax+len(encoded) {
+	if cap(t.tail)-len(t.tail) < headMax+len(values)*binary.MaxVarintLen32 {
 		t.nextBlock(at)
 	}
 	now := int64(at / instant)
-	head := binary.AppendVarint(append(t.tail, byte(k)|byte(len(values))<<kindBits), now-t.last)
-	t.tail, t.last, t.clock = append(head, encoded...), now, max(t.clock, at)
+	tail := binary.AppendVarint(append(t.tail, byte(k)|byte(len(values))<<kindBits), now-t.last)
+	for _, value := range values {
+		tail = binary.AppendVarint(tail, int64(value))
+	}
+	// Reslicing stores no pointer, and so needs no write barrier.
+	t.tail = t.tail[:len(tail)]
+	t.last, t.clock = now, max(t.clock, at)
 }
 
 func (t *tape) nextBlock(at time.Duration) {
