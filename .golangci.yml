@@ -126,6 +126,9 @@ linters:
             - github.com/loadbot-project/loadbot/internal/host
             - github.com/loadbot-project/loadbot/internal/path
             - github.com/loadbot-project/loadbot/internal/behaviour/pluginhost
+            - github.com/loadbot-project/loadbot/internal/result/aggregate
+            - github.com/loadbot-project/loadbot/internal/result/estimate
+            - github.com/loadbot-project/loadbot/internal/result/story
             - github.com/loadbot-project/loadbot/internal/result/record
             - github.com/loadbot-project/loadbot/driver
             - github.com/loadbot-project/loadbot/netem$

@@ -6,7 +6,6 @@ import (
 	"math"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
@@ -15,7 +14,7 @@ var cleanToBad = []string{"broadband", "4g", "wifi", "congested", "bad"}
 func TestTheEstimateIsWithin15PointsOnFiveNetworks(t *testing.T) {
 	for _, network := range cleanToBad {
 		truth, hidden := againstTruth(t, arenaOn(network, 96, 2))
-		nothing := shareOf(hidden, estimate.Nothing)
+		nothing := shareOfNothing(hidden)
 		t.Logf("%s: of %d corrections, %.0f%% were of repeated inputs, and %.0f%% (%.0f to %.0f) are laid on the network",
 			network, hidden.Estimate.Corrections, 100*truth, 100*(1-nothing.Share), 100*(1-nothing.High), 100*(1-nothing.Low))
 		if math.Abs(1-nothing.Share-truth) > 0.15 {
@@ -29,7 +28,7 @@ func TestNoPlantedCorrectionIsLaidOnAnyNetwork(t *testing.T) {
 		for _, longest := range []int{1, 8} {
 			for _, together := range []bool{false, true} {
 				r := must(disguised(arenaOn(network, 12, uint64(i)), plant(longest, together, uint64(i))).Run(t.Context(), run.Options{}))
-				if shareOf(r, estimate.Nothing).Share != 1 {
+				if shareOfNothing(r).Share != 1 {
 					t.Errorf("%s, bursts of up to %d, together %v: %+v", network, longest, together, r.Estimate.Shares)
 				}
 			}

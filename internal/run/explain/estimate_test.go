@@ -110,8 +110,8 @@ func (p *planter) Count(id metric.ID, at time.Duration, n int) {
 	}
 }
 
-func shareOf(r *result.Result, kind estimate.Kind) estimate.Share {
-	return r.Estimate.Shares[slices.IndexFunc(r.Estimate.Shares, func(s estimate.Share) bool { return s.Kind == kind })]
+func shareOfNothing(r *result.Result) estimate.Share {
+	return r.Estimate.Shares[slices.IndexFunc(r.Estimate.Shares, func(s estimate.Share) bool { return s.Kind == estimate.Nothing })]
 }
 
 func arenaOn(network string, bots int, seed uint64) string {
@@ -131,7 +131,7 @@ func againstTruth(t *testing.T, profile string) (truth float64, hidden *result.R
 
 func TestTheEstimateFindsTheShareOfRepeatedInputs(t *testing.T) {
 	truth, hidden := againstTruth(t, arenaOn("bad", 24, 1)+"behaviour: masher")
-	if got := 1 - shareOf(hidden, estimate.Nothing).Share; math.Abs(got-truth) > 0.15 || truth < 0.2 {
+	if got := 1 - shareOfNothing(hidden).Share; math.Abs(got-truth) > 0.15 || truth < 0.2 {
 		t.Errorf("%.2f of the corrections are laid on the network, and %.2f were of repeated inputs", got, truth)
 	}
 	// A slot at the edge of the warm-up or of the end counts whole or not at all.
@@ -143,7 +143,7 @@ func TestTheEstimateFindsTheShareOfRepeatedInputs(t *testing.T) {
 func TestPlantedCorrectionsAreNotLaidOnTheNetwork(t *testing.T) {
 	for _, together := range []bool{false, true} {
 		r := must(disguised(arenaOn("{rtt: 80ms, jitter: 20ms, loss: 10%}", 12, 1), plant(8, together, 1)).Run(t.Context(), run.Options{}))
-		if got := shareOf(r, estimate.Nothing); got.Share != 1 || got.Low == 1 || r.Estimate.Inconclusive || r.Estimate.Corrections < 200 {
+		if got := shareOfNothing(r); got.Share != 1 || got.Low == 1 || r.Estimate.Inconclusive || r.Estimate.Corrections < 200 {
 			t.Errorf("together %v: of %d corrections, %+v", together, r.Estimate.Corrections, r.Estimate.Shares)
 		}
 	}
