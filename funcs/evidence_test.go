@@ -22,3 +22,12 @@ func TestARuleOnACounterThatNothingRecordsProvesNothing(t *testing.T) {
 	res, _ = playFaked(t, driverOf(game), rule)
 	expect(t, res, result.Pass)
 }
+
+func TestARuleOnACounterThatIsObservedProvesNothing(t *testing.T) {
+	game := funcs.Game{Serve: serveEcho, Metrics: pingMetrics, Play: func(ctx context.Context, bot *funcs.Bot) error {
+		bot.Recorder.Observe(metric.Shots, bot.Now(), 1)
+		return ping("udp")(ctx, bot)
+	}}
+	res, _ := playFaked(t, driverOf(game), "thresholds=[shots.count == 0]")
+	expect(t, res, result.Invalid, `"shots is a counter`)
+}

@@ -244,6 +244,9 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 // read takes a sample, if it is a gauge's and a number.
 func (r *Recorder) read(route *route, at time.Duration, value float64) {
 	c := r.collector
+	if route.counter {
+		c.layout.observed[route.slot].Store(true)
+	}
 	if !route.gauge || math.IsNaN(value) || !c.seek(at, false) {
 		return
 	}

@@ -96,7 +96,22 @@ func (l *Layout) begin(o Outcome) *result.Result {
 	if l.targetsOverflowed() {
 		r.Notes = append(r.Notes, "only the first 1,000 targets that bots were sent to have figures of their own")
 	}
+	l.doubtObserved(r)
 	return r
+}
+
+// doubtObserved marks the counters whose samples were lost to Observe, since their 0 would pass any rule.
+func (l *Layout) doubtObserved(r *result.Result) {
+	incomplete := map[string]string{}
+	for slot, m := range l.counters {
+		if l.observed[slot].Load() {
+			incomplete[m.Name] = m.Name + " is a counter, so what was given to Observe is left out: record it with Count"
+		}
+	}
+	if len(incomplete) > 0 {
+		maps.Copy(incomplete, r.Run.Incomplete)
+		r.Run.Incomplete = incomplete
+	}
 }
 
 func (l *Layout) conclude(r *result.Result, shard result.Shard) {

@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -65,6 +66,8 @@ type Layout struct {
 	routes []route
 	// distributions, counters and gauges are indexed by route.slot.
 	distributions, counters, gauges []Measured
+	// observed marks, by slot, the counters that were given a sample as if they were distributions.
+	observed []atomic.Bool
 	// perBot lists the metrics that rank bots. The first place is empty.
 	perBot []Measured
 	// cuts holds the starts of the segments, and then the end of the last. No
@@ -145,6 +148,7 @@ func NewLayout(spec Spec) (*Layout, error) {
 		}
 		l.routes[m.ID] = l.place(m)
 	}
+	l.observed = make([]atomic.Bool, len(l.counters))
 	outline := l.outline(result.RunInfo{})
 	l.Vocabulary = rule.For(outline)
 	l.AnyKind = spec.AnyKind
