@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +36,7 @@ func untilTheEnd(ctx context.Context, err error) error {
 }
 
 func TestEveryDialHasAFlowToItsOwnAddress(t *testing.T) {
-	const voiceAddress = "10.0.0.1:9000"
+	const voiceAddress = "192.0.2.1:9000"
 	serve := func(_ context.Context, server *funcs.Server) error {
 		game, gameErr := server.ListenPacket()
 		voice, voiceErr := server.PionV3().ListenPacket("udp4", voiceAddress)
@@ -56,7 +57,7 @@ func TestEveryDialHasAFlowToItsOwnAddress(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if _, err := bot.DialContext(ctx, "udp", "10.0.0.2:9000"); err == nil || !strings.Contains(err.Error(), "allow_targets") {
+		if _, err := bot.DialContext(ctx, "udp", "192.0.2.9:9000"); err == nil || !strings.Contains(err.Error(), "allow_targets") {
 			return fmt.Errorf("a host that is not allowed gave %w", err)
 		}
 		bot.Joined()
@@ -95,4 +96,16 @@ func TestAStreamGoesWhereItIsDialled(t *testing.T) {
 	}}
 	res, _ := play(t, driverOf(game), "transport=udp", "bots=1", "duration=1s", "late_frames_allowed=100%")
 	expect(t, res, res.Verdict, "bots_dropped.count == 0", "rtt.min >= 79ms")
+}
+
+// A library that was not given the bot's dialer takes the address to the machine's own network.
+func TestAServerInMemoryHasAnAddressThatNoHostHas(t *testing.T) {
+	play := func(_ context.Context, bot *funcs.Bot) error {
+		if documentation := netip.MustParsePrefix("192.0.2.0/24"); !documentation.Contains(netip.MustParseAddrPort(bot.Addr()).Addr()) {
+			t.Errorf("the server is at %s, outside %s", bot.Addr(), documentation)
+		}
+		return errors.New("bad handshake")
+	}
+	res, _ := playFaked(t, driverOf(funcs.Game{Serve: serveEcho, Play: play}))
+	expect(t, res, result.Fail, `"bad handshake`, `"must dial through its funcs.Bot`)
 }

@@ -229,6 +229,8 @@ func (l *life) returned(e *exitStatus) {
 		l.end(serverExited)
 	case e.asked: // Libraries end with all kinds of error once they are told to.
 		l.status.State = driver.Left
+	case e.err != nil && !l.Path.Watchdog.HasSent():
+		l.end(failure{reasonOf(e.err), "it had sent nothing over its link, and any library must dial through its funcs.Bot", blame.Client})
 	case e.err != nil:
 		l.end(failure{reasonOf(e.err), "", blame.Client})
 	case l.status.State == driver.Joining && l.isUnanswered():

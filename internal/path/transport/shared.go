@@ -31,14 +31,17 @@ type SharedVNet struct {
 
 // NewSharedVNet starts the router, which runs until Close.
 func NewSharedVNet(clock Clock) (_ *SharedVNet, err error) {
-	server := netip.AddrFrom4([4]byte{10, 0, 0, 1})
+	// A game's own code sees these addresses, and may dial one on the machine's network
+	// by mistake. So they are from the range for documentation (RFC 5737), which no host has.
+	const cidr = "192.0.2.0/24"
+	server, clients := netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("192.0.2.2")
 	n := &SharedVNet{
 		ServerAddr: netip.AddrPortFrom(server, serverPort), clock: clock,
-		clientsIP: clientsIP(server), byPort: map[uint16]*sharedSocket{},
+		clientsIP: clients, byPort: map[uint16]*sharedSocket{},
 	}
 	vnetSetup.Lock()
 	defer vnetSetup.Unlock()
-	if err := n.routers.grow(); err != nil {
+	if err := n.routers.grow(cidr); err != nil {
 		return nil, fmt.Errorf("start a vnet router: %w", err)
 	}
 	n.routers.all[0].AddChunkFilter(n.take)

@@ -40,7 +40,7 @@ func (r *routers) listen(addr netip.AddrPort, clientsIP netip.Addr) (vnetSocket,
 	vnetSetup.Lock()
 	defer vnetSetup.Unlock()
 	if r.servers == len(r.all)*serversPerRouter {
-		if err := r.grow(); err != nil {
+		if err := r.grow("10.0.0.0/8"); err != nil {
 			return vnetSocket{}, fmt.Errorf("start a vnet router: %w", err)
 		}
 	}
@@ -58,9 +58,9 @@ func (r *routers) listen(addr netip.AddrPort, clientsIP netip.Addr) (vnetSocket,
 	return socket, err
 }
 
-func (r *routers) grow() error {
+func (r *routers) grow(cidr string) error {
 	router, err := vnet.NewRouter(&vnet.RouterConfig{
-		CIDR:          "10.0.0.0/8",
+		CIDR:          cidr,
 		LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled},
 	})
 	if err != nil {
