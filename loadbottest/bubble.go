@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -49,19 +50,20 @@ func (b bubbledTest) Run(_ context.Context, options run.Options) (res *result.Re
 
 func inNewBubble(t *testing.T, do func(context.Context) error) (err error) {
 	t.Helper()
-	returned := false
+	returned, bubble := false, ""
 	defer func() {
 		switch value := recover(); {
 		case value == nil:
 		case !returned || !strings.Contains(fmt.Sprint(value), "deadlock"):
 			panic(value)
 		default:
-			err = errors.Join(err, errors.New("goroutines of the server or of the bots outlived the run: each must end when its function's context does"))
+			err = errors.Join(err, leakError(bubble))
 		}
 	}()
 	synctest.Test(t, func(t *testing.T) {
 		err = do(t.Context())
-		returned = true
+		time.Sleep(leakGrace) // The bubble's clock stops when this function returns.
+		returned, bubble = true, bubbleOf(string(debug.Stack()))
 	})
 	return err
 }

@@ -26,11 +26,14 @@ var sleepy = funcs.Driver("sleepy", func(settings driver.Settings) (funcs.Game, 
 		Every time.Duration `key:"every"`
 		Leak  bool          `key:"leak"`
 		Fault string        `key:"fault"`
+		// Drain is how long a goroutine of the server goes on after its context.
+		Drain time.Duration `key:"drain"`
 	}{Every: time.Second}
 	err := settings.Options.Decode(&options)
 	return funcs.Game{
 		Metrics: metric.Set{Standard: []metric.ID{metric.Corrections}},
-		Serve: func(_ context.Context, server *funcs.Server) error {
+		Serve: func(ctx context.Context, server *funcs.Server) error {
+			context.AfterFunc(ctx, func() { time.Sleep(options.Drain) })
 			if options.Leak {
 				go func() { select {} }()
 			}
@@ -133,6 +136,10 @@ func TestExplainTellsOfAFunction(t *testing.T) {
 	}
 }
 
+func TestAGoroutineThatIsAboutToEndIsNoLeak(t *testing.T) {
+	loadbottest.Run(t, loadbottest.Config{Driver: sleepy, Settings: append([]string{"options.drain=4s"}, brief...)})
+}
+
 // wantFailure runs the test again in another process, where it calls fail too.
 func wantFailure(t *testing.T, want string, fail func()) {
 	t.Helper()
@@ -151,7 +158,7 @@ func wantFailure(t *testing.T, want string, fail func()) {
 func TestWhatFailsTheTest(t *testing.T) {
 	cases := map[string]loadbottest.Config{
 		"✗ corrections.count == 0":           {Thresholds: []string{"corrections.count == 0"}},
-		"outlived the run":                   {Settings: []string{"options.leak=true"}},
+		"1 started at loadbottest_test.go:":  {Settings: []string{"options.leak=true"}},
 		"opened a socket: no map":            {Settings: []string{"options.leak=true", "options.fault=no map"}},
 		`Config.Settings[4]`:                 {Settings: []string{"bost=3"}},
 		"cannot follow a test's virtual":     {Settings: []string{"behaviour.process=true"}},
