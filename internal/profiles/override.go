@@ -49,7 +49,11 @@ func (o Override) assignments(found *config.Faults) []assignment {
 		return nil
 	}
 	v := config.Bare(text)
-	if text != "" && strings.Contains(`{["'`, text[:1]) && !ipv6Address.MatchString(text) {
+	opensYAML := `{["'`
+	if first, _, within := strings.Cut(key, "."); within && is([]string{first}, "labels") {
+		opensYAML = `"'` // A label is never a list or a block.
+	}
+	if text != "" && strings.Contains(opensYAML, text[:1]) && !ipv6Address.MatchString(text) {
 		var faults config.Faults
 		v = syntax.ParseYAML(o.Source, []byte(text), maxFileBytes, &faults)
 		for _, fault := range faults {
