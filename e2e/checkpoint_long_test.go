@@ -20,7 +20,8 @@ func TestARunThatIsKilledWhileItSavesLeavesAResult(t *testing.T) {
 	t.Parallel()
 	killAfter(t, killedRuns[0], func(run *process, out string) {
 		for !chans.ClosesWithin(run.ended, 200*time.Microsecond) {
-			if entries, _ := os.ReadDir(out); len(entries) > 1 && filepath.Ext(entries[0].Name()) == ".tmp" {
+			halfWritten, _ := filepath.Glob(filepath.Join(out, ".*.tmp"))
+			if _, err := os.Stat(filepath.Join(out, "result.json")); err == nil && halfWritten != nil {
 				return
 			}
 		}

@@ -92,7 +92,7 @@ func (c *checkpoints) stop() {
 }
 
 // discard follows stop, for work that has ended with nothing to report. The next
-// command would otherwise move the checkpoint over a real result in previous/.
+// command would otherwise move the checkpoint over one that is worth keeping.
 func (c *checkpoints) discard() {
 	for name := range c.saved {
 		_ = os.Remove(filepath.Join(c.app.out, name)) // One that stays is still no pass.

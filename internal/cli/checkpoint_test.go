@@ -115,3 +115,29 @@ func TestSearchesKeepTheirFinishedRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestAFolderTakesOneRunAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out := filepath.Join(t.TempDir(), "new")
+		first := inBackground(t, new(strings.Builder), smallRealRun+"--duration 12s", out)
+		synctest.Wait()
+		for line, want := range map[string]int{
+			smallRealRun + "--duration 1s": exitBadInput,
+			"report missing.json":          exitBadInput,
+			"tune --bots 1 --duration 1s --no-thresholds --vary client.min_buffer=1,2 --seeds 1": exitPass, // It has other files.
+		} {
+			var stderr strings.Builder
+			exit := <-inBackground(t, &stderr, line, out)
+			if exit != want || strings.Contains(stderr.String(), "another loadbot") != (want != exitPass) {
+				t.Errorf("%s exited with %d, and said:\n%s", line, exit, &stderr)
+			}
+		}
+		if _, err := os.Stat(filepath.Join(out, "previous")); err == nil {
+			t.Error("the checkpoint of the first run was moved")
+		}
+		<-first
+		if exit := <-inBackground(t, new(strings.Builder), smallRealRun+"--duration 1s", out); exit != exitPass {
+			t.Errorf("a run after the first exited with %d", exit)
+		}
+	})
+}

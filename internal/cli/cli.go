@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/internal/report"
 )
 
 // Streams stands for a process's standard input, output and error.
@@ -34,6 +35,9 @@ type app struct {
 	json, quiet, verbose bool
 	// out is the folder of --out, for the commands that have that flag.
 	out string
+	// ownsOut says that the command needs its files there to itself, and outLock sees to that.
+	ownsOut bool
+	outLock report.Lock
 	// packed says that a shard's result goes to a pod's log.
 	packed bool
 
@@ -60,6 +64,7 @@ func Run(ctx context.Context, args []string, streams Streams, drivers []driver.D
 }
 
 func (a *app) execute(ctx context.Context) int {
+	defer a.outLock.Release()
 	cmd, err := newRootCommand(a).ExecuteContextC(ctx)
 	if err != nil && a.cmd == nil {
 		// Cobra refused the command line, perhaps before it came to --json.

@@ -54,8 +54,12 @@ func (a *app) reportOn(ctx context.Context, args []string, unmerged bool) error 
 	}
 	overwritesInput := readsFrom(a.out)
 	results, err := untilInterrupted(ctx, func() ([]*result.Result, error) { return a.readResults(args) })
-	if !overwritesInput && !readsFrom(filepath.Join(a.out, report.Previous)) {
-		err = errors.Join(err, a.inOut(report.Retire))
+	switch {
+	case overwritesInput: // It may be the checkpoint of a run that holds the lock.
+	case readsFrom(filepath.Join(a.out, report.Previous)), readsFrom(filepath.Join(a.out, report.PreviousPartial)):
+		err = errors.Join(err, a.lockOut())
+	default:
+		err = errors.Join(err, a.retireOut(a.cmd, nil))
 	}
 	if err != nil {
 		return badInput(err)

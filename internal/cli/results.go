@@ -17,6 +17,9 @@ import (
 
 // retireOut comes before all that may fail, so that an error leaves no earlier verdict in --out.
 func (a *app) retireOut(*cobra.Command, []string) error {
+	if err := a.lockOut(); err != nil {
+		return err
+	}
 	if a.cmd.Name() == "run" {
 		return a.inOut(report.Retire, report.NumberedNames(a.out)...)
 	}
@@ -24,7 +27,18 @@ func (a *app) retireOut(*cobra.Command, []string) error {
 }
 
 // prepareOut makes sure, before any work, that --out can take the command's files, and any others.
-func (a *app) prepareOut(others ...string) error { return a.inOut(report.Prepare, others...) }
+func (a *app) prepareOut(others ...string) error {
+	if err := a.inOut(report.Prepare, others...); err != nil || !a.ownsOut {
+		return err
+	}
+	return a.lockOut() // There may have been no folder to lock before.
+}
+
+// lockOut keeps other processes from the command's files in --out, until it ends.
+func (a *app) lockOut() error {
+	a.ownsOut = true
+	return a.inOut(a.outLock.Take)
+}
 
 func (a *app) inOut(do func(dir string, names ...string) error, others ...string) error {
 	if a.out == "" {

@@ -2,17 +2,23 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/gofrs/flock"
+
 	"github.com/loadbot-project/loadbot/internal/base/atomicfile"
 )
 
 // Previous is the folder, within that of the reports, to which Retire moves them.
 const Previous = "previous"
+
+// PreviousPartial takes the place of Previous for work that was cut short, which must not displace a whole result.
+const PreviousPartial = Previous + "/partial"
 
 // Logs is the folder, within that of the reports, of what programs printed.
 const Logs = "logs"
@@ -32,7 +38,7 @@ func NumberedNames(dir string) []string {
 
 // namesLike goes by a pattern, since the folder may hold the user's own files too.
 func namesLike(pattern *regexp.Regexp, dir, within string) (names []string) {
-	for _, folder := range []string{filepath.Join(dir, within), filepath.Join(dir, Previous, within)} {
+	for _, folder := range []string{filepath.Join(dir, within), filepath.Join(dir, Previous, within), filepath.Join(dir, PreviousPartial, within)} {
 		entries, _ := os.ReadDir(folder) // There need be none.
 		for _, entry := range entries {
 			if pattern.MatchString(entry.Name()) {
@@ -44,7 +50,7 @@ func namesLike(pattern *regexp.Regexp, dir, within string) (names []string) {
 }
 
 // Retire moves the named files of an earlier run to Previous, in place of those
-// of the run before. If dir has none, Previous stays as it is.
+// of the run before. Unless they hold a whole result, Previous stays as it is.
 func Retire(dir string, names ...string) error {
 	atomicfile.RemoveAbandoned(dir, names...)
 	isPresent := func(name string) bool {
@@ -54,18 +60,63 @@ func Retire(dir string, names ...string) error {
 	if !slices.ContainsFunc(names, isPresent) {
 		return nil
 	}
+	// A run that gave no result may have left logs, which displace only other logs.
+	previous, hasResult := filepath.Join(dir, Previous), isPresent(mainFile(names))
+	if !hasResult || isPartial(filepath.Join(dir, mainFile(names))) {
+		previous = filepath.Join(dir, PreviousPartial)
+	}
 	for _, name := range names {
-		from, to := filepath.Join(dir, name), filepath.Join(dir, Previous, name)
+		from, to := filepath.Join(dir, name), filepath.Join(previous, name)
 		if !isPresent(name) {
-			_ = os.Remove(to) // There is seldom one.
+			if hasResult {
+				_ = os.Remove(to) // There is seldom one.
+			}
 			continue
 		}
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(from, to)); err != nil {
 			return fmt.Errorf("cannot move %s to %s: %w", from, filepath.Dir(to), atomicfile.WithoutPath(err))
 		}
 	}
-	atomicfile.SyncDir(filepath.Join(dir, Previous))
+	atomicfile.SyncDir(previous)
 	return nil
+}
+
+// mainFile picks, among the names of a command's files, the JSON from which the rest are made.
+func mainFile(names []string) string {
+	return names[slices.IndexFunc(names, func(name string) bool { return filepath.Ext(name) == ".json" })]
+}
+
+func isPartial(path string) bool {
+	text, _ := os.ReadFile(path) // There need be none.
+	var work struct{ Partial bool }
+	return json.Unmarshal(text, &work) == nil && work.Partial
+}
+
+// A Lock keeps other processes from a command's files in one folder. The zero Lock is not held.
+type Lock struct{ file *flock.Flock }
+
+// Take fails if another process holds the lock. It does nothing if the lock is
+// held already, or cannot be had at all, as in a folder that is yet to be made.
+func (l *Lock) Take(dir string, names ...string) error {
+	if l.file != nil {
+		return nil
+	}
+	file := flock.New(filepath.Join(dir, "."+mainFile(names)+".lock"))
+	switch taken, err := file.TryLock(); {
+	case taken:
+		l.file = file
+	case err == nil:
+		return fmt.Errorf("another loadbot is still writing %s", filepath.Join(dir, mainFile(names)))
+	}
+	return nil
+}
+
+// Release gives the lock up, if it is held.
+func (l *Lock) Release() {
+	if l.file != nil {
+		_ = os.Remove(l.file.Path()) // One that stays holds nobody back.
+		_ = l.file.Unlock()
+	}
 }
 
 // Prepare makes the folder dir if need be, and finds out whether Save could
@@ -133,6 +184,7 @@ func stage(dir string, file File) (*atomicfile.File, error) {
 	}
 	// A file that was kept private stays so, though its last version has moved.
 	if _, err := os.Lstat(out.Path()); err != nil {
+		out.CopyMode(filepath.Join(dir, PreviousPartial, file.Name))
 		out.CopyMode(filepath.Join(dir, Previous, file.Name))
 	}
 	if err := cmp.Or(file.Write(out), out.Close()); err != nil {
