@@ -80,6 +80,7 @@ func TestSteeringIsMarkedAndListedInTheReport(t *testing.T) {
 		t.Errorf("the tip says %q", got)
 	}
 	wants(t, rendered(t, r, "report.html"), "|5s|train: on 3g|2s|home: 4 bots|")
+	wants(t, rendered(t, r, "junit.xml"), "steered 2 times")
 }
 
 func TestBlameIsDrawnAndSummedUpByKind(t *testing.T) {

@@ -69,6 +69,9 @@ func whatWasRun(r *result.Result) []string {
 	} else if run.Warmup > 0 {
 		parts = append(parts, fmt.Sprintf("%s of warm-up", run.Warmup))
 	}
+	if len(r.Steering) > 0 {
+		parts = append(parts, "steered "+units.Plural(len(r.Steering), "time"))
+	}
 	parts = append(parts, string(run.Clock)+" clock", transportOf(r))
 	if len(r.Targets) > 1 {
 		parts = append(parts, units.Plural(len(r.Targets), "target"))
