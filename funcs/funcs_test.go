@@ -229,6 +229,42 @@ func TestHowAServerEnds(t *testing.T) {
 	}
 }
 
+func TestAServerThatCrashesWithNoBotOnItFailsTheRun(t *testing.T) {
+	for ending, want := range map[error]result.Verdict{errors.New("disk full"): result.Fail, nil: result.Pass} {
+		serve := func(ctx context.Context, server *funcs.Server) error {
+			go serveEcho(ctx, server) //nolint:errcheck // it ends with the socket
+			time.Sleep(3 * time.Second)
+			return ending
+		}
+		synctest.Test(t, func(t *testing.T) {
+			d := driverOf(funcs.Game{Serve: serve, Play: ping("udp"), Metrics: pingMetrics})
+			test, err := prepare(d, "duration=5s", "stay=1s", "thresholds=[bots_dropped.count == 0]")
+			if err != nil {
+				t.Fatal(err)
+			}
+			res, _ := test.Run(t.Context(), run.Options{Control: test.NewControl()}) // With a Control, the run outlasts its bots.
+			expect(t, res, want, "bots_dropped.count == 0", `"exited during the run`)
+		})
+	}
+}
+
+func TestARunThatIsStoppedWhileItsServerStartsIsInvalid(t *testing.T) {
+	loading := func(ctx context.Context, _ *funcs.Server) error { <-ctx.Done(); return ctx.Err() }
+	synctest.Test(t, func(t *testing.T) {
+		test, err := prepare(driverOf(funcs.Game{Serve: loading, Play: ping("udp"), Metrics: pingMetrics}), "thresholds=[bots_joined.count > 0]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		control := test.NewControl()
+		time.AfterFunc(time.Second, control.Stop)
+		res, err := test.Run(t.Context(), run.Options{Control: control})
+		if err != nil || !res.Partial {
+			t.Fatalf("there is no partial result: %v", err)
+		}
+		expect(t, res, result.Invalid, `"the run was stopped after 0s`, `"no bot had started`)
+	})
+}
+
 func TestAServerThatExitsOnItsOwnDoesNotPass(t *testing.T) {
 	d := driverOf(funcs.Game{Play: ping("udp"), Serve: func(_ context.Context, server *funcs.Server) error {
 		_, err := server.ListenPacket()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver"
@@ -45,6 +46,7 @@ type game struct {
 	unlisted sync.Map
 	// evidence is of all functions, and ofServer of that one.
 	evidence, ofServer evidence
+	serverCrashed      atomic.Bool
 
 	mu    sync.Mutex
 	notes map[string]string // the first of each kind
@@ -178,7 +180,9 @@ func (g *game) Stop() {
 func (g *game) Findings() participant.Findings {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return participant.Findings{Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence(), ByServers: g.ofServer.names(g.metrics)}
+	return participant.Findings{
+		Notes: slices.Sorted(maps.Values(g.notes)), Evidence: g.gatherEvidence(), ByServers: g.ofServer.names(g.metrics), ServerCrashed: g.serverCrashed.Load(),
+	}
 }
 
 func (g *game) note(kind, text string) {

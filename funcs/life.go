@@ -73,7 +73,7 @@ type failure struct {
 }
 
 var (
-	serverExited = failure{"server exited", "", blame.Server}
+	serverExited = failure{blame.ServerExited, "", blame.Server}
 	sentNothing  = failure{"bot sent nothing", "its function must dial through its funcs.Bot", blame.Client}
 )
 

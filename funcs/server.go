@@ -146,6 +146,7 @@ func (s *Server) serve() {
 			g.run.Abort(exit)
 		} else {
 			g.note("server exit", exit.Error())
+			g.serverCrashed.Store(s.err != nil)
 		}
 	}
 }

@@ -106,7 +106,7 @@ func (g *game) Findings() participant.Findings {
 	if len(silent) > 0 && (len(g.groups) == 0 || g.anyProgram(joinedFact)) {
 		notes = append(notes, fmt.Sprintf("no program gave a sample of %s during the run.", strings.Join(silent, ", ")))
 	}
-	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e), Links: g.links()}
+	return participant.Findings{Notes: notes, Evidence: e, ByServers: g.byServer(&e), Links: g.links(), ServerCrashed: g.serverCrashed.Load()}
 }
 
 // byServer names the metrics for which the server speaks. Without clients, that is all that were measured.

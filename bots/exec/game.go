@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -44,6 +45,8 @@ type session struct {
 	directory participant.Directory
 	coverage  coverage
 	reaches   map[*group]*reach
+
+	serverCrashed atomic.Bool
 
 	mu sync.Mutex
 	// clients holds the newest process for each block of bots, by the block's first number.

@@ -136,7 +136,7 @@ func (b *bot) diagnose(now time.Duration) *fault {
 	case b.saidLeft:
 		return &fault{reason: "client left", hint: `a client prints "left" before it reads "stop" only if it has lost that bot`, culprit: blame.Client}
 	case b.server != nil && b.server.hasFailed(b.leaveAt != driver.Never):
-		return &fault{reason: "server exited", culprit: blame.Server}
+		return &fault{reason: blame.ServerExited, culprit: blame.Server}
 	case b.status.State == driver.Joining && now >= min(b.config.Start+b.config.JoinTimeout, later(b.leaveAt, b.config.Client.Timeout)):
 		return b.whyNotJoined()
 	case b.status.State == driver.Playing && b.endpoint != nil:

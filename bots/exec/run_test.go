@@ -120,6 +120,9 @@ func TestAServerThatExitsDropsItsBots(t *testing.T) {
 	r.Want("bots_dropped{cause=server exited}.count", 1, 1)
 	r.WantNote("assertion failed")
 	r.WantNote("bot 0: server exited. Its client")
+	if !r.Run.ServerCrashed {
+		t.Error("the result does not say that the server crashed")
+	}
 }
 
 func TestAServerThatIsNeverReadyEndsTheRun(t *testing.T) {

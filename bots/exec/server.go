@@ -87,6 +87,9 @@ func (*server) message(record) *rejection { return nil }
 func (s *server) conclude() {
 	if e := s.exitStatus.Load(); s.ready.Load() && !e.asked {
 		s.report(s.speaker, strings.Replace(e.how, "exited", "exited during the run", 1), "It")
+		if !e.clean {
+			s.game.serverCrashed.Store(true)
+		}
 	}
 	close(s.done)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
 	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
@@ -271,7 +272,7 @@ func (s *botState) review() {
 			status.Reason, status.Hint = mask(status.Reason), mask(status.Hint)
 		}
 		if s.lostItsServer(status) {
-			status = driver.Status{State: driver.Dropped, Reason: "server exited"}
+			status = driver.Status{State: driver.Dropped, Reason: blame.ServerExited}
 		}
 		s.endLife(status, 0)
 	case status.State == driver.Playing && s.stage == joining && s.isTooLate():

@@ -126,6 +126,7 @@ func (r *Result) add(part *Result) {
 		r.Run.Tick, r.Run.TickLearnt = part.Run.Tick, true
 	}
 	r.Run.Evidence = r.Run.Join(&part.Run.Evidence)
+	r.Run.ServerCrashed = r.Run.ServerCrashed || part.Run.ServerCrashed
 	r.Run.PlayingFrom, r.Run.Unplayed = max(r.Run.PlayingFrom, part.Run.PlayingFrom), cmp.Or(r.Run.Unplayed, part.Run.Unplayed)
 	r.Run.Elapsed, r.Run.Interim = max(r.Run.Elapsed, part.Run.Elapsed), r.Run.Interim || part.Run.Interim
 	r.Run.LongestStall = max(r.Run.LongestStall, part.Run.LongestStall)

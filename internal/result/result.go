@@ -109,6 +109,8 @@ type RunInfo struct {
 	StopRequested bool `json:"stop_requested,omitempty"`
 	// NoDigest says why the run cannot be repeated exactly, even on the virtual clock.
 	NoDigest string `json:"no_digest,omitempty"`
+	// ServerCrashed says that a server that loadbot started ended by itself, with an error.
+	ServerCrashed bool `json:"server_crashed,omitempty"`
 	// Faults each make the run invalid, as a plugin's death does.
 	Faults []string `json:"faults,omitempty"`
 	// PlayingFrom is when the last match began, in a run whose warm-up lasts until

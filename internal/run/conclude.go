@@ -43,6 +43,13 @@ func (s *session) conclude() (r *result.Result) {
 	return r
 }
 
+// concludeUnstarted makes the result of a run that was told to stop before its bots had started.
+func (s *session) concludeUnstarted() *result.Result {
+	outcome := s.outcome(engine.Outcome{}, participant.Findings{Notes: s.findings.Notes})
+	outcome.Run.StopRequested, outcome.Run.Unplayed = true, "no bot had started yet"
+	return s.test.vocabulary.NewSum().Result(outcome)
+}
+
 // fixedOutcome is what is known before the run.
 func (s *session) fixedOutcome() (record.Outcome, error) {
 	t, p := s.test, s.test.profile
@@ -67,6 +74,7 @@ func (s *session) outcome(played engine.Outcome, found participant.Findings) rec
 	outcome.Run.AbortedBy, outcome.Run.Evidence, outcome.Run.LongestStall = s.abortedBy, found.Evidence, result.Seconds(played.LongestStall)
 	outcome.Run.Faults, outcome.Blame, outcome.Missing = s.faults(played), s.blame(played), played.Missing
 	outcome.Links, outcome.Flows, outcome.Ticks = found.Links, played.Flows, s.fleet.Ticks.Report()
+	outcome.Run.ServerCrashed = found.ServerCrashed
 	outcome.Warnings = slices.Concat(outcome.Warnings, s.warnings)
 	outcome.Notes = slices.Concat(outcome.Notes, played.Hints, found.Notes)
 	outcome.Cost = s.meter.CostWith(*s.programs.Load())

@@ -107,8 +107,8 @@ func (s *session) run(ctx context.Context) (_ *result.Result, err error) {
 	if err == nil && !s.played.AnyJoined && !s.targets.AnyAnswered() && s.played.LongestStall < engine.SilencingStall {
 		err = s.targets.Silence()
 	}
-	if cause := context.Cause(ctx); errors.Is(err, context.Canceled) && errors.Is(cause, errStopRequested) {
-		return nil, fmt.Errorf("%w before its bots had started, so it has no result", cause)
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errStopRequested) {
+		return s.concludeUnstarted(), nil
 	}
 	if err != nil {
 		return nil, withNotes(err, s.findings.Notes)

@@ -90,3 +90,6 @@ func Merge[T any](items []T, span func(*T) *Span, add func(into *T, from T)) []T
 		}
 	}
 }
+
+// ServerExited is the cause of a bot's loss when a server that loadbot started has ended under it.
+const ServerExited = "server exited"

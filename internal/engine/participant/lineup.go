@@ -170,5 +170,6 @@ func (l *Lineup) Findings() Findings {
 		notes = append(notes, found[i].Notes...)
 		links = result.JoinLinks(links, found[i].Links)
 	}
-	return Findings{Notes: notes, Links: links, Evidence: l.joinEvidence(found)}
+	crashed := slices.ContainsFunc(found, func(f Findings) bool { return f.ServerCrashed })
+	return Findings{Notes: notes, Links: links, Evidence: l.joinEvidence(found), ServerCrashed: crashed}
 }

@@ -158,4 +158,6 @@ type Findings struct {
 	ByServers []string
 	// Links is the result's, for bots that are programs.
 	Links string
+	// ServerCrashed says that a server ended by itself, with an error.
+	ServerCrashed bool
 }

@@ -42,6 +42,7 @@ func judge(r, calm *result.Result, rules []Rule) {
 			r.Because(result.NoSamples, "%s", r.Run.Unplayed)
 		}
 		judgeLostBots(r, rules)
+		judgeCrash(r)
 		judgeRules(r, rules)
 		judgeMissingTicks(r, calm, rules)
 		judgeReconnects(r, rules)
