@@ -31,7 +31,7 @@ var (
 // CaptureName is that of the file of a bot's packets.
 func CaptureName(bot int) string { return fmt.Sprintf("bot-%d.pcapng", bot) }
 
-// NumberedNames lists the logs and captures that earlier runs left in dir and its Previous.
+// NumberedNames lists the logs and captures that earlier runs left in dir and its Previous, whole or not.
 func NumberedNames(dir string) []string {
 	return slices.Concat(namesLike(logName, dir, Logs), namesLike(captureName, dir, ""))
 }
@@ -41,8 +41,8 @@ func namesLike(pattern *regexp.Regexp, dir, within string) (names []string) {
 	for _, folder := range []string{filepath.Join(dir, within), filepath.Join(dir, Previous, within), filepath.Join(dir, PreviousPartial, within)} {
 		entries, _ := os.ReadDir(folder) // There need be none.
 		for _, entry := range entries {
-			if pattern.MatchString(entry.Name()) {
-				names = append(names, filepath.Join(within, entry.Name()))
+			if name := atomicfile.FinalName(entry.Name()); pattern.MatchString(name) {
+				names = append(names, filepath.Join(within, name))
 			}
 		}
 	}

@@ -47,6 +47,9 @@ func create(path string, mode fs.FileMode) (*File, error) {
 
 var hiddenName = regexp.MustCompile(`^\.(.+)\.[A-Z2-7]{26}\.tmp$`)
 
+// FinalName gives the name that a file will have once it is committed. For any other file, that is its own.
+func FinalName(name string) string { return hiddenName.ReplaceAllString(name, "$1") }
+
 // RemoveAbandoned removes from dir what a process that was killed had written of the named files.
 func RemoveAbandoned(dir string, names ...string) {
 	entries, _ := os.ReadDir(dir) // There need be no such folder.
