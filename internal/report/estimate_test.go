@@ -21,15 +21,39 @@ func TestAStorySaysWhatItHasInFullAndWhatIsOnlyEstimated(t *testing.T) {
 		story      story.Story
 		want, omit string
 	}{
-		{story.Story{Full: whole, Listed: whole}, "as it happened, recorded in full", "totals"},
-		{story.Story{Full: ends, Listed: whole}, "in full for 10.00 s to 14.00 s and 57.00 s to 60.00 s · for the rest, every correction is listed", "twin"},
-		{story.Story{Full: ends, Listed: []story.Span{span(40, 60)}}, "listed for 40.00 s to 60.00 s, and for the rest there are only the totals", "twin"},
+		{story.Story{Full: whole, Listed: whole, Totals: map[story.Kind]int{story.LostUp: 0}}, "as it happened, recorded in full", "totals"},
+		{story.Story{Full: ends, Listed: whole}, "in full from 10.00 s to 14.00 s and from 57.00 s to 60.00 s · for the rest, every correction is listed", "match"},
+		{story.Story{Full: ends, Listed: []story.Span{span(40, 60)}}, "listed from 40.00 s to 60.00 s, but not for the rest", "nothing happened"},
 		{story.Story{Estimate: &story.Estimate{Breakdown: found}}, "Estimate uplink loss 85% (56–100%)", "delay spike"},
+		{story.Story{Estimate: &story.Estimate{Breakdown: found}}, "Estimate", "stagger"},
+		{story.Story{Estimate: &story.Estimate{Breakdown: found}, LinkEvents: []result.Span{{Name: "outage"}}}, "stagger: true", "delay spike"},
 		{story.Story{Estimate: &story.Estimate{Breakdown: unsure}}, "point to uplink loss, but are too few", "100%"},
 	} {
 		c.story.Recorded, c.story.Until = true, result.Seconds(time.Minute)
 		if got := strings.Join(strings.Fields(Story(&c.story, Theme{})), " "); !strings.Contains(got, c.want) || strings.Contains(got, c.omit) {
 			t.Errorf("want %q and not %q in:\n%s", c.want, c.omit, got)
+		}
+	}
+}
+
+func TestAnEstimateAdmitsThatTheGameMayKeepTimeWithTheLinksEvents(t *testing.T) {
+	events := []result.Span{{Name: "outage"}}
+	for _, c := range []struct {
+		kind   estimate.Kind
+		events []result.Span
+		want   bool
+	}{{estimate.UplinkLoss, events, true}, {estimate.UplinkLoss, nil, false}, {estimate.Nothing, events, false}} {
+		r := &result.Result{Events: c.events, Estimate: &estimate.Estimate{}}
+		r.Estimate.Corrections, r.Estimate.Shares = 190, []estimate.Share{{Kind: c.kind, Share: 1, Low: 0.9, High: 1}}
+		o := &outline{r: r}
+		o.begin("Corrections")
+		o.estimate()
+		for _, shown := range []block{{Topics: o.topics}, estimateCards(r)[0]} {
+			d := &Document{Headline: []string{"a run"}}
+			d.add("", shown)
+			if got := d.Text(Theme{}); strings.Contains(got, "stagger") != c.want {
+				t.Errorf("with %s and the events %v:\n%s", c.kind, c.events, got)
+			}
 		}
 	}
 }

@@ -28,7 +28,8 @@ func Story(s *story.Story, theme Theme) string {
 		d.add("", block{Remarks: []remark{note("its group's corrections " + tooFew(e.Breakdown))}})
 	} else if e != nil {
 		facts := each(estimateBars(e.Breakdown), func(b bar) fact { return fact{b.Name + " ", b.Value, " (" + b.Detail + ")"} })
-		d.add("", block{Topics: []topic{{title: "Estimate", facts: facts}}, Legend: []string{estimateLegend + " It is of the bot's group, in the whole " + e.Of + "."}})
+		d.add("", block{Topics: []topic{{title: "Estimate", facts: facts}}, Legend: []string{estimateLegend + " It is of the bot's group, in the whole " + e.Of + "."}},
+			block{Remarks: coincidence(e.Breakdown, s.LinkEvents)})
 	}
 	return d.Text(theme)
 }
@@ -39,14 +40,17 @@ func StoryFiles(s *story.Story) []File {
 }
 
 func storyHead(s *story.Story) *Document {
-	d := &Document{Command: "explain", Footer: []string{"loadbot " + s.Version}, Headline: []string{
-		fmt.Sprint("Bot ", s.Bot), "group " + s.Group, fmt.Sprint("match ", s.Match), fmt.Sprint("seed ", s.Seed), s.From.String() + " to " + s.Until.String(),
-	}}
+	d := &Document{Command: "explain", Footer: []string{"loadbot " + s.Version}, Headline: []string{fmt.Sprint("Bot ", s.Bot), "group " + s.Group}}
+	if s.Match != nil {
+		d.Headline = append(d.Headline, fmt.Sprint("match ", *s.Match))
+	}
+	d.Headline = append(d.Headline, fmt.Sprint("seed ", s.Seed), s.From.String()+" to "+s.Until.String())
 	if s.Twin {
 		d.Remarks = append(d.Remarks, warning("this is the virtual twin of a run on the real clock: it has the same seed and settings, but not the same events"))
 	}
 	d.Remarks = slices.Concat(d.Remarks, spanRemarks(s), each(s.Notes, note))
-	if len(s.Events) == 0 && s.Totals[story.Corrected]+s.Totals[story.LostUp]+s.Totals[story.LostDown] == 0 && len(s.Full) > 0 {
+	_, totalled := s.Totals[story.LostUp]
+	if totalled && len(s.Events) == 0 && s.Totals[story.Corrected]+s.Totals[story.LostUp]+s.Totals[story.LostDown] == 0 {
 		d.Remarks = append(d.Remarks, note("nothing happened to the bot in this time"))
 	}
 	for _, kind := range []story.Kind{story.Corrected, story.Repeated, story.Denied, story.LostUp, story.LostDown} {
@@ -68,7 +72,7 @@ func storyPage(s *story.Story) *Document {
 	})
 	causes := []block{{Title: "By cause", Bars: storyCauses(s)}}
 	if e := s.Estimate; e != nil {
-		causes = append(causes, estimateCard(e.Breakdown, " of this group and "+e.Of))
+		causes = append(causes, estimateCard(e.Breakdown, s.LinkEvents, " of this group and "+e.Of))
 	}
 	d.add("Corrections", append(causes, corrections)...)
 	d.draw("Timeline", plot.StoryTimeline(s))
@@ -93,7 +97,7 @@ func remarkOf(e story.Event) remark {
 	switch e.Kind {
 	case story.Corrected, story.Resynced, story.Denied:
 		r.Mark, r.Colour = "✗", red
-	case story.Repeated, story.Frozen, story.InputsLost, story.Discarded, story.Silence:
+	case story.Repeated, story.Frozen, story.InputsLost, story.Discarded, story.Silence, story.Blame:
 		r.Mark, r.Colour = "!", yellow
 	case story.TargetRose:
 		r.Mark, r.Colour = "↑", cyan

@@ -20,7 +20,6 @@ func (s *session) addRecordings(r *result.Result) {
 			continue
 		}
 		kept := recorder.Recording(s.played.Stopped, causeMask(s.layout, t.secrets))
-		kept.Match = t.roster.MatchOf(bot.Bot)
 		if len(r.Steering) == 0 { // or it may have been on another network
 			network := t.profile.Groups[slices.Index(t.spec.Groups, bot.Group)].Network
 			kept.LinkEvents = linkEvents(network, t.profile.Duration)

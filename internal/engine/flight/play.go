@@ -15,7 +15,11 @@ import (
 
 // Play tells a listener what a recording has kept: first of the corrections, and then the detail.
 func Play(kept *result.Recording, to Listener) error {
-	return readTape(kept.Tape, func(e entry) error {
+	data, err := unseal(kept.Tape)
+	if err != nil {
+		return err
+	}
+	return readTape(data, func(e entry) error {
 		if !e.isSound(len(kept.Words)) {
 			return errDamaged
 		}

@@ -62,7 +62,8 @@ type Recorder struct {
 
 	log tape
 	// open is the last correction, while more may be said of it.
-	open openCorrection
+	open            openCorrection
+	distance, depth story.Pairing
 	// The totals are from the end of the warm-up.
 	warmupEnd func() time.Duration
 	totals    [kindCount]int64
@@ -152,14 +153,14 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 			r.worsen(at, value/quietMs)
 		}
 	case metric.CorrectionDistance:
-		if r.open.count > 0 && story.Describes(at, r.open.at) {
+		if r.distance.Sample(at, value) {
 			r.open.millimetres = steps(value, millimetres)
 		}
 		if value > 0 && cause != metric.CauseRespawn {
 			r.worsen(at, min(value, 5))
 		}
 	case metric.ReplayDepth:
-		if r.open.count > 0 && story.Describes(at, r.open.at) {
+		if r.depth.Sample(at, value) {
 			r.open.replayed = steps(value, 1)
 		}
 	}
@@ -207,6 +208,7 @@ func (r *Recorder) count(k kind, at time.Duration, cause int32, n int) {
 	case correction:
 		r.closeCorrection()
 		r.open = openCorrection{at: at, count: min(stored, atOnceMax), word: cause}
+		r.open.millimetres, r.open.replayed = steps(r.distance.Correction(at), millimetres), steps(r.depth.Correction(at), 1)
 		if counted {
 			r.words[cause].corrections += int64(n)
 		}
@@ -295,8 +297,11 @@ func (r *Recorder) Recording(stopped time.Duration, mask func(string) string) *r
 	until := min(max(stopped, r.detail.clock+instant, r.log.clock+instant), r.end)
 	kept := &result.Recording{
 		Interval: result.Interval{From: result.Seconds(min(r.warmupEnd(), until).Truncate(instant)), Until: result.Seconds(until)},
-		Worst:    result.Seconds(r.detail.worst), Full: r.detail.spans(until), Listed: r.log.spans(until),
-		Totals: map[string]int64{}, Causes: map[string]int64{}, Tape: r.detail.appendTo(r.log.appendTo(nil)),
+		Worst:    result.Seconds(r.detail.worst), Full: []result.Interval{}, Listed: r.log.spans(until),
+		Totals: map[string]int64{}, Causes: map[string]int64{}, Tape: seal(r.detail.appendTo(r.log.appendTo(nil))),
+	}
+	for _, listed := range kept.Listed { // Either tape may run out first.
+		kept.Full = append(kept.Full, listed.Overlaps(r.detail.spans(until))...)
 	}
 	for k, name := range totalled {
 		kept.Totals[string(name)] = r.totals[k]

@@ -174,6 +174,20 @@ func BenchmarkARecordersLife(b *testing.B) {
 func FuzzPlay(f *testing.F) {
 	f.Add(likeTheArena.record(900).Tape[:200])
 	f.Fuzz(func(_ *testing.T, tape []byte) {
-		_ = Play(&result.Recording{Words: []string{""}, Tape: tape}, new(audience)) // It must only not panic.
+		_ = Play(&result.Recording{Words: []string{""}, Tape: seal(slices.Clip(tape))}, new(audience)) // It must only not panic.
 	})
+}
+
+func TestASpanThatIsSaidToBeFullHasEveryCorrection(t *testing.T) {
+	r := NewRecorder(1800*tick, noWarmup)
+	for n := range 1800 { // The corrections fill their tape sooner than the packets do theirs.
+		r.Packet(path.Transmission{At: time.Duration(n) * tick, Bytes: 20})
+		r.Count(metric.Corrections, time.Duration(n)*tick, 1)
+	}
+	kept := r.Recording(driver.Never, unmasked)
+	for n := range 1800 {
+		if at := result.Seconds(time.Duration(n) * tick); story.Holds(kept.Full, at) && !story.Holds(kept.Listed, at) || spanOf(kept, 1799*tick) == 0 {
+			t.Fatalf("%v is said to be full, and %v is listed", kept.Full, kept.Listed)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package flight
 import (
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"math"
 	"slices"
 	"time"
@@ -145,6 +146,17 @@ type entry struct {
 }
 
 var errDamaged = errors.New("its tape is cut short or damaged")
+
+// seal ends some tapes with their checksum, since most damage would leave entries that can be read.
+func seal(data []byte) []byte { return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)) }
+
+func unseal(sealed []byte) ([]byte, error) {
+	end := len(sealed) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != crc32.ChecksumIEEE(sealed[:end]) {
+		return nil, errDamaged
+	}
+	return sealed[:end], nil
+}
 
 // readTape visits the entries of one or more tapes, in the order that they were written.
 func readTape(data []byte, visit func(entry) error) error {

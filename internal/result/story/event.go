@@ -39,6 +39,7 @@ const (
 	Status     Kind = "status"
 	Phase      Kind = "phase"
 	LinkEvent  Kind = "link_event"
+	Blame      Kind = "blame"
 	LostUp     Kind = "uplink_lost"
 	LostDown   Kind = "downlink_lost"
 	Silence    Kind = "silence"
@@ -60,7 +61,7 @@ func (k Kind) reach(tick time.Duration) time.Duration {
 		return -1
 	case LinkEvent:
 		return 2 * time.Second
-	case Denied:
+	case Denied, Blame:
 		return time.Second
 	case Corrected, Resynced:
 		return 15 * tick
@@ -115,6 +116,8 @@ func (e Event) sentence() string {
 		return "phase " + e.Cause + " began" + e.lasting()
 	case LinkEvent:
 		return "link event " + e.Cause + e.times() + e.lasting()
+	case Blame:
+		return e.Cause + e.times() + e.lasting()
 	case LostUp, LostDown:
 		return e.loss()
 	case Silence:

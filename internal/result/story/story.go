@@ -4,7 +4,6 @@ package story
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -20,8 +19,9 @@ type Story struct {
 	Version string `json:"version"`
 	Bot     int    `json:"bot"`
 	Group   string `json:"group"`
-	Match   int    `json:"match"`
-	Seed    uint64 `json:"seed"`
+	// Match is the one that was replayed. Where a server put the bot of a recorded story is not known.
+	Match *int   `json:"match,omitempty"`
+	Seed  uint64 `json:"seed"`
 	// Twin says that the run was on the real clock, and so had other events.
 	Twin bool `json:"twin"`
 	// Recorded says that the story is from the run's flight recorder, and not from a replay.
@@ -37,7 +37,7 @@ type Story struct {
 	Events []Event `json:"events"`
 	// Corrections lists each one, where Events may join several.
 	Corrections []Correction `json:"corrections"`
-	// Totals counts the events of each kind. It lacks a metric that the driver does not measure.
+	// Totals counts the events of each kind. It lacks those that the game did not report, or a recording did not keep.
 	Totals map[Kind]int `json:"totals"`
 	// Causes counts the corrections by cause, listed or not.
 	Causes map[string]int `json:"causes"`
@@ -104,12 +104,6 @@ type Correction struct {
 	// From and To are where it found and left the player, if that is known.
 	From *Position `json:"from,omitempty"`
 	To   *Position `json:"to,omitempty"`
-}
-
-// Describes reports whether a sample is of the correction that was counted at a time.
-// On the real clock, a program's lines are stamped one by one.
-func Describes(sample, counted time.Duration) bool {
-	return sample >= counted && sample-counted < 10*time.Millisecond
 }
 
 // Why words the cause, and what went before.

@@ -52,7 +52,7 @@ func Tell(ctx context.Context, test *run.Test, q Request) (*story.Story, error) 
 	}
 
 	group, match := test.Place(q.Bot)
-	s := &story.Story{Version: q.Options.Version, Bot: q.Bot, Group: group.Name, Match: match, Seed: p.Seed, Warmup: result.Seconds(p.Warmup)}
+	s := &story.Story{Version: q.Options.Version, Bot: q.Bot, Group: group.Name, Match: &match, Seed: p.Seed, Warmup: result.Seconds(p.Warmup)}
 	for _, phase := range p.Phases {
 		s.Phases = append(s.Phases, result.Span{Name: phase.Name, From: phase.From, Until: phase.Until})
 	}
@@ -84,9 +84,12 @@ func (t *trace) fill(s *story.Story, measured *result.Result, verbose bool) {
 	}
 	s.Events = story.Narrate(t.finish(), t.tick, verbose)
 
+	reports := func(name string) bool {
+		return measured.Metrics[name] != nil && measured.Run.Lacks(result.Figure{Metric: name, Group: s.Group}) == ""
+	}
 	s.Totals, s.Causes = map[story.Kind]int{story.LostUp: 0, story.LostDown: 0}, map[string]int{}
 	for _, kind := range append(slices.Collect(maps.Values(kinds)), story.Corrected) {
-		if measured.Metrics[string(kind)] != nil {
+		if reports(string(kind)) {
 			s.Totals[kind] = 0
 		}
 	}
@@ -97,7 +100,7 @@ func (t *trace) fill(s *story.Story, measured *result.Result, verbose bool) {
 		s.Causes[c.Cause]++
 	}
 	for _, name := range []string{"correction_distance", "replay_depth"} {
-		if len(s.Corrections) > 0 && measured.Metrics[name] == nil {
+		if len(s.Corrections) > 0 && !reports(name) {
 			s.Notes = append(s.Notes, fmt.Sprintf("the game reports no %s, so the charts and the JSON give it as 0", name))
 		}
 	}

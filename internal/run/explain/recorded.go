@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
@@ -41,13 +42,16 @@ func RecordedBots(saved *result.Result) string {
 // TellRecorded returns the story that the saved run kept of one of its bots. It runs nothing.
 func TellRecorded(bot *result.Bot, q Request) (*story.Story, error) {
 	saved, kept := q.Saved, bot.Recording
+	if !kept.IsSound(max(saved.Run.Duration, saved.Run.Elapsed)) {
+		return nil, fmt.Errorf("the recording of bot %d: its times or totals are damaged: fetch the result again", bot.Bot)
+	}
 	t := newTrace(q.From, q.Until, time.Duration(saved.Run.Duration), time.Duration(saved.Run.Tick))
 	t.clips.length = q.Until - q.From // The recorder has chosen.
 	if err := flight.Play(kept, t); err != nil {
 		return nil, fmt.Errorf("the recording of bot %d: %w: fetch the result again", bot.Bot, err)
 	}
 	s := &story.Story{
-		Version: saved.Version, Bot: bot.Bot, Group: bot.Group, Match: kept.Match, Seed: *cmp.Or(bot.Seed, &saved.Run.Seed),
+		Version: saved.Version, Bot: bot.Bot, Group: bot.Group, Seed: *cmp.Or(bot.Seed, &saved.Run.Seed),
 		Recorded: true, Warmup: kept.From, LinkEvents: kept.LinkEvents, Estimate: estimateOf("run", saved, bot.Group),
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Phases)) {
@@ -55,15 +59,15 @@ func TellRecorded(bot *result.Bot, q Request) (*story.Story, error) {
 		s.Phases = append(s.Phases, result.Span{Name: name, From: time.Duration(phase.From), Until: time.Duration(phase.Until)})
 	}
 	slices.SortStableFunc(s.Phases, func(a, b result.Span) int { return cmp.Compare(a.From, b.From) })
+	t.noteBlame(saved)
 	t.fill(s, saved, q.Verbose)
 
 	told := story.Span{From: s.From, Until: s.Until}
-	s.Full, s.Listed = within(told, kept.Full), within(told, kept.Listed)
+	s.Full, s.Listed = told.Overlaps(kept.Full), told.Overlaps(kept.Listed)
 	s.Packets = slices.DeleteFunc(s.Packets, func(p story.Packet) bool { return !story.Holds(s.Full, p.At) })
-	if told == kept.Interval {
-		takeTotals(s, kept)
-	} else if !slices.Equal(s.Full, []story.Span{told}) {
-		s.Notes = append(s.Notes, "with --from or --until, the totals count only what was kept")
+	mendTotals(s, kept)
+	if saved.LeftOut != nil {
+		s.Notes = append(s.Notes, "the run's figures leave out the times at which the tester fell behind, and this story does not")
 	}
 	if kept.Worst > 0 && kept.Worst < kept.From && kept.Worst < s.From {
 		s.Notes = append(s.Notes, "the bot was lost in the warm-up, which --from 0s tells")
@@ -71,26 +75,49 @@ func TellRecorded(bot *result.Bot, q Request) (*story.Story, error) {
 	return s, nil
 }
 
-// takeTotals gives a story those of the whole run, of which its events may be only a part.
-func takeTotals(s *story.Story, kept *result.Recording) {
-	for kind, total := range kept.Totals {
-		if _, measured := s.Totals[story.Kind(kind)]; measured {
-			s.Totals[story.Kind(kind)] = int(total)
+// noteBlame tells of the trouble that a bot's own events do not show. Without it, a stall of the tester would pass for the game's.
+func (t *trace) noteBlame(saved *result.Result) {
+	for _, b := range saved.Blame {
+		if b.Party != blame.Tester && b.Party != blame.Server || time.Duration(b.Until) <= t.from {
+			continue
 		}
-	}
-	clear(s.Causes)
-	for cause, n := range kept.Causes {
-		s.Causes[cause] = int(n)
+		what := b.Text
+		if b.Bots < saved.Run.Bots*saved.Runs() {
+			what += " (for some of the bots)"
+		}
+		t.note(story.Event{Kind: story.Blame, Cause: what, Count: 1}, max(time.Duration(b.From), t.from), time.Duration(b.Until))
 	}
 }
 
-// within gives the parts of spans that lie in another.
-func within(outer story.Span, spans []story.Span) []story.Span {
-	parts := []story.Span{}
-	for _, span := range spans {
-		if part := (story.Span{From: max(span.From, outer.From), Until: min(span.Until, outer.Until)}); part.From < part.Until {
-			parts = append(parts, part)
+// mendTotals replaces those that count only the events that were kept: with the recording's own if they are of the same time, or with none.
+func mendTotals(s *story.Story, kept *result.Recording) {
+	told := story.Span{From: s.From, Until: s.Until}
+	for kind := range s.Totals {
+		total, totalled := kept.Totals[string(kind)]
+		if totalled && told == kept.Interval {
+			s.Totals[kind] = int(total)
+		} else if !hasAll(s, kind) {
+			delete(s.Totals, kind)
 		}
 	}
-	return parts
+	if told == kept.Interval {
+		clear(s.Causes)
+		for cause, n := range kept.Causes {
+			s.Causes[cause] = int(n)
+		}
+	} else if !hasAll(s, story.Corrected) {
+		clear(s.Causes)
+	}
+}
+
+// hasAll reports whether a recorded story has every event of a kind.
+func hasAll(s *story.Story, kind story.Kind) bool {
+	whole := []story.Span{{From: s.From, Until: s.Until}}
+	switch kind {
+	case story.Phase, story.LinkEvent, story.Blame:
+		return true
+	case story.Corrected, story.Resynced, story.Silence, story.Status:
+		return slices.Equal(s.Listed, whole)
+	}
+	return slices.Equal(s.Full, whole)
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/loadbot-project/loadbot/driver"
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -135,5 +138,105 @@ func TestADamagedRecordingIsRefused(t *testing.T) {
 	_, err := TellRecorded(&saved.WorstBots[0], Request{Saved: saved, Until: time.Second})
 	if err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestATapeThatWasChangedAnywhereIsRefused(t *testing.T) {
+	saved := recorded(t, arena("{clock: virtual, duration: 2s, bots: 1, network: bad}"), result.Shard{})
+	for name, damage := range map[string]func(*result.Recording){
+		"no tape":           func(kept *result.Recording) { kept.Tape = nil },
+		"a changed bit":     func(kept *result.Recording) { kept.Tape[1] ^= 2 },
+		"no totals":         func(kept *result.Recording) { kept.Totals = nil },
+		"a negative total":  func(kept *result.Recording) { kept.Totals["corrections"] = -4 },
+		"a negative cause":  func(kept *result.Recording) { kept.Causes["collision"] = -4 },
+		"an end too late":   func(kept *result.Recording) { kept.Until *= 1000 },
+		"a span that turns": func(kept *result.Recording) { kept.Full[0].From = kept.Until + 1 },
+	} {
+		copied := stored(saved)
+		damage(copied.WorstBots[0].Recording)
+		_, err := TellRecorded(&copied.WorstBots[0], Request{Saved: copied, Until: time.Second})
+		if err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("%s: the error is %v", name, err)
+		}
+	}
+}
+
+// A measurer gives each correction's distance and depth before it counts the correction.
+type measurer struct{ metric.Recorder }
+
+func (m measurer) ObserveCause(metric.ID, time.Duration, string, float64) {}
+
+func (m measurer) Observe(id metric.ID, at time.Duration, value float64) {
+	if id != metric.ReplayDepth && id != metric.CorrectionDistance {
+		m.Recorder.Observe(id, at, value)
+	}
+}
+
+func (m measurer) CountCause(id metric.ID, at time.Duration, _ string, _ int) {
+	for i := 1; i <= 2 && id == metric.Corrections; i++ {
+		m.Recorder.Observe(metric.CorrectionDistance, at, float64(i))
+		m.Recorder.Observe(metric.ReplayDepth, at, float64(10*i))
+		m.Recorder.Count(id, at, 1)
+	}
+}
+
+func TestACorrectionMayBeMeasuredBeforeItIsCounted(t *testing.T) {
+	prepare := func() *run.Test {
+		return disguised("{clock: virtual, duration: 4s, bots: 2, network: bad, behaviour: masher}",
+			func(config driver.BotConfig) metric.Recorder { return measurer{config.Recorder} })
+	}
+	saved := recorded(t, prepare(), result.Shard{})
+	worst := &saved.WorstBots[0]
+	for _, s := range []*story.Story{tellWhole(saved, worst), must(Tell(t.Context(), prepare(), Request{Bot: worst.Bot, Until: 4 * time.Second}))} {
+		if len(s.Corrections) == 0 {
+			t.Fatal("there are no corrections")
+		}
+		for i, c := range s.Corrections {
+			if want := 1 + i%2; c.Metres != float64(want) || c.ReplayedTicks != 10*want {
+				t.Fatalf("recorded %v: correction %d is of %v m and %d ticks, want %d and %d", s.Recorded, i, c.Metres, c.ReplayedTicks, want, 10*want)
+			}
+		}
+	}
+}
+
+func TestAStoryHasNoTotalThatIsNotKnown(t *testing.T) {
+	saved := recorded(t, arena("{clock: virtual, duration: 30s, bots: 2, network: bad, behaviour: masher}"), result.Shard{})
+	worst := &saved.WorstBots[0]
+	part := must(TellRecorded(worst, Request{Saved: saved, From: time.Second, Until: 29 * time.Second}))
+	if _, told := part.Totals[story.LostUp]; told || part.Totals[story.Corrected] != len(part.Corrections) || len(part.Corrections) == 0 {
+		t.Errorf("with only %v in full, the totals are %v", part.Full, part.Totals)
+	}
+	worst.Recording.Listed = worst.Recording.Full
+	if part := must(TellRecorded(worst, Request{Saved: saved, From: time.Second, Until: 29 * time.Second})); len(part.Totals)+len(part.Causes) > 0 {
+		t.Errorf("with only %v listed, the totals are %v and the causes %v", part.Listed, part.Totals, part.Causes)
+	}
+
+	saved.Run.Unmeasured = []string{"inputs_repeated", result.InGroup("hits_denied", worst.Group), "replay_depth"}
+	worst.Recording.Totals["inputs_repeated"], worst.Recording.Totals["hits_denied"] = 0, 0
+	s := must(TellRecorded(worst, Request{Saved: saved, From: 30*time.Second - time.Millisecond, Until: 30 * time.Second}))
+	for kind, want := range map[story.Kind]bool{story.Repeated: false, story.Denied: false, story.Corrected: true, story.LostUp: true} {
+		if _, told := s.Totals[kind]; told != want {
+			t.Errorf("with %v unmeasured, the totals are %v", saved.Run.Unmeasured, s.Totals)
+		}
+	}
+}
+
+func TestARecordedStoryTellsOfTheStallsOfTheTesterAndTheServer(t *testing.T) {
+	saved := recorded(t, arena("{clock: virtual, duration: 9s, warmup: 2s, bots: 2}"), result.Shard{})
+	second := result.Seconds(time.Second)
+	saved.Blame = []result.Blame{
+		{Party: blame.Tester, From: second, Until: 3 * second, Bots: 2, Text: blame.FellBehind},
+		{Party: blame.Uplink, From: 4 * second, Until: 5 * second, Bots: 2, Text: "the uplink was silent"},
+		{Party: blame.Server, From: 6 * second, Until: 7 * second, Bots: 1, Text: "the server fell silent"},
+	}
+	var got []string
+	for _, e := range tellWhole(saved, &saved.WorstBots[0]).Events {
+		if e.Kind == story.Blame {
+			got = append(got, story.Clock(e.At)+" "+e.Text)
+		}
+	}
+	want := []string{"2.00 s the tester fell behind, until 3.00 s", "6.00 s the server fell silent (for some of the bots), until 7.00 s"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -33,11 +33,12 @@ type trace struct {
 	events      []story.Event
 	corrections []story.Correction
 	// signs is by correction.
-	signs      map[int]estimate.Signs
-	moments    []story.Moment
-	clips      clips
-	target     swing
-	lastTarget *float64
+	signs           map[int]estimate.Signs
+	distance, depth story.Pairing
+	moments         []story.Moment
+	clips           clips
+	target          swing
+	lastTarget      *float64
 }
 
 func newTrace(from, until, end, tick time.Duration) *trace {
@@ -85,19 +86,17 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 			t.note(story.Event{Kind: story.Silence, Count: 1, High: value}, max(at-time.Duration(value*float64(time.Millisecond)), t.from), at)
 		}
 	case metric.CorrectionDistance:
-		t.correctionAt(at).Metres = math.Round(value*1000) / 1000
+		if t.distance.Sample(at, value) {
+			t.corrections[len(t.corrections)-1].Metres = toMillimetre(value)
+		}
 	case metric.ReplayDepth:
-		t.correctionAt(at).ReplayedTicks = int(value)
+		if t.depth.Sample(at, value) {
+			t.corrections[len(t.corrections)-1].ReplayedTicks = int(value)
+		}
 	}
 }
 
-// correctionAt finds the correction that a sample describes, or else a blank.
-func (t *trace) correctionAt(at time.Duration) *story.Correction {
-	if last := len(t.corrections) - 1; last >= 0 && story.Describes(at, time.Duration(t.corrections[last].At)) {
-		return &t.corrections[last]
-	}
-	return new(story.Correction)
-}
+func toMillimetre(metres float64) float64 { return math.Round(metres*1000) / 1000 }
 
 func (t *trace) Preceded(at time.Duration, signs estimate.Signs) {
 	for i := len(t.corrections) - 1; i >= 0 && t.corrections[i].At == result.Seconds(at) && t.corrections[i].After == nil; i-- {
@@ -124,6 +123,8 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 		for range n {
 			t.corrections = append(t.corrections, story.Correction{At: result.Seconds(at), Cause: cause})
 		}
+		last := &t.corrections[len(t.corrections)-1]
+		last.Metres, last.ReplayedTicks = toMillimetre(t.distance.Correction(at)), int(t.depth.Correction(at))
 	case kinds[id] != "":
 		t.note(story.Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
 	}
