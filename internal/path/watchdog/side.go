@@ -171,6 +171,10 @@ func (s *side) endTurn(now time.Duration) {
 
 // wasWaiting reports whether the side has just answered a prompt that came after a lull. Then it had not stalled in the lull.
 func (s *side) wasWaiting(now time.Duration) bool {
+	// In lockstep, the lull is the other side's wait for this one, which has left many prompts unanswered.
+	if s.cadence() > 0 && s.prompts > ignoredPrompts*max(s.usualPrompts(), 1) {
+		return false
+	}
 	return !s.leads() && s.hungUp == 0 && s.lastPrompt-s.priorPrompt > Noticeable && now-s.lastPrompt <= min(2*s.turns.mean()+4*beatLength, Noticeable/4)
 }
 
@@ -194,10 +198,10 @@ func (s *side) cadence() time.Duration {
 }
 
 // owes reports whether the side is due to send, which one that answers only every few prompts need not be.
-func (s *side) owes() bool {
-	usual := int(math.Round(float64(s.answered) / max(s.turns.n, 1)))
-	return s.leads() || s.prompts >= 2*usual-1
-}
+func (s *side) owes() bool { return s.leads() || s.prompts >= 2*s.usualPrompts()-1 }
+
+// usualPrompts is how many come in a short turn.
+func (s *side) usualPrompts() int { return int(math.Round(float64(s.answered) / max(s.turns.n, 1))) }
 
 func (s *side) setAside(turn blame.Interval, open bool) {
 	if !s.playing {
@@ -208,9 +212,11 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 	if n := len(s.pauses); n > 0 {
 		s.pauses[n-1].toCadence = cadence > 0
 	}
+	// Before play has begun, the other side may just have finished loading a moment sooner.
+	loading := s.inCadence == 0 && s.lastPrompt-s.firstPrompt <= Noticeable
 	s.pauses = append(s.pauses, pause{
 		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true, fromShort: s.runTurns > 0,
-		prompts: s.prompts, prompted: s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),
+		prompts: s.prompts, prompted: !loading && s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),
 		owed:  s.owes(),
 		early: s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
 		alive: max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,

@@ -65,6 +65,10 @@ func every(period time.Duration) sender {
 	return func(now time.Duration, _ bool) bool { return now%period == 0 }
 }
 
+func at(times ...time.Duration) sender {
+	return func(now time.Duration, _ bool) bool { return slices.Contains(times, now) }
+}
+
 func answers(_ time.Duration, prompted bool) bool { return prompted }
 
 // slowing ticks at 20 Hz for 8 s, and then each tick takes a quarter longer than the last.
@@ -87,6 +91,11 @@ func (s sender) but(from, length, period time.Duration) sender {
 	return func(now time.Duration, prompted bool) bool {
 		return (now < from || (now-from)%period >= length) && s(now, prompted)
 	}
+}
+
+// after starts a sender late.
+func (s sender) after(delay time.Duration) sender {
+	return func(now time.Duration, prompted bool) bool { return now >= delay && s(now-delay, prompted) }
 }
 
 func (s sender) or(other sender) sender {
@@ -122,6 +131,7 @@ func talk(w *Watchdog, client, server, uplink sender, each func(time.Duration)) 
 func TestAStallIsToldFromRest(t *testing.T) {
 	const second, once = time.Second, time.Hour
 	answer := sender(answers)
+	doomClient, doomServer := every(28*ms), every(28*ms).after(14*ms)
 	for name, c := range map[string]struct {
 		client, server, uplink sender
 		want                   string
@@ -146,6 +156,11 @@ func TestAStallIsToldFromRest(t *testing.T) {
 		"the same, after such gaps": {answer, every(90*ms).but(2*second, 2*second, once).or(every(500*ms)).but(10*second, second, 2*second), nil, "server 5s"},
 		// Minetest floods a player who joins, and then sends next to nothing while he stands still.
 		"an idle miner": {client: answer, server: every(ms).but(2*second, once, once).or(every(3300 * ms))},
+		// Chocolate Doom plays in lockstep. A side runs a few ticks ahead of a silent one, and then only asks again after a second.
+		"a frozen server in lockstep": {
+			doomClient.but(5240*ms, 760*ms, once).or(at(5995 * ms)), doomServer.but(5*second, second, once).or(at(6 * second)), nil, "server 1s"},
+		"a frozen client in lockstep": {
+			doomClient.but(5*second, second, once).or(at(6 * second)), doomServer.but(5240*ms, 760*ms, once).or(at(5995 * ms)), nil, "client 1s"},
 	} {
 		w, l := start()
 		var pending []Stall
@@ -163,6 +178,18 @@ func TestAStallIsToldFromRest(t *testing.T) {
 		}
 		if got := foreseen.String(); got != c.want {
 			t.Errorf("%s: %q was pending just before the end, want %q", name, got, c.want)
+		}
+	}
+}
+
+// In lockstep, the client that has loaded first sends a few ticks before the server has another's to pass on.
+func TestAShortWaitBeforeTheFirstCadenceIsLoading(t *testing.T) {
+	for wait, stalls := range map[time.Duration]bool{170 * ms: false, time.Second: true} {
+		w, l := start()
+		lobby := every(28*ms).but(300*ms, time.Hour, time.Hour).or(at(1150 * ms))
+		talk(w, every(28*ms).after(1300*ms), lobby.or(every(28*ms).after(1300*ms+wait)), nil, nil)
+		if lost := l.lost[blame.Server]; lost > 0 != stalls {
+			t.Errorf("a wait of %v loses the server %v", wait, lost)
 		}
 	}
 }
