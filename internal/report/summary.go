@@ -105,7 +105,7 @@ func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 		}
 	}
 	if passedWithoutRules(r) {
-		reasons = append(reasons, warning("there were no rules, so this pass says only that the bots joined and kept playing: add one with --threshold"))
+		reasons = append(reasons, warning("there were no rules, so this pass says only that the bots joined and stayed connected: add one with --threshold"))
 	}
 	passed := map[bool][]remark{}
 	for _, t := range rules {

@@ -57,6 +57,8 @@ type Span struct {
 const (
 	FellBehind  = "the tester fell behind"
 	KeptClosing = "the server closed the connection again"
+	FellSilent  = "the server fell silent"
+	WaitedFor   = "the server waited for a client that had stopped sending"
 )
 
 // SpansMax bounds the spans that are kept of a run, in which trouble may repeat for days.

@@ -30,7 +30,7 @@ type rules struct {
 }
 
 var (
-	serverRules = rules{blame.Server, "the server fell silent", Noticeable, time.Minute, 3}
+	serverRules = rules{blame.Server, blame.FellSilent, Noticeable, time.Minute, 3}
 	clientRules = rules{blame.Client, "the client stopped sending", 2 * Noticeable, 200 * time.Millisecond, 8}
 )
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
@@ -68,7 +67,7 @@ func (s *Sum) Result(o Outcome, stopped ...*Collector) *result.Result {
 	l.gatherAccumulators(r, &s.samples)
 	l.gatherMissing(r, o.Missing, 0)
 	r.Timeline, r.Windows = s.timeline.gather(l, elapsed), l.windows(0, r.Run.Elapsed, o.Shard.Count > 0)
-	r.Blame = slices.Concat(o.Blame, latePlans(r, o.Blame))
+	r.Blame = gatherBlame(r, o.Blame)
 	l.conclude(r, o.Shard)
 	return r
 }
@@ -126,21 +125,6 @@ func (l *Layout) conclude(r *result.Result, shard result.Shard) {
 		r.Because(result.Fault, "%v", err)
 		r.Verdict = result.Invalid
 	}
-}
-
-// latePlans lays on the plugins the points of the timeline in which plans came late, and the tester was on time.
-func latePlans(r *result.Result, known []result.Blame) (spans []result.Blame) {
-	for i, point := range r.Timeline {
-		span := result.Blame{Party: blame.Plugin, From: r.PointStart(i), Until: point.At, Text: "plans came late"}
-		span.Bots = int(min(point.Metrics.Count(result.NameOf(metric.PlansLate)), int64(r.Run.Bots)))
-		stalled := func(b result.Blame) bool {
-			return b.Party == blame.Tester && b.From < span.Until && b.Until >= span.From
-		}
-		if span.Bots > 0 && !slices.ContainsFunc(known, stalled) {
-			spans = append(spans, span)
-		}
-	}
-	return spans
 }
 
 // outline has every metric, phase and target, and no samples. It is all that a

@@ -82,7 +82,7 @@ func (s *Sum) Span(o Outcome) *result.Result {
 	l.gatherAccumulators(r, &s.span.samples)
 	l.gatherMissing(r, o.Missing, s.span.from)
 	r.Timeline, r.Windows = s.timeline.gather(l, time.Duration(r.Run.Elapsed)), l.windows(from, r.Run.Elapsed, false)
-	r.Blame = slices.DeleteFunc(slices.Concat(o.Blame, latePlans(r, o.Blame)), func(b result.Blame) bool { return b.Until <= from })
+	r.Blame = slices.DeleteFunc(gatherBlame(r, o.Blame), func(b result.Blame) bool { return b.Until <= from })
 	l.conclude(r, result.Shard{})
 	return r
 }

@@ -2,9 +2,11 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -33,6 +35,8 @@ func judgeMissingTicks(r, calm *result.Result, rules []Rule) {
 		// What broke the run off may have silenced both ends.
 	case testerDoubt(r) != "" && !stalledBeyondDoubt(r, calm, rules):
 		r.Because(result.LostBots, "%s", missing)
+	case ofGame && onlyWaited(r):
+		r.Because(result.LostBots, "%s: %s", missing, blame.WaitedFor)
 	case ofGame && server >= client:
 		r.Because(result.LostBots, "%s: the server fell silent, or gave up ticks", missing)
 	case ofGame:
@@ -40,6 +44,11 @@ func judgeMissingTicks(r, calm *result.Result, rules []Rule) {
 	case len(r.Reasons) == 0:
 		r.Because(result.NoSamples, "%s: the simulated network kept them from the bots; let its trouble end before the bots leave", missing)
 	}
+}
+
+// onlyWaited reports whether each of the server's silences was a wait for a client.
+func onlyWaited(r *result.Result) bool {
+	return !r.Blames(blame.Server) && slices.ContainsFunc(r.Blame, func(b result.Blame) bool { return b.Text == blame.WaitedFor })
 }
 
 // missingShare is how much of the bots' time is missing for some causes, and allowed by no rule.
