@@ -70,7 +70,8 @@ func TestSteeringARunFromItsPage(t *testing.T) {
 	b.click(b.place(".stop", 0.5))
 	b.click(b.at("dialog button.fail"))
 	b.comesToShow(".notice", "this is its report")
-	if err := cmd.Wait(); !endsInVerdict(cmd) {
+	err := cmd.Wait()
+	if !endsInVerdict(cmd) {
 		t.Fatal(err)
 	}
 

@@ -75,7 +75,8 @@ func commandsWorkAnywhere(page string) func(browser, string) {
 		for _, command := range commands {
 			cmd := exec.CommandContext(b.t.Context(), "sh", "-c", command)
 			cmd.Dir = b.t.TempDir()
-			if output, err := cmd.CombinedOutput(); !endsInVerdict(cmd) {
+			output, err := cmd.CombinedOutput()
+			if !endsInVerdict(cmd) {
 				b.t.Errorf("%s: %v\n%s", command, err, output)
 			}
 		}

@@ -39,7 +39,8 @@ func (m *model) dispersionOfCounts(batches *[Batches]batch, f fit) dispersion {
 			expected += m.corrections * weight * float64(b[term].slots) / max(m.slots[term], 1)
 		}
 		// A batch in which next to none were expected tells nothing of how they vary.
-		if miss := float64(b[base].corrections) - expected; expected > 1e-3 {
+		miss := float64(b[base].corrections) - expected
+		if expected > 1e-3 {
 			sum, used = sum+miss*miss/expected, used+1
 		}
 	}

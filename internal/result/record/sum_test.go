@@ -74,7 +74,8 @@ func TestResultsInMidRunChangeNeitherTheLastNorEachOther(t *testing.T) {
 				return
 			}
 			sum.Add(c.Drain(now))
-			if r := sum.Result(record.Outcome{Partial: true, Elapsed: now, Shard: shard}); random.IntN(24) == 0 {
+			r := sum.Result(record.Outcome{Partial: true, Elapsed: now, Shard: shard})
+			if random.IntN(24) == 0 {
 				earlier[r] = written(t, r)
 			}
 		})
