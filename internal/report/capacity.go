@@ -71,7 +71,11 @@ func perPlayerTable(p *finding.PerPlayer) block {
 	}
 	addCost := func(what, whole string, c *finding.PlayerCost) {
 		quantity := func(value float64) string { return result.Quantity(value, c.Unit) }
-		b.Table.Rows = append(b.Table.Rows, []string{what + " per player", quantity(c.Estimate), quantity(c.Interval.Low) + " to " + quantity(c.Interval.High)})
+		value, interval := quantity(c.Estimate), quantity(c.Interval.Low)+" to "+quantity(c.Interval.High)
+		if c.Interval.Low <= 0 {
+			value, interval = "not clear", "up to "+quantity(max(c.Interval.High, 0))
+		}
+		b.Table.Rows = append(b.Table.Rows, []string{what + " per player", value, interval})
 		addFill("one core", c.FillsCore)
 		addFill(whole, c.FillsMachine)
 	}
