@@ -162,6 +162,7 @@ linters:
             - github.com/loadbot-project/loadbot/internal/config
             - github.com/loadbot-project/loadbot/internal/profiles$
             - github.com/loadbot-project/loadbot/driver
+            - github.com/loadbot-project/loadbot/netem$
             - github.com/loadbot-project/loadbot/internal/networks$
             - github.com/loadbot-project/loadbot/internal/base
           deny: *ours

@@ -46,6 +46,9 @@ func (n *Network) Files() []string {
 	return slices.Clone(n.Recording.Files)
 }
 
+// Events lists the settings that hold for a while.
+func (n *Network) Events() []netem.Event { return slices.Clone(n.config.Events) }
+
 // Notes says how a tc command or a recording was understood.
 func (n *Network) Notes() []string { return slices.Concat(n.notes, n.Recording.Notes) }
 

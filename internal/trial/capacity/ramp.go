@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -15,6 +17,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/run"
 	"github.com/loadbot-project/loadbot/internal/trial"
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
@@ -79,10 +82,32 @@ func (r *Ramp) check() error {
 		if g.Bots > 0 && g.Stay > 0 && !g.Rejoin {
 			return fmt.Errorf("the bots of group %s leave after their stay, so a ramp would run out of them: set rejoin, or leave out --ramp", units.Quote(g.Name))
 		}
+		if err := r.checkTrouble(g); g.Bots > 0 && err != nil {
+			return err
+		}
 	}
 	for _, each := range r.test.Rules() {
 		if err := r.checkRule(each); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkTrouble refuses the trouble that a group asks for, unless every step would meet it alike.
+func (r *Ramp) checkTrouble(g profiles.Group) error {
+	events := g.Network.Events()
+	if pause := g.Client.Pause; pause.For > 0 {
+		events = append(events, netem.Event{Label: "client.pause", From: pause.At, Every: pause.Every, For: pause.For, Stagger: pause.At == 0})
+	}
+	for _, e := range events {
+		what := fmt.Sprintf("%s in group %s", units.Quote(e.Label), units.Quote(g.Name))
+		once := e.Every == 0 && e.From+e.For > 0
+		switch {
+		case once, e.Until > 0, e.From > max(e.Every, r.test.Profile().Warmup):
+			return fmt.Errorf("%s comes at a set time, so it would meet only some steps of a ramp: make it repeat throughout the run, or leave out --ramp", what)
+		case e.Every > r.Hold && !e.Stagger:
+			return fmt.Errorf("%s comes too seldom for a step of %s: use --hold %s", what, units.FormatDuration(r.Hold), units.FormatDuration(e.Every))
 		}
 	}
 	return nil
@@ -166,10 +191,21 @@ func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
 		err = r.wire.judge(span, bots)
 	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	r.loads.add(span, bots == r.warm.mostBots)
+	// Another try on a server that has gone would fail for that alone.
+	if serverExited(span) {
+		return span, r.stop()
+	}
 	return span, nil
+}
+
+func serverExited(span *result.Result) bool {
+	return slices.ContainsFunc([]metric.ID{metric.BotsFailed, metric.BotsDropped}, func(id metric.ID) bool {
+		lost, _ := span.Lookup(result.Figure{Metric: result.NameOf(id), Cause: blame.ServerExited, Stat: result.Count})
+		return lost > 0
+	})
 }
 
 func (r *Ramp) start(ctx context.Context) error {
@@ -230,6 +266,9 @@ func (r *Ramp) recover(ctx context.Context, bots int) error {
 			return nil
 		}
 		reason = span.Reasons[i].Text
+		if r.warm != nil {
+			r.warm.forgetJoins()
+		}
 	}
 	return fmt.Errorf("%w: the server did not recover, so %s no longer pass either: %s", ErrInvalid, units.Plural(bots, "bot"), reason)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -29,7 +30,12 @@ type overload int
 
 const (
 	slowsDown overload = iota
+	// These slow down too. The first always sends three packets a tick, and the second sends more as it fills.
+	slowsInBursts
+	slowsAndSplits
 	isFull
+	// starves answers a latecomer once.
+	starves
 	freezes
 	crashes
 	// diesAnyway is no overload: the server ends after a while, and cannot be started again.
@@ -55,16 +61,17 @@ func (g mockGame) Prepare(driver.Settings) (driver.Game, error) {
 	return g, nil
 }
 
-func (mockGame) NewBot(c driver.BotConfig) driver.Bot {
-	return &mockBot{BotConfig: c, due: c.Start, heard: c.Start}
+func (g mockGame) NewBot(c driver.BotConfig) driver.Bot {
+	return &mockBot{BotConfig: c, crashed: g.crashed, due: c.Start, heard: c.Start}
 }
 
 func (g mockGame) NewMatch(c driver.MatchConfig) driver.Match {
-	return &mockMatch{mockGame: g, send: c.Send, seated: map[netip.AddrPort]bool{}, due: driver.Never}
+	return &mockMatch{mockGame: g, send: c.Send, seated: map[netip.AddrPort]bool{}, greeted: map[netip.AddrPort]bool{}, due: driver.Never}
 }
 
 type mockBot struct {
 	driver.BotConfig
+	crashed    *atomic.Bool
 	status     driver.Status
 	due, heard time.Duration
 }
@@ -83,6 +90,8 @@ func (b *mockBot) Advance(now time.Duration) {
 	switch {
 	case b.status.State == driver.Joining && now-b.heard >= b.JoinTimeout:
 		b.status = driver.Status{State: driver.Failed, Reason: driver.NoAnswer}
+	case b.status.State == driver.Playing && now-b.heard >= b.Client.Timeout && b.crashed.Load():
+		b.status = driver.Status{State: driver.Dropped, Reason: blame.ServerExited}
 	case b.status.State == driver.Playing && now-b.heard >= b.Client.Timeout:
 		b.status = driver.Status{State: driver.Dropped, Reason: driver.TimedOut}
 	default:
@@ -92,9 +101,9 @@ func (b *mockBot) Advance(now time.Duration) {
 
 type mockMatch struct {
 	mockGame
-	send   func(netip.AddrPort, []byte)
-	seated map[netip.AddrPort]bool
-	due    time.Duration
+	send            func(netip.AddrPort, []byte)
+	seated, greeted map[netip.AddrPort]bool
+	due             time.Duration
 }
 
 func (m *mockMatch) Deadline() time.Duration { return m.due }
@@ -105,7 +114,14 @@ func (m *mockMatch) Receive(now time.Duration, from netip.AddrPort, packet []byt
 	case leaves && m.seated[from]:
 		delete(m.seated, from)
 		m.players.Add(-1)
-	case !leaves && !m.seated[from] && (m.overload != isFull || m.players.Load() < plantedLimit):
+	case leaves:
+		delete(m.greeted, from)
+	case m.overload == starves && !m.seated[from] && m.players.Load() >= plantedLimit:
+		if !m.greeted[from] {
+			m.greeted[from] = true
+			m.send(from, []byte("welcome"))
+		}
+	case !m.seated[from] && (m.overload != isFull || m.players.Load() < plantedLimit):
 		m.seated[from], m.due = true, min(m.due, now+mockTick)
 		m.players.Add(1)
 	}
@@ -115,15 +131,24 @@ func (m *mockMatch) Advance(now time.Duration) {
 	players := m.players.Load()
 	m.due = now + mockTick
 	switch over := players > plantedLimit; {
-	case over && m.overload == slowsDown:
+	case over && m.overload <= slowsAndSplits:
 		m.due = now + mockTick*time.Duration(players)/plantedLimit
 	case over && m.overload == freezes && now%(2*time.Second) > 1500*time.Millisecond:
 		return
 	case over && m.overload == crashes, m.overload == diesAnyway && time.Now().After(m.dieAt):
 		m.crashed.Store(true)
 	}
+	packets := 1
+	switch {
+	case m.crashed.Load():
+		packets = 0
+	case m.overload == slowsInBursts:
+		packets = 3
+	case m.overload == slowsAndSplits:
+		packets += int(players) / 10
+	}
 	for to := range m.seated {
-		if !m.crashed.Load() {
+		for range packets {
 			m.send(to, []byte("state"))
 		}
 	}
@@ -144,7 +169,10 @@ func (r *trialRamp) plan(t *testing.T, o overload, profile string) (Request, err
 		r.starts++
 		return test.Run(ctx, options)
 	}
-	p, err := profiles.Parse([]byte("{driver: mock, transport: direct, network: perfect, behaviour: idle, server: {tick: 100ms}, "+profile+"}"), ".")
+	if !strings.Contains(profile, "network:") {
+		profile += ", network: perfect"
+	}
+	p, err := profiles.Parse([]byte("{driver: mock, transport: direct, behaviour: idle, server: {tick: 100ms}, "+profile+"}"), ".")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,6 +193,9 @@ func TestARampFindsAPlantedLimit(t *testing.T) {
 	}{
 		"by its pace alone":             {slowsDown, "bots: 8", false},
 		"from a count far beyond it":    {slowsDown, "bots: 90", true},
+		"with several packets a tick":   {slowsInBursts, "bots: 8", false},
+		"with ever more packets a tick": {slowsAndSplits, "bots: 8", false},
+		"by a silence that is not over": {starves, "bots: 8, client: {timeout: 12s}, thresholds: ['ticks_missing{cause=server}.rate < 9', server_gap.max < 1s]", false},
 		"by a rule":                     {slowsDown, "bots: 8, thresholds: [server_gap.p50 < 103ms]", false},
 		"by the bots that it shuts out": {isFull, "bots: 8, join: {timeout: 2s}", false},
 		"by its stalls":                 {freezes, "bots: 8, thresholds: [join_time.max < 5s]", false},
@@ -204,16 +235,65 @@ func TestAServerThatEndsForAnotherReasonHasNoCapacity(t *testing.T) {
 	})
 }
 
+func TestEachTryOfACountThatCrashesTheServerGetsANewOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r trialRamp
+		request, _ := r.plan(t, crashes, "bots: 20, client: {timeout: 1s}, join: {timeout: 2s, over: 5s}")
+		found, err := r.Find(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, step := range found.Steps {
+			if reasons := strings.Join(step.Reasons, "; "); step.Verdict != result.Pass && !strings.Contains(reasons, blame.ServerExited) {
+				t.Errorf("%d bots did not pass, since %s", step.Bots, reasons)
+			}
+		}
+	})
+}
+
+func TestARampThatIsInterruptedWhileTheServerRecoversSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r trialRamp
+		request, _ := r.plan(t, slowsDown, "bots: 16")
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		r.Doing = func(what string) {
+			if strings.Contains(what, "recover") {
+				interrupt()
+			}
+		}
+		if found, err := r.Find(ctx, request); !errors.Is(err, context.Canceled) || found.MaxBots != 16 {
+			t.Errorf("found %d bots: %v", found.MaxBots, err)
+		}
+	})
+}
+
 func TestARampRefusesWhatItWouldMisjudge(t *testing.T) {
 	for profile, want := range map[string]string{
-		"clock: virtual":                         "needs the real clock",
-		"stay: 5s":                               "set rejoin",
-		"thresholds: [packets_down.count < 500]": "use a rate or a ratio",
-		"thresholds: ['server_gap{window=10s}.p99 < 1s']":                     "use --hold 10s",
+		"clock: virtual": "needs the real clock",
+		"network: {events: [{from: 12s, for: 2s, loss: 50%}]}":            "would meet only some",
+		"network: {events: [{until: 1s, loss: 50%}]}":                     "would meet only some",
+		"network: {events: [{from: 9s, every: 1s, for: 1ms, loss: 50%}]}": "would meet only some",
+		"network: {events: [{every: 5s, for: 1s, loss: 50%}]}":            "use --hold 5s",
+		"client: {pause: {at: 3s, for: 1s}}":                              "would meet only some",
+		"client: {pause: {at: 1s, every: 4s, for: 1s}}":                   "use --hold 4s",
+		"stay: 5s":                                        "set rejoin",
+		"thresholds: [packets_down.count < 500]":          "use a rate or a ratio",
+		"thresholds: ['server_gap{window=10s}.p99 < 1s']": "use --hold 10s",
 		"phases: {a: {from: 1s}}, thresholds: ['server_gap{phase=a}.p99<1s']": "take the phase out",
 	} {
 		if _, err := new(trialRamp).plan(t, slowsDown, profile); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", profile, err, want)
+		}
+	}
+}
+
+func TestARampTakesTroubleThatEveryStepMeets(t *testing.T) {
+	for _, profile := range []string{
+		"network: wifi", "network: {events: [{every: 2s, for: 1s, loss: 50%}]}", "client: {pause: {every: 9s, for: 1s}}",
+	} {
+		if _, err := new(trialRamp).plan(t, slowsDown, profile); err != nil {
+			t.Errorf("%s: %v", profile, err)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -74,7 +75,10 @@ func (w *warmRun) hold(bots int, settle, length time.Duration) (*result.Result, 
 	if err := w.waitFor(length); err != nil {
 		return nil, err
 	}
-	span := w.now.Span()
+	span, err := w.finishSpan()
+	if err != nil {
+		return nil, err
+	}
 	if waiting > 0 && span.Verdict == result.Pass {
 		span.Because(result.LostBots, "%s had still not got in after %s", units.Plural(waiting, "bot"), units.FormatDuration(w.profile.Duration))
 		span.Verdict = result.Fail
@@ -84,6 +88,27 @@ func (w *warmRun) hold(bots int, settle, length time.Duration) (*result.Result, 
 		w.bots = bots
 	}
 	return span, nil
+}
+
+// forgetJoins keeps the next span from sharing the last one's figures of joining, which include the bots that were lost.
+func (w *warmRun) forgetJoins() { w.bots = 0 }
+
+// finishSpan lets a passing span go on while the server keeps a bot waiting, since
+// that silence is in no figure until it ends, or until the bot gives up.
+func (w *warmRun) finishSpan() (span *result.Result, _ error) {
+	patience := time.Duration(0)
+	for _, g := range w.profile.Groups {
+		patience = max(patience, g.Client.Timeout)
+	}
+	until := w.elapsed() + patience
+	goesOn := func(b result.Blame) bool {
+		return b.Party == blame.Server && time.Duration(b.Until) >= w.elapsed()-interimSlack
+	}
+	err := w.waitUntil(func() bool {
+		span = w.now.Span()
+		return span.Verdict != result.Pass || w.elapsed() >= until || !slices.ContainsFunc(span.Blame, goesOn)
+	})
+	return span, err
 }
 
 // change sets the count, and gives the bots as long to get in and begin to play as a whole run would.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
@@ -19,6 +20,8 @@ const (
 	offBeat, restMs = 1.25, 250
 	// quicker is by how much a figure must beat the usual one to replace it, as a match's pace beats its lobby's.
 	quicker = 0.9
+	// With fewer packets a burst than leastBurst, the server may only have caught up after a pause.
+	leastBurst = 1.2
 )
 
 var wireFigures = []string{"server_gap.mean", "server_gap.p99"}
@@ -27,6 +30,8 @@ var wireFigures = []string{"server_gap.mean", "server_gap.p99"}
 type wireRules struct {
 	// These are the usual gaps in ms, and 0 while the server has shown none.
 	mean, long float64
+	// inBursts says that mean is the gap between bursts of packets.
+	inBursts bool
 	// fewest is the count at which they were first taken.
 	fewest int
 }
@@ -36,23 +41,45 @@ func (w *wireRules) judge(span *result.Result, bots int) error {
 	if span.Verdict != result.Pass {
 		return nil
 	}
-	if err := rule.Judge(span, w.rules()); err != nil || span.Verdict != result.Pass {
+	gaps := span.Metrics[result.NameOf(metric.ServerGap)]
+	// Packets that leave together are one tick's, and a full server often sends more of them than an empty one.
+	burst := burstOf(gaps)
+	inBursts := w.inBursts || burst >= leastBurst && keepsBeat(gaps, burst)
+	if !inBursts {
+		burst = 1
+	}
+	if err := rule.Judge(span, w.rules(burst)); err != nil || span.Verdict != result.Pass {
 		return err
 	}
-	gap := func(stat result.Stat) float64 {
-		ms, _ := span.Lookup(result.Figure{Metric: result.NameOf(metric.ServerGap), Stat: stat})
-		return ms
+	if mean, _ := gaps.Stat(result.Mean); keepsBeat(gaps, burst) {
+		learn(&w.mean, burst*mean)
+		w.inBursts = inBursts
 	}
-	if mean := gap(result.Mean); gap(result.P90) <= offBeat*mean {
-		learn(&w.mean, mean)
-	}
-	if long := gap(result.P99); long <= restMs {
+	if long, _ := gaps.Stat(result.P99); long <= restMs {
 		learn(&w.long, long)
 	}
-	if w.fewest == 0 && len(w.rules()) > 0 {
+	if w.fewest == 0 && w.mean+w.long > 0 {
 		w.fewest = bots
 	}
 	return nil
+}
+
+// burstOf tells how many packets leave together, on average. The gaps within a burst are those under half of the mean.
+func burstOf(gaps *result.Metric) float64 {
+	const steps = 10_000
+	mean, _ := gaps.Stat(result.Mean)
+	short := sort.Search(steps-1, func(i int) bool {
+		gap, _ := gaps.Percentile(float64(i+1) / steps)
+		return gap >= mean/2
+	})
+	return steps / float64(steps-short)
+}
+
+// keepsBeat reports whether bursts of so many packets come at even intervals.
+func keepsBeat(gaps *result.Metric, burst float64) bool {
+	mean, _ := gaps.Stat(result.Mean)
+	long, measured := gaps.Percentile(1 - 0.1/burst)
+	return measured && long <= offBeat*burst*mean
 }
 
 func learn(usual *float64, seen float64) {
@@ -61,14 +88,15 @@ func learn(usual *float64, seen float64) {
 	}
 }
 
-func (w *wireRules) rules() []string {
+// rules are for a span with so many packets in a burst.
+func (w *wireRules) rules(burst float64) []string {
 	below := func(stat result.Stat, usual, limit float64) string {
 		if usual == 0 {
 			return ""
 		}
-		return fmt.Sprintf("server_gap.%s < %sms", stat, units.FormatFloat(math.Ceil(10*limit)/10))
+		return fmt.Sprintf("server_gap.%s < %sms", stat, units.FormatFloat(math.Ceil(100*limit)/100))
 	}
-	rules := []string{below(result.Mean, w.mean, slower*w.mean), below(result.P99, w.long, max(hitch*w.long, w.long+hitchMs))}
+	rules := []string{below(result.Mean, w.mean, slower*w.mean/burst), below(result.P99, w.long, max(hitch*w.long, w.long+hitchMs))}
 	return slices.DeleteFunc(rules, func(rule string) bool { return rule == "" })
 }
 
@@ -76,5 +104,12 @@ func (w *wireRules) note() string {
 	if w.fewest == 0 {
 		return "there are no thresholds, and the server's packets keep no pace to judge it by, so a count fails only if a bot fails or drops, or the server stalls: add a rule with --threshold"
 	}
-	return fmt.Sprintf("there are no thresholds, so the server had to keep the best pace that it had shown from %s on: %s", units.Plural(w.fewest, "bot"), strings.Join(w.rules(), " and "))
+	rules := strings.Join(w.rules(1), " and ")
+	switch {
+	case w.inBursts:
+		rules += "; the limit of the mean was divided by the number of packets that it sent together"
+	case w.mean == 0:
+		rules += "; its packets keep no even beat, so slow ticks may have gone unseen: add a rule with --threshold"
+	}
+	return fmt.Sprintf("there are no thresholds, so the server had to keep the best pace that it had shown from %s on: %s", units.Plural(w.fewest, "bot"), rules)
 }
