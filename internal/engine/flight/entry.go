@@ -36,10 +36,14 @@ const (
 	frozen
 	resynced
 	denied
-	// A correction has the word for its cause, its millimetres, the ticks replayed, 1 plus its estimate.Signs, and how many more came with it.
+	// A correction has the word for its cause, its millimetres, the ticks replayed, its estimate.Signs, and how many more came with it.
+	// The middle three have 1 added, and are 0 if they are not known.
 	correction
 	// A status has the driver.State and the word for its reason.
 	status
+	// These are the millimetres or the ticks of a correction whose own entry does not have them.
+	distance
+	depth
 
 	kindCount
 )

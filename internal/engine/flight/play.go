@@ -34,11 +34,19 @@ func Play(kept *result.Recording, to Listener) error {
 			to.CountCause(metricOf[e.kind], e.at, kept.Words[v[1]], int(v[0]))
 		case correction:
 			to.CountCause(metric.Corrections, e.at, kept.Words[v[0]], int(v[4])+1)
-			to.Observe(metric.CorrectionDistance, e.at, float64(v[1])/millimetres)
-			to.Observe(metric.ReplayDepth, e.at, float64(v[2]))
+			if v[1] > 0 {
+				to.Observe(metric.CorrectionDistance, e.at, float64(v[1]-1)/millimetres)
+			}
+			if v[2] > 0 {
+				to.Observe(metric.ReplayDepth, e.at, float64(v[2]-1))
+			}
 			if v[3] > 0 {
 				to.Preceded(e.at, estimate.Signs(v[3]-1))
 			}
+		case distance:
+			to.Observe(metric.CorrectionDistance, e.at, float64(v[0])/millimetres)
+		case depth:
+			to.Observe(metric.ReplayDepth, e.at, float64(v[0]))
 		case status:
 			to.Status(e.at, driver.Status{State: driver.State(v[0]), Reason: kept.Words[v[1]]})
 		default: // A later release may keep more.

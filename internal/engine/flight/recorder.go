@@ -17,7 +17,6 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 	"github.com/loadbot-project/loadbot/internal/result/estimate"
-	"github.com/loadbot-project/loadbot/internal/result/story"
 )
 
 // With these, a recorder takes under 16 kB.
@@ -62,8 +61,7 @@ type Recorder struct {
 
 	log tape
 	// open is the last correction, while more may be said of it.
-	open            openCorrection
-	distance, depth story.Pairing
+	open openCorrection
 	// The totals are from the end of the warm-up.
 	warmupEnd func() time.Duration
 	totals    [kindCount]int64
@@ -153,16 +151,23 @@ func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, va
 			r.worsen(at, value/quietMs)
 		}
 	case metric.CorrectionDistance:
-		if r.distance.Sample(at, value) {
-			r.open.millimetres = steps(value, millimetres)
-		}
+		r.describe(&r.open.millimetres, distance, at, steps(value, millimetres))
 		if value > 0 && cause != metric.CauseRespawn {
 			r.worsen(at, min(value, 5))
 		}
 	case metric.ReplayDepth:
-		if r.depth.Sample(at, value) {
-			r.open.replayed = steps(value, 1)
-		}
+		r.describe(&r.open.replayed, depth, at, steps(value, 1))
+	}
+}
+
+// describe keeps a sample of a correction. To save room, the first that follows one at once goes into a field of its entry.
+func (r *Recorder) describe(field *int32, k kind, at time.Duration, value int32) {
+	switch {
+	case at >= r.end:
+	case r.open.count > 0 && *field == 0 && (at-r.open.at).Abs() < time.Millisecond:
+		*field = 1 + min(max(value, 0), math.MaxInt32-1)
+	default:
+		r.logged(k, at, value)
 	}
 }
 
@@ -208,7 +213,6 @@ func (r *Recorder) count(k kind, at time.Duration, cause int32, n int) {
 	case correction:
 		r.closeCorrection()
 		r.open = openCorrection{at: at, count: min(stored, atOnceMax), word: cause}
-		r.open.millimetres, r.open.replayed = steps(r.distance.Correction(at), millimetres), steps(r.depth.Correction(at), 1)
 		if counted {
 			r.words[cause].corrections += int64(n)
 		}

@@ -161,8 +161,11 @@ func TestATapeThatWasChangedAnywhereIsRefused(t *testing.T) {
 	}
 }
 
-// A measurer gives each correction's distance and depth before it counts the correction.
-type measurer struct{ metric.Recorder }
+// A measurer makes two corrections of each, in the order of its steps: d is a distance, r a depth, and a digit a count.
+type measurer struct {
+	metric.Recorder
+	steps string
+}
 
 func (m measurer) ObserveCause(metric.ID, time.Duration, string, float64) {}
 
@@ -173,27 +176,37 @@ func (m measurer) Observe(id metric.ID, at time.Duration, value float64) {
 }
 
 func (m measurer) CountCause(id metric.ID, at time.Duration, _ string, _ int) {
-	for i := 1; i <= 2 && id == metric.Corrections; i++ {
-		m.Recorder.Observe(metric.CorrectionDistance, at, float64(i))
-		m.Recorder.Observe(metric.ReplayDepth, at, float64(10*i))
-		m.Recorder.Count(id, at, 1)
+	if id != metric.Corrections {
+		return
+	}
+	for i, step := range m.steps {
+		switch nth := float64(strings.Count(m.steps[:i+1], string(step))); step {
+		case 'd':
+			m.Recorder.Observe(metric.CorrectionDistance, at, nth)
+		case 'r':
+			m.Recorder.Observe(metric.ReplayDepth, at, 10*nth)
+		default:
+			m.Recorder.Count(id, at, int(step-'0'))
+		}
 	}
 }
 
-func TestACorrectionMayBeMeasuredBeforeItIsCounted(t *testing.T) {
-	prepare := func() *run.Test {
-		return disguised("{clock: virtual, duration: 4s, bots: 2, network: bad, behaviour: masher}",
-			func(config driver.BotConfig) metric.Recorder { return measurer{config.Recorder} })
-	}
-	saved := recorded(t, prepare(), result.Shard{})
-	worst := &saved.WorstBots[0]
-	for _, s := range []*story.Story{tellWhole(saved, worst), must(Tell(t.Context(), prepare(), Request{Bot: worst.Bot, Until: 4 * time.Second}))} {
-		if len(s.Corrections) == 0 {
-			t.Fatal("there are no corrections")
+func TestCorrectionsAndTheirSamplesPairInAnyOrder(t *testing.T) {
+	for _, steps := range []string{"1dr1dr", "dr1dr1", "d1rd1r", "2ddrr", "rrdd2", "11drdr"} {
+		prepare := func() *run.Test {
+			return disguised("{clock: virtual, duration: 4s, bots: 2, network: bad, behaviour: masher}",
+				func(config driver.BotConfig) metric.Recorder { return measurer{config.Recorder, steps} })
 		}
-		for i, c := range s.Corrections {
-			if want := 1 + i%2; c.Metres != float64(want) || c.ReplayedTicks != 10*want {
-				t.Fatalf("recorded %v: correction %d is of %v m and %d ticks, want %d and %d", s.Recorded, i, c.Metres, c.ReplayedTicks, want, 10*want)
+		saved := recorded(t, prepare(), result.Shard{})
+		worst := &saved.WorstBots[0]
+		for _, s := range []*story.Story{tellWhole(saved, worst), must(Tell(t.Context(), prepare(), Request{Bot: worst.Bot, Until: 4 * time.Second}))} {
+			if len(s.Corrections) == 0 {
+				t.Fatal("there are no corrections")
+			}
+			for i, c := range s.Corrections {
+				if want := 1 + i%2; c.Metres != float64(want) || c.ReplayedTicks != 10*want {
+					t.Fatalf("%s, recorded %v: correction %d is of %v m and %d ticks, want %d and %d", steps, s.Recorded, i, c.Metres, c.ReplayedTicks, want, 10*want)
+				}
 			}
 		}
 	}

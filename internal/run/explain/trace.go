@@ -34,7 +34,7 @@ type trace struct {
 	corrections []story.Correction
 	// signs is by correction.
 	signs           map[int]estimate.Signs
-	distance, depth story.Pairing
+	distance, depth pairing
 	moments         []story.Moment
 	clips           clips
 	target          swing
@@ -86,12 +86,12 @@ func (t *trace) Observe(id metric.ID, at time.Duration, value float64) {
 			t.note(story.Event{Kind: story.Silence, Count: 1, High: value}, max(at-time.Duration(value*float64(time.Millisecond)), t.from), at)
 		}
 	case metric.CorrectionDistance:
-		if t.distance.Sample(at, value) {
-			t.corrections[len(t.corrections)-1].Metres = toMillimetre(value)
+		if back := t.distance.sample(at, value); back > 0 {
+			t.corrections[len(t.corrections)-back].Metres = toMillimetre(value)
 		}
 	case metric.ReplayDepth:
-		if t.depth.Sample(at, value) {
-			t.corrections[len(t.corrections)-1].ReplayedTicks = int(value)
+		if back := t.depth.sample(at, value); back > 0 {
+			t.corrections[len(t.corrections)-back].ReplayedTicks = int(value)
 		}
 	}
 }
@@ -121,10 +121,10 @@ func (t *trace) CountCause(id metric.ID, at time.Duration, cause string, n int) 
 	case id == metric.Corrections:
 		t.clips.at(at).corrections += n
 		for range n {
-			t.corrections = append(t.corrections, story.Correction{At: result.Seconds(at), Cause: cause})
+			t.corrections = append(t.corrections, story.Correction{
+				At: result.Seconds(at), Cause: cause, Metres: toMillimetre(t.distance.correction(at)), ReplayedTicks: int(t.depth.correction(at)),
+			})
 		}
-		last := &t.corrections[len(t.corrections)-1]
-		last.Metres, last.ReplayedTicks = toMillimetre(t.distance.Correction(at)), int(t.depth.Correction(at))
 	case kinds[id] != "":
 		t.note(story.Event{Kind: kinds[id], Cause: cause, Count: n}, at, at)
 	}
