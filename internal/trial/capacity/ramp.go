@@ -202,7 +202,7 @@ func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
 }
 
 func serverExited(span *result.Result) bool {
-	return slices.ContainsFunc([]metric.ID{metric.BotsFailed, metric.BotsDropped}, func(id metric.ID) bool {
+	return span.Run.ServerCrashed || slices.ContainsFunc([]metric.ID{metric.BotsFailed, metric.BotsDropped}, func(id metric.ID) bool {
 		lost, _ := span.Lookup(result.Figure{Metric: result.NameOf(id), Cause: blame.ServerExited, Stat: result.Count})
 		return lost > 0
 	})
