@@ -167,6 +167,8 @@ func (w *socketWatch) report(to redirect.Destination, from netip.AddrPort, measu
 		g.run.Abort(fmt.Errorf("%s went round its link: its UDP port %d kept getting datagrams that did not cross it; %s", who, from.Port(), w.reach.remedy()))
 	case w.reach.standingOf(to.Addr, target) == foreign:
 		g.noteForeign(who, to)
+	case measured && w.reach.virtual && !redirect.IsLocal(to.Addr.Addr()):
+		g.run.Abort(fmt.Errorf("%s kept up traffic with %s, to which no link leads on the virtual clock: use --clock real, or list the address in options.direct", who, to))
 	case measured || isTarget:
 		g.run.Abort(fmt.Errorf("%s went round its link: it kept up traffic with %s that did not cross it; %s", who, to, w.reach.remedy()))
 	default:

@@ -149,8 +149,6 @@ func (r *reach) standingOf(to netip.AddrPort, target *path.Target) standing {
 		return exempt
 	case redirect.IsLocal(ip):
 		return underTest
-	case r.virtual: // no other machine is on that clock
-		return exempt
 	case target != nil && ip == target.Addr().Addr() || r.allows(to.String()):
 		return underTest
 	}

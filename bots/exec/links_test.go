@@ -21,8 +21,10 @@ func TestWhatBelongsOnTheLink(t *testing.T) {
 		"127.0.0.1:5432": exempt, "198.51.100.9:1": exempt, "127.0.0.53:53": exempt, "127.0.0.1:6010": exempt, "255.255.255.255:1": exempt, "224.0.0.251:5353": exempt,
 		"127.255.255.255:1": exempt, "203.0.113.2:7777": foreign,
 	} {
-		if got := r.standingOf(netip.MustParseAddrPort(to), target); got != want {
-			t.Errorf("%s has the standing %d, want %d", to, got, want)
+		for _, r.virtual = range []bool{false, true} {
+			if got := r.standingOf(netip.MustParseAddrPort(to), target); got != want {
+				t.Errorf("%s has the standing %d, want %d (on the virtual clock: %v)", to, got, want, r.virtual)
+			}
 		}
 	}
 }

@@ -93,6 +93,8 @@ func (r *router) wayTo(to redirect.Destination) redirect.Way {
 		return redirect.Linked
 	case standing == exempt:
 		return redirect.Direct
+	case r.reach.virtual && !isLocal: // No other machine is on that clock. The socket's watch tells if the game lives there.
+		return redirect.Direct
 	case r.reach.virtual && to.Protocol == redirect.TCP && !to.Addr.Addr().IsLoopback(): // which that clock refuses
 		return redirect.Direct
 	case isLocal && r.table.HasBound(to.Protocol, to.Addr.Port()) && r.clientHolds(to):

@@ -9,7 +9,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
-// What a pod needs, as docs/guides/kubernetes.md states it. A server's player is
+// What a pod needs, as docs/reference/kubernetes.md states it. A server's player is
 // taken to cost what a bot does.
 const (
 	botBytes   = 50_000
