@@ -58,7 +58,7 @@ const (
 type Profile struct {
 	Dir       string        `key:"dir" help:"The folder that paths are relative to, if not the profile's own."`
 	Seed      uint64        `key:"seed" form:"seed" default:"1" help:"The number that decides every random draw. It may have up to 64 bits."`
-	Duration  time.Duration `key:"duration" default:"20s" min:"1ms" help:"How long the run lasts, from the first join."`
+	Duration  time.Duration `key:"duration" default:"20s" min:"1ms" help:"How long the run lasts, including any warmup and join.after."`
 	Warmup    time.Duration `key:"warmup" default:"0s" help:"The time at the start of the run that the figures leave out."`
 	Clock     Clock         `key:"clock" default:"real" choices:"real,virtual" help:"The real clock tests a server's speed. The virtual clock repeats exactly, and runs as fast as the CPU allows."`
 	Transport Transport     `key:"transport" default:"auto" choices:"auto,vnet,direct,udp" help:"What carries the packets. With auto it is udp for a target or programs, and otherwise vnet on the real clock and direct on the virtual one."`
