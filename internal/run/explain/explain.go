@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
 	"github.com/loadbot-project/loadbot/internal/engine"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -82,6 +83,7 @@ func (t *trace) fill(s *story.Story, measured *result.Result, verbose bool) {
 	for _, span := range s.LinkEvents {
 		t.note(story.Event{Kind: story.LinkEvent, Cause: span.Name, Count: 1}, span.From, span.Until)
 	}
+	t.noteBlame(measured)
 	s.Events = story.Narrate(t.finish(), t.tick, verbose)
 
 	reports := func(name string) bool {
@@ -106,6 +108,20 @@ func (t *trace) fill(s *story.Story, measured *result.Result, verbose bool) {
 	}
 	if s.From < s.Warmup {
 		s.Notes = append(s.Notes, fmt.Sprintf("the run's figures leave out the warm-up, which ends at %s", s.Warmup))
+	}
+}
+
+// noteBlame tells of the trouble that a bot's own events do not show. Without it, a stall of the tester would pass for the game's.
+func (t *trace) noteBlame(r *result.Result) {
+	for _, b := range r.Blame {
+		if b.Party != blame.Tester && b.Party != blame.Server || time.Duration(b.Until) <= t.from {
+			continue
+		}
+		what := b.Text
+		if b.Bots < r.Run.Bots*r.Runs() {
+			what += " (for some of the bots)"
+		}
+		t.note(story.Event{Kind: story.Blame, Cause: what, Count: 1}, max(time.Duration(b.From), t.from), time.Duration(b.Until))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/story"
@@ -59,7 +58,6 @@ func TellRecorded(bot *result.Bot, q Request) (*story.Story, error) {
 		s.Phases = append(s.Phases, result.Span{Name: name, From: time.Duration(phase.From), Until: time.Duration(phase.Until)})
 	}
 	slices.SortStableFunc(s.Phases, func(a, b result.Span) int { return cmp.Compare(a.From, b.From) })
-	t.noteBlame(saved)
 	t.fill(s, saved, q.Verbose)
 
 	told := story.Span{From: s.From, Until: s.Until}
@@ -73,20 +71,6 @@ func TellRecorded(bot *result.Bot, q Request) (*story.Story, error) {
 		s.Notes = append(s.Notes, "the bot was lost in the warm-up, which --from 0s tells")
 	}
 	return s, nil
-}
-
-// noteBlame tells of the trouble that a bot's own events do not show. Without it, a stall of the tester would pass for the game's.
-func (t *trace) noteBlame(saved *result.Result) {
-	for _, b := range saved.Blame {
-		if b.Party != blame.Tester && b.Party != blame.Server || time.Duration(b.Until) <= t.from {
-			continue
-		}
-		what := b.Text
-		if b.Bots < saved.Run.Bots*saved.Runs() {
-			what += " (for some of the bots)"
-		}
-		t.note(story.Event{Kind: story.Blame, Cause: what, Count: 1}, max(time.Duration(b.From), t.from), time.Duration(b.Until))
-	}
 }
 
 // mendTotals replaces those that count only the events that were kept: with the recording's own if they are of the same time, or with none.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/games/drivers"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/profiles"
@@ -119,5 +121,44 @@ func TestLikeEventsAreJoined(t *testing.T) {
 		"5.80 s its target fell from 4 to 2, until 6.30 s",
 	}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// A staller is a game whose server stands still in its third second.
+type (
+	staller     struct{ driver.Driver }
+	stalledGame struct{ hostedGame }
+	stalled     struct{ driver.Match }
+)
+
+func (d staller) Prepare(settings driver.Settings) (driver.Game, error) {
+	return stalledGame{participant.Of(must(d.Driver.Prepare(settings))).Game.(hostedGame)}, nil
+}
+
+func (g stalledGame) NewMatch(config driver.MatchConfig) driver.Match {
+	return stalled{g.hostedGame.NewMatch(config)}
+}
+
+func (m stalled) Deadline() time.Duration {
+	deadline := m.Match.Deadline()
+	if deadline.Truncate(time.Second) == 2*time.Second {
+		return 3 * time.Second
+	}
+	return deadline
+}
+
+func (m stalled) Advance(now time.Duration) {
+	if now.Truncate(time.Second) != 2*time.Second {
+		m.Match.Advance(now)
+	}
+}
+
+func TestAReplayTellsOfAStallOfTheServer(t *testing.T) {
+	shipped := drivers.Shipped()
+	arena := shipped[slices.IndexFunc(shipped, func(d driver.Driver) bool { return d.Name() == "arena" })]
+	test := must(run.Prepare(must(profiles.Parse([]byte("{clock: virtual, duration: 5s, bots: 2}"), ".")), []driver.Driver{staller{arena}}))
+	s := must(Tell(t.Context(), test, Request{Until: 5 * time.Second}))
+	if !slices.ContainsFunc(s.Events, func(e story.Event) bool { return e.Kind == story.Blame && e.Cause == "the server fell silent" }) {
+		t.Errorf("the events are %v", s.Events)
 	}
 }
