@@ -74,17 +74,17 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 
 	proven, inCadence := max(s.longestRun, s.runTurns) >= provenTurns, s.inCadence+s.cadence()
 	steady := inCadence > 0 && inCadence >= min(steadyFor, life/steadyShare)
-	habit := &s.turns
+	habit, usual := &s.turns, s.usual
 	if !steady {
-		habit = &s.slowTurns
+		habit, usual = &s.slowTurns, s.slowTurns.limit
 	}
 	// Pauses that run on from its usual turns are usual too. Without a cadence, so are the shorter half.
 	var unusual []pause
 	for i, p := range pauses {
-		if p.fromShort && p.own <= habit.limit() {
+		if p.fromShort && p.own <= usual() {
 			s.strays++
 		}
-		if p.open || p.hungUp || steady && proven || p.own > habit.limit() && (steady || 2*i >= len(pauses)) {
+		if p.open || p.hungUp || steady && proven || p.own > usual() && (steady || 2*i >= len(pauses)) {
 			unusual = append(unusual, p)
 		} else {
 			habit.add(p.own)
@@ -110,14 +110,14 @@ func (p pause) isIdle() bool {
 
 // limit is the longest turn that is the side's way. A few turns tell little of the rare ones of a side that sends at random.
 func (s *side) limit(steady bool) time.Duration {
-	habit, random := &s.turns, s.strays >= 3 && float64(s.strays) >= s.turns.n/50
+	usual, random := s.usual(), s.strays >= 3 && float64(s.strays) >= s.turns.n/50
 	if !steady {
-		habit, random = &s.slowTurns, s.slowTurns.deviation() > s.slowTurns.mean()/10
+		usual, random = s.slowTurns.limit(), s.slowTurns.deviation() > s.slowTurns.mean()/10
 	}
 	if random {
-		return 2 * habit.limit()
+		return 2 * usual
 	}
-	return habit.limit()
+	return usual
 }
 
 // allowance is how long the pause may be, unless it breaks no habit.

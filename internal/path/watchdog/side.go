@@ -16,6 +16,8 @@ const (
 	habitBeats, habitAfter = 8, 2 * time.Second
 	// pausesMax are set aside before they are judged.
 	pausesMax = 128
+	// A side that ticks evenly does not take missedTicks of its longest by chance.
+	missedTicks = 3
 )
 
 // A side is the client or the server, as its packets show it.
@@ -46,6 +48,9 @@ type side struct {
 	turns                moments
 	runFrom, inCadence   time.Duration
 	runTurns, longestRun int
+	// ticks is of the whole time between the beats that those turns lay in, and longestTick is the most of it.
+	ticks       moments
+	longestTick time.Duration
 	// atOnce counts the beats that followed a prompt at once, and atOnceRun the latest such in a row. eager says that those have been habitBeats.
 	atOnce, atOnceRun int
 	eager             bool
@@ -90,6 +95,21 @@ func (s *side) restart(now time.Duration, r *rules) {
 }
 
 func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
+
+// isTicking reports whether the side's beats come evenly. Its turns need not, since prompts fall anywhere in a tick.
+// Its tick must be so short that one which it skips by nature still makes a short turn, and so shows in longestTick.
+func (s *side) isTicking() bool {
+	tick := s.ticks.mean()
+	return s.ticks.n >= 2*habitBeats && tick < Noticeable/2 && s.ticks.deviation() < tick/3
+}
+
+// usual is the longest turn that runs on from the side's short ones.
+func (s *side) usual() time.Duration {
+	if s.isTicking() {
+		return min(s.turns.limit(), missedTicks*s.longestTick)
+	}
+	return s.turns.limit()
+}
 
 // pipelines reports whether the side does not wait for a packet that is lost.
 func (s *side) pipelines() bool { return s.wentOn >= 3 }
@@ -152,6 +172,10 @@ func (s *side) endTurn(now time.Duration) {
 		s.runFrom, s.runTurns = now, 0 // Two bursts make no cadence, though it was not its turn between them.
 	default:
 		s.turns.add(turn.Length())
+		if s.runTurns > 0 { // A side may stumble as it comes out of a pause.
+			s.ticks.add(now - s.beat)
+			s.longestTick = max(s.longestTick, now-s.beat)
+		}
 		s.runTurns, s.answered = s.runTurns+1, s.answered+s.prompts
 	}
 	if s.prompts > 0 && now-s.firstPrompt <= 2*beatLength {
@@ -214,6 +238,9 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 	}
 	// Before play has begun, the other side may just have finished loading a moment sooner.
 	loading := s.inCadence == 0 && s.lastPrompt-s.firstPrompt <= Noticeable
+	if s.isTicking() && s.prompts > 1 && turn.From-s.sent < missedTicks*s.longestTick {
+		turn.From = min(turn.From, s.sent) // Its next tick was due, however late the first prompt came.
+	}
 	s.pauses = append(s.pauses, pause{
 		Interval: turn, open: open, hungUp: s.hungUp > 0, fromCadence: cadence > 0, toCadence: true, fromShort: s.runTurns > 0,
 		prompts: s.prompts, prompted: !loading && s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),

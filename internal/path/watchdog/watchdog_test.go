@@ -154,6 +154,8 @@ func TestAStallIsToldFromRest(t *testing.T) {
 		"a kart race":               {client: answer, server: every(90*ms).but(5*second, 2*second, once).or(every(500 * ms))},
 		"a kart race, half frozen":  {answer, every(90*ms).but(2*second, second, 2*second), nil, "server 10s"},
 		"the same, after such gaps": {answer, every(90*ms).but(2*second, 2*second, once).or(every(500*ms)).but(10*second, second, 2*second), nil, "server 5s"},
+		// Crossfire skips a tick as it comes out of a freeze.
+		"a dungeon that stumbles": {every(250 * ms), every(120*ms).but(4*second, 500*ms, 2040*ms).but(4600*ms, 120*ms, 2040*ms), nil, "server 5s"},
 		// Minetest floods a player who joins, and then sends next to nothing while he stands still.
 		"an idle miner": {client: answer, server: every(ms).but(2*second, once, once).or(every(3300 * ms))},
 		// Chocolate Doom plays in lockstep. A side runs a few ticks ahead of a silent one, and then only asks again after a second.
@@ -190,6 +192,21 @@ func TestAShortWaitBeforeTheFirstCadenceIsLoading(t *testing.T) {
 		talk(w, every(28*ms).after(1300*ms), lobby.or(every(28*ms).after(1300*ms+wait)), nil, nil)
 		if lost := l.lost[blame.Server]; lost > 0 != stalls {
 			t.Errorf("a wait of %v loses the server %v", wait, lost)
+		}
+	}
+}
+
+// Crossfire ticks every 120 ms, and a player sends a few commands a second. They fall anywhere in a tick, so its turns are uneven.
+func TestASlowTickersFreezesAreFoundAtAnyPaceOfItsClient(t *testing.T) {
+	for _, tick := range []time.Duration{100 * ms, 120 * ms} {
+		for _, pace := range []time.Duration{16 * ms, 100 * ms, 150 * ms, 200 * ms, 250 * ms, time.Second} {
+			w, healthy := start()
+			talk(w, every(pace), every(tick), nil, nil)
+			w, frozen := start()
+			talk(w, every(pace), every(tick).but(3*time.Second, 500*ms, 1203*ms), nil, nil)
+			if healthy.String() != "" || len(frozen.lost) != 1 || frozen.lost[blame.Server] < 5*time.Second {
+				t.Errorf("a tick of %v and a pace of %v: %q when healthy, and %q when frozen for 7 s", tick, pace, healthy, frozen)
+			}
 		}
 	}
 }
