@@ -62,6 +62,7 @@ func (*game) NewBot(driver.BotConfig) driver.Bot {
 
 func (g *game) Fit(plan *participant.Plan) error {
 	plan.FilesPerBot = max(plan.FilesPerBot, 1)
+	plan.Unproven = append(plan.Unproven, g.catalogue.Set.Standard...) // A script need not predict.
 	return plan.NeedServer()
 }
 

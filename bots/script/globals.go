@@ -53,14 +53,18 @@ func (r *runtime) newTextDecoder(c goja.ConstructorCall) *goja.Object {
 
 // print keeps the first lines, for a note under the verdict.
 func (b *bot) print(c goja.FunctionCall) {
-	if len(b.printed) == printedMax {
+	switch {
+	case len(b.printed) > printedMax:
 		return
+	case len(b.printed) == printedMax:
+		b.printed = append(b.printed, fmt.Sprintf("… and more: only the first %d lines are kept, so print fewer to see later ones", printedMax))
+	default:
+		var words []string
+		for _, v := range c.Arguments {
+			words = append(words, b.js.describe(v))
+		}
+		b.printed = append(b.printed, child.Excerpt(strings.Join(words, " ")))
 	}
-	var words []string
-	for _, v := range c.Arguments {
-		words = append(words, b.js.describe(v))
-	}
-	b.printed = append(b.printed, child.Excerpt(strings.Join(words, " ")))
 	b.game.note("console", b.config.Number, fmt.Sprintf("bot %d printed:\n    %s", b.config.Number, strings.Join(b.printed, "\n    ")))
 }
 

@@ -1,9 +1,11 @@
 package script
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/loadbot-project/loadbot/bots/internal/drivertest"
+	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/result"
 )
 
@@ -79,4 +81,19 @@ func TestAScriptTimesOut(t *testing.T) {
 		r.Want("bots_dropped{cause=timed out}.count", 2, 2)
 	}
 	playFile(t, write(t, "bot.ts", "export default () => {}")).Want("bots_failed{cause=bot sent nothing}.count", 2, 2)
+}
+
+func TestTheNoteSaysThatLinesAreLeftOut(t *testing.T) {
+	playBody(t, `for (let i = 1; i <= 30; i++) console.log("line", i);`).WantNote("line 20\n    … and more")
+}
+
+func TestProgressShowsNoCorrectionsOfAScriptThatDoesNotPredict(t *testing.T) {
+	file := write(t, "bot.ts", "export default (bot: any) => { bot.joined(); }")
+	test, err := drivertest.Prepare(onSkate, "", append([]string{scripted(file)}, briefly...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Contains(test.Lineup().Unproven, metric.Corrections) {
+		t.Error("a count of 0 is taken for a measurement")
+	}
 }
