@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -113,7 +114,21 @@ func verdictRemarks(r *result.Result, rules []result.Threshold) []remark {
 		line.Value = t.Measured()
 		passed[t.Pass] = append(passed[t.Pass], line)
 	}
-	return slices.Concat(reasons, passed[false], passed[true], each(r.Warnings, warning), each(r.Notes, note))
+	return slices.Concat(reasons, passed[false], passed[true], warmupRemarks(r, rules), each(r.Warnings, warning), each(r.Notes, note))
+}
+
+// warmupRemarks explains the counts that fall short while the warm-up has some, as one of logins does.
+func warmupRemarks(r *result.Result, rules []result.Threshold) (remarks []remark) {
+	warmup := max(r.Run.Warmup, r.Run.PlayingFrom)
+	for _, t := range rules {
+		name, isCount := strings.CutSuffix(t.Figure, ".count")
+		early := func(p result.Point) bool { return p.At <= warmup && p.Metrics.Count(name) > 0 }
+		if isCount && t.Broken() && *t.Value <= t.Limit && !result.CoversWholeRun(name) && slices.ContainsFunc(r.Timeline, early) {
+			remarks = append(remarks, note(fmt.Sprintf("%s leaves out what came in the warm-up: to count that too, "+
+				"add `phases: {all: {from: 0s}}` to the profile, and write %s{phase=all}.count", t.Figure, name)))
+		}
+	}
+	return remarks
 }
 
 func passedWithoutRules(r *result.Result) bool {

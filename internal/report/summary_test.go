@@ -143,3 +143,13 @@ func TestTheNextCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestACountThatTheWarmupCutShortIsExplained(t *testing.T) {
+	for rule, want := range map[string]bool{"resyncs.count == 1": true, "resyncs.count == 0": false, "corrections.count == 1": false, "bots_joined.count == 2": false} {
+		run := resulttest.Alone(func(b resulttest.Bot) { b.Count(metric.Resyncs, time.Second, 1) })
+		run.Warmup, run.Rules = 3*time.Second, []string{rule}
+		if got := Summary(run.Result(t), Options{}); strings.Contains(got, "leaves out what came in the warm-up") != want {
+			t.Errorf("with %s, the summary is\n%s", rule, got)
+		}
+	}
+}
