@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
+	"github.com/loadbot-project/loadbot/internal/base/trace"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 )
 
@@ -110,7 +111,7 @@ func (s *skeleton) templates() (texts []string) {
 }
 
 // newHomePath names a folder that does not exist yet.
-func newHomePath() string { return filepath.Join(os.TempDir(), "loadbot-home-"+rand.Text()[:12]) }
+func newHomePath() string { return filepath.Join(os.TempDir(), trace.HomePrefix+rand.Text()[:12]) }
 
 // copyTo makes a home. It leaves out each template that the values cannot
 // fill, which is another program's. A template replaces a file of its name.

@@ -60,7 +60,7 @@ type comparison struct {
 func (c comparison) lines() []Parting {
 	a, b := c.first.lines, c.second.lines
 	i := firstUnlike(a, b, func(a, b event) bool {
-		return a.text == b.text || c.first.run.withoutPorts(a.text) == c.second.run.withoutPorts(b.text)
+		return a.text == b.text || c.first.run.withoutChosen(a.text) == c.second.run.withoutChosen(b.text)
 	})
 	if i == min(len(a), len(b)) {
 		return c.surplus("line", "printed", a, b)
@@ -141,9 +141,14 @@ func commonPrefix(a, b string) (n int) {
 // number takes in a fraction, whose digits are no port.
 var number = regexp.MustCompile(`\d+(\.\d+)*`)
 
-// withoutPorts hides the servers' ports, and the numbers that may be ports of Linux's choosing.
-func (r *Run) withoutPorts(line string) string {
-	return number.ReplaceAllStringFunc(line, func(text string) string {
+// HomePrefix begins the name of a process's own folder, and random letters and digits end it.
+const HomePrefix = "loadbot-home-"
+
+var home = regexp.MustCompile(HomePrefix + `\w+`)
+
+// withoutChosen hides what the program did not choose: its home, the servers' ports, and the numbers that may be ports of Linux's choosing.
+func (r *Run) withoutChosen(line string) string {
+	return number.ReplaceAllStringFunc(home.ReplaceAllString(line, "HOME"), func(text string) string {
 		if n, _ := strconv.Atoi(text); r.ports[n] || 32768 <= n && n <= 60999 {
 			return "PORT"
 		}

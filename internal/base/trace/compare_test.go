@@ -53,6 +53,7 @@ func TestCompare(t *testing.T) {
 		"nanoseconds":       {record(sends(ms, "a")), record(sends(ms+900, "a")), nil},
 		"ports":             {record(prints(0, "on 127.0.0.1:40001")), record(prints(0, "on 127.0.0.1:51234")), nil},
 		"the server's port": {record(listens(12001)), record(listens(12002)), nil},
+		"homes":             {record(prints(0, "in /tmp/loadbot-home-W3GJ/a")), record(prints(0, "in /tmp/loadbot-home-K3CX/a")), nil},
 		"a fraction is no port": {record(prints(0, "0.40001")), record(prints(0, "0.51234")),
 			[]string{`0 bot 0 printed line 1 as "0.40001", and then as "0.51234"`}},
 		"a secret": {record(prints(-ms, "ok", "hunter2 1")), record(prints(-ms, "ok", "hunter2 2")),
