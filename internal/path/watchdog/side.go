@@ -195,6 +195,9 @@ func (s *side) endTurn(now time.Duration) {
 
 // wasWaiting reports whether the side has just answered a prompt that came after a lull. Then it had not stalled in the lull.
 func (s *side) wasWaiting(now time.Duration) bool {
+	if s.isTicking() && s.pipelines() {
+		return false // It waits for no prompt, so its answer came with the last one by chance.
+	}
 	// In lockstep, the lull is the other side's wait for this one, which has left many prompts unanswered.
 	if s.cadence() > 0 && s.prompts > ignoredPrompts*max(s.usualPrompts(), 1) {
 		return false

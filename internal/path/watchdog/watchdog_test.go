@@ -199,7 +199,7 @@ func TestAShortWaitBeforeTheFirstCadenceIsLoading(t *testing.T) {
 // Crossfire ticks every 120 ms, and a player sends a few commands a second. They fall anywhere in a tick, so its turns are uneven.
 func TestASlowTickersFreezesAreFoundAtAnyPaceOfItsClient(t *testing.T) {
 	for _, tick := range []time.Duration{100 * ms, 120 * ms} {
-		for _, pace := range []time.Duration{16 * ms, 100 * ms, 150 * ms, 200 * ms, 250 * ms, time.Second} {
+		for _, pace := range []time.Duration{16 * ms, 100 * ms, 150 * ms, 200 * ms, 250 * ms, 251 * ms, 260 * ms, time.Second} {
 			w, healthy := start()
 			talk(w, every(pace), every(tick), nil, nil)
 			w, frozen := start()
