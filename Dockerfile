@@ -6,8 +6,9 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION COMMIT
-# /out is the image's whole file system. Plugins make their sockets in /tmp.
+# /out is the image's whole file system. Plugins make their sockets in /tmp, and https needs root certificates.
 RUN mkdir -p /out/usr/local/bin && mkdir -m 1777 /out/tmp && \
+    install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt && \
     cli=github.com/loadbot-project/loadbot/internal/cli && \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
       -ldflags "-s -w -X $cli.version=$VERSION -X $cli.commit=$COMMIT" -o /out/usr/local/bin/loadbot ./cmd/loadbot
