@@ -36,7 +36,7 @@ func untilTheEnd(ctx context.Context, err error) error {
 }
 
 func TestEveryDialHasAFlowToItsOwnAddress(t *testing.T) {
-	const voiceAddress = "192.0.2.1:9000"
+	const voiceAddress = "203.0.113.1:9000"
 	serve := func(_ context.Context, server *funcs.Server) error {
 		game, gameErr := server.ListenPacket()
 		voice, voiceErr := server.PionV3().ListenPacket("udp4", voiceAddress)
@@ -57,7 +57,7 @@ func TestEveryDialHasAFlowToItsOwnAddress(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if _, err := bot.DialContext(ctx, "udp", "192.0.2.9:9000"); err == nil || !strings.Contains(err.Error(), "allow_targets") {
+		if _, err := bot.DialContext(ctx, "udp", "203.0.113.9:9000"); err == nil || !strings.Contains(err.Error(), "allow_targets") {
 			return fmt.Errorf("a host that is not allowed gave %w", err)
 		}
 		bot.Joined()
@@ -101,7 +101,7 @@ func TestAStreamGoesWhereItIsDialled(t *testing.T) {
 // A library that was not given the bot's dialer takes the address to the machine's own network.
 func TestAServerInMemoryHasAnAddressThatNoHostHas(t *testing.T) {
 	play := func(_ context.Context, bot *funcs.Bot) error {
-		if documentation := netip.MustParsePrefix("192.0.2.0/24"); !documentation.Contains(netip.MustParseAddrPort(bot.Addr()).Addr()) {
+		if documentation := netip.MustParsePrefix("203.0.113.0/24"); !documentation.Contains(netip.MustParseAddrPort(bot.Addr()).Addr()) {
 			t.Errorf("the server is at %s, outside %s", bot.Addr(), documentation)
 		}
 		return errors.New("bad handshake")

@@ -15,7 +15,7 @@ options:
 bots: 100
 duration: 15s
 warmup: 5s
-join: {over: 2s, timeout: 20s} # TCP waits a second, then two, for a lost handshake
+join: {over: 2s, timeout: 20s} # each lost packet of a handshake costs a second
 network: 4g
 thresholds:
   - corrections.rate < 0.6

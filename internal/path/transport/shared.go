@@ -33,8 +33,8 @@ type SharedVNet struct {
 func NewSharedVNet(clock Clock) (_ *SharedVNet, err error) {
 	// A game's own code sees these addresses, and may dial one on the machine's network
 	// by mistake. So they are from the range for documentation (RFC 5737), which no host has.
-	const cidr = "192.0.2.0/24"
-	server, clients := netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("192.0.2.2")
+	const cidr = "203.0.113.0/24"
+	server, clients := netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("203.0.113.2")
 	n := &SharedVNet{
 		ServerAddr: netip.AddrPortFrom(server, serverPort), clock: clock,
 		clientsIP: clients, byPort: map[uint16]*sharedSocket{},

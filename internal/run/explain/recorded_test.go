@@ -186,7 +186,7 @@ func (m measurer) CountCause(id metric.ID, at time.Duration, _ string, _ int) {
 		case 'r':
 			m.Recorder.Observe(metric.ReplayDepth, at, 10*nth)
 		default:
-			m.Recorder.Count(id, at, int(step-'0'))
+			m.Count(id, at, int(step-'0'))
 		}
 	}
 }

@@ -46,7 +46,8 @@ func (p *Plan) size(test *run.Test) {
 		p.warn("the requests leave out the programs that driver %s starts: give --cpu and --memory for %d clients", profile.Driver, p.Bots)
 	}
 	if test.BotsIn(result.Shard{Index: p.Shards - 1, Count: p.Shards}) == 0 {
+		size := cmp.Or(test.Lineup().MatchSize, profile.Server.MatchSize)
 		p.warn("shards get whole matches of %d bots, so some of the %d shards get none: use at most --shards %d",
-			profile.Server.MatchSize, p.Shards, ceilDiv(int64(profile.Bots()), int64(profile.Server.MatchSize)))
+			size, p.Shards, ceilDiv(int64(profile.Bots()), int64(size)))
 	}
 }

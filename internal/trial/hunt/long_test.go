@@ -14,7 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/trial/finding"
 )
 
-// The log has the table of docs/guides/hunt.md. A search that finds nothing counts as its whole budget.
+// The log has the table of docs/measurements.md. A search that finds nothing counts as its whole budget.
 func TestPlantedFaultsAreFoundSoonerThanAtRandom(t *testing.T) {
 	const seeds = 10
 	var allHunted, allDrawn int
