@@ -65,6 +65,7 @@ func (a *app) watchSignals() (ctx context.Context, stop func()) {
 func (a *app) abort(code int) {
 	time.AfterFunc(saveGrace, func() { os.Exit(code) })
 	a.saving.Lock()
+	a.outLock.Release()
 	os.Exit(code)
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
@@ -93,29 +94,29 @@ func isPartial(path string) bool {
 }
 
 // A Lock keeps other processes from a command's files in one folder. The zero Lock is not held.
-type Lock struct{ file *flock.Flock }
+type Lock struct{ file atomic.Pointer[flock.Flock] }
 
 // Take fails if another process holds the lock. It does nothing if the lock is
 // held already, or cannot be had at all, as in a folder that is yet to be made.
 func (l *Lock) Take(dir string, names ...string) error {
-	if l.file != nil {
+	if l.file.Load() != nil {
 		return nil
 	}
 	file := flock.New(filepath.Join(dir, "."+mainFile(names)+".lock"))
 	switch taken, err := file.TryLock(); {
 	case taken:
-		l.file = file
+		l.file.Store(file)
 	case err == nil:
 		return fmt.Errorf("another loadbot is still writing %s", filepath.Join(dir, mainFile(names)))
 	}
 	return nil
 }
 
-// Release gives the lock up, if it is held.
+// Release gives the lock up, if it is held. It may be called from any goroutine.
 func (l *Lock) Release() {
-	if l.file != nil {
-		_ = os.Remove(l.file.Path()) // One that stays holds nobody back.
-		_ = l.file.Unlock()
+	if file := l.file.Swap(nil); file != nil {
+		_ = os.Remove(file.Path()) // One that stays holds nobody back.
+		_ = file.Unlock()
 	}
 }
 
