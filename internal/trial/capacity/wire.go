@@ -51,7 +51,8 @@ func (w *wireRules) judge(span *result.Result, bots int) error {
 	if err := rule.Judge(span, w.rules(burst)); err != nil || span.Verdict != result.Pass {
 		return err
 	}
-	if mean, _ := gaps.Stat(result.Mean); keepsBeat(gaps, burst) {
+	if keepsBeat(gaps, burst) {
+		mean, _ := gaps.Stat(result.Mean)
 		learn(&w.mean, burst*mean)
 		w.inBursts = inBursts
 	}

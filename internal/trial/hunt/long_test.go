@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -48,7 +49,9 @@ func TestPlantedFaultsAreFoundSoonerThanAtRandom(t *testing.T) {
 
 // runsAtRandom draws each key, moment and direction evenly, until a run fails.
 func runsAtRandom(ctx context.Context, p *Plan) int {
-	j := journal{Plan: p, until: p.budget, ran: func(*outcome) {}}
+	j := journal{Plan: p, until: p.budget, ran: func(*outcome) {}, mu: new(sync.Mutex)}
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	random := rand.New(rand.NewPCG(p.base.Seed, 1))
 	for !j.spent(ctx) {
 		s := scenario{seed: random.Uint64()}
