@@ -101,6 +101,7 @@ func (c *capacityCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	p := test.Profile()
+	collectSeldom(p)
 	request.Resolution = resolution
 	request.Finished = func(bots int, a finding.Attempt) { c.notef("%s", report.Attempt(bots, a, c.stderr.theme())) }
 	profile, err := json.Marshal(p)

@@ -87,6 +87,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.prepareOut(); err != nil {
 		return err
 	}
+	collectSeldom(test.Profile())
 	captures, err := c.startCaptures(test, options.Version)
 	defer captures.discard()
 	if err != nil {
