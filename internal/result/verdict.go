@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/blame"
 )
 
 // A Verdict is what a run proves.
@@ -135,6 +136,14 @@ func (r *Result) Because(kind ReasonKind, format string, args ...any) {
 func (r *Result) Ratio(id metric.ID) float64 {
 	ratio, _ := r.Metrics[NameOf(id)].Stat(Ratio)
 	return ratio
+}
+
+// LostToServerExit reports whether any bot failed or was dropped because its server had exited.
+func (r *Result) LostToServerExit() bool {
+	return slices.ContainsFunc([]metric.ID{metric.BotsFailed, metric.BotsDropped}, func(id metric.ID) bool {
+		lost, _ := r.Lookup(Figure{Metric: NameOf(id), Cause: blame.ServerExited, Stat: Count})
+		return lost > 0
+	})
 }
 
 // LongestStall is the longest that the tester stood still or kept a bot waiting.

@@ -35,10 +35,7 @@ func judgeLostBots(r *result.Result, rules []Rule) {
 
 // judgeCrash fails a run whose server crashed with no bot on it. A crash that cost bots is judged by their loss, which a rule may allow.
 func judgeCrash(r *result.Result) {
-	lost := func(id metric.ID) bool {
-		return countOf(r, result.Figure{Metric: result.NameOf(id), Cause: blame.ServerExited}) > 0
-	}
-	if r.Run.ServerCrashed && !r.Has(result.LostBots) && !lost(metric.BotsDropped) && !lost(metric.BotsFailed) {
+	if r.Run.ServerCrashed && !r.Has(result.LostBots) && !r.LostToServerExit() {
 		r.Because(result.LostBots, "a server crashed, though no bot was lost by it")
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loadbot-project/loadbot/driver/metric"
-	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
@@ -195,17 +193,10 @@ func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
 	}
 	r.loads.add(span, bots == r.warm.mostBots)
 	// Another try on a server that has gone would fail for that alone.
-	if serverExited(span) {
+	if span.Run.ServerCrashed || span.LostToServerExit() {
 		return span, r.stop()
 	}
 	return span, nil
-}
-
-func serverExited(span *result.Result) bool {
-	return span.Run.ServerCrashed || slices.ContainsFunc([]metric.ID{metric.BotsFailed, metric.BotsDropped}, func(id metric.ID) bool {
-		lost, _ := span.Lookup(result.Figure{Metric: result.NameOf(id), Cause: blame.ServerExited, Stat: result.Count})
-		return lost > 0
-	})
 }
 
 func (r *Ramp) start(ctx context.Context) error {
