@@ -150,14 +150,13 @@ func (c *capacityCommand) newRamp() (*capacity.Ramp, error) {
 	}
 	r := &capacity.Ramp{Prepare: c.prepareTest, Options: c.runOptions(), Doing: func(what string) { c.notef("  %s", what) }}
 	r.Play = func(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {
-		return c.play(ctx, func(ctx context.Context, options run.Options) (*result.Result, error) {
-			show := options.Progress
-			options.Progress = func(p record.Progress) {
-				p.Duration = 0 // The search decides when the run ends.
-				show(p)
-			}
-			return test.Run(ctx, options)
-		}, options)
+		progress, stop := c.follow(&options)
+		defer stop()
+		options.Progress = func(p record.Progress) {
+			p.Duration = 0 // The search decides when the run ends.
+			progress.Update(p)
+		}
+		return test.Run(ctx, options)
 	}
 	var err error
 	if r.Settle, err = parseStepTime("settle", c.settle, 0); err == nil && c.hold != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/loadbot-project/loadbot/internal/profiles"
 )
@@ -24,13 +25,8 @@ func collectSeldom(p *profiles.Profile) {
 }
 
 func gcPercentFor(p *profiles.Profile) (percent int, ok bool) {
-	scripts := 0
-	for _, g := range p.Groups {
-		if cmp.Or(g.Driver, p.Driver) == "script" {
-			scripts += g.Bots
-		}
-	}
-	if scripts == 0 || p.Clock != profiles.Real {
+	playsScripts := func(g profiles.Group) bool { return g.Bots > 0 && cmp.Or(g.Driver, p.Driver) == "script" }
+	if !slices.ContainsFunc(p.Groups, playsScripts) || p.Clock != profiles.Real {
 		return 0, false
 	}
 	return min(100+100*(spareBytes/scriptBytes)/p.Bots(), gcPercentMax), true
