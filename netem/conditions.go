@@ -6,29 +6,29 @@ import "math/bits"
 // makes to that. Nil leaves a setting as it is. The tags declare a profile's keys.
 type Conditions struct {
 	Delay             *Range        `key:"delay" form:"delay" example:"40ms" help:"the time one way"`
-	ExtraDelay        *Range        `key:"extra_delay" form:"delay" example:"40ms" help:"added to the time one way, as for a spike"`
-	Jitter            *Range        `key:"jitter" form:"delay" example:"10ms" help:"how far each packet's delay varies, either way"`
+	ExtraDelay        *Range        `key:"extra_delay" form:"delay" example:"40ms" help:"added to the time one way, as for a spike. The network's own value and those of all events in force add up"`
+	Jitter            *Range        `key:"jitter" form:"delay" example:"10ms" help:"how far each packet's delay varies, either way. A delay is never below 0"`
 	Distribution      *Distribution `key:"distribution" form:"distribution" example:"normal" help:"the shape of jitter: uniform, normal, pareto, paretonormal or heavy"`
 	JitterCorrelation *Range        `key:"jitter_correlation" form:"chance" example:"25%" help:"the chance that a packet has the same jitter as the last"`
-	KeepOrder         *bool         `key:"keep_order" example:"true" help:"true: a packet waits for those sent before it"`
-	Loss              *Range        `key:"loss" form:"chance" example:"1%" help:"the share of packets that are lost, each way"`
-	Burst             *Range        `key:"burst" form:"burst" example:"3" help:"the mean number of packets in a run of losses"`
-	BurstIdle         *Range        `key:"burst_idle" form:"delay" example:"250ms" help:"the time without a packet that ends a burst"`
-	LossModel         *Chain        `key:"loss_model" form:"chain" example:"gemodel 1% 10% 70% 0.1%" help:"one of tc's Markov models, in place of loss and burst"`
-	ExtraLoss         *Range        `key:"extra_loss" form:"chance" example:"0.1%" help:"a further share that is lost, independently of loss or loss_model"`
+	KeepOrder         *bool         `key:"keep_order" example:"true" help:"if true, a packet waits for those before it, which raises the mean delay. Otherwise jitter may reorder packets"`
+	Loss              *Range        `key:"loss" form:"chance" example:"1%" help:"the share of packets that are lost in each direction. Each is lost independently, unless 'burst' is set"`
+	Burst             *Range        `key:"burst" form:"burst" example:"3" help:"the mean number of packets in a run of losses (a Gilbert chain). The overall share is still that of 'loss'"`
+	BurstIdle         *Range        `key:"burst_idle" form:"delay" example:"250ms" help:"the time without a packet that ends a burst. The default is 250 ms"`
+	LossModel         *Chain        `key:"loss_model" form:"chain" example:"gemodel 1% 10% 70% 0.1%" help:"one of tc's Markov models, in place of 'loss', 'burst' and burst_idle: 'gemodel P R 1-H 1-K' (Gilbert–Elliott) or 'state P13 P31 P32 P23 P14'"`
+	ExtraLoss         *Range        `key:"extra_loss" form:"chance" example:"0.1%" help:"a further share that is lost, independently of 'loss' or loss_model"`
 	Duplicate         *Range        `key:"duplicate" form:"chance" example:"1%" help:"the share of packets that arrive twice"`
 	Reorder           *Range        `key:"reorder" form:"chance" example:"5%" help:"the share of packets that skip the delay, and so overtake others"`
 	ReorderGap        *Range        `key:"reorder_gap" form:"packets" example:"5" help:"the least number of packets from one that skips the delay to the next"`
 	Corrupt           *Range        `key:"corrupt" form:"chance" example:"0.1%" help:"the share of packets that have one bit flipped"`
-	Rate              *Range        `key:"rate" form:"bit_rate" example:"1Mbit" help:"the speed of the line, counting 28 B of headers a packet"`
+	Rate              *Range        `key:"rate" form:"bit_rate" example:"1Mbit" help:"the speed of the line, counting 28 B of headers a packet. The value 'unlimited' removes the limit that a base has"`
 	Overhead          *Range        `key:"overhead" form:"overhead" example:"14B" help:"bytes that the line adds to each packet, or with a minus, saves"`
 	Bucket            *Range        `key:"bucket" form:"size" example:"4kB" help:"the bytes that may pass at once after a lull, as through a token bucket"`
-	Queue             *Backlog      `key:"queue" form:"backlog" example:"200ms" help:"how much may wait for the line, as a time or a size"`
-	Limit             *Range        `key:"limit" form:"packets" example:"1000" help:"the most packets in the link at once, delayed ones included"`
-	MTU               *Range        `key:"mtu" form:"mtu" example:"1280B" help:"the largest packet, with 28 B of headers; larger ones are dropped"`
-	Slot              *Range        `key:"slot" form:"delay" example:"15ms" help:"the wait for the medium, after which all waiting packets leave together"`
-	SlotOverlap       *bool         `key:"slot_overlap" example:"true" help:"true: that wait runs during the delay, as in tc, and not after it"`
-	SlotJitter        *Range        `key:"slot_jitter" form:"delay" example:"5ms" help:"how far that wait varies, either way"`
+	Queue             *Backlog      `key:"queue" form:"backlog" example:"200ms" help:"how much may wait for the line, as a time or as a size such as 64kB. The default is 1 s, or 150 kB with a trace"`
+	Limit             *Range        `key:"limit" form:"packets" example:"1000" help:"the most packets in the link at once, delayed ones included, as in tc. It replaces the default 'queue'"`
+	MTU               *Range        `key:"mtu" form:"mtu" example:"1280B" help:"the largest packet, with 28 B of headers. Larger ones are dropped, and not fragmented"`
+	Slot              *Range        `key:"slot" form:"delay" example:"15ms" help:"how long packets wait for their turn on a shared medium, such as Wi-Fi. All waiting packets then leave together"`
+	SlotOverlap       *bool         `key:"slot_overlap" example:"true" help:"if true, the wait for a slot runs during the delay, as in tc, and not after it"`
+	SlotJitter        *Range        `key:"slot_jitter" form:"delay" example:"5ms" help:"how far the wait for a slot varies, either way"`
 }
 
 // A Range is one from which each client draws its own value. Times are in nanoseconds,

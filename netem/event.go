@@ -18,13 +18,13 @@ const (
 // An Event changes the conditions between From and Until: all that time, or For so
 // long out of Every. An Until of 0 is never, and an empty Direction is both.
 type Event struct {
-	From      time.Duration `key:"from" form:"time" example:"5s" help:"when the event first begins, from the start of the run"`
-	Until     time.Duration `key:"until" form:"time" example:"15s" help:"when the event ends for good"`
-	Every     time.Duration `key:"every" form:"length" example:"2s" help:"the time from one beginning to the next"`
-	For       time.Duration `key:"for" form:"length" example:"200ms" help:"how long the event lasts each time"`
-	Stagger   bool          `key:"stagger" example:"true" help:"true: each bot draws its own moment within every"`
-	Direction string        `key:"direction" choices:"up,down,both" example:"up" help:"up, down or both"`
-	Rebind    bool          `key:"rebind" example:"true" help:"true: the bot's source port changes each time that the event begins"`
+	From      time.Duration `key:"from" form:"time" example:"5s" help:"when the event first begins, from the start of the run. The default is 0"`
+	Until     time.Duration `key:"until" form:"time" example:"15s" help:"when the event ends for good, from the start of the run"`
+	Every     time.Duration `key:"every" form:"length" example:"2s" help:"the time from one beginning to the next. It needs 'for'"`
+	For       time.Duration `key:"for" form:"length" example:"200ms" help:"how long the event lasts each time. One that does not repeat takes 'for' or 'until', and with neither it lasts to the end of the run"`
+	Stagger   bool          `key:"stagger" example:"true" help:"if true, each bot draws its own moment within 'every'. Otherwise all are hit at once"`
+	Direction string        `key:"direction" choices:"up,down,both" example:"up" help:"the links that the event changes. The default is both"`
+	Rebind    bool          `key:"rebind" example:"true" help:"if true, the bot's source port changes each time that the event begins. An event that changes nothing else needs no 'for'"`
 	Changes   Conditions
 	// Label says what changes, as in "up: loss 100%".
 	Label string

@@ -6,14 +6,12 @@ package netem_test
 import (
 	"math"
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/loadbot-project/loadbot/internal/config"
 	"github.com/loadbot-project/loadbot/internal/networks"
 )
 
@@ -50,26 +48,17 @@ func TestPresetsAreWhatTheirSummariesSay(t *testing.T) {
 	}
 }
 
-func TestManualHasEveryPresetAndKey(t *testing.T) {
+func TestManualHasEveryPreset(t *testing.T) {
 	manual, err := os.ReadFile("../docs/reference/networks.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var rows []string
 	for _, preset := range networks.Presets() {
 		settings := strings.TrimSuffix(strings.TrimPrefix(parse(t, preset.Name).String(), "{"), "}")
 		if settings == "perfect" {
 			settings = "{}"
 		}
-		rows = append(rows, "| `"+preset.Name+"` | `"+settings+"` |")
-	}
-	for _, key := range slices.Concat(config.Declared(reflect.TypeFor[networks.Mapping]()).Keys, config.Declared(reflect.TypeFor[networks.Event]()).Keys) {
-		if key.Go.Tag.Get("example") != "" {
-			rows = append(rows, "| `"+key.Name+"` |")
-		}
-	}
-	for _, row := range rows {
-		if !strings.Contains(string(manual), row) {
+		if row := "| `" + preset.Name + "` | `" + settings + "` |"; !strings.Contains(string(manual), row) {
 			t.Errorf("docs/reference/networks.md lacks the row %s", row)
 		}
 	}

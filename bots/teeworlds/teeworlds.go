@@ -19,7 +19,6 @@ var Driver driver.Driver = teeworlds{}
 
 const (
 	tick        = 20 * time.Millisecond
-	maxMargin   = time.Second
 	maxPassword = 128
 	// timeout is how long both ends of the game wait.
 	timeout = 10 * time.Second
@@ -31,18 +30,16 @@ func (teeworlds) Name() string { return "teeworlds" }
 
 type game struct {
 	Password    string        `key:"password" help:"the server's password, if it has one"`
-	InputMargin time.Duration `key:"input_margin" help:"how long before its tick an input should reach the server, on average"`
-	DownloadMap bool          `key:"download_map" default:"true" help:"fetch the map while joining, to carry positions forward"`
+	InputMargin time.Duration `key:"input_margin" default:"10ms" max:"1s" help:"how long before its tick an input should reach the server, on average"`
+	DownloadMap bool          `key:"download_map" default:"true" help:"whether a bot downloads the map while it joins, to carry positions forward"`
 }
 
 func (teeworlds) Prepare(settings driver.Settings) (driver.Game, error) {
-	g := &game{InputMargin: 10 * time.Millisecond}
+	g := new(game)
 	if err := settings.Options.Decode(g); err != nil {
 		return nil, err
 	}
 	switch {
-	case g.InputMargin < 0 || g.InputMargin > maxMargin:
-		return nil, fmt.Errorf("options.input_margin: must be from 0 to %v", maxMargin)
 	case len(g.Password) > maxPassword:
 		return nil, fmt.Errorf("options.password: may have up to %d bytes", maxPassword)
 	case strings.ContainsRune(g.Password, 0):

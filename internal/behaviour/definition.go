@@ -25,6 +25,7 @@ type Description struct {
 // A Definition is a behaviour written in Go.
 type Definition struct {
 	description Description
+	params      reflect.Type
 	prepare     func(play.Schema, *config.Value, time.Duration) (Factory, error)
 }
 
@@ -36,6 +37,7 @@ func Define[P any](name, help string, prepare func(play.Schema, P) (Factory, err
 	}
 	return Definition{
 		description: Description{Name: name, Help: help, Params: params},
+		params:      reflect.TypeFor[P](),
 		prepare: func(schema play.Schema, given *config.Value, tick time.Duration) (Factory, error) {
 			var decoded P
 			if err := Decode(given, tick, func(d *config.Decoder, v *config.Value) { d.Struct(&decoded, v, "") }); err != nil {
@@ -48,6 +50,9 @@ func Define[P any](name, help string, prepare func(play.Schema, P) (Factory, err
 
 // Describe tells the behaviour's name and parameters.
 func (d Definition) Describe() Description { return d.description }
+
+// ParamsType is the struct whose tags declare d's parameters, and the keys within them.
+func ParamsType(d Definition) reflect.Type { return d.params }
 
 // Prepare checks the parameters of one group. A *ParamError names the culprit.
 func (d Definition) Prepare(schema play.Schema, params *config.Value, tick time.Duration) (Factory, error) {

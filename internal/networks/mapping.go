@@ -15,13 +15,13 @@ import (
 
 // A Mapping declares the keys of a network.
 type Mapping struct {
-	Base string `key:"base" example:"wifi" help:"the network to start from, in place of perfect"`
+	Base string `key:"base" example:"wifi" help:"any network to start from, in place of 'perfect'. Its events are kept"`
 	bothWays
-	Seed uint64 `key:"seed" form:"salt" example:"7" help:"mixed into the run's seed, for other weather on this network alone"`
+	Seed uint64 `key:"seed" form:"salt" example:"7" help:"a number that is mixed into the run's seed. It changes which packets this network delays and loses, and no other random draw"`
 
-	Recording string `key:"recording" example:"ping.txt" help:"a file that describes a network, such as the output of ping or mtr, a table or a tc script"`
+	Recording string `key:"recording" example:"ping.txt" help:"a file that describes a network, such as the output of ping or mtr, a table or a tc script. Its path is relative to the profile that names it"`
 	recording.Options
-	Offset *time.Duration `key:"offset" form:"time" example:"0s" help:"where every bot starts in the recording; left out, each draws its own"`
+	Offset *time.Duration `key:"offset" form:"time" example:"0s" help:"the time into the recording at which every bot starts. Without it, each bot draws its own"`
 
 	Up   netem.Conditions `key:"up" help:"settings from the bot to the server alone"`
 	Down netem.Conditions `key:"down" help:"settings from the server to the bot alone"`
@@ -37,7 +37,7 @@ type Event struct {
 
 // bothWays has the settings that apply to each direction.
 type bothWays struct {
-	RTT *netem.Range `key:"rtt" form:"delay" example:"80ms" help:"the round trip, half each way"`
+	RTT *netem.Range `key:"rtt" form:"delay" example:"80ms" help:"the round trip, half each way. It cannot stand under 'up' or 'down'"`
 	netem.Conditions
 }
 

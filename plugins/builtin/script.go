@@ -13,21 +13,21 @@ import (
 
 // A scriptStep is one step of a sequence, as the user writes it.
 type scriptStep struct {
-	Aim     []string     `key:"aim"`
-	Error   *float64     `key:"error" min:"0" max:"180"`
-	Hold    []string     `key:"hold"`
-	For     *play.Range  `key:"for" min:"1 tick"`
-	Fire    *play.Range  `key:"fire" min:"1 tick"`
-	Wait    *play.Range  `key:"wait" min:"1 tick"`
-	Ability *string      `key:"ability"`
-	Loop    []scriptStep `key:"loop"`
-	Times   *int         `key:"times" min:"1"`
-	Choose  []option     `key:"choose"`
+	Aim     []string     `key:"aim" help:"what to aim at, until the next aim. Any step may have it, and by itself it takes no time"`
+	Error   *float64     `key:"error" min:"0" max:"180" help:"the standard deviation of that aim, in degrees"`
+	Hold    []string     `key:"hold" help:"the directions and buttons to press. It goes with 'for', 'fire' or 'ability'"`
+	For     *play.Range  `key:"for" min:"1 tick" help:"how long to hold them"`
+	Fire    *play.Range  `key:"fire" min:"1 tick" help:"how long to hold the fire button"`
+	Wait    *play.Range  `key:"wait" min:"1 tick" help:"how long to press nothing"`
+	Ability *string      `key:"ability" help:"any button to tap, with one tick down and one tick up"`
+	Loop    []scriptStep `key:"loop" help:"steps to repeat"`
+	Times   *int         `key:"times" min:"1" help:"how often to repeat them. Without it, the loop never ends"`
+	Choose  []option     `key:"choose" help:"options, of which one is drawn at random"`
 }
 
 type option struct {
-	Weight float64      `key:"weight" default:"1" min:"0" max:"1000000000"`
-	Steps  []scriptStep `key:"steps"`
+	Weight float64      `key:"weight" default:"1" min:"0" max:"1000000000" help:"how likely the option is, against the others"`
+	Steps  []scriptStep `key:"steps" help:"what the option does"`
 }
 
 // A node is a step with its names looked up. It is an action, a loop or a choice.

@@ -10,29 +10,41 @@ import (
 
 	"github.com/loadbot-project/loadbot/bots/exec"
 	"github.com/loadbot-project/loadbot/bots/script"
+	"github.com/loadbot-project/loadbot/bots/teeworlds"
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
+	"github.com/loadbot-project/loadbot/internal/networks"
+	"github.com/loadbot-project/loadbot/internal/networks/recording"
 	"github.com/loadbot-project/loadbot/internal/profiles"
+	"github.com/loadbot-project/loadbot/internal/trial/hunt"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 func keyTables() map[string]string {
 	return map[string]string{
-		"run keys":       keyTable("", profiles.Profile{}, "groups", "server", "setup", "watch"),
-		"group keys":     keyTable("", profiles.Group{}, "behaviour", "client"),
-		"behaviour keys": keyTable("behaviour", profiles.Behaviour{}),
-		"client keys":    keyTable("client", driver.ClientSettings{}),
-		"server keys":    keyTable("server", driver.ServerSettings{}),
-		"setup keys":     keyTable("", profiles.Step{}),
-		"watch keys":     keyTable("watch", profiles.Watch{}),
-		"exec options":   keyTable("", optionsOf(exec.Driver)),
-		"script options": keyTable("", optionsOf(script.Driver), "custom_metrics", "schema"),
+		"run keys":          keyTable("", profiles.Profile{}, "groups", "server", "setup", "watch"),
+		"group keys":        keyTable("", profiles.Group{}, "behaviour", "client"),
+		"behaviour keys":    keyTable("behaviour", profiles.Behaviour{}),
+		"client keys":       keyTable("client", driver.ClientSettings{}),
+		"server keys":       keyTable("server", driver.ServerSettings{}),
+		"setup keys":        keyTable("", profiles.Step{}),
+		"watch keys":        keyTable("watch", profiles.Watch{}),
+		"exec options":      keyTable("", optionsOf(exec.Driver)),
+		"script options":    keyTable("", optionsOf(script.Driver), "custom_metrics", "schema"),
+		"teeworlds options": keyTable("options", optionsOf(teeworlds.Driver)),
+		"event keys":        keyTable("", netem.Event{}),
+		"network keys":      networkTable(false),
+		"recording keys":    networkTable(true),
+		"hunt keys":         huntTable(),
 	}
 }
 
+var keyHeader = []string{"Key", "Default", "Allowed", "Example", "Meaning"}
+
 // keyTable lists the keys of a struct and of the blocks within it, but for the blocks that have a table elsewhere.
 func keyTable(path string, block any, elsewhere ...string) string {
-	return table([]string{"Key", "Default", "Allowed", "Meaning"}, keyRows(path, reflect.Indirect(reflect.ValueOf(block)), elsewhere))
+	return table(keyHeader, keyRows(path, reflect.Indirect(reflect.ValueOf(block)), elsewhere))
 }
 
 func keyRows(path string, block reflect.Value, elsewhere []string) (rows [][]string) {
@@ -41,7 +53,7 @@ func keyRows(path string, block reflect.Value, elsewhere []string) (rows [][]str
 			continue
 		}
 		key, value := config.Join(path, f.Name), block.FieldByIndex(f.Go.Index)
-		rows = append(rows, []string{code(key), code(defaultOf(f, value)), allowed(f), sentence(f.Help)})
+		rows = append(rows, keyRow(key, f, value))
 		if slices.Contains(elsewhere, key) {
 			continue
 		}
@@ -56,6 +68,30 @@ func keyRows(path string, block reflect.Value, elsewhere []string) (rows [][]str
 		rows = append(rows, keyRows(key, value, elsewhere)...)
 	}
 	return rows
+}
+
+func keyRow(key string, f config.Field, preset reflect.Value) []string {
+	return []string{code(key), code(defaultOf(f, preset)), allowed(f), code(f.Go.Tag.Get("example")), sentence(f.Help)}
+}
+
+// networkTable lists either those of a network's keys that are about its recording, or the rest.
+func networkTable(ofRecording bool) string {
+	recordingKeys := append([]string{"recording", "offset"}, config.Declared(reflect.TypeFor[recording.Options]()).Names...)
+	var rows [][]string
+	for _, f := range config.Declared(reflect.TypeFor[networks.Mapping]()).Keys {
+		if slices.Contains(recordingKeys, f.Name) == ofRecording {
+			rows = append(rows, keyRow(f.Name, f, reflect.Zero(f.Go.Type)))
+		}
+	}
+	return table(keyHeader, rows)
+}
+
+func huntTable() string {
+	var rows [][]string
+	for _, key := range hunt.UsualKeys {
+		rows = append(rows, []string{code(key.Name), code(key.Range), sentence(key.Help)})
+	}
+	return table([]string{"Key", "Default range", "What it does"}, rows)
 }
 
 // defaultOf takes the default from the tag, or else from the value that a driver sets before it decodes.

@@ -61,6 +61,7 @@ func makeParts(checkout fs.FS) (map[string]string, error) {
 	}
 	parts := map[string]string{"flags": flags, "script interface": "```ts\n" + script + "```\n"}
 	maps.Copy(parts, keyTables())
+	maps.Copy(parts, behaviourTables())
 	maps.Copy(parts, metricTables())
 	return parts, nil
 }

@@ -31,8 +31,12 @@ func code(words ...string) string {
 // typed matches what a user would type: a quoted rule, a URL, a placeholder, a flag, a form such as HOST:PORT, or a name with a dot or an underscore.
 var typed = regexp.MustCompile(`\B'[^']+'\B|\w+://\S*\w|\{[\w.]+\}|--[a-z-]+|[A-Z]+[:=][A-Z.,/]*[A-Z]|\b[A-Za-z]\w*(?:\.\w+|_\w+)+`)
 
+// quoted matches code whose quotes only marked it as such. A rule keeps its quotes, as a shell needs them.
+var quoted = regexp.MustCompile("`'([^'<]+)'`")
+
 // sentence makes a sentence in Markdown of a line of help.
 func sentence(help string) string {
 	help = typed.ReplaceAllString(strings.TrimSuffix(help, "."), "`$0`")
+	help = quoted.ReplaceAllString(help, "`$1`")
 	return strings.ToUpper(help[:1]) + help[1:] + "."
 }

@@ -32,9 +32,9 @@ var errTooManyProbes = fmt.Errorf("over the limit of %d probes: cut the file to 
 
 // Options is what the user said about a file. Zero values are worked out from it.
 type Options struct {
-	Format   string        `key:"format" form:"format" example:"table" help:"the recording's format, where it cannot be told"`
-	Host     string        `key:"host" example:"game.example.com" help:"in a recording of several hosts, hops, devices or profiles, the one to use"`
-	Interval time.Duration `key:"interval" form:"length" example:"200ms" help:"the time between a recording's probes"`
+	Format   string        `key:"format" form:"format" example:"table" help:"the recording's format. Give it if loadbot cannot tell the format, or if the file has the output of several tools"`
+	Host     string        `key:"host" example:"game.example.com" help:"which of a file's hosts, hops, devices or profiles to use, by its name, its address or a hop's number. Hosts are never blended"`
+	Interval time.Duration `key:"interval" form:"length" example:"200ms" help:"the time between probes, if the recording has no timestamps. The default is 1 s"`
 	Column   string        `key:"column" example:"ping" help:"the name or number of a table's column of round trips"`
 	Unit     time.Duration `key:"unit" form:"unit" example:"ms" help:"the unit of a table's round trips: s, ms, us or ns"`
 }

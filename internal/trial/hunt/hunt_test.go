@@ -241,7 +241,8 @@ func TestBadRequestsNameTheRemedy(t *testing.T) {
 }
 
 func FuzzWithin(f *testing.F) {
-	for _, flag := range usualBounds {
+	for _, usual := range UsualKeys {
+		flag := usual.Name + "=" + usual.Range
 		f.Add(flag)
 	}
 	f.Fuzz(func(t *testing.T, flag string) {

@@ -28,8 +28,15 @@ const (
 // What is drawn at random goes first, since its draws shift when packets do.
 var networkKeys = []string{loss, jitter, rate, rtt, spike, outage}
 
-// usualBounds are what players commonly meet.
-var usualBounds = []string{"rtt=0..300ms", "jitter=0..50ms", "loss=0..10%", "rate=256kbit..10Mbit", "outage=0..1s", "spike=0..500ms"}
+// UsualKeys are the hunt's own, with the ranges that players commonly meet.
+var UsualKeys = []struct{ Name, Range, Help string }{
+	{rtt, "0..300ms", "it replaces each network's own round trip"},
+	{jitter, "0..50ms", "it replaces each network's own jitter"},
+	{loss, "0..10%", "it replaces each network's own loss"},
+	{rate, "256kbit..10Mbit", "it replaces each network's own bandwidth, starting from the top of the range"},
+	{outage, "0..1s", "it adds one outage of that length"},
+	{spike, "0..500ms", "it adds that much delay once, for " + units.FormatDuration(spikeLength)},
+}
 
 // spikeLength is how long a spike's extra delay lasts.
 const spikeLength = 500 * time.Millisecond

@@ -70,7 +70,10 @@ func NewPlan(base *profiles.Profile, runner *trial.Runner, within []string, budg
 
 // usualBounds leave a short run the time to recover from its outage.
 func (p *Plan) usualBounds() []string {
-	bounds := slices.Clone(usualBounds)
+	var bounds []string
+	for _, key := range UsualKeys {
+		bounds = append(bounds, key.Name+"="+key.Range)
+	}
 	if longest := (p.steady() / 2).Truncate(time.Millisecond); longest < time.Second {
 		bounds[slices.Index(bounds, "outage=0..1s")] = "outage=0.." + units.FormatDuration(max(longest, time.Millisecond))
 	}
