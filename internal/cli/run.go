@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/shell"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/profiles"
@@ -109,7 +108,7 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	options.Logs = cmp.Or(options.Logs, &run.Logs{})
 	options.Logs.Keep = c.out != "" && runner == nil
 
-	c.command = c.commandLine(orOwnProfile(args), test.Profile().Secrets())
+	c.command = c.commandLine(orOwnProfile(args), test)
 	c.announce(test, options)
 	res, runErr := c.playOrPool(ctx, test, runner, options)
 	if res != nil && run.IsFault(runErr) {
@@ -252,7 +251,8 @@ func (c *runCommand) pool(ctx context.Context, test *run.Test, runner *trial.Run
 
 // commandLine is the shell command that repeats the run, without the flags
 // that only say where its output goes.
-func (c *runCommand) commandLine(args []string, secrets *secret.Set) shell.Command {
+func (c *runCommand) commandLine(args []string, test *run.Test) shell.Command {
+	secrets := test.Profile().Secrets()
 	line := shell.Command{Program: programName(), Folder: shell.Absolute(".")}
 	for _, profile := range args {
 		if profile != "-" {
@@ -269,7 +269,10 @@ func (c *runCommand) commandLine(args []string, secrets *secret.Set) shell.Comma
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if flag.Name == "set" || flag.Name == "behaviour" {
+			switch {
+			case flag.Name == "set" && strings.HasPrefix(units.Fold(value), "labels"):
+				value = test.Mask(value) // No run needs a label, so it can spare the cells of the data too.
+			case flag.Name == "set", flag.Name == "behaviour":
 				value = secrets.Mask(value)
 			}
 			if flag.NoOptDefVal == "" {

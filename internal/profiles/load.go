@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/textfile"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/config"
@@ -53,6 +54,8 @@ type source struct {
 	servesTarget bool
 	// memo holds what was read from other files, for all derived profiles.
 	memo *sync.Map
+	// cells holds those of the data that any of them has had read.
+	cells *secret.Set
 }
 
 func (s source) profile(found config.Faults) (*Profile, error) {
@@ -147,7 +150,7 @@ func newSource(name string, text []byte, dir string, limit int, found *config.Fa
 	}
 	// These are there for editors and anchors.
 	tree.Items = slices.DeleteFunc(tree.Items, func(v *config.Value) bool { return v.Key == "$schema" || strings.HasPrefix(v.Key, "x-") })
-	return source{name: name, dir: filepath.Clean(dir), tree: tree, mostBots: maxBotsInAll, memo: new(sync.Map)}, true
+	return source{name: name, dir: filepath.Clean(dir), tree: tree, mostBots: maxBotsInAll, memo: new(sync.Map), cells: new(secret.Set)}, true
 }
 
 // open finds the profile's name in messages, its text, and the folder that its

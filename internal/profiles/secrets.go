@@ -257,17 +257,26 @@ func (p *Profile) Secrets() *secret.Set {
 	return set
 }
 
+// HideInLabels takes cells of the data, which is read apart from the profile.
+func (p *Profile) HideInLabels(cells ...string) {
+	if len(p.Labels) > 0 {
+		p.source.cells.Add(cells...)
+	}
+}
+
 // MaskedLabels returns the labels without their secrets. No run needs those, so no variable takes their place.
 func (p *Profile) MaskedLabels() map[string]string {
 	if len(p.Labels) == 0 {
 		return nil
 	}
 	secrets, masked := p.Secrets(), map[string]string{}
-	for name, value := range p.Labels {
-		masked[name] = secrets.Mask(value)
+	mask := func(text string) string { return p.source.cells.Mask(secrets.Mask(text)) }
+	for _, name := range slices.Sorted(maps.Keys(p.Labels)) {
+		value := p.Labels[name]
 		if secret.IsName(name) && secret.PartsOf(value) != nil { // It may be too short for Mask to look for.
-			masked[name] = secret.Masked
+			value = secret.Masked
 		}
+		masked[mask(name)] = mask(value)
 	}
 	return masked
 }

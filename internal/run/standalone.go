@@ -11,6 +11,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/secret"
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/host"
@@ -20,6 +21,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/internal/run/setup"
 )
 
 // A Standalone is a game's server, to be served without bots.
@@ -38,6 +40,9 @@ func PrepareStandalone(p *profiles.Profile, drivers []driver.Driver) (*Standalon
 	games, err := prepareOwnGames(p, drivers)
 	if err != nil {
 		return nil, p.Secrets().RedactError(err)
+	}
+	if len(p.Labels) > 0 {
+		_, _ = setup.New(p, new(secret.Set)) // The data is read only to hide its cells in the labels, and may be on the bots' machine alone.
 	}
 	s, err := standaloneOf(p, games[0])
 	if err != nil {

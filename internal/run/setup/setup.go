@@ -48,6 +48,7 @@ func New(p *profiles.Profile, secrets *secret.Set) (*Plan, error) {
 		err = errors.Join(err, s.checkRows())
 		for _, row := range s.table.rows {
 			secrets.Add(row...)
+			p.HideInLabels(row...)
 		}
 	}
 	return plan, err
