@@ -99,6 +99,8 @@ type botState struct {
 	withdrawAt, recallAt time.Duration
 	// expected says that it has yet to get in or fail.
 	expected bool
+	// arriving says that it is in its first try to join.
+	arriving bool
 }
 
 // beginLife has a life start at the given time. Its bot is made at once, unless a setup comes first.
@@ -187,6 +189,10 @@ func (s *botState) start(now time.Duration) {
 		s.firstTried = now
 		s.moveTo(now, nil)
 		s.recorder.Count(metric.BotsStarted, now, 1)
+	}
+	if s.life == 0 && !s.arriving {
+		s.arriving = true
+		s.matchBots.worker.engine.arriving.Add(1)
 	}
 	s.trace(driver.Status{State: driver.Joining})
 	switch e := s.matchBots.worker.engine; {
@@ -336,7 +342,15 @@ func (s *botState) noteJoined() {
 	if e := s.matchBots.worker.engine; e.playing.Add(1) == 1 {
 		e.anyJoined.Store(true)
 	}
+	s.endArrival()
 	s.trace(driver.Status{State: driver.Playing})
+}
+
+func (s *botState) endArrival() {
+	if s.arriving {
+		s.arriving = false
+		s.matchBots.worker.engine.arriving.Add(-1)
+	}
 }
 
 // endLife takes how the life ended, and the least that a server wants a retry to wait.
@@ -380,6 +394,7 @@ func (s *botState) dismiss(dropped bool) {
 	if s.planner != nil {
 		s.planner.Release()
 	}
+	s.endArrival()
 	s.bot, s.planner, s.stage = nil, nil, resting
 	s.path.Receiving = false
 	s.path.EndLife(s.now)

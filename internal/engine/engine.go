@@ -93,6 +93,7 @@ type Engine struct {
 	canCarry float64
 
 	playing   atomic.Int64
+	arriving  atomic.Int64
 	anyJoined atomic.Bool
 
 	mu        sync.Mutex
@@ -106,6 +107,9 @@ func New(config Config) *Engine { return &Engine{config: config} }
 
 // Playing counts the bots that are connected now. It may be called from any goroutine.
 func (e *Engine) Playing() int { return int(e.playing.Load()) }
+
+// Arriving counts the bots that are in their first try to join. It may be called from any goroutine.
+func (e *Engine) Arriving() int { return int(e.arriving.Load()) }
 
 // Run plays until the bots are gone, or ctx ends. Its error says that the run
 // could not be set up.

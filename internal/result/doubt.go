@@ -20,7 +20,19 @@ func (r *Result) Doubt(f Figure) string {
 	if m == nil {
 		return ""
 	}
-	return cmp.Or(r.Run.Silence(f), r.doubtSpread(f), r.doubtLosses(f), r.doubtPlace(f), r.doubtCause(f, m), r.doubtClock(f, m))
+	return cmp.Or(r.Run.Silence(f), r.doubtSpread(f), r.doubtLosses(f), r.doubtPlace(f), r.doubtCause(f, m), r.doubtClock(f, m), r.doubtGrowth(f))
+}
+
+// doubtGrowth finds a gauge that has readings, but no two that can be compared.
+func (r *Result) doubtGrowth(f Figure) string {
+	if f.Stat != Growth || r.countOf(f) < 2 {
+		return ""
+	}
+	f.Window = ""
+	if _, fitted := r.Lookup(f); fitted {
+		return ""
+	}
+	return "the number of players did not stay the same for two readings, so a leak cannot be told from their joins: lengthen duration, or let the bots join sooner"
 }
 
 // doubtSpread finds a figure per bot that is spread over bots for which nothing reported it.

@@ -12,6 +12,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
+	"github.com/loadbot-project/loadbot/internal/result/aggregate"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 	"github.com/loadbot-project/loadbot/internal/result/rule"
 	"github.com/loadbot-project/loadbot/internal/run/watch"
@@ -131,6 +132,8 @@ func (s *session) timeToOpen() time.Duration {
 // poll reads a source into a collector that only it uses.
 func (s *session) poll(p poller, c *record.Collector) {
 	w := &s.watchers
+	var players headcount
+	c.Load = func() aggregate.Load { return players.load(s.clock.Now(), s.engine.Playing(), s.engine.Arriving()) }
 	p.Source = publishing{p.Source, c, &s.sum}
 	w.pollers, w.collectors = append(w.pollers, p), append(w.collectors, c)
 	until := max(s.test.profile.Duration-lastReadingBefore, s.test.profile.Duration/2)

@@ -3,8 +3,12 @@ package aggregate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -19,7 +23,19 @@ type Gauge struct {
 	Last, lastAt int64
 	// sums are those of a least-squares line, indexed by the constants below.
 	sums [4]big.Int
+	// byLoad has the same readings again, if their loads are known.
+	byLoad map[Load]*Gauge
 }
+
+// A Load stands for what a server carried when it was read. Only readings with the same load can show a growth.
+type Load int64
+
+const (
+	// UnknownLoad is that of a gauge whose readings are all compared.
+	UnknownLoad Load = 0
+	// RisingLoad is that of a reading which is compared with no other.
+	RisingLoad Load = -1
+)
 
 const (
 	sumV = iota
@@ -29,13 +45,26 @@ const (
 )
 
 // Record adds a reading, which must be a number. One out of range counts as the nearest in it.
-func (g *Gauge) Record(at time.Duration, value float64) {
+func (g *Gauge) Record(at time.Duration, value float64, load Load) {
 	steps, ms := int64(math.Round(min(max(value, -maxReading), maxReading)*StepsPerUnit)), at.Milliseconds()
 	one := Gauge{Count: 1, Min: steps, Max: steps, Last: steps, lastAt: ms}
 	v, t := one.sums[sumV].SetInt64(steps), one.sums[sumT].SetInt64(ms)
 	one.sums[sumTT].Mul(t, t)
 	one.sums[sumTV].Mul(t, v)
 	g.Add(&one)
+	if load != UnknownLoad {
+		g.under(load).Add(&one)
+	}
+}
+
+func (g *Gauge) under(load Load) *Gauge {
+	if g.byLoad == nil {
+		g.byLoad = map[Load]*Gauge{}
+	}
+	if g.byLoad[load] == nil {
+		g.byLoad[load] = new(Gauge)
+	}
+	return g.byLoad[load]
 }
 
 // Add merges other into g.
@@ -52,44 +81,79 @@ func (g *Gauge) Add(other *Gauge) {
 	for i := range g.sums {
 		g.sums[i].Add(&g.sums[i], &other.sums[i])
 	}
+	for load, part := range other.byLoad {
+		g.under(load).Add(part)
+	}
 }
 
 // Mean is in the gauge's unit, and needs a reading.
-func (g *Gauge) Mean() float64 { return quotient(&g.sums[sumV], big.NewInt(g.Count)) }
+func (g *Gauge) Mean() float64 {
+	return inUnit(new(big.Rat).SetFrac(&g.sums[sumV], big.NewInt(g.Count)))
+}
 
-// Growth is the slope of the fitted line, in the gauge's unit a minute. It
-// needs readings at two times.
+// Growth is the slope of the fitted line, in the gauge's unit a minute. Each load has
+// a line of its own, all with that one slope. It needs readings of one load at two times.
 func (g *Gauge) Growth() (float64, bool) {
-	// spread is Count² times the covariance of time and x.
-	spread := func(sumTX, sumX int) *big.Int {
-		n := big.NewInt(g.Count)
-		return n.Sub(n.Mul(n, &g.sums[sumTX]), new(big.Int).Mul(&g.sums[sumT], &g.sums[sumX]))
+	parts := g.byLoad
+	if parts == nil {
+		parts = map[Load]*Gauge{UnknownLoad: g}
 	}
-	rise, run := spread(sumTV, sumV), spread(sumTT, sumT)
+	var rise, run big.Rat
+	for load, part := range parts {
+		if load != RisingLoad {
+			rise.Add(&rise, part.spread(sumTV, sumV))
+			run.Add(&run, part.spread(sumTT, sumT))
+		}
+	}
 	if run.Sign() <= 0 {
 		return 0, false
 	}
-	return quotient(rise.Mul(rise, big.NewInt(time.Minute.Milliseconds())), run), true
+	rise.Mul(&rise, big.NewRat(time.Minute.Milliseconds(), 1))
+	return inUnit(rise.Quo(&rise, &run)), true
 }
 
-func quotient(steps, divisor *big.Int) float64 {
-	value, _ := new(big.Rat).SetFrac(steps, divisor.Mul(divisor, big.NewInt(StepsPerUnit))).Float64()
+// spread is Count times the covariance of time and x.
+func (g *Gauge) spread(sumTX, sumX int) *big.Rat {
+	ofMeans := new(big.Rat).SetFrac(new(big.Int).Mul(&g.sums[sumT], &g.sums[sumX]), big.NewInt(g.Count))
+	return ofMeans.Sub(new(big.Rat).SetInt(&g.sums[sumTX]), ofMeans)
+}
+
+func inUnit(steps *big.Rat) float64 {
+	value, _ := steps.Quo(steps, big.NewRat(StepsPerUnit, 1)).Float64()
 	return value
 }
 
-// Encode writes g's integers as text, since JSON's readers round numbers this large.
+// Encode writes g's integers as text, since JSON's readers round numbers this large. Those of each load follow, as in ";LOAD:…".
 func (g *Gauge) Encode() string {
-	return fmt.Sprint(g.Count, g.Min, g.Max, g.Last, g.lastAt, &g.sums[sumV], &g.sums[sumT], &g.sums[sumTT], &g.sums[sumTV])
+	parts := []string{fmt.Sprint(g.Count, g.Min, g.Max, g.Last, g.lastAt, &g.sums[sumV], &g.sums[sumT], &g.sums[sumTT], &g.sums[sumTV])}
+	for _, load := range slices.Sorted(maps.Keys(g.byLoad)) {
+		parts = append(parts, fmt.Sprintf("%d:%s", load, g.byLoad[load].Encode()))
+	}
+	return strings.Join(parts, ";")
 }
+
+var errDamagedGauge = errors.New("a gauge's readings are damaged")
 
 // Decode reads what Encode wrote of a gauge with readings.
 func (g *Gauge) Decode(text string) error {
+	parts := strings.Split(text, ";")
+	for _, part := range parts[1:] {
+		name, integers, _ := strings.Cut(part, ":")
+		load, err := strconv.ParseInt(name, 10, 64)
+		if err != nil || g.under(Load(load)).decodeIntegers(integers) != nil {
+			return errDamagedGauge
+		}
+	}
+	return g.decodeIntegers(parts[0])
+}
+
+func (g *Gauge) decodeIntegers(text string) error {
 	// This is more than Encode writes, and keeps every figure finite.
 	const maxBytes = 280
 	_, err := fmt.Sscan(text[:min(len(text), maxBytes)],
 		&g.Count, &g.Min, &g.Max, &g.Last, &g.lastAt, &g.sums[sumV], &g.sums[sumT], &g.sums[sumTT], &g.sums[sumTV])
 	if err != nil || len(text) > maxBytes || g.Count <= 0 || g.Last < g.Min || g.Last > g.Max {
-		return errors.New("a gauge's readings are damaged")
+		return errDamagedGauge
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ import (
 // A Collector keeps the samples of one worker. It and its recorders are used
 // from one goroutine at a time, and so need no lock.
 type Collector struct {
+	// Load, unless nil, tells what the server carries as a gauge is read.
+	Load func() aggregate.Load
+
 	layout *Layout
 	index  int
 	routes []route
@@ -250,9 +253,13 @@ func (r *Recorder) read(route *route, at time.Duration, value float64) {
 	if !route.gauge || math.IsNaN(value) || !c.seek(at, false) {
 		return
 	}
+	load := aggregate.UnknownLoad
+	if c.Load != nil {
+		load = c.Load()
+	}
 	gauge, add := &c.layout.gauges[route.slot], func(m *result.Metric) {
 		m.Readings = cmp.Or(m.Readings, new(aggregate.Gauge))
-		m.Readings.Record(at, value)
+		m.Readings.Record(at, value, load)
 		m.Count = m.Readings.Count
 	}
 	add(r.accumulator(c.cursor.segment).rareOf(gauge))
