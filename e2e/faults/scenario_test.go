@@ -33,6 +33,7 @@ const (
 	turnBased style = "turn-based"
 	polling   style = "polling"
 	onEvents  style = "sends on events"
+	slowTicks style = "the server ticks slowly"
 
 	freeze   how = "freeze"
 	deafen   how = "turns deaf"
@@ -88,7 +89,7 @@ func generate(seed uint64) *scenario {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	s := &scenario{
 		form:  oneOf(d, asCores, asCores, asCores, asCores, asFuncs, asFuncs, asFuncs, asPrograms),
-		style: oneOf(d, streaming, echoing, acking, listening, lockstep, bursty, turnBased, polling, onEvents),
+		style: oneOf(d, streaming, echoing, acking, listening, lockstep, bursty, turnBased, polling, onEvents, slowTicks),
 		bots:  1 + d.IntN(3), length: d.between(12*time.Second, 16*time.Second), timeout: 5 * time.Second,
 		rtt: oneOf(d, 0, 20*ms, 60*ms, 150*ms), withRules: d.IntN(2) == 0,
 	}
@@ -110,6 +111,8 @@ func (s *scenario) shape(d dice) {
 	switch s.style {
 	case streaming:
 		s.client, s.server = inputs, snapshots
+	case slowTicks:
+		s.client, s.server, s.length = manner{Every: d.between(16*ms, 200*ms)}, manner{Every: d.between(125*ms, 300*ms)}, 2*s.length
 	case echoing:
 		s.client, s.server = inputs, answers
 	case acking:
@@ -194,6 +197,12 @@ func (s *scenario) breakServer(d dice, p *plant, rests bool) {
 		p.how, p.spans, s.server.KickAfter = kick, []span{{0, time.Hour}}, d.between(time.Second, 3*time.Second)
 	case way == 1 && (s.style == streaming || s.style == echoing) && len(s.plants) == 0:
 		p.how, p.spans, s.server.Seats, s.bots = fill, []span{{0, time.Hour}}, 1, 3
+	case way < 5 && s.style == slowTicks:
+		p.spans = nil
+		for from := d.between(4*time.Second, 6*time.Second); from < s.length-2*time.Second; from += d.between(1500*ms, 2500*ms) {
+			p.spans = append(p.spans, span{from, from + 500*ms})
+		}
+		s.server.Frozen = p.spans
 	case rests:
 		p.spans, s.server.Frozen = forGood, forGood
 	default:

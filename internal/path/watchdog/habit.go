@@ -99,6 +99,9 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 			suspects = append(suspects, suspect{p, s.rules, max(allowance, s.rules.least)})
 		}
 	}
+	if s.slow != nil {
+		suspects = append(suspects, s.slow.suspects()...)
+	}
 	return suspects
 }
 

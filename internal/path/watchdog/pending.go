@@ -47,6 +47,9 @@ func (c *conversation) clone() conversation {
 	twin := *c
 	for i := range twin {
 		twin[i].pauses = slices.Clone(twin[i].pauses)
+		if slow := twin[i].slow; slow != nil {
+			twin[i].slow = new(*slow)
+		}
 	}
 	return twin
 }

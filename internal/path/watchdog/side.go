@@ -30,6 +30,8 @@ type side struct {
 	// rules is set, and playing with it, when the bot joins.
 	rules   *rules
 	playing bool
+	// eager says that atOnceRun has reached habitBeats.
+	eager bool
 	// The bot joined at began. The side sent its last packet at sent, and began its last beat at beat.
 	began, sent, beat time.Duration
 	// wentOn counts the times that it has gone on at once without a prompt.
@@ -51,9 +53,10 @@ type side struct {
 	// ticks is of the whole time between the beats that those turns lay in, and longestTick is the most of it.
 	ticks       moments
 	longestTick time.Duration
-	// atOnce counts the beats that followed a prompt at once, and atOnceRun the latest such in a row. eager says that those have been habitBeats.
+	// atOnce counts the beats that followed a prompt at once, and atOnceRun the latest such in a row.
 	atOnce, atOnceRun int
-	eager             bool
+	// slow is nil until a server has left a gap of slowTickMin.
+	slow *slowTick
 
 	pauses []pause
 	// slowTurns is of the pauses of a side that keeps no cadence.
@@ -100,7 +103,7 @@ func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
 // Its tick must be so short that one which it skips by nature still makes a short turn, and so shows in longestTick.
 func (s *side) isTicking() bool {
 	tick := s.ticks.mean()
-	return s.ticks.n >= 2*habitBeats && tick < Noticeable/2 && s.ticks.deviation() < tick/3
+	return s.ticks.n >= 2*habitBeats && tick < slowTickMin && s.ticks.deviation() < tick/3
 }
 
 // usual is the longest turn that runs on from the side's short ones.
@@ -161,8 +164,8 @@ func (s *side) send(at time.Duration) {
 
 func (s *side) endTurn(now time.Duration) {
 	turn := s.turn(now)
-	if turn.Length() > Noticeable && s.wasWaiting(now) {
-		turn.Until = s.priorPrompt
+	if now-s.beat >= slowTickMin {
+		turn = s.endSlowTurn(turn)
 	}
 	switch gap := now - s.sent; {
 	case turn.Length() > Noticeable:
@@ -191,6 +194,21 @@ func (s *side) endTurn(now time.Duration) {
 		}
 	}
 	s.beats++
+}
+
+// endSlowTurn gives the part of a turn that was the side's own.
+func (s *side) endSlowTurn(turn blame.Interval) blame.Interval {
+	waited := turn.Length() > Noticeable && s.wasWaiting(turn.Until)
+	if s.playing && s.rules.party == blame.Server && (!waited || !s.responds()) {
+		if s.slow == nil {
+			s.slow = new(slowTick)
+		}
+		s.slow.add(s, turn)
+	}
+	if waited {
+		turn.Until = s.priorPrompt
+	}
+	return turn
 }
 
 // wasWaiting reports whether the side has just answered a prompt that came after a lull. Then it had not stalled in the lull.

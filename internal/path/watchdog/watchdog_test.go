@@ -211,6 +211,59 @@ func TestASlowTickersFreezesAreFoundAtAnyPaceOfItsClient(t *testing.T) {
 	}
 }
 
+// frozen stops a sender as but does. Like a real server, it sends the tick that it owes as it thaws.
+func (s sender) frozen(from, length, period time.Duration) sender {
+	owes := false
+	return func(now time.Duration, prompted bool) bool {
+		owes = owes || s(now, prompted)
+		if now >= from && (now-from)%period < length || !owes {
+			return false
+		}
+		owes = false
+		return true
+	}
+}
+
+func TestHalfSecondFreezesAreFoundOnAnyTickUpToASecond(t *testing.T) {
+	for _, tick := range []time.Duration{125 * ms, 150 * ms, 200 * ms, 250 * ms, 300 * ms, 400 * ms, 600 * ms, time.Second} {
+		for _, pace := range []time.Duration{16 * ms, 100 * ms, 190 * ms, 260 * ms, 1100 * ms} {
+			from, period := 3*time.Second, 1730*ms
+			if tick > 500*ms { // A freeze between two ticks delays nothing.
+				from, period = 10*tick-50*ms, 4*tick
+			}
+			servers := map[string]sender{"frozen": every(tick).frozen(from, 500*ms, period)}
+			if tick <= 250*ms {
+				servers["dropping its ticks"] = every(tick).but(from, 500*ms, period)
+			}
+			for name, server := range servers {
+				w, l := start()
+				talk(w, every(pace), server, nil, nil)
+				if len(l.lost) != 1 || l.lost[blame.Server] < time.Second {
+					t.Errorf("%s on a tick of %v, at a pace of %v: %q", name, tick, pace, l)
+				}
+			}
+		}
+	}
+}
+
+func TestASlowTickerMaySkipAndRest(t *testing.T) {
+	for _, tick := range []time.Duration{150 * ms, 200 * ms, 300 * ms, 600 * ms} {
+		ticks := every(tick)
+		for name, c := range map[string]struct{ client, server sender }{
+			"steady":              {every(16 * ms), ticks},
+			"it skips some ticks": {every(16 * ms), ticks.but(4*tick, tick, 5*tick).but(16*tick, 2*tick, 15*tick)},
+			"it answers pings":    {every(1030 * ms), ticks.or(answers)},
+			"the match ends":      {answers, ticks.but(12*time.Second, time.Hour, time.Hour).or(every(tick + 370*ms).after(12 * time.Second))},
+		} {
+			w, l := start()
+			talk(w, c.client, c.server, nil, nil)
+			if got := l.String(); got != "" {
+				t.Errorf("%s, on a tick of %v: %s", name, tick, got)
+			}
+		}
+	}
+}
+
 func TestAClientThatShowsSignsOfLifeMayRest(t *testing.T) {
 	w, l := start()
 	talk(w, every(16*ms).but(2*time.Second, time.Second, 3*time.Second), every(50*ms), nil, w.Alive)
