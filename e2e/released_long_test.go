@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loadbot-project/loadbot/internal/dev/manual"
 	"github.com/loadbot-project/loadbot/internal/dev/testenv"
 )
 
@@ -87,11 +88,11 @@ func isKnownBreak(t *testing.T, name string) bool {
 	return true
 }
 
-// script is all that a page saves and runs.
-func (p page) script() (text string) {
-	for _, b := range p.blocks {
-		if b.language == "sh" || b.options["file"] != "" {
-			text += b.options["file"] + b.options["exit"] + "\n" + b.text
+// scriptOf is all that a page saves and runs.
+func scriptOf(p manual.Page) (text string) {
+	for _, b := range p.Blocks {
+		if b.Language == "sh" || b.Options["file"] != "" {
+			text += b.Options["file"] + b.Options["exit"] + "\n" + b.Text
 		}
 	}
 	return text
@@ -99,18 +100,18 @@ func (p page) script() (text string) {
 
 func TestReleasedPagesAndExamplesStillRun(t *testing.T) {
 	tree := releasedTree(t)
-	env, changed, today := docsEnv(t, tree), changedExamples(t), readPages(t, "..")
-	for _, p := range readPages(t, tree) {
-		name, script := strings.TrimPrefix(p.path, tree+"/"), p.script()
+	env, changed, today := docsEnv(t, tree), changedExamples(t), manual.Read(t, "..")
+	for _, p := range manual.Read(t, tree) {
+		name, script := strings.TrimPrefix(p.Path, tree+"/"), scriptOf(p)
 		// A page that has only gained blocks at its end still runs the old ones.
-		same := slices.ContainsFunc(today, func(other page) bool { return strings.HasPrefix(other.script(), script) })
+		same := slices.ContainsFunc(today, func(other manual.Page) bool { return strings.HasPrefix(scriptOf(other), script) })
 		usesChanged := slices.ContainsFunc(changed, func(example string) bool { return strings.Contains(script, example) })
-		if same && !usesChanged || isKnownBreak(t, name) {
+		if same && !usesChanged || p.NeedsCluster() || isKnownBreak(t, name) {
 			continue
 		}
 		// The words that loadbot prints are not promised.
-		p.blocks = slices.DeleteFunc(p.blocks, func(b block) bool { return b.options["from"] != "" })
-		t.Run(name, func(t *testing.T) { p.run(t, env) })
+		p.Blocks = slices.DeleteFunc(p.Blocks, func(b manual.Block) bool { return b.Options["from"] != "" })
+		t.Run(name, func(t *testing.T) { follow(t, p, env) })
 	}
 	for _, example := range changed {
 		if isKnownBreak(t, example) {
@@ -124,7 +125,7 @@ func TestReleasedPagesAndExamplesStillRun(t *testing.T) {
 			case !known:
 				t.Error("exampleScripts does not say how to run it")
 			case script != "":
-				block{text: script}.run(t, dir, env)
+				manual.Shell{Dir: dir, Env: env}.Run(t, manual.Block{Text: script})
 			}
 		})
 	}
@@ -132,5 +133,5 @@ func TestReleasedPagesAndExamplesStillRun(t *testing.T) {
 
 // Many command lines cannot be run here, as they need a cluster, a game or an hour.
 func TestReleasedCommandLinesKeepTheirFlags(t *testing.T) {
-	wantFlagsToExist(t, readPages(t, releasedTree(t)))
+	wantFlagsToExist(t, manual.Read(t, releasedTree(t)))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // A cluster is a real API server and its controllers, with no node. Its
-// namespace "load" enforces the restricted level of pod security.
+// namespaces enforce the restricted level of pod security.
 type cluster struct {
 	t               *testing.T
 	loadbot, config string
@@ -27,7 +27,7 @@ apiVersion: v1
 kind: Config
 clusters: [{name: test, cluster: {server: "https://127.0.0.1:6443", certificate-authority: apiserver.crt}}]
 users: [{name: test, user: {token: %s}}]
-contexts: [{name: test, context: {cluster: test, user: test, namespace: load}}]
+contexts: [{name: test, context: {cluster: test, user: test}}]
 current-context: test
 `
 
@@ -54,10 +54,16 @@ func startCluster(t *testing.T) *cluster {
 	command(t, "kube-controller-manager", "--kubeconfig="+c.config, "--leader-elect=false", "--secure-port=0",
 		"--controllers=job-controller,deployment-controller,replicaset-controller").start()
 
-	c.do("create", "namespace", "load")
-	c.do("label", "namespace", "load", "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
+	c.useNewNamespace("load")
 	c.refuses(c.kubectl("run", "careless", "--image=none"), "violates PodSecurity")
 	return c
+}
+
+func (c *cluster) useNewNamespace(name string) {
+	c.t.Helper()
+	c.do("create", "namespace", name)
+	c.do("label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted", "pod-security.kubernetes.io/warn=restricted")
+	c.do("config", "set-context", "test", "--namespace="+name)
 }
 
 func (c *cluster) kubectl(args ...string) *process {
@@ -102,7 +108,17 @@ type pod struct {
 		Volumes []struct {
 			Name      string
 			ConfigMap struct{ Name string }
+			Projected struct{ Sources []source }
 		}
+	}
+}
+
+// A source fills a part of a volume, from either a ConfigMap or a Secret.
+type source struct {
+	ConfigMap struct{ Name string }
+	Secret    struct {
+		Name  string
+		Items []struct{ Key, Path string }
 	}
 }
 
@@ -139,8 +155,15 @@ func (c *cluster) container(p pod, hosts ...string) *container {
 	box.user, box.dir = p.Spec.SecurityContext.RunAsUser, spec.WorkingDir
 	for _, mount := range spec.VolumeMounts {
 		for _, volume := range p.Spec.Volumes {
-			if volume.Name == mount.Name {
-				c.mount(volume.ConfigMap.Name, box.path(mount.MountPath))
+			if volume.Name != mount.Name {
+				continue
+			}
+			sources := volume.Projected.Sources
+			if sources == nil {
+				sources = []source{{ConfigMap: volume.ConfigMap}}
+			}
+			for _, from := range sources {
+				c.mount(from, box.path(mount.MountPath))
 			}
 		}
 	}
@@ -151,7 +174,7 @@ func (c *cluster) container(p pod, hosts ...string) *container {
 			value = map[string]map[string]string{"labels": p.Metadata.Labels, "annotations": p.Metadata.Annotations}[field[1]][field[2]]
 		} else {
 			secret := variable.ValueFrom.SecretKeyRef
-			value = string(decode[struct{ Data map[string][]byte }](c.t, c.do("get", "secret", secret.Name, "-o=json")).Data[secret.Key])
+			value = string(c.secret(secret.Name, secret.Key))
 		}
 		box.env, references = append(box.env, variable.Name+"="+value), append(references, "$("+variable.Name+")", value)
 	}
@@ -161,17 +184,28 @@ func (c *cluster) container(p pod, hosts ...string) *container {
 	return box
 }
 
-// mount fills dir from a ConfigMap. Without one, it is an emptyDir.
-func (c *cluster) mount(configMap, dir string) {
+func (c *cluster) secret(name, key string) []byte {
 	c.t.Helper()
-	if configMap == "" {
+	return decode[struct{ Data map[string][]byte }](c.t, c.do("get", "secret", name, "-o=json")).Data[key]
+}
+
+// mount fills dir from a source. An empty one makes an emptyDir.
+func (c *cluster) mount(from source, dir string) {
+	c.t.Helper()
+	if from.Secret.Name != "" {
+		for _, item := range from.Secret.Items {
+			write(c.t, filepath.Join(dir, item.Path), c.secret(from.Secret.Name, item.Key))
+		}
+		return
+	}
+	if from.ConfigMap.Name == "" {
 		worldWritable(c.t, dir)
 		return
 	}
 	files := decode[struct {
 		Data       map[string]string
 		BinaryData map[string][]byte
-	}](c.t, c.do("get", "configmap", configMap, "-o=json"))
+	}](c.t, c.do("get", "configmap", from.ConfigMap.Name, "-o=json"))
 	for name, text := range files.Data {
 		write(c.t, filepath.Join(dir, name), []byte(text))
 	}
@@ -180,8 +214,14 @@ func (c *cluster) mount(configMap, dir string) {
 	}
 }
 
-// end reports a pod's last phase, as a kubelet would.
-func (c *cluster) end(p pod, phase string) {
+// The states that a kubelet gives a pod.
+const (
+	ready     = `{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}`
+	succeeded = `{"phase": "Succeeded"}`
+	failed    = `{"phase": "Failed"}`
+)
+
+func (c *cluster) report(p pod, state string) {
 	c.t.Helper()
-	c.do("patch", "pod", p.Metadata.Name, "--subresource=status", "--patch", `{"status": {"phase": "`+phase+`"}}`)
+	c.do("patch", "pod", p.Metadata.Name, "--subresource=status", "--patch", `{"status": `+state+`}`)
 }

@@ -21,9 +21,10 @@ type container struct {
 	t    *testing.T
 	root string
 
-	user      int
-	dir       string
-	args, env []string
+	user       int
+	dir        string
+	args, env  []string
+	ownNetwork bool
 }
 
 // newContainer makes one in which the hosts are names of loopback.
@@ -48,6 +49,9 @@ func (c *container) start() *process {
 	c.t.Helper()
 	user := strconv.Itoa(c.user)
 	enter := []string{"--mount-proc", "--root", c.root, "--wd", cmp.Or(c.dir, "/"), "--setuid", user, "--setgid", user, "/loadbot"}
+	if c.ownNetwork {
+		enter = append([]string{"--net"}, enter...)
+	}
 	p := command(c.t, "unshare", append(enter, c.args...)...)
 	p.Env = c.env
 	return p.start()

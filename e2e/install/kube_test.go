@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +15,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/loadbot-project/loadbot/internal/dev/manual"
 )
 
 const fleet = `
@@ -60,6 +63,7 @@ func TestManifestsOnARealAPIServer(t *testing.T) {
 	c.aSecretReachesThePod()
 	c.aLargeDataFileBecomesNoVariable()
 	c.sizeLimitsAreTheAPIServers()
+	c.theManualsCommandsRun()
 }
 
 func (c *cluster) kube(args ...string) *process {
@@ -109,7 +113,7 @@ func (c *cluster) play(name string, pods []pod, hosts ...string) string {
 	for i, p := range running {
 		p.wait(0)
 		logs += p.log()
-		c.end(pods[i], "Succeeded")
+		c.report(pods[i], succeeded)
 	}
 	if conditions := c.awaitJob(name); !strings.Contains(conditions, "SuccessCriteriaMet") {
 		c.t.Errorf("the Job is %s, want it to have succeeded", conditions)
@@ -158,9 +162,9 @@ func (c *cluster) virtualShardsGiveTheDigestOfALocalRun(profile string) {
 
 func (c *cluster) aFailedShardIsNotRetriedAndSparesTheOthers() {
 	pods := c.startJob("unlucky", 2, c.kube("--json"))
-	c.end(pods[0], "Failed")
+	c.report(pods[0], failed)
 	c.do("wait", "job/unlucky", "--for=jsonpath={.status.failed}=1", "--timeout="+testTimeout.String())
-	c.end(pods[1], "Succeeded") // which fails if the pod has been deleted
+	c.report(pods[1], succeeded) // which fails if the pod has been deleted
 	if conditions, left := c.awaitJob("unlucky"), c.pods("job-name=unlucky"); !strings.Contains(conditions, "Fail") || len(left) != 2 {
 		c.t.Errorf("the Job is %s with %d pods, want it to have failed with its first two", conditions, len(left))
 	}
@@ -169,18 +173,18 @@ func (c *cluster) aFailedShardIsNotRetriedAndSparesTheOthers() {
 func (c *cluster) aHeldPodStaysUntilItsResultIsRead(profile string) {
 	p := c.startJob("held", 1, c.kube(profile, "--clock=virtual", "--hold=1h"))[0]
 	shard := c.container(p).start()
-	ready := func() bool {
+	isReady := func() bool {
 		probe, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", p.Spec.Containers[0].ReadinessProbe.TCPSocket.Port))
 		return err == nil && probe.Close() == nil
 	}
-	until(c.t, "the pod is ready", ready)
+	until(c.t, "the pod is ready", isReady)
 	log := shard.log()
-	c.do("patch", "pod", p.Metadata.Name, "--subresource=status", "--patch", `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
+	c.report(p, ready)
 	c.do("wait", "job/held", "--for=jsonpath={.status.ready}=1", "--timeout="+testTimeout.String())
 	if r := decode[result](c.t, command(c.t, c.loadbot, "report", "-", "--json").reading(log).start().wait(0)); r.Metrics["bots_joined"].Count != 50 {
 		c.t.Errorf("the log of the ready pod gives %+v, want the result of 50 bots", r)
 	}
-	if !ready() {
+	if !isReady() {
 		c.t.Error("the pod has ended before it was deleted")
 	}
 	must(c.t, shard.Process.Signal(syscall.SIGTERM))
@@ -228,4 +232,18 @@ func (c *cluster) sizeLimitsAreTheAPIServers() {
 	}
 	c.applying(ofSize(1022<<10), remedy).start().wait(0)
 	ofSize(1 << 20).start().wait(2)
+}
+
+func (c *cluster) theManualsCommandsRun() {
+	c.useNewNamespace("manual")
+	k := c.startKubelet()
+	env := append(os.Environ(), "PATH="+filepath.Dir(c.loadbot)+":"+os.Getenv("PATH"), "KUBECONFIG="+c.config, "KUBECACHEDIR="+c.config+".cache")
+	for _, p := range manual.Read(c.t, checkout) {
+		if p.NeedsCluster() {
+			manual.Shell{Dir: c.t.TempDir(), Env: env, Meanwhile: k.sync}.Follow(c.t, p)
+		}
+	}
+	if len(k.running) == 0 {
+		c.t.Error("no page of the manual has started a pod")
+	}
 }
