@@ -72,6 +72,18 @@ func (e *event) phase(client uint64) time.Duration {
 	return time.Duration(uniform(client, forStagger, e.stream) * float64(e.Every))
 }
 
+// EventsOf lists the events as the client whose links have a seed meets them. The From of
+// a staggered one is moved back, to where that client's first period would have begun.
+// Each has an Until, which for an endless one is a century.
+func (n *Network) EventsOf(seed uint64) (events []Event) {
+	up, _ := n.Links(seed)
+	for _, e := range n.events {
+		e.From -= e.phase(up.client)
+		events = append(events, e.Event)
+	}
+	return events
+}
+
 // NextRebind returns the first time, from the given one on, at which the client's
 // address changes. If there is none, it returns the longest Duration.
 func (l *Link) NextRebind(from time.Duration) time.Duration {

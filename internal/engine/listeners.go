@@ -7,8 +7,8 @@ import (
 	"github.com/loadbot-project/loadbot/internal/engine/flight"
 	"github.com/loadbot-project/loadbot/internal/engine/trouble"
 	"github.com/loadbot-project/loadbot/internal/path"
-	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/result/record"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 // A Tracer follows one bot of a replay.
@@ -33,9 +33,11 @@ func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
 		return onTransmit // Its game finds the exact cause of each correction, if it has any.
 	}
 	if w.tallies[s.group.Name] == nil {
-		w.tallies[s.group.Name] = new(estimate.Tally)
+		g := s.group
+		eventsOf := func(rank int) []netem.Event { return g.Network.EventsOf(derive(c.Seed, forLink, g.First+rank, 0)) }
+		w.tallies[g.Name] = trouble.NewGroup(c.Lineup.Warmup, c.Duration, g.End-g.First, eventsOf, g.Client.Pause)
 	}
-	s.trouble = trouble.New(w.tallies[s.group.Name], s.number, c.Duration-c.Lineup.Warmup, s.figures.Measures)
+	s.trouble = trouble.New(w.tallies[s.group.Name], s.number, s.figures.Measures)
 	weigher := &weigher{s.recorder, s.trouble, s.listener}
 	s.recorder = weigher
 	return weigher.packet
@@ -79,8 +81,8 @@ func (w *weigher) weigh(id metric.ID, at time.Duration, n int) {
 
 // gatherListeners adds the worker's tallies and flight recorders to an outcome.
 func (w *worker) gatherListeners(o *Outcome) {
-	for group, tally := range w.tallies {
-		o.Estimate = o.Estimate.With(group, tally)
+	for name, group := range w.tallies {
+		o.Estimate = o.Estimate.With(name, &group.Tally)
 	}
 	for _, mb := range w.matches {
 		for i := range mb.bots {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/behaviour/pluginhost"
+	"github.com/loadbot-project/loadbot/internal/engine/trouble"
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
-	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -20,7 +20,7 @@ type worker struct {
 	batcher   *pluginhost.Batcher
 	collector *record.Collector
 	// tallies is by group.
-	tallies map[string]*estimate.Tally
+	tallies map[string]*trouble.Group
 	matches []*matchBots
 	// end is when the bots leave: the roster's duration, unless the run is cut short.
 	end          time.Duration
@@ -47,7 +47,7 @@ func (e *Engine) newWorker(network transport.Network) (*worker, error) {
 	}
 	c := &e.config
 	w := &worker{
-		tallies: map[string]*estimate.Tally{},
+		tallies: map[string]*trouble.Group{},
 		engine:  e, profiler: c.Profiler, station: station,
 		batcher: c.Plugins.NewBatcher(), collector: c.Layout.NewCollector(), end: c.Duration,
 	}

@@ -15,20 +15,28 @@ const estimateLegend = "This is an estimate from the packets, and no exact cause
 
 // tooFew reads on from a count of corrections that is inconclusive.
 func tooFew(b estimate.Breakdown) string {
+	if slices.ContainsFunc(b.Shares, func(s estimate.Share) bool { return s.Kind == estimate.EventsOrGame && s.High > 0.5 }) {
+		return "cannot be shared out, since " + undecided[estimate.EventsOrGame]
+	}
 	if b.Suspect != "" {
 		return "point to " + estimate.Words(b.Suspect) + ", but are too few to be sure: run more bots, or longer"
 	}
 	return "are too few to tell trouble from chance: run more bots, or longer"
 }
 
-// coincidence qualifies an estimate that lays corrections on trouble, if a link had events at the same times for all bots.
-// No count of those can tell them from what the game does by its own clock.
-func coincidence(b estimate.Breakdown, events []result.Span) []remark {
-	isTrouble := func(s estimate.Share) bool { return s.Share > 0 && s.Kind != estimate.Nothing }
-	if len(events) == 0 || !slices.ContainsFunc(b.Shares, isTrouble) {
-		return nil
+// undecided says why the packets cannot tell some kinds from the game, and what would.
+var undecided = map[estimate.Kind]string{
+	estimate.EventsOrGame: "the profile's events hit all bots at once, so the game may have acted at the same times: to tell the two apart, run three bots or more, with stagger: true in each event and no client.pause.at",
+	estimate.JitterOrGame: "even ordinary jitter adds corrections, so no time shows the game without it: to tell the two apart, compare a run with no jitter",
+}
+
+func estimateDoubts(b estimate.Breakdown) (remarks []remark) {
+	for _, s := range b.Shares {
+		if why := undecided[s.Kind]; why != "" && s.Share > 0 {
+			remarks = append(remarks, note(why))
+		}
 	}
-	return []remark{note("the link's events hit all bots at once, so whatever the game does at the same times is laid on them: to tell the two apart, repeat them with stagger: true")}
+	return remarks
 }
 
 // estimateBars gives the kinds that stand out, the greatest first, and always what is left.
@@ -47,12 +55,12 @@ func estimateBars(b estimate.Breakdown) []bar {
 	})
 }
 
-func estimateCard(b estimate.Breakdown, events []result.Span, whose string) block {
+func estimateCard(b estimate.Breakdown, whose string) block {
 	title := "Estimate: what went before " + units.Plural(int(b.Corrections), "correction") + whose + " with no cause"
 	if b.Inconclusive {
 		return block{Title: title, Narrow: true, Remarks: []remark{note("they " + tooFew(b))}}
 	}
-	return block{Title: title, Narrow: true, Bars: estimateBars(b), Remarks: coincidence(b, events), Legend: []string{estimateLegend}}
+	return block{Title: title, Narrow: true, Bars: estimateBars(b), Remarks: estimateDoubts(b), Legend: []string{estimateLegend}}
 }
 
 // estimateCards are for the run, and then for each group.
@@ -60,10 +68,10 @@ func estimateCards(r *result.Result) []block {
 	if r.Estimate == nil || r.Estimate.Corrections == 0 {
 		return nil
 	}
-	cards := []block{estimateCard(r.Estimate.Breakdown, r.Events, "")}
+	cards := []block{estimateCard(r.Estimate.Breakdown, "")}
 	for _, name := range r.Run.Groups {
 		if g := r.Estimate.Groups[name]; len(r.Groups) > 1 && g != nil && g.Corrections > 0 {
-			card := estimateCard(g.Breakdown, r.Events, " of "+name)
+			card := estimateCard(g.Breakdown, " of "+name)
 			card.Folded = true
 			cards = append(cards, card)
 		}
@@ -84,7 +92,7 @@ func (o *outline) estimate() {
 	for _, b := range estimateBars(e.Breakdown) {
 		o.add(row{label: indent + b.Name, share: &b.Share, facts: []fact{{figure: b.Value}, {before: "likely ", figure: b.Detail}}})
 	}
-	for _, doubt := range coincidence(e.Breakdown, o.r.Events) {
+	for _, doubt := range estimateDoubts(e.Breakdown) {
 		o.add(row{label: indent + "but", facts: []fact{{after: doubt.Text}}})
 	}
 }

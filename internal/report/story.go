@@ -29,7 +29,7 @@ func Story(s *story.Story, theme Theme) string {
 	} else if e != nil {
 		facts := each(estimateBars(e.Breakdown), func(b bar) fact { return fact{b.Name + " ", b.Value, " (" + b.Detail + ")"} })
 		d.add("", block{Topics: []topic{{title: "Estimate", facts: facts}}, Legend: []string{estimateLegend + " It is of the bot's group, in the whole " + e.Of + "."}},
-			block{Remarks: coincidence(e.Breakdown, s.LinkEvents)})
+			block{Remarks: estimateDoubts(e.Breakdown)})
 	}
 	return d.Text(theme)
 }
@@ -72,7 +72,7 @@ func storyPage(s *story.Story) *Document {
 	})
 	causes := []block{{Title: "By cause", Bars: storyCauses(s)}}
 	if e := s.Estimate; e != nil {
-		causes = append(causes, estimateCard(e.Breakdown, s.LinkEvents, " of this group and "+e.Of))
+		causes = append(causes, estimateCard(e.Breakdown, " of this group and "+e.Of))
 	}
 	d.add("Corrections", append(causes, corrections)...)
 	d.draw("Timeline", plot.StoryTimeline(s))

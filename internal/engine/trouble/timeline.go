@@ -14,17 +14,11 @@ const (
 	ahead = slotsKept / 2 * slotLength
 )
 
-// periodOf gives the length of a run's batches. A period must outlast a burst of corrections.
-func periodOf(length time.Duration) time.Duration {
-	return min(max(length/estimate.Batches, 500*time.Millisecond), 10*time.Second)
-}
-
 // A timeline holds the slots around the present. Each goes to the tally with
 // its corrections, so that a sign that is found late counts for both or for neither.
 type timeline struct {
-	tally  *estimate.Tally
+	group  *Group
 	bot    int
-	period time.Duration
 	counts func(at time.Duration) bool
 
 	playing bool
@@ -71,19 +65,34 @@ func (t *timeline) slot(number int64) *slot {
 
 // settle hands the tally the slots before one, with each run of like ones at once.
 func (t *timeline) settle(end int64) {
-	var signs estimate.Signs
-	var period int
-	var slots, corrections int64
+	var like run
 	for ; t.first < end; t.first++ {
 		s, middle := &t.slots[t.first%slotsKept], time.Duration(t.first)*slotLength+slotLength/2
 		if t.counts(middle) {
-			if s.signs != signs || int(middle/t.period) != period {
-				t.tally.Add(t.bot, period, signs, slots, corrections)
-				signs, period, slots, corrections = s.signs, int(middle/t.period), 0, 0
+			if s.signs != like.signs || middle >= like.periodEnd {
+				t.add(like)
+				like = run{from: middle, periodEnd: middle.Truncate(t.group.period) + t.group.period, signs: s.signs}
 			}
-			slots, corrections = slots+1, corrections+int64(s.corrections)
+			like.slots, like.corrections = like.slots+1, like.corrections+int64(s.corrections)
 		}
 		*s = slot{}
 	}
-	t.tally.Add(t.bot, period, signs, slots, corrections)
+	t.add(like)
+}
+
+// A run is some slots in a row, of one period and with the same signs.
+type run struct {
+	from, periodEnd    time.Duration
+	signs              estimate.Signs
+	slots, corrections int64
+}
+
+func (t *timeline) add(r run) {
+	if r.slots == 0 {
+		return
+	}
+	if t.group.isScheduled(r.from, r.signs) {
+		r.signs = estimate.Scheduled
+	}
+	t.group.Tally.Add(t.bot, int(r.from/t.group.period), r.signs, r.slots, r.corrections)
 }

@@ -63,9 +63,9 @@ func (u *usual) add(sample time.Duration) {
 func (u *usual) low() time.Duration  { return max(u.mean-2*u.deviation, 0) }
 func (u *usual) high() time.Duration { return u.mean + 2*u.deviation }
 
-// New returns a detector that adds to a tally the times for which counts is true. Those lie within a span of the given length.
-func New(tally *estimate.Tally, bot int, length time.Duration, counts func(at time.Duration) bool) *Detector {
-	return &Detector{timeline: timeline{tally: tally, bot: bot, period: periodOf(length), counts: counts}}
+// New returns a detector that adds to its group's tally the times for which counts is true.
+func New(group *Group, bot int, counts func(at time.Duration) bool) *Detector {
+	return &Detector{timeline: timeline{group: group, bot: bot, counts: counts}}
 }
 
 // Start says that the bot has joined.

@@ -1,10 +1,12 @@
 package trouble
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/result/estimate"
 	"github.com/loadbot-project/loadbot/netem"
@@ -13,6 +15,10 @@ import (
 const ms = time.Millisecond
 
 func always(time.Duration) bool { return true }
+
+func newGroup(events ...netem.Event) *Group {
+	return NewGroup(2*time.Second, time.Minute, 12, func(int) []netem.Event { return events }, driver.Pause{})
+}
 
 // play sends a packet up every 20 ms and down every 40 ms, over links of 50 ms. One that alter leaves no bytes is not sent.
 func play(d *Detector, from, until time.Duration, alter func(*path.Transmission)) {
@@ -46,7 +52,7 @@ func TestEachTroubleShowsWhenItCouldReachTheBot(t *testing.T) {
 		"silent server": {path.Down, hush, estimate.ServerStall},
 		"no trouble":    {path.Up, func(*path.Transmission) {}, estimate.Nothing},
 	} {
-		d := New(new(estimate.Tally), 0, time.Minute, always)
+		d := New(newGroup(), 0, always)
 		d.Start(0)
 		play(d, 0, 3200*ms, func(p *path.Transmission) {
 			if p.Direction == c.direction && p.At >= 2000*ms && p.At < 2200*ms {
@@ -62,7 +68,7 @@ func TestEachTroubleShowsWhenItCouldReachTheBot(t *testing.T) {
 }
 
 func TestAServerThatHearsNothingHasNotStalled(t *testing.T) {
-	d := New(new(estimate.Tally), 0, time.Minute, always)
+	d := New(newGroup(), 0, always)
 	d.Start(0)
 	play(d, 0, 3000*ms, func(p *path.Transmission) {
 		switch {
@@ -80,8 +86,8 @@ func TestAServerThatHearsNothingHasNotStalled(t *testing.T) {
 
 func TestOnlyTimeThatCountsAndHasPacketsIsWeighed(t *testing.T) {
 	weighed := func(sends bool) int64 {
-		var tally estimate.Tally
-		d := New(&tally, 0, time.Minute, func(at time.Duration) bool { return at >= 10*time.Second })
+		group := newGroup()
+		d := New(group, 0, func(at time.Duration) bool { return at >= 10*time.Second })
 		d.Start(0)
 		for at := time.Duration(0); at < 30*time.Second; at += time.Second {
 			if sends {
@@ -90,7 +96,7 @@ func TestOnlyTimeThatCountsAndHasPacketsIsWeighed(t *testing.T) {
 			d.Corrected(at+500*ms, 1)
 		}
 		d.Stop(30 * time.Second)
-		e := (*estimate.Estimate)(nil).With("all", &tally)
+		e := (*estimate.Estimate)(nil).With("all", &group.Tally)
 		e.Conclude()
 		return e.Corrections
 	}
@@ -100,7 +106,7 @@ func TestOnlyTimeThatCountsAndHasPacketsIsWeighed(t *testing.T) {
 }
 
 func TestADetectorAllocatesNothing(t *testing.T) {
-	d, now := New(new(estimate.Tally), 0, time.Minute, always), time.Duration(0)
+	d, now := New(newGroup(), 0, always), time.Duration(0)
 	d.Start(0)
 	allocations := testing.AllocsPerRun(20, func() {
 		for end := now + time.Second; now < end; now += 10 * ms {
@@ -110,5 +116,38 @@ func TestADetectorAllocatesNothing(t *testing.T) {
 	})
 	if allocations > 0 {
 		t.Errorf("a second allocates %v times", allocations)
+	}
+}
+
+func TestTheTimesOfEventsThatHitAllBotsAreSetApart(t *testing.T) {
+	const s = time.Second
+	// Each letter is the middle of a second: e is set apart, a only if it has signs, and a dot never.
+	for _, c := range []struct {
+		event netem.Event
+		want  string
+	}{
+		{netem.Event{From: 3 * s, For: s}, "...eaa......"},
+		{netem.Event{From: 3 * s, Until: 6 * s}, "...eeeaa...."},
+		{netem.Event{From: 9 * s}, ".........eee"},
+		{netem.Event{From: s, Every: 4 * s, For: s, Until: 7 * s}, ".eaa.eaa...."},
+		{netem.Event{From: 3 * s, Rebind: true}, "...aa......."},
+		{netem.Event{Every: 4 * s, For: s, Stagger: true}, "............"},
+		{netem.Event{From: s}, "............"},
+	} {
+		c.event.Until = cmp.Or(c.event.Until, time.Hour)
+		group, got := newGroup(c.event), ""
+		for at := s / 2; at < 12*s; at += s {
+			switch {
+			case group.isScheduled(at, 0):
+				got += "e"
+			case group.isScheduled(at, estimate.Lost):
+				got += "a"
+			default:
+				got += "."
+			}
+		}
+		if got != c.want {
+			t.Errorf("%+v gives %s, want %s", c.event, got, c.want)
+		}
 	}
 }

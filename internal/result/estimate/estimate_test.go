@@ -140,8 +140,41 @@ func TestTroubleThatNeverLetsUpProvesNothing(t *testing.T) {
 	}
 }
 
+func TestWhatFollowsScheduledEventsMayBeOfAnyKind(t *testing.T) {
+	tally, _ := world{trouble: map[Signs]float64{Lost: 0.2}, harm: map[Signs]float64{Lost: 0.5}, idle: 0.05, longest: 1}.play(1)
+	before := concluded(tally)
+	for i := range int(before.Corrections) {
+		tally.Add(i, i/Batches, Scheduled, 0, 1)
+	}
+	for i := range Batches * Batches {
+		tally.Add(i, i/Batches, Scheduled, 1, 0)
+	}
+	e := concluded(tally)
+	for _, kind := range []Kind{UplinkLoss, Nothing} {
+		if got, want := e.of(kind), before.of(kind).Share/2; math.Abs(got.Share-want) > 0.03 || got.Low > want || got.High < want+0.5 {
+			t.Errorf("got %+v, want a share of %.2f that may be up to 0.5 more", got, want)
+		}
+	}
+	if got := e.of(EventsOrGame); math.Abs(got.Share-0.5) > 0.03 {
+		t.Errorf("got %+v, want a half", got)
+	}
+}
+
+func TestATallyThatIsOlderThanTheSignScheduledOpens(t *testing.T) {
+	const stored = "AJEBAAEDAAMXAAcJAA8MAh8nCCAFACEBACMBAIEQWAqDEFQKhRA8CocQMwqJECcIixAHAJcQ7gEKsBAWA7IQFQO0EA8DthAPA7gQDwO6EAcAxhAdA94QHgDgEBYD4hAVA+QQDwPm" +
+		"EAwD6BAJAvYQHgOOER4AkBEWApIRFQKUEQ8ClhEMApgRCQKmER4CvhEdAMARFgLCERUCxBEPAsYRDALIEQYB1hEeAu4RHgA="
+	var tally Tally
+	if err := tally.UnmarshalText([]byte(stored)); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := concluded(&tally).of(UplinkLoss), (Share{UplinkLoss, 1, 0.777, 1}); got != want || tally.byBot[0][base] != (cell{238, 10}) {
+		t.Errorf("got %+v from %+v, want %+v", got, tally.byBot[0], want)
+	}
+}
+
 func TestATallyIsStoredWhole(t *testing.T) {
 	want, _ := world{trouble: everyTrouble, idle: 0.05, longest: 3}.play(1)
+	want.Add(3, 4, Scheduled, 5, 6)
 	text, _ := json.Marshal(want)
 	var got Tally
 	if err := json.Unmarshal(text, &got); err != nil || got != *want {

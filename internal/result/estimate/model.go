@@ -2,7 +2,7 @@ package estimate
 
 import (
 	"math"
-	"slices"
+	"math/bits"
 )
 
 const (
@@ -15,6 +15,11 @@ const (
 	roundsMax = 2000
 	// halvings find a bound to within a thousandth.
 	halvings = 10
+	// hiddenMax is how many corrections jitter may add to the base rate, for each that ordinary waits are seen to add.
+	// The arena's fixed pacer has about 1 on jittery links, and over 2 once nearly every input is late.
+	hiddenMax = 4
+	// A negligible share prints as 0%.
+	negligible = 0.005
 )
 
 // A term of the model is a sign's added rate, or last the base rate.
@@ -27,6 +32,8 @@ const (
 type terms uint16
 
 const allTerms terms = 1<<termCount - 1
+
+func termOf(sign Signs) int { return bits.TrailingZeros16(uint16(sign)) }
 
 func termsAfter(signs Signs) terms { return terms(signs) | 1<<base }
 
@@ -157,18 +164,42 @@ func (m *model) breakdown() Breakdown {
 	if full.likelihood-proven.likelihood > margin(anyByChance, byTime, byBot) {
 		proven = m.prune(full, margin(eachByChance, byTime, byBot))
 	}
+	shareOf := func(kind Kind) Share {
+		// What came with scheduled events may be due to any kind, or to none.
+		sure, possible := termsOf(kind), termsOf(kind)|terms(Scheduled)
+		share := proven.share(sure)
+		low, high := m.bound(sure, full.share(sure), 0, least), m.bound(possible, full.share(possible), 1, least)
+		return Share{kind, share, min(share, low), max(share, high)}
+	}
+
 	b := Breakdown{Corrections: int64(m.corrections)}
 	var surest float64
-	for _, kind := range append(slices.Clone(troubles), Nothing) {
-		of := termsOf(kind)
-		share, best := proven.share(of), full.share(of)
-		low, high := m.bound(of, best, 0, least), m.bound(of, best, 1, least)
-		b.Shares = append(b.Shares, Share{kind, share, min(share, low), max(share, high)})
-		if kind != Nothing && low > surest {
-			b.Suspect, surest = kind, low
+	hidden := m.hidden(full)
+	for _, kind := range troubles {
+		s := shareOf(kind)
+		if kind == DelaySpike {
+			s.High = min(s.High+hidden, 1)
 		}
+		if s.Low > surest {
+			b.Suspect, surest = kind, s.Low
+		}
+		b.Shares = append(b.Shares, s)
 	}
+	nothing, jitter := shareOf(Nothing), Share{Kind: JitterOrGame, High: hidden}
+	if nothing.Share > negligible && m.hidden(proven) == nothing.Share {
+		jitter, nothing.Share = Share{JitterOrGame, nothing.Share, nothing.Low, nothing.High}, 0
+	}
+	nothing.Low = min(max(nothing.Low-hidden, 0), nothing.Share)
+	b.Shares = append(b.Shares, jitter, nothing)
 	return b
+}
+
+// hidden gives how much of a fit's base share may be due to jitter. If even ordinary waits add
+// corrections, the shortest cannot be taken for harmless, and those are in the base rate.
+func (m *model) hidden(f fit) float64 {
+	late, long := m.slots[termOf(Late)], m.slots[termOf(LongLate)]
+	ordinary := f.share(terms(Late)) * (late - long) / max(late, 1)
+	return min(hiddenMax*ordinary, f.weights[base])
 }
 
 // prune leaves out the weakest kind of trouble, until one is left or each is worth the margin.

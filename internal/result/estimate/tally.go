@@ -19,6 +19,11 @@ const (
 	DelaySpike  Kind = "delay_spike"
 	ServerStall Kind = "server_stall"
 	ClientStall Kind = "client_stall"
+	// EventsOrGame stands for the corrections that came with events which hit all bots at once. The
+	// game may have acted at those same times, and then no number of bots could tell the two apart.
+	EventsOrGame Kind = "events_or_game"
+	// JitterOrGame stands for the base rate of a game that even ordinary jitter harms, so that no time shows it without.
+	JitterOrGame Kind = "jitter_or_game"
 	// Nothing stands for the corrections that no trouble accounts for.
 	Nothing Kind = "nothing"
 )
@@ -26,6 +31,7 @@ const (
 var words = map[Kind]string{
 	UplinkLoss: "uplink loss", DownlinkGap: "a downlink gap", DelaySpike: "a delay spike",
 	ServerStall: "a stall of the server", ClientStall: "a stall of the client", Nothing: "nothing on the network",
+	EventsOrGame: "the profile's events",
 }
 
 // Words names some kinds in a sentence.
@@ -57,14 +63,17 @@ const (
 	Gap
 	ServerSilent
 	ClientSilent
+	// Scheduled takes the place of all others, at the time of an event that hits all bots at once.
+	Scheduled
 
 	signCount = iota
 )
 
 var (
-	troubles = []Kind{UplinkLoss, DownlinkGap, DelaySpike, ServerStall, ClientStall}
+	troubles = []Kind{UplinkLoss, DownlinkGap, DelaySpike, ServerStall, ClientStall, EventsOrGame}
 	signsOf  = map[Kind]Signs{
 		UplinkLoss: Lost | LostInARow | Missed | LongMissed | FarMissed, DownlinkGap: Gap, DelaySpike: Late | LongLate | Spike, ServerStall: ServerSilent, ClientStall: ClientSilent,
+		EventsOrGame: Scheduled,
 	}
 )
 
@@ -84,7 +93,7 @@ const Batches = 16
 // integers, so those of workers, shards and seeds add up exactly.
 type Tally struct {
 	// cells is by the exact set of signs.
-	cells         [1 << signCount]cell
+	cells         [Scheduled + 1]cell
 	byTime, byBot [Batches]batch
 }
 
@@ -118,17 +127,22 @@ func (t *Tally) Absorb(other *Tally) {
 	}
 }
 
-// all lists the tally's cells, in the order that they are stored.
+// all lists the tally's cells, in the order that they are stored. Those of Scheduled are last, since older results lack them.
 func (t *Tally) all() (all []*cell) {
-	for i := range t.cells {
-		all = append(all, &t.cells[i])
+	for signs := range Scheduled {
+		all = append(all, &t.cells[signs])
 	}
+	last := []*cell{&t.cells[Scheduled]}
 	for i := range Batches {
 		for term := range termCount {
-			all = append(all, &t.byTime[i][term], &t.byBot[i][term])
+			if terms(Scheduled).has(term) {
+				last = append(last, &t.byTime[i][term], &t.byBot[i][term])
+			} else {
+				all = append(all, &t.byTime[i][term], &t.byBot[i][term])
+			}
 		}
 	}
-	return all
+	return append(all, last...)
 }
 
 // MarshalText writes each cell that has any slots as three varints, in base64: its place, its slots and its corrections.

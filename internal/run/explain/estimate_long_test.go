@@ -16,10 +16,18 @@ func TestTheEstimateIsWithin15PointsOnFiveNetworks(t *testing.T) {
 		truth, hidden := againstTruth(t, arenaOn(network, 96, 2))
 		nothing := shareOfNothing(hidden)
 		t.Logf("%s: of %d corrections, %.0f%% were of repeated inputs, and %.0f%% (%.0f to %.0f) are laid on the network",
-			network, hidden.Estimate.Corrections, 100*truth, 100*(1-nothing.Share), 100*(1-nothing.High), 100*(1-nothing.Low))
-		if math.Abs(1-nothing.Share-truth) > 0.15 {
+			network, hidden.Estimate.Corrections, 100*truth, 100*blamed(hidden), 100*(1-nothing.High), 100*(1-nothing.Low))
+		if math.Abs(blamed(hidden)-truth) > 0.15 {
 			t.Errorf("%s: the estimate is over 15 points out", network)
 		}
+	}
+}
+
+func TestTheIntervalHoldsTheTruthUnderAFixedPacer(t *testing.T) {
+	truth, hidden := againstTruth(t, arenaOn("bad", 96, 2)+"client: {pacer: fixed}")
+	t.Logf("of %d corrections, %.0f%% were of repeated inputs: %+v", hidden.Estimate.Corrections, 100*truth, hidden.Estimate.Shares)
+	if got := shareOfNothing(hidden); got.Share > 0 || got.Low > 1-truth || got.High < 1-truth {
+		t.Errorf("nothing has %+v", got)
 	}
 }
 

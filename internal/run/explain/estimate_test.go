@@ -81,6 +81,8 @@ type planter struct {
 	// A burst has up to longest corrections, and one comes every so often on average.
 	longest     int
 	every, next time.Duration
+	// regular makes that exact.
+	regular bool
 }
 
 // plant gives each bot a rate of its own. If they are together, they all have the same bursts.
@@ -91,6 +93,13 @@ func plant(longest int, together bool, seed uint64) func(driver.BotConfig) metri
 			random = rand.New(rand.NewPCG(seed, 1))
 		}
 		return &planter{Recorder: config.Recorder, random: random, longest: longest, every: time.Duration(1+random.IntN(6)) * time.Second / 2}
+	}
+}
+
+// push corrects all bots at once, every 2 s from a time on.
+func push(first time.Duration) func(driver.BotConfig) metric.Recorder {
+	return func(config driver.BotConfig) metric.Recorder {
+		return &planter{Recorder: config.Recorder, random: rand.New(rand.NewPCG(1, 1)), longest: 1, every: 2 * time.Second, next: first, regular: true}
 	}
 }
 
@@ -106,12 +115,26 @@ func (p *planter) Count(id metric.ID, at time.Duration, n int) {
 		for i := range time.Duration(1 + p.random.IntN(p.longest)) {
 			p.Recorder.Count(metric.Corrections, p.next+i*50*time.Millisecond, 1)
 		}
-		p.next += time.Duration(p.random.ExpFloat64() * float64(p.every))
+		if p.regular {
+			p.next += p.every
+		} else {
+			p.next += time.Duration(p.random.ExpFloat64() * float64(p.every))
+		}
 	}
 }
 
-func shareOfNothing(r *result.Result) estimate.Share {
-	return r.Estimate.Shares[slices.IndexFunc(r.Estimate.Shares, func(s estimate.Share) bool { return s.Kind == estimate.Nothing })]
+func shareOf(r *result.Result, kind estimate.Kind) estimate.Share {
+	return r.Estimate.Shares[slices.IndexFunc(r.Estimate.Shares, func(s estimate.Share) bool { return s.Kind == kind })]
+}
+
+func shareOfNothing(r *result.Result) estimate.Share { return shareOf(r, estimate.Nothing) }
+
+// blamed is the share that is laid on trouble, with no doubt about whether the game caused it.
+func blamed(r *result.Result) (sum float64) {
+	for _, kind := range []estimate.Kind{estimate.UplinkLoss, estimate.DownlinkGap, estimate.DelaySpike, estimate.ServerStall, estimate.ClientStall} {
+		sum += shareOf(r, kind).Share
+	}
+	return sum
 }
 
 func arenaOn(network string, bots int, seed uint64) string {
@@ -131,7 +154,7 @@ func againstTruth(t *testing.T, profile string) (truth float64, hidden *result.R
 
 func TestTheEstimateFindsTheShareOfRepeatedInputs(t *testing.T) {
 	truth, hidden := againstTruth(t, arenaOn("bad", 24, 1)+"behaviour: masher")
-	if got := 1 - shareOfNothing(hidden).Share; math.Abs(got-truth) > 0.15 || truth < 0.2 {
+	if got := blamed(hidden); math.Abs(got-truth) > 0.15 || truth < 0.2 {
 		t.Errorf("%.2f of the corrections are laid on the network, and %.2f were of repeated inputs", got, truth)
 	}
 	// A slot at the edge of the warm-up or of the end counts whole or not at all.
@@ -145,6 +168,46 @@ func TestPlantedCorrectionsAreNotLaidOnTheNetwork(t *testing.T) {
 		r := must(disguised(arenaOn("{rtt: 80ms, jitter: 20ms, loss: 10%}", 12, 1), plant(8, together, 1)).Run(t.Context(), run.Options{}))
 		if got := shareOfNothing(r); got.Share != 1 || got.Low == 1 || r.Estimate.Inconclusive || r.Estimate.Corrections < 200 {
 			t.Errorf("together %v: of %d corrections, %+v", together, r.Estimate.Corrections, r.Estimate.Shares)
+		}
+	}
+}
+
+func TestAPushThatKeepsTimeWithEventsIsNotLaidOnThem(t *testing.T) {
+	for name, trouble := range map[string]string{
+		"outages":   "network: {rtt: 80ms, events: [{every: 2s, for: 200ms, loss: 100%}]}",
+		"spikes":    "network: {base: broadband, events: [{every: 2s, for: 200ms, extra_delay: 150ms}]}",
+		"staggered": "network: {rtt: 80ms, events: [{every: 2s, for: 200ms, loss: 100%, stagger: true}]}",
+		"pauses":    "network: {rtt: 80ms}\nclient: {pause: {at: 2s, every: 2s, for: 200ms}}",
+	} {
+		r := must(disguised("clock: virtual\nduration: 14s\nwarmup: 2s\nbots: 12\n"+trouble, push(280*time.Millisecond)).Run(t.Context(), run.Options{}))
+		if blamed(r) > 0 || shareOfNothing(r).High < 1 {
+			t.Errorf("%s: %+v", name, r.Estimate.Shares)
+		}
+	}
+}
+
+func TestAPushIsNotLaidOnTheStaggeredEventsOfALoneBot(t *testing.T) {
+	undecided := 0
+	for seed := range uint64(12) {
+		profile := arenaOn("{rtt: 80ms, events: [{every: 2s, for: 200ms, loss: 100%, stagger: true}]}", 1, seed)
+		r := must(disguised(profile, push(280*time.Millisecond)).Run(t.Context(), run.Options{}))
+		if blamed(r) > 0 {
+			t.Errorf("seed %d: %+v", seed, r.Estimate.Shares)
+		}
+		if shareOf(r, estimate.EventsOrGame).Share > 0 {
+			undecided++
+		}
+	}
+	if undecided == 0 {
+		t.Error("no bot drew the moment of the push")
+	}
+}
+
+func TestJitterThatNeverLetsUpIsNotLaidOnTheGame(t *testing.T) {
+	for _, network := range []string{"bad", "{rtt: 200ms, jitter: 80ms}"} {
+		truth, hidden := againstTruth(t, arenaOn(network, 12, 1)+"client: {pacer: fixed}")
+		if got := shareOfNothing(hidden); got.Share > 1-truth || got.Low > 1-truth || got.High < 1-truth || blamed(hidden) < 0.25 {
+			t.Errorf("%s: %.2f of the corrections were of repeated inputs, and the estimate is %+v", network, truth, hidden.Estimate.Shares)
 		}
 	}
 }
