@@ -77,7 +77,7 @@ func (c *explainCommand) run(ctx context.Context, args []string) error {
 }
 
 func (c *explainCommand) tell(ctx context.Context, args []string, q explain.Request) (*story.Story, error) {
-	bot, err := c.recordedBot(q.Saved)
+	bot, err := c.toldAsRecorded(q.Saved)
 	if err != nil {
 		return nil, badInput(err)
 	}
@@ -98,8 +98,8 @@ func (c *explainCommand) tell(ctx context.Context, args []string, q explain.Requ
 	return told, nil
 }
 
-// recordedBot finds the bot whose story is to be told as it was recorded. It is nil if the flags ask for a replay, or one would be exact.
-func (c *explainCommand) recordedBot(saved *result.Result) (*result.Bot, error) {
+// toldAsRecorded gives the bot that the flags choose, if its story is to be told as it was recorded. It is nil if they ask for a replay, or one would be exact.
+func (c *explainCommand) toldAsRecorded(saved *result.Result) (*result.Bot, error) {
 	if saved == nil || saved.Digest != "" {
 		return nil, nil
 	}
@@ -107,13 +107,18 @@ func (c *explainCommand) recordedBot(saved *result.Result) (*result.Bot, error) 
 	if err != nil || c.changes(flags) {
 		return nil, err
 	}
-	for i, bot := range saved.WorstBots {
-		seed := fmt.Sprint("seed=", *cmp.Or(bot.Seed, &saved.Run.Seed))
-		if bot.Recording != nil && (bot.Bot == c.bot || !c.given("bot")) && (!c.given("seed") || flags.Overrides[0].Setting == seed) {
-			return &saved.WorstBots[i], nil
-		}
+	var number *int
+	if c.given("bot") {
+		number = &c.bot
 	}
-	return nil, nil
+	if !c.given("seed") {
+		return explain.RecordedBot(saved, number, nil), nil
+	}
+	seed, err := profiles.ParseSeed(c.cmd.Flag("seed").Value.String())
+	if err != nil {
+		return nil, fmt.Errorf("--seed: %w", err)
+	}
+	return explain.RecordedBot(saved, number, &seed), nil
 }
 
 // changes reports whether the flags set anything but the seed.

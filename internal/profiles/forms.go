@@ -22,7 +22,7 @@ var forms = config.Forms{
 	"rate":     config.Quantity(parsePeriod, units.FormatPeriod),
 	"tick":     config.Quantity(config.Tickless(parseTick), units.FormatPeriod),
 	"ticks":    config.Quantity(config.Tickless(parseTicks), strconv.Itoa),
-	"seed":     config.Parsed(config.Tickless(parseSeed)),
+	"seed":     config.Parsed(config.Tickless(ParseSeed)),
 	"word":     config.Parsed(config.Tickless(parseWord)),
 	"url":      config.Parsed(config.Tickless(parseURL)),
 	"words":    config.NewForm(readWords, nil),
@@ -51,7 +51,8 @@ func parseTicks(text string) (int, error) {
 	return units.ParseInt(strings.TrimSuffix(strings.TrimSuffix(text, "ticks"), "tick"))
 }
 
-func parseSeed(text string) (uint64, error) {
+// ParseSeed reads the value of the key seed.
+func ParseSeed(text string) (uint64, error) {
 	if n, err := strconv.ParseUint(text, 10, 64); err == nil && n > math.MaxInt32 {
 		return n, nil
 	}

@@ -13,10 +13,11 @@ import (
 	"github.com/loadbot-project/loadbot/internal/result/story"
 )
 
-// recordedBot finds a bot whose story a result has kept, or returns nil.
-func recordedBot(saved *result.Result, number int, seed uint64) *result.Bot {
+// RecordedBot finds the worst bot whose story a result has kept, or returns nil. It has the number and the seed, unless those are nil.
+func RecordedBot(saved *result.Result, number *int, seed *uint64) *result.Bot {
 	for i, bot := range saved.WorstBots {
-		if bot.Bot == number && bot.Recording != nil && seed == *cmp.Or(bot.Seed, &saved.Run.Seed) {
+		itsSeed := *cmp.Or(bot.Seed, &saved.Run.Seed)
+		if bot.Recording != nil && (number == nil || *number == bot.Bot) && (seed == nil || *seed == itsSeed) {
 			return &saved.WorstBots[i]
 		}
 	}

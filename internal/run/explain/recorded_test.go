@@ -131,6 +131,27 @@ func TestARunThatRepeatsIsNotRecorded(t *testing.T) {
 	}
 }
 
+func TestARecordedBotIsFoundByItsNumberOrItsSeed(t *testing.T) {
+	kept := new(result.Recording)
+	saved := &result.Result{WorstBots: []result.Bot{{Bot: 9}, {Bot: 3, Seed: new(uint64(2)), Recording: kept}, {Bot: 3, Recording: kept}, {Bot: 5, Recording: kept}}}
+	saved.Run.Seed = 1
+	for i, c := range []struct {
+		number *int
+		seed   *uint64
+		want   *result.Bot
+	}{
+		{nil, nil, &saved.WorstBots[1]},
+		{new(5), nil, &saved.WorstBots[3]},
+		{nil, new(uint64(1)), &saved.WorstBots[2]},
+		{new(5), new(uint64(2)), nil},
+		{new(9), nil, nil},
+	} {
+		if got := RecordedBot(saved, c.number, c.seed); got != c.want {
+			t.Errorf("case %d: got %+v, want %+v", i, got, c.want)
+		}
+	}
+}
+
 func TestADamagedRecordingIsRefused(t *testing.T) {
 	saved := recorded(t, arena("{clock: virtual, duration: 4s, bots: 2, network: bad, behaviour: masher}"), result.Shard{})
 	kept := saved.WorstBots[0].Recording

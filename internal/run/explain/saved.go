@@ -23,7 +23,7 @@ func WorstBot(saved *result.Result) (bot int, settings []string) {
 func (q Request) check(s *story.Story, replayed *result.Result, test *run.Test) (*story.Story, error) {
 	s.Twin = q.Saved.Run.Clock == clock.Real
 	notes, differs := q.doubts(s, replayed, test)
-	if bot := recordedBot(q.Saved, q.Bot, s.Seed); differs && bot != nil {
+	if bot := RecordedBot(q.Saved, &q.Bot, &s.Seed); differs && bot != nil {
 		recorded, err := TellRecorded(bot, q)
 		if err != nil {
 			return nil, err
