@@ -1,15 +1,15 @@
 # A predicted, time-dilated game on ENet, for Godot 3 (Debian's godot3-server).
 #   loadbot run profile.yaml
 #   loadbot run profile.yaml --bots 200 --set options.bots_per_process=50
-#   loadbot run profile.yaml --clock virtual --duration 40s   # enough corrections to estimate their cause
+#   loadbot run profile.yaml --clock virtual
 #   loadbot tune profile.yaml --vary options.vars.buffer_decay=0.1,1,10
 driver: exec
 options:
   command: [godot3-server, --script, client.gd]
   server: [godot3-server, --script, server.gd]
   ready_when: listening
-  # How fast a client's buffer of inputs shrinks, in inputs a second.
-  vars: {buffer_decay: 0.5}
+  # How fast a client's buffer of inputs shrinks, in inputs a second. This is so fast that loss causes corrections.
+  vars: {buffer_decay: 10}
   metrics: [snapshots, corrections, correction_distance, buffer_target, input_queue_delay, inputs_repeated, player_ticks]
 
 bots: 12
