@@ -20,6 +20,8 @@ func Capacity(r *finding.Capacity) *Document {
 
 	found := units.Plural(r.MaxBots, "bot")
 	switch {
+	case r.Unjudged != "":
+		found = "not known"
 	case r.MaxBots == 0:
 		found = "no count passed"
 	case r.Partial || r.LimitedBy != finding.ByThresholds:
@@ -29,6 +31,8 @@ func Capacity(r *finding.Capacity) *Document {
 
 	var remarks []remark
 	switch {
+	case r.Unjudged != "" && !r.Partial:
+		remarks = append(remarks, judged(result.Invalid, "the counts that passed prove nothing, since "+r.Unjudged))
 	case r.Partial:
 		remarks = append(remarks, judged(result.Invalid, "the search did not finish, so this is only what it had"))
 	case r.LimitedBy == finding.ByThresholds:

@@ -103,7 +103,10 @@ func TestDocumentsSayWhatMatters(t *testing.T) {
 		}},
 		"the tester's limit": {capacityOf(t, "x", fakerun.Run{Late: 500, Overruns: 200}), []string{"at least 6 bots · the tester gave out first ? with 7 bots, the tester may be"}},
 		"no limit":           {capacityOf(t, "x", fakerun.Run{}), []string{"at least 12 bots", "--max-bots"}},
-		"a broken search":    {capacityOf(t, "x", fakerun.Run{Fault: "it died"}), []string{"? INVALID", "at least 6 bots", "did not finish"}},
+		"an unjudged search": {Capacity(&finding.Capacity{Name: "x", Verdict: result.Invalid, LimitedBy: finding.ByThresholds, Unjudged: "it has no beat"}), []string{
+			"? INVALID capacity of x: not known ? the counts that passed prove nothing, since it has no beat",
+		}},
+		"a broken search": {capacityOf(t, "x", fakerun.Run{Fault: "it died"}), []string{"? INVALID", "at least 6 bots", "did not finish"}},
 	} {
 		text := c.document.Text(Theme{})
 		for _, want := range c.want {

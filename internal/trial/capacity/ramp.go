@@ -27,6 +27,8 @@ const (
 	mostSpans, longestRun = 200, 7 * 24 * time.Hour
 	// fewBots are a load that any server carries.
 	fewBots = 4
+	// The uplinks are cut for so many of the server's beats.
+	cutBeats = 4
 )
 
 // A Ramp searches within one run, whose bots it adds and takes away.
@@ -135,6 +137,9 @@ func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, er
 	if err == nil {
 		found, err = Find(ctx, request)
 	}
+	if err == nil && r.wire != nil && found.MaxBots > 0 && r.wire.doubt(found.MaxBots) == "" {
+		found.Unjudged, err = r.doubtBeat(ctx, found.MaxBots)
+	}
 	err = cmp.Or(err, r.stop())
 	if found.MaxBots > 0 && r.doubts != nil {
 		found.MaxBots, err = 0, fmt.Errorf("%w: %s", ErrInvalid, r.doubts[0])
@@ -148,26 +153,58 @@ func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, er
 // complete adds what only a ramp finds.
 func (r *Ramp) complete(found *finding.Capacity) *finding.Capacity {
 	found.Hold, found.PerPlayer = result.Seconds(r.Hold), r.loads.perPlayer(thisMachine())
-	if r.wire != nil {
-		found.Notes = append(found.Notes, r.wire.note())
+	if r.wire == nil {
+		return found
+	}
+	found.Notes = append(found.Notes, r.wire.note())
+	if found.MaxBots > 0 {
+		found.Unjudged = cmp.Or(found.Unjudged, r.wire.doubt(found.MaxBots))
+	}
+	if found.Unjudged != "" {
+		found.Verdict, found.MaxBots = result.Invalid, 0
 	}
 	return found
 }
 
+// doubtBeat tells if the server's beat is only that of the bots' packets. Answers come as evenly however late they are.
+func (r *Ramp) doubtBeat(ctx context.Context, bots int) (string, error) {
+	r.Doing("checking that the server keeps its beat while it hears nothing")
+	if err := r.start(ctx); err != nil {
+		return "", err
+	}
+	span, err := r.warm.cutUplinks(bots, r.Settle, max(cutBeats*r.wire.beat(), time.Second))
+	if err != nil || r.wire.goesOn(span) {
+		return "", cmp.Or(ctx.Err(), err)
+	}
+	return "the server's packets only answer those of the bots, so they do not show whether it slows down: " + addRule, nil
+}
+
 // sound measures the server under lighter loads than the search starts with, for its usual pace and its cost per player.
-// Those counts are not judged, since the rules were written for more bots. A match that waits for its players cannot be sounded.
+// Those counts are not judged, since the rules were written for more bots.
 func (r *Ramp) sound(ctx context.Context, request Request) error {
 	watched := slices.ContainsFunc(request.Figures, func(f result.Figure) bool { return f.Metric == serverCPU.Metric })
-	if r.test.Lineup().PlayingWhen != "" || r.wire == nil && !watched {
-		return nil
-	}
 	scaled := min(request.Start, request.Ceiling) - request.Fixed
-	for _, bots := range slices.Compact([]int{min(scaled/4, fewBots), scaled / 2}) {
+	few, half := min(scaled/4, fewBots), scaled/2
+	switch hasLobby := r.test.Lineup().PlayingWhen != ""; {
+	case hasLobby && r.wire != nil:
+		// The match may need all of its players to begin, and end when they leave. So the search gets another.
+		err := r.measure(ctx, request.Fixed, scaled, half, few)
+		r.loads = loads{}
+		return cmp.Or(err, r.stop())
+	case !hasLobby && (r.wire != nil || watched):
+		return r.measure(ctx, request.Fixed, few, half)
+	}
+	return nil
+}
+
+// measure holds each count beside the fixed bots, unless the match does not begin.
+func (r *Ramp) measure(ctx context.Context, fixed int, counts ...int) error {
+	for _, bots := range slices.Compact(counts) {
 		if bots == 0 {
 			continue
 		}
-		r.Doing("measuring the server with " + units.Plural(request.Fixed+bots, "bot"))
-		if _, err := r.hold(ctx, request.Fixed+bots); err != nil {
+		r.Doing("measuring the server with " + units.Plural(fixed+bots, "bot"))
+		if span, err := r.hold(ctx, fixed+bots); err != nil || span.Run.Unplayed != "" {
 			return err
 		}
 	}
@@ -176,10 +213,8 @@ func (r *Ramp) sound(ctx context.Context, request Request) error {
 
 // hold gives the result of one span with so many bots.
 func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
-	if r.warm == nil {
-		if err := r.start(ctx); err != nil {
-			return nil, err
-		}
+	if err := r.start(ctx); err != nil {
+		return nil, err
 	}
 	span, err := r.warm.hold(bots, r.Settle, r.Hold)
 	if err == nil {
@@ -199,7 +234,11 @@ func (r *Ramp) hold(ctx context.Context, bots int) (*result.Result, error) {
 	return span, nil
 }
 
+// start begins a run, unless there is one.
 func (r *Ramp) start(ctx context.Context) error {
+	if r.warm != nil {
+		return nil
+	}
 	p := r.test.Profile()
 	long, err := p.With("duration=" + units.FormatDuration(min(mostSpans*(p.Duration+r.Settle+r.Hold), longestRun)))
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/driver/play"
 	"github.com/loadbot-project/loadbot/internal/base/blame"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
@@ -33,6 +34,13 @@ const (
 	// These slow down too. The first always sends three packets a tick, and the second sends more as it fills.
 	slowsInBursts
 	slowsAndSplits
+	// sendsChanges skips the ticks on which nothing has changed. So does sendsChangesOfAll, until it is so full that there are none.
+	sendsChanges
+	sendsChangesOfAll
+	// chatters also sends news between its ticks, once it is half full.
+	chatters
+	// answersLate has no ticks. It answers each input, ever later.
+	answersLate
 	isFull
 	// starves answers a latecomer once.
 	starves
@@ -48,7 +56,22 @@ type mockGame struct {
 	dieAt    time.Time
 	players  *atomic.Int64
 	crashed  *atomic.Bool
+	lobby    *mockLobby // nil if there is none
 }
+
+// A mockLobby begins the match once it has the players that it needs.
+type mockLobby struct {
+	participant.Clients
+	needs   int64
+	kickOff func(server int, at time.Duration)
+}
+
+func (l *mockLobby) Fit(plan *participant.Plan) error {
+	plan.PlayingWhen = "go"
+	return l.Clients.Fit(plan)
+}
+
+func (l *mockLobby) Start(_ context.Context, run participant.Run) { l.kickOff = run.KickOff }
 
 func (mockGame) Name() string        { return "mock" }
 func (mockGame) Metrics() metric.Set { return metric.Set{} }
@@ -58,7 +81,11 @@ func (mockGame) Schema() play.Schema {
 
 func (g mockGame) Prepare(driver.Settings) (driver.Game, error) {
 	g.players, g.crashed = new(atomic.Int64), new(atomic.Bool)
-	return g, nil
+	game := participant.Of(g)
+	if g.lobby != nil {
+		g.lobby.Clients, game.Clients = game.Clients, g.lobby
+	}
+	return game, nil
 }
 
 func (g mockGame) NewBot(c driver.BotConfig) driver.Bot {
@@ -104,10 +131,22 @@ type mockMatch struct {
 	send            func(netip.AddrPort, []byte)
 	seated, greeted map[netip.AddrPort]bool
 	due             time.Duration
+	answers         []answer
 }
 
-func (m *mockMatch) Deadline() time.Duration { return m.due }
-func (*mockMatch) Close(time.Duration)       {}
+type answer struct {
+	to  netip.AddrPort
+	due time.Duration
+}
+
+func (m *mockMatch) Deadline() time.Duration {
+	if len(m.answers) > 0 {
+		return min(m.due, m.answers[0].due)
+	}
+	return m.due
+}
+
+func (*mockMatch) Close(time.Duration) {}
 
 func (m *mockMatch) Receive(now time.Duration, from netip.AddrPort, packet []byte) {
 	switch leaves := string(packet) == "bye"; {
@@ -124,14 +163,28 @@ func (m *mockMatch) Receive(now time.Duration, from netip.AddrPort, packet []byt
 	case !m.seated[from] && (m.overload != isFull || m.players.Load() < plantedLimit):
 		m.seated[from], m.due = true, min(m.due, now+mockTick)
 		m.players.Add(1)
+	case m.overload == answersLate:
+		m.answers = append(m.answers, answer{from, now + 10*time.Millisecond*time.Duration(max(m.players.Load()-plantedLimit, 0))})
+	}
+	if m.lobby != nil && m.players.Load() >= m.lobby.needs {
+		m.lobby.kickOff(-1, now)
 	}
 }
 
 func (m *mockMatch) Advance(now time.Duration) {
+	for ; len(m.answers) > 0 && m.answers[0].due <= now; m.answers = m.answers[1:] {
+		m.send(m.answers[0].to, []byte("answer"))
+	}
+	if now >= m.due {
+		m.tick(now)
+	}
+}
+
+func (m *mockMatch) tick(now time.Duration) {
 	players := m.players.Load()
 	m.due = now + mockTick
 	switch over := players > plantedLimit; {
-	case over && m.overload <= slowsAndSplits:
+	case over && m.overload <= chatters:
 		m.due = now + mockTick*time.Duration(players)/plantedLimit
 	case over && m.overload == freezes && now%(2*time.Second) > 1500*time.Millisecond:
 		return
@@ -140,7 +193,9 @@ func (m *mockMatch) Advance(now time.Duration) {
 	}
 	packets := 1
 	switch {
-	case m.crashed.Load():
+	case m.crashed.Load(), m.overload == answersLate:
+		packets = 0
+	case m.overload == sendsChanges && now/mockTick%4 == 0, m.overload == sendsChangesOfAll && players < 30 && now/mockTick%3 == 0:
 		packets = 0
 	case m.overload == slowsInBursts:
 		packets = 3
@@ -151,18 +206,26 @@ func (m *mockMatch) Advance(now time.Duration) {
 		for range packets {
 			m.send(to, []byte("state"))
 		}
+		if m.overload == chatters && players > plantedLimit/2 {
+			m.answers = append(m.answers, answer{to, now + (m.due-now)*3/10})
+		}
 	}
 }
 
 // A trialRamp is a ramp against the mock server. It must be used in a bubble, whose clock stands in for the real one.
 type trialRamp struct {
 	Ramp
-	starts int
+	// lobbyNeeds, above 0, is how many players the match waits for.
+	lobbyNeeds int64
+	starts     int
 }
 
 func (r *trialRamp) plan(t *testing.T, o overload, profile string) (Request, error) {
 	t.Helper()
 	game := mockGame{overload: o, dieAt: time.Now().Add(12 * time.Second)}
+	if r.lobbyNeeds > 0 {
+		game.lobby = &mockLobby{needs: r.lobbyNeeds}
+	}
 	r.Settle, r.Doing = time.Second, func(string) {}
 	r.Prepare = func(p *profiles.Profile) (*run.Test, error) { return run.Prepare(p, []driver.Driver{game}) }
 	r.Play = func(ctx context.Context, test *run.Test, options run.Options) (*result.Result, error) {

@@ -10,13 +10,18 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/base/units"
+	"github.com/loadbot-project/loadbot/internal/networks"
 	"github.com/loadbot-project/loadbot/internal/profiles"
 	"github.com/loadbot-project/loadbot/internal/result"
 	"github.com/loadbot-project/loadbot/internal/run"
 )
 
-// interimSlack keeps a wait from taking a second more because an interim result came a little early.
-const interimSlack = 100 * time.Millisecond
+const (
+	// interimSlack keeps a wait from taking a second more because an interim result came a little early.
+	interimSlack = 100 * time.Millisecond
+	// underWay is how long a packet may take to reach the server and be answered.
+	underWay = time.Second
+)
 
 var errRunEnded = errors.New("the run ended before the search did")
 
@@ -25,10 +30,9 @@ type warmRun struct {
 	// profile is the user's. The run's own is longer.
 	profile *profiles.Profile
 	control *run.Control
-	// awaitsPlay says that the warm-up lasts until a program says so.
-	awaitsPlay bool
-	next       func() (*run.Interim, bool)
-	end        func()
+	test    *run.Test
+	next    func() (*run.Interim, bool)
+	end     func()
 
 	now *run.Interim
 	// bots is 0 unless the last span ended with all of them playing.
@@ -39,7 +43,7 @@ type warmRun struct {
 }
 
 func startWarmRun(p *profiles.Profile, test *run.Test, options run.Options, play func(run.Options) (*result.Result, error)) *warmRun {
-	w := &warmRun{profile: p, control: test.NewControl(), awaitsPlay: test.Lineup().PlayingWhen != ""}
+	w := &warmRun{profile: p, control: test.NewControl(), test: test}
 	w.next, w.end = iter.Pull(func(yield func(*run.Interim) bool) {
 		wanted := true
 		options.Control = w.control
@@ -61,14 +65,8 @@ func (w *warmRun) stop() (*result.Result, error) {
 
 // hold gives the result of a span with so many bots, once they have settled.
 func (w *warmRun) hold(bots int, settle, length time.Duration) (*result.Result, error) {
-	if err := w.waitUntil(func() bool { return w.now != nil }); err != nil {
+	if err := w.begin(bots, settle); err != nil {
 		return nil, err
-	}
-	if bots != w.bots {
-		w.now.BeginSpan()
-		if err := w.change(bots, settle); err != nil {
-			return nil, err
-		}
 	}
 	w.now.EndWarmup()
 	waiting := w.joining()
@@ -88,6 +86,49 @@ func (w *warmRun) hold(bots int, settle, length time.Duration) (*result.Result, 
 		w.bots = bots
 	}
 	return span, nil
+}
+
+// begin starts a span with so many bots and lets them settle, unless the last one had them.
+func (w *warmRun) begin(bots int, settle time.Duration) error {
+	if err := w.waitUntil(func() bool { return w.now != nil }); err != nil || bots == w.bots {
+		return err
+	}
+	w.now.BeginSpan()
+	return w.change(bots, settle)
+}
+
+// cutUplinks gives the result of a span in which nothing from so many bots reaches the server.
+func (w *warmRun) cutUplinks(bots int, settle, length time.Duration) (*result.Result, error) {
+	cut, err := networks.Parse("{up: {loss: 100%}}", networks.Scope{})
+	if err != nil {
+		return nil, err
+	}
+	if err := w.begin(bots, settle); err != nil {
+		return nil, err
+	}
+	if err := w.switchNetworks(func(profiles.Group) *networks.Network { return cut }); err != nil {
+		return nil, err
+	}
+	w.now.EndWarmup()
+	if err := w.waitFor(length); err != nil {
+		return nil, err
+	}
+	span := w.now.Span().WithLeftOut()
+	// The bots need their uplinks to say goodbye.
+	return span, w.switchNetworks(func(g profiles.Group) *networks.Network { return g.Network })
+}
+
+// switchNetworks also waits for the packets that are under way.
+func (w *warmRun) switchNetworks(of func(profiles.Group) *networks.Network) error {
+	for _, g := range w.profile.Groups {
+		if w.test.Lineup().GameOf(g.Name).Unlinked {
+			continue
+		}
+		if err := w.control.Steer(g.Name, run.Change{Network: of(g)}); err != nil {
+			return err
+		}
+	}
+	return w.waitFor(underWay)
 }
 
 // forgetJoins keeps the next span from sharing the last one's figures of joining, which include the bots that were lost.
@@ -138,7 +179,7 @@ func (w *warmRun) change(bots int, settle time.Duration) error {
 // hasChanged reports whether the bots that were to come or go have done so, and are playing.
 func (w *warmRun) hasChanged(waited time.Duration) bool {
 	switch {
-	case w.joining() > 0, w.awaitsPlay && w.now.Result.Run.PlayingFrom == 0:
+	case w.joining() > 0, w.test.Lineup().PlayingWhen != "" && w.now.Result.Run.PlayingFrom == 0:
 		return false
 	case slices.ContainsFunc(w.profile.Groups, func(g profiles.Group) bool { return g.Stay > 0 }) && waited < lastJoin(w.profile):
 		return false

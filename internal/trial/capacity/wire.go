@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
 	"github.com/loadbot-project/loadbot/internal/base/units"
@@ -22,7 +23,12 @@ const (
 	quicker = 0.9
 	// With fewer packets a burst than leastBurst, the server may only have caught up after a pause.
 	leastBurst = 1.2
+	// An overloaded server slows with each player, so a beat is its usual one only if it holds with this many times the bots.
+	headroom = 1.5
 )
+
+// addRule is the remedy where the wire cannot tell.
+const addRule = "add a rule with --threshold, on the server's ticks, its CPU or a delay that the game measures"
 
 var wireFigures = []string{"server_gap.mean", "server_gap.p99"}
 
@@ -32,8 +38,10 @@ type wireRules struct {
 	mean, long float64
 	// inBursts says that mean is the gap between bursts of packets.
 	inBursts bool
-	// fewest is the count at which they were first taken.
-	fewest int
+	// fewest and most are the counts between which the server has kept mean.
+	fewest, most int
+	// hidden says that other packets have shortened the gaps since the beat was last seen, so that slow ticks may pass for it.
+	hidden bool
 }
 
 // judge holds a span that has lost no bots to the usual pace, and learns that from one that passes.
@@ -51,18 +59,47 @@ func (w *wireRules) judge(span *result.Result, bots int) error {
 	if err := rule.Judge(span, w.rules(burst)); err != nil || span.Verdict != result.Pass {
 		return err
 	}
-	if keepsBeat(gaps, burst) {
-		mean, _ := gaps.Stat(result.Mean)
-		learn(&w.mean, burst*mean)
-		w.inBursts = inBursts
+	mean, _ := gaps.Stat(result.Mean)
+	switch beat := burst * mean; {
+	case keepsBeat(gaps, burst):
+		w.inBursts, w.hidden = inBursts, false
+		if replaces(beat, w.mean) {
+			w.mean, w.fewest, w.most = beat, bots, bots
+		}
+	case replaces(beat, w.mean):
+		w.hidden = true
 	}
-	if long, _ := gaps.Stat(result.P99); long <= restMs {
-		learn(&w.long, long)
+	if !w.hidden {
+		w.fewest, w.most = min(w.fewest, bots), max(w.most, bots)
 	}
-	if w.fewest == 0 && w.mean+w.long > 0 {
-		w.fewest = bots
+	if long, _ := gaps.Stat(result.P99); long <= restMs && replaces(long, w.long) {
+		w.long = long
 	}
 	return nil
+}
+
+// doubt tells why it proves nothing that so many bots passed, or returns "".
+func (w *wireRules) doubt(bots int) string {
+	switch {
+	case w.mean == 0:
+		return "the server's packets keep no even beat, so they do not show whether it slows down: " + addRule
+	case bots > w.most:
+		return fmt.Sprintf("with over %s, the server sent more packets than its beat accounts for, and they hide whether it slows down: %s",
+			units.Plural(w.most, "bot"), addRule)
+	case float64(w.most) < headroom*float64(w.fewest):
+		return fmt.Sprintf("the server's beat of %s was seen with no fewer than %s, when it may have been slow already: "+
+			"give the gap that it must keep, as in --threshold 'server_gap.mean < 35ms'", result.Quantity(w.mean, metric.Milliseconds), units.Plural(w.fewest, "bot"))
+	}
+	return ""
+}
+
+// beat is the usual time between the server's packets, or between their bursts.
+func (w *wireRules) beat() time.Duration { return time.Duration(w.mean * float64(time.Millisecond)) }
+
+// goesOn reports whether the server sent on at least half of its beats in a span.
+func (w *wireRules) goesOn(span *result.Result) bool {
+	packets := span.Metrics.Count(result.NameOf(metric.ServerGap))
+	return 2*packets*w.beat().Microseconds() > span.BotMicroseconds
 }
 
 // burstOf tells how many packets leave together, on average. The gaps within a burst are those under half of the mean.
@@ -83,11 +120,7 @@ func keepsBeat(gaps *result.Metric, burst float64) bool {
 	return measured && long <= offBeat*burst*mean
 }
 
-func learn(usual *float64, seen float64) {
-	if *usual == 0 || seen > 0 && seen < quicker**usual {
-		*usual = seen
-	}
-}
+func replaces(seen, usual float64) bool { return usual == 0 || seen > 0 && seen < quicker*usual }
 
 // rules are for a span with so many packets in a burst.
 func (w *wireRules) rules(burst float64) []string {
@@ -102,15 +135,12 @@ func (w *wireRules) rules(burst float64) []string {
 }
 
 func (w *wireRules) note() string {
-	if w.fewest == 0 {
-		return "there are no thresholds, and the server's packets keep no pace to judge it by, so a count fails only if a bot fails or drops, or the server stalls: add a rule with --threshold"
-	}
 	rules := strings.Join(w.rules(1), " and ")
 	switch {
+	case rules == "":
+		return "there are no thresholds, so a count failed only if a bot failed or dropped, or the server stalled"
 	case w.inBursts:
 		rules += "; the limit of the mean was divided by the number of packets that it sent together"
-	case w.mean == 0:
-		rules += "; its packets keep no even beat, so slow ticks may have gone unseen: add a rule with --threshold"
 	}
-	return fmt.Sprintf("there are no thresholds, so the server had to keep the best pace that it had shown from %s on: %s", units.Plural(w.fewest, "bot"), rules)
+	return "there are no thresholds, so the server had to keep the best pace that it had shown: " + rules
 }

@@ -18,6 +18,8 @@ type Capacity struct {
 	Version string `json:"version"`
 	// MaxBots is the most that passed, or 0.
 	MaxBots int `json:"max_bots"`
+	// Unjudged tells why the counts that passed prove nothing, and what to set. MaxBots is then 0.
+	Unjudged string `json:"unjudged,omitempty"`
 	// LimitedBy is empty if the search was stopped before it met a limit.
 	LimitedBy Limit `json:"limited_by,omitempty"`
 	// Verdict is Pass if the search ended and some count passed.
