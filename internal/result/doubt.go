@@ -32,7 +32,7 @@ func (r *Result) doubtGrowth(f Figure) string {
 	if _, fitted := r.Lookup(f); fitted {
 		return ""
 	}
-	return "the number of players did not stay the same for two readings, so a leak cannot be told from their joins: lengthen duration, or let the bots join sooner"
+	return "the number of players never stayed the same for long enough to tell a leak from their joins: lengthen duration, or let the bots join sooner"
 }
 
 // doubtSpread finds a figure per bot that is spread over bots for which nothing reported it.

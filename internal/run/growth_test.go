@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,7 +14,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/run/watch"
 )
 
-// A mockMemory is that of an echo server. It takes a megabyte for each player, and leaks so many bytes a minute.
+// A mockMemory is that of an echo server. It takes a megabyte for each player and another for their history three readings later, and leaks so many bytes a minute.
 type mockMemory struct {
 	game *echo
 	leak float64
@@ -22,13 +23,17 @@ type mockMemory struct {
 
 	recorder metric.Recorder
 	players  int64
+	// earlier has the players at each reading.
+	earlier []int64
 }
 
 func (m *mockMemory) Read(_ context.Context, now func() time.Duration) error {
 	if seated := m.game.seated.Load(); seated > m.players || !m.keeps {
 		m.players = seated
 	}
-	m.recorder.Observe(metric.ServerMemory, now(), 50e6+1e6*float64(m.players)+m.leak*now().Minutes())
+	m.earlier = append(m.earlier, m.players)
+	histories := slices.Max(m.earlier[:max(len(m.earlier)-3, 1)])
+	m.recorder.Observe(metric.ServerMemory, now(), 50e6+1e6*float64(m.players+histories)+m.leak*now().Minutes())
 	return nil
 }
 
@@ -58,11 +63,11 @@ func TestGrowthShowsALeakAndNotThePlayers(t *testing.T) {
 		keeps   bool
 	}{
 		"who join at the start":     {"bots: 20\njoin: {over: 5s}", false},
-		"who join slowly":           {"bots: 3\njoin: {over: 18s}", false},
+		"who join slowly":           {"bots: 3\nduration: 30s\njoin: {over: 30s}", false},
 		"who take long to get in":   {"bots: 20\njoin: {over: 4s}\nnetwork: {up: {delay: 1ms}, down: {delay: 4s}}", false},
 		"who come late":             {"groups: {early: {bots: 2}, late: {bots: 18, join: {after: 10s}}}", false},
 		"who leave":                 {"groups: {stayers: {bots: 2}, leavers: {bots: 18, stay: 8s}}", false},
-		"whose memory stays behind": {"groups: {stayers: {bots: 2}, visitors: {bots: 18, join: {after: 6s}, stay: 4s}}", true},
+		"whose memory stays behind": {"groups: {stayers: {bots: 2}, visitors: {bots: 18, join: {after: 9s}, stay: 2s}}", true},
 		"who come and go":           {"bots: 20\njoin: {over: 3s}\nstay: 4s\nrejoin: true", true},
 	} {
 		t.Run(name, func(t *testing.T) {
