@@ -30,6 +30,8 @@ func (*fakeLink) close()                                       {}
 // nobody takes what the watchdog finds.
 type nobody struct{}
 
+func (nobody) Waits() *watchdog.Waits                      { return nil }
+func (nobody) Unsure(string)                               {}
 func (nobody) Stalled(watchdog.Stall)                      {}
 func (nobody) LongGap(metric.ID, blame.Interval)           {}
 func (nobody) TesterStalls(time.Duration) []blame.Interval { return nil }

@@ -24,13 +24,14 @@ import (
 var (
 	scenarios = flag.Uint64("scenarios", 300, "how many to generate")
 	onlyForm  = flag.String("form", "", "play only those whose bots are cores, functions or programs")
+	onlyStyle = flag.String("style", "", "play only those whose style has this text")
 )
 
 func TestPlantedFaultsGetTheirVerdictAndBlame(t *testing.T) {
 	for seed := range *scenarios {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			s := generate(seed)
-			if *onlyForm != "" && s.form != form(*onlyForm) {
+			if *onlyForm != "" && s.form != form(*onlyForm) || !strings.Contains(string(s.style), *onlyStyle) {
 				return
 			}
 			res := s.play(t, seed)
@@ -38,6 +39,25 @@ func TestPlantedFaultsGetTheirVerdictAndBlame(t *testing.T) {
 				t.Errorf("%s\n%s\n%s: %q\nblame %+v", strings.Join(wrong, "; "), s, res.Verdict, res.Reasons, res.Blame)
 			}
 		})
+	}
+}
+
+func TestALockstepGameIsSeldomBlamedForItsLinksLosses(t *testing.T) {
+	const games = 100
+	verdicts, unexplained := map[result.Verdict]int{}, 0
+	for seed, played := uint64(0), 0; played < games; seed++ {
+		if s := generate(seed); s.style == relayed && s.lossPercent > 0 && len(s.plants) == 0 {
+			played++
+			res := s.play(t, seed)
+			verdicts[res.Verdict]++
+			if res.Verdict == result.Fail && !strings.Contains(fmt.Sprint(res.Notes), "--network lan") {
+				unexplained++
+			}
+		}
+	}
+	t.Logf("healthy games get %v, and %d fail with no word of lockstep", verdicts, unexplained)
+	if verdicts[result.Fail] > games/4 || unexplained > games/20 {
+		t.Fail()
 	}
 }
 
@@ -59,6 +79,13 @@ func (s *scenario) check(res *result.Result) (wrong []string) {
 		if !slices.ContainsFunc(s.plants, meets) && (!b.Party.IsLink() || s.lossPercent == 0) {
 			wrong = append(wrong, fmt.Sprintf("the %s is falsely blamed", b.Party))
 		}
+	}
+	// Not every wait for a lost or overtaken packet can be told from a freeze. None may earn a fault a pass.
+	if s.style == relayed && (s.lossPercent > 0 || ofLinks) {
+		if ofGame && res.Verdict == result.Pass {
+			return []string{"a false pass"}
+		}
+		return nil
 	}
 	lostBots := res.Metrics.Count("bots_dropped")+res.Metrics.Count("bots_failed") > 0
 	switch v := res.Verdict; {
@@ -123,6 +150,9 @@ func (s *scenario) play(t *testing.T, seed uint64) (res *result.Result) {
 		t.Fatal(err)
 	}
 	d := map[form]driver.Driver{asCores: mockCores{s}, asFuncs: mockFuncs(s), asPrograms: exec.Driver}[s.form]
+	if s.style == relayed {
+		d = lockstepCores{mockCores{s}}
+	}
 	play := func(t *testing.T) {
 		t.Helper()
 		test, err := run.Prepare(p, []driver.Driver{d})

@@ -34,6 +34,7 @@ const (
 	polling   style = "polling"
 	onEvents  style = "sends on events"
 	slowTicks style = "the server ticks slowly"
+	relayed   style = "the server waits for all players"
 
 	freeze   how = "freeze"
 	deafen   how = "turns deaf"
@@ -56,6 +57,8 @@ type scenario struct {
 	timeout, jitter time.Duration
 	lossPercent     int
 	client, server  manner
+	// lead is how many ticks a client may run ahead of a server that waits for all players.
+	lead uint16
 
 	plants []plant
 	tester []span
@@ -93,6 +96,9 @@ func generate(seed uint64) *scenario {
 		bots:  1 + d.IntN(3), length: d.between(12*time.Second, 16*time.Second), timeout: 5 * time.Second,
 		rtt: oneOf(d, 0, 20*ms, 60*ms, 150*ms), withRules: d.IntN(2) == 0,
 	}
+	if s.form == asCores && s.style == lockstep && d.IntN(2) == 0 {
+		s.style = relayed
+	}
 	s.tcp = s.form != asCores && d.IntN(2) == 0
 	s.jitter = s.rtt / 20
 	s.shape(d)
@@ -121,6 +127,9 @@ func (s *scenario) shape(d dice) {
 		s.client, s.server = manner{Every: d.between(time.Second, 2*time.Second)}, snapshots
 	case lockstep:
 		s.client, s.server = manner{Answers: true, ThinkMin: 20 * ms, ThinkMax: 50 * ms, Retry: time.Second}, answers
+	case relayed:
+		inputs.Retry = d.between(300*ms, time.Second)
+		s.client, s.bots, s.lead = inputs, s.bots+1, oneOf[uint16](d, 1, 2, 6)
 	case bursty:
 		snapshots.Every, snapshots.Burst, snapshots.BurstEvery = 20*ms, d.between(60*ms, 250*ms), d.between(700*ms, 2*time.Second)
 		s.client, s.server = oneOf(d, inputs, answers), snapshots
@@ -153,11 +162,13 @@ func (s *scenario) plant(d dice) {
 		s.breakServer(d, &p, rests)
 	case blame.Client:
 		// Only a cadence of its own shows that a client is there.
-		steady := s.style == streaming || s.style == echoing || s.style == acking || s.style == lockstep && s.rtt < 100*ms
+		steady := s.style == streaming || s.style == echoing || s.style == acking || s.style == relayed || s.style == lockstep && s.rtt < 100*ms
 		switch {
 		case s.form != asCores && (!steady || d.IntN(4) == 0):
 			p.how, p.spans = crash, []span{{p.spans[0].From, time.Hour}}
 			s.client.ExitAt = p.spans[0].From
+		case s.style == relayed && p.spans[0].Until > s.length:
+			return // The others give up on the server before the client's stall ends.
 		case steady:
 			s.client.Frozen = p.spans
 			if s.style == lockstep { // A client that waits for a lost packet looks the same as a frozen one.
@@ -167,8 +178,8 @@ func (s *scenario) plant(d dice) {
 			return
 		}
 	case blame.Tester:
-		if s.form != asCores {
-			return // Only a core runs on the tester's goroutine.
+		if s.form != asCores || s.style == relayed {
+			return // Only mockBot holds up the tester's goroutine.
 		}
 		p.spans = []span{{p.spans[0].From, p.spans[0].From + oneOf(d, 75*ms, 400*ms, time.Second)}}
 		s.tester = p.spans
@@ -206,7 +217,7 @@ func (s *scenario) breakServer(d dice, p *plant, rests bool) {
 	case rests:
 		p.spans, s.server.Frozen = forGood, forGood
 	default:
-		if way == 2 && !s.tcp && (s.style != lockstep || s.lossPercent == 0) { // One request that is ignored may have needed no answer.
+		if way == 2 && !s.tcp && s.style != relayed && (s.style != lockstep || s.lossPercent == 0) { // One request that is ignored may have needed no answer.
 			p.how, s.server.Deaf = deafen, true
 		}
 		if s.style == polling { // A freeze shows only from the first request that meets it.

@@ -53,6 +53,15 @@ func (o *watchdogOwner) TesterStalls(since time.Duration) []blame.Interval {
 	return o.matchBots.worker.stallsSince(since)
 }
 
+func (o *watchdogOwner) Waits() *watchdog.Waits {
+	if target := o.path.Target(); target != nil {
+		return &target.Waits
+	}
+	return nil
+}
+
+func (o *watchdogOwner) Unsure(note string) { o.matchBots.worker.engine.noteHint("not tested", note) }
+
 func (o *watchdogOwner) Stalled(stall watchdog.Stall) {
 	s, a := (*botState)(o), &o.account
 	if stall.Party.IsLink() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/loadbot-project/loadbot/internal/base/units"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 )
 
 const lookupTimeout = 8 * time.Second
@@ -34,6 +35,8 @@ type Target struct {
 	name   string
 	addr   netip.AddrPort
 	hosted bool
+	// Waits is shared by the watchdogs of its bots.
+	Waits watchdog.Waits
 
 	tried, answered flag
 	// refused says that its machine has told a bot that nothing listens there.

@@ -51,12 +51,12 @@ func (r *Result) mergeBlame() {
 }
 
 // blameNotes tells of each kind of trouble once. That of the simulated network was asked for,
-// so it is worth a note only where it has cost bots or figures. Warnings tell of late frames and plans.
+// so it is worth a note only where it has cost bots or figures, or held up the game. Warnings tell of late frames and plans.
 func (r *Result) blameNotes() (notes []string) {
 	lost := r.Metrics.Count(NameOf(metric.BotsFailed))+r.Metrics.Count(NameOf(metric.BotsDropped))+r.Metrics.Count(NameOf(metric.TicksMissing)) > 0
 	told := map[string]bool{}
 	for _, first := range r.Blame {
-		if told[first.Text] || first.Text == blame.FellBehind || first.Party == blame.Plugin || first.Party.IsLink() && !lost {
+		if told[first.Text] || first.Text == blame.FellBehind || first.Party == blame.Plugin || first.Party.IsLink() && !lost && first.Text != blame.WaitedForLink {
 			continue
 		}
 		told[first.Text] = true

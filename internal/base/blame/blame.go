@@ -55,10 +55,11 @@ type Span struct {
 
 // The texts that others look for.
 const (
-	FellBehind  = "the tester fell behind"
-	KeptClosing = "the server closed the connection again"
-	FellSilent  = "the server fell silent"
-	WaitedFor   = "the server waited for a client that had stopped sending"
+	FellBehind    = "the tester fell behind"
+	KeptClosing   = "the server closed the connection again"
+	FellSilent    = "the server fell silent"
+	WaitedFor     = "the server waited for a client that had stopped sending"
+	WaitedForLink = "the game waited for a packet that a bot's link had lost or held back"
 )
 
 // SpansMax bounds the spans that are kept of a run, in which trouble may repeat for days.

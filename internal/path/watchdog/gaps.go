@@ -33,6 +33,9 @@ func (w *Watchdog) measure(g *Gaps, id metric.ID, at time.Duration) {
 		g.Longest = max(g.Longest, at-g.Last)
 		if at-g.Last > Noticeable {
 			w.owner.LongGap(id, blame.Interval{From: g.Last, Until: at})
+			if id == metric.ServerGap {
+				w.noteWait(at)
+			}
 		} else {
 			w.recorder.Observe(id, at, metric.Ms(at-g.Last))
 		}

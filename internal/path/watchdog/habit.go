@@ -50,6 +50,8 @@ type suspect struct {
 	pause
 	*rules
 	allowance time.Duration
+	// waitedFor is the link, perhaps of another bot, whose packet the game was waiting for, or "".
+	waitedFor blame.Party
 }
 
 // suspects takes the sides' pauses, learns from those that are their way, and returns the rest.
@@ -96,7 +98,7 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 	}
 	for _, p := range unusual {
 		if allowance, broke := s.allowance(p, steady, life); broke {
-			suspects = append(suspects, suspect{p, s.rules, max(allowance, s.rules.least)})
+			suspects = append(suspects, suspect{pause: p, rules: s.rules, allowance: max(allowance, s.rules.least)})
 		}
 	}
 	if s.slow != nil {

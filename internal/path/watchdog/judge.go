@@ -41,15 +41,33 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 		return s.From
 	}
 	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(began(a), began(b)) })
+	w.findWaits(suspects)
 	for _, s := range suspects {
 		if own := s.Outside(explained); own > s.allowance {
-			w.owner.Stalled(Stall{blame.Span{Party: s.party, Interval: s.Interval, Text: s.describe()}, own})
+			w.report(s, own)
 			stalls = append(stalls, s.Interval)
 			explained = append(explained, blame.Interval{From: s.From, Until: s.Until + w.RoundTrip()})
 			slices.SortFunc(explained, blame.ByStart)
 		}
 	}
 	return stalls
+}
+
+// report takes a suspect of which too much is unexplained.
+func (w *Watchdog) report(s suspect, lost time.Duration) {
+	if s.waitedFor == "" {
+		w.owner.Stalled(Stall{blame.Span{Party: s.party, Interval: s.Interval, Text: s.describe()}, lost})
+		if w.mayHaveWaited(s) {
+			w.owner.Unsure(mayHaveWaited)
+		}
+		return
+	}
+	stall := Stall{Span: blame.Span{Party: s.waitedFor, Interval: s.Interval, Text: blame.WaitedForLink}}
+	if s.open {
+		stall.Lost = lost
+		w.owner.Unsure(endedInWait)
+	}
+	w.owner.Stalled(stall)
 }
 
 // reportTroubles passes over what is the tester's doing, since no packet leaves a link while that stands still.

@@ -62,3 +62,4 @@ type stallList struct {
 
 func (l *stallList) Stalled(s Stall)                 { l.stalls = append(l.stalls, s) }
 func (*stallList) LongGap(metric.ID, blame.Interval) {}
+func (*stallList) Unsure(string)                     {}

@@ -69,7 +69,7 @@ func (t *slowTick) add(s *side, turn blame.Interval) {
 	}
 	t.doubtful = suspect{}
 	if t.punctual && t.votes >= votesKnown {
-		t.doubtful = suspect{pause{Interval: turn, prompts: s.prompts}, s.rules, allowance}
+		t.doubtful = suspect{pause: pause{Interval: turn, prompts: s.prompts}, rules: s.rules, allowance: allowance}
 	}
 	t.punctual = false
 }

@@ -53,6 +53,10 @@ type Owner interface {
 	LongGap(metric.ID, blame.Interval)
 	// TesterStalls gives the times from then on at which the tester could not carry the bot's packets.
 	TesterStalls(since time.Duration) []blame.Interval
+	// Waits gives those of the bot's server, or nil if it has none.
+	Waits() *Waits
+	// Unsure takes a note on something that may be a fault, and that the packets leave open.
+	Unsure(note string)
 }
 
 // A Stall is a silence and its party.

@@ -28,6 +28,8 @@ type log struct {
 	samples map[metric.ID][]float64
 	counts  map[string]int
 	tester  []blame.Interval
+	waits   *Waits
+	notes   []string
 }
 
 func start() (*Watchdog, *log) {
@@ -38,6 +40,8 @@ func start() (*Watchdog, *log) {
 
 func (l *log) Stalled(s Stall)                             { l.lost[s.Party] += s.Lost }
 func (l *log) TesterStalls(time.Duration) []blame.Interval { return slices.Clone(l.tester) }
+func (l *log) Waits() *Waits                               { return l.waits }
+func (l *log) Unsure(note string)                          { l.notes = append(l.notes, note) }
 
 func (l *log) Observe(id metric.ID, _ time.Duration, value float64) {
 	l.samples[id] = append(l.samples[id], value)
