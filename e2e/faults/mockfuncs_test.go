@@ -19,6 +19,7 @@ import (
 
 const (
 	request  = "GET /state HTTP/1.1\r\n\r\n"
+	health   = "GET /health HTTP/1.1\r\n\r\n"
 	response = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
 	refusal  = "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n\r\n"
 )
@@ -95,7 +96,13 @@ func (s *scenario) serveTCP(ctx context.Context, server *funcs.Server) error {
 }
 
 func (s *scenario) serveConn(ctx context.Context, conn net.Conn, now func() time.Duration) {
-	if _, err := conn.Read(make([]byte, 4096)); err != nil {
+	first := make([]byte, 4096)
+	n, err := conn.Read(first)
+	if err != nil {
+		return
+	}
+	if string(first[:n]) == health {
+		_, _ = io.WriteString(conn, response) // nothing depends on it
 		return
 	}
 	m := &s.server
@@ -154,6 +161,12 @@ func (s *scenario) playOn(ctx context.Context, bot *funcs.Bot) error {
 			bot.Recorder.Count(metric.Snapshots, now, 1)
 		}
 	}
+	if s.beside {
+		var polling sync.WaitGroup
+		defer polling.Wait()
+		defer cancel()
+		polling.Go(func() { pollHealth(ctx, bot) })
+	}
 	network, wait := map[bool]string{false: "udp", true: "tcp"}[s.tcp], reconnectAfter
 	t := newClient(&s.client, bot.Seed, bot.Now())
 	for due := t.due(); ; due = s.client.thaw(bot.Now() + wait) {
@@ -168,7 +181,7 @@ func (s *scenario) playOn(ctx context.Context, bot *funcs.Bot) error {
 			return err
 		case s.polls():
 			wait = s.client.Every
-			if poll(ctx, conn) == nil {
+			if poll(ctx, conn, request) == nil {
 				heard()
 			}
 		default:
@@ -178,7 +191,20 @@ func (s *scenario) playOn(ctx context.Context, bot *funcs.Bot) error {
 	}
 }
 
-func poll(ctx context.Context, conn net.Conn) error {
+func pollHealth(ctx context.Context, bot *funcs.Bot) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(130 * time.Millisecond):
+		}
+		if conn, err := bot.DialContext(ctx, "tcp", bot.Addr()); err == nil {
+			_ = poll(ctx, conn, health) // nothing depends on it
+		}
+	}
+}
+
+func poll(ctx context.Context, conn net.Conn, request string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	_, _ = io.WriteString(conn, request) // the read tells

@@ -24,14 +24,14 @@ import (
 var (
 	scenarios = flag.Uint64("scenarios", 300, "how many to generate")
 	onlyForm  = flag.String("form", "", "play only those whose bots are cores, functions or programs")
-	onlyStyle = flag.String("style", "", "play only those whose style has this text")
+	onlyText  = flag.String("text", "", "play only those whose description has this text")
 )
 
 func TestPlantedFaultsGetTheirVerdictAndBlame(t *testing.T) {
 	for seed := range *scenarios {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			s := generate(seed)
-			if *onlyForm != "" && s.form != form(*onlyForm) || !strings.Contains(string(s.style), *onlyStyle) {
+			if *onlyForm != "" && s.form != form(*onlyForm) || !strings.Contains(s.String(), *onlyText) {
 				return
 			}
 			res := s.play(t, seed)

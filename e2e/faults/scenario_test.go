@@ -59,6 +59,8 @@ type scenario struct {
 	client, server  manner
 	// lead is how many ticks a client may run ahead of a server that waits for all players.
 	lead uint16
+	// beside says that the bots also poll a path that always answers.
+	beside bool
 
 	plants []plant
 	tester []span
@@ -75,8 +77,8 @@ type plant struct {
 func (s *scenario) polls() bool { return s.tcp && s.style == polling }
 
 func (s *scenario) String() string {
-	return fmt.Sprintf("%s, %s, TCP %t, %d bots for %v at %v and %d%% loss, with %+v\nclient %+v\nserver %+v",
-		s.form, s.style, s.tcp, s.bots, s.length, s.rtt, s.lossPercent, s.plants, s.client, s.server)
+	return fmt.Sprintf("%s, %s, TCP %t, polls beside %t, %d bots for %v at %v and %d%% loss, with %+v\nclient %+v\nserver %+v",
+		s.form, s.style, s.tcp, s.beside, s.bots, s.length, s.rtt, s.lossPercent, s.plants, s.client, s.server)
 }
 
 type dice struct{ *rand.Rand }
@@ -108,7 +110,18 @@ func generate(seed uint64) *scenario {
 	if len(s.plants) == 0 && d.IntN(3) == 0 && !s.polls() { // slow to load
 		*oneOf(d, &s.server.Load, &s.client.Load, &s.client.Boot) = d.between(time.Second, 3*time.Second)
 	}
+	s.beside = s.form == asFuncs && s.tcp && s.showsBesidePolls() && d.IntN(2) == 0
 	return s
+}
+
+// showsBesidePolls reports whether what is planted can be told while another path answers, so that no bot times out.
+func (s *scenario) showsBesidePolls() bool {
+	hasHabit := s.style == streaming || s.style == echoing || s.style == acking || s.style == listening || s.polls()
+	return !slices.ContainsFunc(s.plants, func(p plant) bool {
+		early := s.polls() && p.spans[0].From < 10*(s.client.Every+2*s.rtt)
+		brief := p.spans[0].Until-p.spans[0].From < 1500*ms || s.length-p.spans[0].From < 2*time.Second
+		return !p.who.IsLink() && (p.who != blame.Server || p.how != freeze || !hasHabit || early || brief)
+	})
 }
 
 // shape gives both sides the manners of the style.

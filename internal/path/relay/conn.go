@@ -118,6 +118,9 @@ func (c *conn) drain(e *end, now time.Duration, err error) {
 	if e == &c.server && !c.client.drained && c.observer != nil {
 		c.observer.HungUp(now)
 	}
+	if c.observer != nil {
+		c.observer.Closed(now)
+	}
 	e.drained, e.broken = true, e.broken || !errors.Is(err, io.EOF)
 	if e.broken {
 		e.in.Reset(now)
@@ -187,6 +190,9 @@ func (c *conn) write(e *end, now time.Duration) (reset bool) {
 			c.link.observer.Passed(e.takes)
 		}
 	}
+	if n > 0 && c.observer != nil {
+		c.observer.Took(e.takes, now)
+	}
 	e.out.Discard(n)
 	if n < len(data) {
 		return false
@@ -209,6 +215,9 @@ func (c *conn) strand(now time.Duration) {
 func (c *conn) close(reset bool) {
 	c.closed = true
 	c.model.Close()
+	if c.observer != nil {
+		c.observer.Closed(c.link.relay.clock())
+	}
 	for _, e := range [...]*end{&c.client, &c.server} {
 		if e.stream != nil {
 			e.stream.Close(reset)

@@ -62,6 +62,10 @@ type ConnObserver interface {
 	Wrote(direction tcp.Direction, at time.Duration, data []byte)
 	// HungUp says that the server has closed or refused the connection before the client closed it.
 	HungUp(at time.Duration)
+	// Took says that bytes have reached the end that the direction leads to.
+	Took(direction tcp.Direction, at time.Duration)
+	// Closed says that an end has no more to send, or that the connection is gone. It may come more than once.
+	Closed(at time.Duration)
 }
 
 // A Link carries the connections of one client.

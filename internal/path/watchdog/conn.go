@@ -39,7 +39,9 @@ type streams struct {
 // A Conn is one TCP connection. A packet is a program's write to it.
 type Conn struct {
 	watchdog *Watchdog
-	opened   time.Duration
+	// apart is of its own life, which it may outlast.
+	apart  *connections
+	opened time.Duration
 	// status is that of the last HTTP response, or 0 if the connection is not, or no longer, one of HTTP.
 	status int
 	// upgrade says that the client has asked for a WebSocket.
@@ -51,6 +53,13 @@ type Conn struct {
 	unanswered int
 	// These say that the server has written, that it speaks TLS, and that it has closed the connection before an exchange of HTTP was over.
 	answered, tls, hungUp bool
+	// http says that the client has sent a request, which is the last, and has not asked for a WebSocket.
+	http, closed bool
+	request      request
+	// talk is nil unless the connection is judged apart.
+	talk *conversation
+	// resumed is when the server last wrote after a noticeable gap.
+	resumed time.Duration
 }
 
 // Connect takes a connection that the client has opened.
@@ -69,7 +78,11 @@ func (w *Watchdog) Connect(at time.Duration) *Conn {
 		w.recorder.CountCause(metric.Reconnects, at, cause, 1)
 		s.reconnects++
 	}
-	s.newest, s.lostPlay = &Conn{watchdog: w, opened: at}, 0
+	if w.apart == nil {
+		w.apart = &connections{routes: map[string]*route{}}
+	}
+	s.newest, s.lostPlay = &Conn{watchdog: w, apart: w.apart, opened: at}, 0
+	w.apart.add(s.newest)
 	return s.newest
 }
 
@@ -79,11 +92,18 @@ func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 	w.links[d].load(at)
 	if d == tcp.Up {
 		c.upgrade = c.upgrade || asksForUpgrade(data)
+		c.http = c.http && !c.upgrade
+		if !c.upgrade && (c.http || !c.answered) {
+			c.readRequest(at, data)
+		}
 		c.unanswered++
+		c.sent(d, at)
 		w.Sent(overTCP, d, at)
 		return
 	}
 	c.readAnswer(at, data)
+	c.answerRequest(at)
+	c.sent(d, at)
 	if c.status < 400 {
 		w.endRefusal(at)
 		w.streams.refusal, w.streams.wrote = 0, c
@@ -128,6 +148,9 @@ func (c *Conn) readAnswer(at time.Duration, data []byte) {
 			c.upgrade = false
 			c.watchdog.losePlay(c, at)
 		}
+	}
+	if at-c.beat > Noticeable {
+		c.resumed = at
 	}
 	if !c.answered || at-c.beat >= beatLength {
 		c.beat, c.beats = at, c.beats+1

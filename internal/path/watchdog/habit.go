@@ -52,6 +52,8 @@ type suspect struct {
 	allowance time.Duration
 	// waitedFor is the link, perhaps of another bot, whose packet the game was waiting for, or "".
 	waitedFor blame.Party
+	// unsure says that a healthy connection may be silent in just this way.
+	unsure bool
 }
 
 // suspects takes the sides' pauses, learns from those that are their way, and returns the rest.

@@ -33,7 +33,7 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 
 	// Of two sides that fell silent, the first to break off is to blame. The server can owe an answer only once the
 	// client's last packet has reached it.
-	suspects := slices.Concat(w.sides.suspects(explained, now), w.channels.suspects(explained, now))
+	suspects := w.judgeApart(slices.Concat(w.sides.suspects(explained, now), w.channels.suspects(explained, now)), explained, now)
 	began := func(s suspect) time.Duration {
 		if s.party == blame.Server {
 			return s.From - w.RoundTrip() - Noticeable/2
@@ -43,7 +43,11 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(began(a), began(b)) })
 	w.findWaits(suspects)
 	for _, s := range suspects {
-		if own := s.Outside(explained); own > s.allowance {
+		switch own := s.Outside(explained); {
+		case own <= s.allowance:
+		case s.unsure:
+			w.owner.Unsure(mayBeDone)
+		default:
 			w.report(s, own)
 			stalls = append(stalls, s.Interval)
 			explained = append(explained, blame.Interval{From: s.From, Until: s.Until + w.RoundTrip()})

@@ -26,11 +26,11 @@ type link struct {
 	// quickest is the least delay of a packet, once timed says that there has been one.
 	quickest      time.Duration
 	loaded, timed bool
+	// tooBig says that a packet has not fitted the MTU.
+	tooBig bool
 	// drops is the present run of them, and why is "" if there is none.
 	drops blame.Interval
 	why   string
-	// tooBig says that a packet has not fitted the MTU.
-	tooBig bool
 	// fault is the last thing that it did to packets which could make TCP wait.
 	fault blame.Span
 
@@ -128,6 +128,11 @@ func (w *Watchdog) openTroubles(now time.Duration) (troubles []blame.Span) {
 		}
 	}
 	return troubles
+}
+
+// isLossy reports whether a link has dropped any packet in this life.
+func (w *Watchdog) isLossy() bool {
+	return w.links[tcp.Up].drops.Until > 0 || w.links[tcp.Down].drops.Until > 0
 }
 
 // RoundTrip is the least that the links have taken.

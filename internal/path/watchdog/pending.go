@@ -19,7 +19,7 @@ func (w *Watchdog) Pending(now time.Duration) []Stall {
 	twin.owner, twin.recorder = found, metric.Discard{}
 	twin.sides = w.sides.clone()
 	twin.streams.refused = slices.Clone(w.streams.refused)
-	twin.channels.apart = nil
+	twin.channels.apart, twin.apart = nil, w.apart.clone(&twin)
 	for _, talk := range w.channels.apart {
 		twin.channels.apart = append(twin.channels.apart, &channelTalk{talk.clone(), talk.channel})
 	}
@@ -31,7 +31,7 @@ func (w *Watchdog) Pending(now time.Duration) []Stall {
 func (w *Watchdog) untroubled(now time.Duration) bool {
 	return now-w.served <= Noticeable && w.streams.refusal == 0 && len(w.streams.refused) == 0 &&
 		len(w.links[tcp.Up].troubles)+len(w.links[tcp.Down].troubles)+len(w.openTroubles(now)) == 0 &&
-		!w.sides.hasPaused(now) && !slices.ContainsFunc(w.channels.apart, func(talk *channelTalk) bool { return talk.hasPaused(now) })
+		!w.sides.hasPaused(now) && !w.apart.hasPaused(now) && !slices.ContainsFunc(w.channels.apart, func(talk *channelTalk) bool { return talk.hasPaused(now) })
 }
 
 func (c *conversation) hasPaused(now time.Duration) bool {

@@ -150,7 +150,6 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 // mayHaveWaited reports whether a stall looks like lockstep on a lossy link, though no wait explains it.
 func (w *Watchdog) mayHaveWaited(s suspect) bool {
 	server := &w.sides[tcp.Down]
-	lossy := w.links[tcp.Up].drops.Until > 0 || w.links[tcp.Down].drops.Until > 0
 	slowed := s.prompts < ignoredPrompts || time.Duration(s.prompts)*server.ticks.mean() < s.Length()*2/3
-	return lossy && slowed && !server.leads()
+	return w.isLossy() && slowed && (s.rules == &serverRules || s.rules == &clientRules) && !server.leads()
 }

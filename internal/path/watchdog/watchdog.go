@@ -41,6 +41,8 @@ type Watchdog struct {
 	joined   time.Duration
 
 	streams streams
+	// apart is nil until the bot connects over TCP.
+	apart   *connections
 	rebound time.Duration
 	// Unlinked says that the bot reaches its server by itself, so that its silence means nothing.
 	Unlinked bool
@@ -169,6 +171,11 @@ func (w *Watchdog) Stop(now time.Duration) {
 			w.sides[d].stop(now)
 			for _, talk := range w.channels.apart {
 				talk.conversation[d].stop(now)
+			}
+		}
+		if w.apart != nil {
+			for _, c := range w.apart.all {
+				c.end(now, hangMin)
 			}
 		}
 		w.conclude(now)
