@@ -70,6 +70,18 @@ func (g *game) anyProgram(m *declared) bool {
 	return g.coverage.has(g.server, m) || slices.ContainsFunc(g.groups, func(gr *group) bool { return g.coverage.has(gr.client, m) })
 }
 
+// hasSamplesOf reports whether a program has reported any metric.
+func (g *game) hasSamplesOf(p *program) bool {
+	g.coverage.mu.Lock()
+	defer g.coverage.mu.Unlock()
+	for _, m := range g.catalogue.byName {
+		if g.coverage.has(p, m) {
+			return true
+		}
+	}
+	return false
+}
+
 // Findings tells what the programs have not reported.
 func (g *game) Findings() participant.Findings {
 	g.coverage.mu.Lock()

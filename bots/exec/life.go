@@ -79,6 +79,7 @@ func (b *bot) review(now time.Duration) {
 	b.reportStarvation()
 	switch f := b.diagnose(now); {
 	case now >= b.endAt:
+		b.noteUnprovenPlay()
 		b.end(driver.Status{State: driver.Left}, false)
 	case b.endAt != driver.Never:
 	case b.client.exitStatus.Load() != nil && !b.client.finished.Load(): // its last lines are still to come
@@ -89,6 +90,24 @@ func (b *bot) review(now time.Duration) {
 		b.client.stopBot(b.config.Number)
 	case b.stopAt != driver.Never && b.hasStopped(now):
 		b.endAt = now + linger
+	}
+}
+
+// noteUnprovenPlay tells of a life in which nothing but the server's first answer says that the bot played.
+// A lobby sends packets too, and at any pace. The client's own words may tell the reader.
+func (b *bot) noteUnprovenPlay() {
+	const (
+		shown   = 3
+		heading = "not tested: nothing shows that the bots played a match, and did not sit in a lobby; set options.playing_when to text that a program prints once it has begun."
+	)
+	g := b.game
+	if b.status.State != driver.Playing || b.announces() || g.options.PlayingWhen != "" || g.hasSamplesOf(b.group.client) {
+		return
+	}
+	if lines := b.client.tail(); len(lines) > 0 {
+		g.notes.add("unproven play", heading+" A client last printed:", lines[max(len(lines)-shown, 0):]...)
+	} else {
+		g.notes.add("unproven play", heading)
 	}
 }
 

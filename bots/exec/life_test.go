@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -147,5 +148,23 @@ func TestAClientHasTimeToReportTheSilenceThatItLeavesIn(t *testing.T) {
 	s.then = func(b *bench, _ *bot) { told = b.dismissed.Load() }
 	if got := s.play(t); got != "left at 11s" || told {
 		t.Errorf("%s, and 50 ms after the silence the client had been told to end: %v", got, told)
+	}
+}
+
+func TestALifeThatMayHaveBeenSpentInALobbyGetsANote(t *testing.T) {
+	for name, c := range map[string]struct {
+		says, playingWhen string
+		noted             bool
+	}{
+		"nothing shows play":    {"Waiting for players\n", "", true},
+		"the profile awaits it": {"Waiting for players\n", "Race started", false},
+		"the client measures":   {roundTrip + "\n", "", false},
+	} {
+		var g *game
+		story{says: c.says, then: func(b *bench, _ *bot) { g, b.game.options.PlayingWhen = b.game, c.playingWhen }}.play(t)
+		notes := strings.Join(g.notes.all(), "\n")
+		if noted := strings.Contains(notes, "lobby") && strings.Contains(notes, "Waiting for players"); noted != c.noted || !c.noted && notes != "" {
+			t.Errorf("%s: the notes are %q", name, notes)
+		}
 	}
 }

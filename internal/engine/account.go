@@ -16,6 +16,9 @@ const SilencingStall = time.Second
 
 const paused = "the client was frozen by client.pause"
 
+// notTested begins each note on what the packets leave open.
+const notTested = "not tested"
+
 // missingCauses gives the cause of ticks_missing for each party that the watchdog names.
 var missingCauses = map[blame.Party]string{
 	blame.Server: metric.CauseServer, blame.Client: metric.CauseClient, blame.Uplink: metric.CauseNetwork, blame.Downlink: metric.CauseNetwork,
@@ -60,7 +63,7 @@ func (o *watchdogOwner) Waits() *watchdog.Waits {
 	return nil
 }
 
-func (o *watchdogOwner) Unsure(note string) { o.matchBots.worker.engine.noteHint("not tested", note) }
+func (o *watchdogOwner) Unsure(note string) { o.matchBots.worker.engine.noteHint(notTested, note) }
 
 func (o *watchdogOwner) Stalled(stall watchdog.Stall) {
 	s, a := (*botState)(o), &o.account
@@ -124,6 +127,9 @@ func (s *botState) stopPlaying(at time.Duration) {
 	dog, a := &s.path.Watchdog, &s.account
 	a.stopped = at
 	dog.Stop(at)
+	if a.counted+a.lostAtEnd()+a.onLinks == 0 { // Trouble would pass for a slow pace.
+		s.matchBots.worker.engine.paces.Add(s.number, dog, at)
+	}
 	if s.trouble != nil {
 		s.trouble.Stop(at)
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/loadbot-project/loadbot/internal/host/probe"
 	"github.com/loadbot-project/loadbot/internal/path"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
+	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/internal/result/record"
 )
 
@@ -95,6 +96,7 @@ type Engine struct {
 	playing   atomic.Int64
 	arriving  atomic.Int64
 	anyJoined atomic.Bool
+	paces     watchdog.Paces
 
 	mu        sync.Mutex
 	nextSetup time.Duration

@@ -79,6 +79,9 @@ func (e *Engine) join(parts []Outcome) Outcome {
 	e.mu.Lock()
 	o := Outcome{Err: e.err, Hints: slices.Sorted(slices.Values(e.hints)), AnyJoined: e.anyJoined.Load()}
 	e.mu.Unlock()
+	for _, note := range e.paces.Notes() {
+		o.Hints = append(o.Hints, notTested+": "+note)
+	}
 	for _, part := range parts {
 		o.Stopped, o.LongestStall = max(o.Stopped, part.Stopped), max(o.LongestStall, part.LongestStall)
 		o.Batches, o.Flows = append(o.Batches, part.Batches...), append(o.Flows, part.Flows...)
