@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -47,7 +48,7 @@ func TestALockstepGameIsSeldomBlamedForItsLinksLosses(t *testing.T) {
 	verdicts, unexplained := map[result.Verdict]int{}, 0
 	for seed, played := uint64(0), 0; played < games; seed++ {
 		if s := generate(seed); s.style == relayed && s.lossPercent > 0 && len(s.plants) == 0 {
-			played++
+			played, s.length = played+1, time.Minute
 			res := s.play(t, seed)
 			verdicts[res.Verdict]++
 			if res.Verdict == result.Fail && !strings.Contains(fmt.Sprint(res.Notes), "--network lan") {
@@ -58,6 +59,18 @@ func TestALockstepGameIsSeldomBlamedForItsLinksLosses(t *testing.T) {
 	t.Logf("healthy games get %v, and %d fail with no word of lockstep", verdicts, unexplained)
 	if verdicts[result.Fail] > games/4 || unexplained > games/20 {
 		t.Fail()
+	}
+}
+
+// With many bots on lossy links, one of them is likely to have lost a packet at any moment, and to send it again at any other.
+func TestAFreezeIsNotExcusedByOneOfManyLosses(t *testing.T) {
+	for seed := range uint64(12) {
+		s := &scenario{form: asFuncs, style: lockstep, tcp: seed%2 == 0, bots: 30, length: 7 * time.Second, timeout: 5 * time.Second, rtt: 20 * ms}
+		s.shape(dice{rand.New(rand.NewPCG(seed, 0))})
+		s.lossPercent, s.server.Frozen = 3, []span{{5 * time.Second, 6 * time.Second}}
+		if res := s.play(t, seed); res.Verdict != result.Fail || !res.Blames(blame.Server) {
+			t.Errorf("seed %d: %s, with the blame %+v", seed, res.Verdict, res.Blame)
+		}
 	}
 }
 

@@ -196,7 +196,7 @@ func (w *Watchdog) losePlay(c *Conn, at time.Duration) {
 func (w *Watchdog) Transmitted(t tcp.Transmission) {
 	l := &w.links[t.Direction]
 	if t.Drop != 0 {
-		l.drop(t.At, t.Drop)
+		w.drop(t.Direction, t.At, t.Drop)
 		return
 	}
 	if t.Again && l.why != "" { // What was lost may be no write, as the end of a connection is not, and a side may wait for it all the same.

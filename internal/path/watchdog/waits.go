@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/loadbot-project/loadbot/internal/base/blame"
 	"github.com/loadbot-project/loadbot/internal/path/tcp"
+	"github.com/loadbot-project/loadbot/netem"
 )
 
 const (
 	// waitsMax are kept for a server.
 	waitsMax = 1 << 14
+	// Among many losses, one fits a freeze by chance, but seldom several do. So n waits are believed only among n*n*lossesPerWait.
+	lossesPerWait = 3
 	// relayedWithin is how soon a server in lockstep goes on once it has what it waited for.
 	relayedWithin = Noticeable / 2
 	// leadMax is how long before the server needs an input it may be sent.
@@ -34,6 +38,8 @@ type Waits struct {
 	mu sync.Mutex
 	// all is sorted by Until.
 	all []wait
+	// losses counts the runs of drops on all of the bots' uplinks.
+	losses atomic.Int64
 }
 
 // A wait is a time in which nothing came from a bot, after its link had lost a packet or held it back.
@@ -73,6 +79,16 @@ func (ws *Waits) explain(silence blame.Interval) (link blame.Party) {
 		return ""
 	}
 	return link
+}
+
+// drop takes a packet that a link has lost.
+func (w *Watchdog) drop(d tcp.Direction, at time.Duration, why netem.Drop) {
+	if d == tcp.Up && w.links[d].why == "" && w.owner != nil {
+		if waits := w.owner.Waits(); waits != nil {
+			waits.losses.Add(1)
+		}
+	}
+	w.links[d].drop(at, why)
 }
 
 // noteWait comes as the server ends a long gap, and tells the other bots if this one may have caused it.
@@ -127,17 +143,26 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 	if waits == nil {
 		return
 	}
+	losses := waits.losses.Load() - w.lossesJudged
+	w.lossesJudged += losses
 	var longest suspect
+	var found int64
 	for i := range suspects {
 		if s := &suspects[i]; s.party == blame.Server && !s.hungUp {
 			s.waitedFor = waits.explain(s.Interval)
-			if s.waitedFor != "" && s.Length() > longest.Length() {
+			if s.waitedFor == "" {
+				continue
+			}
+			found++
+			if s.Length() > longest.Length() {
 				longest = *s
 			}
 		}
 	}
 	for i := range suspects {
 		switch s := &suspects[i]; {
+		case found == 0 || found*found*lossesPerWait < losses:
+			s.waitedFor = ""
 		case s.waitedFor != "" || s.hungUp || s.Length() > longest.Length()+relayedWithin:
 		case s.open:
 			s.waitedFor = longest.waitedFor

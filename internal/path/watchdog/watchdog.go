@@ -44,6 +44,8 @@ type Watchdog struct {
 	// apart is nil until the bot connects over TCP.
 	apart   *connections
 	rebound time.Duration
+	// lossesJudged is the count in the server's Waits as of the last judgement.
+	lossesJudged int64
 	// Unlinked says that the bot reaches its server by itself, so that its silence means nothing.
 	Unlinked bool
 }
@@ -74,6 +76,9 @@ func (w *Watchdog) Start(now time.Duration, owner Owner, recorder metric.Recorde
 	w.owner, w.recorder, w.joined = owner, recorder, now
 	w.heard.restart()
 	w.sides.restart(now)
+	if waits := owner.Waits(); waits != nil {
+		w.lossesJudged = waits.losses.Load()
+	}
 }
 
 // Sent takes a packet that a side has put on its link.
@@ -106,7 +111,7 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 		}
 		return
 	}
-	l.drop(at, fate.Drop)
+	w.drop(d, at, fate.Drop)
 	if client := &w.sides[tcp.Up]; client.pipelines() {
 		client.prompt(at)
 	}
