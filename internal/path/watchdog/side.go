@@ -226,6 +226,9 @@ func (s *side) wasWaiting(now time.Duration) bool {
 func (s *side) stop(now time.Duration) {
 	if turn := s.turn(now); turn.Length() > Noticeable {
 		s.setAside(turn, true)
+		if s.playing && s.slow != nil {
+			s.slow.stop(s, turn)
+		}
 		s.runTurns = 0
 	}
 	s.playing = false

@@ -74,6 +74,16 @@ func (t *slowTick) add(s *side, turn blame.Interval) {
 	t.punctual = false
 }
 
+// stop takes the turn that the life ends in. No tick follows to show that it was no rest, so the client must have kept sending.
+func (t *slowTick) stop(s *side, turn blame.Interval) {
+	tick, known := t.length.mean(), t.punctual && t.votes-(s.beats-t.beats) >= votesKnown
+	allowance := missedTicks*tick + Noticeable
+	if known && tick <= slowTickMax && s.prompts >= ignoredPrompts && turn.Length() > allowance {
+		t.offBeat++
+		t.late = append(t.late, suspect{pause: pause{Interval: turn, open: true, prompts: s.prompts}, rules: s.rules, allowance: allowance})
+	}
+}
+
 // suspects takes the late beats, and returns them unless skipping is the server's way.
 func (t *slowTick) suspects() []suspect {
 	late := t.late

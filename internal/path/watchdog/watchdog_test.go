@@ -250,6 +250,16 @@ func TestHalfSecondFreezesAreFoundOnAnyTickUpToASecond(t *testing.T) {
 	}
 }
 
+func TestASlowTickersFreezeAtTheEndIsFound(t *testing.T) {
+	for tick := 240 * ms; tick <= 300*ms; tick += 3 * ms {
+		w, l := start()
+		talk(w, every(190*ms), every(tick).but(life-1500*ms, time.Hour, time.Hour), nil, nil)
+		if l.lost[blame.Server] < time.Second {
+			t.Errorf("on a tick of %v: %q", tick, l)
+		}
+	}
+}
+
 func TestASlowTickerMaySkipAndRest(t *testing.T) {
 	for _, tick := range []time.Duration{150 * ms, 200 * ms, 300 * ms, 600 * ms} {
 		ticks := every(tick)
