@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"net/netip"
@@ -28,8 +27,8 @@ func Direct(clock Clock) Network {
 	return &memoryNetwork{clock: clock, servers: map[netip.AddrPort]*memorySocket{}}
 }
 
-// VNet returns a network that carries every datagram through the sockets and
-// routers of pion's vnet. A datagram crosses within the Poll that delivers it,
+// VNet returns a network that carries every datagram through two sockets and
+// a router of pion's vnet. A datagram crosses within the Poll that delivers it,
 // so a virtual clock can drive the network deterministically.
 func VNet(clock Clock) Network {
 	return &memoryNetwork{clock: clock, servers: map[netip.AddrPort]*memorySocket{}, overVNet: true}
@@ -46,29 +45,32 @@ type memoryNetwork struct {
 	opened  int // servers, closed ones included
 }
 
-func (n *memoryNetwork) NewStation() (Station, error) {
-	return &memoryStation{network: n, inbox: inbox.Inbox[route]{Limit: inboxBytesMax}}, nil
+func (n *memoryNetwork) NewStation() (_ Station, err error) {
+	s := &memoryStation{network: n, inbox: inbox.Inbox[*memorySocket]{Limit: inboxBytesMax}}
+	if n.overVNet {
+		if s.vnet, err = newCrossing(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
 }
 
 func (n *memoryNetwork) Immediate() bool { return !n.overVNet }
 
 type memoryStation struct {
 	network *memoryNetwork
-	inbox   inbox.Inbox[route]
+	inbox   inbox.Inbox[*memorySocket]
 	sockets []*memorySocket
 	totals  Totals
 
-	// These are for vnet.
-	routers routers
-	burst   []datagram
-	buffer  []byte
+	vnet  *crossing // nil on a direct network
+	burst []datagram
 }
 
-type route struct{ from, to *memorySocket }
-
 type datagram struct {
-	route
+	to      *memorySocket
 	sent    time.Duration
+	from    netip.AddrPort
 	payload []byte
 }
 
@@ -80,7 +82,6 @@ type memorySocket struct {
 
 	server  *memorySocket                   // of a client
 	clients atomic.Pointer[[]*memorySocket] // of a server, in the order of their ports
-	vnet    vnetSocket                      // zero on a direct network
 }
 
 func (s *memoryStation) Listen(_ netip.AddrPort, r Receiver) (Socket, error) {
@@ -94,12 +95,6 @@ func (s *memoryStation) Listen(_ netip.AddrPort, r Receiver) (Socket, error) {
 	ip := netip.AddrFrom4([4]byte{10, byte(n.opened >> 16), byte(n.opened >> 8), byte(n.opened)})
 	socket := &memorySocket{station: s, receiver: r, addr: netip.AddrPortFrom(ip, serverPort)}
 	socket.clients.Store(new([]*memorySocket))
-	if n.overVNet {
-		var err error
-		if socket.vnet, err = s.routers.listen(socket.addr, clientsIP(ip)); err != nil {
-			return nil, err
-		}
-	}
 	n.servers[socket.addr] = socket
 	s.sockets = append(s.sockets, socket)
 	return socket, nil
@@ -127,12 +122,6 @@ func (s *memoryStation) Dial(_ netip.Addr, to netip.AddrPort, r Receiver) (Socke
 	}
 	addr := netip.AddrPortFrom(clientsIP(to.Addr()), uint16(port))
 	socket := &memorySocket{station: s, receiver: r, addr: addr, server: server}
-	if n.overVNet {
-		var err error
-		if socket.vnet, err = server.vnet.addClient(addr); err != nil {
-			return nil, err
-		}
-	}
 	clients = append(clients, socket)
 	server.clients.Store(&clients)
 	s.sockets = append(s.sockets, socket)
@@ -140,74 +129,61 @@ func (s *memoryStation) Dial(_ netip.Addr, to netip.AddrPort, r Receiver) (Socke
 }
 
 func (s *memoryStation) Poll() {
-	if s.network.overVNet {
-		s.inbox.Drain(s.gather)
-		s.crossVNet()
-	} else {
+	if s.vnet == nil {
 		s.inbox.Drain(s.deliver)
+		return
 	}
+	s.inbox.Drain(s.write)
+	s.readBurst()
 }
 
-func (s *memoryStation) deliver(r route, at time.Duration, from netip.AddrPort, packet []byte) {
-	if r.to.closed.Load() {
+func (s *memoryStation) deliver(to *memorySocket, sent time.Duration, from netip.AddrPort, packet []byte) {
+	if to.closed.Load() {
 		s.totals.Lost++
 		return
 	}
 	s.totals.Received++
-	r.to.receiver.Receive(at, from, packet)
+	to.receiver.Receive(sent, from, packet)
 }
 
-func (s *memoryStation) gather(r route, at time.Duration, _ netip.AddrPort, packet []byte) {
-	prefetch.Value(r.from)
-	prefetch.Value(r.to)
-	s.burst = append(s.burst, datagram{r, at, packet})
-	if len(s.burst) == burstMax {
-		s.crossVNet()
-	}
-}
-
-// crossVNet writes the datagrams of the burst one by one, and then reads them. Written
-// as they were sent, each would wake its router anew, and a server's tick would wait for the router's lock.
-func (s *memoryStation) crossVNet() {
-	for _, d := range s.burst {
-		d.from.vnet.prefetch()
-		d.to.vnet.prefetch()
-	}
-	written := s.burst[:0]
-	for _, d := range s.burst {
-		if d.from.vnet.write(d.to.vnet, d.payload) == nil {
-			written = append(written, d)
-		} else {
-			d.to.lose(d.sent)
-		}
-	}
-	for _, d := range written {
-		s.readVNet(d)
-	}
-	s.burst = s.burst[:0]
-}
-
-func (s *memoryStation) readVNet(d datagram) {
-	if s.buffer == nil {
-		s.buffer = make([]byte, datagramMax)
-	}
-	from, packet, err := d.to.vnet.read(s.buffer)
-	if err != nil { // The socket is closed.
-		s.totals.Lost++
+// write starts a datagram on its way over vnet. Written as they were sent, each
+// would wake the router anew, and a server's tick would wait for the router's lock.
+func (s *memoryStation) write(to *memorySocket, sent time.Duration, from netip.AddrPort, packet []byte) {
+	prefetch.Value(to)
+	if s.vnet.write(packet) != nil {
+		to.lose(sent)
 		return
 	}
-	s.deliver(d.route, d.sent, from, packet)
+	s.burst = append(s.burst, datagram{to, sent, from, packet})
+	if len(s.burst) == burstMax {
+		s.readBurst()
+	}
+}
+
+// readBurst delivers those that have been written, which come in the same order.
+func (s *memoryStation) readBurst() {
+	for _, d := range s.burst {
+		if packet, err := s.vnet.read(d.payload); err != nil {
+			d.to.lose(d.sent)
+		} else {
+			s.deliver(d.to, d.sent, d.from, packet)
+		}
+	}
+	s.burst = s.burst[:0]
 }
 
 func (s *memoryStation) Totals() Totals { return s.totals }
 
 func (s *memoryStation) Close() error {
-	var errs []error
 	for _, socket := range s.sockets {
-		errs = append(errs, socket.Close())
+		socket.closed.Store(true)
 	}
 	s.sockets = nil
-	return errors.Join(append(errs, s.routers.stop())...)
+	if vnet := s.vnet; vnet != nil {
+		s.vnet = nil
+		return vnet.close()
+	}
+	return nil
 }
 
 func (s *memorySocket) Send(to netip.AddrPort, packet []byte) {
@@ -218,10 +194,10 @@ func (s *memorySocket) Send(to netip.AddrPort, packet []byte) {
 	switch {
 	case peer == nil || peer.closed.Load() || s.closed.Load():
 		s.lose(now)
-	case peer.station == station && !station.network.overVNet:
+	case peer.station == station && station.vnet == nil:
 		station.totals.Received++
 		peer.receiver.Receive(now, s.addr, packet)
-	case !peer.station.inbox.Put(route{s, peer}, now, s.addr, packet):
+	case !peer.station.inbox.Put(peer, now, s.addr, packet):
 		s.lose(now)
 	}
 }
@@ -247,8 +223,6 @@ func (s *memorySocket) Refused() bool { return s.server != nil && s.server.close
 func (s *memorySocket) Addr() netip.AddrPort { return s.addr }
 
 func (s *memorySocket) Close() error {
-	if s.closed.Swap(true) {
-		return nil
-	}
-	return s.vnet.close()
+	s.closed.Store(true)
+	return nil
 }

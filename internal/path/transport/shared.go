@@ -19,10 +19,8 @@ type SharedVNet struct {
 	Server     *vnet.Net
 	ServerAddr netip.AddrPort
 
-	clock     Clock
-	routers   routers
-	clients   *vnet.Net
-	clientsIP netip.Addr
+	clock Clock
+	lan   lan
 
 	mu       sync.RWMutex
 	byPort   map[uint16]*sharedSocket
@@ -30,32 +28,21 @@ type SharedVNet struct {
 }
 
 // NewSharedVNet starts the router, which runs until Close.
-func NewSharedVNet(clock Clock) (_ *SharedVNet, err error) {
-	// A game's own code sees these addresses, and may dial one on the machine's network
-	// by mistake. So they are from the range for documentation (RFC 5737), which no host has.
-	const cidr = "203.0.113.0/24"
-	server, clients := netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("203.0.113.2")
-	n := &SharedVNet{
-		ServerAddr: netip.AddrPortFrom(server, serverPort), clock: clock,
-		clientsIP: clients, byPort: map[uint16]*sharedSocket{},
-	}
-	vnetSetup.Lock()
-	defer vnetSetup.Unlock()
-	if err := n.routers.grow(cidr); err != nil {
-		return nil, fmt.Errorf("start a vnet router: %w", err)
-	}
-	n.routers.all[0].AddChunkFilter(n.take)
-	if n.Server, err = n.routers.addHost(server); err == nil {
-		n.clients, err = n.routers.addHost(n.clientsIP)
-	}
+func NewSharedVNet(clock Clock) (*SharedVNet, error) {
+	l, err := newLAN()
 	if err != nil {
-		return nil, errors.Join(err, n.Close())
+		return nil, err
 	}
+	n := &SharedVNet{
+		Server: l.server, ServerAddr: netip.AddrPortFrom(vnetServerIP, serverPort),
+		clock: clock, lan: l, byPort: map[uint16]*sharedSocket{},
+	}
+	l.router.AddChunkFilter(n.take)
 	return n, nil
 }
 
 // Close stops the router.
-func (n *SharedVNet) Close() error { return n.routers.stop() }
+func (n *SharedVNet) Close() error { return n.lan.router.Stop() }
 
 // Immediate is false.
 func (*SharedVNet) Immediate() bool { return false }
@@ -63,7 +50,7 @@ func (*SharedVNet) Immediate() bool { return false }
 // take reports whether the router should still deliver the chunk.
 func (n *SharedVNet) take(chunk vnet.Chunk) bool {
 	to := Unmapped(chunk.DestinationAddr().(*net.UDPAddr).AddrPort())
-	if to.Addr() != n.clientsIP {
+	if to.Addr() != vnetClientsIP {
 		return true
 	}
 	n.mu.RLock()
@@ -86,11 +73,11 @@ type sharedStation struct {
 }
 
 type sharedSocket struct {
-	vnetSocket
 	recipient
 	network *SharedVNet
 	server  netip.AddrPort
-	peer    vnetSocket
+	conn    net.PacketConn
+	peer    *net.UDPAddr
 }
 
 func (*sharedStation) Listen(netip.AddrPort, Receiver) (Socket, error) {
@@ -108,8 +95,8 @@ func (s *sharedStation) Dial(_ netip.Addr, server netip.AddrPort, r Receiver) (_
 	for n.lastPort++; n.lastPort < firstClientPort || n.byPort[n.lastPort] != nil; {
 		n.lastPort++
 	}
-	socket := &sharedSocket{recipient: recipient{arrivals: s.arrivals, receiver: r}, network: n, server: server, peer: vnetSocket{addr: net.UDPAddrFromAddrPort(server)}}
-	if socket.vnetSocket, err = openVNetSocket(n.clients, netip.AddrPortFrom(n.clientsIP, n.lastPort)); err != nil {
+	socket := &sharedSocket{recipient: recipient{arrivals: s.arrivals, receiver: r}, network: n, server: server, peer: net.UDPAddrFromAddrPort(server)}
+	if socket.conn, err = openVNetSocket(n.lan.clients, vnetClientsIP, n.lastPort); err != nil {
 		return nil, err
 	}
 	n.byPort[n.lastPort] = socket
@@ -121,14 +108,16 @@ func (*sharedStation) Close() error { return nil }
 
 func (s *sharedSocket) Send(_ netip.AddrPort, packet []byte) {
 	s.arrivals.totals.Sent++
-	if s.write(s.peer, packet) != nil {
+	if _, err := s.conn.WriteTo(packet, s.peer); err != nil {
 		s.lose(s.arrivals.clock(), 1)
 	}
 }
 
 func (*sharedSocket) Refused() bool { return false }
 
-func (s *sharedSocket) Addr() netip.AddrPort { return Unmapped(s.addr.AddrPort()) }
+func (s *sharedSocket) Addr() netip.AddrPort {
+	return Unmapped(s.conn.LocalAddr().(*net.UDPAddr).AddrPort())
+}
 
 func (s *sharedSocket) Close() error {
 	if s.closed {
@@ -139,5 +128,5 @@ func (s *sharedSocket) Close() error {
 	defer n.mu.Unlock()
 	s.closed = true
 	delete(n.byPort, s.Addr().Port())
-	return s.close()
+	return s.conn.Close()
 }

@@ -90,7 +90,7 @@ func TestEachClientGetsItsOwnAnswer(t *testing.T) {
 	for name, network := range each(memoryNetworks, udpNetworks) {
 		t.Run(name, func(t *testing.T) {
 			servers, clients := newTestStation(t, network), newTestStation(t, network)
-			const pairs = serversPerRouter + 2
+			const pairs = burstMax + 2
 			var requests, answers [pairs]mailbox
 			var listeners, dialled [pairs]Socket
 			for i := range pairs {

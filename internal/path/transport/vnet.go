@@ -10,125 +10,95 @@ import (
 
 	"github.com/pion/logging"
 	"github.com/pion/transport/v3/vnet"
-
-	"github.com/loadbot-project/loadbot/internal/base/prefetch"
 )
 
-// serversPerRouter trades wake-ups against parallelism: each router is a
-// goroutine that forwards under one lock.
-const serversPerRouter = 128
+// A game's own code may see the addresses of a vnet, and dial one on the machine's network
+// by mistake. So they are from the range for documentation (RFC 5737), which no host has.
+const vnetRange = "203.0.113.0/24"
+
+var vnetServerIP, vnetClientsIP = netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("203.0.113.2")
 
 // vnetSetup is held while hosts and routers are made, because vnet numbers
 // them from an unguarded global.
 var vnetSetup sync.Mutex
 
-// routers are the vnet routers of one station's servers and of their clients.
-// They have no delay, jitter or queue limit, so they lose and reorder nothing.
-type routers struct {
-	all     []*vnet.Router
-	servers int
+// A lan is a vnet of two hosts. Its router has no delay, jitter or queue limit, so it loses and reorders nothing.
+type lan struct {
+	router          *vnet.Router
+	server, clients *vnet.Net
 }
 
-type vnetSocket struct {
-	conn    *vnet.UDPConn
-	addr    *net.UDPAddr
-	clients *vnet.Net // for a server, the host of its clients
-}
-
-// listen opens a server's socket on a host of its own, beside a host for its clients.
-func (r *routers) listen(addr netip.AddrPort, clientsIP netip.Addr) (vnetSocket, error) {
+// newLAN starts the router, which is a goroutine, and runs until it is stopped.
+func newLAN() (l lan, err error) {
 	vnetSetup.Lock()
 	defer vnetSetup.Unlock()
-	if r.servers == len(r.all)*serversPerRouter {
-		if err := r.grow("10.0.0.0/8"); err != nil {
-			return vnetSocket{}, fmt.Errorf("start a vnet router: %w", err)
-		}
-	}
-	r.servers++
-	host, err := r.addHost(addr.Addr())
-	if err != nil {
-		return vnetSocket{}, err
-	}
-	clients, err := r.addHost(clientsIP)
-	if err != nil {
-		return vnetSocket{}, err
-	}
-	socket, err := openVNetSocket(host, addr)
-	socket.clients = clients
-	return socket, err
-}
-
-func (r *routers) grow(cidr string) error {
-	router, err := vnet.NewRouter(&vnet.RouterConfig{
-		CIDR:          cidr,
+	l.router, err = vnet.NewRouter(&vnet.RouterConfig{
+		CIDR:          vnetRange,
 		LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled},
 	})
-	if err != nil {
-		return err
-	}
-	if err := router.Start(); err != nil {
-		return err
-	}
-	r.all = append(r.all, router)
-	return nil
-}
-
-func (r *routers) addHost(ip netip.Addr) (*vnet.Net, error) {
-	host, err := vnet.NewNet(&vnet.NetConfig{StaticIPs: []string{ip.String()}})
 	if err == nil {
-		err = r.all[len(r.all)-1].AddNet(host)
+		l.server, err = l.addHost(vnetServerIP)
+	}
+	if err == nil {
+		l.clients, err = l.addHost(vnetClientsIP)
+	}
+	if err == nil {
+		err = l.router.Start()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("add the vnet host %s: %w", ip, err)
+		return lan{}, fmt.Errorf("start a vnet: %w", err)
 	}
-	return host, nil
+	return l, nil
 }
 
-func (r *routers) stop() error {
-	var errs []error
-	for _, router := range r.all {
-		errs = append(errs, router.Stop())
-	}
-	*r = routers{}
-	return errors.Join(errs...)
-}
-
-func openVNetSocket(host *vnet.Net, addr netip.AddrPort) (vnetSocket, error) {
-	local := net.UDPAddrFromAddrPort(addr)
-	conn, err := host.ListenUDP("udp4", local)
+func (l lan) addHost(ip netip.Addr) (*vnet.Net, error) {
+	host, err := vnet.NewNet(&vnet.NetConfig{StaticIPs: []string{ip.String()}})
 	if err != nil {
-		return vnetSocket{}, fmt.Errorf("open a vnet socket: %w", err)
+		return nil, err
 	}
-	return vnetSocket{conn: conn.(*vnet.UDPConn), addr: local}, nil
+	return host, l.router.AddNet(host)
 }
 
-func (s vnetSocket) addClient(addr netip.AddrPort) (vnetSocket, error) {
-	return openVNetSocket(s.clients, addr)
+func openVNetSocket(host *vnet.Net, ip netip.Addr, port uint16) (net.PacketConn, error) {
+	conn, err := host.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, port)))
+	if err != nil {
+		return nil, fmt.Errorf("open a vnet socket: %w", err)
+	}
+	return conn, nil
 }
 
-func (s vnetSocket) prefetch() {
-	prefetch.Value(s.conn)
-	prefetch.Value(s.addr)
+// A crossing takes the datagrams for a station over a vnet of its own, from one socket through the router to another.
+// A socket for each bot would change nothing that a bot or a server sees, but would take 17 kB and be cold for each datagram.
+type crossing struct {
+	router   *vnet.Router
+	from, to net.PacketConn
 }
 
-// write works on a closed socket too, so what it sent before it closed still arrives.
-func (s vnetSocket) write(to vnetSocket, packet []byte) error {
-	_, err := s.conn.WriteTo(packet, to.addr)
+func newCrossing() (*crossing, error) {
+	l, err := newLAN()
+	if err != nil {
+		return nil, err
+	}
+	c := &crossing{router: l.router}
+	if c.from, err = openVNetSocket(l.clients, vnetClientsIP, 1); err == nil {
+		c.to, err = openVNetSocket(l.server, vnetServerIP, 1)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *crossing) write(packet []byte) error {
+	_, err := c.from.WriteTo(packet, c.to.LocalAddr())
 	return err
 }
 
-// read blocks, so it is only called for a datagram that is known to have been written.
-func (s vnetSocket) read(buffer []byte) (netip.AddrPort, []byte, error) {
-	n, from, err := s.conn.ReadFrom(buffer)
-	if err != nil {
-		return netip.AddrPort{}, nil, err
-	}
-	return Unmapped(from.(*net.UDPAddr).AddrPort()), buffer[:n], nil
+// read blocks, so it is only called for a datagram that has been written.
+func (c *crossing) read(buffer []byte) ([]byte, error) {
+	n, _, err := c.to.ReadFrom(buffer)
+	return buffer[:n], err
 }
 
-func (s vnetSocket) close() error {
-	if s.conn == nil {
-		return nil
-	}
-	return s.conn.Close()
-}
+// close leaves the sockets, since they hold nothing of the system's.
+func (c *crossing) close() error { return c.router.Stop() }
