@@ -67,7 +67,6 @@ type botState struct {
 	group        *Group
 	server       *path.Target        // nil if the bot leads its own path
 	process      participant.Process // nil unless the run has started that server
-	tee          record.Tee          // to the listener; held here, it is in the cache with the rest
 	listener     flight.Listener     // nil unless its story is kept
 	trouble      *trouble.Detector   // nil if its game finds exact causes
 	figures      *record.Recorder

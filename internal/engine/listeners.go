@@ -22,12 +22,13 @@ func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
 	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
 	if c.Tracer != nil && c.Tracer.Bot == s.number {
 		s.listener = c.Tracer.Listener
+		s.recorder = record.Tee{s.recorder, s.listener}
 	} else if c.Record {
 		s.listener = flight.NewRecorder(c.Duration, s.figures.WarmupEnd)
+		s.figures.Follow(s.listener, flight.Kept)
 	}
 	if s.listener != nil {
-		s.tee = record.Tee{s.recorder, s.listener}
-		s.recorder, onTransmit = &s.tee, s.listener.Packet
+		onTransmit = s.listener.Packet
 	}
 	if !c.Lineup.Metrics.Definition(metric.Corrections).OpenCauses {
 		return onTransmit // Its game finds the exact cause of each correction, if it has any.

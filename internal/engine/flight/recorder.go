@@ -51,6 +51,13 @@ type Listener interface {
 	Preceded(at time.Duration, signs estimate.Signs)
 }
 
+// Kept marks the metrics that a Recorder keeps, by ID.
+var Kept = []bool{
+	metric.InputQueueDepth: true, metric.InputLead: true, metric.BufferTarget: true, metric.SnapshotGap: true, metric.DownlinkGap: true,
+	metric.CorrectionDistance: true, metric.ReplayDepth: true, metric.InputsRepeated: true, metric.InputsLost: true, metric.InputsDiscarded: true,
+	metric.FrozenTicks: true, metric.Resyncs: true, metric.HitsDenied: true, metric.Corrections: true,
+}
+
 // A Recorder is a Listener that allocates only for a new word.
 type Recorder struct {
 	// end is the run's, and nextSample is by kind, from queueDepth on. They share the detail's cache lines.

@@ -171,6 +171,9 @@ func (c *Collector) heedLeftOut(at time.Duration) {
 // ignores metrics that the run does not measure.
 type Recorder struct {
 	collector *Collector
+	// follower is also given the samples of the metrics that followed marks, by ID.
+	follower metric.Recorder
+	followed []bool
 	// accumulators is the group's, by segment.
 	accumulators []*accumulator
 	target       *accumulator
@@ -190,9 +193,24 @@ type Recorder struct {
 	number, group, targetIndex int32
 }
 
+// Follow gives another recorder all samples of the metrics that are marked, by ID. Unlike a Tee, it costs the other metrics no call.
+func (r *Recorder) Follow(follower metric.Recorder, marked []bool) {
+	r.follower, r.followed = follower, marked
+}
+
+func (r *Recorder) follows(id metric.ID) bool { return int(id) < len(r.followed) && r.followed[id] }
+
 // Observe adds a sample to a distribution or a gauge. A distribution clamps one
 // that is negative, not a number or too large, and the result says so.
 func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
+	r.ObserveCause(id, at, "", value)
+}
+
+// ObserveCause is Observe, and adds the sample to one of a distribution's causes too.
+func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
+	if r.follows(id) {
+		r.follower.ObserveCause(id, at, cause, value)
+	}
 	if at < r.playFrom && !r.admits(id, at) {
 		return
 	}
@@ -222,22 +240,16 @@ func (r *Recorder) Observe(id metric.ID, at time.Duration, value float64) {
 	if route.tracked {
 		r.trackSteps(id, at, "", steps, clamped)
 	}
+	if cause != "" && route.split {
+		r.observeCause(id, at, cause, steps, clamped)
+	}
 }
 
-// ObserveCause adds a sample to a distribution and to one of its causes.
-func (r *Recorder) ObserveCause(id metric.ID, at time.Duration, cause string, value float64) {
-	r.Observe(id, at, value)
+func (r *Recorder) observeCause(id metric.ID, at time.Duration, cause string, steps int64, clamped bool) {
 	c := r.collector
-	if cause == "" || int(id) >= len(c.routes) || at < r.playFrom && !r.admits(id, at) {
-		return
-	}
-	route, w := &c.routes[id], &c.cursor
-	if !route.split || (at < w.from || at >= w.until) && !c.seek(at, route.wholeRun) {
-		return
-	}
+	route := &c.routes[id]
 	m := &c.layout.distributions[route.slot]
-	steps, clamped := aggregate.ToSteps(value, route.whole)
-	r.accumulator(w.bin).observeCause(m, cause, route.precision, steps, clamped)
+	r.accumulator(c.cursor.bin).observeCause(m, cause, route.precision, steps, clamped)
 	if r.target != nil && route.perTarget && (r.pastWarmup() || route.wholeRun) {
 		r.target.observeCause(m, cause, aggregate.Coarse, steps, clamped)
 	}
@@ -275,6 +287,9 @@ func (r *Recorder) Count(id metric.ID, at time.Duration, n int) { r.CountCause(i
 
 // CountCause adds n to a counter and to one of its causes.
 func (r *Recorder) CountCause(id metric.ID, at time.Duration, cause string, n int) {
+	if r.follows(id) {
+		r.follower.CountCause(id, at, cause, n)
+	}
 	if at < r.playFrom && !r.admits(id, at) {
 		return
 	}
