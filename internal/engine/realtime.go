@@ -7,6 +7,8 @@ import (
 
 	"github.com/loadbot-project/loadbot/driver"
 	"github.com/loadbot-project/loadbot/internal/base/clock"
+	"github.com/loadbot-project/loadbot/internal/base/hugepages"
+	"github.com/loadbot-project/loadbot/internal/engine/participant"
 )
 
 // On the real clock, each worker wakes once a slot and does all that has come
@@ -38,6 +40,7 @@ func (c *Stopwatch) Epoch() *clock.Epoch { return c.epoch.Load() }
 // runRealtime plays the matches, and returns when it was cut short, or Never.
 // Matches have goroutines of their own, so that a slow tick makes no bot late.
 func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err error) {
+	hugepages.Reserve(e.heapBytes())
 	c, err := e.newCrew(ctx)
 	if err != nil {
 		return 0, err
@@ -60,6 +63,15 @@ func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err er
 		e.canCarry += w.effort.canCarry()
 	}
 	return stopped, nil
+}
+
+// heapBytes is about the least that the run will take. vnet's garbage doubles it.
+func (e *Engine) heapBytes() int {
+	perBot := 48 << 10
+	if e.config.Lineup.Transport == participant.VNet {
+		perBot *= 2
+	}
+	return perBot * e.config.BotsIn(e.config.Matches)
 }
 
 // follow reports progress and takes orders, until the workers have finished.
