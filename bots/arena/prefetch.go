@@ -11,6 +11,7 @@ func (b *bot) Prefetch() { prefetch.Value(b) }
 func (b *bot) PrefetchAdvance() {
 	c := &b.client
 	prefetch.Func(&b.config.Send)
+	prefetch.Func(&b.config.Track)
 	prefetch.Slice(c.window)
 	prefetch.Slice(c.datagram)
 	prefetch.Slice(c.scene.near)
@@ -23,6 +24,7 @@ func (b *bot) PrefetchReceive() {
 	if !c.begun {
 		return
 	}
+	prefetch.Func(&b.config.Track)
 	last := &c.inbound.reader.Snapshot
 	prefetch.Slice(c.scene.frames)
 	prefetch.Slice(c.scene.spare.Poses)
@@ -32,5 +34,12 @@ func (b *bot) PrefetchReceive() {
 	}
 	if base := c.scene.at(last.Tick + int64(len(last.Journal)) - int64(last.BaseAge)); base != nil {
 		prefetch.Slice(base.Poses)
+	}
+}
+
+func (b *bracket) prefetch() {
+	prefetch.Slice(b.before.Poses)
+	if b.after != nil {
+		prefetch.Slice(b.after.Poses)
 	}
 }

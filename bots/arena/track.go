@@ -17,10 +17,12 @@ func (c *client) trackScreen(now time.Duration) {
 	if !c.tracker.OthersDue(now) {
 		return
 	}
-	poses := c.scene.poses(c.seenBy(now, c.predictor.Newest()), c.rules.Solids())
-	for i := range poses {
-		if pose := &poses[i]; pose.Kind == game.Player && pose.Alive && game.Entity(i) != c.self {
-			c.tracker.Other(now, play.EntityID(i), !c.isEnemy(pose), metres(pose.Position))
+	b := c.scene.bracket(c.seenBy(now, c.predictor.Newest()))
+	b.prefetch()
+	for e := range game.Entity(c.rules.Solids()) {
+		if pose := b.before.Poses[e]; pose.Kind == game.Player && pose.Alive && e != c.self {
+			c.scene.place(&pose, &b, e)
+			c.tracker.Other(now, play.EntityID(e), !c.isEnemy(&pose), metres(pose.Position))
 		}
 	}
 }

@@ -18,7 +18,7 @@ type Tracer struct {
 }
 
 // addListeners wraps the bot's recorder for those that follow it, and returns what takes its packets, or nil.
-func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
+func (s *botState) addListeners() path.Listener {
 	w, c := s.matchBots.worker, &s.matchBots.worker.engine.config
 	if c.Tracer != nil && c.Tracer.Bot == s.number {
 		s.listener = c.Tracer.Listener
@@ -27,11 +27,8 @@ func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
 		s.listener = flight.NewRecorder(c.Duration, s.figures.WarmupEnd)
 		s.figures.Follow(s.listener, flight.Kept)
 	}
-	if s.listener != nil {
-		onTransmit = s.listener.Packet
-	}
 	if !c.Lineup.Metrics.Definition(metric.Corrections).OpenCauses {
-		return onTransmit // Its game finds the exact cause of each correction, if it has any.
+		return s.listener // Its game finds the exact cause of each correction, if it has any.
 	}
 	if w.tallies[s.group.Name] == nil {
 		g := s.group
@@ -41,7 +38,7 @@ func (s *botState) addListeners() (onTransmit func(path.Transmission)) {
 	s.trouble = trouble.New(w.tallies[s.group.Name], s.number, s.figures.Measures)
 	weigher := &weigher{s.recorder, s.trouble, s.listener}
 	s.recorder = weigher
-	return weigher.packet
+	return weigher
 }
 
 // A weigher shows a detector the packets, and the corrections that have no cause.
@@ -51,7 +48,7 @@ type weigher struct {
 	listener flight.Listener // may be nil
 }
 
-func (w *weigher) packet(p path.Transmission) {
+func (w *weigher) Packet(p path.Transmission) {
 	w.trouble.Packet(p)
 	if w.listener != nil {
 		w.listener.Packet(p)

@@ -73,10 +73,10 @@ func (mb *matchBots) place(i int, p place, m *match) *botState {
 	}
 	s.figures = w.collector.Bot(s.number, s.groupIndex, server)
 	s.recorder = c.Observe(s.figures, s.group.Name)
-	onTransmit := s.addListeners()
+	listener := s.addListeners()
 	w.profiler.Label(probe.Links)
 	mb.paths.Init(&s.path, i, p.network, derive(c.Seed, forLink, s.number, 0), s.recorder)
-	s.path.OnStreamsClosed, s.path.OnTransmit = s.noteCleared, onTransmit
+	s.path.OnStreamsClosed, s.path.Listener = s.noteCleared, listener
 	if s.server == nil {
 		s.path.OnOpen = s.moveTo
 	}

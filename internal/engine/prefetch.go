@@ -26,7 +26,6 @@ func (mb *matchBots) prefetch(now time.Duration) {
 func (s *botState) prefetch(more func(prefetcher)) {
 	prefetch.Value(s)
 	prefetch.Value(s.figures)
-	prefetch.Func(&s.path.OnTransmit)
 	recorder, recorded := s.listener.(*flight.Recorder)
 	recorder.Prefetch()
 	if bot, ok := s.bot.(prefetcher); ok {

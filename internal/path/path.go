@@ -33,6 +33,9 @@ const (
 // A Transmission is a packet that was offered to a link, and its fate.
 type Transmission = tcp.Transmission
 
+// A Listener takes each datagram and segment as it is offered to a link.
+type Listener interface{ Packet(Transmission) }
+
 // A Path belongs to one bot, for all of its lives, and to its worker's goroutine. It must not be copied.
 type Path struct {
 	// Flow leads to the path's target, and flows are the others.
@@ -57,8 +60,8 @@ type Path struct {
 	Source netip.Addr
 	// OnOpen, unless nil, is told where the path is led.
 	OnOpen func(now time.Duration, target *Target)
-	// OnTransmit, unless nil, takes each datagram and segment as it is offered to a link.
-	OnTransmit func(Transmission)
+	// Listener may be nil.
+	Listener Listener
 	// Tap may be nil. sockets counts those that the path has had, for it.
 	Tap     Tap
 	sockets int
@@ -157,7 +160,7 @@ func (p *Path) transmitted(t Transmission) {
 	if t.Drop != 0 {
 		p.recorder.CountCause(metric.PacketsDropped, t.At, metric.CauseModel, 1)
 	}
-	if p.OnTransmit != nil {
-		p.OnTransmit(t)
+	if p.Listener != nil {
+		p.Listener.Packet(t)
 	}
 }

@@ -129,16 +129,20 @@ func TestFindKeepsToWhatIsAllowed(t *testing.T) {
 	}
 }
 
+type listener func(Transmission)
+
+func (l listener) Packet(sent Transmission) { l(sent) }
+
 func TestARebindChangesTheAddressAndLosesWhatGoesToTheOldOne(t *testing.T) {
 	r := newRig(t, "{rtt: 80ms, events: [{from: 1s, every: 1s, rebind: true}]}")
 	r.open(t, Hosted(r.socket.Addr()))
 	unbound, told := 0, 0
 	r.path.OnAddress = func(netip.AddrPort) { told++ }
-	r.path.OnTransmit = func(sent Transmission) {
+	r.path.Listener = listener(func(sent Transmission) {
 		if sent.Direction == Down && sent.Drop == netem.OldAddress {
 			unbound++
 		}
-	}
+	})
 	const lives = 4 * lapsedMax
 	first := r.path.Addr()
 	for second := range time.Duration(lives) {

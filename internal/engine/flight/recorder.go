@@ -41,8 +41,7 @@ type Listener interface {
 	// A result counts only the samples stamped from the warm-up's end until
 	// just before the duration, and joining and leaving at any time.
 	metric.Recorder
-	// Packet takes each that is offered to the bot's links.
-	Packet(path.Transmission)
+	path.Listener
 	// Track is the bot's driver.BotConfig.Track.
 	Track(play.Sighting)
 	// Status takes each change of the bot's state. A life begins with Joining.
