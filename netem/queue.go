@@ -2,6 +2,7 @@ package netem
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -22,34 +23,23 @@ type Queue[T any] struct {
 	limit int
 	added uint64
 	// heap is kept by hand, because container/heap allocates for each entry.
-	heap []queueEntry
-	// Each slot is in the heap, or in free, or is the one that is lent.
-	slots []queueSlot[T]
-	free  []int
-	lent  int
+	// Its spare capacity holds the buffers of the packets that have left.
+	heap []queueEntry[T]
+	// lent is the buffer of the last to leave.
+	lent []byte
 }
 
-type queueEntry struct {
-	due   time.Duration
+type queueEntry[T any] struct {
+	Packet[T]
 	order uint64
-	slot  int
 }
 
-type queueSlot[T any] struct {
-	tag  T
-	data []byte
-}
-
-const noSlot = -1
-
-func (e queueEntry) before(other queueEntry) bool {
-	return e.due < other.due || e.due == other.due && e.order < other.order
+func (e *queueEntry[T]) before(other *queueEntry[T]) bool {
+	return e.Due < other.Due || e.Due == other.Due && e.order < other.order
 }
 
 // NewQueue returns a queue that holds at most limit packets.
-func NewQueue[T any](limit int) *Queue[T] {
-	return &Queue[T]{limit: limit, lent: noSlot}
-}
+func NewQueue[T any](limit int) *Queue[T] { return &Queue[T]{limit: limit} }
 
 // Len is the number of packets that wait.
 func (q *Queue[T]) Len() int { return len(q.heap) }
@@ -59,7 +49,7 @@ func (q *Queue[T]) Next() time.Duration {
 	if len(q.heap) == 0 {
 		return math.MaxInt64
 	}
-	return q.heap[0].due
+	return q.heap[0].Due
 }
 
 // Put carries out a link's decision: it adds each copy of the payload,
@@ -77,48 +67,14 @@ func (q *Queue[T]) Put(fate Fate, tag T, payload []byte) int {
 
 // Pop removes the first packet, if it is due by now.
 func (q *Queue[T]) Pop(now time.Duration) (Packet[T], bool) {
-	if len(q.heap) == 0 || q.heap[0].due > now {
+	if len(q.heap) == 0 || q.heap[0].Due > now {
 		return Packet[T]{}, false
 	}
-	first := q.removeFirst()
-	if q.lent != noSlot {
-		q.free = append(q.free, q.lent)
-	}
-	q.lent = first.slot
-	slot := &q.slots[first.slot]
-	packet := Packet[T]{Due: first.due, Tag: slot.tag, Data: slot.data}
-	*slot = queueSlot[T]{data: slot.data} // the tag may point at a bot that has left
-	return packet, true
-}
-
-// add returns the queue's own copy of the payload.
-func (q *Queue[T]) add(due time.Duration, tag T, payload []byte) []byte {
-	entry := queueEntry{due: due, order: q.added, slot: len(q.slots)}
-	q.added++
-	if last := len(q.free) - 1; last >= 0 {
-		entry.slot, q.free = q.free[last], q.free[:last]
-	} else {
-		q.slots = append(q.slots, queueSlot[T]{})
-	}
-	slot := &q.slots[entry.slot]
-	slot.tag, slot.data = tag, append(slot.data[:0], payload...)
-
-	i := len(q.heap)
-	q.heap = append(q.heap, entry)
-	for i > 0 && entry.before(q.heap[(i-1)/2]) {
-		q.heap[i] = q.heap[(i-1)/2]
-		i = (i - 1) / 2
-	}
-	q.heap[i] = entry
-	return slot.data
-}
-
-func (q *Queue[T]) removeFirst() queueEntry {
 	heap, end := q.heap, len(q.heap)-1
-	first, last := heap[0], heap[end]
+	first, last := heap[0].Packet, &heap[end]
 	i := 0
 	for child := 1; child < end; child = 2*i + 1 {
-		if child+1 < end && heap[child+1].before(heap[child]) {
+		if child+1 < end && heap[child+1].before(&heap[child]) {
 			child++
 		}
 		if !heap[child].before(last) {
@@ -127,7 +83,22 @@ func (q *Queue[T]) removeFirst() queueEntry {
 		heap[i] = heap[child]
 		i = child
 	}
-	heap[i] = last
-	q.heap = heap[:end]
-	return first
+	heap[i] = *last
+	*last = queueEntry[T]{Packet: Packet[T]{Data: q.lent}} // the tag may point at a bot that has left
+	q.heap, q.lent = heap[:end], first.Data
+	return first, true
+}
+
+// add returns the queue's own copy of the payload.
+func (q *Queue[T]) add(due time.Duration, tag T, payload []byte) []byte {
+	i := len(q.heap)
+	q.heap = slices.Grow(q.heap, 1)[:i+1]
+	entry := queueEntry[T]{Packet[T]{due, tag, append(q.heap[i].Data[:0], payload...)}, q.added}
+	q.added++
+	for i > 0 && entry.before(&q.heap[(i-1)/2]) {
+		q.heap[i] = q.heap[(i-1)/2]
+		i = (i - 1) / 2
+	}
+	q.heap[i] = entry
+	return entry.Data
 }
