@@ -2,10 +2,10 @@ package play
 
 import "time"
 
-// These are the least times between sightings. They are a little short of 50 and 200 ms, so that 60 Hz gives every 3rd and 12th tick.
+// These are the least times between sightings. They are a little short of 50 and 250 ms, so that 60 Hz gives every 3rd and 15th tick.
 const (
 	selfEvery   = 45 * time.Millisecond
-	othersEvery = 195 * time.Millisecond
+	othersEvery = 245 * time.Millisecond
 )
 
 // A Tracker hands a bot's positions to its story, no more often than playing them back needs.

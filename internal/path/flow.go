@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loadbot-project/loadbot/driver/metric"
+	"github.com/loadbot-project/loadbot/internal/base/prefetch"
 	"github.com/loadbot-project/loadbot/internal/path/transport"
 	"github.com/loadbot-project/loadbot/internal/path/watchdog"
 	"github.com/loadbot-project/loadbot/netem"
@@ -178,6 +179,7 @@ func (f *Flow) forward(now time.Duration, packet []byte) {
 
 func (b *binding) Receive(at time.Duration, _ netip.AddrPort, packet []byte) {
 	f, p := b.flow, b.flow.path
+	prefetch.Held(&p.Listener)
 	b.heard = at
 	f.target.answered.raise()
 	if !p.Receiving || f.closing {

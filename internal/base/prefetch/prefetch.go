@@ -23,3 +23,6 @@ func Slice[T any](s []T) {
 
 // Func asks for what the function that f points to has captured, such as the receiver of a method value. It may be nil.
 func Func[F any](f *F) { lines(*(*unsafe.Pointer)(unsafe.Pointer(f)), 1) }
+
+// Held asks for the first two lines of what the interface that i points to holds. It may be nil.
+func Held[I any](i *I) { lines((*[2]unsafe.Pointer)(unsafe.Pointer(i))[1], 128) }

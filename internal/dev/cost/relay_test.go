@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// programs stand in for a studio's, and carry the floor's traffic. Each runs until it is signalled.
-var programs = map[string]func(){"bare-client": bareClient, "bare-server": bareServer, "flooding-client": floodingClient}
+// programs are what this binary can be run as. The clients and the server stand in for a studio's, and run until they are signalled.
+var programs = map[string]func(){"bare-client": bareClient, "bare-server": bareServer, "flooding-client": floodingClient, "recording-run": recordingRun}
 
 // programsProfile has this binary play so many bots in one process, with more options.
 func programsProfile(b *testing.B, bots int, length time.Duration, options string) string {
