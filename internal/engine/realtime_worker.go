@@ -108,7 +108,7 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 			w.step(&mb.bots[first.entry])
 		}
 		w.profiler.Label(probe.Links)
-		for horizon := w.clock.Now() + lookahead; mb.paths.NextUp() <= horizon; {
+		for horizon := now + lookahead; mb.paths.NextUp() <= horizon; {
 			mb.releaseUp()
 		}
 	}
