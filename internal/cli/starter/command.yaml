@@ -28,4 +28,4 @@ network: broadband               # see "loadbot list networks"; or a tc netem li
 
 # A run fails if a bot is lost, or the server stalls. A broken rule fails it too.
 # thresholds:
-#   - server_gap.p99 < 200ms
+#   - server_gap.max < 250ms   # no freeze is longer; let a warmup cover any loading
