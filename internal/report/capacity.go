@@ -31,7 +31,7 @@ func Capacity(r *finding.Capacity) *Document {
 
 	var remarks []remark
 	switch {
-	case r.Unjudged != "" && !r.Partial:
+	case r.Unjudged != "":
 		remarks = append(remarks, judged(result.Invalid, "the counts that passed prove nothing, since "+r.Unjudged))
 	case r.Partial:
 		remarks = append(remarks, judged(result.Invalid, "the search did not finish, so this is only what it had"))

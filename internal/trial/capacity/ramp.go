@@ -137,8 +137,8 @@ func (r *Ramp) Find(ctx context.Context, request Request) (*finding.Capacity, er
 	if err == nil {
 		found, err = Find(ctx, request)
 	}
-	if err == nil && r.wire != nil && found.MaxBots > 0 && r.wire.doubt(found.MaxBots) == "" {
-		found.Unjudged, err = r.doubtBeat(ctx, found.MaxBots)
+	if err == nil && r.wire != nil && found.MaxBots > 0 && r.wire.doubt(found.MaxBots) == beatUnchecked {
+		err = r.checkBeat(ctx, found.MaxBots)
 	}
 	err = cmp.Or(err, r.stop())
 	if found.MaxBots > 0 && r.doubts != nil {
@@ -158,7 +158,7 @@ func (r *Ramp) complete(found *finding.Capacity) *finding.Capacity {
 	}
 	found.Notes = append(found.Notes, r.wire.note())
 	if found.MaxBots > 0 {
-		found.Unjudged = cmp.Or(found.Unjudged, r.wire.doubt(found.MaxBots))
+		found.Unjudged = r.wire.doubt(found.MaxBots)
 	}
 	if found.Unjudged != "" {
 		found.Verdict, found.MaxBots = result.Invalid, 0
@@ -166,17 +166,18 @@ func (r *Ramp) complete(found *finding.Capacity) *finding.Capacity {
 	return found
 }
 
-// doubtBeat tells if the server's beat is only that of the bots' packets. Answers come as evenly however late they are.
-func (r *Ramp) doubtBeat(ctx context.Context, bots int) (string, error) {
+// checkBeat finds whether the server's beat is only that of the bots' packets. Answers come as evenly however late they are.
+func (r *Ramp) checkBeat(ctx context.Context, bots int) error {
 	r.Doing("checking that the server keeps its beat while it hears nothing")
 	if err := r.start(ctx); err != nil {
-		return "", err
+		return err
 	}
 	span, err := r.warm.cutUplinks(bots, r.Settle, max(cutBeats*r.wire.beat(), time.Second))
-	if err != nil || r.wire.goesOn(span) {
-		return "", cmp.Or(ctx.Err(), err)
+	if err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
-	return "the server's packets only answer those of the bots, so they do not show whether it slows down: " + addRule, nil
+	r.wire.checked, r.wire.ownBeat = true, r.wire.goesOn(span)
+	return nil
 }
 
 // sound measures the server under lighter loads than the search starts with, for its usual pace and its cost per player.

@@ -317,7 +317,7 @@ func TestEachTryOfACountThatCrashesTheServerGetsANewOne(t *testing.T) {
 func TestARampThatIsInterruptedWhileTheServerRecoversSaysSo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var r trialRamp
-		request, _ := r.plan(t, slowsDown, "bots: 16")
+		request, _ := r.plan(t, slowsDown, "bots: 16, thresholds: [server_gap.mean < 105ms]")
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		r.Doing = func(what string) {

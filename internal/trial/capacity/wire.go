@@ -30,6 +30,9 @@ const (
 // addRule is the remedy where the wire cannot tell.
 const addRule = "add a rule with --threshold, on the server's ticks, its CPU or a delay that the game measures"
 
+// beatUnchecked is the doubt that is left until the search has ended.
+const beatUnchecked = "the search ended before it had checked that the server's packets show whether it slows down"
+
 var wireFigures = []string{"server_gap.mean", "server_gap.p99"}
 
 // wireRules judge a game for which nobody has written a rule: under load, its server must keep the pace that it had without.
@@ -42,6 +45,8 @@ type wireRules struct {
 	fewest, most int
 	// hidden says that other packets have shortened the gaps since the beat was last seen, so that slow ticks may pass for it.
 	hidden bool
+	// checked says that the uplinks have been cut, and ownBeat that the server went on sending.
+	checked, ownBeat bool
 }
 
 // judge holds a span that has lost no bots to the usual pace, and learns that from one that passes.
@@ -89,6 +94,10 @@ func (w *wireRules) doubt(bots int) string {
 	case float64(w.most) < headroom*float64(w.fewest):
 		return fmt.Sprintf("the server's beat of %s was seen with no fewer than %s, when it may have been slow already: "+
 			"give the gap that it must keep, as in --threshold 'server_gap.mean < 35ms'", result.Quantity(w.mean, metric.Milliseconds), units.Plural(w.fewest, "bot"))
+	case !w.checked:
+		return beatUnchecked
+	case !w.ownBeat:
+		return "the server's packets only answer those of the bots, so they do not show whether it slows down: " + addRule
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -65,4 +66,27 @@ func TestAMatchThatNeedsMorePlayersThanItsServerCarriesHasNoCapacity(t *testing.
 	if found.MaxBots != 0 || found.Steps[0].Verdict != result.Fail || err == nil || !strings.Contains(err.Error(), "has not begun") {
 		t.Errorf("found %d bots, after trying %v: %v", found.MaxBots, counts(found), err)
 	}
+}
+
+func TestARampThatIsStoppedGivesNoCapacityByAnUncheckedBeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r trialRamp
+		request, err := r.plan(t, answersLate, "bots: 8")
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		request.Keep = func(sofar *finding.Capacity) {
+			if sofar.MaxBots != 0 {
+				t.Errorf("a checkpoint gives %d bots", sofar.MaxBots)
+			}
+			if len(sofar.Steps) == 3 {
+				stop()
+			}
+		}
+		if found, err := r.Find(ctx, request); err == nil || found.MaxBots != 0 || found.Unjudged != beatUnchecked {
+			t.Errorf("found %d bots and %q, after trying %v: %v", found.MaxBots, found.Unjudged, counts(found), err)
+		}
+	})
 }
