@@ -20,6 +20,8 @@ type mockMemory struct {
 	leak float64
 	// keeps says that it gives nothing back when a player leaves.
 	keeps bool
+	// lingers is for how many readings it still holds a player who has left.
+	lingers int
 
 	recorder metric.Recorder
 	players  int64
@@ -33,7 +35,8 @@ func (m *mockMemory) Read(_ context.Context, now func() time.Duration) error {
 	}
 	m.earlier = append(m.earlier, m.players)
 	histories := slices.Max(m.earlier[:max(len(m.earlier)-3, 1)])
-	m.recorder.Observe(metric.ServerMemory, now(), 50e6+1e6*float64(m.players+histories)+m.leak*now().Minutes())
+	held := slices.Max(m.earlier[max(len(m.earlier)-1-m.lingers, 0):])
+	m.recorder.Observe(metric.ServerMemory, now(), 50e6+1e6*float64(held+histories)+m.leak*now().Minutes())
 	return nil
 }
 
@@ -68,6 +71,7 @@ func TestGrowthShowsALeakAndNotThePlayers(t *testing.T) {
 		"who come late":             {"groups: {early: {bots: 2}, late: {bots: 18, join: {after: 10s}}}", false},
 		"who leave":                 {"groups: {stayers: {bots: 2}, leavers: {bots: 18, stay: 8s}}", false},
 		"whose memory stays behind": {"groups: {stayers: {bots: 2}, visitors: {bots: 18, join: {after: 9s}, stay: 2s}}", true},
+		"who stay away for a while": {"bots: 10\nstay: 4s\nrejoin: true\nrejoin_after: 3s", true},
 		"who come and go":           {"bots: 20\njoin: {over: 3s}\nstay: 4s\nrejoin: true", true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -94,5 +98,13 @@ func TestGrowthProvesNothingIfPlayersNeverStopJoining(t *testing.T) {
 		res := (&mockMemory{game: &echo{}}).watchedRun(t, "bots: 20\nduration: 5s\njoin: {over: 5s}")
 		expectVerdict(t, res, result.Invalid, "let the bots join sooner")
 		expect(t, res, "server_memory.min < 60MB", "server_memory.max > 65MB")
+	})
+}
+
+func TestPlayersWhomTheServerTimesOutHideNoLeak(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &mockMemory{game: &echo{}, leak: 3e6, lingers: 5}
+		res := m.watchedRun(t, "groups: {stayers: {bots: 2}, leavers: {bots: 18, stay: 8s}}")
+		expect(t, res, "server_memory.growth > 2.99MB/min", "server_memory.growth < 3.01MB/min")
 	})
 }

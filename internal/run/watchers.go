@@ -132,7 +132,7 @@ func (s *session) timeToOpen() time.Duration {
 // poll reads a source into a collector that only it uses.
 func (s *session) poll(p poller, c *record.Collector) {
 	w := &s.watchers
-	players := headcount{settle: min(settlingTime, s.test.profile.Duration/4)}
+	players := newHeadcount(s.test.profile.Duration)
 	c.Load = func() aggregate.Load { return players.load(s.clock.Now(), s.engine.Playing(), s.engine.Arriving()) }
 	p.Source = publishing{p.Source, c, &s.sum}
 	w.pollers, w.collectors = append(w.pollers, p), append(w.collectors, c)

@@ -33,8 +33,8 @@ type Load int64
 const (
 	// UnknownLoad is that of a gauge whose readings are all compared.
 	UnknownLoad Load = 0
-	// RisingLoad is that of a reading which is compared with no other.
-	RisingLoad Load = -1
+	// ChangingLoad is that of a reading which is compared with no other.
+	ChangingLoad Load = -1
 )
 
 const (
@@ -100,7 +100,7 @@ func (g *Gauge) Growth() (float64, bool) {
 	}
 	var rise, run big.Rat
 	for load, part := range parts {
-		if load != RisingLoad {
+		if load != ChangingLoad {
 			rise.Add(&rise, part.spread(sumTV, sumV))
 			run.Add(&run, part.spread(sumTT, sumT))
 		}
