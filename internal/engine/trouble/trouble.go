@@ -46,6 +46,7 @@ type way struct {
 	beat        time.Duration
 	prompts     int
 	pace, delay usual
+	lastDelay   time.Duration
 	lostInARow  int
 }
 
@@ -147,10 +148,14 @@ func (d *Detector) carried(p path.Transmission) {
 		d.markAtServer(estimate.Spike, p.At+w.delay.mean, p.At+p.Delay)
 	}
 	if p.Direction == path.Down {
+		// Jitter that never stands out still leaves gaps, if it is large beside the server's pace.
+		if w.pace.samples >= paceBeats && p.Delay-w.lastDelay > w.pace.mean/2+slight {
+			d.unreported |= estimate.Gap
+		}
 		d.reported(p.At + p.Delay)
 	}
 	w.delay.add(p.Delay)
-	w.lostInARow = 0
+	w.lastDelay, w.lostInARow = p.Delay, 0
 	d.ways[1-p.Direction].prompts++
 }
 

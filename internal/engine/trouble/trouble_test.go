@@ -67,6 +67,21 @@ func TestEachTroubleShowsWhenItCouldReachTheBot(t *testing.T) {
 	}
 }
 
+func TestSteadyJitterOnTheDownlinkShowsWhereItLeavesAGap(t *testing.T) {
+	d := New(newGroup(), 0, always)
+	d.Start(0)
+	play(d, 0, 3000*ms, func(p *path.Transmission) {
+		if p.Direction == path.Down { // The delay falls by 10 ms three times, and then rises by 30 ms.
+			p.Delay -= p.At % (160 * ms) / 4
+		}
+	})
+	for at, want := range map[time.Duration]estimate.Kind{2610 * ms: estimate.DownlinkGap, 2670 * ms: estimate.Nothing} {
+		if got := d.Corrected(at, 1).Kinds(); !slices.Equal(got, []estimate.Kind{want}) {
+			t.Errorf("a correction at %v came after %v, want %v", at, got, want)
+		}
+	}
+}
+
 func TestAServerThatHearsNothingHasNotStalled(t *testing.T) {
 	d := New(newGroup(), 0, always)
 	d.Start(0)
