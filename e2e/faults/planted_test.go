@@ -57,7 +57,7 @@ func TestALockstepGameIsSeldomBlamedForItsLinksLosses(t *testing.T) {
 		}
 	}
 	t.Logf("healthy games get %v, and %d fail with no word of lockstep", verdicts, unexplained)
-	if verdicts[result.Fail] > games/4 || unexplained > games/20 {
+	if verdicts[result.Fail] > games/7 || unexplained > games/20 {
 		t.Fail()
 	}
 }

@@ -200,6 +200,9 @@ func (w *Watchdog) Transmitted(t tcp.Transmission) {
 		return
 	}
 	if t.Again && l.why != "" { // What was lost may be no write, as the end of a connection is not, and a side may wait for it all the same.
+		if l.why == lostMany && l.drops.Length() == 0 {
+			l.why = lostLast
+		}
 		l.drops.Until = t.At
 	}
 	w.endDrops(t.Direction)

@@ -94,6 +94,9 @@ func (w *Watchdog) drop(d tcp.Direction, at time.Duration, why netem.Drop) {
 // noteWait comes as the server ends a long gap, and tells the other bots if this one may have caused it.
 func (w *Watchdog) noteWait(now time.Duration) {
 	server, waits := &w.sides[tcp.Down], w.owner.Waits()
+	if turn := server.turn(now); turn.Length() > Noticeable && len(w.keptWaiting) < pausesMax {
+		w.keptWaiting = append(w.keptWaiting, turn)
+	}
 	lull, answered := server.lull(now)
 	// A client that merely sends at its own pace leaves a lull of two gaps when a packet is lost.
 	if waits == nil || server.leads() || lull.Length() <= max(2*server.ticks.mean()+4*beatLength, relayedWithin) {
@@ -145,27 +148,31 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 	}
 	losses := waits.losses.Load() - w.lossesJudged
 	w.lossesJudged += losses
-	var longest suspect
+	var longest blame.Span
 	var found int64
-	for i := range suspects {
-		if s := &suspects[i]; s.party == blame.Server && !s.hungUp {
-			s.waitedFor = waits.explain(s.Interval)
-			if s.waitedFor == "" {
-				continue
-			}
-			found++
-			if s.Length() > longest.Length() {
-				longest = *s
-			}
+	for _, turn := range w.keptWaiting {
+		link := waits.explain(turn)
+		if link == "" {
+			continue
+		}
+		found++
+		if turn.Length() > longest.Length() {
+			longest = blame.Span{Party: link, Interval: turn}
 		}
 	}
+	w.keptWaiting = nil
+	if found == 0 || found*found*lossesPerWait < losses {
+		return
+	}
 	for i := range suspects {
-		switch s := &suspects[i]; {
-		case found == 0 || found*found*lossesPerWait < losses:
-			s.waitedFor = ""
+		s := &suspects[i]
+		if s.party == blame.Server && !s.hungUp {
+			s.waitedFor = waits.explain(s.Interval)
+		}
+		switch {
 		case s.waitedFor != "" || s.hungUp || s.Length() > longest.Length()+relayedWithin:
 		case s.open:
-			s.waitedFor = longest.waitedFor
+			s.waitedFor = longest.Party
 		case s.party == blame.Client:
 			s.waitedFor = waits.explain(blame.Interval{From: s.From, Until: s.Until + w.RoundTrip() + relayedWithin/2})
 		}
@@ -175,6 +182,7 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 // mayHaveWaited reports whether a stall looks like lockstep on a lossy link, though no wait explains it.
 func (w *Watchdog) mayHaveWaited(s suspect) bool {
 	server := &w.sides[tcp.Down]
-	slowed := s.prompts < ignoredPrompts || time.Duration(s.prompts)*server.ticks.mean() < s.Length()*2/3
+	pace := max(server.ticks.mean(), w.sides[tcp.Up].ticks.mean()) // A server that ticks slowly has no short turns to give one.
+	slowed := s.prompts < ignoredPrompts || time.Duration(s.prompts)*pace < s.Length()*2/3
 	return w.isLossy() && slowed && (s.rules == &serverRules || s.rules == &clientRules) && !server.leads()
 }

@@ -46,6 +46,8 @@ type Watchdog struct {
 	rebound time.Duration
 	// lossesJudged is the count in the server's Waits as of the last judgement.
 	lossesJudged int64
+	// keptWaiting holds the server's long turns since then. Those that are no suspects still show whether it waits for other bots.
+	keptWaiting []blame.Interval
 	// Unlinked says that the bot reaches its server by itself, so that its silence means nothing.
 	Unlinked bool
 }

@@ -466,3 +466,20 @@ func TestABotThatGivesUpOnJoiningBlamesTheServer(t *testing.T) {
 		t.Errorf("the %s is blamed, and that is sure: %v", span.Party, sure)
 	}
 }
+
+func TestASlowTickerWhoseClientKeepsSendingIsNotTakenForLockstep(t *testing.T) {
+	w, l := start()
+	talk(w, every(30*ms), every(500*ms).frozen(12*time.Second, 600*ms, time.Hour), every(ms).but(time.Second, 30*ms, time.Hour), nil)
+	if l.lost[blame.Server] == 0 || slices.Contains(l.notes, mayHaveWaited) {
+		t.Errorf("%q, with the notes %q", l, l.notes)
+	}
+}
+
+func TestOneLostSegmentIsNotCalledMany(t *testing.T) {
+	w, _ := start()
+	w.Transmitted(tcp.Transmission{At: time.Second, Drop: netem.Lost})
+	w.Transmitted(tcp.Transmission{At: 1300 * ms, Again: true})
+	if got := w.links[tcp.Up].latest.Text; got != "the uplink "+lostLast {
+		t.Errorf("the blame is %q", got)
+	}
+}
