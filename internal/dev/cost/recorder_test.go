@@ -18,25 +18,30 @@ import (
 // BenchmarkFlightRecorder gives what it adds to a bot-tick on the real clock. The runs with and without
 // it go at the same time, in two processes, since the machine's speed moves by more than that from one run to the next.
 func BenchmarkFlightRecorder(b *testing.B) {
-	self, err := os.Executable()
-	check(b, err)
-	means(b, func() map[string]float64 {
-		var without, with float64
-		var both errgroup.Group
-		for record, cost := range map[bool]*float64{false: &without, true: &with} {
-			both.Go(func() error {
-				cmd := exec.CommandContext(b.Context(), self, "recording-run", skirmish(*bots/2, *length), strconv.FormatBool(record))
-				cmd.Stderr = os.Stderr
-				out, err := cmd.Output()
-				if err == nil {
-					*cost, err = strconv.ParseFloat(string(out), 64)
-				}
-				return err
+	for _, transport := range []string{"vnet", "udp"} {
+		b.Run(transport, func(b *testing.B) {
+			profile := fmt.Sprintf("{bots: %d, duration: %v, behaviour: skirmish, network: broadband, transport: %s}", *bots/2, *length, transport)
+			means(b, func() map[string]float64 {
+				var without, with float64
+				var both errgroup.Group
+				both.Go(func() error { return measureRecording(b.Context(), profile, false, &without) })
+				both.Go(func() error { return measureRecording(b.Context(), profile, true, &with) })
+				check(b, both.Wait())
+				return map[string]float64{"µs/bot-tick": without, "%added": 100 * (with/without - 1)}
 			})
-		}
-		check(b, both.Wait())
-		return map[string]float64{"µs/bot-tick": without, "%added": 100 * (with/without - 1)}
-	})
+		})
+	}
+}
+
+func measureRecording(ctx context.Context, profile string, record bool, cost *float64) error {
+	cmd := exec.CommandContext(ctx, must(os.Executable()), "recording-run", profile, strconv.FormatBool(record))
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return err
+	}
+	*cost, err = strconv.ParseFloat(string(out), 64)
+	return err
 }
 
 // recordingRun plays a profile, with or without recorders, and prints the cost of a bot-tick.
