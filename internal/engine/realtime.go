@@ -67,7 +67,10 @@ func (e *Engine) runRealtime(ctx context.Context) (stopped time.Duration, err er
 
 // heapBytes is about the least that the run will take. vnet's garbage doubles it.
 func (e *Engine) heapBytes() int {
-	perBot := 38_000
+	perBot := 31_000
+	if e.config.Fleet.NewMatch != nil {
+		perBot += 7_000
+	}
 	if e.config.Record {
 		perBot += 15_000
 	}
