@@ -100,15 +100,18 @@ func (w *realtimeWorker) pass(lookahead time.Duration) {
 			mb.bots[entry].prefetch(prefetcher.PrefetchReceive)
 			mb.bots[entry].receive(due, packet)
 		}
+		latest := now // that a bot has been told, and so may have sent at
 		if mb.woken.Load() {
 			mb.wake(w.clock.Now)
+			latest = w.clock.Now()
 		}
 		for first := mb.timers.first(); first.at <= now; first = mb.timers.first() {
 			mb.bots[first.entry].prefetch(prefetcher.PrefetchAdvance)
-			w.step(&mb.bots[first.entry])
+			latest = w.clock.Now()
+			w.step(&mb.bots[first.entry], latest)
 		}
 		w.profiler.Label(probe.Links)
-		for horizon := now + lookahead; mb.paths.NextUp() <= horizon; {
+		for mb.paths.NextUp() <= latest+lookahead {
 			mb.releaseUp()
 		}
 	}
@@ -122,8 +125,7 @@ func (w *realtimeWorker) poll() (began time.Duration) {
 }
 
 // step runs a bot, at most once a pass however far behind its bot is.
-func (w *realtimeWorker) step(s *botState) {
-	now := w.clock.Now()
+func (w *realtimeWorker) step(s *botState, now time.Duration) {
 	w.noteFrame(s, now)
 	s.step(now)
 	if s.active() && s.due <= now {

@@ -191,3 +191,22 @@ func TestASpanThatIsSaidToBeFullHasEveryCorrection(t *testing.T) {
 		}
 	}
 }
+
+// A bot's figures hand on only the metrics in Kept, so one that is missing there would drop out of stories.
+func TestKeptMarksExactlyTheMetricsThatChangeARecording(t *testing.T) {
+	recording := func(give func(*Recorder)) string {
+		r := NewRecorder(time.Minute, noWarmup)
+		give(r)
+		return fmt.Sprint(*r.Recording(driver.Never, unmasked))
+	}
+	empty := recording(func(*Recorder) {})
+	for id := range metric.Custom(1) {
+		changed := empty != recording(func(r *Recorder) {
+			r.Observe(id, time.Second, 1000)
+			r.Count(id, time.Second, 1)
+		})
+		if marked := int(id) < len(Kept) && Kept[id]; marked != changed {
+			t.Errorf("metric %d is marked: %v, and changes a recording: %v", id, marked, changed)
+		}
+	}
+}
