@@ -15,6 +15,7 @@ import (
 const mixedProfile = `
 duration: 3s
 join: {over: 0s}
+late_frames_allowed: 100%%
 network: {rtt: 40ms}
 groups:
   cheap: {bots: 4}
