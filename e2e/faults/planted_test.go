@@ -43,6 +43,19 @@ func TestPlantedFaultsGetTheirVerdictAndBlame(t *testing.T) {
 	}
 }
 
+// These games wait for lost packets so often that their servers never keep a cadence.
+func TestAFreezeIsFoundAmongWaits(t *testing.T) {
+	for _, seed := range []uint64{40523, 87646, 94176, 128707, 147547} {
+		s := generate(seed)
+		if s.style != relayed || s.lossPercent == 0 || len(s.plants) == 0 {
+			t.Fatalf("seed %d now gives another game, so find new seeds: %s", seed, s)
+		}
+		if res := s.play(t, seed); res.Verdict != result.Fail {
+			t.Errorf("%s: %s", res.Verdict, s)
+		}
+	}
+}
+
 func TestALockstepGameIsSeldomBlamedForItsLinksLosses(t *testing.T) {
 	const games = 100
 	verdicts, unexplained := map[result.Verdict]int{}, 0

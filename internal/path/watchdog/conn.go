@@ -89,7 +89,9 @@ func (w *Watchdog) Connect(at time.Duration) *Conn {
 // Wrote takes bytes that have entered the link.
 func (c *Conn) Wrote(d tcp.Direction, at time.Duration, data []byte) {
 	w := c.watchdog
-	w.links[d].load(at)
+	if !c.hungUp { // Otherwise they will never arrive, through no fault of the link.
+		w.links[d].load(at)
+	}
 	if d == tcp.Up {
 		c.upgrade = c.upgrade || asksForUpgrade(data)
 		c.http = c.http && !c.upgrade

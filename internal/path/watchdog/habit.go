@@ -45,6 +45,16 @@ func (c *conversation) restart(now time.Duration) {
 // isAsking reports whether the client asks, and the server has been seen to answer at once.
 func (c *conversation) isAsking() bool { return c[tcp.Down].eager && !c[tcp.Up].responds() }
 
+// lose takes a lost packet. A side that does not wait for such a packet is due to send all the same.
+func (c *conversation) lose(at time.Duration) {
+	client, server := &c[tcp.Up], &c[tcp.Down]
+	if client.pipelines() || client.keepsTime() && server.responds() {
+		client.prompt(at)
+	} else if server.keepsTime() && client.responds() {
+		server.prompt(at)
+	}
+}
+
 // A suspect is a pause that broke its side's habit. It is a stall if more than its allowance stays unexplained.
 type suspect struct {
 	pause

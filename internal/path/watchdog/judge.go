@@ -40,8 +40,8 @@ func (w *Watchdog) judge(now time.Duration) (stalls []blame.Interval) {
 		}
 		return s.From
 	}
+	suspects = w.findWaits(suspects)
 	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(began(a), began(b)) })
-	w.findWaits(suspects)
 	for _, s := range suspects {
 		switch own := s.Outside(explained); {
 		case own <= s.allowance:

@@ -117,6 +117,11 @@ func (s *side) usual() time.Duration {
 // pipelines reports whether the side does not wait for a packet that is lost.
 func (s *side) pipelines() bool { return s.wentOn >= 3 }
 
+// keepsTime reports whether the side ticks evenly, and has been seen to do so without a prompt.
+func (s *side) keepsTime() bool {
+	return s.isTicking() && s.wentOn > 0 || s.slow != nil && s.slow.unprompted
+}
+
 // responds reports whether most of the side's packets follow a prompt at once, as acknowledgements do.
 func (s *side) responds() bool { return 2*s.atOnce > s.beats }
 

@@ -137,22 +137,24 @@ func (s *side) lull(now time.Duration) (_ blame.Interval, answered bool) {
 	return blame.Interval{From: s.priorPrompt, Until: s.lastPrompt}, true
 }
 
-// findWaits marks the suspects that were waits for a link.
+// findWaits marks the suspects that were waits for a link, and adds the freezes that hid among such waits.
 //
 // Once the server is known to wait, so is a client that was silent in a wait, and a server in whose silence the life ended
 // before anything could end it. Neither may have lasted longer than a wait does.
-func (w *Watchdog) findWaits(suspects []suspect) {
+func (w *Watchdog) findWaits(suspects []suspect) []suspect {
 	waits := w.owner.Waits()
 	if waits == nil {
-		return
+		return suspects
 	}
 	losses := waits.losses.Load() - w.lossesJudged
 	w.lossesJudged += losses
 	var longest blame.Span
 	var found int64
+	var others []blame.Interval
 	for _, turn := range w.keptWaiting {
 		link := waits.explain(turn)
 		if link == "" {
+			others = append(others, turn)
 			continue
 		}
 		found++
@@ -162,7 +164,7 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 	}
 	w.keptWaiting = nil
 	if found == 0 || found*found*lossesPerWait < losses {
-		return
+		return suspects
 	}
 	for i := range suspects {
 		s := &suspects[i]
@@ -177,6 +179,21 @@ func (w *Watchdog) findWaits(suspects []suspect) {
 			s.waitedFor = waits.explain(blame.Interval{From: s.From, Until: s.Until + w.RoundTrip() + relayedWithin/2})
 		}
 	}
+	if found > int64(len(others)) {
+		suspects = addFreezes(suspects, others, max(2*longest.Length(), resentWithin)+relayedWithin)
+	}
+	return suspects
+}
+
+// addFreezes takes the server's turns that were no waits, where most were. Waits may leave it no cadence to break, and are no habit of its own.
+func addFreezes(suspects []suspect, turns []blame.Interval, allowance time.Duration) []suspect {
+	for _, turn := range turns {
+		known := slices.ContainsFunc(suspects, func(s suspect) bool { return s.party == blame.Server && s.Until == turn.Until })
+		if !known && turn.Length() > allowance {
+			suspects = append(suspects, suspect{pause: pause{Interval: turn}, rules: &serverRules, allowance: allowance})
+		}
+	}
+	return suspects
 }
 
 // mayHaveWaited reports whether a stall looks like lockstep on a lossy link, though no wait explains it.

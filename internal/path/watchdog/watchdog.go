@@ -114,9 +114,7 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 		return
 	}
 	w.drop(d, at, fate.Drop)
-	if client := &w.sides[tcp.Up]; client.pipelines() {
-		client.prompt(at)
-	}
+	w.sides.lose(at)
 }
 
 // Delivered takes a datagram that has left a link.

@@ -483,3 +483,54 @@ func TestOneLostSegmentIsNotCalledMany(t *testing.T) {
 		t.Errorf("the blame is %q", got)
 	}
 }
+
+func TestALostAcknowledgementHidesNoFreeze(t *testing.T) {
+	const frozen = 12 * time.Second
+	for _, tick := range []time.Duration{40 * ms, 100 * ms, 200 * ms, 500 * ms} {
+		uplink := func(now time.Duration, _ bool) bool { return now/tick != 20 && now/tick != frozen/tick-1 }
+		w, l := start()
+		talk(w, answers, every(tick).but(frozen, 3*time.Second, time.Hour), uplink, nil)
+		if l.lost[blame.Server] < 2500*ms {
+			t.Errorf("with a tick of %v, the blame is %q", tick, l)
+		}
+	}
+}
+
+func TestALostPacketHidesNoFreezeOfAClientThatIsAnswered(t *testing.T) {
+	const tick, frozen = 40 * ms, 12 * time.Second
+	uplink := func(now time.Duration, _ bool) bool { return now != 20*tick && now != frozen-tick }
+	w, l := start()
+	talk(w, every(tick).but(frozen, 3*time.Second, time.Hour), answers, uplink, nil)
+	if l.String() != "client 3s" {
+		t.Errorf("the blame is %q", l)
+	}
+}
+
+func TestAServerThatWaitsForALostAnswerHasNotFrozen(t *testing.T) {
+	due := ms
+	asks := func(now time.Duration, prompted bool) bool {
+		if prompted {
+			due = now + 40*ms
+		}
+		if now != due {
+			return false
+		}
+		due = now + time.Second
+		return true
+	}
+	w, l := start()
+	talk(w, answers, asks, func(now time.Duration, _ bool) bool { return now%(4*time.Second) < 3950*ms }, nil)
+	if l.lost[blame.Server] > 0 {
+		t.Errorf("the blame is %q", l)
+	}
+}
+
+func TestAWriteToAClosedConnectionIsNotHeldBackByTheLink(t *testing.T) {
+	w, _ := start()
+	c := w.Connect(0)
+	c.HungUp(time.Second)
+	c.Wrote(tcp.Up, time.Second+ms, []byte("input"))
+	if troubles := w.openTroubles(2 * time.Second); len(troubles) > 0 {
+		t.Errorf("found %+v", troubles)
+	}
+}
