@@ -24,7 +24,7 @@ const (
 type rules struct {
 	party blame.Party
 	text  string
-	// least is the shortest stall. A cadence has at least cadenceTurns, which on average are at most cadenceGap apart.
+	// least is the shortest stall. A cadence has at least cadenceTurns, which come evenly, follow prompts at once, or are on average at most cadenceGap apart.
 	least, cadenceGap time.Duration
 	cadenceTurns      int
 }
@@ -44,16 +44,6 @@ func (c *conversation) restart(now time.Duration) {
 
 // isAsking reports whether the client asks, and the server has been seen to answer at once.
 func (c *conversation) isAsking() bool { return c[tcp.Down].eager && !c[tcp.Up].responds() }
-
-// lose takes a lost packet. A side that does not wait for such a packet is due to send all the same.
-func (c *conversation) lose(at time.Duration) {
-	client, server := &c[tcp.Up], &c[tcp.Down]
-	if client.pipelines() || client.keepsTime() && server.responds() {
-		client.prompt(at)
-	} else if server.keepsTime() && client.responds() {
-		server.prompt(at)
-	}
-}
 
 // A suspect is a pause that broke its side's habit. It is a stall if more than its allowance stays unexplained.
 type suspect struct {
@@ -107,14 +97,20 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 			s.idle = [2]time.Duration{max(s.idle[0], p.own), max(s.idle[1], min(s.idle[0], p.own))}
 			s.rested += p.own
 		}
+		if !p.open && !p.ignoring && p.fromCadence && !p.toCadence {
+			s.toRest = max(s.toRest, p.own)
+		}
 	}
-	for _, p := range unusual {
+	for _, p := range append(unusual, s.takeLateResends(explained)...) {
 		if allowance, broke := s.allowance(p, steady, life); broke {
 			suspects = append(suspects, suspect{pause: p, rules: s.rules, allowance: max(allowance, s.rules.least)})
 		}
 	}
 	if s.slow != nil {
-		suspects = append(suspects, s.slow.suspects()...)
+		// A client's slow tick may be no more than a heartbeat.
+		if late := s.slow.suspects(); s.rules.party == blame.Server {
+			suspects = append(suspects, late...)
+		}
 	}
 	return suspects
 }
@@ -152,5 +148,9 @@ func (s *side) allowance(p pause, steady bool, life time.Duration) (allowance ti
 	case s.idle[1] > 0 && s.rested > life/restingShare:
 		return 0, false
 	}
-	return max(s.limit(steady), s.idle[1]*3/2), p.owed && p.fromCadence && p.toCadence && (p.open || !p.alive)
+	rest := s.idle[1]
+	if p.open { // It may have begun another rest.
+		rest = max(rest, min(s.toRest, s.idle[0]))
+	}
+	return max(s.limit(steady), rest*3/2), p.owed && p.fromCadence && p.toCadence && (p.open || !p.alive)
 }

@@ -36,7 +36,7 @@ func (w *Watchdog) untroubled(now time.Duration) bool {
 
 func (c *conversation) hasPaused(now time.Duration) bool {
 	for i := range c {
-		if len(c[i].pauses) > 0 || c[i].turn(now).Length() > Noticeable {
+		if len(c[i].pauses)+len(c[i].resends.late) > 0 || c[i].turn(now).Length() > Noticeable {
 			return true
 		}
 	}
@@ -47,6 +47,7 @@ func (c *conversation) clone() conversation {
 	twin := *c
 	for i := range twin {
 		twin[i].pauses = slices.Clone(twin[i].pauses)
+		twin[i].resends.late = slices.Clone(twin[i].resends.late)
 		if slow := twin[i].slow; slow != nil {
 			twin[i].slow = new(*slow)
 		}

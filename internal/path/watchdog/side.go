@@ -32,6 +32,10 @@ type side struct {
 	playing bool
 	// eager says that atOnceRun has reached habitBeats.
 	eager bool
+	// keptTick says that a beat has been on time without a prompt.
+	keptTick bool
+	// mayResend says that a packet has been lost since it sent, and that the other side will not send before it does.
+	mayResend bool
 	// The bot joined at began. The side sent its last packet at sent, and began its last beat at beat.
 	began, sent, beat time.Duration
 	// wentOn counts the times that it has gone on at once without a prompt.
@@ -55,15 +59,19 @@ type side struct {
 	longestTick time.Duration
 	// atOnce counts the beats that followed a prompt at once, and atOnceRun the latest such in a row.
 	atOnce, atOnceRun int
-	// slow is nil until a server has left a gap of slowTickMin.
-	slow *slowTick
+	// slow is nil until it has left a gap of slowTickMin.
+	slow    *slowTick
+	resends resends
+	// broke is the last turn that broke its cadence or its slow tick.
+	broke blame.Interval
 
 	pauses []pause
 	// slowTurns is of the pauses of a side that keeps no cadence.
 	slowTurns moments
 	// idle holds the two longest pauses in which it rested, and rested sums them all.
-	idle   [2]time.Duration
-	rested time.Duration
+	// toRest is the longest that led from a cadence into a rest.
+	idle           [2]time.Duration
+	rested, toRest time.Duration
 	// strays counts the pauses that were only a little long, and came among short turns.
 	strays int
 }
@@ -99,11 +107,20 @@ func (s *side) restart(now time.Duration, r *rules) {
 
 func (s *side) leads() bool { return 2*s.unprompted > s.beats+1 }
 
-// isTicking reports whether the side's beats come evenly. Its turns need not, since prompts fall anywhere in a tick.
-// Its tick must be so short that one which it skips by nature still makes a short turn, and so shows in longestTick.
-func (s *side) isTicking() bool {
-	tick := s.ticks.mean()
-	return s.ticks.n >= 2*habitBeats && tick < slowTickMin && s.ticks.deviation() < tick/3
+// isEven reports whether the side's beats come evenly. Its turns need not, since prompts fall anywhere in a tick.
+func (s *side) isEven() bool {
+	return s.ticks.n >= 2*habitBeats && s.ticks.deviation() < s.ticks.mean()/3
+}
+
+// isTicking is isEven for a tick so short that one which is skipped by nature still makes a short turn, and so shows in longestTick.
+func (s *side) isTicking() bool { return s.isEven() && s.ticks.mean() < slowTickMin }
+
+// tick gives the time between the side's beats, if that is even.
+func (s *side) tick() (_ time.Duration, known bool) {
+	if s.slow != nil && s.slow.votes-(s.beats-s.slow.beats) >= votesKnown {
+		return s.slow.length.mean(), s.slow.length.mean() <= slowTickMax
+	}
+	return s.ticks.mean(), s.isEven()
 }
 
 // usual is the longest turn that runs on from the side's short ones.
@@ -116,11 +133,6 @@ func (s *side) usual() time.Duration {
 
 // pipelines reports whether the side does not wait for a packet that is lost.
 func (s *side) pipelines() bool { return s.wentOn >= 3 }
-
-// keepsTime reports whether the side ticks evenly, and has been seen to do so without a prompt.
-func (s *side) keepsTime() bool {
-	return s.isTicking() && s.wentOn > 0 || s.slow != nil && s.slow.unprompted
-}
 
 // responds reports whether most of the side's packets follow a prompt at once, as acknowledgements do.
 func (s *side) responds() bool { return 2*s.atOnce > s.beats }
@@ -164,23 +176,26 @@ func (s *side) send(at time.Duration) {
 		s.endTurn(at)
 		s.beat = at
 	}
-	s.sent, s.prompts, s.hungUp, s.still = max(s.sent, at), 0, 0, 0
+	s.sent, s.prompts, s.hungUp, s.still, s.mayResend = max(s.sent, at), 0, 0, 0, false
 }
 
 func (s *side) endTurn(now time.Duration) {
-	turn := s.turn(now)
+	turn, resent := s.turn(now), s.prompts == 0 && s.goOnUnprompted(now, false)
 	if now-s.beat >= slowTickMin {
 		turn = s.endSlowTurn(turn)
 	}
 	switch gap := now - s.sent; {
-	case turn.Length() > Noticeable:
+	case turn.Length() > Noticeable && !(s.isEven() && now-s.beat <= s.ticks.mean()+tickJitter):
+		if tick, known := s.tick(); known && turn.Length() > 2*tick || !known && s.cadence() > 0 {
+			s.broke = turn
+		}
 		s.setAside(turn, false)
 		s.runFrom, s.runTurns = now, 0
 	case s.playing && gap > Noticeable && s.cadence() == 0 && (s.prompts == 0 || gap*time.Duration(s.runTurns) > 4*(s.sent-s.runFrom)):
 		s.runFrom, s.runTurns = now, 0 // Two bursts make no cadence, though it was not its turn between them.
 	default:
 		s.turns.add(turn.Length())
-		if s.runTurns > 0 { // A side may stumble as it comes out of a pause.
+		if s.runTurns > 0 && !resent { // A side may stumble as it comes out of a pause.
 			s.ticks.add(now - s.beat)
 			s.longestTick = max(s.longestTick, now-s.beat)
 		}
@@ -204,7 +219,7 @@ func (s *side) endTurn(now time.Duration) {
 // endSlowTurn gives the part of a turn that was the side's own.
 func (s *side) endSlowTurn(turn blame.Interval) blame.Interval {
 	waited := turn.Length() > Noticeable && s.wasWaiting(turn.Until)
-	if s.playing && s.rules.party == blame.Server && (!waited || !s.responds()) {
+	if s.playing && (!waited || !s.responds()) {
 		if s.slow == nil {
 			s.slow = new(slowTick)
 		}
@@ -235,6 +250,8 @@ func (s *side) stop(now time.Duration) {
 			s.slow.stop(s, turn)
 		}
 		s.runTurns = 0
+	} else if s.prompts == 0 {
+		s.goOnUnprompted(now, true)
 	}
 	s.playing = false
 }
@@ -244,7 +261,11 @@ func (s *side) cadence() time.Duration {
 	if s.rules == nil {
 		return 0
 	}
-	if length := s.sent - s.runFrom; length >= cadenceMin && s.runTurns >= s.rules.cadenceTurns && length/time.Duration(s.runTurns) <= s.rules.cadenceGap {
+	length := s.sent - s.runFrom
+	if length < cadenceMin || s.runTurns < s.rules.cadenceTurns {
+		return 0
+	}
+	if length/time.Duration(s.runTurns) <= s.rules.cadenceGap || s.isEven() || s.atOnceRun >= habitBeats {
 		return length
 	}
 	return 0
@@ -275,25 +296,10 @@ func (s *side) setAside(turn blame.Interval, open bool) {
 		prompts: s.prompts, prompted: !loading && s.lastPrompt-turn.From > turn.Length()/2, wasEager: s.eager && !s.leads(),
 		owed:  s.owes(),
 		early: s.beats < habitBeats && (cadence == 0 || s.sent-s.began < habitAfter),
-		alive: max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2,
+		alive: s.wasAlive(turn),
 	})
 }
 
-// moments sums up some lengths of time.
-type moments struct{ n, sum, squares float64 }
-
-func (m *moments) add(d time.Duration) {
-	x := float64(d)
-	// The conversion keeps the product from being fused with the sum, which only some processors do.
-	m.n, m.sum, m.squares = m.n+1, m.sum+x, m.squares+float64(x*x)
-}
-
-func (m *moments) mean() time.Duration { return time.Duration(m.sum / max(m.n, 1)) }
-
-// limit is a length that one more of the kind will hardly reach, even if they come at random.
-func (m *moments) limit() time.Duration { return 3*m.mean() + 8*m.deviation() }
-
-func (m *moments) deviation() time.Duration {
-	mean := float64(m.mean())
-	return time.Duration(math.Sqrt(max(m.squares/max(m.n, 1)-float64(mean*mean), 0)))
+func (s *side) wasAlive(turn blame.Interval) bool {
+	return max(s.still, turn.Until-max(s.stirred, s.sent)) < turn.Length()/2
 }

@@ -23,8 +23,6 @@ type slowTick struct {
 	votes, beats int
 	// punctual says that no beat has been late since one was on time.
 	punctual bool
-	// unprompted says that a beat has been on time without a prompt.
-	unprompted bool
 	// doubtful, unless empty, is a late beat that counts if the tick goes on after it. Otherwise the server has come to rest.
 	doubtful suspect
 	late     []suspect
@@ -40,7 +38,6 @@ func (t *slowTick) add(s *side, turn blame.Interval) {
 	case (gap - tick).Abs() <= tickJitter:
 		t.length.add(gap)
 		t.votes, t.punctual = min(t.votes+3, votesMax), true
-		t.unprompted = t.unprompted || s.prompts == 0 && t.votes >= votesKnown
 		if t.doubtful.rules != nil {
 			t.late, t.doubtful = append(t.late, t.doubtful), suspect{}
 		}

@@ -113,8 +113,11 @@ func (w *Watchdog) Fate(d tcp.Direction, at time.Duration, fate *netem.Fate) {
 		}
 		return
 	}
+	if l.why == lostMany && fate.Drop == netem.Lost && w.sides.brokeWithin(blame.Interval{From: l.drops.Until, Until: at}) {
+		w.endDrops(d) // Two chance losses at the edges of a freeze say nothing of the link between them.
+	}
 	w.drop(d, at, fate.Drop)
-	w.sides.lose(at)
+	w.sides.lose(at, w.RoundTrip())
 }
 
 // Delivered takes a datagram that has left a link.

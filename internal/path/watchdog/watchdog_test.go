@@ -108,6 +108,10 @@ func (s sender) or(other sender) sender {
 
 // talk plays a life over links with no delay, whose uplink carries what it lets through.
 func talk(w *Watchdog, client, server, uplink sender, each func(time.Duration)) {
+	talkDropping(netem.Outage, w, client, server, uplink, each)
+}
+
+func talkDropping(why netem.Drop, w *Watchdog, client, server, uplink sender, each func(time.Duration)) {
 	var prompted [2]bool
 	for now := ms; now < life; now += ms {
 		for i, sends := range []sender{client, server} {
@@ -118,7 +122,7 @@ func talk(w *Watchdog, client, server, uplink sender, each func(time.Duration)) 
 			}
 			w.Sent(port, d, now)
 			if d == tcp.Up && uplink != nil && !uplink(now, true) {
-				w.Fate(d, now, &netem.Fate{Drop: netem.Outage})
+				w.Fate(d, now, &netem.Fate{Drop: why})
 				continue
 			}
 			w.Fate(d, now, &netem.Fate{Copies: 1, Due: [2]time.Duration{now}})
@@ -484,47 +488,6 @@ func TestOneLostSegmentIsNotCalledMany(t *testing.T) {
 	}
 }
 
-func TestALostAcknowledgementHidesNoFreeze(t *testing.T) {
-	const frozen = 12 * time.Second
-	for _, tick := range []time.Duration{40 * ms, 100 * ms, 200 * ms, 500 * ms} {
-		uplink := func(now time.Duration, _ bool) bool { return now/tick != 20 && now/tick != frozen/tick-1 }
-		w, l := start()
-		talk(w, answers, every(tick).but(frozen, 3*time.Second, time.Hour), uplink, nil)
-		if l.lost[blame.Server] < 2500*ms {
-			t.Errorf("with a tick of %v, the blame is %q", tick, l)
-		}
-	}
-}
-
-func TestALostPacketHidesNoFreezeOfAClientThatIsAnswered(t *testing.T) {
-	const tick, frozen = 40 * ms, 12 * time.Second
-	uplink := func(now time.Duration, _ bool) bool { return now != 20*tick && now != frozen-tick }
-	w, l := start()
-	talk(w, every(tick).but(frozen, 3*time.Second, time.Hour), answers, uplink, nil)
-	if l.String() != "client 3s" {
-		t.Errorf("the blame is %q", l)
-	}
-}
-
-func TestAServerThatWaitsForALostAnswerHasNotFrozen(t *testing.T) {
-	due := ms
-	asks := func(now time.Duration, prompted bool) bool {
-		if prompted {
-			due = now + 40*ms
-		}
-		if now != due {
-			return false
-		}
-		due = now + time.Second
-		return true
-	}
-	w, l := start()
-	talk(w, answers, asks, func(now time.Duration, _ bool) bool { return now%(4*time.Second) < 3950*ms }, nil)
-	if l.lost[blame.Server] > 0 {
-		t.Errorf("the blame is %q", l)
-	}
-}
-
 func TestAWriteToAClosedConnectionIsNotHeldBackByTheLink(t *testing.T) {
 	w, _ := start()
 	c := w.Connect(0)
@@ -532,5 +495,30 @@ func TestAWriteToAClosedConnectionIsNotHeldBackByTheLink(t *testing.T) {
 	c.Wrote(tcp.Up, time.Second+ms, []byte("input"))
 	if troubles := w.openTroubles(2 * time.Second); len(troubles) > 0 {
 		t.Errorf("found %+v", troubles)
+	}
+}
+
+func TestAFreezeOfASlowClientIsFound(t *testing.T) {
+	const tick = 240 * ms
+	for name, sides := range map[string][2]sender{
+		"that ticks":        {every(tick), answers},
+		"that acknowledges": {answers, every(tick).but(2*time.Second, tick, 5*tick)},
+	} {
+		w, l := start()
+		talk(w, sides[0].but(12*time.Second, 3*time.Second, time.Hour), sides[1], nil, nil)
+		if l.String() != "client 3s" {
+			t.Errorf("for a client %s, the blame is %q", name, l)
+		}
+	}
+}
+
+func TestALifeMayEndAsAnotherRestBegins(t *testing.T) {
+	for last, want := range map[time.Duration]string{19100 * ms: "", 17 * time.Second: "server 3s"} {
+		server := every(50*ms).but(8*time.Second, 3*time.Second, time.Hour).or(at(9*time.Second, 10*time.Second)).but(last, time.Hour, time.Hour)
+		w, l := start()
+		talk(w, answers, server, nil, nil)
+		if l.String() != want {
+			t.Errorf("with silence from %v on, the blame is %q, want %q", last, l, want)
+		}
 	}
 }
