@@ -115,6 +115,11 @@ func (s *side) isEven() bool {
 // isTicking is isEven for a tick so short that one which is skipped by nature still makes a short turn, and so shows in longestTick.
 func (s *side) isTicking() bool { return s.isEven() && s.ticks.mean() < slowTickMin }
 
+// isOnTick reports whether a beat that begins now keeps an even tick, however long its turn was.
+func (s *side) isOnTick(now time.Duration) bool {
+	return s.isEven() && now-s.beat <= s.ticks.mean()+tickJitter
+}
+
 // tick gives the time between the side's beats, if that is even.
 func (s *side) tick() (_ time.Duration, known bool) {
 	if s.slow != nil && s.slow.votes-(s.beats-s.slow.beats) >= votesKnown {
@@ -185,7 +190,7 @@ func (s *side) endTurn(now time.Duration) {
 		turn = s.endSlowTurn(turn)
 	}
 	switch gap := now - s.sent; {
-	case turn.Length() > Noticeable && !(s.isEven() && now-s.beat <= s.ticks.mean()+tickJitter):
+	case turn.Length() > Noticeable && !s.isOnTick(now):
 		if tick, known := s.tick(); known && turn.Length() > 2*tick || !known && s.cadence() > 0 {
 			s.broke = turn
 		}
