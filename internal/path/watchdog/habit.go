@@ -107,8 +107,8 @@ func (s *side) suspects(explained []blame.Interval, now time.Duration) (suspects
 		}
 	}
 	if s.slow != nil {
-		// A client's slow tick may be no more than a heartbeat.
-		if late := s.slow.suspects(); s.rules.party == blame.Server {
+		late := s.slow.suspects()
+		if s.rules.party == blame.Server { // A client's slow tick may be no more than a heartbeat.
 			suspects = append(suspects, late...)
 		}
 	}

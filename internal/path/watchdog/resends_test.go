@@ -46,8 +46,8 @@ func TestALostPacketHidesNoFreeze(t *testing.T) {
 			for party, sides := range map[blame.Party][2]sender{blame.Server: {answers, freezes}, blame.Client: {freezes, answers}} {
 				w, l := start()
 				talkDropping(netem.Lost, w, sides[0], sides[1], losing(tick, losses...), nil)
-				if want := string(party) + " 3s"; l.lost[party] < 2500*ms || len(l.lost) > 1 {
-					t.Errorf("with a tick of %v and a loss %s, the blame is %q, want %q", tick, name, l, want)
+				if l.lost[party] < 2500*ms || len(l.lost) > 1 {
+					t.Errorf("with a tick of %v and a loss %s, the blame is %q, want 3s of the %s", tick, name, l, party)
 				}
 			}
 		}
