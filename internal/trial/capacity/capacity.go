@@ -32,7 +32,8 @@ type Request struct {
 	Keep func(sofar *finding.Capacity)
 
 	// recover, unless nil, follows a count that did not pass. It is given the most that did, or 0.
-	recover func(ctx context.Context, bots int) error
+	// If those no longer pass, it gives their last result with its error.
+	recover func(ctx context.Context, bots int) (*result.Result, error)
 	// ownRules says that the rules were set near the figures on purpose, so that a narrow pass is no sign of luck.
 	ownRules bool
 	witness  *trial.Witness
@@ -48,9 +49,17 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 	r := request.newFinding()
 	request.witness = new(trial.Witness)
 	s := search{start: request.Start, floor: request.Fixed, ceiling: request.Ceiling, resolution: request.Resolution}
+	retracted := false
 	for bots, more := s.next(); more; bots, more = s.next() {
 		if last := len(r.Steps) - 1; request.recover != nil && last >= 0 && r.Steps[last].Verdict != result.Pass {
-			if err := request.recover(ctx, s.passed); err != nil {
+			again, err := request.recover(ctx, s.passed)
+			// If two counts in a row no longer pass, the server has changed.
+			retracted = !retracted && again != nil && retract(r, &s, request.attemptOf(again))
+			if retracted {
+				request.keep(r)
+				continue
+			}
+			if err != nil {
 				r.Partial = true
 				return r, fmt.Errorf("after %s bots: %w", units.Number(float64(r.Steps[last].Bots)), err)
 			}
@@ -93,6 +102,26 @@ func Find(ctx context.Context, request Request) (*finding.Capacity, error) {
 		r.Verdict = result.Fail
 	}
 	return r, nil
+}
+
+// retract takes back the highest pass if its count now fails narrowly, as one at the very limit may, and a lower count has passed.
+func retract(r *finding.Capacity, s *search, again finding.Attempt) bool {
+	lower, highest := 0, 0
+	for i, step := range r.Steps {
+		if step.Bots == s.passed {
+			highest = i
+		} else if step.Verdict == result.Pass {
+			lower = max(lower, step.Bots)
+		}
+	}
+	if lower == 0 || !failedNarrowly(again) {
+		return false
+	}
+	step := &r.Steps[highest]
+	step.Attempts, step.Attempt = append(step.Runs(), again), again
+	s.passed, s.refused = lower, step.Bots
+	r.MaxBots, r.LimitedBy = lower, finding.ByThresholds
+	return true
 }
 
 func (q Request) newFinding() *finding.Capacity {

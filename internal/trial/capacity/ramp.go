@@ -274,32 +274,33 @@ func (r *Ramp) stop() error {
 
 // recover goes back to a count that has passed, until it passes again. Otherwise
 // the next count could fail for what the last one did to the server.
-func (r *Ramp) recover(ctx context.Context, bots int) error {
+func (r *Ramp) recover(ctx context.Context, bots int) (*result.Result, error) {
 	if bots == 0 {
-		return r.stop()
+		return nil, r.stop()
 	}
 	r.Doing("waiting for the server to recover, with " + units.Plural(bots, "bot"))
+	var failed *result.Result
 	reason := ""
 	for try := range 2 * recoveryTries {
 		if try == recoveryTries {
 			r.Doing("it has not recovered, so the run starts again")
 			if err := r.stop(); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		span, err := r.hold(ctx, bots)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// On the way down nobody joins, so a rule on joining has nothing to judge.
 		i := slices.IndexFunc(span.Reasons, func(r result.Reason) bool { return r.Kind != result.Unproven })
 		if i < 0 {
-			return nil
+			return nil, nil
 		}
-		reason = span.Reasons[i].Text
+		failed, reason = span, span.Reasons[i].Text
 		if r.warm != nil {
 			r.warm.forgetJoins()
 		}
 	}
-	return fmt.Errorf("%w: the server did not recover, so %s no longer pass either: %s", ErrInvalid, units.Plural(bots, "bot"), reason)
+	return failed, fmt.Errorf("%w: the server did not recover, so %s no longer pass either: %s", ErrInvalid, units.Plural(bots, "bot"), reason)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,7 +57,8 @@ type mockGame struct {
 	dieAt    time.Time
 	players  *atomic.Int64
 	crashed  *atomic.Bool
-	lobby    *mockLobby // nil if there is none
+	worn     *atomic.Int64 // how many players its limit has lost
+	lobby    *mockLobby    // nil if there is none
 }
 
 // A mockLobby begins the match once it has the players that it needs.
@@ -181,11 +183,12 @@ func (m *mockMatch) Advance(now time.Duration) {
 }
 
 func (m *mockMatch) tick(now time.Duration) {
-	players := m.players.Load()
+	players, limit, due := m.players.Load(), plantedLimit-m.worn.Load(), m.due
 	m.due = now + mockTick
-	switch over := players > plantedLimit; {
+	switch over := players > limit; {
 	case over && m.overload <= chatters:
-		m.due = now + mockTick*time.Duration(players)/plantedLimit
+		// A timer fires up to 1 ms late, which would put one player too many right on the limit of 5%.
+		m.due = due + mockTick*time.Duration(players)/time.Duration(limit)
 	case over && m.overload == freezes && now%(2*time.Second) > 1500*time.Millisecond:
 		return
 	case over && m.overload == crashes, m.overload == diesAnyway && time.Now().After(m.dieAt):
@@ -218,11 +221,12 @@ type trialRamp struct {
 	// lobbyNeeds, above 0, is how many players the match waits for.
 	lobbyNeeds int64
 	starts     int
+	worn       atomic.Int64
 }
 
 func (r *trialRamp) plan(t *testing.T, o overload, profile string) (Request, error) {
 	t.Helper()
-	game := mockGame{overload: o, dieAt: time.Now().Add(12 * time.Second)}
+	game := mockGame{overload: o, worn: &r.worn, dieAt: time.Now().Add(12 * time.Second)}
 	if r.lobbyNeeds > 0 {
 		game.lobby = &mockLobby{needs: r.lobbyNeeds}
 	}
@@ -283,6 +287,32 @@ func TestARampFindsAPlantedLimit(t *testing.T) {
 					t.Errorf("the server was started %d times", r.starts)
 				}
 			})
+		})
+	}
+}
+
+// retracted reports whether a count passed and then failed.
+func retracted(found *finding.Capacity) bool {
+	return slices.ContainsFunc(found.Steps, func(s finding.Step) bool { return s.Runs()[0].Verdict == result.Pass && s.Verdict == result.Fail })
+}
+
+func TestAPassAtTheVeryLimitIsTakenBack(t *testing.T) {
+	for worn, want := range map[int64]int{3: 20, 10: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			var r trialRamp
+			request, _ := r.plan(t, slowsDown, "bots: 11, thresholds: [server_gap.p50 < 103ms]")
+			request.Finished = func(bots int, _ finding.Attempt) {
+				if bots > plantedLimit {
+					r.worn.Store(worn)
+				}
+			}
+			found, err := r.Find(t.Context(), request)
+			if want == 0 && (!errors.Is(err, ErrInvalid) || found.Verdict != result.Invalid) {
+				t.Errorf("a server that is much worse than it was gets %s: %v", found.Verdict, err)
+			}
+			if want > 0 && (err != nil || found.MaxBots != want || !retracted(found)) {
+				t.Errorf("found %d bots, want %d, after trying %v: %v", found.MaxBots, want, counts(found), err)
+			}
 		})
 	}
 }

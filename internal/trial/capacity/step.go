@@ -91,11 +91,23 @@ const (
 	narrowFailure = 5
 )
 
-func (q Request) inDoubt(a finding.Attempt) bool {
-	// A limit of 0 is on things that must not happen, and is never narrow.
-	within := func(t result.Threshold, factor float64) bool {
-		return t.Value != nil && t.Limit > 0 && *t.Value < t.Limit*factor && t.Limit < *t.Value*factor
+// within reports whether a figure is near its limit. A limit of 0 is on things that must not happen, and is never narrow.
+func within(t result.Threshold, factor float64) bool {
+	return t.Value != nil && t.Limit > 0 && *t.Value < t.Limit*factor && t.Limit < *t.Value*factor
+}
+
+// failedNarrowly reports whether only rules were broken, and each by as little as a narrow pass is kept.
+func failedNarrowly(a finding.Attempt) bool {
+	narrow := 0
+	for _, t := range a.Thresholds {
+		if !t.Pass && within(t, narrowPass) {
+			narrow++
+		}
 	}
+	return a.Verdict == result.Fail && narrow == len(a.Reasons)
+}
+
+func (q Request) inDoubt(a finding.Attempt) bool {
 	switch a.Verdict {
 	case result.Pass:
 		// A figure that sits on its limit, as in bots_joined.ratio == 100%, is not near it by chance.
