@@ -120,7 +120,7 @@ func TestEachFaultIsLaidOnItsParty(t *testing.T) {
 		}
 	}
 	var running errgroup.Group
-	running.SetLimit(12) // They mostly sleep.
+	running.SetLimit(6) // They mostly sleep, but many programs that start together make each other late.
 	for _, c := range cells {
 		running.Go(func() error {
 			t.Run(fmt.Sprint(c.driver, "/", c.who, "/", c.how, "/", c.when.name), c.test)
