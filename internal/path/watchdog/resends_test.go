@@ -54,6 +54,15 @@ func TestALostPacketHidesNoFreeze(t *testing.T) {
 	}
 }
 
+func TestALostPacketHidesNoFreezeOfAClientThatIsAnswered(t *testing.T) {
+	const tick = 40 * ms
+	w, l := start()
+	talk(w, every(tick).but(frozen, 3*time.Second, time.Hour), answers, losing(tick, 20*tick, frozen-tick), nil)
+	if l.String() != "client 3s" {
+		t.Errorf("the blame is %q", l)
+	}
+}
+
 func TestAHurriedHandshakeHidesNoFreeze(t *testing.T) {
 	const tick = 100 * ms
 	w, l := start()

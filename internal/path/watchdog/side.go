@@ -122,7 +122,7 @@ func (s *side) isOnTick(now time.Duration) bool {
 
 // tick gives the time between the side's beats, if that is even.
 func (s *side) tick() (_ time.Duration, known bool) {
-	if s.slow != nil && s.slow.votes-(s.beats-s.slow.beats) >= votesKnown {
+	if s.slow != nil && s.slow.votesLeft(s) >= votesKnown {
 		return s.slow.length.mean(), s.slow.length.mean() <= slowTickMax
 	}
 	return s.ticks.mean(), s.isEven()

@@ -30,10 +30,13 @@ type slowTick struct {
 	skips, longSkips, offBeat int
 }
 
+// votesLeft takes off one for each of the side's beats since the last slow one.
+func (t *slowTick) votesLeft(s *side) int { return max(t.votes-(s.beats-t.beats), 0) }
+
 // add takes a side's turn that has ended a gap of at least slowTickMin.
 func (t *slowTick) add(s *side, turn blame.Interval) {
 	gap, tick := turn.Until-s.beat, t.length.mean()
-	t.votes, t.beats = max(t.votes-(s.beats-t.beats), 0), s.beats
+	t.votes, t.beats = t.votesLeft(s), s.beats
 	switch {
 	case (gap - tick).Abs() <= tickJitter:
 		t.length.add(gap)
@@ -76,7 +79,7 @@ func (t *slowTick) add(s *side, turn blame.Interval) {
 
 // stop takes the turn that the life ends in. No tick follows to show that it was no rest, so the client must have kept sending.
 func (t *slowTick) stop(s *side, turn blame.Interval) {
-	tick, known := t.length.mean(), t.punctual && t.votes-(s.beats-t.beats) >= votesKnown
+	tick, known := t.length.mean(), t.punctual && t.votesLeft(s) >= votesKnown
 	allowance := missedTicks*tick + Noticeable
 	if known && tick <= slowTickMax && s.prompts >= ignoredPrompts && turn.Length() > allowance {
 		t.offBeat++
